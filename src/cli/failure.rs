@@ -1,0 +1,47 @@
+//! The ways in which a command fails, and the exit status of each.
+
+use std::io;
+use std::process::ExitCode;
+
+#[derive(Debug)]
+pub enum Failure {
+    /// The document has errors, or a comparison found a difference. Both are already printed.
+    Reported,
+    /// The flags do not make sense.
+    Usage(String),
+    /// A tape or file was refused.
+    Refused(String),
+    /// The reader of standard output has gone, and wants no more.
+    ClosedPipe,
+}
+
+impl Failure {
+    /// What to tell the user, with control characters from their files made harmless.
+    pub fn message(&self) -> Option<String> {
+        match self {
+            Self::Usage(message) | Self::Refused(message) => {
+                Some(message.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}"))
+            }
+            Self::Reported | Self::ClosedPipe => None,
+        }
+    }
+
+    pub fn status(&self) -> ExitCode {
+        ExitCode::from(match self {
+            Self::ClosedPipe => 0,
+            Self::Reported => 1,
+            Self::Usage(_) => 2,
+            Self::Refused(_) => 3,
+        })
+    }
+}
+
+/// For writes to standard output; an error of a named file says its name instead.
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        match error.kind() {
+            io::ErrorKind::BrokenPipe => Self::ClosedPipe,
+            _ => Self::Refused(format!("cannot write the output: {error}")),
+        }
+    }
+}

@@ -1,0 +1,39 @@
+//! The command line: the only place that knows arguments, the terminal and exit statuses.
+
+mod failure;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use failure::Failure;
+
+/// Check, compile and run Kestrel trading plans over market tapes.
+#[derive(Parser)]
+#[command(name = "kestrelc", version)]
+struct Arguments {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {}
+
+/// Runs the `kestrelc` command with this process's arguments.
+pub fn main() -> ExitCode {
+    match dispatch(Arguments::parse().command) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(failure) => {
+            if let Some(message) = failure.message() {
+                // With standard error closed there is nowhere left to say it.
+                let _ = writeln!(std::io::stderr(), "error: {message}");
+            }
+            failure.status()
+        }
+    }
+}
+
+fn dispatch(command: Command) -> Result<(), Failure> {
+    match command {}
+}

@@ -1,0 +1,84 @@
+//! Which days trade, and from when to when.
+
+use jiff::ToSpan;
+use serde::{Deserialize, Serialize};
+
+use super::{Date, Duration, Quantity, TimeOfDay, Timestamp, Zone, nyse};
+
+/// The market days that a document trades on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Calendar {
+    /// 09:30 to 16:00 in New York, with the exchange's holidays and early closes.
+    Nyse,
+    /// Every UTC day, whole.
+    Crypto,
+}
+
+/// One market day.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct SessionHours {
+    pub date: Date,
+    pub open: Timestamp,
+    pub close: Timestamp,
+}
+
+impl Calendar {
+    pub(crate) fn zone(self) -> Zone {
+        match self {
+            Self::Nyse => Zone::new_york(),
+            Self::Crypto => Zone::UTC,
+        }
+    }
+
+    /// The open and close of a full day.
+    pub(crate) fn regular_hours(self) -> (TimeOfDay, TimeOfDay) {
+        match self {
+            Self::Nyse => (TimeOfDay::at(9, 30), TimeOfDay::at(16, 0)),
+            Self::Crypto => (TimeOfDay::MIDNIGHT, TimeOfDay::at(24, 0)),
+        }
+    }
+
+    pub(crate) fn session_length(self) -> Duration {
+        let (open, close) = self.regular_hours();
+        Duration::seconds((close.seconds - open.seconds).into())
+    }
+
+    /// The smallest quantity of a share or coin.
+    pub(crate) fn lot(self) -> Quantity {
+        match self {
+            Self::Nyse => Quantity::whole(1),
+            Self::Crypto => Quantity(10),
+        }
+    }
+
+    pub(crate) fn trades_on(self, date: Date) -> bool {
+        self == Self::Crypto || nyse::trades_on(date)
+    }
+
+    /// Whether the holidays of that date's year are known.
+    pub(crate) fn knows(self, date: Date) -> bool {
+        self == Self::Crypto || date.year() >= nyse::FIRST_KNOWN_YEAR
+    }
+
+    /// The day's session, unless the market is closed.
+    pub(crate) fn session(self, date: Date) -> Option<SessionHours> {
+        self.trades_on(date).then(|| self.hours(date))
+    }
+
+    /// The day's hours; a closed day has those of a full one.
+    pub(crate) fn hours(self, date: Date) -> SessionHours {
+        let (open, mut close) = self.regular_hours();
+        if self == Self::Nyse && nyse::closes_early(date) {
+            close = nyse::EARLY_CLOSE;
+        }
+        let zone = self.zone();
+        SessionHours { date, open: zone.instant(date, open), close: zone.instant(date, close) }
+    }
+
+    /// The trading days after `date`, in order.
+    pub(crate) fn days_after(self, date: Date) -> impl Iterator<Item = Date> {
+        date.series(1.day()).skip(1).filter(move |day| self.trades_on(*day))
+    }
+}

@@ -1,0 +1,313 @@
+//! Exact decimals of nine places, one type for each thing that they measure.
+
+use std::fmt;
+use std::ops::{Add, AddAssign, Neg, Sub, SubAssign};
+use std::str::FromStr;
+
+use super::serde_as_text;
+
+/// The billionths in one.
+pub const BILLION: i64 = 1_000_000_000;
+
+/// An amount too large to hold exactly.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("an amount is too large to hold exactly")]
+pub struct Overflow;
+
+/// Text that is not a decimal within its type's limit.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum DecimalError {
+    #[error("not a number; write digits with an optional point, such as 1000 or 0.25")]
+    Malformed,
+    #[error("too large; the limit is {0}")]
+    TooLarge(i128),
+}
+
+macro_rules! decimal {
+    ($(#[$doc:meta])* $name:ident($raw:ty), limit $limit:expr) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        pub struct $name(pub(crate) $raw);
+
+        impl $name {
+            /// Zero.
+            pub const ZERO: Self = Self(0);
+            /// The largest magnitude in billionths. It leaves room to add such amounts.
+            pub(crate) const LIMIT: i128 = $limit * BILLION as i128;
+
+            /// A whole amount.
+            pub const fn whole(amount: i32) -> Self {
+                Self(amount as $raw * BILLION as $raw)
+            }
+
+            /// The amount in billionths.
+            pub const fn billionths(self) -> i128 {
+                self.0 as i128
+            }
+
+            /// The nearest float.
+            pub fn to_f64(self) -> f64 {
+                self.0 as f64 / BILLION as f64
+            }
+
+            pub(crate) fn from_billionths(billionths: i128) -> Result<Self, Overflow> {
+                let fits = (-Self::LIMIT..=Self::LIMIT).contains(&billionths);
+                fits.then_some(Self(billionths as $raw)).ok_or(Overflow)
+            }
+
+            /// The magnitude.
+            pub fn abs(self) -> Self {
+                Self(self.0.abs())
+            }
+        }
+
+        impl FromStr for $name {
+            type Err = DecimalError;
+            fn from_str(text: &str) -> Result<Self, DecimalError> {
+                Self::from_billionths(parse_billionths(text)?).map_err(|_| DecimalError::TooLarge($limit))
+            }
+        }
+        impl fmt::Display for $name {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                write_billionths(self.billionths(), f)
+            }
+        }
+        impl fmt::Debug for $name {
+            fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+                fmt::Display::fmt(self, f)
+            }
+        }
+        serde_as_text!($name);
+
+        impl Add for $name {
+            type Output = Self;
+            fn add(self, other: Self) -> Self {
+                Self(self.0 + other.0)
+            }
+        }
+        impl Sub for $name {
+            type Output = Self;
+            fn sub(self, other: Self) -> Self {
+                Self(self.0 - other.0)
+            }
+        }
+        impl Neg for $name {
+            type Output = Self;
+            fn neg(self) -> Self {
+                Self(-self.0)
+            }
+        }
+        impl AddAssign for $name {
+            fn add_assign(&mut self, other: Self) {
+                self.0 += other.0;
+            }
+        }
+        impl SubAssign for $name {
+            fn sub_assign(&mut self, other: Self) {
+                self.0 -= other.0;
+            }
+        }
+        impl std::iter::Sum for $name {
+            fn sum<I: Iterator<Item = Self>>(amounts: I) -> Self {
+                amounts.fold(Self::ZERO, Add::add)
+            }
+        }
+    };
+}
+
+decimal!(
+    /// Dollars for one share, coin or unit of a ticket; at most a billion.
+    Price(i64), limit 1_000_000_000
+);
+decimal!(
+    /// Shares, coins or contracts; at most 10^18.
+    Quantity(i128), limit 1_000_000_000_000_000_000
+);
+decimal!(
+    /// Dollars; at most 10^18.
+    Money(i128), limit 1_000_000_000_000_000_000
+);
+decimal!(
+    /// A plain number or ratio; at most 10^18.
+    Number(i128), limit 1_000_000_000_000_000_000
+);
+
+impl Price {
+    /// Halfway between two prices.
+    pub(crate) fn middle(self, other: Self) -> Self {
+        Self((self.0 + other.0 + 1) >> 1)
+    }
+
+    pub(crate) fn round_down(self, step: Self) -> Self {
+        Self(self.0 - self.0.rem_euclid(step.0))
+    }
+
+    pub(crate) fn round_up(self, step: Self) -> Self {
+        -(-self).round_down(step)
+    }
+
+    pub(crate) fn times(self, quantity: Quantity) -> Result<Money, Overflow> {
+        Money::from_billionths(mul_div(self.billionths(), quantity.0, BILLION.into())?)
+    }
+
+    pub(crate) fn scaled(self, ratio: Number) -> Result<Self, Overflow> {
+        Self::from_billionths(mul_div(self.billionths(), ratio.0, BILLION.into())?)
+    }
+}
+
+impl Quantity {
+    pub(crate) fn round_down(self, lot: Self) -> Self {
+        Self(self.0 - self.0.rem_euclid(lot.0))
+    }
+
+    pub(crate) fn scaled(self, ratio: Number) -> Result<Self, Overflow> {
+        Self::from_billionths(mul_div(self.0, ratio.0, BILLION.into())?)
+    }
+}
+
+impl Money {
+    pub(crate) fn scaled(self, ratio: Number) -> Result<Self, Overflow> {
+        Self::from_billionths(mul_div(self.0, ratio.0, BILLION.into())?)
+    }
+
+    /// The share of this amount that `part` is of `whole`.
+    pub(crate) fn share(self, part: Quantity, whole: Quantity) -> Result<Self, Overflow> {
+        if part == whole {
+            return Ok(self);
+        }
+        Self::from_billionths(mul_div(self.0, part.0, whole.0)?)
+    }
+
+    pub(crate) fn per(self, quantity: Quantity) -> Result<Price, Overflow> {
+        Price::from_billionths(mul_div(self.0, BILLION.into(), quantity.0)?)
+    }
+
+    /// This amount in units of another.
+    pub(crate) fn ratio(self, unit: Self) -> Result<Number, Overflow> {
+        Number::from_billionths(mul_div(self.0, BILLION.into(), unit.0)?)
+    }
+}
+
+impl Number {
+    /// The number, if it has no fraction.
+    pub(crate) fn as_whole(self) -> Option<i64> {
+        let billion = i128::from(BILLION);
+        (self.0 % billion == 0).then_some((self.0 / billion) as i64)
+    }
+
+    pub(crate) fn times(self, other: Self) -> Result<Self, Overflow> {
+        Self::from_billionths(mul_div(self.0, other.0, BILLION.into())?)
+    }
+
+    /// The quotient; dividing by zero overflows.
+    pub(crate) fn over(self, other: Self) -> Result<Self, Overflow> {
+        Self::from_billionths(mul_div(self.0, BILLION.into(), other.0)?)
+    }
+}
+
+/// `a * b / divisor`, with halves rounded away from zero.
+fn mul_div(a: i128, b: i128, divisor: i128) -> Result<i128, Overflow> {
+    let product = a.checked_mul(b).ok_or(Overflow)?;
+    let half = (divisor / 2).abs() * product.signum();
+    product.checked_add(half).and_then(|sum| sum.checked_div(divisor)).ok_or(Overflow)
+}
+
+/// Reads `-12.5` or `1e-8`, rounding the digits past the ninth place.
+fn parse_billionths(text: &str) -> Result<i128, DecimalError> {
+    let (mantissa, exponent) = match text.split_once(['e', 'E']) {
+        Some((mantissa, exponent)) => (mantissa, exponent.parse::<i16>().map_err(|_| DecimalError::Malformed)?),
+        None => (text, 0),
+    };
+    let unsigned = mantissa.strip_prefix(['-', '+']).unwrap_or(mantissa);
+    let (whole, fraction) = unsigned.split_once('.').unwrap_or((unsigned, ""));
+    let mut digits = whole.bytes().chain(fraction.bytes());
+    if whole.len() + fraction.len() == 0 || !digits.clone().all(|digit| digit.is_ascii_digit()) {
+        return Err(DecimalError::Malformed);
+    }
+    let kept = whole.len() as i64 + i64::from(exponent) + 9;
+    let mut billionths: i128 = 0;
+    for _ in 0..kept {
+        let digit = digits.next().map_or(0, |digit| digit - b'0');
+        billionths = billionths.saturating_mul(10).saturating_add(digit.into());
+    }
+    if kept >= 0 && digits.next().is_some_and(|digit| digit >= b'5') {
+        billionths = billionths.saturating_add(1);
+    }
+    Ok(if mantissa.starts_with('-') { -billionths } else { billionths })
+}
+
+/// Writes the shortest exact form, without an exponent.
+fn write_billionths(billionths: i128, f: &mut fmt::Formatter) -> fmt::Result {
+    const BILLION: u64 = 1_000_000_000;
+    let magnitude = billionths.unsigned_abs();
+    // Division of 128 bits is slow, and few amounts need it.
+    let (mut whole, mut fraction) = match u64::try_from(magnitude) {
+        Ok(small) => (small / BILLION, small % BILLION),
+        Err(_) => ((magnitude / u128::from(BILLION)) as u64, (magnitude % u128::from(BILLION)) as u64),
+    };
+    let mut text = [0u8; 32];
+    let mut start = text.len();
+    let mut prepend = |byte: u8| {
+        start -= 1;
+        text[start] = byte;
+    };
+    if fraction != 0 {
+        let mut places = 9;
+        while fraction % 10 == 0 {
+            (fraction, places) = (fraction / 10, places - 1);
+        }
+        for _ in 0..places {
+            prepend(b'0' + (fraction % 10) as u8);
+            fraction /= 10;
+        }
+        prepend(b'.');
+    }
+    loop {
+        prepend(b'0' + (whole % 10) as u8);
+        whole /= 10;
+        if whole == 0 {
+            break;
+        }
+    }
+    if billionths < 0 {
+        prepend(b'-');
+    }
+    f.pad(str::from_utf8(&text[start..]).map_err(|_| fmt::Error)?)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn text_round_trips_in_its_shortest_form() {
+        for (text, shortest) in [
+            ("510.2500", "510.25"),
+            ("-.5", "-0.5"),
+            ("+7.", "7"),
+            ("1e-8", "0.00000001"),
+            ("1.5E3", "1500"),
+            ("0.0000000015", "0.000000002"),
+            ("1e-30", "0"),
+            ("999999999999999999.999999999", "999999999999999999.999999999"),
+        ] {
+            assert_eq!(text.parse::<Quantity>().unwrap().to_string(), shortest);
+        }
+    }
+
+    #[test]
+    fn malformed_and_oversized_text_is_refused() {
+        for text in ["", ".", "-", "1,5", "1.2.3", "e5", "NaN", "--1"] {
+            assert_eq!(text.parse::<Price>(), Err(DecimalError::Malformed), "{text}");
+        }
+        assert_eq!("1e400".parse::<Price>(), Err(DecimalError::TooLarge(1_000_000_000)));
+    }
+
+    #[test]
+    fn products_round_halves_away_from_zero_and_overflow_is_an_error() {
+        let half: Quantity = "0.5".parse().unwrap();
+        assert_eq!(Price(1).times(half), Ok(Money(1)));
+        assert_eq!(Price(-1).times(half), Ok(Money(-1)));
+        assert_eq!(Price::whole(1000).times("1e17".parse().unwrap()), Err(Overflow));
+    }
+}

@@ -1,0 +1,33 @@
+//! Exact amounts, time, calendars, instruments and market events. Knows nothing of documents.
+
+mod calendar;
+mod decimal;
+mod event;
+mod nyse;
+mod symbol;
+mod time;
+mod window;
+
+pub use calendar::{Calendar, SessionHours};
+pub use decimal::{BILLION, Money, Number, Overflow, Price, Quantity};
+pub use event::{Bar, Batch, Event, EventKind, Quote, Trade};
+pub use symbol::{Contract, Right, Symbol, SymbolId, SymbolTable};
+pub use time::{Date, Duration, TimeOfDay, Timestamp, Weekdays, Zone};
+pub use window::{OnClose, Window, WindowSpan};
+
+/// Implements serde for a type as the text that its `Display` writes and its `FromStr` reads.
+macro_rules! serde_as_text {
+    ($type:ty) => {
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+                String::deserialize(from)?.parse().map_err(serde::de::Error::custom)
+            }
+        }
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+                to.collect_str(self)
+            }
+        }
+    };
+}
+pub(crate) use serde_as_text;

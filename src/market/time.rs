@@ -1,0 +1,241 @@
+//! Instants, lengths of time, times of day and zones.
+
+use std::fmt;
+use std::ops::{Add, Sub};
+use std::str::FromStr;
+
+pub use jiff::civil::Date;
+use jiff::civil::Weekday;
+use jiff::tz::TimeZone;
+
+use super::{BILLION, Number, serde_as_text};
+
+/// An instant, in nanoseconds since 1970 began in UTC.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Timestamp(pub(crate) i64);
+
+impl Timestamp {
+    /// Before every event.
+    pub(crate) const EARLIEST: Self = Self(i64::MIN / 2);
+    /// After every event: the deadline of what has none.
+    pub(crate) const NEVER: Self = Self(i64::MAX);
+
+    /// The instant so many nanoseconds after 1970 began in UTC.
+    pub const fn from_unix_nanos(nanos: i64) -> Self {
+        Self(nanos)
+    }
+
+    /// The nanoseconds since 1970 began in UTC.
+    pub const fn unix_nanos(self) -> i64 {
+        self.0
+    }
+
+    /// Whether a tape may hold this instant: from 1900 to 2099.
+    pub(crate) fn is_in_range(self) -> bool {
+        (-2_208_988_800 * BILLION..4_102_444_800 * BILLION).contains(&self.0)
+    }
+
+    pub(crate) fn from_jiff(instant: jiff::Timestamp) -> Self {
+        Self(instant.as_nanosecond().clamp(Self::EARLIEST.0.into(), i64::MAX.into()) as i64)
+    }
+
+    pub(crate) fn to_jiff(self) -> jiff::Timestamp {
+        jiff::Timestamp::UNIX_EPOCH + jiff::SignedDuration::from_nanos(self.0)
+    }
+}
+
+impl fmt::Display for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.to_jiff().fmt(f)
+    }
+}
+
+impl fmt::Debug for Timestamp {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl FromStr for Timestamp {
+    type Err = String;
+    fn from_str(text: &str) -> Result<Self, String> {
+        text.parse().map(Self::from_jiff).map_err(|_| format!("`{text}` is not a time such as 2024-03-04T14:30:00Z"))
+    }
+}
+serde_as_text!(Timestamp);
+
+impl Add<Duration> for Timestamp {
+    type Output = Self;
+    fn add(self, length: Duration) -> Self {
+        Self(self.0.saturating_add(length.0))
+    }
+}
+
+impl Sub<Duration> for Timestamp {
+    type Output = Self;
+    fn sub(self, length: Duration) -> Self {
+        Self(self.0.saturating_sub(length.0))
+    }
+}
+
+impl Sub for Timestamp {
+    type Output = Duration;
+    fn sub(self, earlier: Self) -> Duration {
+        Duration(self.0.saturating_sub(earlier.0))
+    }
+}
+
+/// A length of time in nanoseconds, written as `500ms`, `30s`, `5m`, `2h` or `1d`.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Duration(pub(crate) i64);
+
+impl Duration {
+    /// No time.
+    pub const ZERO: Self = Self(0);
+    pub(crate) const NANOSECOND: Self = Self(1);
+    pub(crate) const DAY: Self = Self::minutes(24 * 60);
+    const UNITS: [(&str, i64); 7] = [
+        ("d", 86_400 * BILLION),
+        ("h", 3_600 * BILLION),
+        ("m", 60 * BILLION),
+        ("s", BILLION),
+        ("ms", 1_000_000),
+        ("us", 1_000),
+        ("ns", 1),
+    ];
+
+    /// So many seconds.
+    pub const fn seconds(seconds: i64) -> Self {
+        Self(seconds.saturating_mul(BILLION))
+    }
+
+    /// So many minutes.
+    pub const fn minutes(minutes: i64) -> Self {
+        Self::seconds(minutes.saturating_mul(60))
+    }
+
+    pub(crate) fn is_multiple_of(self, step: Self) -> bool {
+        self.0.checked_rem(step.0) == Some(0)
+    }
+}
+
+impl fmt::Display for Duration {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match Self::UNITS.iter().find(|(_, nanos)| self.0 != 0 && self.0 % nanos == 0) {
+            Some((unit, nanos)) => write!(f, "{}{unit}", self.0 / nanos),
+            None => f.write_str("0s"),
+        }
+    }
+}
+
+impl fmt::Debug for Duration {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}
+
+impl FromStr for Duration {
+    type Err = String;
+    fn from_str(text: &str) -> Result<Self, String> {
+        let (count, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+        let unit = Self::UNITS.iter().find(|(name, _)| name.eq_ignore_ascii_case(unit));
+        let nanos = match (count.trim().parse::<Number>(), unit) {
+            (Ok(Number::ZERO), _) if count == text => Some(0),
+            (Ok(count), Some(&(_, nanos))) => count.times(Number(nanos.into())).ok().map(|length| length.0),
+            _ => None,
+        };
+        let nanos = nanos.and_then(|nanos| i64::try_from(nanos).ok()).filter(|nanos| *nanos >= 0);
+        nanos.map(Self).ok_or_else(|| format!("`{text}` is not a duration such as 500ms, 30s, 5m, 2h or 1d"))
+    }
+}
+serde_as_text!(Duration);
+
+/// A reading of a wall clock, in seconds after midnight; 24:00 is the day's end.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TimeOfDay {
+    pub seconds: u32,
+}
+
+impl TimeOfDay {
+    pub const MIDNIGHT: Self = Self::at(0, 0);
+
+    pub const fn at(hour: u32, minute: u32) -> Self {
+        Self { seconds: hour * 3600 + minute * 60 }
+    }
+}
+
+impl fmt::Display for TimeOfDay {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "{:02}:{:02}", self.seconds / 3600, self.seconds / 60 % 60)?;
+        match self.seconds % 60 {
+            0 => Ok(()),
+            second => write!(f, ":{second:02}"),
+        }
+    }
+}
+
+/// A time zone from the bundled zone data, so every machine agrees on it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Zone(TimeZone);
+
+impl Zone {
+    pub const UTC: Self = Self(TimeZone::UTC);
+
+    pub fn new_york() -> Self {
+        Self(TimeZone::get("America/New_York").expect("the zone data is bundled"))
+    }
+
+    /// The instant at which this zone's clocks read `time` on `date`.
+    pub fn instant(&self, date: Date, time: TimeOfDay) -> Timestamp {
+        self.instant_of(date.at(0, 0, 0, 0).saturating_add(jiff::SignedDuration::from_secs(time.seconds.into())))
+    }
+
+    pub fn instant_of(&self, civil: jiff::civil::DateTime) -> Timestamp {
+        self.0.to_timestamp(civil).map_or(Timestamp::NEVER, Timestamp::from_jiff)
+    }
+
+    pub fn civil(&self, time: Timestamp) -> jiff::civil::DateTime {
+        self.0.to_datetime(time.to_jiff())
+    }
+
+    pub fn date(&self, time: Timestamp) -> Date {
+        self.civil(time).date()
+    }
+
+    pub fn time_of_day(&self, time: Timestamp) -> TimeOfDay {
+        let since_midnight = self.civil(time).time().duration_since(jiff::civil::Time::midnight());
+        TimeOfDay { seconds: since_midnight.as_secs() as u32 }
+    }
+}
+
+impl fmt::Display for Zone {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self.0.iana_name() {
+            Some("America/New_York") => "ET",
+            name => name.unwrap_or("UTC"),
+        })
+    }
+}
+
+impl FromStr for Zone {
+    type Err = String;
+    fn from_str(name: &str) -> Result<Self, String> {
+        if name.eq_ignore_ascii_case("ET") {
+            return Ok(Self::new_york());
+        }
+        let unknown = || format!("`{name}` is not a time zone; write UTC, ET or a name such as Europe/London");
+        TimeZone::get(name).ok().filter(|zone| !zone.is_unknown()).map(Self).ok_or_else(unknown)
+    }
+}
+
+/// A set of days of the week; bit 0 is Monday.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Weekdays(pub u8);
+
+impl Weekdays {
+    pub const NAMES: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
+
+    pub fn contains(self, day: Weekday) -> bool {
+        self.0 >> day.to_monday_zero_offset() & 1 == 1
+    }
+}

@@ -1,0 +1,1 @@
+//! Readers of market data, merged by time. Knows nothing of documents.
