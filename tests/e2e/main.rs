@@ -1,0 +1,3 @@
+//! Visits to the built binary, as a user would make them.
+
+mod visit;
