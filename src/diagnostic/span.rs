@@ -11,3 +11,25 @@ pub struct Span {
     pub start: usize,
     pub end: usize,
 }
+
+impl Span {
+    /// From the start of this span to the end of `last`.
+    pub fn to(self, last: Span) -> Span {
+        Span { end: last.end.max(self.start), ..self }
+    }
+
+    /// The empty span at this one's start, where an edit can insert.
+    pub fn before(self) -> Span {
+        Span { end: self.start, ..self }
+    }
+
+    /// The empty span at this one's end, where an edit can insert.
+    pub fn after(self) -> Span {
+        Span { start: self.end, ..self }
+    }
+
+    /// The offsets, for slicing the file's text.
+    pub fn range(self) -> std::ops::Range<usize> {
+        self.start..self.end
+    }
+}
