@@ -1,6 +1,7 @@
 //! The command line: the only place that knows arguments, the terminal and exit statuses.
 
 mod failure;
+mod tape_flags;
 
 use std::io::Write;
 use std::process::ExitCode;

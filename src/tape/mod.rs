@@ -1,1 +1,134 @@
 //! Readers of market data, merged by time. Knows nothing of documents.
+//!
+//! Each `source` is first read by a `survey`, which learns what no single row tells: the length of its bars, how its
+//! dates are written and whether it is in order. Then its format's `decoder` hands rows to a `builder` of events,
+//! a file that needs it goes through `sort`, the files `merge`, and the `gate` checks what comes out.
+
+mod builder;
+mod clock;
+mod columns;
+mod decoder;
+mod error;
+mod gate;
+mod ledger;
+mod merge;
+mod options;
+mod order;
+mod record;
+mod sort;
+mod source;
+mod stamp;
+mod steps;
+mod stream;
+mod survey;
+mod text;
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
+use std::{mem, thread};
+
+pub use columns::Columns;
+pub use error::TapeError;
+pub use options::{BarStamp, DateOrder, TapeOptions, bar_length};
+
+use crate::market::{Batch, Receipt};
+use gate::Gate;
+use ledger::Ledger;
+use source::{Meter, Source};
+use stream::Rows;
+
+/// How many batches the reading thread may be ahead.
+const QUEUED_BATCHES: usize = 8;
+
+/// The events of one or more files, in time order. They are read ahead on a thread that ends when this is dropped.
+pub struct Tape {
+    deliveries: Receiver<Result<Delivery, TapeError>>,
+    spent: Sender<Batch>,
+    meter: Arc<Meter>,
+    /// Known once the last event has been handed over.
+    receipts: Option<Vec<Receipt>>,
+}
+
+enum Delivery {
+    Batch(Batch),
+    End(Vec<Receipt>),
+}
+
+impl Tape {
+    /// Opens tapes, each a file, a folder, `-` or `SYMBOL=path`. Faults in their content come from `next_batch`.
+    pub fn open(tapes: &[String], options: &TapeOptions) -> Result<Self, TapeError> {
+        let meter = Arc::new(Meter::default());
+        let sources = Source::list(tapes, options.follow, &meter)?;
+        let (deliver, deliveries) = mpsc::sync_channel(QUEUED_BATCHES);
+        let (spent, recycled) = mpsc::channel();
+        let options = options.clone();
+        let read = move || {
+            let end = read_all(sources, options, &deliver, &recycled);
+            // Nobody listens once the tape is dropped.
+            let _ = deliver.send(end.map(Delivery::End));
+        };
+        let started = thread::Builder::new().name("tape".into()).spawn(read);
+        started.map_err(|error| TapeError::new(format!("cannot start reading: {error}")))?;
+        Ok(Self { deliveries, spent, meter, receipts: None })
+    }
+
+    /// Replaces `batch` with the next events, or empties it and returns false at the end.
+    pub fn next_batch(&mut self, batch: &mut Batch) -> Result<bool, TapeError> {
+        if self.receipts.is_none() {
+            match self.deliveries.recv().map_err(|_| TapeError::new("the tape cannot be read any further"))?? {
+                Delivery::Batch(next) => {
+                    // The thread may have read everything already, and needs no more buffers then.
+                    let _ = self.spent.send(mem::replace(batch, next));
+                    return Ok(true);
+                }
+                Delivery::End(receipts) => self.receipts = Some(receipts),
+            }
+        }
+        *batch = Batch::default();
+        Ok(false)
+    }
+
+    /// The bytes read so far, and the bytes of all the files.
+    pub fn progress(&self) -> (u64, u64) {
+        (self.meter.read.load(Relaxed), self.meter.total.load(Relaxed))
+    }
+
+    /// What was assumed or dropped in reading. Empty until the last batch has been taken.
+    pub fn receipts(&self) -> Vec<Receipt> {
+        self.receipts.clone().unwrap_or_default()
+    }
+}
+
+impl Drop for Tape {
+    fn drop(&mut self) {
+        self.meter.abandoned.store(true, Relaxed);
+    }
+}
+
+fn read_all(
+    sources: Vec<Source>,
+    options: TapeOptions,
+    deliver: &SyncSender<Result<Delivery, TapeError>>,
+    recycled: &Receiver<Batch>,
+) -> Result<Vec<Receipt>, TapeError> {
+    let ledger = Ledger::new(options);
+    let mut gate = Gate::new(&sources, ledger.clone());
+    let files = sources.into_iter().map(|source| survey::plan(source, &ledger));
+    let mut stream = merge::merged(files.collect::<Result<_, _>>()?);
+    let mut rows = Rows::default();
+    let mut announced = 0;
+    while stream.refill(&mut rows)? {
+        gate.admit(&mut rows)?;
+        if rows.events.is_empty() {
+            continue;
+        }
+        let mut batch = recycled.try_recv().unwrap_or_default();
+        mem::swap(&mut batch.events, &mut rows.events);
+        batch.new_symbols = ledger.symbols_from(announced);
+        announced += batch.new_symbols.len();
+        deliver.send(Ok(Delivery::Batch(batch))).map_err(|_| TapeError::new("the tape was dropped"))?;
+    }
+    gate.finish()?;
+    Ok(ledger.receipts())
+}

@@ -1,0 +1,281 @@
+//! From the values of a row to an event: the rules that hold whatever the format.
+
+use std::mem;
+use std::rc::Rc;
+
+use indexmap::IndexMap;
+
+use super::clock::Clock;
+use super::error::quoted;
+use super::ledger::{Ledger, Remark};
+use super::source::{Pass, Source};
+use super::stamp::{Stamp, StampReader, Written};
+use super::steps::BarSteps;
+use super::stream::{BATCH_EVENTS, Place, Rows};
+use super::{BarStamp, DateOrder, TapeError};
+use crate::market::{Bar, Duration, Event, EventKind, Price, Quantity, Quote, Symbol, SymbolId, Timestamp, Trade};
+
+const MAX_SYMBOL_BYTES: usize = 128;
+
+/// What it takes more than one row to know.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Reading {
+    pub bar: Option<Duration>,
+    pub date_order: Option<DateOrder>,
+}
+
+/// Gathers the events of one pass over a file. Its errors are causes, to which the decoder adds the place.
+pub struct Builder {
+    pub rows: Rows,
+    /// The row being read.
+    pub place: Place,
+    pub stamps: StampReader,
+    ledger: Rc<Ledger>,
+    file: String,
+    reading: Reading,
+    clock: Clock,
+    stamped_at_close: bool,
+    /// Kept by a survey that does not know the length of bars.
+    steps: Option<BarSteps>,
+    /// From `SYMBOL=path`, and the one symbol in the file that it replaces.
+    renamed: Option<(Symbol, Option<Symbol>)>,
+    /// The symbol of rows that name none.
+    implied: Option<Symbol>,
+    spellings: IndexMap<Box<[u8]>, SymbolId>,
+    last_spelling: usize,
+}
+
+impl Builder {
+    pub fn new(source: &Source, pass: Pass, reading: Reading, ledger: Rc<Ledger>) -> Self {
+        let options = &ledger.options;
+        let implied = source.symbol.clone().or_else(|| match options.symbols.as_slice() {
+            [] => Some(Symbol::new(source.stem().unwrap_or("X"))),
+            [only] => Some(only.clone()),
+            _ => None,
+        });
+        Self {
+            rows: Rows::default(),
+            place: Place { file: source.index, line: 0 },
+            stamps: StampReader::new(reading.date_order),
+            file: source.name.clone(),
+            reading,
+            clock: Clock::new(options),
+            stamped_at_close: options.bar_stamp == Some(BarStamp::Close),
+            steps: (pass == Pass::Survey && reading.bar.is_none()).then(BarSteps::default),
+            renamed: source.symbol.clone().map(|symbol| (symbol, None)),
+            implied,
+            spellings: IndexMap::new(),
+            last_spelling: 0,
+            ledger,
+        }
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.rows.events.len() >= BATCH_EVENTS
+    }
+
+    pub fn refusal(&self, cause: String) -> TapeError {
+        TapeError::at(&self.file, self.place.line, cause)
+    }
+
+    /// The symbol of a row, given its text, which is empty if the row names none.
+    #[inline]
+    pub fn symbol(&mut self, spelling: &[u8]) -> Result<SymbolId, String> {
+        match self.spellings.get_index(self.last_spelling) {
+            Some((last, id)) if last.len() == spelling.len() && last.iter().eq(spelling) => Ok(*id),
+            _ => self.other_symbol(spelling),
+        }
+    }
+
+    fn other_symbol(&mut self, spelling: &[u8]) -> Result<SymbolId, String> {
+        if let Some((index, _, id)) = self.spellings.get_full(spelling) {
+            self.last_spelling = index;
+            return Ok(*id);
+        }
+        let symbol = self.resolve(&String::from_utf8_lossy(spelling))?;
+        let id = self.ledger.intern(&symbol)?;
+        self.last_spelling = self.spellings.insert_full(spelling.into(), id).0;
+        Ok(id)
+    }
+
+    fn resolve(&mut self, name: &str) -> Result<Symbol, String> {
+        if name.len() > MAX_SYMBOL_BYTES || name.contains(char::is_control) {
+            return Err(format!("{} is not a symbol: the limit is {MAX_SYMBOL_BYTES} printable bytes", quoted(name)));
+        }
+        let written = Symbol::new(name);
+        if written.as_str().is_empty() {
+            return self.implied.clone().ok_or_else(|| {
+                let (first, file) = (&self.ledger.options.symbols[0], &self.file);
+                format!("this row names no symbol, and the document has several; name it, as in {first}={file}")
+            });
+        }
+        let Some((given, replaced)) = &mut self.renamed else { return Ok(written) };
+        match replaced.get_or_insert(written.clone()) {
+            first if *first == written => Ok(given.clone()),
+            first => Err(format!("the file holds both {first} and {written}; give it without `{given}=`")),
+        }
+    }
+
+    /// Adds a bar, which lasts `length` if the row says so.
+    #[inline]
+    pub fn bar(
+        &mut self,
+        stamp: Stamp,
+        symbol: SymbolId,
+        [open, high, low, close]: [Price; 4],
+        volume: Quantity,
+        length: Option<Duration>,
+    ) -> Result<(), String> {
+        if open.min(low).min(close) <= Price::ZERO || high < low {
+            return Err(bad_bar([open, high, low, close]));
+        }
+        let (start, end, daily) = self.span(stamp, symbol, length)?;
+        self.push(end, symbol, EventKind::Bar(Bar { start, open, high, low, close, volume, daily }))
+    }
+
+    /// Drops a bar that has no prices. Its stamp still tells how long the others are.
+    pub fn empty_bar(&mut self, stamp: Stamp, symbol: SymbolId) {
+        self.note_step(stamp, symbol);
+        self.empty_row();
+    }
+
+    pub fn empty_row(&mut self) {
+        self.ledger.remark(Remark::EmptyRows, 1, || format!("{}, line {}", self.file, self.place.line));
+    }
+
+    #[inline]
+    pub fn quote(&mut self, stamp: Stamp, symbol: SymbolId, quote: Quote) -> Result<(), String> {
+        if quote.bid.min(quote.ask) < Price::ZERO {
+            return Err(format!("a price of {} is negative; leave a missing side empty", quote.bid.min(quote.ask)));
+        }
+        let time = self.clock.moment(stamp)?;
+        self.push(time, symbol, EventKind::Quote(quote))
+    }
+
+    #[inline]
+    pub fn trade(&mut self, stamp: Stamp, symbol: SymbolId, trade: Trade) -> Result<(), String> {
+        if trade.price <= Price::ZERO {
+            return Err(not_positive("price", trade.price));
+        }
+        let time = self.clock.moment(stamp)?;
+        self.push(time, symbol, EventKind::Trade(trade))
+    }
+
+    pub fn regime(&mut self, stamp: Stamp, name: &str, tag: &str) -> Result<(), String> {
+        let (name, tag) = (self.ledger.intern(&Symbol::new(name))?, self.ledger.intern(&Symbol::new(tag))?);
+        let time = self.clock.moment(stamp)?;
+        self.push(time, name, EventKind::Regime(tag))
+    }
+
+    pub fn clock(&mut self, stamp: Stamp) -> Result<(), String> {
+        let time = self.clock.moment(stamp)?;
+        self.push(time, self.ledger.intern(&Symbol::new(""))?, EventKind::Clock)
+    }
+
+    pub fn corporate_action(&self, what: &str) -> Result<(), String> {
+        if self.ledger.options.prices_adjusted {
+            return Ok(());
+        }
+        Err(format!(
+            "corporate actions not modelled, and this row holds a {what}; \
+             if the prices already allow for it, pass --prices-adjusted"
+        ))
+    }
+
+    #[inline]
+    fn push(&mut self, time: Timestamp, symbol: SymbolId, kind: EventKind) -> Result<(), String> {
+        if !time.is_in_range() {
+            return Err("this time is outside the years 1900 to 2099".into());
+        }
+        self.rows.push(Event { time, symbol, kind }, self.place);
+        Ok(())
+    }
+
+    /// A bar's start and end, and whether it is daily.
+    #[inline]
+    fn span(
+        &mut self,
+        stamp: Stamp,
+        symbol: SymbolId,
+        stated: Option<Duration>,
+    ) -> Result<(Timestamp, Timestamp, bool), String> {
+        match stated.or(self.reading.bar) {
+            Some(length) if length < Duration::DAY && stamp.written != Written::DateAlone => {
+                let time = self.clock.moment(stamp)?;
+                Ok(if self.stamped_at_close { (time - length, time, false) } else { (time, time + length, false) })
+            }
+            _ => self.other_span(stamp, symbol, stated),
+        }
+    }
+
+    fn other_span(
+        &mut self,
+        stamp: Stamp,
+        symbol: SymbolId,
+        stated: Option<Duration>,
+    ) -> Result<(Timestamp, Timestamp, bool), String> {
+        match (stated, self.reading.bar) {
+            (Some(length), _) if length < Duration::DAY => {
+                return Err(format!("a bar of {length} needs a time of day as well as a date"));
+            }
+            (None, None) => self.note_step(stamp, symbol),
+            _ => {}
+        }
+        if stamp.written == Written::DateAlone || stated.or(self.reading.bar).is_some() {
+            let hours = self.clock.day_of_bar(stamp, self.stamped_at_close);
+            Ok((hours.open, hours.close, true))
+        } else if self.steps.is_some() {
+            Ok((stamp.as_if_utc(), stamp.as_if_utc(), false))
+        } else {
+            Err("one bar alone does not show how long it is; give its length, as in --bar 1m".into())
+        }
+    }
+
+    fn note_step(&mut self, stamp: Stamp, symbol: SymbolId) {
+        if let Some(steps) = &mut self.steps {
+            steps.see(symbol, stamp.as_if_utc(), stamp.written != Written::DateAlone);
+        }
+    }
+
+    /// How the file should be read, or nothing if it takes more rows to tell.
+    pub fn learned(&mut self, ended: bool, live: bool, mixes_kinds: bool) -> Result<Option<Reading>, TapeError> {
+        if let Some((line, date)) = &self.stamps.doubt {
+            return match self.stamps.order {
+                Some(order) => Ok(Some(Reading { date_order: Some(order), ..self.reading })),
+                None if ended || live => {
+                    let mend = "pass --date-order dmy or --date-order mdy";
+                    let cause = format!("{} could be day-first or month-first; {mend}", quoted(date));
+                    Err(TapeError::at(&self.file, *line, cause))
+                }
+                None => Ok(None),
+            };
+        }
+        let Some(steps) = &mut self.steps else { return Ok(Some(self.reading)) };
+        let told = if live { !steps.timed || steps.smallest().is_some() } else { !steps.timed && !mixes_kinds };
+        if !(told || ended || steps.is_complete()) {
+            return Ok(None);
+        }
+        let bar = steps.length().map_err(|cause| TapeError::in_file(&self.file, cause))?;
+        Ok(Some(Reading { bar, ..self.reading }))
+    }
+
+    pub fn report_assumed_zone(&mut self) {
+        self.ledger.remark(Remark::ZoneAssumed, mem::take(&mut self.clock.assumed), || self.file.clone());
+    }
+}
+
+#[cold]
+fn bad_bar(prices: [Price; 4]) -> String {
+    match ["open", "high", "low", "close"].into_iter().zip(prices).find(|(_, price)| *price <= Price::ZERO) {
+        Some((name, price)) => not_positive(name, price),
+        None => format!(
+            "the bar's high, {}, is below its low, {}; mend the row, or name the columns with --columns",
+            prices[1], prices[2]
+        ),
+    }
+}
+
+#[cold]
+fn not_positive(name: &str, price: Price) -> String {
+    format!("the {name} is {price}, but prices must be above zero; leave it empty to have the row dropped")
+}

@@ -1,0 +1,135 @@
+//! The fields of a row, and the names that files give them.
+
+use std::str::FromStr;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Field {
+    Time,
+    /// Stands for the time, or goes before it.
+    Date,
+    Symbol,
+    Kind,
+    Interval,
+    Open,
+    High,
+    Low,
+    Close,
+    Volume,
+    Price,
+    Size,
+    Bid,
+    Ask,
+    BidSize,
+    AskSize,
+    Name,
+    Value,
+    Dividend,
+    Split,
+}
+
+/// Each field's names, in the order of `Field`. The first is the plain layout's, and of two in one file the earlier wins.
+const NAMES: [(Field, &[&str]); Field::COUNT] = [
+    (Field::Time, &["time", "timestamp", "datetime"]),
+    (Field::Date, &["date"]),
+    (Field::Symbol, &["symbol", "ticker"]),
+    (Field::Kind, &["kind"]),
+    (Field::Interval, &["interval"]),
+    (Field::Open, &["open"]),
+    (Field::High, &["high"]),
+    (Field::Low, &["low"]),
+    (Field::Close, &["close"]),
+    (Field::Volume, &["volume", "vol"]),
+    (Field::Price, &["price"]),
+    (Field::Size, &["size", "quantity", "qty"]),
+    (Field::Bid, &["bid", "bid_price"]),
+    (Field::Ask, &["ask", "ask_price"]),
+    (Field::BidSize, &["bid_size"]),
+    (Field::AskSize, &["ask_size"]),
+    (Field::Name, &["name"]),
+    (Field::Value, &["value"]),
+    (Field::Dividend, &["dividend", "dividends"]),
+    (Field::Split, &["split", "stock_splits"]),
+];
+
+impl Field {
+    pub const COUNT: usize = Self::Split as usize + 1;
+    pub const BAR_PRICES: [Self; 4] = [Self::Open, Self::High, Self::Low, Self::Close];
+
+    pub fn name(self) -> &'static str {
+        NAMES[self as usize].1[0]
+    }
+
+    pub fn is_amount(self) -> bool {
+        (Self::Open as usize..=Self::AskSize as usize).contains(&(self as usize))
+    }
+
+    /// The field that a column or key of this name holds, and the name's rank among that field's: the lowest wins.
+    pub fn named(name: &str, columns: Option<&Columns>) -> Option<(Self, usize)> {
+        if let Some(Columns(Naming::ByName(given))) = columns
+            && let Some((field, _)) = given.iter().find(|(_, given)| same_name(given, name))
+        {
+            return Some((*field, 0));
+        }
+        let plain = NAMES.iter().find(|(_, names)| names[0] == name).map(|(field, _)| (*field, 1));
+        let ranked = |(field, names): &(Self, &[&str])| {
+            names.iter().position(|known| same_name(known, name)).map(|rank| (*field, rank + 1))
+        };
+        plain.or_else(|| NAMES.iter().find_map(ranked))
+    }
+}
+
+/// Letter case, spaces and punctuation make no difference.
+fn same_name(a: &str, b: &str) -> bool {
+    fn letters(name: &str) -> impl Iterator<Item = char> {
+        name.chars().filter(|c| c.is_alphanumeric() || *c == '%').flat_map(char::to_lowercase)
+    }
+    letters(a).eq(letters(b))
+}
+
+/// What a file's columns hold: `time=Day,close=Last` by their headings, or `time,_,price` by their places.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Columns(Naming);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Naming {
+    ByName(Vec<(Field, String)>),
+    ByPlace(Vec<Option<Field>>),
+}
+
+impl Columns {
+    pub(super) fn by_place(&self) -> Option<&[Option<Field>]> {
+        match &self.0 {
+            Naming::ByPlace(fields) => Some(fields),
+            Naming::ByName(_) => None,
+        }
+    }
+
+    /// A heading that was asked for and is not among `headings`.
+    pub(super) fn absent_from(&self, headings: &[impl AsRef<str>]) -> Option<&str> {
+        let Naming::ByName(given) = &self.0 else { return None };
+        let mut names = given.iter().map(|(_, name)| name.as_str());
+        names.find(|name| !headings.iter().any(|heading| same_name(heading.as_ref(), name)))
+    }
+}
+
+impl FromStr for Columns {
+    type Err = String;
+    fn from_str(text: &str) -> Result<Self, String> {
+        let mut seen = Vec::new();
+        let mut field = |name: &str| match Field::named(name, None) {
+            Some((field, _)) if seen.contains(&field) => Err(format!("`{}` is given twice", field.name())),
+            Some((field, _)) => Ok(*seen.push_mut(field)),
+            None => Err(format!("`{name}` is none of the fields {}", NAMES.map(|(_, names)| names[0]).join(", "))),
+        };
+        let items = text.split(',').map(str::trim);
+        if !text.contains('=') {
+            let place = |name| if matches!(name, "" | "_" | "-") { Ok(None) } else { field(name).map(Some) };
+            return items.map(place).collect::<Result<_, _>>().map(Naming::ByPlace).map(Self);
+        }
+        let pair = |item: &str| {
+            let (name, heading) = item.split_once('=').ok_or(format!("`{item}` is not FIELD=HEADING"))?;
+            Ok((field(name)?, heading.trim().to_owned()))
+        };
+        items.map(pair).collect::<Result<_, _>>().map(Naming::ByName).map(Self)
+    }
+}

@@ -1,0 +1,63 @@
+//! What every format of file provides, and the choice among them.
+
+use std::mem;
+use std::rc::Rc;
+
+use super::builder::{Builder, Reading};
+use super::ledger::Ledger;
+use super::source::{Pass, Source};
+use super::stream::{Rows, Stream};
+use super::{TapeError, text};
+use crate::market::Symbol;
+
+/// Turns one format's bytes into calls of a `Builder`.
+pub trait Decoder {
+    /// Reads rows until the builder is full or a live source has no more for now. False once the file has ended.
+    fn decode(&mut self, builder: &mut Builder) -> Result<bool, TapeError>;
+
+    fn shape(&self) -> Shape;
+
+    /// Whether a quick look shows that every row left is of `symbol`. Nothing can be decoded afterwards.
+    fn rest_names_only(&mut self, symbol: &Symbol) -> Result<bool, TapeError>;
+}
+
+/// What a file's later rows may hold that its first do not.
+#[derive(Clone, Copy)]
+pub struct Shape {
+    pub names_symbols: bool,
+    pub mixes_kinds: bool,
+}
+
+/// One pass over a file, in the order in which it is written.
+pub struct Reader {
+    decoder: Box<dyn Decoder>,
+    pub builder: Builder,
+    ended: bool,
+}
+
+impl Reader {
+    pub fn open(source: &Source, pass: Pass, reading: Reading, ledger: Rc<Ledger>) -> Result<Self, TapeError> {
+        let decoder = text::open(source, pass, &ledger.options)?;
+        Ok(Self { decoder, builder: Builder::new(source, pass, reading, ledger), ended: false })
+    }
+
+    pub fn shape(&self) -> Shape {
+        self.decoder.shape()
+    }
+
+    pub fn rest_names_only(&mut self, symbol: &Symbol) -> Result<bool, TapeError> {
+        self.decoder.rest_names_only(symbol)
+    }
+}
+
+impl Stream for Reader {
+    fn refill(&mut self, rows: &mut Rows) -> Result<bool, TapeError> {
+        self.builder.rows.clear();
+        while self.builder.rows.events.is_empty() && !self.ended {
+            self.ended = !self.decoder.decode(&mut self.builder)?;
+        }
+        self.builder.report_assumed_zone();
+        mem::swap(rows, &mut self.builder.rows);
+        Ok(!rows.events.is_empty())
+    }
+}

@@ -1,0 +1,97 @@
+//! Tells the orders in which files are written from mere disorder.
+
+use indexmap::IndexSet;
+
+use crate::market::{Duration, Event, EventKind, SymbolId, Timestamp};
+
+/// What is still true of the rows seen so far.
+#[derive(Default)]
+pub struct Order {
+    previous: Option<Event>,
+    /// By the time at which events become known.
+    time: Steps,
+    /// By the start of bars, as a writer who mixes bars with quotes may see it.
+    stamp: Steps,
+    /// Between neighbouring rows of one symbol.
+    within_symbol: Steps,
+    pub symbols: IndexSet<SymbolId>,
+    /// A symbol has come back after another one.
+    pub interleaved: bool,
+    pub earliest: Option<Timestamp>,
+    /// The line and the size of the latest step back.
+    step_back: Option<(u64, Duration)>,
+}
+
+#[derive(Default)]
+struct Steps {
+    forward: bool,
+    back: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Arrangement {
+    InOrder,
+    /// Grouped by symbol, or by the start of bars; or in no order, with leave to sort.
+    OldestFirst,
+    NewestFirst,
+    /// The line that steps back, and by how much.
+    Disordered(u64, Duration),
+}
+
+impl Order {
+    pub fn see(&mut self, event: &Event, line: u64) {
+        self.earliest = Some(self.earliest.map_or(event.time, |earliest| earliest.min(event.time)));
+        let Some(previous) = self.previous.replace(*event) else {
+            self.symbols.insert(event.symbol);
+            return;
+        };
+        // The blame stays with the step that left no order standing.
+        if event.time < previous.time && !matches!(self.arrangement(), Arrangement::Disordered(..)) {
+            self.step_back = Some((line, previous.time - event.time));
+        }
+        self.time.see(previous.time, event.time);
+        self.stamp.see(stamp(&previous), stamp(event));
+        if event.symbol == previous.symbol {
+            self.within_symbol.see(previous.time, event.time);
+        } else if !self.symbols.insert(event.symbol) {
+            self.interleaved = true;
+        }
+    }
+
+    /// Whether any two rows have differed in time.
+    pub fn has_direction(&self) -> bool {
+        self.time.forward || self.time.back
+    }
+
+    pub fn arrangement(&self) -> Arrangement {
+        let grouped = !self.interleaved;
+        match self.step_back {
+            None => Arrangement::InOrder,
+            Some(_) if !self.stamp.back => Arrangement::OldestFirst,
+            Some(_) if grouped && !self.within_symbol.back => Arrangement::OldestFirst,
+            Some(_) if !self.time.forward || !self.stamp.forward => Arrangement::NewestFirst,
+            Some(_) if grouped && !self.within_symbol.forward => Arrangement::NewestFirst,
+            Some((line, size)) => Arrangement::Disordered(line, size),
+        }
+    }
+}
+
+impl Steps {
+    fn see(&mut self, from: Timestamp, to: Timestamp) {
+        self.forward |= to > from;
+        self.back |= to < from;
+    }
+}
+
+fn stamp(event: &Event) -> Timestamp {
+    match event.kind {
+        EventKind::Bar(bar) => bar.start,
+        _ => event.time,
+    }
+}
+
+#[cold]
+pub fn step_back(size: Duration, live: bool) -> String {
+    let mend = if live { "a live tape must come in order" } else { "pass --sort to put the rows in order" };
+    format!("time steps back by {size} from the row before; {mend}")
+}

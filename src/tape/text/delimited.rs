@@ -1,0 +1,137 @@
+//! CSV and its relatives, as programs write them and as spreadsheets save them.
+
+use super::DecimalMark;
+use super::cells::Cells;
+use super::fast::FastPath;
+use super::header::Header;
+use super::lines::{Lines, MAX_LINE_BYTES};
+use crate::market::{Number, Symbol};
+use crate::tape::builder::Builder;
+use crate::tape::columns::Field;
+use crate::tape::decoder::{Decoder, Shape};
+use crate::tape::record::Record;
+use crate::tape::{TapeError, TapeOptions};
+
+/// How many rows are searched for a sign of the decimal mark.
+const MARK_SAMPLE_ROWS: usize = 200;
+/// How a spreadsheet's last rows begin when they hold numbers.
+const SUMMARIES: [&str; 8] = ["total", "grand total", "sum", "average", "mean", "count", "min", "max"];
+
+pub struct Delimited {
+    lines: Lines,
+    header: Header,
+    cells: Cells,
+    mark: DecimalMark,
+    fast: Option<FastPath>,
+    /// What is wrong with a line that passed for a footer, should a row follow it.
+    footer: Option<TapeError>,
+}
+
+impl Delimited {
+    pub fn open(mut lines: Lines, options: &TapeOptions) -> Result<Self, TapeError> {
+        let header = Header::find(&mut lines, options.columns.as_ref())?;
+        let mut cells = Cells::new(header.delimiter);
+        lines.fill()?;
+        let mut amounts = Vec::new();
+        let sample = lines.ready().split(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_empty());
+        for line in sample.take(MARK_SAMPLE_ROWS) {
+            cells.split(line);
+            let row = cells.iter().zip(&header.fields).filter(|(_, field)| field.is_some_and(Field::is_amount));
+            amounts.extend(row.map(|(cell, _)| cell.into_owned()));
+        }
+        let mark = DecimalMark::among(&amounts, header.delimiter);
+        Ok(Self { fast: FastPath::new(&header, mark), lines, header, cells, mark, footer: None })
+    }
+
+    /// Reads the next row, whatever it is like.
+    fn read_row(&mut self, builder: &mut Builder) -> Result<(), TapeError> {
+        builder.place.line = self.lines.number + 1;
+        let line = self.lines.take();
+        let is_comment = line.starts_with(b"#") && (line.starts_with(b"# ") || !line.contains(&self.header.delimiter));
+        if line.is_empty() || is_comment {
+            return Ok(());
+        }
+        let mut whole = self.cells.split(line);
+        while !whole {
+            if self.cells.bytes > MAX_LINE_BYTES || !self.lines.fill()? {
+                return Err(builder.refusal("a quotation mark opens here and is not closed".into()));
+            }
+            whole = self.cells.go_on(self.lines.take());
+        }
+        let mut record = Record::default();
+        record.mark = self.mark;
+        for (cell, field) in self.cells.iter().zip(&self.header.fields) {
+            field.iter().for_each(|field| record.set(*field, cell.clone()));
+        }
+        match record.stamp(builder) {
+            Ok(stamp) => {
+                self.footer.take().map_or(Ok(()), Err)?;
+                self.check_width().and_then(|()| record.build(stamp, builder)).map_err(|cause| builder.refusal(cause))
+            }
+            Err(_) if self.cells.iter().all(|cell| cell.is_empty()) || self.repeats_header() => Ok(()),
+            Err(cause) if self.may_be_footer(&record) => {
+                self.footer.get_or_insert_with(|| builder.refusal(cause));
+                Ok(())
+            }
+            Err(cause) => Err(self.footer.take().unwrap_or_else(|| builder.refusal(cause))),
+        }
+    }
+
+    fn check_width(&self) -> Result<(), String> {
+        let (fields, count) = (&self.header.fields, self.cells.iter().len());
+        let mend = if fields.iter().skip(count).any(Option::is_some) {
+            "it may be cut short"
+        } else if self.cells.iter().skip(fields.len()).any(|cell| !cell.is_empty()) {
+            "a value that holds the delimiter needs quotation marks"
+        } else {
+            return Ok(());
+        };
+        Err(format!("this row has {count} cells, but there are {} columns; {mend}", fields.len()))
+    }
+
+    /// As where files were joined end to end.
+    fn repeats_header(&self) -> bool {
+        let cells = self.cells.iter().map(|cell| cell.trim_start_matches('\u{feff}').to_lowercase());
+        cells.eq(self.header.headings.iter().map(|heading| heading.to_lowercase()))
+    }
+
+    /// Words without prices, or a row of totals; not a row whose time is damaged.
+    fn may_be_footer(&self, record: &Record) -> bool {
+        let first = self.cells.iter().find(|cell| !cell.is_empty()).unwrap_or_default().to_lowercase();
+        if SUMMARIES.contains(&first.trim_end_matches([':', 's'])) {
+            return true;
+        }
+        let is_price = |field: &Field| field.is_amount() && !matches!(field, Field::Volume | Field::Size);
+        let prices = self.header.fields.iter().flatten().filter(|field| is_price(field));
+        let priced = prices.into_iter().any(|field| matches!(record.amount::<Number>(*field), Ok(Some(_))));
+        let time = record.time();
+        let cut_short = !time.is_empty() && time.bytes().all(|byte| b"0123456789-/.:+ TZ".contains(&byte));
+        let full_width = self.cells.iter().filter(|cell| !cell.is_empty()).count() >= self.header.fields.len();
+        !(priced && full_width) && !(priced && time.is_empty()) && !(cut_short && time.starts_with(char::is_numeric))
+    }
+}
+
+impl Decoder for Delimited {
+    fn decode(&mut self, builder: &mut Builder) -> Result<bool, TapeError> {
+        while self.lines.fill()? {
+            if let Some(fast) = self.fast.as_mut().filter(|_| self.footer.is_none()) {
+                fast.read(&mut self.lines, builder);
+            }
+            if !builder.is_full() && !self.lines.ready().is_empty() {
+                self.read_row(builder)?;
+            }
+            if builder.is_full() || self.lines.would_wait() {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn shape(&self) -> Shape {
+        Shape { names_symbols: self.header.has(Field::Symbol), mixes_kinds: self.header.has(Field::Kind) }
+    }
+
+    fn rest_names_only(&mut self, symbol: &Symbol) -> Result<bool, TapeError> {
+        self.lines.rest_names_only(symbol, self.header.delimiter)
+    }
+}

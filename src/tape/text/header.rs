@@ -1,0 +1,136 @@
+//! Finds the header of delimited text below any titles, and with it the delimiter and what each column holds.
+
+use super::cells::Cells;
+use super::lines::Lines;
+use crate::tape::columns::Field;
+use crate::tape::error::quoted;
+use crate::tape::record::Kind;
+use crate::tape::stamp::StampReader;
+use crate::tape::{Columns, TapeError};
+
+const DELIMITERS: [u8; 4] = *b",;\t|";
+const MAX_TITLE_LINES: usize = 100;
+const LAYOUTS: &str = "bars need time,open,high,low,close, quotes time,bid,ask and trades time,price";
+
+pub struct Header {
+    pub delimiter: u8,
+    /// By column.
+    pub fields: Vec<Option<Field>>,
+    /// As written; empty if the columns were given by their places.
+    pub headings: Vec<String>,
+}
+
+impl Header {
+    /// Leaves `lines` at the first row.
+    pub fn find(lines: &mut Lines, columns: Option<&Columns>) -> Result<Self, TapeError> {
+        if let Some(fields) = columns.and_then(Columns::by_place) {
+            return Self::by_place(lines, fields);
+        }
+        // The line that came nearest to being a header: its known columns, its number and its fault.
+        let mut nearest = (0, lines.number + 1, no_header(lines.peek()));
+        for _ in 0..MAX_TITLE_LINES {
+            if !lines.fill()? {
+                break;
+            }
+            for header in Self::readings(lines.take(), columns) {
+                let known = header.fields.iter().flatten().count();
+                match header.fault(columns) {
+                    None => return Ok(header),
+                    Some(fault) if known > nearest.0 => nearest = (known, lines.number, fault),
+                    Some(_) => {}
+                }
+            }
+        }
+        Err(TapeError::at(&lines.file, nearest.1, nearest.2))
+    }
+
+    pub fn has(&self, field: Field) -> bool {
+        self.fields.contains(&Some(field))
+    }
+
+    /// What every row holds, unless each says so itself.
+    pub fn kind(&self) -> Option<Kind> {
+        Kind::of(|field| self.has(field)).ok().filter(|_| !self.has(Field::Kind))
+    }
+
+    /// The line as a header, under each delimiter that it holds.
+    fn readings(line: &[u8], columns: Option<&Columns>) -> Vec<Self> {
+        let header = |(delimiter, headings): (u8, Vec<String>)| {
+            let named: Vec<_> = headings.iter().map(|heading| Field::named(heading, columns)).collect();
+            let mut best = [usize::MAX; Field::COUNT];
+            named.iter().flatten().for_each(|&(field, rank)| best[field as usize] = best[field as usize].min(rank));
+            let winner = |named: Option<(Field, usize)>| Some(named.filter(|(f, rank)| best[*f as usize] == *rank)?.0);
+            Self { delimiter, fields: named.into_iter().map(winner).collect(), headings }
+        };
+        splits(line).map(header).collect()
+    }
+
+    fn by_place(lines: &mut Lines, fields: &[Option<Field>]) -> Result<Self, TapeError> {
+        let mut header = Self { delimiter: b',', fields: fields.to_vec(), headings: Vec::new() };
+        if let Some(field) = header.lacks() {
+            return Err(TapeError::in_file(&lines.file, format!("--columns has no `{}`: {LAYOUTS}", field.name())));
+        }
+        let first = lines.number + 1;
+        let is_value = |(cell, field): (&String, &Option<Field>)| match field {
+            Some(Field::Time | Field::Date) => StampReader::new(None).read(cell, 0).is_ok(),
+            _ => field.is_some_and(Field::is_amount) && cell.parse::<f64>().is_ok(),
+        };
+        while lines.number < first + MAX_TITLE_LINES as u64 && lines.fill()? {
+            let rows = splits(lines.peek()).filter(|(_, cells)| cells.iter().zip(fields).any(is_value));
+            // A decimal comma makes more cells than there are, so the comma is the last resort.
+            if let Some((delimiter, cells)) = rows.filter(|(_, cells)| cells.len() >= fields.len()).last() {
+                header.delimiter = delimiter;
+                header.fields.resize(cells.len(), None);
+                return Ok(header);
+            }
+            if splits(lines.peek()).any(|(_, cells)| cells.iter().zip(fields).filter(|c| is_value(*c)).count() > 1) {
+                break;
+            }
+            lines.take();
+        }
+        Err(TapeError::at(&lines.file, first, format!("the rows lack the {} columns of --columns", fields.len())))
+    }
+
+    fn lacks(&self) -> Option<Field> {
+        match () {
+            () if !self.has(Field::Time) && !self.has(Field::Date) => Some(Field::Time),
+            () if self.has(Field::Kind) => None,
+            () => Kind::of(|field| self.has(field)).err(),
+        }
+    }
+
+    fn fault(&self, columns: Option<&Columns>) -> Option<String> {
+        let headings = || quoted(&self.headings.join(","));
+        if let Some(absent) = columns.and_then(|columns| columns.absent_from(&self.headings)) {
+            return Some(format!("--columns names `{absent}`, but the header is {}", headings()));
+        }
+        if let Some(name) = self.lacks().map(Field::name) {
+            let mend = format!("if another heading means it, pass --columns {name}=HEADING");
+            return Some(format!("the header {} has no `{name}`: {LAYOUTS}; {mend}", headings()));
+        }
+        let mut seen = [false; Field::COUNT];
+        let twice = self.fields.iter().flatten().find(|field| std::mem::replace(&mut seen[**field as usize], true))?;
+        Some(format!("two columns are headed `{}`; name them in order, as in --columns time,_,price", twice.name()))
+    }
+}
+
+/// Whether a line is a whole header, although it may look like a comment.
+pub fn is_plausible(line: &[u8]) -> bool {
+    Header::readings(line, None).iter().any(|header| header.lacks().is_none())
+}
+
+fn splits(line: &[u8]) -> impl Iterator<Item = (u8, Vec<String>)> {
+    DELIMITERS.into_iter().filter(|delimiter| line.contains(delimiter)).map(|delimiter| {
+        let mut cells = Cells::new(delimiter);
+        cells.split(line);
+        (delimiter, cells.iter().map(Into::into).collect())
+    })
+}
+
+fn no_header(line: &[u8]) -> String {
+    format!(
+        "{} is not a header, and none follows it: {LAYOUTS}; \
+         name the columns in order, as in --columns time,open,high,low,close,volume",
+        quoted(&String::from_utf8_lossy(line))
+    )
+}

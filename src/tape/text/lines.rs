@@ -1,0 +1,134 @@
+//! Whole lines, straight from a read buffer.
+
+use std::io::{ErrorKind, Read};
+
+use memchr::{memchr, memchr_iter, memchr2, memmem, memrchr};
+
+use crate::market::Symbol;
+use crate::tape::TapeError;
+use crate::tape::source::{Pass, Source, unreadable};
+
+pub const MAX_LINE_BYTES: usize = 1 << 20;
+const BUFFER_BYTES: usize = 1 << 16;
+const BOM: &[u8] = "\u{feff}".as_bytes();
+
+pub struct Lines {
+    pub file: String,
+    /// How many lines have been taken.
+    pub number: u64,
+    pub live: bool,
+    input: Option<Box<dyn Read>>,
+    buffer: Vec<u8>,
+    /// Whole lines run from `start` to `whole`, and the beginning of another from there to `end`.
+    start: usize,
+    whole: usize,
+    end: usize,
+}
+
+impl Lines {
+    pub fn new(source: &Source, pass: Pass) -> Result<Self, TapeError> {
+        let (file, live, input) = (source.name.clone(), source.is_live(), Some(source.open(pass)?));
+        let mut lines =
+            Self { file, number: 0, live, input, buffer: vec![0; BUFFER_BYTES], start: 0, whole: 0, end: 0 };
+        let filled = lines.fill();
+        if memchr(0, &lines.buffer[..lines.end]).is_some() {
+            let cause = "this is not UTF-8 text; save it as CSV or JSON Lines, gzipped or not";
+            return Err(TapeError::in_file(&lines.file, cause));
+        }
+        if filled? && lines.ready().starts_with(BOM) {
+            lines.start += BOM.len();
+        }
+        Ok(lines)
+    }
+
+    /// The whole lines that can be had without waiting, each with its ending.
+    #[inline]
+    pub fn ready(&self) -> &[u8] {
+        &self.buffer[self.start..self.whole]
+    }
+
+    /// Passes over `count` lines that are `bytes` long together.
+    pub fn skip(&mut self, count: u64, bytes: usize) {
+        self.number += count;
+        self.start += bytes;
+    }
+
+    /// The next ready line, without its ending.
+    pub fn peek(&self) -> &[u8] {
+        let ready = self.ready();
+        &ready[..memchr2(b'\n', b'\r', ready).unwrap_or(ready.len())]
+    }
+
+    pub fn take(&mut self) -> &[u8] {
+        let (start, length) = (self.start, self.peek().len());
+        let ending = if self.ready()[length..].starts_with(b"\r\n") { 2 } else { 1 };
+        self.skip(1, length + ending);
+        &self.buffer[start..start + length]
+    }
+
+    /// Whether the next line would have to be waited for.
+    pub fn would_wait(&self) -> bool {
+        self.live && self.ready().is_empty()
+    }
+
+    /// Waits until a line is ready, or returns false at the end.
+    pub fn fill(&mut self) -> Result<bool, TapeError> {
+        while self.ready().is_empty() {
+            if self.input.is_none() {
+                return Ok(false);
+            }
+            self.read_more()?;
+        }
+        Ok(true)
+    }
+
+    fn read_more(&mut self) -> Result<(), TapeError> {
+        self.buffer.copy_within(self.start..self.end, 0);
+        (self.start, self.whole, self.end) = (0, 0, self.end - self.start);
+        if self.end == self.buffer.len() {
+            // Room for the longest line and its ending, so that no longer one is ever whole.
+            self.buffer.resize((self.end * 2).min(MAX_LINE_BYTES + 2), 0);
+        }
+        let Some(input) = &mut self.input else { return Ok(()) };
+        match input.read(&mut self.buffer[self.end..]) {
+            Ok(0) => {
+                self.input = None;
+                if self.end > 0 {
+                    self.buffer.insert(self.end, b'\n');
+                    self.end += 1;
+                }
+            }
+            Ok(count) => self.end += count,
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => return Err(unreadable(&self.file, &error)),
+        }
+        let read = &self.buffer[..self.end];
+        if read.len() > MAX_LINE_BYTES && memchr2(b'\n', b'\r', &read[..=MAX_LINE_BYTES]).is_none() {
+            return Err(TapeError::at(
+                &self.file,
+                self.number + 1,
+                "this line is longer than 1 MiB, which is the limit",
+            ));
+        }
+        // A carriage return at the very end may be half of an ending.
+        let last = memrchr(b'\n', read).or_else(|| memrchr(b'\r', &read[..read.len().saturating_sub(1)]));
+        self.whole = last.map_or(0, |last| last + 1);
+        Ok(())
+    }
+
+    /// Whether the symbol stands between `delimiter`s, quotes or line ends once for each line that is left.
+    pub fn rest_names_only(&mut self, symbol: &Symbol, delimiter: u8) -> Result<bool, TapeError> {
+        let finder = memmem::Finder::new(symbol.as_str());
+        let is_edge = |byte: Option<&u8>| byte.is_none_or(|byte| *byte == delimiter || b"\"\r\n".contains(byte));
+        while self.fill()? {
+            let text = self.ready();
+            let alone = |at: &usize| is_edge(text[..*at].last()) && is_edge(text.get(at + finder.needle().len()));
+            let count = memchr_iter(b'\n', text).count();
+            if finder.find_iter(text).filter(alone).count() != count {
+                return Ok(false);
+            }
+            self.skip(count as u64, text.len());
+        }
+        Ok(true)
+    }
+}
