@@ -1,6 +1,7 @@
 //! The command line: the only place that knows arguments, the terminal and exit statuses.
 
 mod failure;
+mod tape;
 mod tape_flags;
 
 use std::io::Write;
@@ -19,7 +20,11 @@ struct Arguments {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Convert tapes, or make one up
+    #[command(subcommand)]
+    Tape(tape::TapeCommand),
+}
 
 /// Runs the `kestrelc` command with this process's arguments.
 pub fn main() -> ExitCode {
@@ -36,5 +41,7 @@ pub fn main() -> ExitCode {
 }
 
 fn dispatch(command: Command) -> Result<(), Failure> {
-    match command {}
+    match command {
+        Command::Tape(command) => tape::run(command),
+    }
 }

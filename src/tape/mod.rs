@@ -21,7 +21,11 @@ mod stamp;
 mod steps;
 mod stream;
 mod survey;
+mod synth;
+#[cfg(test)]
+mod tests;
 mod text;
+mod write;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -31,6 +35,8 @@ use std::{mem, thread};
 pub use columns::Columns;
 pub use error::TapeError;
 pub use options::{BarStamp, DateOrder, TapeOptions, bar_length};
+pub use synth::{Synth, SynthKind};
+pub use write::{Format, WriteError, Writer};
 
 use crate::market::{Batch, Receipt};
 use gate::Gate;

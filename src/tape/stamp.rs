@@ -99,7 +99,9 @@ impl StampReader {
             return Some(stamp);
         }
         if text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') && text.matches('.').count() < 2 {
-            return Stamp::from_epoch(text.parse::<Number>().ok()?.0);
+            // A count of nanoseconds is too large for a `Number`.
+            let whole = text.parse::<u64>().map(|count| i128::from(count) * i128::from(BILLION));
+            return Stamp::from_epoch(whole.or_else(|_| text.parse().map(Number::billionths)).ok()?);
         }
         let Some(colon) = text.find(':') else {
             return Some(Stamp { wall: self.date(text, line)?, written: Written::DateAlone });

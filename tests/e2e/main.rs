@@ -1,3 +1,4 @@
 //! Visits to the built binary, as a user would make them.
 
+mod tape;
 mod visit;

@@ -5,7 +5,6 @@ use std::borrow::Cow;
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder, Terminator};
 
 pub struct Cells {
-    pub delimiter: u8,
     reader: Reader,
     text: Vec<u8>,
     ends: Vec<usize>,
@@ -17,7 +16,7 @@ pub struct Cells {
 impl Cells {
     pub fn new(delimiter: u8) -> Self {
         let reader = ReaderBuilder::new().delimiter(delimiter).terminator(Terminator::Any(b'\n')).build();
-        Self { delimiter, reader, text: Vec::new(), ends: Vec::new(), bytes: 0, count: 0 }
+        Self { reader, text: Vec::new(), ends: Vec::new(), bytes: 0, count: 0 }
     }
 
     /// Starts a row with a line that is not empty. False if a quoted cell goes on in the next line.

@@ -9,7 +9,7 @@ use crate::market::{Number, Symbol};
 use crate::tape::builder::Builder;
 use crate::tape::columns::Field;
 use crate::tape::decoder::{Decoder, Shape};
-use crate::tape::record::Record;
+use crate::tape::record::{Kind, Record};
 use crate::tape::{TapeError, TapeOptions};
 
 /// How many rows are searched for a sign of the decimal mark.
@@ -101,13 +101,14 @@ impl Delimited {
         if SUMMARIES.contains(&first.trim_end_matches([':', 's'])) {
             return true;
         }
-        let is_price = |field: &Field| field.is_amount() && !matches!(field, Field::Volume | Field::Size);
-        let prices = self.header.fields.iter().flatten().filter(|field| is_price(field));
-        let priced = prices.into_iter().any(|field| matches!(record.amount::<Number>(*field), Ok(Some(_))));
+        let is_number = |field: &Field| matches!(record.amount::<Number>(*field), Ok(Some(_)));
+        let prices = [Field::Open, Field::High, Field::Low, Field::Close, Field::Bid, Field::Ask, Field::Price];
+        let priced = prices.iter().filter(|field| is_number(field)).count();
         let time = record.time();
-        let cut_short = !time.is_empty() && time.bytes().all(|byte| b"0123456789-/.:+ TZ".contains(&byte));
-        let full_width = self.cells.iter().filter(|cell| !cell.is_empty()).count() >= self.header.fields.len();
-        !(priced && full_width) && !(priced && time.is_empty()) && !(cut_short && time.starts_with(char::is_numeric))
+        let cut_short =
+            time.starts_with(char::is_numeric) && time.bytes().all(|byte| b"0123456789-/.:+ TZ".contains(&byte));
+        // One number may be a count of rows, unless it is all the price that a row has.
+        !cut_short && priced <= usize::from(!time.is_empty() && self.header.kind() == Some(Kind::Bar))
     }
 }
 

@@ -1,0 +1,62 @@
+//! Made-up markets for examples and tests. A seed gives the same events on every machine.
+
+mod random;
+mod walk;
+
+use std::iter;
+
+use super::stream::BATCH_EVENTS;
+use crate::market::{Batch, Calendar, Date, Duration, Event, Price, SessionHours, Symbol, SymbolId};
+use walk::Walk;
+
+/// What to make up.
+pub struct Synth {
+    pub seed: u64,
+    pub symbols: Vec<Symbol>,
+    pub calendar: Calendar,
+    /// The first session is on this day or the next that trades.
+    pub from: Date,
+    pub sessions: usize,
+    pub kind: SynthKind,
+    /// Where each symbol starts.
+    pub price: Price,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum SynthKind {
+    Bars(Duration),
+    Quotes,
+    Trades,
+}
+
+impl Synth {
+    pub fn days(&self) -> impl Iterator<Item = Date> + use<> {
+        let first = Some(self.from).filter(|day| self.calendar.trades_on(*day));
+        first.into_iter().chain(self.calendar.days_after(self.from)).take(self.sessions)
+    }
+
+    pub fn batches(&self) -> impl Iterator<Item = Batch> {
+        let mut events = self.events();
+        let mut names = Some(self.symbols.clone());
+        iter::from_fn(move || {
+            let events: Vec<_> = events.by_ref().take(BATCH_EVENTS).collect();
+            (!events.is_empty()).then(|| Batch { new_symbols: names.take().unwrap_or_default(), events })
+        })
+    }
+
+    /// Each symbol walks alone, so adding one changes no other.
+    fn events(&self) -> impl Iterator<Item = Event> {
+        let walks = (0..self.symbols.len() as u32).map(|id| self.events_of(SymbolId(id)).peekable());
+        let mut walks: Vec<_> = walks.collect();
+        iter::from_fn(move || {
+            let times = walks.iter_mut().enumerate().filter_map(|(index, walk)| Some((walk.peek()?.time, index)));
+            let (_, earliest) = times.min()?;
+            walks[earliest].next()
+        })
+    }
+
+    fn events_of(&self, symbol: SymbolId) -> impl Iterator<Item = Event> {
+        let mut walk = Walk::new(self, symbol);
+        self.days().map(|day| self.calendar.hours(day)).flat_map(move |hours: SessionHours| walk.session(hours))
+    }
+}

@@ -1,0 +1,243 @@
+//! Properties of the whole layer, on generated files.
+
+use std::fs;
+
+use proptest::prelude::*;
+use proptest::test_runner::RngSeed;
+
+use super::stream::Place;
+use super::*;
+use crate::market::{
+    Bar, Calendar, Duration, Event, EventKind, Price, Quantity, Quote, Symbol, SymbolId, Timestamp, Trade,
+};
+
+/// An event with its names in place of their ids.
+type Named = (Timestamp, Symbol, Result<EventKind, Symbol>);
+
+fn named(batch: &Batch) -> Vec<Named> {
+    let name = |id: SymbolId| batch.new_symbols[id.index()].clone();
+    let kind = |kind| if let EventKind::Regime(tag) = kind { Err(name(tag)) } else { Ok(kind) };
+    batch.events.iter().map(|event| (event.time, name(event.symbol), kind(event.kind))).collect()
+}
+
+fn read(files: &[impl AsRef<[u8]>], options: &TapeOptions) -> Result<(Vec<Named>, Vec<(String, u64)>), String> {
+    let folder = tempfile::tempdir().unwrap();
+    for (index, content) in files.iter().enumerate() {
+        fs::write(folder.path().join(format!("{index}.csv")), content).unwrap();
+    }
+    let path = folder.path().display().to_string();
+    let mut tape = Tape::open(std::slice::from_ref(&path), options).unwrap();
+    let (mut whole, mut batch) = (Batch::default(), Batch::default());
+    while tape.next_batch(&mut batch).map_err(|error| error.to_string().replace(&path, ""))? {
+        whole.new_symbols.append(&mut batch.new_symbols);
+        whole.events.append(&mut batch.events);
+    }
+    let (done, total) = tape.progress();
+    assert_eq!(done, total);
+    Ok((named(&whole), tape.receipts().into_iter().map(|receipt| (receipt.kind, receipt.count)).collect()))
+}
+
+fn written(batch: &Batch, format: Format) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    Writer::new(&mut bytes, format).write(batch).unwrap();
+    bytes
+}
+
+fn crypto() -> TapeOptions {
+    TapeOptions { calendar: Calendar::Crypto, ..TapeOptions::default() }
+}
+
+fn stamp_text() -> impl Strategy<Value = String> {
+    prop_oneof![
+        8 => "20[0-9]{2}-(0[1-9]|1[0-2])-([01][1-9]|3[01])([T ]([01][0-9]|2[0-4]):[0-5][0-9]:[0-5][0-9](\\.[0-9]{1,10})?(Z|[+-]0[0-9]:[03]0)?)?",
+        2 => "1[0-9]{9}([0-9]{3}){0,3}",
+        1 => "[0-9]{1,21}",
+        1 => "2024-03-0[0-9TZ:.+ -]{0,12}",
+    ]
+}
+
+fn amount_text() -> impl Strategy<Value = String> {
+    prop_oneof![12 => "[0-9]{1,6}(\\.[0-9]{0,21})?", 1 => "[0-9]{8,21}", 1 => "999999999\\.9{8,11}", 1 => "[0-9.e-]{0,4}"]
+}
+
+/// Events of one kind or, from 3 on, of all: in order, and with no two bars of a symbol overlapping.
+fn batch(kinds: u8) -> impl Strategy<Value = Batch> {
+    let price = (1..Price::LIMIT as i64).prop_map(Price);
+    let size = (0..Quantity::LIMIT).prop_map(Quantity);
+    let row = (0..5u8, 1..4i64, 0..2u32, [price.clone(), price.clone(), price], [size.clone(), size]);
+    prop::collection::vec(row, 1..40).prop_map(move |rows| {
+        let mut time = Timestamp(1_709_562_600_000_000_007);
+        let event = |(kind, minutes, symbol, [a, b, c], [size, other]): (u8, i64, u32, [Price; 3], [Quantity; 2])| {
+            time = time + Duration::minutes(minutes);
+            let (start, high, low) = (time - Duration::minutes(1), a.max(b), a.min(b));
+            let bid = if minutes == 1 { Price::ZERO } else { a };
+            let (symbol, kind) = match if kinds < 3 { kinds } else { kind } {
+                0 => (symbol, EventKind::Bar(Bar { start, open: c, high, low, close: a, volume: size, daily: false })),
+                1 => (symbol, EventKind::Quote(Quote { bid, ask: b, bid_size: size, ask_size: other })),
+                2 => (symbol, EventKind::Trade(Trade { price: a, size })),
+                3 => (0, EventKind::Regime(SymbolId(symbol))),
+                _ => (2, EventKind::Clock),
+            };
+            Event { time, symbol: SymbolId(symbol), kind }
+        };
+        let new_symbols = ["BRK.B", "A,\"B\\", ""].map(Symbol::new).into();
+        Batch { new_symbols, events: rows.into_iter().map(event).collect() }
+    })
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(8), failure_persistence: None, ..Default::default() })]
+
+    /// Quotation marks keep a row off the fast path.
+    #[test]
+    fn the_fast_path_agrees_with_the_general_one(
+        header in prop::sample::select(&[
+            "time,symbol,open,high,low,close,volume",
+            "time,symbol,bid,ask,bid_size,ask_size,note",
+            "time,symbol,size,price,a,b,c",
+        ][..]),
+        rows in prop::collection::vec((stamp_text(), "[a-bA-B ]{0,2}", prop::array::uniform5(amount_text())), 1..3),
+        ending in "\n|\r\n",
+    ) {
+        let file = |quote: &str| rows.iter().fold(format!("{header}{ending}"), |file, (time, symbol, amounts)| {
+            format!("{file}{quote}{time}{quote},{symbol},{}{ending}", amounts.join(","))
+        });
+        let options = TapeOptions { bar: Some(Duration::minutes(1)), sort: true, ..crypto() };
+        prop_assert_eq!(read(&[file("")], &options), read(&[file("\"")], &options));
+    }
+
+    #[test]
+    fn what_is_written_reads_back_the_same((kinds, batch) in (0..5u8).prop_flat_map(|kinds| (Just(kinds), batch(kinds)))) {
+        for format in [Format::JsonLines, Format::Csv].into_iter().take(if kinds < 3 { 2 } else { 1 }) {
+            prop_assert_eq!(read(&[written(&batch, format)], &crypto()), Ok((named(&batch), vec![])));
+        }
+    }
+
+    #[test]
+    fn merging_is_a_stable_sort_of_the_files(batches in prop::collection::vec(batch(1), 2..5)) {
+        let files: Vec<_> = batches.iter().map(|batch| written(batch, Format::Csv)).collect();
+        let mut expected: Vec<_> = batches.iter().flat_map(named).collect();
+        expected.sort_by_key(|event| event.0);
+        prop_assert_eq!(read(&files, &crypto()), Ok((expected, vec![])));
+    }
+
+    #[test]
+    fn sorting_on_disk_is_a_stable_sort(batch in batch(3), newest_first: bool) {
+        let place = |line| Place { file: 7, line };
+        let events = batch.events.iter().cycle().take(4000);
+        let mut expected: Vec<_> = events.zip(0..).map(|(event, line)| (*event, place(line))).collect();
+        let mut stream = sort::sorted(&mut expected.clone().into_iter(), newest_first, 1000).unwrap();
+        let (mut rows, mut found) = (Rows::default(), Vec::new());
+        while stream.refill(&mut rows).unwrap() {
+            found.extend(rows.iter().map(|(event, place)| (*event, place)));
+        }
+        if newest_first {
+            expected.reverse();
+        }
+        expected.sort_by_key(|(event, _)| event.time);
+        prop_assert!(found == expected);
+    }
+
+    #[test]
+    fn damaged_files_never_panic(batch in batch(0), jsonl: bool, edits: [(prop::sample::Index, u8); 3]) {
+        let mut bytes = written(&batch, if jsonl { Format::JsonLines } else { Format::Csv });
+        edits.iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = *byte);
+        // A panic would end the reading thread without a word about the file.
+        prop_assert!(read(&[bytes], &crypto()).err().is_none_or(|refusal| refusal.contains("0.csv")));
+    }
+}
+
+fn trades(symbol: &str, seconds: std::ops::Range<i64>) -> String {
+    seconds.map(|second| format!("{},{symbol},1\n", 1_709_562_600 + second)).collect()
+}
+
+#[test]
+fn groups_are_found_however_long_the_first_is() {
+    // One name is a part of the other, and the second group is a single row.
+    let file = format!("time,symbol,price\n{}{}", trades("A", 1..20_000), trades("AA", 0..1));
+    let (events, _) = read(&[file], &crypto()).unwrap();
+    assert_eq!((events.len(), events[0].1.as_str()), (20_000, "AA"));
+    assert!(events.is_sorted_by_key(|event| event.0));
+}
+
+#[test]
+fn a_late_step_back_is_refused_unless_sorting() {
+    let file = [format!("time,symbol,price\n{}{}", trades("A", 1..20_000), trades("A", 0..1))];
+    assert!(read(&file, &crypto()).unwrap_err().contains("line 20001: time steps back by 19999s"));
+    let (events, _) = read(&file, &TapeOptions { sort: true, ..crypto() }).unwrap();
+    assert!(events.len() == 20_000 && events.is_sorted_by_key(|event| event.0));
+}
+
+#[test]
+fn a_date_far_down_settles_the_order_of_those_above() {
+    let file = format!("time,price\n{}13/04/2024 10:00,1\n", "03/04/2024 10:00,1\n".repeat(5000));
+    let (events, receipts) = read(&[file], &crypto()).unwrap();
+    assert_eq!(events[0].0.to_string(), "2024-04-03T10:00:00Z");
+    assert_eq!(receipts, [("zone_assumed".into(), 5001)]);
+}
+
+#[test]
+fn dropped_rows_are_counted_once_and_still_show_the_length() {
+    let rows =
+        ["00Z,1,1,1,1", "01Z,NaN,,null,", "02Z,2,2,2,2", "02Z,2,2,2,2"].map(|row| format!("2024-03-04T10:{row}\n"));
+    let (events, receipts) = read(&[format!("time,open,high,low,close\n{}", rows.concat())], &crypto()).unwrap();
+    let ends: Vec<_> = events.iter().map(|event| event.0.to_string()).collect();
+    assert_eq!(ends, ["2024-03-04T10:01:00Z", "2024-03-04T10:03:00Z"]);
+    assert_eq!(receipts, [("empty_rows".into(), 1), ("duplicate_dropped".into(), 1)]);
+}
+
+#[test]
+fn daily_bars_span_the_session_however_they_are_stamped() {
+    for time in ["", " 00:00:00", "T00:00:00Z", "T00:00:00-04:00", "T04:00:00Z", "T13:30:00Z", "T00:00:00+09:00"] {
+        let file = format!("time,open,high,low,close\n2024-07-03{time},1,1,1,1\n2024-07-05{time},1,1,1,1\n");
+        let (events, receipts) = read(&[file], &TapeOptions::default()).unwrap();
+        let (end, _, Ok(EventKind::Bar(bar))) = events[0] else { panic!("{time}: no bar") };
+        assert_eq!(format!("{} {end}", bar.start), "2024-07-03T13:30:00Z 2024-07-03T17:00:00Z", "{time}");
+        assert!(bar.daily && receipts.is_empty(), "{time}");
+    }
+}
+
+#[test]
+fn every_spelling_of_a_time_gives_the_same_instant() {
+    for time in [
+        "2024-03-14T18:30:00Z",
+        "2024-03-14 14:30",
+        "2024-03-14 14:30:00.000 -0400",
+        "2024.03.14 18:30:00 UTC",
+        "2024-03-14 14:30:00 America/New_York",
+        "3/14/24 2:30 PM",
+        "14.03.2024 14:30:00",
+        "14-Mar-2024 14:30 EDT",
+        "Thu, March 14, 2024 2:30:00 pm",
+        "20240314 143000",
+        "1710441000",
+        "1710441000.0",
+        "1710441000000",
+        "1710441000000000",
+        "1710441000000000000",
+        "\"1710441000000000000\"",
+    ] {
+        let (events, _) = read(&[format!("time;price\n{time};1\n")], &TapeOptions::default()).unwrap();
+        assert_eq!(events[0].0.to_string(), "2024-03-14T18:30:00Z", "{time}");
+    }
+}
+
+#[test]
+fn the_hour_that_comes_twice_is_read_in_order() {
+    let rows = ["00:50", "01:10", "01:50", "01:00", "01:20", "02:00"].map(|time| format!("2024-11-03 {time},1\n"));
+    let options = TapeOptions { tz: "ET".parse().ok(), ..crypto() };
+    let (events, _) = read(&[format!("time,price\n{}", rows.concat())], &options).unwrap();
+    let times: Vec<_> = events.iter().map(|event| event.0.to_string()[11..16].to_owned()).collect();
+    assert_eq!(times, ["04:50", "05:10", "05:50", "06:00", "06:20", "07:00"]);
+}
+
+#[test]
+fn the_documents_symbols_name_a_file_or_must_be_in_it() {
+    let wanting = |names: &[&str]| TapeOptions { symbols: names.iter().map(|n| Symbol::new(n)).collect(), ..crypto() };
+    let nameless = ["time,price\n2024-03-04,1\n"];
+    assert_eq!(read(&nameless, &wanting(&["spy"])).unwrap().0[0].1.as_str(), "SPY");
+    assert!(read(&nameless, &wanting(&["SPY", "QQQ"])).unwrap_err().contains("name it, as in SPY=/0.csv"));
+    let contract = ["time,symbol,bid,ask\n2024-03-04,spy240304c00510000,1,2\n"];
+    let refusal = read(&contract, &wanting(&["SPY"])).unwrap_err();
+    assert!(refusal.contains("no prices for SPY, only for SPY240304C00510000"), "{refusal}");
+}

@@ -1,0 +1,209 @@
+//! `kestrelc tape`, and through it the reading of tapes.
+
+use std::io::{Read, Write};
+use std::process::{Command, Stdio};
+
+use flate2::Compression;
+use flate2::write::GzEncoder;
+
+use crate::visit::Visit;
+
+const HEADER: &str = "time,symbol,open,high,low,close,volume";
+const ROWS: [&str; 4] = [
+    "2024-03-14T14:30:00Z,AAA,1200.5,1201.25,1200,1201,15000",
+    "2024-03-14T14:30:00Z,BBB,10.125,10.5,10,10.25,200",
+    "2024-03-14T14:31:00Z,AAA,1201,1202,1200.75,1201.5,900",
+    "2024-03-14T14:31:00Z,BBB,10.25,10.25,9.75,9.875,0",
+];
+
+fn table(rows: &[&str]) -> String {
+    format!("{HEADER}\n{}\n", rows.join("\n"))
+}
+
+fn gzipped(text: &str) -> Vec<u8> {
+    let mut packer = GzEncoder::new(Vec::new(), Compression::default());
+    packer.write_all(text.as_bytes()).unwrap();
+    packer.finish().unwrap()
+}
+
+fn converted(content: impl AsRef<[u8]>, flags: &str) -> String {
+    Visit::new().file("t.csv", content).run(&format!("tape convert t.csv {flags}")).exits(0).stdout
+}
+
+#[test]
+fn a_file_as_people_save_it_reads_like_the_clean_one() {
+    let clean = table(&ROWS);
+    let [a, b, c, d] = ROWS;
+    let quoted = clean.lines().map(|line| format!("\"{}\"\n", line.replace(',', "\",\""))).collect::<String>();
+    let semicolons = clean.replace(',', ";").replace('.', ",");
+    for (name, content, flags) in [
+        ("BOM, CRLF, capitals", format!("\u{feff}{}", clean.to_uppercase().replace('\n', "\r\n")), ""),
+        ("small letters, CR", clean.to_lowercase().replace('\n', "\r"), ""),
+        ("no last line end", clean.trim_end().into(), ""),
+        ("tabs", clean.replace(',', "\t"), ""),
+        ("spaces", clean.replace(',', " , "), ""),
+        ("decimal commas", semicolons.clone(), ""),
+        ("points between thousands", semicolons.replace("120", "1.20").replace("15000", "15.000"), ""),
+        ("quoted decimal commas", quoted.replace('.', ","), ""),
+        ("dollars and thousands", quoted.replace("\"120", "\"$1,20").replace("15000", "15,000"), ""),
+        ("titles", format!("Prices, by time\n\nsep=,\n{clean}"), ""),
+        ("blank rows, footers", table(&[a, "", b, ",,,,,,", c, d, "", "Total,,,,,,16100", "Source: us, 2024"]), ""),
+        ("joined files", table(&[a, b, HEADER, c, d]), ""),
+        ("a note of two lines", clean.replace("volume", "volume,note").replace("15000", "15000,\"a\n\nb\""), ""),
+        ("newest first", table(&[d, c, b, a]), ""),
+        ("grouped", table(&[a, c, b, d]), ""),
+        ("grouped, newest first", table(&[d, b, c, a]), ""),
+        ("a repeat", table(&[a, b, a, c, d]), ""),
+        ("shuffled", table(&[c, a, b, d, a]), "--sort"),
+        ("New York time", clean.replace("T14", " 10").replace('Z', ""), ""),
+        ("London time", clean.replace('Z', ""), "--tz Europe/London"),
+        ("date and time apart", clean.replace("time", "date,time").replace('T', ","), ""),
+        ("stamped at the end", clean.replace(":31:", ":32:").replace(":30:", ":31:"), "--bar-stamp close"),
+        ("other headings", clean.replace("close", "Last Sale"), "--columns close=last_sale"),
+        ("no header", ROWS.join("\n"), "--columns time,symbol,open,high,low,close,volume"),
+    ] {
+        assert_eq!(converted(content, flags), clean, "{name}");
+    }
+    assert_eq!(converted(gzipped(&clean), ""), clean);
+    assert_eq!(converted(converted(&clean, "--to jsonl"), ""), clean);
+}
+
+#[test]
+fn files_folders_and_standard_input_are_merged() {
+    let visit = Visit::new()
+        .file("days/date=2/spy.csv.gz", gzipped("time,price\n2024-03-04T15:00:02Z,2\n"))
+        .file("days/README.md", "Notes")
+        .file("old.csv", "time,symbol,price\n2024-03-04T15:00:01Z,FB,1\n");
+    let outcome = visit.run_with(&["tape", "convert", "days", "ES=F=-", "meta=old.csv"], "time,price\n1709564402,3");
+    let rows = ["01Z,META,1", "02Z,SPY,2", "02Z,ES=F,3"].map(|row| format!("2024-03-04T15:00:{row},0\n"));
+    assert_eq!(outcome.exits(0).stdout, format!("time,symbol,price,size\n{}", rows.concat()));
+}
+
+#[test]
+fn json_lines_mix_kinds_and_keep_every_digit() {
+    let lines = r#"{"time":"2024-03-04T14:30:00Z","kind":"bar","open":1,"high":"2","low":1,"close":1.5e0,"interval":"5m"}
+{"time":1709562601,"kind":"trade","price":123456789.123456789,"size":0.0000000015,"venue":{"id":[1]}}
+{"time":"2024-03-04T14:30:02Z","kind":"quote","bid":null,"ask":"1.01"}
+{"time":"2024-03-04T14:30:03Z","kind":"regime","name":"intraday","value":"trend"}
+{"time":"2024-03-04T14:30:04Z","kind":"trade","price":NaN}
+{"time":"2024-03-04T14:36:00Z","kind":"dividend","amount":1}
+{"time":"2024-03-04T14:37:00Z","kind":"clock"}
+{"time":"2024-03-05","open":1,"high":1,"low":1,"close":1}
+{"time":"2024-03-06","bid":1,"ask":2}
+"#;
+    insta::assert_snapshot!(converted(lines, "--to jsonl --prices-adjusted"));
+}
+
+#[test]
+fn refusals_name_the_place_the_cause_and_the_mend() {
+    let [a, b, c, d] = ROWS;
+    let second = |from: &str, to: &str| table(&[a, &c.replace(from, to)]).into_bytes();
+    let packed = gzipped(&table(&ROWS));
+    let weekly: String = (1..=12).map(|month| format!("2024-{month:02}-01,1,1,1,1\n")).collect();
+    let cases: Vec<(&str, Vec<u8>, &str)> = vec![
+        ("empty", vec![], ""),
+        ("header alone", HEADER.into(), ""),
+        ("binary", b"PK\x03\x04\0\0".into(), ""),
+        ("cut gzip", packed[..packed.len() - 4].into(), ""),
+        ("long line", format!("{HEADER}\n{}\n", "9".repeat((1 << 20) + 1)).into(), ""),
+        ("no header", ROWS.join("\n").into(), ""),
+        ("a column short", table(&ROWS).replace("close", "last").into(), ""),
+        ("a column twice", table(&ROWS).replace("volume", "close").into(), ""),
+        ("unknown heading", table(&ROWS).into(), "--columns close=Last"),
+        ("no such date", second("03-14", "02-30"), ""),
+        ("words for a time", second("2024-03-14T14:31:00Z", "soon"), ""),
+        ("year 2150", second("2024", "2150"), ""),
+        ("not a number", second("1202", "12o2"), ""),
+        ("too large", second("1202", "1e12"), ""),
+        ("zero price", second("1200.75", "0"), ""),
+        ("negative volume", second("900", "-900"), ""),
+        ("high below low", second("1202", "1100"), ""),
+        ("cut row", second(",900", ""), ""),
+        ("cut time", table(&[a, c, "2024-03-14T1"]).into(), ""),
+        ("bare thousands", second("1202", "1,202"), ""),
+        ("open quote", second("1202", "\"1202"), ""),
+        ("words between rows", table(&[a, "halted", c]).into(), ""),
+        ("unclear comma", "time\tprice\n2024-03-04\t1,234\n".into(), ""),
+        ("unclear date", "date,price\n03/04/2024,1\n03/05/2024,1\n".into(), ""),
+        ("other date order", "date,price\n03/14/2024,1\n".into(), "--date-order dmy"),
+        ("night in New York", table(&ROWS).replace("T14", "T22").replace('Z', "").into(), ""),
+        ("step back", table(&[a, d, b, c]).into(), ""),
+        ("other repeat", second("14:31", "14:30"), "--bar 1m"),
+        ("overlap", table(&ROWS).into(), "--bar 5m"),
+        ("one bar", table(&[a]).into(), ""),
+        ("monthly", format!("date,open,high,low,close\n{weekly}").into(), ""),
+        ("split", r#"{"time":"2024-03-04","kind":"split","ratio":4}"#.into(), ""),
+        ("unknown kind", r#"{"time":"2024-03-04","kind":"candle"}"#.into(), ""),
+        ("cut JSON", r#"{"time":"2024-03-04","price":1"#.into(), ""),
+        ("JSON array", r#"[{"time":"2024-03-04","price":1}]"#.into(), ""),
+        ("mixed CSV", "time,bid,ask,price\n2024-03-04,1,2,1.5\n".into(), ""),
+    ];
+    let refusal = |(name, content, flags)| {
+        let outcome = Visit::new().file("t.csv", content).run(&format!("tape convert t.csv {flags}")).exits(3);
+        assert_eq!(outcome.stdout, "", "{name}");
+        format!("{name}\n  {}", outcome.stderr)
+    };
+    insta::assert_snapshot!(cases.into_iter().map(refusal).collect::<String>());
+}
+
+#[test]
+fn a_refusal_leaves_the_output_file_as_it_was() {
+    let visit = Visit::new().file("out.csv", "mine").file("t.csv", table(&ROWS));
+    visit.run("tape convert t.csv gone.csv -o out.csv").exits(3).says("gone.csv: there is no such file");
+    visit.run("tape convert X=t.csv -o out.csv").exits(3).says("holds both AAA and BBB");
+    assert_eq!(visit.read("out.csv"), "mine");
+    assert_eq!(std::fs::read_dir(visit.path("")).unwrap().count(), 2);
+}
+
+#[test]
+fn a_seed_fixes_a_synthetic_tape() {
+    let flags = [
+        "--from 2024-07-03 --bar 2h",
+        "--bar 1d --symbol a --symbol b",
+        "--kind quotes",
+        "--kind trades --crypto --price 0.5",
+    ];
+    let head = |flags| {
+        let tape = Visit::new().run(&format!("tape synth --seed 7 --sessions 2 {flags}")).exits(0).stdout;
+        format!("$ {flags}\n{}\n\n", tape.lines().take(6).collect::<Vec<_>>().join("\n"))
+    };
+    insta::assert_snapshot!(flags.map(head).concat());
+}
+
+#[test]
+fn a_synthetic_tape_reads_back_as_written() {
+    for flags in ["--symbol A,B", "--bar 1d", "--kind quotes", "--kind trades"] {
+        let visit = Visit::new();
+        let tape = visit.run(&format!("tape synth --seed 1 --sessions 2 {flags}")).exits(0).stdout;
+        visit.run(&format!("tape synth --seed 1 --sessions 2 {flags} -o t.csv.gz")).exits(0);
+        assert!(visit.run("tape convert t.csv.gz").exits(0).stdout == tape.split_once('\n').unwrap().1, "{flags}");
+    }
+}
+
+#[test]
+fn flags_that_make_no_sense_are_wrong_usage() {
+    for (flags, words) in [
+        ("synth --seed 1 --price 0", "--price"),
+        ("synth --seed 1 --bar 2d", "longer than a day"),
+        ("synth --seed 1 --kind quotes --bar 1m", "--kind bars"),
+        ("synth --seed 1 --from 2099-12-30", "1900 to 2099"),
+        ("convert t.csv --tz Mars", "not a time zone"),
+        ("convert t.csv --columns time,prize", "`prize` is none of the fields"),
+    ] {
+        Visit::new().run(&format!("tape {flags}")).exits(2).says(words);
+    }
+}
+
+#[test]
+fn a_closed_pipe_ends_the_command_quietly() {
+    let visit = Visit::new();
+    visit.run("tape synth --seed 1 --sessions 30 -o t.csv").exits(0);
+    for line in ["tape synth --seed 1 --sessions 5000", "tape convert t.csv"] {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_kestrelc"));
+        command.current_dir(visit.path("")).args(line.split(' ')).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        child.stdout.take().unwrap().read_exact(&mut [0; 10]).unwrap();
+        let output = child.wait_with_output().unwrap();
+        assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]), "{line}");
+    }
+}
