@@ -47,6 +47,9 @@ pub struct Fix {
     pub title: String,
     /// They do not overlap.
     pub edits: Vec<Edit>,
+    /// Whether it is one of several that only the author can choose between: an editor offers it,
+    /// but nothing applies it unasked.
+    pub needs_choice: bool,
 }
 
 /// Puts text in place of a span.
@@ -96,8 +99,20 @@ impl Diagnostic {
 
     /// Offers a fix of several edits.
     pub fn fix_with(mut self, title: impl Into<String>, edits: Vec<Edit>) -> Self {
-        self.fixes.push(Fix { title: title.into(), edits });
+        self.fixes.push(Fix { title: title.into(), edits, needs_choice: false });
         self
+    }
+
+    /// Offers one of several fixes that only the author can choose between.
+    pub fn choice(mut self, title: impl Into<String>, span: Span, text: impl Into<String>) -> Self {
+        let edits = vec![Edit { span, text: text.into() }];
+        self.fixes.push(Fix { title: title.into(), edits, needs_choice: true });
+        self
+    }
+
+    /// The fix that a program may apply unasked.
+    pub fn sure_fix(&self) -> Option<&Fix> {
+        self.fixes.iter().find(|fix| !fix.needs_choice)
     }
 
     /// Offers to put `text` in place of the primary span.

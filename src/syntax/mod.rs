@@ -1,7 +1,29 @@
 //! Text to AST and back. Parsing always gives a tree; it knows no names or types.
+//!
+//! The `lexer` makes tokens, `phrase` cuts them at each keyword that opens a statement or clause, and
+//! the `grammar` parses each phrase alone. Where it fails, `mend` proposes edits, and the `parser`
+//! goes on with the first that works; if none does, `unexpected` words the fault. The `tree` gathers
+//! the results, and `print` turns them back into text.
 
 pub mod ast;
+mod declared;
 mod expr;
+mod grammar;
+mod keyword;
+mod lexer;
+mod limits;
+mod literal;
+mod mend;
+mod parser;
+mod phrase;
+mod print;
+#[cfg(test)]
+mod tests;
+mod token;
+mod tree;
+mod unexpected;
+
+pub use print::{canonical, canonical_expression};
 
 use crate::diagnostic::{Diagnostic, FileId, Span};
 
@@ -13,25 +35,25 @@ pub struct Parsed<Tree = ast::Document> {
 }
 
 /// Parses a document as it was saved.
-pub fn parse(_text: &str, file: FileId) -> Parsed {
-    Parsed { tree: ast::Document::default(), diagnostics: vec![unwritten(file)] }
+pub fn parse(text: &str, file: FileId) -> Parsed {
+    match parser::parse(text, file, false) {
+        Ok(mut tree) => {
+            tree.diagnostics.sort_by_key(|diagnostic| diagnostic.span().start);
+            Parsed { tree: tree.document, diagnostics: tree.diagnostics }
+        }
+        Err(limit) => Parsed { tree: ast::Document::default(), diagnostics: vec![*limit] },
+    }
 }
 
 /// Parses text that is one expression.
-pub fn parse_expression(_text: &str, file: FileId) -> Parsed<ast::Expr> {
-    Parsed { tree: ast::Expr::new(ast::ExprKind::Invalid, Span::default()), diagnostics: vec![unwritten(file)] }
-}
-
-/// The document on one line, the same whatever its comments, layout and letter case.
-pub fn canonical(_document: &ast::Document) -> String {
-    String::new()
-}
-
-/// One expression in the canonical form.
-pub fn canonical_expression(_expr: &ast::Expr) -> String {
-    String::new()
-}
-
-fn unwritten(file: FileId) -> Diagnostic {
-    Diagnostic::error("E0101", Span { file, start: 0, end: 0 }, "the parser is not written yet")
+pub fn parse_expression(text: &str, file: FileId) -> Parsed<ast::Expr> {
+    let (expression, mut diagnostics) = match parser::parse(text, file, true) {
+        Ok(tree) => (tree.expression, tree.diagnostics),
+        Err(limit) => (None, vec![*limit]),
+    };
+    let span = Span { file, start: 0, end: text.len() };
+    if expression.is_none() && diagnostics.is_empty() {
+        diagnostics.push(Diagnostic::error("E0101", span, "expected a value, but the text is empty"));
+    }
+    Parsed { tree: expression.unwrap_or(ast::Expr::new(ast::ExprKind::Invalid, span)), diagnostics }
 }

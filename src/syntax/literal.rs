@@ -1,0 +1,62 @@
+//! The values of numbers, times, zones and dates.
+
+use super::ast::{Literal, Unit};
+use crate::market::{Date, Number, TimeOfDay, Zone};
+
+/// Each unit that follows its number, in its one spelling.
+pub const UNITS: [(Unit, &str); 8] = [
+    (Unit::Bare, ""),
+    (Unit::Percent, "%"),
+    (Unit::R, "R"),
+    (Unit::Cents, "c"),
+    (Unit::BasisPoints, "bp"),
+    (Unit::Multiple, "x"),
+    (Unit::Delta, "delta"),
+    (Unit::Dte, "dte"),
+];
+
+/// The digits and the unit of `1.5%`.
+pub fn split_unit(text: &str) -> (&str, &str) {
+    text.split_at(text.find(|c: char| !matches!(c, '0'..='9' | '.' | '$' | ':')).unwrap_or(text.len()))
+}
+
+pub fn amount(text: &str) -> Option<Literal> {
+    let (digits, unit) = split_unit(text);
+    if let Some(dollars) = digits.strip_prefix('$') {
+        return Some(Literal::Amount(number(dollars).filter(|_| unit.is_empty())?, Unit::Dollars));
+    }
+    let number = number(digits)?;
+    if let Some(&(unit, _)) = UNITS.iter().find(|(_, spelling)| spelling.eq_ignore_ascii_case(unit)) {
+        return Some(Literal::Amount(number, unit));
+    }
+    Some(Literal::Duration { length: text.parse().ok()?, in_days: unit.eq_ignore_ascii_case("d") })
+}
+
+/// Refuses a number so small that it would be read as zero.
+fn number(digits: &str) -> Option<Number> {
+    digits.parse().ok().filter(|&number| number != Number::ZERO || !digits.contains(|c| matches!(c, '1'..='9')))
+}
+
+pub fn time_of_day(text: &str) -> Option<TimeOfDay> {
+    let (hour, rest) = text.split_once(':')?;
+    let (minute, second) = rest.split_once(':').unwrap_or((rest, "00"));
+    let sixtieths = |digits: &str| digits.parse::<u32>().ok().filter(|&count| count < 60 && digits.len() == 2);
+    let seconds = u32::from(hour.parse::<u8>().ok()?) * 3600 + sixtieths(minute)? * 60 + sixtieths(second)?;
+    (seconds <= 86_400).then_some(TimeOfDay { seconds })
+}
+
+/// The zone data has `EST` and `MST`, but without the summer time that people mean by them.
+pub fn zone(name: &str) -> Option<Zone> {
+    if ["EST", "MST"].iter().any(|fixed| fixed.eq_ignore_ascii_case(name)) { None } else { name.parse().ok() }
+}
+
+/// The first and last day of `2024`, `2024-06` or `2024-06-28`.
+pub fn period(text: &str) -> Option<(Date, Date)> {
+    let day = |text: &str| text.parse::<Date>().ok();
+    match text.len() {
+        4 => day(&format!("{text}-01-01")).map(|first| (first, first.last_of_year())),
+        7 => day(&format!("{text}-01")).map(|first| (first, first.last_of_month())),
+        10 => day(text).map(|day| (day, day)),
+        _ => None,
+    }
+}

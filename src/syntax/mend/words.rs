@@ -1,0 +1,146 @@
+//! Keywords that are misspelt, borrowed from elsewhere, missing or too many.
+
+use super::{Fault, Mend};
+use crate::market::Weekdays;
+use crate::syntax::keyword::Keyword::{self, *};
+use crate::syntax::phrase::Head;
+use crate::syntax::token::{Kind, Token, leading_name, text_of};
+
+/// What Kestrel writes, and what people write for it. An empty first member makes the words surplus.
+const SYNONYMS: [(&str, &[&str]); 25] = [
+    ("above", &["over", "up"]),
+    ("below", &["under", "down"]),
+    ("crosses", &["cross", "crossed"]),
+    ("crosses above", &["crosses_above", "crossesabove", "crossover", "crosses-above"]),
+    ("crosses below", &["crosses_below", "crossesbelow", "crossunder", "crosses-below"]),
+    (">", &["above", "is above"]),
+    ("<", &["below", "is below"]),
+    ("held", &["for"]),
+    ("", &["shares", "share", "contracts", "contract", "then", "when", "if", "do", "for", "at"]),
+    ("WHEN", &["if"]),
+    ("DO", &["then"]),
+    ("TP", &["target", "take profit", "take-profit", "take_profit", "takeprofit"]),
+    ("STOP", &["sl", "stop loss", "stop-loss", "stop_loss", "stoploss"]),
+    ("CANCEL-IF", &["cancel if", "cancel_if", "cancel"]),
+    ("trail", &["trailing"]),
+    ("C", &["call", "calls"]),
+    ("P", &["put", "puts"]),
+    ("@", &["at", "limit"]),
+    ("-", &["to"]),
+    ("mon-fri", &["weekdays"]),
+    ("sat-sun", &["weekends"]),
+    ("ttl", &["until"]),
+    ("onClose", &["on close", "on_close"]),
+    ("day-loss", &["day loss", "day_loss", "daily-loss"]),
+    ("wakes/day", &["wakes / day", "wakes per day", "wakes", "/day"]),
+];
+
+const DAY_NAMES: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+
+pub fn propose(fault: &Fault) -> Vec<Mend> {
+    let mut mends: Vec<_> = fault.suspects(2).flat_map(|at| synonyms(fault, at)).collect();
+    mends.extend(day(fault));
+    mends.extend(fault.suspects(2).flat_map(|at| misspellings(fault, at)));
+    mends.extend(missing(fault));
+    mends
+}
+
+fn synonyms(fault: &Fault, at: usize) -> Vec<Mend> {
+    let tokens = fault.phrase.tokens;
+    let mut mends = Vec::new();
+    for end in (at + 1..=tokens.len().min(at + 3)).rev().filter(|_| !tokens[at].declared) {
+        let written = text_of(&tokens[at..end]);
+        let lower = written.to_lowercase();
+        for (meant, _) in SYNONYMS.iter().filter(|(_, synonyms)| synonyms.contains(&lower.as_str())) {
+            if !meant.is_empty() {
+                mends.push(fault.replace(
+                    at..end,
+                    meant,
+                    "E0105",
+                    format!("Kestrel writes `{meant}` here, not `{written}`"),
+                ));
+            } else if is_filler(fault, at) {
+                mends.push(fault.replace(at..end, "", "E0112", format!("`{written}` is not needed here")).guess());
+            }
+        }
+    }
+    mends
+}
+
+/// Whether dropping the word loses nothing.
+fn is_filler(fault: &Fault, at: usize) -> bool {
+    let (tokens, head) = (fault.phrase.tokens, fault.phrase.head.keyword());
+    match tokens[at].text.to_lowercase().as_str() {
+        "when" | "if" => at == 1 && matches!(head, Some(Exit | Invalidate | CancelIf)),
+        "do" => at > 0 && matches!(head, Some(Reload | Also)),
+        "at" => at == 1 && matches!(head, Some(Stop | Tp)),
+        "for" => at > 0 && tokens[at - 1].is(Held),
+        "then" => at + 1 == tokens.len(),
+        _ => matches!(head, Some(Do | Also | Reload)),
+    }
+}
+
+fn day(fault: &Fault) -> Option<Mend> {
+    let written = fault.found()?.text.to_lowercase();
+    let day = DAY_NAMES.iter().position(|name| written.len() > 3 && name.starts_with(&written))?;
+    let at = fault.miss.at;
+    Some(fault.replace(at..at + 1, Weekdays::NAMES[day], "E0105", "a day is written with its first three letters"))
+}
+
+fn misspellings(fault: &Fault, at: usize) -> Vec<Mend> {
+    let tokens = &fault.phrase.tokens[at..];
+    let first = &tokens[0];
+    if first.kind != Kind::Word || first.declared || first.text.eq_ignore_ascii_case("ATM") {
+        return Vec::new();
+    }
+    let word = first.keyword.is_none().then(|| (first.name(), 1));
+    let compound = leading_name(tokens, None).filter(|&(_, length)| length > 1);
+    let mut near = Vec::new();
+    for (name, length) in compound.into_iter().chain(word).filter(|(name, _)| name.text.len() < 16) {
+        let written = name.key();
+        for keyword in Keyword::ALL {
+            let Some(distance) = slip_distance(&written, keyword.spelling()) else { continue };
+            let message = format!("`{}` is not a keyword; did you mean `{keyword}`?", name.text);
+            near.push((distance, fault.replace(at..at + length, keyword.spelling(), "E0105", message).guess()));
+        }
+    }
+    near.sort_by_key(|&(distance, _)| distance);
+    near.into_iter().map(|(_, mend)| mend).collect()
+}
+
+/// The count of slips from `written` to `keyword`, if it is few enough for the word's length.
+fn slip_distance(written: &str, keyword: &str) -> Option<usize> {
+    let most = if keyword.len() > 5 { 2 } else { 1 };
+    if keyword.len() < 2 || written.len().abs_diff(keyword.len()) > most {
+        return None;
+    }
+    let keyword = keyword.to_lowercase();
+    // One changed letter makes a word of two or three into some other word.
+    let is_other_word = keyword.len() < 4 && !written.chars().all(|letter| keyword.contains(letter));
+    Some(strsim::osa_distance(written, &keyword)).filter(|distance| (1..=most).contains(distance) && !is_other_word)
+}
+
+fn missing(fault: &Fault) -> Option<Mend> {
+    let (at, found, head) = (fault.miss.at, fault.found(), fault.phrase.head);
+    let is_leg = found.is_some_and(|found| found.is_any(&[Buy, Sell]));
+    let is_symbol = |token: &Token| !token.starts_line && token.keyword.is_none() && token.text.len() < 6;
+    let (text, message) = match (head, fault.miss.expected) {
+        (Head::Stray, _) if is_leg && at == 0 => ("DO ", "a ticket needs `DO` before it"),
+        (Head::Clause(When | Budget | Ttl | Repeat | Priority | Regime) | Head::Statement(Plan), _) if is_leg => {
+            ("DO ", "a ticket needs `DO` before it")
+        }
+        (Head::Statement(Using) | Head::Clause(Using), _) if fault.miss.could_end && found.is_some_and(is_symbol) => {
+            (",", "the symbols of a watchlist have commas between them")
+        }
+        (Head::Statement(Wake | Regime) | Head::Clause(Reload), Some(expected)) if expected.starts_with("`WHEN`") => {
+            found.map(|_| ("WHEN ", "a trigger needs `WHEN` before it"))?
+        }
+        (_, Some("`=` and a value")) => found.map(|_| ("= ", "a definition needs `=` before its value"))?,
+        (_, Some("`-> halt`")) if found.is_none() => (" -> halt", "`RISK` ends with `-> halt`"),
+        (_, Some("`-> halt`")) => ("-> ", "`halt` needs `->` before it"),
+        (_, Some("`wakes/day`")) if found.is_none() => (" wakes/day", "a wake's budget ends with `wakes/day`"),
+        (_, Some("`onClose flatten` or `onClose hold`")) => found.map(|_| ("onClose ", "`onClose` is missing"))?,
+        _ => return None,
+    };
+    Some(fault.insert(at, text, "E0118", message))
+}

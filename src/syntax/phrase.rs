@@ -1,0 +1,141 @@
+//! Cuts tokens into phrases. A phrase is a statement, or one item of a plan or wake, from its keyword
+//! to the next. Each is parsed alone, so a fault in one hides nothing in another.
+
+use super::keyword::Keyword::{self, *};
+use super::token::{Kind, Token};
+
+/// The statement that the phrases so far have left open.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Context {
+    Document,
+    Plan,
+    Wake,
+}
+
+/// What the first word of a phrase makes of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Head {
+    Statement(Keyword),
+    /// A header item or clause, whether or not a plan is open.
+    Clause(Keyword),
+    WakeItem(Keyword),
+    /// Text that no keyword opens.
+    Stray,
+}
+
+#[derive(Clone, Copy)]
+pub struct Phrase<'t> {
+    pub head: Head,
+    /// At least one.
+    pub tokens: &'t [Token<'t>],
+}
+
+impl<'t> Phrase<'t> {
+    /// The phrase that these tokens begin with.
+    pub fn first(tokens: &'t [Token<'t>], context: Context) -> Option<Self> {
+        tokens.first()?;
+        let head = head(tokens, context);
+        let mut cutter = Cutter { tokens, head, context: head.leaves(context), has_when: false, has_leg: false };
+        let end = (1..tokens.len()).find(|&at| cutter.cuts_before(at)).unwrap_or(tokens.len());
+        Some(Self { head, tokens: &tokens[..end] })
+    }
+}
+
+impl Head {
+    pub fn keyword(self) -> Option<Keyword> {
+        match self {
+            Self::Statement(keyword) | Self::Clause(keyword) | Self::WakeItem(keyword) => Some(keyword),
+            Self::Stray => None,
+        }
+    }
+
+    /// The context of the phrase after this one.
+    pub fn leaves(self, context: Context) -> Context {
+        match self {
+            Self::Statement(Plan) | Self::Clause(_) => Context::Plan,
+            Self::Statement(Wake) => Context::Wake,
+            Self::Statement(_) => Context::Document,
+            Self::WakeItem(_) | Self::Stray => context,
+        }
+    }
+}
+
+fn head(tokens: &[Token], context: Context) -> Head {
+    let kind = |at: usize| tokens.get(at).map(|token| token.kind);
+    match (tokens[0].keyword, context) {
+        (Some(Plan), _) if kind(1) == Some(Kind::Open) => Head::Stray,
+        (Some(Regime), _) if kind(1) == Some(Kind::OpenBrace) => Head::Clause(Regime),
+        (Some(Regime), Context::Plan) if is_gate_without_braces(tokens) => Head::Clause(Regime),
+        (Some(keyword @ (Using | Budget | Ttl | Repeat | Priority)), Context::Plan) => Head::Clause(keyword),
+        (Some(keyword @ (Deliver | Priority | Budget)), Context::Wake) => Head::WakeItem(keyword),
+        (Some(keyword), _) if keyword.opens_statement() => Head::Statement(keyword),
+        (Some(keyword), _) if keyword.opens_phrase() => Head::Clause(keyword),
+        _ => Head::Stray,
+    }
+}
+
+fn is_gate_without_braces(tokens: &[Token]) -> bool {
+    tokens.iter().skip(1).take(2).any(|token| matches!(token.kind, Kind::Colon | Kind::Assign))
+        && !tokens.get(4).is_some_and(|token| token.is(When) && !token.starts_line)
+}
+
+struct Cutter<'t> {
+    tokens: &'t [Token<'t>],
+    head: Head,
+    context: Context,
+    has_when: bool,
+    has_leg: bool,
+}
+
+impl Cutter<'_> {
+    fn cuts_before(&mut self, at: usize) -> bool {
+        let (before, token) = (&self.tokens[at - 1], &self.tokens[at]);
+        let Some(keyword) = token.keyword else { return false };
+        self.has_leg |= matches!(keyword, Buy | Sell);
+        if head(&self.tokens[at..], self.context) == Head::Stray || self.name_is_due(at) {
+            return false;
+        }
+        let is_inside_name = matches!(before.kind, Kind::Minus | Kind::Dot | Kind::Slash | Kind::Other);
+        if token.touches && is_inside_name || token.declared && (at == 1 || before.precedes_value()) {
+            return false;
+        }
+        match (self.head, keyword) {
+            (Head::Statement(Regime | Wake) | Head::Clause(Reload | Stop), When) => {
+                std::mem::replace(&mut self.has_when, true)
+            }
+            // Neither `EXIT WHEN x` nor `RELOAD WHEN x DO buy 1` is right, but each is one fault.
+            (Head::Clause(Exit | Invalidate | CancelIf), When) => at > 1 || token.starts_line,
+            (Head::Clause(Reload), Do) => self.has_leg,
+            (Head::Clause(Also), Do) => at > 1,
+            _ => true,
+        }
+    }
+
+    /// Whether a symbol, path or name stands at this place, where any word can be one.
+    fn name_is_due(&self, at: usize) -> bool {
+        let (tokens, before) = (self.tokens, &self.tokens[at - 1]);
+        let follows_value = at > 2 && !tokens[at - 2].precedes_value();
+        if before.is(Of) && follows_value || at > 1 && before.kind == Kind::Open && tokens[at - 2].is(Plan) {
+            return true;
+        }
+        let in_list = at == 1 || before.kind == Kind::Comma;
+        match self.head {
+            Head::Statement(Plan | Wake | View) | Head::Clause(Arm) | Head::WakeItem(Deliver) => at == 1,
+            Head::Statement(Using) | Head::Clause(Using) => {
+                let exec_follows = || tokens[at + 1..].iter().take(8).any(|token| token.is(Exec));
+                in_list || tokens[1].is(Signal) && (at > 3 && before.is(Exec) || at == 2 && exec_follows())
+            }
+            Head::Statement(Import) => in_list || before.is(From),
+            Head::Statement(Regime) => !tokens[at].is(When) && tokens[1..at].iter().skip(1).all(|token| token.touches),
+            Head::Statement(Grade) => in_list || before.is_any(&[By, Fill]) || at == 2 && before.is(Plan),
+            Head::Clause(Regime) => {
+                matches!(before.kind, Kind::OpenBrace | Kind::Colon) || in_list && self.in_braces(at)
+            }
+            _ => false,
+        }
+    }
+
+    fn in_braces(&self, at: usize) -> bool {
+        at > 1 && self.tokens[at - 2].kind != Kind::CloseBrace
+    }
+}

@@ -1,0 +1,104 @@
+//! Expressions as text. The tree keeps its brackets, so none need adding.
+
+use super::{Printer, Role, list, symbol};
+use crate::market::{Duration, Weekdays};
+use crate::syntax::ast::{BinaryOp, ClockZone, Expr, ExprKind, Literal, Phase, UnaryOp, Unit};
+use crate::syntax::literal::UNITS;
+
+impl Printer<'_> {
+    pub fn expression(&self, expr: &Expr) -> String {
+        let print = |expr: &Expr| self.expression(expr);
+        let field = |field| (self.spell)(field, Role::Label);
+        match &expr.kind {
+            ExprKind::Literal(value) => literal(value),
+            ExprKind::Name(name) => self.value_name(name),
+            ExprKind::Call { name, arguments } => format!("{}({})", self.value_name(name), list(arguments, print)),
+            ExprKind::Field { base, field: name } => format!("{}.{}", self.value_name(base), field(name)),
+            ExprKind::PlanState { plan, field: name } => format!("plan({}).{}", self.label(plan), field(name)),
+            ExprKind::Group(inner) => format!("({})", print(inner)),
+            ExprKind::Unary(op, operand) => format!("{}{}", op.value.spelling(), print(operand)),
+            ExprKind::Binary(op, left, right) => format!("{} {} {}", print(left), op.value.spelling(), print(right)),
+            ExprKind::Of { value, symbol: name } => format!("{} of {}", print(value), symbol(name)),
+            ExprKind::Weekday(set) => format!("weekday {}", days(*set)),
+            ExprKind::Phase(Phase::Open) => "phase open".into(),
+            ExprKind::Phase(Phase::Mid) => "phase mid".into(),
+            ExprKind::Phase(Phase::Close) => "phase close".into(),
+            ExprKind::InMinutes(minutes) => format!("inMinutes {}", print(minutes)),
+            ExprKind::AtClock(zone, time) => format!("{} {}", zone.spelling(), print(time)),
+            ExprKind::TMinus(minutes) => format!("T-{}", print(minutes)),
+            ExprKind::Invalid => "?".into(),
+        }
+    }
+}
+
+fn literal(literal: &Literal) -> String {
+    match literal {
+        Literal::Amount(number, Unit::Dollars) => format!("${number}"),
+        Literal::Amount(number, unit) => {
+            format!("{number}{}", UNITS.iter().find(|(known, _)| known == unit).map_or("", |(_, spelling)| spelling))
+        }
+        Literal::Duration { length, in_days } if length.is_multiple_of(Duration::DAY) && *length != Duration::ZERO => {
+            let days = length.0 / Duration::DAY.0;
+            if *in_days { format!("{days}d") } else { format!("{}h", days * 24) }
+        }
+        Literal::Duration { length, .. } => length.to_string(),
+        Literal::Clock(time, None) => time.to_string(),
+        Literal::Clock(time, Some(zone)) => format!("{time} {zone}"),
+        Literal::Bool(value) => value.to_string(),
+    }
+}
+
+/// From Monday on, with each run of days as a range.
+pub fn days(set: Weekdays) -> String {
+    let days: Vec<usize> = (0..7).filter(|day| set.0 >> day & 1 == 1).collect();
+    if days.len() == 7 {
+        return "daily".into();
+    }
+    let runs = days.chunk_by(|day, next| day + 1 == *next).map(|run| match run {
+        [first, .., last] => format!("{}-{}", Weekdays::NAMES[*first], Weekdays::NAMES[*last]),
+        _ => Weekdays::NAMES[run[0]].into(),
+    });
+    runs.collect::<Vec<_>>().join(",")
+}
+
+impl UnaryOp {
+    fn spelling(self) -> &'static str {
+        match self {
+            Self::Not => "NOT ",
+            Self::Minus => "-",
+            Self::Plus => "+",
+        }
+    }
+}
+
+impl BinaryOp {
+    pub fn spelling(self) -> &'static str {
+        match self {
+            Self::Or => "OR",
+            Self::And => "AND",
+            Self::Held => "held",
+            Self::Within => "within",
+            Self::Less => "<",
+            Self::LessOrEqual => "<=",
+            Self::Greater => ">",
+            Self::GreaterOrEqual => ">=",
+            Self::Equal => "==",
+            Self::NotEqual => "!=",
+            Self::CrossesAbove => "crosses above",
+            Self::CrossesBelow => "crosses below",
+            Self::Add => "+",
+            Self::Subtract => "-",
+            Self::Multiply => "*",
+            Self::Divide => "/",
+        }
+    }
+}
+
+impl ClockZone {
+    pub fn spelling(self) -> &'static str {
+        match self {
+            Self::Et => "atClockET",
+            Self::Utc => "atClockUTC",
+        }
+    }
+}
