@@ -1,5 +1,7 @@
 //! The command line: the only place that knows arguments, the terminal and exit statuses.
 
+mod check;
+mod document;
 mod failure;
 mod tape;
 mod tape_flags;
@@ -21,6 +23,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Find every error in documents, without running them
+    Check(check::Arguments),
     /// Convert tapes, or make one up
     #[command(subcommand)]
     Tape(tape::TapeCommand),
@@ -42,6 +46,7 @@ pub fn main() -> ExitCode {
 
 fn dispatch(command: Command) -> Result<(), Failure> {
     match command {
+        Command::Check(arguments) => check::run(&arguments),
         Command::Tape(command) => tape::run(command),
     }
 }

@@ -1,0 +1,85 @@
+//! Every short call must be covered at each step of an entry.
+
+use std::collections::BTreeMap;
+
+use super::checker::Checker;
+use super::typed::{ExprKind, Leg, Plan, Side, Size, Ticket};
+use crate::diagnostic::Diagnostic;
+use crate::market::{BILLION, Right};
+
+const SHARES_A_CONTRACT: i128 = 100;
+/// Shares outlast every option.
+const NEVER_EXPIRES: u32 = u32::MAX;
+
+impl Checker<'_> {
+    pub fn cover(&mut self, tickets: &[Ticket]) {
+        // For each expiry, the billionths of a share that are held less those that are owed.
+        let mut net = BTreeMap::<u32, i128>::new();
+        for (step, ticket) in tickets.iter().enumerate() {
+            for leg in &ticket.legs {
+                let (days, shares_each) = match leg.option {
+                    None => (NEVER_EXPIRES, 1),
+                    Some(option) if option.right == Right::Call => (option.days_to_expiry, SHARES_A_CONTRACT),
+                    Some(_) => continue,
+                };
+                *net.entry(days).or_default() += match (leg.side, self.least_size(leg)) {
+                    (Side::Buy, size) => size.unwrap_or(0) * shares_each,
+                    (Side::Sell, Some(size)) => -size * shares_each,
+                    (Side::Sell, None) => return self.uncovered(leg, "its size is not known before the run", &[]),
+                };
+            }
+            let mut later = 0;
+            let bare = net.iter().rev().find(|(_, shares)| {
+                later += **shares;
+                later < 0
+            });
+            let Some((days, _)) = bare else { continue };
+            let is_bare = |leg: &&Leg| {
+                leg.side == Side::Sell
+                    && leg.option.is_some_and(|o| o.right == Right::Call && o.days_to_expiry >= *days)
+            };
+            let short = -later.div_euclid(SHARES_A_CONTRACT * i128::from(BILLION));
+            let label = format!("{short} contract{} without cover", if short == 1 { "" } else { "s" });
+            return self.uncovered(
+                ticket.legs.iter().rfind(is_bare).unwrap_or(&ticket.legs[0]),
+                &label,
+                &tickets[step + 1..],
+            );
+        }
+    }
+
+    /// In billionths. A size in money stands for one.
+    fn least_size(&self, leg: &Leg) -> Option<i128> {
+        let Size::Quantity(quantity) = leg.size else { return Some(BILLION.into()) };
+        match self.exprs[quantity].kind {
+            ExprKind::Const(size) => Some(size.billionths()),
+            _ => None,
+        }
+    }
+
+    fn uncovered(&mut self, leg: &Leg, label: &str, later: &[Ticket]) {
+        let error =
+            Diagnostic::error("E0405", leg.span, "a short call without cover has no limit to its loss").label(label);
+        let covers = |leg: &&Leg| leg.side == Side::Buy && leg.option.is_none_or(|option| option.right == Right::Call);
+        self.report(match later.iter().flat_map(|ticket| &ticket.legs).find(covers) {
+            Some(late) => {
+                error.also(late.span, "bought only afterwards").help("buy the cover first, or in the same ticket")
+            }
+            None => error.help("for each one sold, first buy 100 shares or a call that expires no sooner"),
+        });
+    }
+}
+
+impl Plan {
+    /// What limits the plan's loss: `payoff` for options, else `stop`, or without one the whole `cost`.
+    pub fn bounded_by(&self) -> &'static str {
+        let tickets = self.tickets.iter().chain(self.reloads.iter().map(|reload| &reload.ticket));
+        if tickets.flat_map(|ticket| &ticket.legs).any(|leg| leg.option.is_some()) {
+            "payoff"
+        } else if self.stops.iter().any(|stop| stop.when.is_none()) {
+            "stop"
+        } else {
+            "cost"
+        }
+    }
+}

@@ -1,0 +1,65 @@
+//! The names in a `GRADE`, and the values of its sweeps.
+
+use super::checker::Checker;
+use super::params::literal_type;
+use super::typed::Grade;
+use crate::diagnostic::{Diagnostic, Span};
+use crate::syntax::ast::{self, ExprKind, Name, SweepValues};
+
+const FILL_MODELS: [&str; 2] = ["strict-cross-v1", "touch-v1"];
+const DIMENSIONS: [&str; 4] = ["weekday", "month", "plan", "regime.<name>"];
+
+impl Checker<'_> {
+    pub fn grade(&mut self, grade: &ast::Grade, span: Span) -> Grade {
+        if let Some(plan) = &grade.plan {
+            self.plan_named(plan);
+        }
+        if let Some(model) = &grade.fill {
+            self.one_of("fill model", model, &FILL_MODELS);
+        }
+        // A tape may set regimes too, so any name is right.
+        let is_regime = |name: &Name| name.key().strip_prefix("regime.").is_some_and(|regime| !regime.is_empty());
+        for dimension in grade.by.iter().filter(|dimension| !is_regime(dimension)) {
+            self.one_of("dimension", dimension, &DIMENSIONS);
+        }
+        for sweep in &grade.sweeps {
+            self.sweep(sweep);
+        }
+        Grade { span }
+    }
+
+    fn one_of(&mut self, what: &str, name: &Name, known: &[&str]) -> Option<()> {
+        if known.contains(&name.key().as_str()) {
+            return Some(());
+        }
+        self.refuse(self.unknown(what, name, known.iter().copied())?)
+    }
+
+    fn sweep(&mut self, sweep: &ast::Sweep) -> Option<()> {
+        let definition = self.scope.values.find(&sweep.param).map(|(place, _)| &self.scope.definitions[place]);
+        let Some(param) = definition.filter(|definition| definition.is_param).map(|param| param.written) else {
+            let params = self.scope.definitions.iter().filter(|definition| definition.is_param);
+            return self.refuse(self.unknown(
+                "PARAM",
+                &sweep.param,
+                params.map(|param| param.written.name.text.as_str()),
+            )?);
+        };
+        self.refer(sweep.param.span, Some(param.name.span), None);
+        let ty = literal_type(&param.value)?;
+        let values: Vec<_> = match &sweep.values {
+            SweepValues::Range { from, to, step } => [from, to].into_iter().chain(step).collect(),
+            SweepValues::List(values) => values.iter().collect(),
+        };
+        let odd =
+            values.iter().find(|value| literal_type(value) != Some(ty) && !matches!(value.kind, ExprKind::Invalid))?;
+        let error = Diagnostic::error(
+            "E0303",
+            odd.span,
+            format!("each value of `{}` must be {}", param.name.text, ty.described()),
+        )
+        .label("not a literal of that type")
+        .also(param.value.span, ty.described());
+        self.refuse(error.help(format!("write the values like {}", ty.examples())))
+    }
+}

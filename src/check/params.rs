@@ -1,0 +1,85 @@
+//! What a `PARAM` may hold, and its replacement from outside.
+
+use super::checker::Checker;
+use super::typed::Type;
+use crate::diagnostic::{Diagnostic, Sources};
+use crate::syntax::ast::{self, Expr, ExprKind, Literal, StatementKind, UnaryOp, Unit};
+use crate::syntax::{canonical_expression, parse_expression};
+
+/// Puts each new value in its `PARAM`'s place, or says what is wrong with it.
+pub fn set(document: &mut ast::Document, values: &[(String, String)], sources: &mut Sources) -> Result<(), String> {
+    let mut params: Vec<&mut ast::Definition> = (document.statements.iter_mut())
+        .filter_map(|statement| match &mut statement.kind {
+            StatementKind::Param(param) => Some(param),
+            _ => None,
+        })
+        .collect();
+    for (name, text) in values {
+        let flag = format!("--set {name}={text}");
+        let parsed = parse_expression(text, sources.add(format!("--set {name}"), text));
+        let new_type = literal_type(&parsed.tree).filter(|_| parsed.diagnostics.is_empty());
+        let fault = match params.iter_mut().find(|param| param.name.key() == name.trim().to_lowercase()) {
+            None => format!("there is no PARAM named `{name}`"),
+            Some(param) => match literal_type(&param.value) {
+                Some(ty) if new_type != Some(ty) => {
+                    format!("`{name}` takes {}, such as {}", ty.described(), ty.examples())
+                }
+                Some(_) => {
+                    param.value = parsed.tree;
+                    continue;
+                }
+                // The document itself is at fault, and the check will say so.
+                None => continue,
+            },
+        };
+        return Err(format!("{flag}: {fault}; {}", listed(&params)));
+    }
+    Ok(())
+}
+
+fn listed(params: &[&mut ast::Definition]) -> String {
+    let each = params.iter().map(|param| format!("{} = {}", param.name.text, canonical_expression(&param.value)));
+    match each.collect::<Vec<_>>().join(", ") {
+        list if list.is_empty() => "the document has no PARAM".into(),
+        list => format!("the document's PARAMs are {list}"),
+    }
+}
+
+/// The type of a literal, perhaps with a sign; literals of one type can replace each other.
+pub fn literal_type(expr: &Expr) -> Option<Type> {
+    Some(match &expr.kind {
+        ExprKind::Literal(Literal::Amount(_, unit)) => match unit {
+            Unit::Bare => Type::Number,
+            Unit::Dollars | Unit::R => Type::Money,
+            Unit::Cents => Type::Distance,
+            Unit::Percent | Unit::BasisPoints => Type::Percent,
+            Unit::Multiple => Type::Multiple,
+            Unit::Delta => Type::Delta,
+            Unit::Dte => Type::Expiry,
+        },
+        ExprKind::Literal(Literal::Duration { .. }) => Type::Duration,
+        ExprKind::Literal(Literal::Clock(..)) => Type::Clock,
+        ExprKind::Literal(Literal::Bool(_)) => Type::Bool,
+        ExprKind::Name(name) if name.text.eq_ignore_ascii_case("tick") => Type::Duration,
+        ExprKind::Name(name) if name.text.eq_ignore_ascii_case("ATM") => Type::Number,
+        ExprKind::Unary(sign, inner) if sign.value != UnaryOp::Not && matches!(inner.kind, ExprKind::Literal(_)) => {
+            literal_type(inner)?
+        }
+        _ => return None,
+    })
+}
+
+impl Checker<'_> {
+    pub fn param(&mut self, param: &ast::Definition) -> Option<()> {
+        let names_a_definition =
+            matches!(&param.value.kind, ExprKind::Name(name) if self.scope.values.find(name).is_some());
+        if literal_type(&param.value).is_some() && !names_a_definition || matches!(param.value.kind, ExprKind::Invalid)
+        {
+            return Some(());
+        }
+        let error = Diagnostic::error("E0311", param.value.span, "a PARAM holds one literal")
+            .label("this is a formula")
+            .help(format!("write a value such as `10`, `1%` or `5m`, or make it `LET {} = …`", param.name.text));
+        self.refuse(error)
+    }
+}

@@ -1,0 +1,55 @@
+//! Reads and checks a document, and prints what is wrong with it.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read, Write};
+use std::path::Path;
+
+use super::failure::Failure;
+use crate::check::typed::Checked;
+use crate::check::{self, Analysis, Options};
+use crate::diagnostic::render;
+
+/// Enough past the limit of 1 MiB for the parser to refuse, even with a character cut in two.
+const MOST_BYTES_READ: usize = (1 << 20) + 8;
+
+/// The document in a file, or on standard input for `-`, with these `PARAM`s replaced.
+pub fn load(path: &Path, set: &[(String, String)]) -> Result<Checked, Failure> {
+    accept(analyse(path, set)?)
+}
+
+/// Prints the errors and warnings on standard error, and gives the document if it may run.
+pub fn accept(analysis: Analysis) -> Result<Checked, Failure> {
+    if let Some(message) = analysis.usage_error {
+        return Err(Failure::Usage(message));
+    }
+    let mut stderr = io::stderr().lock();
+    let colour = stderr.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    for diagnostic in &analysis.diagnostics {
+        // With standard error closed there is nowhere left to say it.
+        let _ = stderr.write_all(render(diagnostic, &analysis.sources, colour).as_bytes());
+    }
+    analysis.checked.ok_or(Failure::Reported)
+}
+
+pub fn analyse(path: &Path, set: &[(String, String)]) -> Result<Analysis, Failure> {
+    let name = if path == "-" { "<stdin>".into() } else { path.display().to_string() };
+    let bytes = read(path).map_err(|error| Failure::Refused(format!("cannot read {name}: {error}")))?;
+    let text = match String::from_utf8(bytes) {
+        Ok(text) => text,
+        Err(error) if error.as_bytes().len() == MOST_BYTES_READ => {
+            String::from_utf8_lossy(error.as_bytes()).into_owned()
+        }
+        Err(error) => {
+            let line = memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count() + 1;
+            return Err(Failure::Refused(format!("{name}:{line}: the text is not UTF-8; save the file as UTF-8")));
+        }
+    };
+    Ok(check::check(&name, &text, &Options { set: set.to_vec() }))
+}
+
+fn read(path: &Path) -> io::Result<Vec<u8>> {
+    let file: Box<dyn Read> = if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    let mut bytes = Vec::new();
+    file.take(MOST_BYTES_READ as u64).read_to_end(&mut bytes)?;
+    Ok(bytes)
+}
