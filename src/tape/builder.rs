@@ -70,6 +70,7 @@ impl Builder {
         }
     }
 
+    #[inline]
     pub fn is_full(&self) -> bool {
         self.rows.events.len() >= BATCH_EVENTS
     }
@@ -79,7 +80,7 @@ impl Builder {
     }
 
     /// The symbol of a row, given its text, which is empty if the row names none.
-    #[inline]
+    #[inline(always)]
     pub fn symbol(&mut self, spelling: &[u8]) -> Result<SymbolId, String> {
         match self.spellings.get_index(self.last_spelling) {
             Some((last, id)) if last.len() == spelling.len() && last.iter().eq(spelling) => Ok(*id),
@@ -117,7 +118,7 @@ impl Builder {
     }
 
     /// Adds a bar, which lasts `length` if the row says so.
-    #[inline]
+    #[inline(always)]
     pub fn bar(
         &mut self,
         stamp: Stamp,
@@ -127,7 +128,7 @@ impl Builder {
         length: Option<Duration>,
     ) -> Result<(), String> {
         if open.min(low).min(close) <= Price::ZERO || high < low {
-            return Err(bad_bar([open, high, low, close]));
+            return Err(bad_bar(open, high, low, close));
         }
         let (start, end, daily) = self.span(stamp, symbol, length)?;
         self.push(end, symbol, EventKind::Bar(Bar { start, open, high, low, close, volume, daily }))
@@ -143,7 +144,7 @@ impl Builder {
         self.ledger.remark(Remark::EmptyRows, 1, || format!("{}, line {}", self.file, self.place.line));
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn quote(&mut self, stamp: Stamp, symbol: SymbolId, quote: Quote) -> Result<(), String> {
         if quote.bid.min(quote.ask) < Price::ZERO {
             return Err(format!("a price of {} is negative; leave a missing side empty", quote.bid.min(quote.ask)));
@@ -152,7 +153,7 @@ impl Builder {
         self.push(time, symbol, EventKind::Quote(quote))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn trade(&mut self, stamp: Stamp, symbol: SymbolId, trade: Trade) -> Result<(), String> {
         if trade.price <= Price::ZERO {
             return Err(not_positive("price", trade.price));
@@ -182,7 +183,7 @@ impl Builder {
         ))
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, time: Timestamp, symbol: SymbolId, kind: EventKind) -> Result<(), String> {
         if !time.is_in_range() {
             return Err("this time is outside the years 1900 to 2099".into());
@@ -192,7 +193,7 @@ impl Builder {
     }
 
     /// A bar's start and end, and whether it is daily.
-    #[inline]
+    #[inline(always)]
     fn span(
         &mut self,
         stamp: Stamp,
@@ -265,13 +266,13 @@ impl Builder {
 }
 
 #[cold]
-fn bad_bar(prices: [Price; 4]) -> String {
+fn bad_bar(open: Price, high: Price, low: Price, close: Price) -> String {
+    let prices = [open, high, low, close];
     match ["open", "high", "low", "close"].into_iter().zip(prices).find(|(_, price)| *price <= Price::ZERO) {
         Some((name, price)) => not_positive(name, price),
-        None => format!(
-            "the bar's high, {}, is below its low, {}; mend the row, or name the columns with --columns",
-            prices[1], prices[2]
-        ),
+        None => {
+            format!("the bar's high, {high}, is below its low, {low}; mend the row, or name the columns with --columns")
+        }
     }
 }
 

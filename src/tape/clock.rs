@@ -29,7 +29,7 @@ impl Clock {
     }
 
     /// The instant of a stamp; a date alone is that day's close.
-    #[inline]
+    #[inline(always)]
     pub fn moment(&mut self, stamp: Stamp) -> Result<Timestamp, String> {
         match stamp.written {
             Written::Offset(_) => Ok(stamp.as_if_utc()),

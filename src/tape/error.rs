@@ -21,8 +21,6 @@ impl TapeError {
 
 /// A file's text in backticks, cut to a length that suits a message.
 pub(super) fn quoted(text: &str) -> String {
-    match text.char_indices().nth(80) {
-        Some((cut, _)) => format!("`{}…`", &text[..cut]),
-        None => format!("`{text}`"),
-    }
+    let shown = text.chars().take(80).map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() });
+    format!("`{}{}`", shown.collect::<String>(), if text.chars().nth(80).is_some() { "…" } else { "" })
 }

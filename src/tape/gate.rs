@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use indexmap::IndexMap;
+
 use super::TapeError;
 use super::ledger::{Ledger, Remark};
 use super::order::step_back;
@@ -17,91 +19,119 @@ pub struct Gate {
     /// Each file's name, and whether it is live.
     files: Vec<(String, bool)>,
     latest: Timestamp,
-    /// By symbol.
-    priced: Vec<bool>,
-    last_bars: Vec<Option<Box<LastBar>>>,
+    /// By symbol; nothing for one that has had no price.
+    seen: Vec<Option<Seen>>,
+    /// The last bar of each symbol that had one before this batch.
+    last_bars: IndexMap<SymbolId, (Event, Place)>,
+    /// The symbols that have a bar in this batch.
+    with_bars: Vec<SymbolId>,
 }
 
+/// Enough of a symbol's last bar to see that the next is not a repeat, without copying it.
 #[derive(Clone, Copy)]
-struct LastBar {
-    bar: Bar,
+struct Seen {
+    start: Timestamp,
     end: Timestamp,
-    place: Place,
+    /// Where it is, if in this batch.
+    row: Option<u32>,
 }
 
 impl Gate {
     pub fn new(sources: &[Source], ledger: Rc<Ledger>) -> Self {
         let files = sources.iter().map(|source| (source.name.clone(), source.is_live())).collect();
-        Self { ledger, files, latest: Timestamp::EARLIEST, priced: Vec::new(), last_bars: Vec::new() }
+        Self {
+            ledger,
+            files,
+            latest: Timestamp::EARLIEST,
+            seen: Vec::new(),
+            last_bars: IndexMap::new(),
+            with_bars: Vec::new(),
+        }
     }
 
     /// Drops the repeated bars among `rows.events`, whose places mean nothing afterwards.
     pub fn admit(&mut self, rows: &mut Rows) -> Result<(), TapeError> {
-        let mut kept = 0;
-        for index in 0..rows.events.len() {
-            let place = rows.places[index];
-            let refusal = |gate: &Self, cause| TapeError::at(&gate.files[place.file as usize].0, place.line, cause);
-            if self.is_new(&rows.events[index], place).map_err(|cause| refusal(self, cause))? {
-                if kept != index {
-                    rows.events[kept] = rows.events[index];
-                }
-                kept += 1;
+        let mut repeats = Vec::new();
+        for (row, event) in rows.events.iter().enumerate() {
+            if event.time < self.latest {
+                let place = rows.places[row];
+                return Err(self.refusal(place, step_back(self.latest - event.time, self.files[place.file as usize].1)));
+            }
+            self.latest = event.time;
+            if !self.is_new(event, row) {
+                self.drop_repeat(rows, row)?;
+                repeats.push(row);
             }
         }
-        rows.events.truncate(kept);
+        for symbol in self.with_bars.drain(..) {
+            if let Some(row) = self.seen[symbol.index()].as_mut().and_then(|seen| seen.row.take()) {
+                self.last_bars.insert(symbol, (rows.events[row as usize], rows.places[row as usize]));
+            }
+        }
+        if !repeats.is_empty() {
+            let mut row = 0..;
+            rows.events.retain(|_| row.next().is_some_and(|row| repeats.binary_search(&row).is_err()));
+        }
         Ok(())
     }
 
-    #[inline]
-    fn is_new(&mut self, event: &Event, place: Place) -> Result<bool, String> {
-        if event.time < self.latest {
-            return Err(step_back(self.latest - event.time, self.files[place.file as usize].1));
-        }
-        self.latest = event.time;
+    /// False for a bar that overlaps its symbol's last one and is as long.
+    #[inline(always)]
+    fn is_new(&mut self, event: &Event, row: usize) -> bool {
         if matches!(event.kind, EventKind::Regime(_) | EventKind::Clock) {
-            return Ok(true);
+            return true;
         }
         let symbol = event.symbol.index();
-        if symbol >= self.priced.len() {
-            self.priced.resize(symbol + 1, false);
-            self.last_bars.resize(symbol + 1, None);
+        if symbol >= self.seen.len() {
+            self.seen.resize(symbol + 1, None);
         }
-        self.priced[symbol] = true;
-        let EventKind::Bar(bar) = event.kind else { return Ok(true) };
-        let this = LastBar { bar, end: event.time, place };
-        match &mut self.last_bars[symbol] {
-            Some(last) if bar.start < last.end && this.end - bar.start == last.end - last.bar.start => {
-                let last = **last;
-                return self.drop_repeat(event.symbol, &last, &this).map(|()| false);
-            }
-            Some(last) => **last = this,
-            none => *none = Some(Box::new(this)),
+        let no_bar = Seen { start: Timestamp::EARLIEST, end: Timestamp::EARLIEST, row: None };
+        let last = self.seen[symbol].get_or_insert(no_bar);
+        let EventKind::Bar(Bar { start, .. }) = event.kind else { return true };
+        if start < last.end && event.time - start == last.end - last.start {
+            return false;
         }
-        Ok(true)
+        if last.row.is_none() {
+            self.with_bars.push(event.symbol);
+        }
+        *last = Seen { start, end: event.time, row: Some(row as u32) };
+        true
     }
 
     #[cold]
-    fn drop_repeat(&self, symbol: SymbolId, last: &LastBar, this: &LastBar) -> Result<(), String> {
+    fn drop_repeat(&self, rows: &Rows, row: usize) -> Result<(), TapeError> {
         let describe = |place: Place| format!("{}, line {}", self.files[place.file as usize].0, place.line);
-        if last.bar == this.bar {
-            self.ledger.remark(Remark::DuplicateDropped, 1, || describe(this.place));
+        let (this, place) = (rows.events[row], rows.places[row]);
+        let (last, last_place) = match self.seen[this.symbol.index()].and_then(|seen| seen.row) {
+            Some(row) => (rows.events[row as usize], rows.places[row as usize]),
+            None => self.last_bars[&this.symbol],
+        };
+        if last == this {
+            self.ledger.remark(Remark::DuplicateDropped, 1, || describe(place));
             return Ok(());
         }
-        let (symbol, other) = (self.ledger.name(symbol), describe(last.place));
-        Err(if last.end == this.end {
-            format!("this bar of {symbol} repeats the time of the one in {other} with other values; remove one of them")
-        } else {
-            let (length, step) = (this.end - this.bar.start, this.end - last.end);
-            format!(
-                "this bar of {symbol} starts {step} after the one in {other}, but they were read as {length} long; \
-                 give their length with --bar"
-            )
-        })
+        let (symbol, other) = (self.ledger.name(this.symbol), describe(last_place));
+        let cause = match this.kind {
+            EventKind::Bar(bar) if this.time != last.time => format!(
+                "this bar of {symbol} starts {} after the one in {other}, but they were read as {} long; \
+                 give their length with --bar",
+                this.time - last.time,
+                this.time - bar.start
+            ),
+            _ => format!(
+                "this bar of {symbol} repeats the time of the one in {other} with other values; remove one of them"
+            ),
+        };
+        Err(self.refusal(place, cause))
+    }
+
+    fn refusal(&self, place: Place, cause: String) -> TapeError {
+        TapeError::at(&self.files[place.file as usize].0, place.line, cause)
     }
 
     pub fn finish(&self) -> Result<(), TapeError> {
-        let symbols = self.ledger.symbols_from(0).into_iter().zip(&self.priced);
-        let mut found: Vec<Symbol> = symbols.filter_map(|(symbol, priced)| priced.then_some(symbol)).collect();
+        let symbols = self.ledger.symbols_from(0).into_iter().zip(&self.seen);
+        let mut found: Vec<Symbol> = symbols.filter_map(|(symbol, seen)| seen.map(|_| symbol)).collect();
         // An underlier says more than a list of its contracts, and its name is shorter.
         found.sort_by(|a, b| (a.as_str().len(), a).cmp(&(b.as_str().len(), b)));
         let missing: Vec<_> = self.ledger.options.symbols.iter().filter(|symbol| !found.contains(symbol)).collect();

@@ -49,12 +49,16 @@ impl Stamp {
     }
 
     /// A count of seconds, milliseconds, microseconds or nanoseconds, whichever puts it between 1973 and 2099.
+    fn from_epoch(billionths: i128) -> Option<Self> {
+        let in_unit = |per_second: i128| Self::from_epoch_nanos((billionths / per_second).try_into().ok()?);
+        [1, 1_000, 1_000_000, 1_000_000_000].into_iter().find_map(in_unit)
+    }
+
+    /// Smaller counts are more likely row numbers or a spreadsheet's days.
     #[inline]
-    pub fn from_epoch(billionths: i128) -> Option<Self> {
-        const RANGE: std::ops::Range<i128> = 100_000_000 * BILLION as i128..4_102_444_800 * BILLION as i128;
-        let mut units = [1, 1_000, 1_000_000, 1_000_000_000].into_iter();
-        let per_second = units.find(|unit| (RANGE.start * unit..RANGE.end * unit).contains(&billionths))?;
-        Some(Self { wall: (billionths / per_second) as i64, written: Written::Offset(0) })
+    pub fn from_epoch_nanos(wall: i64) -> Option<Self> {
+        (wall >= 100_000_000 * BILLION && Timestamp(wall).is_in_range())
+            .then_some(Self { wall, written: Written::Offset(0) })
     }
 }
 

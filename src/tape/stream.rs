@@ -20,7 +20,7 @@ pub struct Rows {
 }
 
 impl Rows {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, event: Event, place: Place) {
         self.events.push(event);
         self.places.push(place);

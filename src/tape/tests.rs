@@ -57,7 +57,7 @@ fn stamp_text() -> impl Strategy<Value = String> {
 }
 
 fn amount_text() -> impl Strategy<Value = String> {
-    prop_oneof![12 => "[0-9]{1,6}(\\.[0-9]{0,21})?", 1 => "[0-9]{8,21}", 1 => "999999999\\.9{8,11}", 1 => "[0-9.e-]{0,4}"]
+    prop_oneof![12 => "[0-9]{1,4}(\\.[0-9]{0,4})?", 6 => "[0-9]{1,6}(\\.[0-9]{0,21})?", 1 => "[0-9]{8,21}", 1 => "999999999\\.9{8,11}", 1 => "[0-9.e-]{0,4}"]
 }
 
 /// Events of one kind or, from 3 on, of all: in order, and with no two bars of a symbol overlapping.
@@ -95,12 +95,14 @@ proptest! {
             "time,symbol,open,high,low,close,volume",
             "time,symbol,bid,ask,bid_size,ask_size,note",
             "time,symbol,size,price,a,b,c",
+            "time,symbol,bid,ask,bid_size,ask_size",
+            "time,symbol,price,size",
         ][..]),
         rows in prop::collection::vec((stamp_text(), "[a-bA-B ]{0,2}", prop::array::uniform5(amount_text())), 1..3),
         ending in "\n|\r\n",
     ) {
         let file = |quote: &str| rows.iter().fold(format!("{header}{ending}"), |file, (time, symbol, amounts)| {
-            format!("{file}{quote}{time}{quote},{symbol},{}{ending}", amounts.join(","))
+            format!("{file}{quote}{time}{quote},{symbol},{}{ending}", amounts[..header.matches(',').count() - 1].join(","))
         });
         let options = TapeOptions { bar: Some(Duration::minutes(1)), sort: true, ..crypto() };
         prop_assert_eq!(read(&[file("")], &options), read(&[file("\"")], &options));
@@ -184,6 +186,17 @@ fn dropped_rows_are_counted_once_and_still_show_the_length() {
     let ends: Vec<_> = events.iter().map(|event| event.0.to_string()).collect();
     assert_eq!(ends, ["2024-03-04T10:01:00Z", "2024-03-04T10:03:00Z"]);
     assert_eq!(receipts, [("empty_rows".into(), 1), ("duplicate_dropped".into(), 1)]);
+}
+
+#[test]
+fn files_that_overlap_give_each_bar_once() {
+    let bars = |minutes: std::ops::Range<i64>| {
+        let rows = minutes.map(|minute| format!("{},A,1,1,1,1,{minute}\n", 1_709_562_600 + minute * 60));
+        format!("time,symbol,open,high,low,close,volume\n{}", rows.collect::<String>())
+    };
+    let (events, receipts) = read(&[bars(0..4000), bars(1..5000)], &crypto()).unwrap();
+    assert!(events == read(&[bars(0..5000)], &crypto()).unwrap().0);
+    assert_eq!(receipts, [("duplicate_dropped".into(), 3999)]);
 }
 
 #[test]

@@ -5,22 +5,22 @@
 use super::DecimalMark;
 use super::header::Header;
 use super::lines::Lines;
-use crate::market::{BILLION, Price, Quantity, Quote, Trade};
+use super::scan::{self, LastDate, PriceShape};
+use crate::market::{Price, Quantity, Quote, Trade};
 use crate::tape::builder::Builder;
 use crate::tape::columns::Field;
 use crate::tape::record::Kind;
-use crate::tape::stamp::{Stamp, Written, midnight, since_midnight};
-
-/// The billionths in a unit of the last place of so many decimals.
-const PLACE_VALUES: [u64; 10] = [1_000_000_000, 100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1_000, 100, 10, 1];
+use crate::tape::stamp::{Stamp, Written};
 
 pub struct FastPath {
     kind: Kind,
     columns: Vec<Column>,
+    /// The columns are a time, perhaps a symbol, and all the prices and sizes in their usual order.
+    usual: bool,
     delimiter: u8,
     point: u8,
-    /// The last date's text and its midnight.
-    date: ([u8; 10], i64),
+    date: LastDate,
+    shapes: [PriceShape; 4],
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -28,9 +28,18 @@ enum Column {
     Time,
     Symbol,
     /// With its place among the row's prices or sizes.
-    Price(u8),
-    Size(u8),
+    Price(usize),
+    Size(usize),
     Ignored,
+}
+
+/// How many prices and sizes a row has.
+const fn amounts(kind: Kind) -> (usize, usize) {
+    match kind {
+        Kind::Bar => (4, 1),
+        Kind::Trade => (1, 1),
+        Kind::Quote | Kind::QuoteAndTrade => (2, 2),
+    }
 }
 
 impl FastPath {
@@ -52,58 +61,155 @@ impl FastPath {
             _ => Some(Column::Ignored),
         };
         let columns: Vec<_> = header.fields.iter().map(column).collect::<Option<_>>()?;
+        let (prices, sizes) = amounts(kind);
+        let lead = [Column::Time].into_iter().chain(header.has(Field::Symbol).then_some(Column::Symbol));
+        let usual = lead.chain((0..prices).map(Column::Price)).chain((0..sizes).map(Column::Size)).eq(columns.clone());
         let (delimiter, point) = (header.delimiter, mark.byte());
         let suits = delimiter != point && columns.iter().filter(|column| **column == Column::Time).count() == 1;
-        suits.then_some(Self { kind, columns, delimiter, point, date: (*b"1970-01-01", 0) })
+        suits.then(|| Self {
+            kind,
+            columns,
+            usual,
+            delimiter,
+            point,
+            date: LastDate::default(),
+            shapes: Default::default(),
+        })
     }
 
     /// Reads ready lines until the builder is full or one needs the general path.
     pub fn read(&mut self, lines: &mut Lines, builder: &mut Builder) {
-        let text = lines.ready();
-        let (mut at, mut count) = (0, 0);
-        while !builder.is_full() && text.get(at).is_some_and(|first| *first != b'#') {
-            builder.place.line = lines.number + count + 1;
-            let Some(next) = self.row(text, at, builder) else { break };
-            (at, count) = (next, count + 1);
+        // Each arm is compiled apart, so the usual orders ask nothing about their columns.
+        match (self.usual, self.kind) {
+            (true, Kind::Bar) => self.read_as(true, Kind::Bar, lines, builder),
+            (true, Kind::Quote) => self.read_as(true, Kind::Quote, lines, builder),
+            (true, Kind::Trade) => self.read_as(true, Kind::Trade, lines, builder),
+            (_, kind) => self.read_as(false, kind, lines, builder),
         }
-        lines.skip(count, at);
     }
 
-    /// Builds the row that starts at `at`, and returns where the next one does.
     #[inline(always)]
-    fn row(&mut self, text: &[u8], mut at: usize, builder: &mut Builder) -> Option<usize> {
-        let mut stamp = Stamp { wall: 0, written: Written::DateAlone };
-        let mut symbol: &[u8] = &[];
-        let (mut prices, mut sizes) = ([Price::ZERO; 4], [Quantity::ZERO; 2]);
-        let mut ending = self.delimiter;
-        for column in &self.columns {
-            if ending != self.delimiter {
-                return None;
+    fn read_as(&mut self, usual: bool, kind: Kind, lines: &mut Lines, builder: &mut Builder) {
+        let mut rest = lines.ready();
+        let mut line = lines.number;
+        while !builder.is_full() && rest.first().is_some_and(|first| *first != b'#') {
+            builder.place.line = line + 1;
+            let mut row = Row::new(rest, kind, self);
+            let scanned = if usual { self.scan_usual(&mut row) } else { self.scan_any(&mut row) };
+            if scanned.is_none() || row.end().is_none() || row.build(builder).is_none() {
+                break;
+            }
+            (rest, line) = (row.rest, line + 1);
+        }
+        lines.skip(line - lines.number, lines.ready().len() - rest.len());
+    }
+
+    #[inline(always)]
+    fn scan_usual(&mut self, row: &mut Row) -> Option<()> {
+        let (prices, sizes) = amounts(row.kind);
+        row.time(&mut self.date)?;
+        if self.columns.len() > 1 + prices + sizes {
+            row.symbol = row.next_cell()?.word()?;
+        }
+        row.prices[0] = row.next_cell()?.price(&mut self.shapes[0])?;
+        if prices > 1 {
+            row.prices[1] = row.next_cell()?.price(&mut self.shapes[1])?;
+        }
+        if prices > 2 {
+            row.prices[2] = row.next_cell()?.price(&mut self.shapes[2])?;
+            row.prices[3] = row.next_cell()?.price(&mut self.shapes[3])?;
+        }
+        row.sizes[0] = row.next_cell()?.size()?;
+        if sizes > 1 {
+            row.sizes[1] = row.next_cell()?.size()?;
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn scan_any(&mut self, row: &mut Row) -> Option<()> {
+        for (index, column) in self.columns.iter().enumerate() {
+            if index > 0 {
+                row.next_cell()?;
             }
             match *column {
-                Column::Price(place) => {
-                    let (whole, billionths) = amount(text, &mut at, self.point, self.kind == Kind::Quote)?;
-                    let price = (whole < BILLION as u64).then(|| whole * BILLION as u64 + billionths)?;
-                    prices[usize::from(place & 3)] = Price(price as i64);
-                }
-                Column::Size(place) => {
-                    let (whole, billionths) = amount(text, &mut at, self.point, true)?;
-                    let size = u128::from(whole) * BILLION as u128 + u128::from(billionths);
-                    sizes[usize::from(place & 1)] = Quantity(size as i128);
-                }
-                Column::Time => stamp = time(text, &mut at, &mut self.date)?,
-                Column::Symbol => symbol = word(text, &mut at, self.delimiter)?,
-                Column::Ignored => _ = word(text, &mut at, self.delimiter)?,
+                Column::Time => row.time(&mut self.date)?,
+                Column::Symbol => row.symbol = row.word()?,
+                Column::Price(place) => row.prices[place] = row.price(&mut self.shapes[place])?,
+                Column::Size(place) => row.sizes[place] = row.size()?,
+                Column::Ignored => _ = row.word()?,
             }
-            ending = *text.get(at)?;
-            at += 1;
         }
-        match ending {
-            b'\n' => {}
-            b'\r' => at += usize::from(text.get(at) == Some(&b'\n')),
-            _ => return None,
-        }
-        let symbol = builder.symbol(symbol).ok()?;
+        Some(())
+    }
+}
+
+/// The values of a row so far, and the text after them.
+struct Row<'a> {
+    rest: &'a [u8],
+    kind: Kind,
+    delimiter: u8,
+    point: u8,
+    stamp: Stamp,
+    symbol: &'a [u8],
+    prices: [Price; 4],
+    sizes: [Quantity; 2],
+}
+
+impl<'a> Row<'a> {
+    #[inline(always)]
+    fn new(rest: &'a [u8], kind: Kind, &FastPath { delimiter, point, .. }: &FastPath) -> Self {
+        let (stamp, prices, sizes) =
+            (Stamp { wall: 0, written: Written::DateAlone }, [Price::ZERO; 4], [Quantity::ZERO; 2]);
+        Self { rest, kind, delimiter, point, stamp, symbol: &[], prices, sizes }
+    }
+
+    #[inline(always)]
+    fn next_cell(&mut self) -> Option<&mut Self> {
+        self.rest = self.rest.strip_prefix(&[self.delimiter])?;
+        Some(self)
+    }
+
+    #[inline(always)]
+    fn end(&mut self) -> Option<()> {
+        let ([b'\n', rest @ ..] | [b'\r', b'\n', rest @ ..] | [b'\r', rest @ ..]) = self.rest else { return None };
+        self.rest = rest;
+        Some(())
+    }
+
+    #[inline(always)]
+    fn time(&mut self, date: &mut LastDate) -> Option<()> {
+        let (stamp, length) = scan::time(self.rest, date)?;
+        (self.stamp, self.rest) = (stamp, self.rest.get(length..)?);
+        Some(())
+    }
+
+    /// An empty price is zero, which is a quote's missing side and which no bar or trade is built with.
+    #[inline(always)]
+    fn price(&mut self, shape: &mut PriceShape) -> Option<Price> {
+        let (price, length) = shape.read(self.rest, self.point)?;
+        self.rest = self.rest.get(length..)?;
+        Some(price)
+    }
+
+    #[inline(always)]
+    fn size(&mut self) -> Option<Quantity> {
+        let (size, length) = scan::size(self.rest, self.point)?;
+        self.rest = self.rest.get(length..)?;
+        Some(size)
+    }
+
+    /// A cell without quotation marks or control characters.
+    #[inline(always)]
+    fn word(&mut self) -> Option<&'a [u8]> {
+        let length = self.rest.iter().position(|&byte| byte == self.delimiter || byte < b' ' || byte == b'"')?;
+        self.rest.split_off(..length)
+    }
+
+    #[inline(always)]
+    fn build(&self, builder: &mut Builder) -> Option<()> {
+        let Self { stamp, prices, sizes, .. } = *self;
+        let symbol = builder.symbol(self.symbol).ok()?;
         let built = match self.kind {
             Kind::Bar => builder.bar(stamp, symbol, prices, sizes[0], None),
             Kind::Trade => builder.trade(stamp, symbol, Trade { price: prices[0], size: sizes[0] }),
@@ -112,94 +218,6 @@ impl FastPath {
                 builder.quote(stamp, symbol, quote)
             }
         };
-        built.ok().map(|()| at)
+        built.ok()
     }
-}
-
-/// A run of digits: its value, which wraps past 19 of them, and their count.
-#[inline(always)]
-fn digits(text: &[u8], at: &mut usize) -> (u64, usize) {
-    let (start, mut value) = (*at, 0u64);
-    while let Some(digit) = text.get(*at).map(|byte| byte.wrapping_sub(b'0')).filter(|digit| *digit < 10) {
-        value = value.wrapping_mul(10).wrapping_add(digit.into());
-        *at += 1;
-    }
-    (value, *at - start)
-}
-
-/// The whole part and the billionths of an unsigned decimal.
-#[inline(always)]
-fn amount(text: &[u8], at: &mut usize, point: u8, may_be_empty: bool) -> Option<(u64, u64)> {
-    let (whole, count) = digits(text, at);
-    if !(1..=17).contains(&count) {
-        return (count == 0 && may_be_empty).then_some((0, 0));
-    }
-    if text.get(*at) != Some(&point) {
-        return Some((whole, 0));
-    }
-    *at += 1;
-    match digits(text, at) {
-        (fraction, places @ ..=9) => Some((whole, fraction * PLACE_VALUES[places])),
-        (fraction, places @ ..=19) => Some((whole, (fraction / 10u64.pow(places as u32 - 10) + 5) / 10)),
-        _ => None,
-    }
-}
-
-/// A cell without quotes or control characters.
-#[inline(always)]
-fn word<'a>(text: &'a [u8], at: &mut usize, delimiter: u8) -> Option<&'a [u8]> {
-    let rest = text.get(*at..)?;
-    let length = rest.iter().position(|&byte| byte == delimiter || byte < b' ' || byte == b'"')?;
-    *at += length;
-    Some(&rest[..length])
-}
-
-/// RFC 3339 with or without its zone and its time, or a whole count since 1970.
-#[inline(always)]
-fn time(text: &[u8], at: &mut usize, last_date: &mut ([u8; 10], i64)) -> Option<Stamp> {
-    let (date, rest) = text.get(*at..)?.split_first_chunk::<10>()?;
-    if *date != last_date.0 {
-        if date[4] != b'-' {
-            return epoch(text, at);
-        }
-        *last_date = (*date, new_date(date)?);
-    }
-    let Some(&[b'T' | b' ', h0, h1, b':', m0, m1, b':', s0, s1]) = rest.first_chunk() else {
-        *at += 10;
-        return Some(Stamp { wall: last_date.1, written: Written::DateAlone });
-    };
-    let mut wall = last_date.1 + since_midnight(pair(h0, h1)?, pair(m0, m1)?, pair(s0, s1)?)?;
-    *at += 19;
-    if text.get(*at) == Some(&b'.') {
-        *at += 1;
-        let (fraction, places @ 1..=9) = digits(text, at) else { return None };
-        wall += (fraction * PLACE_VALUES[places]) as i64;
-    }
-    let (written, length) = match *text.get(*at..)? {
-        [b'Z', ..] => (Written::Offset(0), 1),
-        [sign @ (b'+' | b'-'), h0, h1, b':', m0, m1, ..] => {
-            let seconds = (since_midnight(pair(h0, h1)?, pair(m0, m1)?, 0)? / BILLION) as i32;
-            (Written::Offset(if sign == b'-' { -seconds } else { seconds }), 6)
-        }
-        _ => (Written::NoZone, 0),
-    };
-    *at += length;
-    Some(Stamp { wall, written })
-}
-
-fn new_date(date: &[u8; 10]) -> Option<i64> {
-    let &[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1] = date else { return None };
-    midnight(pair(y0, y1)? * 100 + pair(y2, y3)?, pair(m0, m1)?, pair(d0, d1)?)
-}
-
-/// Counts of these lengths are never dates written without hyphens.
-fn epoch(text: &[u8], at: &mut usize) -> Option<Stamp> {
-    let (count, 10 | 13 | 16 | 19) = digits(text, at) else { return None };
-    Stamp::from_epoch(i128::from(count) * i128::from(BILLION))
-}
-
-#[inline(always)]
-fn pair(tens: u8, ones: u8) -> Option<i64> {
-    let (tens, ones) = (tens.wrapping_sub(b'0'), ones.wrapping_sub(b'0'));
-    (tens < 10 && ones < 10).then(|| i64::from(tens) * 10 + i64::from(ones))
 }

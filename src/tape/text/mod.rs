@@ -7,6 +7,7 @@ mod header;
 mod json;
 mod lines;
 mod mark;
+mod scan;
 
 pub use mark::DecimalMark;
 
