@@ -191,3 +191,54 @@ impl Type {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::testing::typed;
+
+    #[test]
+    fn expressions_have_the_types_that_a_trader_expects() {
+        for (text, ty) in [
+            ("spot - 2", Price),
+            ("spot - $2", Price),
+            ("spot - 3c", Price),
+            ("VWAP + 0.8%", Price),
+            ("spot * (1 - 2%)", Price),
+            ("100 - 2 * atr(14, 5m)", Price),
+            ("(high(5m) + low(5m)) / 2", Price),
+            ("2x * spot", Price),
+            ("sma(9, 5m, (high + low + close) / 3)", Price),
+            ("2 * ((high(1d) + low(1d) + close(1d)) / 3) - high(1d)", Price),
+            ("HOD + LOD - open", Price),
+            ("(HOD + LOD) / 2 - open", Distance),
+            ("2 * spot - 2 * open", Distance),
+            ("spot - open", Distance),
+            ("HOD - (spot - 1)", Distance),
+            ("spot * 1%", Distance),
+            ("atr(14, 5m) + 0.5", Distance),
+            ("stdev(20, 5m)", Distance),
+            ("ema(9, 5m, ema(12, 5m) - ema(26, 5m))", Distance),
+            ("(spot - VWAP) / stdev(20, 5m)", Number),
+            ("spot / open", Number),
+            ("spot * volume", Money),
+            ("$5000 / spot", Quantity),
+            ("0.5R / atr(14, 5m)", Quantity),
+            ("sma(20, 5m, volume)", Quantity),
+            ("stdev(20, 5m, velocity(5m))", Percent),
+            ("max(gap, 0)", Percent),
+            ("clock - 09:30", Duration),
+            ("(spot - open) / open > 1%", Bool),
+            ("spot / open - 1 > 1%", Bool),
+            ("spot - open > 0", Bool),
+            ("abs(spot - 500) < atr(14, 5m)", Bool),
+            ("volume(5m) / sma(20, 5m, volume) > 2x", Bool),
+            ("volume(5m) > 2 * sma(20, 5m, volume)", Bool),
+            ("velocity(5m) > 0", Bool),
+            ("spot * volume > $1000000", Bool),
+            ("spread < $0.05", Bool),
+        ] {
+            assert_eq!(typed(text).0, ty, "{text}");
+        }
+    }
+}

@@ -86,3 +86,21 @@ impl Checker<'_> {
         optional(count.as_ref(), |count| self.count(count, fewest, AT, what))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::testing::{accepted, rules};
+
+    rules! { backstop "E0507" ["USING XYZ BAND day backstop 0s", "USING XYZ BAND swing backstop 25h"] }
+
+    #[test]
+    fn a_document_may_hold_only_wakes_and_views() {
+        let document =
+            accepted("USING XYZ VIEW a levels VIEW b show pnl WAKE w inMinutes 4320 DELIVER b WAKE x WHEN pnl < -0.5R");
+        assert_eq!(
+            (&document.wakes[0].cause, document.wakes[0].view),
+            (&WakeCause::InMinutes(Duration::minutes(4320)), Some(1))
+        );
+    }
+}

@@ -176,3 +176,29 @@ builtins! {
     "improve" -> Price, OrderPrice, Anchor(self::Anchor::Improve), "one tick better than join", "min(improve, mid)";
     "prev" -> Price, Strike, PreviousStrike, "the strike of the leg before", "(prev - 5)";
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::testing::{accepted, analyse};
+
+    #[test]
+    fn every_example_checks_and_gives_its_built_in_the_stated_type() {
+        for builtin in BUILTINS {
+            let text = match builtin.allowed {
+                Allowed::OrderPrice => format!("~ DO buy 1 @ {}", builtin.example),
+                Allowed::Strike => format!("~ DO buy 1 ATM P 0dte, sell 1 {} P", builtin.example),
+                _ => format!("~ DO buy 1 ATM C 0dte CANCEL-IF {}", builtin.example),
+            };
+            accepted(&text);
+            let analysis = analyse(&text);
+            let mut uses =
+                analysis.references.iter().filter(|used| analysis.sources.slice(used.span) == builtin.name());
+            assert!(
+                uses.any(|used| used.definition.is_none() && builtin.ty.is_none_or(|ty| used.ty == Some(ty))),
+                "{text}"
+            );
+            assert!(!builtin.meaning.is_empty());
+        }
+    }
+}

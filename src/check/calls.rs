@@ -154,3 +154,10 @@ impl Checker<'_> {
         self.refuse(self.mend(error.also(other.place(), other.ty().described()), odd, other.ty()))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    crate::check::testing::rules! {
+        long_period "E0604" ["~ WHEN spto > 1 DO buy 1 EXIT spot > sma(10001, 1m)"]
+    }
+}

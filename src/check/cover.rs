@@ -83,3 +83,33 @@ impl Plan {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::{accepted, rules};
+
+    rules! {
+        uncovered "E0405" [
+            "~ DO sell 1 +1 C 0dte",
+            "~ DO sell 1 +1 C 0dte ALSO buy 1 +3 C 0dte",
+            "~ DO buy 0.2R ATM C 0dte, sell 2 +2 C",
+            "~ DO buy 1 ATM C 7dte, sell 1 ATM C 30dte",
+            "~ DO buy 199 ALSO sell 2 +1 C 7dte",
+            "~ DO buy 100 ALSO sell (position / 100) +1 C 7dte",
+        ]
+    }
+
+    #[test]
+    fn bounded_short_options_are_accepted() {
+        for ticket in [
+            "buy 100 ALSO sell 1 +2 C 7dte",
+            "sell 1 -2 P 30dte",
+            "sell 0.2R +1 C 0dte, buy 1 +3 C",
+            "sell 1 ATM C 7dte, buy 1 ATM C 30dte",
+            "buy 1 -1 C 0dte, sell 2 ATM C, buy 1 +1 C",
+            "buy 100 RELOAD WHEN spot > 1 sell 5 +1 C 7dte",
+        ] {
+            assert_eq!(accepted(&format!("~ DO {ticket}")).plans[0].bounded_by(), "payoff");
+        }
+    }
+}

@@ -184,3 +184,43 @@ fn operands(expr: &Expr) -> impl Iterator<Item = &Expr> {
     };
     first.into_iter().chain(rest)
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::{accepted, rules};
+
+    /// `LET a0` and so many more, each made of the one before, and a plan that uses the last.
+    fn layers(count: usize, layer: &str, used: &str) -> String {
+        let lets = (1..=count).map(|n| layer.replace("NEW", &format!("a{n}")).replace("OLD", &format!("a{}", n - 1)));
+        let first = if used.is_empty() { "LET a0 = spot\n" } else { "LET a0(x) = x + x\n" };
+        format!("{first}{}\n~ WHEN a{count}{used} > 1 DO buy 1", lets.collect::<Vec<_>>().join("\n"))
+    }
+
+    rules! {
+        recursion "E0203" [
+            "LET x = x + x\n~ WHEN spot > x DO buy 1",
+            "LET a = b(1)\nLET b(n) = c + n\nLET c = a\n~ DO buy 1",
+        ]
+        too_many_nodes "E0605" [
+            &layers(80, "LET NEW = OLD + OLD", ""),
+            &layers(9, "LET NEW(x) = OLD(OLD(x))", "(nonsense)"),
+        ]
+        too_deep "E0606" [&layers(5000, "LET NEW = OLD + 1", "")]
+        too_many_parameters "E0607" [
+            &format!("USING XYZ LET f({}) = 1", (0..65).map(|n| format!("x{n}")).collect::<Vec<_>>().join(",\n")),
+        ]
+        unused "W0201" ["PARAM n = 1\n~ DO buy 1 STOP -1%"]
+    }
+
+    #[test]
+    fn the_deepest_expression_fits_a_test_thread() {
+        accepted(&layers(250, "LET NEW = abs(OLD)", ""));
+    }
+
+    #[test]
+    fn an_argument_is_typed_where_its_parameter_stands() {
+        accepted("LET avg(x, n, tf) = sma(2 * n, tf, x) ~ WHEN avg(close, 5, tick) > avg(high, 10, 1d) DO buy 1");
+        accepted("LET over(a, b) = a > b ~ WHEN over(velocity(1m), p95) AND over(spot, 5) DO buy 1");
+        accepted("LET near = mid - 1c LET anyhow = mkt ~ DO buy 1 @ near esc anyhow 1m");
+    }
+}

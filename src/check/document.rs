@@ -134,3 +134,12 @@ fn empty(calendar: Calendar, using: Using) -> Document {
         grades: Vec::new(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    crate::check::testing::rules! {
+        repeated_statement "E0209" ["USING SPY\nUSING QQQ", "USING SPY\nBAND day\nBAND swing"]
+        day_loss "E0412" ["USING XYZ RISK day-loss -0.8R -> halt"]
+        slow_scalper "E0508" ["USING XYZ\nBAND scalp\nbarsInterval 5m"]
+    }
+}

@@ -117,7 +117,8 @@ impl Checker<'_> {
             Some(number) => format!("this is {number}"),
             None => "out of range".into(),
         };
-        self.refuse(value.error("E0309", format!("{what} must be {needed}")).label(label))
+        let error = value.error("E0309", format!("{what} must be {needed}")).label(label);
+        self.refuse(error.help(format!("change {} to a value that is {needed}", self.quote(value.span))))
     }
 
     /// A constant Duration of zero or more, with its value for further rules to point at.
@@ -174,4 +175,29 @@ fn with_unit(text: &str, wanted: Type) -> Option<String> {
         },
         _ => return None,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    crate::check::testing::rules! {
+        wrong_type "E0303" [
+            "~ WHEN spot > 100 held 5 DO buy 1",
+            "PARAM wait = 5\n~ WHEN spot > 100 held wait DO buy 1 EXIT spot < 99 held wait",
+            "~ WHEN spot > sma(5m, 20) DO buy 1",
+            "USING XYZ PLAN a budget 0.5 DO buy 1",
+            "~ DO buy 10%",
+            "~ DO buy 1 STOP -0.5R",
+            "~ DO buy 1 STOP trail VWAP",
+            "PARAM n = 1 ~ DO buy n GRADE all SWEEP n 1%, 2%",
+        ]
+        not_a_condition "E0305" ["~ WHEN spot DO buy 1", "~ DO buy 1 EXIT 15:30", "~ WHEN spot > 1 AND gap DO buy 1"]
+        not_a_constant "E0308" ["~ DO buy 1 EXIT spot < sma(days_held, 1d)"]
+        out_of_range "E0309" [
+            "~ WHEN spot > sma(5 / 2, 1m) DO buy 1",
+            "~ DO buy 0",
+            "~ repeat 0 DO buy 1",
+            "~ DO buy 1 ATM C 0dte EXIT delta > 70",
+            "~ DO buy 1 150delta C 0dte",
+        ]
+    }
 }

@@ -292,3 +292,48 @@ impl Purpose {
         value.error("E0406", format!("this {} is on the {side} side of the entry", self.keyword())).label(label)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::LevelKind::*;
+    use crate::check::testing::{accepted, rules};
+
+    rules! {
+        wrong_side "E0406" [
+            "~ DO buy 1 STOP +1%",
+            "~ DO buy 1 TP -2 * atr(14, 5m)",
+            "~ DO buy 1 STOP 2x",
+            "~ DO sell 1 ATM P 0dte TP 2x",
+            "~ DO buy 1 STOP basis + 1%",
+            "~ DO buy 1 @ 100 STOP 105",
+            "~ DO buy 1 STOP 105 TP 100",
+            "~ DO buy 1 STOP -2",
+            "~ DO buy 1 STOP 0%",
+            "~ DO buy 1 STOP -150%",
+        ]
+        at_the_underlier "E0407" ["~ DO buy 1 ATM C 0dte STOP VWAP - 1%"]
+        fractions "E0408" ["~ DO buy 10 TP 1% frac 0.7 TP 2% frac 0.7 TP 3% frac 0.1", "~ DO buy 10 TP 1% frac 50"]
+    }
+
+    #[test]
+    fn a_level_is_classed_by_its_type() {
+        for (clauses, kind) in [
+            ("buy 1 STOP 1%", Percent),
+            ("buy 1 STOP 98", Price),
+            ("buy 1 STOP $98", Price),
+            ("buy 1 STOP -$2", Distance),
+            ("buy 1 STOP 50c", Distance),
+            ("buy 1 STOP 2 * atr(14, 5m)", Distance),
+            ("buy 1 STOP or_low(15m) - 0.05", Price),
+            ("buy 1 STOP trail 1", Distance),
+            ("buy 1 STOP trail $2 WHEN pnl > 0.1R", Distance),
+            ("buy 1 STOP basis + 1% WHEN fills.count > 1", Price),
+            ("buy 1 ATM C 0dte STOP 0.5x TP 2x", Multiple),
+            ("buy 1 ATM C 0dte STOP basis - 20c TP 3.5", Price),
+            ("sell 1 ATM P 0dte STOP 2x TP 0.5x", Multiple),
+            ("sell 1 ATM P 0dte STOP -200% STOP 100% TP +50%", Percent),
+        ] {
+            assert_eq!(accepted(&format!("~ DO {clauses}")).plans[0].stops[0].level.kind, kind, "{clauses}");
+        }
+    }
+}

@@ -128,7 +128,13 @@ impl Checker<'_> {
             Meaning::Builtin(Builtin { signature, example, .. }) => {
                 error.help(format!("write `{signature}`, as in `{example}`"))
             }
-            Meaning::Definition(place) => error.also(self.scope.definitions[place].written.name.span, "defined here"),
+            Meaning::Definition(place) => {
+                let ast::Definition { name, parameters, .. } = self.scope.definitions[place].written;
+                let parameters: Vec<_> = parameters.iter().map(|parameter| parameter.text.as_str()).collect();
+                let brackets =
+                    if parameters.is_empty() { String::new() } else { format!("({})", parameters.join(", ")) };
+                error.also(name.span, "defined here").help(format!("write `{}{brackets}`", name.text))
+            }
             _ => error.help("leave out the brackets"),
         };
         self.refuse(error)
@@ -286,4 +292,41 @@ fn synonym(name: &str) -> Option<&'static str> {
         "day_low" | "low_of_day" => "LOD",
         _ => return None,
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::{accepted, rules};
+    use crate::check::typed::{Anchor, ExprKind, MarketSeries, TradeSeries};
+
+    rules! {
+        wrong_arguments "E0304" [
+            "~ WHEN spot > sma(20) DO buy 1",
+            "~ WHEN rsi < 30 DO buy 1",
+            "~ WHEN spot > VWAP(5m) DO buy 1",
+            "LET upper(n, tf) = sma(n, tf)\n~ WHEN spot > upper(20) DO buy 1",
+        ]
+        misplaced "E0306" [
+            "~ WHEN close > 100 DO buy 1",
+            "~ WHEN p95 < spot DO buy 1",
+            "~ WHEN spot > join DO buy 1",
+            "~ DO buy 1 EXIT iv > 30%",
+            "~ DO buy 1 (prev + 5) C 0dte",
+            "LET losing = spot < basis\nUSING XYZ WAKE w WHEN losing",
+            "USING XYZ REGIME day bad WHEN pnl < -$5",
+        ]
+    }
+
+    #[test]
+    fn after_the_at_sign_the_book_is_the_tickets() {
+        for (name, kind) in [
+            ("bid", ExprKind::Anchor(Anchor::Bid)),
+            ("fair", ExprKind::Anchor(Anchor::Fair)),
+            ("basis", ExprKind::Trade(TradeSeries::Basis)),
+            ("spot", ExprKind::Market(MarketSeries::Spot)),
+        ] {
+            let document = accepted(&format!("~ DO buy 1 @ {name}"));
+            assert_eq!(document.exprs[document.plans[0].tickets[0].pricing.limit.unwrap()].kind, kind);
+        }
+    }
 }

@@ -145,11 +145,16 @@ impl Checker<'_> {
         let Some((operator, readings)) = algebra::arithmetic(written, left.readings, right.readings) else {
             return self.bad_arithmetic(written, left, right);
         };
+        let prices = self.prices_in(operator, left, right);
+        // `2 * pivot - high` takes one price from two, and leaves one.
+        let is_price = readings.likeliest == Type::Distance && prices == Some(Number::whole(1));
+        let readings = if is_price { Readings::only(Type::Price) } else { readings };
         let kind = match self.fold(operator, left, right) {
             Some(folded) => self.exact(folded, span)?,
             None => ExprKind::Arithmetic(operator, left.id, right.id),
         };
         let mut value = self.node(kind, readings, span, &[left, right]);
+        value.traits.prices = prices.filter(|_| matches!(value.ty(), Type::Price | Type::Distance));
         value.traits.sign = match (operator, left.traits.sign, right.traits.sign, self.constant(value)) {
             (_, Some(_), _, Some(number)) => Some(if number < Number::ZERO { Sign::Minus } else { Sign::Plus }),
             (Arithmetic::Multiply | Arithmetic::Divide, Some(a), Some(b), _) => {
@@ -159,6 +164,24 @@ impl Checker<'_> {
             _ => None,
         };
         Some(value)
+    }
+
+    fn prices_in(&self, operator: Arithmetic, left: Value, right: Value) -> Option<Number> {
+        let prices = |value: Value| match value.ty() {
+            _ if value.readings.is_literal() => None,
+            Type::Price => value.traits.prices.or(Some(Number::whole(1))),
+            Type::Distance => value.traits.prices.or(Some(Number::ZERO)),
+            _ => None,
+        };
+        let factor =
+            |value: Value| self.constant(value).filter(|_| matches!(value.ty(), Type::Number | Type::Multiple));
+        match operator {
+            Arithmetic::Add => Number::from_billionths((prices(left)? + prices(right)?).billionths()).ok(),
+            Arithmetic::Subtract => Number::from_billionths((prices(left)? - prices(right)?).billionths()).ok(),
+            Arithmetic::Multiply => prices(left).or(prices(right))?.times(factor(left).or(factor(right))?).ok(),
+            Arithmetic::Divide => prices(left)?.over(factor(right)?).ok(),
+            _ => None,
+        }
     }
 
     fn fold(&self, operator: Arithmetic, left: Value, right: Value) -> Option<Result<ExprKind, Overflow>> {
@@ -306,4 +329,42 @@ impl Checker<'_> {
 /// Of two values that do not go together, the likelier fault and then the other.
 pub fn blame(left: Value, right: Value) -> (Value, Value) {
     if left.readings == Readings::BARE && right.readings != Readings::BARE { (left, right) } else { (right, left) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::testing::{rules, typed};
+
+    rules! {
+        comparison "E0301" [
+            "~ WHEN spot > 2% DO buy 1",
+            "~ DO buy 1 EXIT pnl < -100",
+            "~ WHEN gap > 2 DO buy 1",
+            "~ WHEN clock > 1030 DO buy 1",
+            "~ DO buy 1 EXIT days_held >= 2d",
+            "LET high_up = spot > rsi(14, 5m)\n~ WHEN high_up DO buy 1 EXIT NOT high_up",
+            "~ WHEN (spot > 1) > true DO buy 1",
+        ]
+        arithmetic "E0302" [
+            "~ WHEN spot + 5m > 1 DO buy 1",
+            "~ WHEN spot * spot > 1 DO buy 1",
+            "~ WHEN time_left - 5 > 1m DO buy 1",
+            "~ WHEN if(true, spot, 1%) > 1 DO buy 1",
+        ]
+        history_of_an_anchor "E0307" ["~ DO buy 1 @ sma(5, 1m, mid)", "~ DO buy 1 @ bid of SPY"]
+        too_large "E0310" ["~ WHEN spot > 2000000000 DO buy 1", "~ DO buy (9999999999 * 9999999999)"]
+    }
+
+    #[test]
+    fn constants_fold_exactly_in_base_units() {
+        for (text, value) in
+            [("0.1 + 0.2", "0.3"), ("25bp", "0.0025"), ("2 * 90s", "180"), ("100 - 2%", "98"), ("max(1, -7, 3)", "3")]
+        {
+            assert_eq!(typed(text).1, ExprKind::Const(value.parse().unwrap()), "{text}");
+        }
+        assert_eq!(typed("-(1R - 0.5R) / 2").1, ExprKind::Risk("-0.25".parse().unwrap()));
+        assert!(matches!(typed("1 / 0").1, ExprKind::Arithmetic(Arithmetic::Divide, ..)));
+        assert!(matches!(typed("spot - 1%").1, ExprKind::Arithmetic(Arithmetic::ScaleDown, ..)));
+    }
 }

@@ -83,3 +83,38 @@ impl Checker<'_> {
         self.refuse(error)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::{accepted, rules};
+    use crate::check::{Analysis, Options, check};
+
+    const TEXT: &str = "USING XYZ PARAM n = 10 PARAM room = -1% PLAN a budget 1R DO buy n STOP room";
+
+    fn with(name: &str, value: &str) -> Analysis {
+        check("plan.kst", TEXT, &Options { set: vec![(name.into(), value.into())] })
+    }
+
+    rules! { formula "E0311" ["PARAM n = 2 * 5\n~ DO buy n"] }
+
+    #[test]
+    fn setting_a_param_is_the_same_as_editing_it() {
+        let set = with("N", "12").checked.unwrap();
+        assert_eq!(set.canonical, accepted(&TEXT.replace("10", "12")).canonical);
+        assert_ne!(set.canonical, accepted(TEXT).canonical);
+    }
+
+    #[test]
+    fn a_wrong_name_or_value_is_wrong_usage() {
+        for (name, value) in [("m", "1"), ("n", "1%"), ("n", "1 +"), ("n", ""), ("n", "spot"), ("room", "2")] {
+            let message = with(name, value).usage_error.unwrap();
+            assert!(message.ends_with("the document's PARAMs are n = 10, room = -1%"), "{message}");
+        }
+    }
+
+    #[test]
+    fn a_value_that_breaks_a_rule_is_pointed_at() {
+        let Analysis { sources, diagnostics, .. } = with("n", "1.5");
+        assert_eq!((diagnostics[0].code, sources.name(diagnostics[0].span().file)), ("E0313", "--set n"));
+    }
+}

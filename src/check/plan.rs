@@ -260,3 +260,31 @@ fn empty(written: &ast::Plan, span: Span) -> Plan {
         arms: Vec::new(),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::{accepted, rules};
+
+    rules! {
+        arm_cycle "E0206" ["~ DO buy 1 ARM a", "~ DO buy 1 ARM b\nPLAN b budget 0.1R DO buy 1 ARM a"]
+        no_budget "E0401" ["USING XYZ PLAN a DO buy 0.2R"]
+        budget "E0402" [
+            "USING XYZ PLAN a budget 0R DO buy 0.2R",
+            "USING XYZ PLAN a budget 1.5R DO buy 1",
+            "USING XYZ PLAN a budget $500 DO buy 1",
+        ]
+        exit_on_a_quote "E0409" [
+            "LET weak = mark < 1\n~ DO buy 1 ATM C 0dte EXIT weak",
+            "~ DO buy 1 ATM C 0dte INVALIDATE pnl < -$50 held 1m",
+        ]
+        no_order "E0411" ["~ WHEN spot > 1 STOP -1%"]
+        stop_took_the_trigger "W0101" ["~ DO buy 1 STOP -1% WHEN spot > 100"]
+        no_stop "W0401" ["~ DO buy 1"]
+    }
+
+    #[test]
+    fn exits_may_read_what_no_option_quote_moves() {
+        accepted("~ DO buy 1 EXIT pnl < -0.5R OR mark < fair - 1 OR fills.count > 2");
+        accepted("~ DO buy 1 ATM C 45dte EXIT fair < 1 OR dte <= 21 OR delta > 0.7 OR iv < 10%");
+    }
+}

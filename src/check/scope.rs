@@ -126,7 +126,7 @@ impl<'a> Checker<'a> {
             [only] => error.help(format!("did you mean `{only}`?")).replace_with(only),
             [first, second, ..] => error.help(format!("did you mean `{first}` or `{second}`?")),
             [] if known.is_empty() => error.help(format!("the document has no {what}; add one of that name")),
-            [] if known.len() <= LISTED => error.help(format!("choose from `{}`", known.join("`, `"))),
+            [] if known.len() <= LISTED => error.help(format!("the choices are `{}`", known.join("`, `"))),
             [] => error.help("check its spelling, or define it"),
         })
     }
@@ -144,4 +144,42 @@ fn nearest<'k>(name: &str, known: &[&'k str]) -> Vec<&'k str> {
     let close: IndexSet<_> = known.iter().filter_map(|candidate| Some((slips(candidate)?, *candidate))).collect();
     let fewest = close.iter().map(|(slips, _)| *slips).min();
     close.into_iter().filter(|(slips, _)| Some(*slips) == fewest).map(|(_, candidate)| candidate).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::{accepted, rules};
+
+    rules! {
+        unknown_name "E0201" [
+            "~ WHEN spot > VWPA DO buy 1",
+            "~ WHEN price > 100 DO buy 1",
+            "~ WHEN spot > smaa(20, 5m) DO buy 1",
+            "LET up = spto > 1\n~ WHEN up AND up DO buy 1 EXIT NOT up",
+            "LET unused = nonsense\n~ DO buy 1",
+            "LET one(x) = 1\n~ DO buy (one(nonsense))",
+            "~ DO buy 1 EXIT fills.cuont > 1",
+            "~ WHEN plan(a).filed DO buy 1",
+            "~ DO buy 1 ARM hedge",
+            "USING XYZ VIEW desk levels WAKE w every 1h DELIVER dsek",
+            "~ DO buy 1 GRADE all FILL touch-v2",
+            "~ DO buy 1 GRADE all BY year",
+            "PARAM fast = 1 ~ DO buy fast GRADE a SWEEP fats 1, 2",
+        ]
+        duplicate_name "E0202" [
+            "~ DO buy 1\nPLAN a budget 0.1R DO buy 2",
+            "LET n = 1%\nPARAM N = 2\n~ DO buy n",
+            "LET f(x, x) = x\n~ DO buy (f(1, 2))",
+            "USING AAPL, MSFT, aapl",
+            "~ regime {intraday: trend, intraday: chop} DO buy 1",
+        ]
+        import "E0205" ["IMPORT macd FROM std/momentum\n~ WHEN macd(5m) > 0 DO buy 1"]
+    }
+
+    #[test]
+    fn a_name_may_be_used_before_it_is_defined_and_may_shadow_a_built_in() {
+        accepted("~ WHEN UP DO buy 1 LET up = spot > level PARAM level = 100");
+        accepted("LET gap = spot > 100 ~ WHEN gap DO buy 1");
+        accepted("LET atr = atr(14, 5m) ~ DO buy 1 STOP 2 * atr");
+    }
 }

@@ -190,3 +190,39 @@ impl Checker<'_> {
         Some(value)
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::check::testing::{accepted, rules};
+
+    rules! {
+        no_expiry "E0210" ["~ DO buy 1 ATM C, sell 1 +2 C"]
+        fraction_of_a_lot "E0313" ["~ DO buy 1.5", "~ DO buy 0.5 ATM C 0dte", "USING BTC crypto PLAN a budget 1R DO buy 0.000000001"]
+        money_on_a_later_leg "E0314" ["~ DO buy 1 ATM C 0dte, buy 0.1R ATM P"]
+        size_over_budget "E0403" ["~ DO buy 0.6R"]
+        short_sale "E0404" ["~ DO sell 10 STOP +1%", "~ DO buy 10 ALSO sell 10", "~ DO buy 10 RELOAD WHEN spot > 1 sell 5"]
+        bounds_of_a_price "E0413" ["~ DO buy 1 @ mkt cap 100", "~ DO buy 1 @ mid cap 99 floor 100"]
+    }
+
+    #[test]
+    fn a_size_is_classed_through_names() {
+        let size =
+            |value| accepted(&format!("PARAM p = {value} LET s = p / 2 ~ DO buy s")).plans[0].tickets[0].legs[0].size;
+        assert!(matches!(
+            [size("10"), size("$5000"), size("0.2R")],
+            [Size::Quantity(_), Size::Notional(_), Size::Risk(_)]
+        ));
+    }
+
+    #[test]
+    fn strikes_are_classed_and_an_expiry_passes_down_the_legs() {
+        let text = "USING XYZ 7dte PARAM d = 16delta PLAN a budget 1R DO buy 2 +1 C, sell 1 d P 45dte, buy 1 (prev - 5) P, buy 1 ATM P";
+        let legs: Vec<_> = accepted(text).plans[0].tickets[0].legs.iter().map(|leg| leg.option.unwrap()).collect();
+        assert_eq!(legs.iter().map(|leg| leg.days_to_expiry).collect::<Vec<_>>(), [7, 45, 45, 45]);
+        assert!(matches!(
+            legs.iter().map(|leg| leg.strike).collect::<Vec<_>>()[..],
+            [Strike::Offset(1), Strike::Delta(Number(160_000_000)), Strike::Near(_), Strike::Offset(0)]
+        ));
+    }
+}

@@ -235,3 +235,41 @@ fn stretches(window: &Window) -> [(Weekdays, u32, u32); 2] {
         [(days, start, DAY_SECONDS), (next_days, 0, end)]
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::{accepted, rules};
+
+    rules! {
+        timeframe "E0312" ["~ WHEN spot > sma(5, 24h) DO buy 1", "~ WHEN spot > close(1.5d) DO buy 1"]
+        ttl "E0501" ["~ ttl 18:00 DO buy 1", "~ ttl 09:30 DO buy 1", "~ ttl 23:00 UTC DO buy 1", "~ ttl +2d DO buy 1", "~ ttl +0m DO buy 1"]
+        longer_than_a_session "E0502" ["~ WHEN spot > 1 held 7h DO buy 1", "~ WHEN spot > 1 within 1d DO buy 1"]
+        held_cross "E0503" ["~ WHEN spot crosses above 100 held 1m DO buy 1"]
+        empty_window "E0504" ["USING XYZ activeWindow daily 10:00-10:00 ET onClose hold"]
+        overlapping_windows "E0505" [
+            "USING BTC crypto\nactiveWindow sun 23:00-02:00 UTC onClose hold\nactiveWindow mon 01:00-03:00 UTC onClose hold",
+        ]
+        closed_window "E0506" [
+            "USING XYZ activeWindow sat 10:00-11:00 ET onClose hold",
+            "USING XYZ activeWindow mon-fri 09:30-13:30 UTC onClose hold",
+        ]
+        phase_of_crypto "E0509" ["USING BTC crypto PLAN a budget 1R WHEN phase open DO buy 1"]
+        two_zones "E0510" [
+            "USING XYZ\nactiveWindow mon 10:00-11:00 ET onClose hold\nactiveWindow tue 15:00-16:00 UTC onClose hold",
+        ]
+    }
+
+    #[test]
+    fn times_at_the_edges_are_accepted() {
+        for text in [
+            "~ ttl 16:00 WHEN spot > 1 held 390m DO buy 1",
+            "~ ttl 20:30 UTC WHEN (spot crosses above 1 within 5m) held 1m DO buy 1 EXIT T-10 OR inMinutes 0",
+            "USING BTC crypto PLAN a budget 1R ttl +1d WHEN spot > 1 held 24h DO buy 0.00000001",
+            "USING XYZ activeWindow mon 10:00-11:00 ET onClose hold activeWindow mon 11:00-12:00 ET onClose flatten",
+            "USING XYZ activeWindow sun 22:00-10:00 ET onClose hold",
+            "USING XYZ activeWindow mon 13:30-14:00 UTC onClose hold",
+        ] {
+            accepted(text);
+        }
+    }
+}

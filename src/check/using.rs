@@ -127,3 +127,23 @@ impl Checker<'_> {
         self.refuse(error.help("trade the coin itself, as in `buy 0.25` or `buy $500`"))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::{accepted, rules};
+
+    rules! {
+        no_using "E0204" ["PLAN a budget 1R DO buy 0.5\nPLAN b budget 1R DO buy 1 ATM C", ""]
+        late_using "E0207" ["PLAN a budget 1R DO buy 1\nLET n = 1\nUSING XYZ"]
+        two_calendars "E0208" ["USING BTC crypto\nPLAN a budget 1R USING ETH DO buy 0.5"]
+        options_on_crypto "E0410" ["USING BTC crypto PLAN a budget 1R DO sell 1 ATM C, buy 1 +1 C"]
+    }
+
+    #[test]
+    fn a_plan_may_name_its_own_instruments() {
+        let document = accepted("~ DO buy 1 PLAN b budget 0.1R USING signal spx exec spy DO buy 1");
+        let execs = document.plans.iter().map(|plan| plan.using.pairs[0].exec.as_str());
+        assert_eq!(execs.collect::<Vec<_>>(), ["XYZ", "SPY"]);
+        accepted("PLAN a budget 1R USING SPY DO buy 1");
+    }
+}

@@ -29,6 +29,8 @@ pub struct Traits {
     pub cross: Option<ExprId>,
     /// An anchor or `prev`, which exists only while an order is made and so has no history.
     pub of_the_order: Option<ExprId>,
+    /// How many prices a sum of them comes to, where that is not plain from its type: 2 for `high + low`.
+    pub prices: Option<Number>,
     pub in_r: bool,
     pub in_days: bool,
     /// The sign in front, as in `+1%` and `-2 * atr(14, 5m)`.

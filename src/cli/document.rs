@@ -11,6 +11,7 @@ use crate::diagnostic::render;
 
 /// Enough past the limit of 1 MiB for the parser to refuse, even with a character cut in two.
 const MOST_BYTES_READ: usize = (1 << 20) + 8;
+const MOST_SHOWN: usize = 100;
 
 /// The document in a file, or on standard input for `-`, with these `PARAM`s replaced.
 pub fn load(path: &Path, set: &[(String, String)]) -> Result<Checked, Failure> {
@@ -24,10 +25,13 @@ pub fn accept(analysis: Analysis) -> Result<Checked, Failure> {
     }
     let mut stderr = io::stderr().lock();
     let colour = stderr.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    for diagnostic in &analysis.diagnostics {
-        // With standard error closed there is nowhere left to say it.
-        let _ = stderr.write_all(render(diagnostic, &analysis.sources, colour).as_bytes());
+    let shown = analysis.diagnostics.iter().take(MOST_SHOWN);
+    let mut text: String = shown.map(|diagnostic| render(diagnostic, &analysis.sources, colour)).collect();
+    if let more @ 1.. = analysis.diagnostics.len().saturating_sub(MOST_SHOWN) {
+        text += &format!("and {more} more; `kestrelc check --json` lists them all\n");
     }
+    // With standard error closed there is nowhere left to say it.
+    let _ = stderr.write_all(text.as_bytes());
     analysis.checked.ok_or(Failure::Reported)
 }
 

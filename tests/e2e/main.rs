@@ -1,4 +1,5 @@
 //! Visits to the built binary, as a user would make them.
 
+mod check;
 mod tape;
 mod visit;
