@@ -118,14 +118,8 @@ fn synth(arguments: &SynthArguments) -> Result<(), Failure> {
     let write = |out: &mut dyn Write| {
         let label =
             format!("Synthetic data from kestrelc tape synth --seed {}. No market traded at these prices.", synth.seed);
-        match format {
-            Format::Csv => writeln!(out, "# {label}")?,
-            Format::JsonLines => {
-                let first = synth.days().next().map(|day| synth.calendar.hours(day).open).unwrap_or_default();
-                writeln!(out, r#"{{"time":"{first}","kind":"clock","note":"{label}"}}"#)?;
-            }
-        }
         let mut writer = Writer::new(out, format);
+        writer.label(&label)?;
         synth.batches().try_for_each(|batch| writer.write(&batch))
     };
     if arguments.output.is_some() {

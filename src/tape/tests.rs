@@ -13,6 +13,8 @@ use crate::market::{
 
 /// An event with its names in place of their ids.
 type Named = (Timestamp, Symbol, Result<EventKind, Symbol>);
+/// The kind and count of each receipt.
+type Counts = Vec<(String, u64)>;
 
 fn named(batch: &Batch) -> Vec<Named> {
     let name = |id: SymbolId| batch.new_symbols[id.index()].clone();
@@ -20,7 +22,7 @@ fn named(batch: &Batch) -> Vec<Named> {
     batch.events.iter().map(|event| (event.time, name(event.symbol), kind(event.kind))).collect()
 }
 
-fn read(files: &[impl AsRef<[u8]>], options: &TapeOptions) -> Result<(Vec<Named>, Vec<(String, u64)>), String> {
+fn read(files: &[impl AsRef<[u8]>], options: &TapeOptions) -> Result<(Vec<Named>, Counts), String> {
     let folder = tempfile::tempdir().unwrap();
     for (index, content) in files.iter().enumerate() {
         fs::write(folder.path().join(format!("{index}.csv")), content).unwrap();

@@ -29,6 +29,8 @@ pub struct Writer<W> {
     names: Vec<String>,
     /// A CSV file's, once its header is written.
     table: Option<Table>,
+    /// A label that waits for the first object.
+    note: Option<serde_json::Value>,
     line: String,
 }
 
@@ -43,7 +45,16 @@ enum Table {
 
 impl<W: Write> Writer<W> {
     pub fn new(out: W, format: Format) -> Self {
-        Self { out, format, names: Vec::new(), table: None, line: String::new() }
+        Self { out, format, names: Vec::new(), table: None, note: None, line: String::new() }
+    }
+
+    /// Starts the file with a line of text that readers skip. JSON has no comments, so there it is a field.
+    pub fn label(&mut self, text: &str) -> io::Result<()> {
+        match self.format {
+            Format::Csv => writeln!(self.out, "# {text}")?,
+            Format::JsonLines => self.note = Some(text.into()),
+        }
+        Ok(())
     }
 
     pub fn write(&mut self, batch: &Batch) -> Result<(), WriteError> {
@@ -128,6 +139,9 @@ impl<W: Write> Writer<W> {
                 row.raw(Field::Value, self.names[tag.index()].to_lowercase());
             }
             EventKind::Clock => row.open(event.time, "clock"),
+        }
+        if let Some(note) = self.note.take() {
+            _ = write!(self.line, r#","note":{note}"#);
         }
         self.line.push_str(if self.format == Format::Csv { "\n" } else { "}\n" });
     }

@@ -175,8 +175,12 @@ fn a_synthetic_tape_reads_back_as_written() {
     for flags in ["--symbol A,B", "--bar 1d", "--kind quotes", "--kind trades"] {
         let visit = Visit::new();
         let tape = visit.run(&format!("tape synth --seed 1 --sessions 2 {flags}")).exits(0).stdout;
-        visit.run(&format!("tape synth --seed 1 --sessions 2 {flags} -o t.csv.gz")).exits(0);
-        assert!(visit.run("tape convert t.csv.gz").exits(0).stdout == tape.split_once('\n').unwrap().1, "{flags}");
+        for file in ["t.csv.gz", "t.jsonl"] {
+            visit.run(&format!("tape synth --seed 1 --sessions 2 {flags} -o {file}")).exits(0);
+            let read = visit.run(&format!("tape convert {file}")).exits(0).stdout;
+            assert!(read == tape.split_once('\n').unwrap().1, "{flags} {file}");
+        }
+        assert!(visit.read("t.jsonl").lines().next().unwrap().contains("Synthetic"));
     }
 }
 
