@@ -16,8 +16,10 @@ impl Declared {
         let mut words = IndexSet::new();
         for (at, token) in tokens.iter().enumerate() {
             if token.is_any(&[Keyword::Let, Keyword::Param, Keyword::Import]) {
+                let is_import = token.is(Keyword::Import);
                 let in_head = |token: &&Token| {
-                    token.is_identifier() && !token.is(Keyword::From) || matches!(token.kind, Kind::Open | Kind::Comma)
+                    token.is_identifier() && !(is_import && token.is(Keyword::From))
+                        || matches!(token.kind, Kind::Open | Kind::Comma)
                 };
                 let head = tokens[at + 1..].iter().take_while(in_head).filter(|token| token.kind == Kind::Word);
                 words.extend(head.map(|token| token.text.to_lowercase()));

@@ -67,8 +67,8 @@ impl<'t> Parser<'t> {
                     return Ok(());
                 }
                 let next = self.pending.iter().rev().find_map(|tokens| tokens.first());
-                let (context, is_expression) = (self.context, self.grammar.is_expression());
-                let error = unexpected::report(&Fault { phrase, miss }, next, context, is_expression);
+                let fault = Fault { phrase, miss, context: self.context };
+                let error = unexpected::report(&fault, next, self.grammar.is_expression());
                 self.tree.add_broken(phrase, error)?;
             }
         }
@@ -89,7 +89,7 @@ impl<'t> Parser<'t> {
             return Ok(false);
         }
         let left_before = phrase.tokens.len() - miss.at;
-        for mend in mend::candidates(&Fault { phrase, miss }) {
+        for mend in mend::candidates(&Fault { phrase, miss, context: self.context }) {
             if !self.afford(phrase) {
                 break;
             }

@@ -96,13 +96,18 @@ impl Cutter<'_> {
             return false;
         }
         let is_inside_name = matches!(before.kind, Kind::Minus | Kind::Dot | Kind::Slash | Kind::Other);
-        if token.touches && is_inside_name || token.declared && (at == 1 || before.precedes_value()) {
+        let opens_path = self.tokens.get(at + 1).is_some_and(|next| next.kind == Kind::Slash && next.touches);
+        if token.touches && is_inside_name || opens_path || token.declared && (at == 1 || before.precedes_value()) {
             return false;
         }
         match (self.head, keyword) {
             (Head::Statement(Regime | Wake) | Head::Clause(Reload | Stop), When) => {
                 std::mem::replace(&mut self.has_when, true)
             }
+            (Head::Statement(Wake), Deliver | Priority | Budget) => self.tokens[2..at]
+                .iter()
+                .take(32)
+                .any(|token| token.is_any(&[When, InMinutes, AtClockEt, AtClockUtc, Every])),
             // Neither `EXIT WHEN x` nor `RELOAD WHEN x DO buy 1` is right, but each is one fault.
             (Head::Clause(Exit | Invalidate | CancelIf), When) => at > 1 || token.starts_line,
             (Head::Clause(Reload), Do) => self.has_leg,
@@ -126,7 +131,9 @@ impl Cutter<'_> {
                 in_list || tokens[1].is(Signal) && (at > 3 && before.is(Exec) || at == 2 && exec_follows())
             }
             Head::Statement(Import) => in_list || before.is(From),
-            Head::Statement(Regime) => !tokens[at].is(When) && tokens[1..at].iter().skip(1).all(|token| token.touches),
+            Head::Statement(Regime) => {
+                at < 32 && !tokens[at].is(When) && tokens[1..at].iter().skip(1).all(|token| token.touches)
+            }
             Head::Statement(Grade) => in_list || before.is_any(&[By, Fill]) || at == 2 && before.is(Plan),
             Head::Clause(Regime) => {
                 matches!(before.kind, Kind::OpenBrace | Kind::Colon) || in_list && self.in_braces(at)

@@ -9,12 +9,11 @@ use super::token::{Kind, Token, leading_name, span_of};
 use crate::diagnostic::Diagnostic;
 
 /// `next` is the keyword of the phrase that follows.
-pub fn report(fault: &Fault, next: Option<&Token>, context: Context, is_expression: bool) -> Diagnostic {
-    let known =
-        bad_literal(fault).or_else(|| window(fault)).or_else(|| bracket(fault)).or_else(|| symbol_in_leg(fault));
+pub fn report(fault: &Fault, next: Option<&Token>, is_expression: bool) -> Diagnostic {
+    let known = [bad_literal, window, bracket, symbol_in_leg, chained, nameless].iter().find_map(|rule| rule(fault));
     match known {
         Some(error) => error,
-        None if fault.phrase.head == Head::Stray && !is_expression => stray(&fault.phrase.tokens[0], context),
+        None if fault.phrase.head == Head::Stray && !is_expression => stray(&fault.phrase.tokens[0], fault.context),
         None => match form(fault.phrase.head) {
             Some(form) => out_of_place(fault, next).help(format!("write it like `{form}`")),
             None => out_of_place(fault, next),
@@ -34,7 +33,9 @@ fn out_of_place(fault: &Fault, next: Option<&Token>) -> Diagnostic {
         };
     };
     if !miss.could_end {
-        let message = format!("expected {expected}, but found {}", quote(found));
+        let text =
+            leading_name(&tokens[miss.at..], Some(Kind::DotDot)).map_or(found.text.into(), |(name, _)| name.text);
+        let message = format!("expected {expected}, but found {}", quote(&Token { text: &text, ..*found }));
         let is_reserved = found.keyword.is_some_and(Keyword::is_reserved);
         return Diagnostic::error("E0101", found.span, message).label(if is_reserved { "a reserved word" } else { "" });
     }
@@ -115,6 +116,25 @@ fn symbol_in_leg(fault: &Fault) -> Option<Diagnostic> {
     (strike.kind == Kind::Word && !is_strike).then(|| {
         Diagnostic::error("E0101", strike.span, format!("{} does not belong in this ticket", quote(strike)))
             .help("`USING` names what is traded; a ticket is like `buy 100 @ mid` or `buy 1 ATM C`")
+    })
+}
+
+fn chained(fault: &Fault) -> Option<Diagnostic> {
+    let second = fault.found().filter(|found| found.kind == Kind::Comparison && fault.miss.could_end)?;
+    let is_comparison = |token: &Token| token.kind == Kind::Comparison || token.is(Crosses);
+    fault.phrase.tokens[..fault.miss.at].iter().any(is_comparison).then(|| {
+        Diagnostic::error("E0113", second.span, "comparisons do not chain")
+            .help("join them with `AND`, in brackets: `(30 < x AND x < 70)`")
+    })
+}
+
+/// `PLAN budget 1R` reads as a plan called `budget`.
+fn nameless(fault: &Fault) -> Option<Diagnostic> {
+    let [head, name, ..] = fault.phrase.tokens else { return None };
+    let opens_item = name.is_any(&[Budget, Ttl, When, Do, Every, InMinutes, AtClockEt, AtClockUtc, Tape]);
+    (head.is_any(&[Plan, Wake, View]) && opens_item && fault.miss.at == 2).then(|| {
+        Diagnostic::error("E0118", head.span, format!("this {} has no name", head.text.to_lowercase()))
+            .help(format!("put one before {}", quote(name)))
     })
 }
 

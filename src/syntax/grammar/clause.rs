@@ -112,7 +112,7 @@ fn option_leg<'t>(values: &Values<'t>) -> Rule<'t, OptionLeg> {
         }
         None => (strike, right),
     });
-    let single = unless(&[Keyword::Max], values.single.clone());
+    let single = unless(&[Keyword::Max, Keyword::Buy, Keyword::Sell], values.single.clone());
     (joined.or(single.clone().then(right)).boxed().then(single.or_not()))
         .map(|((strike, right), expiry)| OptionLeg { strike, right, expiry })
         .boxed()

@@ -210,6 +210,7 @@ fn is_call(tokens: &[Token]) -> bool {
 fn leaf(tokens: &[Token]) -> Option<(Expr, usize)> {
     let first = tokens.first()?;
     let (kind, length) = match tokens {
+        [_, comma, digits, ..] if has_thousands(first, comma, digits) => return None,
         _ if first.kind == Kind::Amount => (ExprKind::Literal(literal::amount(first.text)?), 1),
         _ if !first.is_identifier() || is_call(tokens) || takes_operand(first) && !first.declared => return None,
         [_, dot, field, ..] if dot.kind == Kind::Dot && field.kind == Kind::Word && dot.touches && field.touches => {
@@ -224,6 +225,14 @@ fn leaf(tokens: &[Token]) -> Option<(Expr, usize)> {
         _ => (ExprKind::Name(first.name()), 1),
     };
     Some((Expr::new(kind, span_of(&tokens[..length])), length))
+}
+
+/// `$5,000` or `5,000`, which among a call's arguments would pass for two of them.
+fn has_thousands(first: &Token, comma: &Token, digits: &Token) -> bool {
+    let is_joined = first.kind == Kind::Amount && comma.kind == Kind::Comma && comma.touches && digits.touches;
+    is_joined
+        && digits.text.bytes().take_while(u8::is_ascii_digit).count() == 3
+        && (first.text.starts_with('$') || digits.text.starts_with('0'))
 }
 
 fn is_countdown(t: &Token, minus: &Token, minutes: &Token) -> bool {

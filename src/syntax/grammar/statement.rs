@@ -34,7 +34,7 @@ pub fn statement<'t>(values: &Values<'t>) -> Rule<'t, StatementKind> {
 }
 
 fn import<'t>() -> Rule<'t, StatementKind> {
-    let names = unless(&[Keyword::From], name("a name")).due("the names to import").list();
+    let names = name("the names to import").list();
     let path = name("a path such as `./shared.kst` or `std/momentum`").after(Keyword::From).due("`FROM` and a path");
     names.then(path).map(|(names, path)| StatementKind::Import(Import { names, path: Some(path) })).boxed()
 }

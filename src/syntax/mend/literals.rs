@@ -67,7 +67,7 @@ fn separators(fault: &Fault, at: usize) -> Option<Mend> {
     let is_group = |pair: &&[Token]| {
         pair[0].kind == Kind::Comma && pair[1].kind == Kind::Amount && pair.iter().all(|token| token.touches)
     };
-    let in_call = fault.unclosed_bracket().is_some();
+    let in_call = fault.unclosed_bracket().is_some() && at != fault.miss.at;
     let groups = if in_call { 0 } else { tokens[at + 1..].chunks_exact(2).take(6).take_while(is_group).count() };
     let end = at + 1 + 2 * groups;
     let written = text_of(&tokens[at..end]);

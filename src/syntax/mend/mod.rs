@@ -8,7 +8,7 @@ mod words;
 use std::ops::Range;
 
 use super::grammar::Miss;
-use super::phrase::Phrase;
+use super::phrase::{Context, Phrase};
 use super::token::{Kind, Token, span_of};
 use crate::diagnostic::{Diagnostic, Span};
 
@@ -22,6 +22,7 @@ pub fn candidates(fault: &Fault) -> Vec<Mend> {
 pub struct Fault<'t> {
     pub phrase: Phrase<'t>,
     pub miss: Miss,
+    pub context: Context,
 }
 
 /// Text to put in place of some tokens.

@@ -75,7 +75,9 @@ fn chained_comparison(fault: &Fault) -> Option<Mend> {
     let is_plain = !tokens.iter().any(|token| token.is_any(&[Keyword::Not, Keyword::Held, Keyword::Within]));
     (is_plain && tokens[first].kind == Kind::Comparison && first + 1 < at).then(|| {
         let text = format!("AND {} {}", text_of(&tokens[first + 1..at]), second.text);
-        fault.replace(at..at + 1, &text, "E0113", "comparisons do not chain")
+        let mut mend = fault.replace(at..at + 1, &text, "E0113", "comparisons do not chain");
+        mend.diagnostic.fixes[0].title = "make two comparisons, joined by `AND`".into();
+        mend
     })
 }
 

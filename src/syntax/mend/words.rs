@@ -3,7 +3,7 @@
 use super::{Fault, Mend};
 use crate::market::Weekdays;
 use crate::syntax::keyword::Keyword::{self, *};
-use crate::syntax::phrase::Head;
+use crate::syntax::phrase::{Context, Head};
 use crate::syntax::token::{Kind, Token, leading_name, text_of};
 
 /// What Kestrel writes, and what people write for it. An empty first member makes the words surplus.
@@ -123,8 +123,16 @@ fn slip_distance(written: &str, keyword: &str) -> Option<usize> {
 fn missing(fault: &Fault) -> Option<Mend> {
     let (at, found, head) = (fault.miss.at, fault.found(), fault.phrase.head);
     let is_leg = found.is_some_and(|found| found.is_any(&[Buy, Sell]));
+    let is_assignment = fault.phrase.tokens.get(1).is_some_and(|second| second.kind == Kind::Assign);
+    let follows_option = fault.before().is_some_and(|before| before.is_any(&[Call, Put]));
     let is_symbol = |token: &Token| !token.starts_line && token.keyword.is_none() && token.text.len() < 6;
     let (text, message) = match (head, fault.miss.expected) {
+        (Head::Stray, _) if at == 0 && is_assignment && fault.context != Context::Plan => {
+            ("LET ", "a definition needs `LET` before it")
+        }
+        (Head::Clause(Do | Also | Reload), _) if is_leg && fault.miss.could_end && follows_option => {
+            (",", "the legs of a ticket have commas between them")
+        }
         (Head::Stray, _) if is_leg && at == 0 => ("DO ", "a ticket needs `DO` before it"),
         (Head::Clause(When | Budget | Ttl | Repeat | Priority | Regime) | Head::Statement(Plan), _) if is_leg => {
             ("DO ", "a ticket needs `DO` before it")

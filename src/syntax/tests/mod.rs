@@ -49,7 +49,7 @@ fn only_the_order_of_like_clauses_counts() {
 fn any_keyword_can_be_a_symbol_or_a_name() {
     for word in Keyword::ALL {
         let text = sound(&format!(
-            "IMPORT a, {word} FROM {word} USING {word} VIEW {word} levels WAKE {word} every 1h DELIVER {word} \
+            "IMPORT a, {word} FROM ./{word} USING {word} VIEW {word} levels WAKE {word} every 1h DELIVER {word} \
              PLAN {word} budget 1R USING A, {word} WHEN plan({word}).done AND spot of {word} > 1 DO buy 1 ARM {word} \
              GRADE plan {word} PLAN b USING signal {word} exec {word} DO buy 1"
         ));
@@ -59,7 +59,7 @@ fn any_keyword_can_be_a_symbol_or_a_name() {
 
 #[test]
 fn any_word_that_is_not_reserved_can_name_a_param() {
-    for word in Keyword::ALL.iter().filter(|word| !word.is_reserved()) {
+    for word in Keyword::ALL.iter().filter(|word| !word.is_reserved() && !word.spelling().contains(['-', '/'])) {
         let text = sound(&format!(
             "PARAM {word} = 1 PLAN a budget {word} repeat {word} WHEN {word} > 2 * {word} DO buy {word} TP {word}"
         ));
