@@ -376,6 +376,7 @@ pub struct Sweep {
 }
 
 #[derive(Clone, Debug)]
+#[expect(clippy::large_enum_variant, reason = "a document has only a few sweeps")]
 pub enum SweepValues {
     Range { from: Expr, to: Expr, step: Option<Expr> },
     List(Vec<Expr>),

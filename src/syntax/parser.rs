@@ -61,7 +61,7 @@ impl<'t> Parser<'t> {
         let Some(phrase) = self.first_phrase(tokens, self.context) else { return Ok(()) };
         self.pending.push(&tokens[phrase.tokens.len()..]);
         match self.grammar.parse(phrase)? {
-            Outcome::Whole(item, repeats) => self.tree.add(phrase, *item, repeats)?,
+            Outcome::Whole(item, repeats) => self.tree.add(phrase, item, repeats)?,
             Outcome::Missed(miss) => {
                 if self.mend(phrase, miss)? || self.cut_short(phrase, miss)? {
                     return Ok(());

@@ -130,7 +130,7 @@ impl Cutter<'_> {
                 let exec_follows = || tokens[at + 1..].iter().take(8).any(|token| token.is(Exec));
                 in_list || tokens[1].is(Signal) && (at > 3 && before.is(Exec) || at == 2 && exec_follows())
             }
-            Head::Statement(Import) => in_list || before.is(From),
+            Head::Statement(Import) => in_list || before.is(From) && !before.touches,
             Head::Statement(Regime) => {
                 at < 32 && !tokens[at].is(When) && tokens[1..at].iter().skip(1).all(|token| token.touches)
             }

@@ -36,8 +36,8 @@ impl Tree {
         self.diagnostics.extend(repeats);
         self.refuse_repeat(phrase);
         match (item, self.open_statement(phrase)) {
-            (Item::Statement(kind), _) => return self.add_statement(phrase, kind),
-            (Item::Clause(kind), _) => return self.add_clause(phrase, kind),
+            (Item::Statement(kind), _) => return self.add_statement(phrase, *kind),
+            (Item::Clause(kind), _) => return self.add_clause(phrase, *kind),
             (Item::Expression(expr), _) => self.expression = Some(expr),
             (Item::Deliver(view), Some(StatementKind::Wake(wake))) => wake.deliver = Some(view),
             (Item::WakePriority(priority), Some(StatementKind::Wake(wake))) => wake.priority = Some(priority),

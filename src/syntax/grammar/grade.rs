@@ -16,7 +16,7 @@ enum Part<'t> {
     Fill(&'t Token<'t>, Name),
     Versus(Spanned<Versus>),
     By(Vec<Name>),
-    Sweep(Sweep),
+    Sweep(Box<Sweep>),
 }
 
 pub fn grade<'t>(values: &Values<'t>) -> Rule<'t, StatementKind> {
@@ -30,7 +30,7 @@ pub fn grade<'t>(values: &Values<'t>) -> Rule<'t, StatementKind> {
         word(Keyword::Fill).then(model).map(|(word, model)| Part::Fill(word, model)).boxed(),
         versus.due("`ungated`, `null` or `hold`").after(Keyword::Vs).map(Part::Versus).boxed(),
         name("something to split by, such as `weekday`").list().after(Keyword::By).map(Part::By).boxed(),
-        sweep(values).map(Part::Sweep).boxed(),
+        sweep(values).map(|sweep| Part::Sweep(sweep.into())).boxed(),
     ]);
     (subject.then(part.repeated().collect::<Vec<_>>()))
         .map_with(|(plan, parts), extra| {
@@ -41,7 +41,7 @@ pub fn grade<'t>(values: &Values<'t>) -> Rule<'t, StatementKind> {
                     Part::Fill(word, model) => extra.state().set(&mut grade.fill, model, word),
                     Part::Versus(versus) => grade.versus.push(versus),
                     Part::By(dimensions) => grade.by.extend(dimensions),
-                    Part::Sweep(sweep) => grade.sweeps.push(sweep),
+                    Part::Sweep(sweep) => grade.sweeps.push(*sweep),
                 }
             }
             StatementKind::Grade(grade)

@@ -35,8 +35,8 @@ pub struct Grammar<'t> {
 
 /// What a phrase means.
 pub enum Item {
-    Statement(StatementKind),
-    Clause(ClauseKind),
+    Statement(Box<StatementKind>),
+    Clause(Box<ClauseKind>),
     Deliver(Name),
     WakePriority(Expr),
     WakeBudget(Expr),
@@ -62,7 +62,7 @@ struct Notes {
 }
 
 pub enum Outcome {
-    Whole(Box<Item>, Vec<Diagnostic>),
+    Whole(Item, Vec<Diagnostic>),
     Missed(Miss),
 }
 
@@ -70,8 +70,8 @@ impl<'t> Grammar<'t> {
     pub fn new(is_expression: bool) -> Self {
         let values = expression::Values::new();
         Self {
-            statement: statement::statement(&values).map(Item::Statement).boxed(),
-            clause: clause::clause(&values).map(Item::Clause).boxed(),
+            statement: statement::statement(&values).map(|kind| Item::Statement(kind.into())).boxed(),
+            clause: clause::clause(&values).map(|kind| Item::Clause(kind.into())).boxed(),
             wake_item: statement::wake_item(&values),
             expression: values.expression.map(Item::Expression).boxed(),
             is_expression,
@@ -96,7 +96,7 @@ impl<'t> Grammar<'t> {
         let result = rule.parse_with_state(phrase.tokens, &mut notes).into_result();
         match (notes.0.too_deep, result) {
             (Some(span), _) => Err(limits::too_deep(span)),
-            (None, Ok(item)) => Ok(Outcome::Whole(item.into(), notes.0.repeats)),
+            (None, Ok(item)) => Ok(Outcome::Whole(item, notes.0.repeats)),
             (None, Err(misses)) => Ok(Outcome::Missed(misses[0])),
         }
     }
