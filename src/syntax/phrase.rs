@@ -119,7 +119,8 @@ impl Cutter<'_> {
     /// Whether a symbol, path or name stands at this place, where any word can be one.
     fn name_is_due(&self, at: usize) -> bool {
         let (tokens, before) = (self.tokens, &self.tokens[at - 1]);
-        let follows_value = at > 2 && !tokens[at - 2].precedes_value();
+        let has_values = !matches!(self.head.keyword(), Some(Using | Import | Grade | Arm | Plan | Deliver));
+        let follows_value = has_values && at > 2 && !tokens[at - 2].precedes_value();
         if before.is(Of) && follows_value || at > 1 && before.kind == Kind::Open && tokens[at - 2].is(Plan) {
             return true;
         }
@@ -127,14 +128,19 @@ impl Cutter<'_> {
         match self.head {
             Head::Statement(Plan | Wake | View) | Head::Clause(Arm) | Head::WakeItem(Deliver) => at == 1,
             Head::Statement(Using) | Head::Clause(Using) => {
+                let follows_exec =
+                    || tokens.iter().skip(3).take(16).position(|token| token.is(Exec)).map(|exec| exec + 4) == Some(at);
                 let exec_follows = || tokens[at + 1..].iter().take(8).any(|token| token.is(Exec));
-                in_list || tokens[1].is(Signal) && (at > 3 && before.is(Exec) || at == 2 && exec_follows())
+                in_list || tokens[1].is(Signal) && (follows_exec() || at == 2 && exec_follows())
             }
             Head::Statement(Import) => in_list || before.is(From) && !before.touches,
             Head::Statement(Regime) => {
                 at < 32 && !tokens[at].is(When) && tokens[1..at].iter().skip(1).all(|token| token.touches)
             }
-            Head::Statement(Grade) => in_list || before.is_any(&[By, Fill]) || at == 2 && before.is(Plan),
+            Head::Statement(Grade) => {
+                let subject = if tokens[1].is(Plan) { 2 } else { 1 };
+                in_list || at == subject || at > subject + 1 && before.is_any(&[By, Fill]) && !before.touches
+            }
             Head::Clause(Regime) => {
                 matches!(before.kind, Kind::OpenBrace | Kind::Colon) || in_list && self.in_braces(at)
             }
