@@ -1,9 +1,14 @@
 //! Kestrel: a language of bounded trading plans, its checker and its tick simulator.
 
+mod bytecode;
 mod check;
 mod cli;
 mod diagnostic;
+mod instance;
 mod market;
+mod report;
+mod series;
+mod session;
 mod syntax;
 mod tape;
 

@@ -3,6 +3,7 @@
 use std::ops::Index;
 
 use crate::diagnostic::Span;
+pub use crate::market::Timeframe;
 use crate::market::{Calendar, Duration, Number, Right, Symbol, TimeOfDay, Weekdays, Window, Zone};
 
 /// A document without errors. Only the checker can make one, and only one can be lowered.
@@ -34,6 +35,20 @@ pub struct Document {
     pub views: Vec<View>,
     pub wakes: Vec<Wake>,
     pub grades: Vec<Grade>,
+}
+
+impl Document {
+    /// Every symbol that it trades or reads, its own `USING`'s first.
+    pub fn symbols(&self) -> Vec<Symbol> {
+        let usings = self.plans.iter().map(|plan| &plan.using).chain(self.wakes.iter().map(|wake| &wake.using));
+        let pairs = [&self.using].into_iter().chain(usings).flat_map(|using| &using.pairs);
+        let read = self.exprs.0.iter().filter_map(|expr| match &expr.kind {
+            ExprKind::Of(_, symbol) => Some(symbol),
+            _ => None,
+        });
+        let symbols: indexmap::IndexSet<_> = pairs.flat_map(|pair| [&pair.exec, &pair.signal]).chain(read).collect();
+        symbols.into_iter().cloned().collect()
+    }
 }
 
 /// One pair of instruments, or one for each symbol of a watchlist.
@@ -282,16 +297,6 @@ pub enum WakeCause {
 #[derive(Clone, Debug)]
 pub struct Grade {
     pub span: Span,
-}
-
-/// The length of the bars that an indicator reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-pub enum Timeframe {
-    /// Each update of `spot` is a bar.
-    Tick,
-    /// Shorter than 24 hours.
-    Intraday(Duration),
-    Sessions(u32),
 }
 
 /// A document's expressions. An operand always comes before its use, and may be shared.

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::failure::Failure;
 use crate::check::typed::Checked;
 use crate::check::{self, Analysis, Options};
-use crate::diagnostic::render;
+use crate::diagnostic::{Diagnostic, render};
 
 /// Enough past the limit of 1 MiB for the parser to refuse, even with a character cut in two.
 const MOST_BYTES_READ: usize = (1 << 20) + 8;
@@ -16,6 +16,32 @@ const MOST_SHOWN: usize = 100;
 /// The document in a file, or on standard input for `-`, with these `PARAM`s replaced.
 pub fn load(path: &Path, set: &[(String, String)]) -> Result<Checked, Failure> {
     accept(analyse(path, set)?)
+}
+
+/// A document in which `run` can make everything work.
+pub fn load_runnable(path: &Path, set: &[(String, String)]) -> Result<Checked, Failure> {
+    let mut analysis = analyse(path, set)?;
+    let refusals: Vec<_> = analysis.checked.iter().flat_map(not_runnable).collect();
+    analysis.checked.take_if(|_| !refusals.is_empty());
+    analysis.diagnostics.extend(refusals);
+    accept(analysis)
+}
+
+fn not_runnable(document: &Checked) -> Vec<Diagnostic> {
+    let tickets = document
+        .plans
+        .iter()
+        .flat_map(|plan| plan.tickets.iter().chain(plan.reloads.iter().map(|reload| &reload.ticket)));
+    let options =
+        tickets.flat_map(|ticket| &ticket.legs).filter(|leg| leg.option.is_some()).map(|leg| (leg.span, "options"));
+    let parts = (document.wakes.iter().map(|wake| (wake.span, "WAKE")))
+        .chain(document.views.iter().map(|view| (view.span, "VIEW")))
+        .chain(document.band.iter().map(|band| (band.span, "BAND")))
+        .chain(document.grades.iter().map(|grade| (grade.span, "GRADE")));
+    let refuse = |(span, name)| {
+        Diagnostic::error("E0299", span, format!("`run` does not support {name} yet")).help("remove it to run the rest")
+    };
+    options.chain(parts).map(refuse).collect()
 }
 
 /// Prints the errors and warnings on standard error, and gives the document if it may run.
@@ -56,4 +82,10 @@ fn read(path: &Path) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     file.take(MOST_BYTES_READ as u64).read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+/// Reads the argument of `--set`.
+pub fn assignment(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("write the PARAM's name and its new value, such as fast=12")?;
+    Ok((name.trim().to_owned(), value.trim().to_owned()))
 }

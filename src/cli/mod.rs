@@ -1,8 +1,14 @@
 //! The command line: the only place that knows arguments, the terminal and exit statuses.
 
 mod check;
+mod disasm;
 mod document;
+mod eval;
 mod failure;
+mod progress;
+mod run;
+mod run_flags;
+mod saved_run;
 mod tape;
 mod tape_flags;
 
@@ -25,6 +31,12 @@ struct Arguments {
 enum Command {
     /// Find every error in documents, without running them
     Check(check::Arguments),
+    /// Trade a document over market data
+    Run(Box<run::Arguments>),
+    /// Print an expression's value after each tick, as CSV
+    Eval(eval::Arguments),
+    /// Print the bytecode that a document compiles to
+    Disasm(disasm::Arguments),
     /// Convert tapes, or make one up
     #[command(subcommand)]
     Tape(tape::TapeCommand),
@@ -47,6 +59,9 @@ pub fn main() -> ExitCode {
 fn dispatch(command: Command) -> Result<(), Failure> {
     match command {
         Command::Check(arguments) => check::run(&arguments),
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Eval(arguments) => eval::run(&arguments),
+        Command::Disasm(arguments) => disasm::run(&arguments),
         Command::Tape(command) => tape::run(command),
     }
 }

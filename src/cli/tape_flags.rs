@@ -36,7 +36,18 @@ pub struct TapeFlags {
 impl TapeFlags {
     pub fn options(&self, calendar: Calendar, symbols: Vec<Symbol>) -> TapeOptions {
         let Self { tz, bar, bar_stamp, columns, date_order, sort, prices_adjusted } = self.clone();
-        TapeOptions { tz, bar, bar_stamp, columns, date_order, sort, prices_adjusted, calendar, symbols, follow: false }
+        TapeOptions {
+            tz,
+            bar,
+            bar_stamp,
+            columns,
+            date_order,
+            sort,
+            prices_adjusted,
+            calendar,
+            symbols,
+            ..TapeOptions::default()
+        }
     }
 }
 

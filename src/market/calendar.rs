@@ -77,6 +77,20 @@ impl Calendar {
         SessionHours { date, open: zone.instant(date, open), close: zone.instant(date, close) }
     }
 
+    /// When a clock in `zone`, or else in the calendar's, reads `time` on a session's day.
+    pub(crate) fn instant(self, hours: &SessionHours, time: TimeOfDay, zone: Option<&Zone>) -> Timestamp {
+        let own = self.zone();
+        let Some(zone) = zone.filter(|zone| **zone != own) else { return own.instant(hours.date, time) };
+        let midnight = own.instant(hours.date, TimeOfDay::MIDNIGHT);
+        let instants = zone.date(midnight).series(1.day()).map(|day| zone.instant(day, time));
+        instants.take(2).find(|instant| *instant >= midnight).unwrap_or(Timestamp::NEVER)
+    }
+
+    /// The last session on or before an option's written expiry, which before 2015 was often a Saturday.
+    pub(crate) fn expiry_session(self, written: Date) -> SessionHours {
+        self.hours(written.series(-1.day()).find(|day| self.trades_on(*day)).unwrap_or(written))
+    }
+
     /// The trading days after `date`, in order.
     pub(crate) fn days_after(self, date: Date) -> impl Iterator<Item = Date> {
         date.series(1.day()).skip(1).filter(move |day| self.trades_on(*day))

@@ -146,12 +146,26 @@ impl Price {
         -(-self).round_down(step)
     }
 
+    #[inline]
     pub(crate) fn times(self, quantity: Quantity) -> Result<Money, Overflow> {
+        // Equity is marked at every tick, and this way needs no division of 128 bits.
+        if let Ok(quantity) = i64::try_from(quantity.0)
+            && quantity % BILLION == 0
+        {
+            return Money::from_billionths(self.billionths() * i128::from(quantity / BILLION));
+        }
         Money::from_billionths(mul_div(self.billionths(), quantity.0, BILLION.into())?)
     }
 
-    pub(crate) fn scaled(self, ratio: Number) -> Result<Self, Overflow> {
-        Self::from_billionths(mul_div(self.billionths(), ratio.0, BILLION.into())?)
+    pub(crate) fn basis_points(self, points: Number) -> Result<Self, Overflow> {
+        Self::from_billionths(Money(self.billionths()).basis_points(points)?.0)
+    }
+
+    /// With at least the two places of cents.
+    pub(crate) fn padded(self) -> String {
+        let text = self.to_string();
+        let (whole, fraction) = text.split_once('.').unwrap_or((&text, ""));
+        format!("{whole}.{fraction:0<2}")
     }
 }
 
@@ -166,8 +180,17 @@ impl Quantity {
 }
 
 impl Money {
-    pub(crate) fn scaled(self, ratio: Number) -> Result<Self, Overflow> {
-        Self::from_billionths(mul_div(self.0, ratio.0, BILLION.into())?)
+    pub(crate) fn basis_points(self, points: Number) -> Result<Self, Overflow> {
+        Self::from_billionths(mul_div(self.0, points.0, 10_000 * i128::from(BILLION))?)
+    }
+
+    /// To the cent, as `-$1,077.79`. An amount below half a cent keeps its digits.
+    pub(crate) fn dollars(self) -> String {
+        let (sign, cents) = (if self.0 < 0 { "-" } else { "" }, (self.0.unsigned_abs() + 5_000_000) / 10_000_000);
+        match cents {
+            0 if self.0 != 0 => format!("{sign}${}", self.abs()),
+            _ => format!("{sign}${}.{:02}", grouped(cents / 100), cents % 100),
+        }
     }
 
     /// The share of this amount that `part` is of `whole`.
@@ -203,6 +226,11 @@ impl Number {
     pub(crate) fn over(self, other: Self) -> Result<Self, Overflow> {
         Self::from_billionths(mul_div(self.0, BILLION.into(), other.0)?)
     }
+}
+
+/// With commas between thousands.
+pub fn grouped(count: u128) -> String {
+    if count < 1000 { count.to_string() } else { format!("{},{:03}", grouped(count / 1000), count % 1000) }
 }
 
 /// `a * b / divisor`, with halves rounded away from zero.

@@ -1,6 +1,8 @@
 //! Exact amounts, time, calendars, instruments and market events. Knows nothing of documents.
 
+pub mod black_scholes;
 mod calendar;
+mod contract;
 mod decimal;
 mod event;
 mod nyse;
@@ -10,11 +12,12 @@ mod time;
 mod window;
 
 pub use calendar::{Calendar, SessionHours};
-pub use decimal::{BILLION, Money, Number, Overflow, Price, Quantity};
+pub use contract::{Contract, Right};
+pub use decimal::{BILLION, Money, Number, Overflow, Price, Quantity, grouped};
 pub use event::{Bar, Batch, Event, EventKind, Quote, Trade};
 pub use receipt::Receipt;
-pub use symbol::{Contract, Right, Symbol, SymbolId, SymbolTable};
-pub use time::{Date, Duration, TimeOfDay, Timestamp, Weekdays, Zone};
+pub use symbol::{Symbol, SymbolId, SymbolTable};
+pub use time::{Date, Duration, TimeOfDay, Timeframe, Timestamp, Weekdays, Zone};
 pub use window::{OnClose, Window, WindowSpan};
 
 /// Implements serde for a type as the text that its `Display` writes and its `FromStr` reads.

@@ -12,3 +12,13 @@ pub struct Receipt {
     /// What happened, for people.
     pub message: String,
 }
+
+impl Receipt {
+    /// Counts occurrences in a list that has one receipt of each kind, with its first message.
+    pub(crate) fn tally(receipts: &mut Vec<Self>, kind: &str, count: u64, message: impl FnOnce() -> String) {
+        match receipts.iter_mut().find(|receipt| receipt.kind == kind) {
+            Some(receipt) => receipt.count += count,
+            None => receipts.push(Self { kind: kind.to_owned(), count, message: message() }),
+        }
+    }
+}

@@ -6,8 +6,6 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
-use super::{Date, Price};
-
 /// The name of an instrument, in capitals.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Symbol(Arc<str>);
@@ -60,20 +58,4 @@ impl SymbolTable {
     pub fn len(&self) -> usize {
         self.0.len()
     }
-}
-
-/// A call or a put.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub enum Right {
-    Call,
-    Put,
-}
-
-/// A listed option.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Contract {
-    pub root: Symbol,
-    pub expiry: Date,
-    pub right: Right,
-    pub strike: Price,
 }

@@ -239,3 +239,23 @@ impl Weekdays {
         self.0 >> day.to_monday_zero_offset() & 1 == 1
     }
 }
+
+/// The length of the bars that an indicator reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Timeframe {
+    /// Each update of `spot` is a bar.
+    Tick,
+    /// Shorter than 24 hours.
+    Intraday(Duration),
+    Sessions(u32),
+}
+
+impl fmt::Display for Timeframe {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Tick => f.write_str("tick"),
+            Self::Intraday(length) => length.fmt(f),
+            Self::Sessions(count) => write!(f, "{count}d"),
+        }
+    }
+}

@@ -38,7 +38,7 @@ pub use options::{BarStamp, DateOrder, TapeOptions, bar_length};
 pub use synth::{Synth, SynthKind};
 pub use write::{Format, WriteError, Writer};
 
-use crate::market::{Batch, Receipt};
+use crate::market::{Batch, Receipt, Timestamp};
 use gate::Gate;
 use ledger::Ledger;
 use source::{Meter, Source};
@@ -124,8 +124,10 @@ fn read_all(
     let mut stream = merge::merged(files.collect::<Result<_, _>>()?);
     let mut rows = Rows::default();
     let mut announced = 0;
-    while stream.refill(&mut rows)? {
+    let (until, mut is_over) = (ledger.options.until.unwrap_or(Timestamp::NEVER), false);
+    while !is_over && stream.refill(&mut rows)? {
         gate.admit(&mut rows)?;
+        is_over = rows.events.last().is_some_and(|last| last.time > until);
         if rows.events.is_empty() {
             continue;
         }

@@ -1,7 +1,7 @@
 //! What the caller knows about a tape that the tape does not say.
 
 use super::Columns;
-use crate::market::{Calendar, Duration, Symbol, Zone};
+use crate::market::{Calendar, Duration, Symbol, Timestamp, Zone};
 
 /// How to read tapes.
 #[derive(Clone, Debug)]
@@ -26,6 +26,8 @@ pub struct TapeOptions {
     pub symbols: Vec<Symbol>,
     /// Standard input is live: hand over each line as it comes.
     pub follow: bool,
+    /// Reading may end once the events are past this time.
+    pub until: Option<Timestamp>,
 }
 
 impl Default for TapeOptions {
@@ -41,6 +43,7 @@ impl Default for TapeOptions {
             calendar: Calendar::Nyse,
             symbols: Vec::new(),
             follow: false,
+            until: None,
         }
     }
 }

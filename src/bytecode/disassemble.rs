@@ -1,0 +1,167 @@
+//! A program as text, for `kestrelc disasm`.
+
+use std::fmt::{self, Write};
+
+use super::op::{Fact, Instruction, Op, Register};
+use super::program::*;
+use crate::series::Market;
+
+pub fn disassemble(program: &Program, market: &Market) -> String {
+    let mut listing = Listing { program, market, text: String::new() };
+    listing.program().expect("a String takes any text");
+    listing.text
+}
+
+struct Listing<'a> {
+    program: &'a Program,
+    market: &'a Market,
+    text: String,
+}
+
+impl Listing<'_> {
+    fn program(&mut self) -> fmt::Result {
+        let program = self.program;
+        for block in &program.on_bars {
+            let feed = block.feed.map_or("any".to_owned(), |feed| self.feed(feed));
+            self.block(&format!("on bar {feed}"), &block.code)?;
+        }
+        self.block("each minute", &program.on_minute)?;
+        self.block("each evaluation", &program.on_evaluation)?;
+        program.plans.iter().try_for_each(|plan| self.plan(plan))?;
+        program
+            .shown
+            .iter()
+            .flatten()
+            .try_for_each(|shown| self.routine(&format!("show {}", shown.label), &shown.value))
+    }
+
+    fn block(&mut self, title: &str, code: &[Instruction]) -> fmt::Result {
+        if !code.is_empty() {
+            writeln!(self.text, "{title}:")?;
+        }
+        self.code(code, 2)
+    }
+
+    fn code(&mut self, code: &[Instruction], indent: usize) -> fmt::Result {
+        code.iter().try_for_each(|&Instruction { target, op }| {
+            let operands: Vec<String> = op.operands().map(|operand| self.operand(operand)).collect();
+            let line = format!("{:indent$}{:<5} = {} {}", "", self.operand(target), self.name(op), operands.join(", "));
+            writeln!(self.text, "{}", line.trim_end())
+        })
+    }
+
+    fn plan(&mut self, plan: &PlanCode) -> fmt::Result {
+        writeln!(self.text, "plan {} on {}, budget ${}:", plan.name, self.market.name(plan.exec), plan.budget)?;
+        self.trigger("when", plan.when)?;
+        for (line, _) in plan.regime.iter().flat_map(|gate| &gate.lines) {
+            self.trigger("regime line", *line)?;
+        }
+        plan.tickets.iter().try_for_each(|ticket| self.ticket(ticket))?;
+        for reload in &plan.reloads {
+            self.trigger("reload when", reload.when)?;
+            self.ticket(&reload.ticket)?;
+        }
+        for target in &plan.targets {
+            self.routine(&format!("target {}", words(target.level.kind)), &target.level.amount)?;
+            target.pricing.iter().try_for_each(|pricing| self.pricing(pricing))?;
+        }
+        for stop in &plan.stops {
+            let trail = if stop.trails { "trail " } else { "" };
+            self.routine(&format!("stop {trail}{}", words(stop.level.kind)), &stop.level.amount)?;
+            stop.when.iter().try_for_each(|when| self.trigger("  when", *when))?;
+        }
+        for exit in &plan.exits {
+            self.trigger("exit", exit.when)?;
+            self.pricing(&exit.pricing)?;
+        }
+        self.trigger("invalidate", plan.invalidate)?;
+        self.trigger("cancel-if", plan.cancel)
+    }
+
+    fn ticket(&mut self, ticket: &TicketCode) -> fmt::Result {
+        for leg in &ticket.legs {
+            self.routine(&format!("{} {}", words(leg.side), words(leg.sizing)), &leg.size)?;
+            let Some(option) = &leg.option else { continue };
+            let title = format!("  {} {}dte", words(option.right), option.days_to_expiry);
+            match &option.strike {
+                StrikeCode::Offset(strikes) => writeln!(self.text, "  {title} at the money {strikes:+}")?,
+                StrikeCode::Delta(delta) => writeln!(self.text, "  {title} delta {delta}")?,
+                StrikeCode::Near(price) => self.routine(&format!("{title} near"), price)?,
+            }
+        }
+        self.pricing(&ticket.pricing)
+    }
+
+    fn pricing(&mut self, pricing: &PricingCode) -> fmt::Result {
+        let limits = pricing.steps.iter().map(|(after, limit)| (format!("  limit after {after}"), limit));
+        let bounds = [("  cap".to_owned(), &pricing.cap), ("  floor".to_owned(), &pricing.floor)];
+        limits
+            .chain(bounds)
+            .try_for_each(|(title, price)| price.iter().try_for_each(|price| self.routine(&title, price)))
+    }
+
+    /// A trigger that is a constant says nothing.
+    fn trigger(&mut self, title: &str, trigger: Register) -> fmt::Result {
+        match self.program.ops[trigger.index()] {
+            Op::Const(_) => Ok(()),
+            _ => writeln!(self.text, "  {title} {}", self.operand(trigger)),
+        }
+    }
+
+    fn routine(&mut self, title: &str, routine: &Routine) -> fmt::Result {
+        writeln!(self.text, "  {title} {}", self.operand(routine.result))?;
+        self.code(&routine.code, 6)
+    }
+
+    fn operand(&self, register: Register) -> String {
+        match self.program.ops[register.index()] {
+            Op::Const(value) => value.to_number().map_or("unknown".to_owned(), |amount| format!("#{amount}")),
+            Op::Clock(place) => {
+                let clock = &self.program.clocks[place as usize];
+                format!("#{} {}", clock.time, clock.zone.clone().unwrap_or(self.market.calendar.zone()))
+            }
+            _ => format!("r{}", register.0),
+        }
+    }
+
+    fn name(&self, op: Op) -> String {
+        let plan = |place: u32| &self.program.plans[place as usize].name;
+        match op {
+            Op::Market(symbol, series) => format!("{} {}", words(series), self.market.name(symbol)),
+            Op::Fact(Fact::Trade(place, series)) => format!("{} {}", words(series), plan(place)),
+            Op::Fact(Fact::Plan(place, flag)) => format!("{} {}", words(flag), plan(place)),
+            Op::Fact(Fact::Anchor(anchor)) => format!("ticket_{}", words(anchor)),
+            Op::Fact(Fact::Weekday(days)) => format!("weekday {:07b}", days.0.reverse_bits() >> 1),
+            Op::Fact(fact) => words(fact),
+            Op::Bar(_, field) => format!("bar_{}", words(field)),
+            Op::Indicator { formula, period, .. } => format!("{}({period})", words(formula)),
+            Op::Held(_, length) | Op::Within(_, length) => format!("{}({length})", words(op)),
+            Op::Percentile(_, percent) => format!("percentile({percent})"),
+            Op::OpeningHigh(feed) | Op::OpeningLow(feed) | Op::Velocity(feed) | Op::HoldsTick(feed) => {
+                format!("{} {}", words(op), self.feed(feed))
+            }
+            _ => words(op),
+        }
+    }
+
+    fn feed(&self, place: u32) -> String {
+        let feed = self.program.feeds[place as usize];
+        let symbol = self.market.name(feed.symbol);
+        match feed.kind {
+            FeedKind::Bars(timeframe) => format!("{symbol} {timeframe}"),
+            FeedKind::OpeningRange(length) | FeedKind::Velocity(length) => format!("{symbol} {length}"),
+        }
+    }
+}
+
+/// A variant's name in snake case.
+fn words(variant: impl fmt::Debug) -> String {
+    let mut words = String::new();
+    for letter in format!("{variant:?}").chars().take_while(char::is_ascii_alphabetic) {
+        if letter.is_ascii_uppercase() && !words.is_empty() {
+            words.push('_');
+        }
+        words.push(letter.to_ascii_lowercase());
+    }
+    words
+}

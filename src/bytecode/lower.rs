@@ -1,0 +1,250 @@
+//! Lowers a checked document, once for each symbol of a watchlist.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use super::lower_expr::{ExprLowering, Place, operands_of};
+use super::op::{Fact, Op, Register};
+use super::program::*;
+use crate::check::typed::{self, Checked, ExprId, ExprKind, Instruments, Pane, Size, Strike};
+use crate::market::{Duration, Money, Symbol};
+use crate::series::{Market, Value};
+
+/// Symbols become indices of `market`, and amounts in R become dollars.
+pub fn lower(document: Arc<Checked>, r_usd: Money, market: &mut Market) -> Program {
+    let mut count = 0..;
+    let instances = document.plans.iter().map(|plan| {
+        plan.using.pairs.iter().zip(&mut count).map(|(pair, place)| (place, market.intern(&pair.exec))).collect()
+    });
+    let instances = instances.collect();
+    let (builder, feeds, clocks, lowered) = Default::default();
+    let exprs = ExprLowering { document: &document, market, r_usd, builder, feeds, clocks, instances, lowered };
+    let mut lowering = Lowering { exprs, triggers: Vec::new(), time_uses: Vec::new() };
+
+    let plans = lowering.plans();
+    let shown = document.views.iter().map(|view| lowering.shown(view)).collect();
+    let place = lowering.place(&document.using.pairs[0], None);
+    let day_loss = document.day_loss.and_then(|loss| {
+        let register = lowering.exprs.expr(loss, place);
+        Some(lowering.exprs.builder.value_of(register)?.to_money()?.abs())
+    });
+
+    let baseline = document.using.pairs.iter().map(|pair| lowering.place(pair, None).exec).collect();
+
+    let Lowering { exprs: ExprLowering { builder, feeds, clocks, .. }, triggers, time_uses } = lowering;
+    Program {
+        on_bars: builder.on_bars(),
+        on_minute: builder.on_minute(),
+        on_evaluation: builder.on_evaluation(&triggers),
+        ops: builder.ops,
+        document,
+        feeds,
+        clocks,
+        plans,
+        baseline,
+        day_loss,
+        shown,
+        time_uses,
+    }
+}
+
+struct Lowering<'a> {
+    exprs: ExprLowering<'a>,
+    triggers: Vec<Register>,
+    time_uses: Vec<TimeUse>,
+}
+
+impl Lowering<'_> {
+    fn plans(&mut self) -> Vec<Arc<PlanCode>> {
+        let mut plans = Vec::new();
+        for plan in &self.exprs.document.plans {
+            for pair in &plan.using.pairs {
+                let place = self.place(pair, Some(plans.len() as u32));
+                plans.push(self.plan(plan, pair, place));
+            }
+        }
+        let dormant: Vec<usize> = plans.iter().flat_map(|plan| plan.arms.clone()).collect();
+        dormant.into_iter().for_each(|plan| plans[plan].starts_dormant = true);
+        plans.into_iter().map(Arc::new).collect()
+    }
+
+    fn place(&mut self, pair: &Instruments, plan: Option<u32>) -> Place {
+        Place { symbol: self.exprs.market.intern(&pair.signal), exec: self.exprs.market.intern(&pair.exec), plan }
+    }
+
+    fn plan(&mut self, plan: &typed::Plan, pair: &Instruments, signal: Place) -> PlanCode {
+        let exec = Place { symbol: signal.exec, ..signal };
+        let when = match plan.when {
+            Some(when) => self.trigger(when, signal),
+            None => self.exprs.builder.constant(true),
+        };
+        let when_afresh = self.exprs.builder.routine(when);
+        let reads_plans = when_afresh.code.iter().any(|step| matches!(step.op, Op::Fact(Fact::Plan(..))));
+        let arms = plan.arms.iter().flat_map(|other| self.exprs.plans_named(*other, exec.exec));
+        PlanCode {
+            name: instance_name(&plan.name, &plan.using, pair).into(),
+            exec: exec.exec,
+            budget: Value::from(plan.budget_r).times(self.exprs.r_usd.into()).to_money().unwrap_or_default(),
+            ttl: plan.ttl.clone(),
+            repeat: plan.repeat,
+            priority: plan.priority,
+            starts_dormant: false,
+            arms: arms.map(|other| other as usize).collect(),
+            regime: plan.regime.iter().map(|tag| self.regime_gate(tag, pair)).collect(),
+            when,
+            when_afresh: reads_plans.then_some(when_afresh),
+            tickets: plan.tickets.iter().map(|ticket| self.ticket(ticket, exec)).collect(),
+            reloads: (plan.reloads.iter())
+                .map(|reload| ReloadCode {
+                    when: self.trigger(reload.when, signal),
+                    ticket: self.ticket(&reload.ticket, exec),
+                    max: reload.max,
+                })
+                .collect(),
+            targets: (plan.targets.iter())
+                .map(|target| TargetCode {
+                    level: self.level(target.level, true, exec),
+                    frac: target.frac,
+                    pricing: target.pricing.as_ref().map(|pricing| self.pricing(pricing, true, exec)),
+                })
+                .collect(),
+            stops: (plan.stops.iter())
+                .map(|stop| StopCode {
+                    level: self.level(stop.level, false, exec),
+                    trails: stop.trails,
+                    when: stop.when.map(|when| self.trigger(when, signal)),
+                })
+                .collect(),
+            exits: plan.exits.iter().map(|exit| self.exit(exit, signal, exec)).collect(),
+            invalidate: self.any_trigger(&plan.invalidates, signal),
+            cancel: self.any_trigger(&plan.cancels, signal),
+        }
+    }
+
+    /// A regime reads the document's signal; in a watchlist, the plan's own symbol.
+    fn regime_gate(&mut self, wanted: &typed::RegimeTag, pair: &Instruments) -> RegimeGate {
+        let document = self.exprs.document;
+        let pair = document.using.pairs.iter().find(|listed| *listed == pair).unwrap_or(&document.using.pairs[0]);
+        let place = self.place(pair, None);
+        let lines = document.regimes.iter().filter(|line| line.tag.regime == wanted.regime);
+        RegimeGate {
+            lines: lines.map(|line| (self.trigger(line.when, place), line.tag == *wanted)).collect(),
+            regime: self.exprs.market.intern(&Symbol::new(&wanted.regime)),
+            tag: self.exprs.market.intern(&Symbol::new(&wanted.tag)),
+        }
+    }
+
+    fn exit(&mut self, exit: &typed::Exit, signal: Place, exec: Place) -> ExitCode {
+        let exprs = &self.exprs.document.exprs;
+        for id in self.nodes_of(exit.when) {
+            let moment = match exprs[id].kind {
+                ExprKind::SinceArming(length) => Moment::AfterOpen(length),
+                ExprKind::Compare(_, a, b) => match (&exprs[a].kind, &exprs[b].kind) {
+                    (ExprKind::TimeOfDay, ExprKind::Clock(clock)) | (ExprKind::Clock(clock), ExprKind::TimeOfDay) => {
+                        Moment::At(clock.clone())
+                    }
+                    (ExprKind::TimeLeft, ExprKind::Const(left)) | (ExprKind::Const(left), ExprKind::TimeLeft) => {
+                        Moment::BeforeEnd(Duration(left.0.clamp(0, Duration::DAY.0.into()) as i64))
+                    }
+                    _ => continue,
+                },
+                _ => continue,
+            };
+            self.note_time_use(TimeUse { symbol: exec.symbol, exit_at: Some(moment) });
+        }
+        ExitCode { when: self.trigger(exit.when, signal), pricing: self.pricing(&exit.pricing, true, exec) }
+    }
+
+    fn trigger(&mut self, when: ExprId, place: Place) -> Register {
+        use ExprKind::{Phase, SinceArming, TimeLeft, TimeOfDay};
+        let exprs = &self.exprs.document.exprs;
+        let reads_time = |id: ExprId| matches!(exprs[id].kind, TimeOfDay | TimeLeft | SinceArming(_) | Phase(_));
+        if self.nodes_of(when).into_iter().any(reads_time) {
+            self.note_time_use(TimeUse { symbol: place.exec, exit_at: None });
+        }
+        let register = self.exprs.expr(when, place);
+        self.triggers.push(register);
+        register
+    }
+
+    fn any_trigger(&mut self, triggers: &[ExprId], place: Place) -> Register {
+        let triggers = triggers.iter().map(|when| self.trigger(*when, place)).collect();
+        let any = self.exprs.any(triggers);
+        self.triggers.push(any);
+        any
+    }
+
+    fn note_time_use(&mut self, time_use: TimeUse) {
+        if !self.time_uses.contains(&time_use) {
+            self.time_uses.push(time_use);
+        }
+    }
+
+    fn nodes_of(&self, root: ExprId) -> IndexSet<ExprId> {
+        let (mut nodes, mut visited) = (IndexSet::from([root]), 0);
+        while let Some(&id) = nodes.get_index(visited) {
+            nodes.extend(operands_of(&self.exprs.document.exprs[id].kind));
+            visited += 1;
+        }
+        nodes
+    }
+
+    fn routine(&mut self, id: ExprId, place: Place) -> Routine {
+        let result = self.exprs.expr(id, place);
+        self.exprs.builder.routine(result)
+    }
+
+    fn level(&mut self, level: typed::Level, is_gain: bool, place: Place) -> LevelCode {
+        LevelCode { kind: level.kind, amount: self.routine(level.amount, place), is_gain }
+    }
+
+    fn ticket(&mut self, ticket: &typed::Ticket, place: Place) -> TicketCode {
+        let legs = ticket.legs.iter().map(|leg| self.leg(leg, place)).collect();
+        TicketCode { legs, pricing: self.pricing(&ticket.pricing, false, place) }
+    }
+
+    fn leg(&mut self, leg: &typed::Leg, place: Place) -> LegCode {
+        let (sizing, size) = match leg.size {
+            Size::Quantity(size) => (Sizing::Quantity, size),
+            Size::Notional(size) => (Sizing::Notional, size),
+            Size::Risk(size) => (Sizing::Risk, size),
+        };
+        let option = leg.option.map(|option| OptionCode {
+            strike: match option.strike {
+                Strike::Offset(strikes) => StrikeCode::Offset(strikes),
+                Strike::Delta(delta) => StrikeCode::Delta(delta),
+                Strike::Near(price) => StrikeCode::Near(self.routine(price, place)),
+            },
+            right: option.right,
+            days_to_expiry: option.days_to_expiry,
+        });
+        LegCode { side: leg.side, sizing, size: self.routine(size, place), option }
+    }
+
+    fn pricing(&mut self, pricing: &typed::Pricing, pegs_by_default: bool, place: Place) -> Arc<PricingCode> {
+        let mut read = |price: Option<ExprId>| price.map(|price| self.routine(price, place));
+        let mut steps = vec![(Duration::ZERO, read(pricing.limit))];
+        steps.extend(pricing.escalations.iter().map(|step| (step.after, read(step.limit))));
+        steps.sort_by_key(|(after, _)| *after);
+        let pegs = pricing.peg.unwrap_or(pegs_by_default);
+        Arc::new(PricingCode { steps, pegs, cap: read(pricing.cap), floor: read(pricing.floor) })
+    }
+
+    fn shown(&mut self, view: &typed::View) -> Vec<Shown> {
+        let document = self.exprs.document;
+        let mut shown = Vec::new();
+        for pane in &view.panes {
+            let Pane::Show { label, value } = pane else { continue };
+            for pair in &document.using.pairs {
+                let (label, place) = (instance_name(label, &document.using, pair), self.place(pair, None));
+                shown.push(Shown { label, ty: document.exprs[*value].ty, value: self.routine(*value, place) });
+            }
+        }
+        shown
+    }
+}
+
+fn instance_name(name: &str, using: &typed::Using, pair: &Instruments) -> String {
+    if using.pairs.len() > 1 { format!("{name}:{}", pair.exec) } else { name.to_owned() }
+}

@@ -1,0 +1,270 @@
+//! Lowers expressions. Most of the language's series are spelt here in a few simpler operations.
+
+use indexmap::{IndexMap, IndexSet};
+
+use super::builder::Builder;
+use super::op::{Fact, Op, Register};
+use super::program::{Feed, FeedKind};
+use crate::check::typed::{
+    Arithmetic, BarField, Clock, Comparison, Document, ExprId, ExprKind, IndicatorKind, Phase, PlanFlag,
+};
+use crate::market::{Duration, Money, SymbolId, Timeframe};
+use crate::series::{Formula, Market, Value};
+
+const PHASE_LENGTH: Duration = Duration::minutes(30);
+
+/// Where an expression stands.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Place {
+    /// The symbol that its series read.
+    pub symbol: SymbolId,
+    /// The symbol traded there, which picks among the plans of a watchlist.
+    pub exec: SymbolId,
+    pub plan: Option<u32>,
+}
+
+pub struct ExprLowering<'a> {
+    pub document: &'a Document,
+    pub market: &'a mut Market,
+    pub r_usd: Money,
+    pub builder: Builder,
+    pub feeds: IndexSet<Feed>,
+    pub clocks: Vec<Clock>,
+    /// For each plan as written, the place and exec symbol of each plan that it becomes.
+    pub instances: Vec<Vec<(u32, SymbolId)>>,
+    pub lowered: IndexMap<(ExprId, Place), Register>,
+}
+
+impl ExprLowering<'_> {
+    pub fn expr(&mut self, id: ExprId, place: Place) -> Register {
+        if let Some(register) = self.lowered.get(&(id, place)) {
+            return *register;
+        }
+        let document = self.document;
+        let register = match &document.exprs[id].kind {
+            ExprKind::Of(inner, symbol) => {
+                let symbol = self.market.intern(symbol);
+                self.expr(*inner, Place { symbol, ..place })
+            }
+            kind => {
+                let mut operands = [Register(0); 3];
+                for (register, operand) in operands.iter_mut().zip(operands_of(kind)) {
+                    *register = self.expr(operand, place);
+                }
+                self.node(kind, operands, place)
+            }
+        };
+        self.lowered.insert((id, place), register);
+        register
+    }
+
+    /// The plans that a plan's name means from `place`: the one on the same symbol, or else all.
+    pub fn plans_named(&self, plan: usize, exec: SymbolId) -> Vec<u32> {
+        let instances = &self.instances[plan];
+        match instances.iter().find(|(_, symbol)| *symbol == exec) {
+            Some((same, _)) => vec![*same],
+            None => instances.iter().map(|(index, _)| *index).collect(),
+        }
+    }
+
+    #[inline(never)]
+    fn node(&mut self, kind: &ExprKind, [a, b, c]: [Register; 3], place: Place) -> Register {
+        let op = match *kind {
+            ExprKind::Const(amount) => Op::Const(amount.into()),
+            ExprKind::Risk(r) => Op::Const(Value::from(r).times(self.r_usd.into())),
+            ExprKind::Bool(truth) => Op::Const(truth.into()),
+            ExprKind::Clock(ref clock) => self.clock(clock),
+            ExprKind::Of(..) => return a,
+            ExprKind::Negate(_) => Op::Subtract(self.builder.constant(0), a),
+            ExprKind::Abs(_) => Op::Abs(a),
+            ExprKind::Not(_) => Op::Not(a),
+            ExprKind::Arithmetic(operator, ..) => self.arithmetic(operator, a, b),
+            ExprKind::Compare(comparison, ..) => self.comparison(comparison, a, b),
+            ExprKind::And(..) => Op::And(a, b),
+            ExprKind::Or(..) => Op::Or(a, b),
+            ExprKind::If(..) => Op::If(a, b, c),
+            ExprKind::Lean(..) => {
+                let span = self.emit(Op::Subtract(b, a));
+                Op::Add(a, self.emit(Op::Multiply(c, span)))
+            }
+            ExprKind::CrossesAbove(..) => Op::CrossesAbove(a, b),
+            ExprKind::CrossesBelow(..) => Op::CrossesAbove(b, a),
+            ExprKind::Held(_, length) => Op::Held(a, length),
+            ExprKind::Within(_, length) => Op::Within(a, length),
+            ExprKind::LastWhen(..) => Op::LastWhen(a, b),
+            ExprKind::Percentile(_, percent) => Op::Percentile(a, percent),
+            ExprKind::Market(series) => Op::Market(place.symbol, series),
+            ExprKind::OpeningHigh(length) => Op::OpeningHigh(self.feed(place, FeedKind::OpeningRange(length))),
+            ExprKind::OpeningLow(length) => Op::OpeningLow(self.feed(place, FeedKind::OpeningRange(length))),
+            ExprKind::Velocity(length) => Op::Velocity(self.feed(place, FeedKind::Velocity(length))),
+            ExprKind::Bar { field, timeframe, ago } => {
+                let bars = self.feed(place, FeedKind::Bars(timeframe));
+                let latest = self.emit(Op::Bar(bars, field));
+                return if ago == 0 { latest } else { self.running(bars, Formula::Ago, ago, latest) };
+            }
+            ExprKind::Indicator { kind, period, timeframe, source } => {
+                return self.indicator(kind, period, timeframe, source.map(|_| a), place);
+            }
+            ExprKind::Ago { timeframe, bars: period, .. } => {
+                let bars = self.feed(place, FeedKind::Bars(timeframe));
+                return self.running(bars, Formula::Ago, period, a);
+            }
+            ExprKind::TimeOfDay => {
+                let open = self.builder.constant(self.document.calendar.regular_hours().0.seconds);
+                Op::Add(open, self.emit(Op::Fact(Fact::SinceOpen)))
+            }
+            ExprKind::TimeLeft => Op::Fact(Fact::TimeLeft),
+            ExprKind::SinceArming(length) => {
+                Op::LessOrEqual(self.builder.constant(length), self.emit(Op::Fact(Fact::SinceArming(place.plan))))
+            }
+            ExprKind::Weekday(days) => Op::Fact(Fact::Weekday(days)),
+            ExprKind::Phase(phase) => return self.phase(phase),
+            ExprKind::Trade(series) => Op::Fact(place.plan.map_or(Fact::BookPnl, |plan| Fact::Trade(plan, series))),
+            ExprKind::PlanState(plan, flag) => return self.plan_state(plan, flag, place),
+            ExprKind::Anchor(anchor) => Op::Fact(Fact::Anchor(anchor)),
+            ExprKind::PreviousStrike => Op::Fact(Fact::PreviousStrike),
+        };
+        self.emit(op)
+    }
+
+    fn emit(&mut self, op: Op) -> Register {
+        self.builder.emit(op)
+    }
+
+    fn feed(&mut self, place: Place, kind: FeedKind) -> u32 {
+        self.feeds.insert_full(Feed { symbol: place.symbol, kind }).0 as u32
+    }
+
+    fn running(&mut self, bars: u32, formula: Formula, period: u32, source: Register) -> Register {
+        self.emit(Op::Indicator { bars, formula, period, source })
+    }
+
+    fn clock(&mut self, clock: &Clock) -> Op {
+        if clock.zone.as_ref().is_none_or(|zone| *zone == self.document.calendar.zone()) {
+            return Op::Const(clock.time.seconds.into());
+        }
+        let place = self.clocks.iter().position(|known| known == clock).unwrap_or_else(|| {
+            self.clocks.push(clock.clone());
+            self.clocks.len() - 1
+        });
+        Op::Clock(place as u32)
+    }
+
+    fn arithmetic(&mut self, operator: Arithmetic, a: Register, b: Register) -> Op {
+        match operator {
+            Arithmetic::Add => Op::Add(a, b),
+            Arithmetic::Subtract => Op::Subtract(a, b),
+            Arithmetic::Multiply => Op::Multiply(a, b),
+            Arithmetic::Divide => Op::Divide(a, b),
+            Arithmetic::Min => Op::Min(a, b),
+            Arithmetic::Max => Op::Max(a, b),
+            Arithmetic::ScaleUp | Arithmetic::ScaleDown => {
+                let one = self.builder.constant(1);
+                let factor = if operator == Arithmetic::ScaleUp { Op::Add(one, b) } else { Op::Subtract(one, b) };
+                Op::Multiply(a, self.emit(factor))
+            }
+        }
+    }
+
+    fn comparison(&mut self, comparison: Comparison, a: Register, b: Register) -> Op {
+        match comparison {
+            Comparison::Less => Op::Less(a, b),
+            Comparison::LessOrEqual => Op::LessOrEqual(a, b),
+            Comparison::Greater => Op::Less(b, a),
+            Comparison::GreaterOrEqual => Op::LessOrEqual(b, a),
+            Comparison::Equal => Op::Equal(a, b),
+            Comparison::NotEqual => Op::Not(self.emit(Op::Equal(a, b))),
+        }
+    }
+
+    fn indicator(
+        &mut self,
+        kind: IndicatorKind,
+        period: u32,
+        timeframe: Timeframe,
+        written_source: Option<Register>,
+        place: Place,
+    ) -> Register {
+        let bars = self.feed(place, FeedKind::Bars(timeframe));
+        let (formula, field) = match kind {
+            IndicatorKind::Sma => (Formula::Sma, BarField::Close),
+            IndicatorKind::Ema => (Formula::Ema, BarField::Close),
+            IndicatorKind::Stdev => (Formula::Stdev, BarField::Close),
+            IndicatorKind::Highest => (Formula::Highest, BarField::High),
+            IndicatorKind::Lowest => (Formula::Lowest, BarField::Low),
+            IndicatorKind::Rsi | IndicatorKind::Atr => (Formula::Wilder, BarField::Close),
+        };
+        let source = written_source.unwrap_or_else(|| self.emit(Op::Bar(bars, field)));
+        match kind {
+            IndicatorKind::Rsi => self.rsi(bars, period, source),
+            IndicatorKind::Atr => {
+                let close_before = self.running(bars, Formula::Ago, 1, source);
+                let (high, low) = (self.emit(Op::Bar(bars, BarField::High)), self.emit(Op::Bar(bars, BarField::Low)));
+                let (top, bottom) = (self.emit(Op::Max(high, close_before)), self.emit(Op::Min(low, close_before)));
+                let true_range = self.emit(Op::Subtract(top, bottom));
+                self.running(bars, formula, period, true_range)
+            }
+            IndicatorKind::Highest | IndicatorKind::Lowest if written_source.is_none() => {
+                let latest = self.running(bars, formula, period, source);
+                let (before, holds_tick) =
+                    (self.running(bars, Formula::Ago, 1, latest), self.emit(Op::HoldsTick(bars)));
+                self.emit(Op::If(holds_tick, before, latest))
+            }
+            _ => self.running(bars, formula, period, source),
+        }
+    }
+
+    /// The share of all movement that was upward; 0 where nothing has moved.
+    fn rsi(&mut self, bars: u32, period: u32, source: Register) -> Register {
+        let (zero, hundred) = (self.builder.constant(0), self.builder.constant(100));
+        let before = self.running(bars, Formula::Ago, 1, source);
+        let change = self.emit(Op::Subtract(source, before));
+        let [gain, movement] = [Op::Max(change, zero), Op::Abs(change)].map(|op| {
+            let sample = self.emit(op);
+            self.running(bars, Formula::Wilder, period, sample)
+        });
+        let (share, is_flat) = (self.emit(Op::Divide(gain, movement)), self.emit(Op::Equal(movement, zero)));
+        let rsi = self.emit(Op::Multiply(hundred, share));
+        self.emit(Op::If(is_flat, zero, rsi))
+    }
+
+    fn phase(&mut self, phase: Phase) -> Register {
+        let length = self.builder.constant(PHASE_LENGTH);
+        let (since, until) = (self.emit(Op::Fact(Fact::SinceOpen)), self.emit(Op::Fact(Fact::UntilClose)));
+        let (open, close) = (self.emit(Op::Less(since, length)), self.emit(Op::LessOrEqual(until, length)));
+        match phase {
+            Phase::Open => open,
+            Phase::Close => close,
+            Phase::Mid => {
+                let either = self.emit(Op::Or(open, close));
+                self.emit(Op::Not(either))
+            }
+        }
+    }
+
+    fn plan_state(&mut self, plan: usize, flag: PlanFlag, place: Place) -> Register {
+        let plans = self.plans_named(plan, place.exec);
+        let states: Vec<_> = plans.into_iter().map(|plan| self.emit(Op::Fact(Fact::Plan(plan, flag)))).collect();
+        self.any(states)
+    }
+
+    pub fn any(&mut self, truths: Vec<Register>) -> Register {
+        let either = truths.into_iter().reduce(|a, b| self.emit(Op::Or(a, b)));
+        either.unwrap_or_else(|| self.builder.constant(false))
+    }
+}
+
+/// The expressions directly beneath one.
+pub fn operands_of(kind: &ExprKind) -> impl Iterator<Item = ExprId> + use<> {
+    use ExprKind::*;
+    let operands = match *kind {
+        If(a, b, c) | Lean(a, b, c) => [Some(a), Some(b), Some(c)],
+        Arithmetic(_, a, b) | Compare(_, a, b) | And(a, b) | Or(a, b) => [Some(a), Some(b), None],
+        CrossesAbove(a, b) | CrossesBelow(a, b) | LastWhen(a, b) => [Some(a), Some(b), None],
+        Of(a, _) | Negate(a) | Abs(a) | Not(a) | Held(a, _) | Within(a, _) | Percentile(a, _) => [Some(a), None, None],
+        Ago { source, .. } => [Some(source), None, None],
+        Indicator { source, .. } => [source, None, None],
+        _ => [None; 3],
+    };
+    operands.into_iter().flatten()
+}

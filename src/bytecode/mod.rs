@@ -1,0 +1,15 @@
+//! The typed AST lowered to register code, and the machine that runs it. Knows nothing of orders.
+
+mod builder;
+mod disassemble;
+mod lower;
+mod lower_expr;
+mod machine;
+mod op;
+mod program;
+
+pub use disassemble::disassemble;
+pub use lower::lower;
+pub use machine::{Context, Machine};
+pub use op::{Fact, Register};
+pub use program::*;

@@ -1,0 +1,213 @@
+//! A lowered document: its code, the series that it needs, and its plans with watchlists spelt out.
+
+use std::sync::Arc;
+
+use indexmap::IndexSet;
+
+use super::op::{Instruction, Op, Register};
+use crate::check::typed::{Checked, Clock, LevelKind, Side, Ttl, Type};
+use crate::market::{Duration, Money, Number, Right, SymbolId, Timeframe};
+
+#[derive(Debug)]
+pub struct Program {
+    pub document: Arc<Checked>,
+    /// The operation that writes each register.
+    pub(super) ops: IndexSet<Op>,
+    pub feeds: IndexSet<Feed>,
+    pub(super) clocks: Vec<Clock>,
+    /// Runs in order whenever bars complete.
+    pub(super) on_bars: Vec<BarCode>,
+    /// Takes the samples of percentiles.
+    pub(super) on_minute: Vec<Instruction>,
+    /// Every trigger, and every operator that remembers.
+    pub(super) on_evaluation: Vec<Instruction>,
+    pub plans: Vec<Arc<PlanCode>>,
+    /// The symbols that buying and holding would buy.
+    pub baseline: Vec<SymbolId>,
+    pub day_loss: Option<Money>,
+    /// The expressions of each view's `show` panes.
+    pub shown: Vec<Vec<Shown>>,
+    /// The times of day that the tape's bars must be able to tell.
+    pub time_uses: Vec<TimeUse>,
+}
+
+/// A series that is fed each update of a symbol's `spot`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Feed {
+    pub symbol: SymbolId,
+    pub kind: FeedKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FeedKind {
+    Bars(Timeframe),
+    OpeningRange(Duration),
+    Velocity(Duration),
+}
+
+#[derive(Debug)]
+pub(super) struct BarCode {
+    /// The feed whose bar must have completed; without one, any.
+    pub feed: Option<u32>,
+    pub code: Vec<Instruction>,
+}
+
+/// An expression that is read on demand: a level, size, price or strike.
+#[derive(Clone, Debug)]
+pub struct Routine {
+    pub(super) code: Vec<Instruction>,
+    pub(super) result: Register,
+}
+
+#[derive(Debug)]
+pub struct Shown {
+    pub label: String,
+    pub ty: Type,
+    pub value: Routine,
+}
+
+/// A trigger's use of the time of day.
+#[derive(Clone, Debug, PartialEq)]
+pub struct TimeUse {
+    pub symbol: SymbolId,
+    /// The moment at which an `EXIT` is due, if it names one.
+    pub exit_at: Option<Moment>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Moment {
+    At(Clock),
+    AfterOpen(Duration),
+    BeforeEnd(Duration),
+}
+
+#[derive(Debug)]
+pub struct PlanCode {
+    /// `name`, or `name:SYMBOL` in a watchlist.
+    pub name: Arc<str>,
+    pub exec: SymbolId,
+    pub budget: Money,
+    pub ttl: Option<Ttl>,
+    pub repeat: u32,
+    pub priority: i32,
+    /// Whether it waits for another plan's `ARM`.
+    pub starts_dormant: bool,
+    pub arms: Vec<usize>,
+    pub regime: Vec<RegimeGate>,
+    pub when: Register,
+    /// `WHEN` again, if it reads plans that may have entered earlier in the same evaluation.
+    pub when_afresh: Option<Routine>,
+    pub tickets: Vec<TicketCode>,
+    pub reloads: Vec<ReloadCode>,
+    pub targets: Vec<TargetCode>,
+    pub stops: Vec<StopCode>,
+    pub exits: Vec<ExitCode>,
+    pub invalidate: Register,
+    pub cancel: Register,
+}
+
+/// The first true line decides whether the regime has the tag; failing one, the tape's tag does.
+#[derive(Debug)]
+pub struct RegimeGate {
+    pub regime: SymbolId,
+    pub tag: SymbolId,
+    /// Each line's trigger, and whether it names the tag.
+    pub lines: Vec<(Register, bool)>,
+}
+
+#[derive(Debug)]
+pub struct TicketCode {
+    pub legs: Vec<LegCode>,
+    pub pricing: Arc<PricingCode>,
+}
+
+#[derive(Debug)]
+pub struct LegCode {
+    pub side: Side,
+    pub sizing: Sizing,
+    pub size: Routine,
+    pub option: Option<OptionCode>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sizing {
+    Quantity,
+    Notional,
+    Risk,
+}
+
+#[derive(Debug)]
+pub struct OptionCode {
+    pub strike: StrikeCode,
+    pub right: Right,
+    pub days_to_expiry: u32,
+}
+
+#[derive(Debug)]
+pub enum StrikeCode {
+    Offset(i32),
+    Delta(Number),
+    Near(Routine),
+}
+
+#[derive(Debug, Default)]
+pub struct PricingCode {
+    /// The first price and then each escalation: how long after sending, and the limit or the market.
+    pub steps: Vec<(Duration, Option<Routine>)>,
+    pub pegs: bool,
+    pub cap: Option<Routine>,
+    pub floor: Option<Routine>,
+}
+
+#[derive(Debug)]
+pub struct ReloadCode {
+    pub when: Register,
+    pub ticket: TicketCode,
+    pub max: u32,
+}
+
+#[derive(Debug)]
+pub struct LevelCode {
+    pub kind: LevelKind,
+    pub amount: Routine,
+    /// Whether a Percent or Distance lies on the winning side of the entry.
+    pub is_gain: bool,
+}
+
+#[derive(Debug)]
+pub struct TargetCode {
+    pub level: LevelCode,
+    pub frac: Option<Number>,
+    pub pricing: Option<Arc<PricingCode>>,
+}
+
+#[derive(Debug)]
+pub struct StopCode {
+    pub level: LevelCode,
+    pub trails: bool,
+    pub when: Option<Register>,
+}
+
+#[derive(Debug)]
+pub struct ExitCode {
+    pub when: Register,
+    pub pricing: Arc<PricingCode>,
+}
+
+impl PlanCode {
+    pub fn trades_options(&self) -> bool {
+        self.tickets.iter().chain(self.reloads.iter().map(|reload| &reload.ticket)).any(TicketCode::has_options)
+    }
+}
+
+impl TicketCode {
+    pub fn has_options(&self) -> bool {
+        self.legs.iter().any(|leg| leg.option.is_some())
+    }
+}
+
+impl PricingCode {
+    pub fn is_market(&self) -> bool {
+        matches!(self.steps[..], [(_, None)]) && self.cap.is_none() && self.floor.is_none()
+    }
+}

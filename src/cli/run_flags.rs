@@ -1,0 +1,82 @@
+//! The flags that set a run's money, fills and costs.
+
+use std::fmt::Display;
+use std::str::FromStr;
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+
+use crate::market::{Duration, Money, Number, Price};
+use crate::session::{FillModel, Settings};
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Money and fills", allow_negative_numbers = true)]
+pub struct SettingsFlags {
+    /// The starting cash
+    #[arg(long, value_name = "DOLLARS", default_value_t = Settings::default().cash, value_parser = positive::<Money>)]
+    cash: Money,
+    /// The dollars in 1R, a session's risk allowance
+    #[arg(long, value_name = "DOLLARS", default_value_t = Settings::default().r_usd, value_parser = positive::<Money>)]
+    r_usd: Money,
+    /// Whether a resting limit fills once the market trades through it, or once it touches it
+    #[arg(long, value_name = "MODEL", default_value = "strict-cross-v1", value_parser = fill_model())]
+    fill: FillModel,
+    /// How long an order takes to reach the market, such as 250ms
+    #[arg(long, value_name = "DURATION", default_value_t = Settings::default().latency)]
+    latency: Duration,
+    /// How long a quote stays live
+    #[arg(long, value_name = "DURATION", default_value_t = Settings::default().stale_after)]
+    stale_after: Duration,
+    /// The step of limit and stop prices [default: 0.01, 0.0001 under $1, none for crypto]
+    #[arg(long, value_name = "PRICE", value_parser = positive::<Price>)]
+    tick_size: Option<Price>,
+    /// The fee for each share or coin
+    #[arg(long, value_name = "DOLLARS", default_value = "0", value_parser = not_negative::<Price>)]
+    fee_per_share: Price,
+    /// The fee for each option contract
+    #[arg(long, value_name = "DOLLARS", default_value = "0", value_parser = not_negative::<Price>)]
+    fee_per_contract: Price,
+    /// The fee in basis points of what is traded
+    #[arg(long, value_name = "BPS", default_value = "0", value_parser = basis_points)]
+    fee_bps: Number,
+    /// How much worse market and stop orders fill, in basis points
+    #[arg(long, value_name = "BPS", default_value = "0", value_parser = basis_points)]
+    slippage_bps: Number,
+}
+
+impl SettingsFlags {
+    pub fn settings(&self) -> Settings {
+        let Self { cash, r_usd, fill, latency, stale_after, tick_size, .. } = *self;
+        let Self { fee_per_share, fee_per_contract, fee_bps, slippage_bps, .. } = *self;
+        Settings {
+            cash,
+            r_usd,
+            fill,
+            latency,
+            stale_after,
+            tick_size,
+            fee_per_share,
+            fee_per_contract,
+            fee_bps,
+            slippage_bps,
+        }
+    }
+}
+
+fn fill_model() -> impl TypedValueParser<Value = FillModel> {
+    let names = PossibleValuesParser::new(["strict-cross-v1", "touch-v1"]);
+    names.map(|name| if name == "touch-v1" { FillModel::Touch } else { FillModel::StrictCross })
+}
+
+fn not_negative<T: FromStr<Err: Display> + Default + Ord>(text: &str) -> Result<T, String> {
+    let amount: T = text.strip_prefix('$').unwrap_or(text).parse().map_err(|error: T::Err| error.to_string())?;
+    if amount < T::default() { Err("it cannot be negative".into()) } else { Ok(amount) }
+}
+
+pub fn positive<T: FromStr<Err: Display> + Default + Ord>(text: &str) -> Result<T, String> {
+    Some(not_negative(text)?).filter(|amount| *amount > T::default()).ok_or_else(|| "it must be above zero".into())
+}
+
+fn basis_points(text: &str) -> Result<Number, String> {
+    let points = Some(not_negative(text)?).filter(|points| *points < Number::whole(10_000));
+    points.ok_or_else(|| "it must be below 10000, which is the whole price".into())
+}

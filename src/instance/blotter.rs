@@ -1,0 +1,106 @@
+//! A run's result, computed from its Sessions' Blotters in order.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+use sha2::{Digest, Sha256};
+
+use crate::market::{Money, Number, Overflow, Price, Quantity, Receipt};
+use crate::session::{Blotter, FORMAT, Settings};
+
+/// What a whole run did. As JSON, it is what `kestrelc run --json` prints.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct InstanceBlotter {
+    /// The version of this shape.
+    pub format: u32,
+    /// The SHA-256 of the Sessions' ids, each followed by a newline.
+    pub instance_run_id: String,
+    /// The events inside Sessions.
+    pub events: u64,
+    /// The change in equity.
+    pub pnl: Money,
+    /// The P&L of closed round trips, net of their fees.
+    pub realized_pnl: Money,
+    /// All fees paid.
+    pub fees: Money,
+    /// The closed round trips.
+    pub trades: u64,
+    /// `pnl` in R.
+    pub ev_r: Number,
+    /// The deepest fall of equity from a peak, marked at every tick.
+    pub max_drawdown: Money,
+    /// The P&L of buying the traded symbols with all the cash and holding them, without costs.
+    pub baseline_pnl: Money,
+    /// `pnl` less `baseline_pnl`.
+    pub alpha: Money,
+    /// Figures about the round trips.
+    pub stats: Stats,
+    /// What was assumed, skipped or refused in the tape's files.
+    pub receipts: Vec<Receipt>,
+    /// One for each market day.
+    pub sessions: Vec<Blotter>,
+}
+
+/// Figures about a run's closed round trips.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Stats {
+    /// Those that made money after fees.
+    pub wins: u64,
+    /// Those that lost money after fees.
+    pub losses: u64,
+}
+
+impl InstanceBlotter {
+    pub(super) fn new(
+        sessions: Vec<Blotter>,
+        receipts: Vec<Receipt>,
+        settings: &Settings,
+        baseline_symbols: usize,
+    ) -> Result<Self, Overflow> {
+        let ids = sessions
+            .iter()
+            .fold(Sha256::new(), |ids, session| ids.chain_update(&session.sim_run_id).chain_update("\n"));
+        let trades = || sessions.iter().flat_map(|session| &session.trades).map(|trade| trade.pnl);
+        let pnl: Money = sessions.iter().map(|session| session.pnl).sum();
+        let baseline_pnl = baseline_pnl(&sessions, settings.cash, baseline_symbols)?;
+        Ok(Self {
+            format: FORMAT,
+            instance_run_id: format!("{:x}", ids.finalize()),
+            events: sessions.iter().map(|session| session.settlement.events).sum(),
+            pnl,
+            realized_pnl: trades().sum(),
+            fees: sessions.iter().flat_map(|session| &session.fills).map(|fill| fill.fee).sum(),
+            trades: trades().count() as u64,
+            ev_r: pnl.ratio(settings.r_usd)?,
+            max_drawdown: max_drawdown(&sessions, settings.cash),
+            baseline_pnl,
+            alpha: pnl - baseline_pnl,
+            stats: Stats {
+                wins: trades().filter(|pnl| *pnl > Money::ZERO).count() as u64,
+                losses: trades().filter(|pnl| *pnl < Money::ZERO).count() as u64,
+            },
+            receipts,
+            sessions,
+        })
+    }
+}
+
+fn max_drawdown(sessions: &[Blotter], cash: Money) -> Money {
+    let ranges = sessions.iter().map(|session| session.settlement.equity);
+    let (_, deepest) = ranges.fold((cash, Money::ZERO), |(peak, deepest), equity| {
+        (peak.max(equity.high), deepest.max(equity.drawdown).max(peak - equity.low))
+    });
+    deepest
+}
+
+fn baseline_pnl(sessions: &[Blotter], cash: Money, symbols: usize) -> Result<Money, Overflow> {
+    let mut prices: IndexMap<_, (Price, Price)> = IndexMap::new();
+    for (symbol, first, last) in sessions.iter().flat_map(|session| &session.settlement.baseline) {
+        prices.entry(symbol).or_insert((*first, *last)).1 = *last;
+    }
+    let gains = prices.values().map(|(first, last)| {
+        cash.share(Quantity((*last - *first).billionths()), Quantity(first.billionths() * symbols as i128))
+    });
+    gains.sum()
+}

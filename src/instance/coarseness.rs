@@ -1,0 +1,79 @@
+//! Refuses a tape whose bars cannot tell what the document asks of them.
+
+use crate::bytecode::{FeedKind, Moment, Program};
+use crate::market::{Bar, Duration, SymbolId, Timeframe, Timestamp};
+use crate::series::Market;
+
+/// Tests a symbol's bars, of which this one ends at `end`, against the Session that is open.
+pub fn check(program: &Program, market: &Market, symbol: SymbolId, bar: &Bar, end: Timestamp) -> Result<(), String> {
+    let (hours, document, length) = (&market.hours, &program.document, end - bar.start);
+    let refuse = |what: String| {
+        let bars = if bar.daily { "daily".to_owned() } else { length.to_string() };
+        Err(format!("the tape's {bars} bars of {} are too coarse for {what}", market.name(symbol)))
+    };
+    let is_traded = program.plans.iter().any(|plan| plan.exec == symbol);
+    let lengths = program.feeds.iter().filter(|feed| feed.symbol == symbol).map(|feed| match feed.kind {
+        FeedKind::Bars(timeframe) => timeframe,
+        FeedKind::OpeningRange(length) | FeedKind::Velocity(length) => Timeframe::Intraday(length),
+    });
+    for timeframe in lengths.chain(document.bars_interval.filter(|_| is_traded)) {
+        if let Timeframe::Intraday(wanted) = timeframe
+            && (bar.daily || !wanted.is_multiple_of(length))
+        {
+            return refuse(format!("the timeframe {wanted}; use a multiple of their length, or a finer tape"));
+        }
+    }
+
+    let is_inside_a_bar =
+        |time: Timestamp| time > hours.open && time < hours.close && !(time - bar.start).is_multiple_of(length);
+    let clock = |time: Timestamp| market.calendar.zone().time_of_day(time);
+    let spans = || document.windows.iter().flat_map(|window| window.spans(hours.open, hours.close));
+    if let Some(edge) = spans().flat_map(|span| [span.start, span.end]).find(|edge| is_traded && is_inside_a_bar(*edge))
+    {
+        return refuse(format!(
+            "the activeWindow, whose edge at {} falls inside a bar; move it to a bar's edge, or use a finer tape",
+            clock(edge)
+        ));
+    }
+    for time_use in program.time_uses.iter().filter(|time_use| time_use.symbol == symbol) {
+        if bar.daily {
+            return refuse(
+                "a trigger on the time of day; count days with `days_held` or `weekday`, or use an intraday tape"
+                    .into(),
+            );
+        }
+        let exits = match &time_use.exit_at {
+            None => vec![],
+            Some(Moment::At(at)) => vec![market.calendar.instant(hours, at.time, at.zone.as_ref())],
+            Some(Moment::AfterOpen(after)) => vec![hours.open + *after],
+            Some(Moment::BeforeEnd(left)) if document.windows.is_empty() => vec![hours.close - *left],
+            Some(Moment::BeforeEnd(left)) => spans().map(|span| span.end.min(hours.close) - *left).collect(),
+        };
+        if let Some(time) = exits.into_iter().find(|time| is_inside_a_bar(*time)) {
+            return refuse(format!(
+                "an EXIT at {}, which falls inside a bar; move it to a bar's edge, or use a finer tape",
+                clock(time)
+            ));
+        }
+    }
+    Ok(())
+}
+
+/// The length of each symbol's bars that this Session has tested.
+#[derive(Default)]
+pub struct Tested(Vec<Duration>);
+
+impl Tested {
+    #[inline]
+    pub fn contains(&self, symbol: SymbolId, length: Duration) -> bool {
+        self.0.get(symbol.index()) == Some(&length)
+    }
+
+    /// Gives whether it is new.
+    pub fn insert(&mut self, symbol: SymbolId, length: Duration) -> bool {
+        if self.0.len() <= symbol.index() {
+            self.0.resize(symbol.index() + 1, Duration::ZERO);
+        }
+        std::mem::replace(&mut self.0[symbol.index()], length) != length
+    }
+}

@@ -1,0 +1,23 @@
+//! One run of a document over a tape: a sequence of fresh Sessions, joined only by their carries.
+
+mod blotter;
+mod coarseness;
+mod day;
+mod sequence;
+
+pub use blotter::InstanceBlotter;
+pub use sequence::{BusLines, Instance, Period};
+
+use crate::market::Timestamp;
+use crate::session::SessionError;
+
+/// Why a run stopped without a result.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub struct RunError(String);
+
+impl RunError {
+    fn at(time: Timestamp, error: impl Into<SessionError>) -> Self {
+        Self(format!("at {time}: {}", error.into()))
+    }
+}

@@ -1,0 +1,299 @@
+//! Gathers a tape's events into ticks, and opens and closes a Session for each market day.
+
+use std::sync::Arc;
+
+use super::coarseness::{self, Tested};
+use super::day::{Placing, normalise, placing, session_from};
+use super::{InstanceBlotter, RunError};
+use crate::bytecode::Program;
+use crate::check::typed::Checked;
+use crate::market::{Batch, Calendar, Date, Duration, Event, EventKind, Receipt, SessionHours, SymbolId, Timestamp};
+use crate::series::{Market, Value};
+use crate::session::{Blotter, Mode, SessionCarry, SessionCore, Settings};
+
+/// The days to trade, inclusive. Earlier events only warm the series.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Period {
+    pub from: Option<Date>,
+    pub to: Option<Date>,
+}
+
+/// Lines of a Session's Bus.
+pub struct BusLines {
+    pub ordinal: u32,
+    pub bytes: Vec<u8>,
+    /// Whether they are its last.
+    pub is_end: bool,
+}
+
+pub struct Instance {
+    stage: Stage,
+    settings: Settings,
+    calendar: Calendar,
+    mode: Mode,
+    period: Period,
+    /// The market's index of each of the tape's symbols.
+    symbols: Vec<SymbolId>,
+    /// The events of the latest time, to which more may come.
+    tick: Vec<Event>,
+    /// The open Session's closing tick, which takes in bars that end after the close.
+    closing_tick: Vec<Event>,
+    longest_bar: Duration,
+    tested: Tested,
+    /// The hours of the latest Session.
+    hours: Option<SessionHours>,
+    /// Those of the one after, so that events outside hours cost no look-up of a zone.
+    next_hours: Option<SessionHours>,
+    blotters: Vec<Blotter>,
+    receipts: Vec<Receipt>,
+    lines: Vec<BusLines>,
+    observed: Vec<(Timestamp, Value)>,
+}
+
+enum Stage {
+    Between(Box<SessionCarry>),
+    Open(Box<SessionCore>),
+    /// A Session failed as it opened or closed.
+    Stopped,
+}
+
+impl Instance {
+    pub fn new(document: Arc<Checked>, settings: Settings, period: Period, mode: Mode) -> Self {
+        Self {
+            calendar: document.calendar,
+            stage: Stage::Between(Box::new(SessionCarry::first(document, settings.clone()))),
+            settings,
+            mode,
+            period,
+            symbols: Vec::new(),
+            tick: Vec::new(),
+            closing_tick: Vec::new(),
+            longest_bar: Duration::ZERO,
+            tested: Tested::default(),
+            hours: None,
+            next_hours: None,
+            blotters: Vec::new(),
+            receipts: Vec::new(),
+            lines: Vec::new(),
+            observed: Vec::new(),
+        }
+    }
+
+    pub fn push(&mut self, batch: &Batch) -> Result<(), RunError> {
+        for symbol in &batch.new_symbols {
+            let id = self.stage.market()?.intern(symbol);
+            self.symbols.push(id);
+        }
+        for event in &batch.events {
+            if self.tick.first().is_some_and(|first| first.time != event.time) {
+                self.end_tick()?;
+            }
+            let kind = match event.kind {
+                EventKind::Regime(tag) => EventKind::Regime(self.symbols[tag.index()]),
+                kind => kind,
+            };
+            self.tick.push(Event { time: event.time, symbol: self.symbols[event.symbol.index()], kind });
+        }
+        Ok(())
+    }
+
+    /// Settles the last Session. The Bus's last lines can be taken afterwards.
+    pub fn finish(&mut self) -> Result<InstanceBlotter, RunError> {
+        self.end_tick()?;
+        self.close_session()?;
+        let (blotters, receipts) = (std::mem::take(&mut self.blotters), std::mem::take(&mut self.receipts));
+        let baseline_symbols = self.stage.program()?.baseline.len();
+        InstanceBlotter::new(blotters, receipts, &self.settings, baseline_symbols)
+            .map_err(|overflow| RunError(overflow.to_string()))
+    }
+
+    /// The Bus's lines since the last call, if the mode keeps them.
+    pub fn take_lines(&mut self) -> Vec<BusLines> {
+        if let Stage::Open(core) = &mut self.stage {
+            let lines = BusLines { ordinal: self.blotters.len() as u32, bytes: core.take_lines(), is_end: false };
+            self.lines.extend(Some(lines).filter(|lines| !lines.bytes.is_empty()));
+        }
+        std::mem::take(&mut self.lines)
+    }
+
+    /// In `Mode::Observe`, the document's first shown value after each tick since the last call.
+    pub fn take_observed(&mut self) -> Vec<(Timestamp, Value)> {
+        std::mem::take(&mut self.observed)
+    }
+
+    #[inline]
+    fn end_tick(&mut self) -> Result<(), RunError> {
+        let (Stage::Open(_), Some(hours), [event]) = (&self.stage, &self.hours, self.tick.as_slice()) else {
+            return self.sort_out_tick();
+        };
+        let is_ordinary = event.time < hours.close
+            && match &event.kind {
+                EventKind::Bar(bar) => {
+                    bar.start >= hours.open && self.tested.contains(event.symbol, event.time - bar.start)
+                }
+                EventKind::Quote(quote) => !quote.is_crossed(),
+                _ => true,
+            };
+        if is_ordinary { self.run_tick() } else { self.sort_out_tick() }
+    }
+
+    /// Deals with a tick that has several events, or lies at an edge of a Session or outside one.
+    fn sort_out_tick(&mut self) -> Result<(), RunError> {
+        let mut events = std::mem::take(&mut self.tick);
+        let Some(time) = events.first().map(|event| event.time) else { return Ok(()) };
+        // At midnight the bars end one day, and the quotes and trades begin the next.
+        if self.calendar == Calendar::Crypto && time.0 % Duration::DAY.0 == 0 {
+            events.sort_by_key(|event| !matches!(event.kind, EventKind::Bar(_)));
+        }
+        let mut kept = 0;
+        for place in 0..events.len() {
+            match self.admit(events[place])? {
+                Some(event) if self.hours.is_some_and(|hours| event.time == hours.close) => {
+                    self.closing_tick.push(event)
+                }
+                Some(event) => (events[kept], kept) = (event, kept + 1),
+                None => {}
+            }
+        }
+        events.truncate(kept);
+        self.tick = events;
+        self.run_tick()?;
+        if self.hours.is_some_and(|hours| time > hours.close + self.longest_bar) {
+            self.close_session()?;
+        }
+        Ok(())
+    }
+
+    /// Gives an event as its Session takes it, once that Session is open; or drops it.
+    fn admit(&mut self, mut event: Event) -> Result<Option<Event>, RunError> {
+        let Some(hours) = self.session_of(&event) else { return Ok(None) };
+        if matches!(event.kind, EventKind::Quote(quote) if quote.is_crossed()) {
+            self.tally(hours.date, "crossed_quote", || {
+                format!("quotes with the bid above the ask were dropped, the first at {}", event.time)
+            });
+            return Ok(None);
+        }
+        if self.hours != Some(hours) {
+            if event.kind == EventKind::Clock {
+                return Ok(None);
+            }
+            self.open_session(hours)?;
+        }
+        if let EventKind::Bar(bar) = &mut event.kind {
+            self.longest_bar = self.longest_bar.max(event.time - bar.start);
+            if self.tested.insert(event.symbol, event.time - bar.start) && self.is_traded(hours.date) {
+                let program = self.stage.program()?.clone();
+                coarseness::check(&program, self.stage.market()?, event.symbol, bar, event.time).map_err(RunError)?;
+            }
+            (bar.start, event.time) = (bar.start.max(hours.open), event.time.min(hours.close));
+        }
+        Ok(Some(event))
+    }
+
+    /// The session that holds an event, unless it is outside all that are wanted.
+    fn session_of(&mut self, event: &Event) -> Option<SessionHours> {
+        let holds = |hours: &SessionHours| placing(event, hours, self.calendar) != Placing::After;
+        let hours = self
+            .hours
+            .filter(holds)
+            .or(self.next_hours.filter(holds))
+            .or_else(|| session_from(event, self.calendar))?;
+        if Some(hours) != self.hours {
+            self.next_hours = Some(hours);
+        }
+        let has_closed = !matches!(self.stage, Stage::Open(_)) && self.hours == Some(hours);
+        if has_closed || placing(event, &hours, self.calendar) == Placing::Before {
+            if event.kind != EventKind::Clock {
+                let day =
+                    self.hours.filter(|open| event.time - open.close < hours.open - event.time).unwrap_or(hours).date;
+                self.tally(day, "outside_session", || {
+                    format!("events outside market hours were skipped, the first at {}", event.time)
+                });
+            }
+            return None;
+        }
+        Some(hours).filter(|hours| self.period.to.is_none_or(|to| hours.date <= to))
+    }
+
+    #[inline]
+    fn run_tick(&mut self) -> Result<(), RunError> {
+        let (Stage::Open(core), Some(time)) = (&mut self.stage, self.tick.first().map(|event| event.time)) else {
+            return Ok(());
+        };
+        let count = self.tick.iter().filter(|event| !matches!(event.kind, EventKind::Clock)).count();
+        if self.tick.len() > 1 {
+            normalise(&mut self.tick, core.market());
+        }
+        core.tick(time, &self.tick, count).map_err(|overflow| RunError::at(time, overflow))?;
+        self.tick.clear();
+        if self.mode == Mode::Observe {
+            let program = core.program().clone();
+            self.observed.extend(program.shown.iter().flatten().take(1).map(|shown| (time, core.show(&shown.value))));
+        }
+        Ok(())
+    }
+
+    fn open_session(&mut self, hours: SessionHours) -> Result<(), RunError> {
+        self.close_session()?;
+        let (calendar, last_day) = (self.calendar, self.hours.map(|last| last.date));
+        let missing = last_day.into_iter().flat_map(|day| calendar.days_after(day)).take_while(|day| *day < hours.date);
+        for day in missing.filter(|day| calendar.knows(*day)) {
+            self.tally(day, "missing_session", || format!("trading days have no events, the first being {day}"));
+        }
+        let mode = if self.is_traded(hours.date) { self.mode } else { Mode::WarmUp };
+        if let Stage::Between(carry) = std::mem::replace(&mut self.stage, Stage::Stopped) {
+            let core = SessionCore::open(*carry, hours, mode).map_err(|error| RunError::at(hours.open, error))?;
+            (self.stage, self.hours, self.tested) = (Stage::Open(Box::new(core)), Some(hours), Tested::default());
+        }
+        Ok(())
+    }
+
+    fn close_session(&mut self) -> Result<(), RunError> {
+        let (Stage::Open(_), Some(hours)) = (&self.stage, self.hours) else { return Ok(()) };
+        std::mem::swap(&mut self.tick, &mut self.closing_tick);
+        self.run_tick()?;
+        std::mem::swap(&mut self.tick, &mut self.closing_tick);
+        if let Stage::Open(core) = std::mem::replace(&mut self.stage, Stage::Stopped) {
+            let closed = core.close().map_err(|error| RunError::at(hours.close, error))?;
+            if let Some(blotter) = closed.blotter {
+                let lines = BusLines { ordinal: blotter.ordinal, bytes: closed.lines, is_end: true };
+                self.lines.extend(Some(lines).filter(|lines| !lines.bytes.is_empty()));
+                self.blotters.push(blotter);
+            }
+            self.stage = Stage::Between(Box::new(closed.carry));
+        }
+        Ok(())
+    }
+
+    fn is_traded(&self, day: Date) -> bool {
+        self.period.from.is_none_or(|from| day >= from) && self.period.to.is_none_or(|to| day <= to)
+    }
+
+    fn tally(&mut self, day: Date, kind: &str, message: impl FnOnce() -> String) {
+        if self.is_traded(day) {
+            Receipt::tally(&mut self.receipts, kind, 1, message);
+        }
+    }
+}
+
+impl Stage {
+    fn market(&mut self) -> Result<&mut Market, RunError> {
+        match self {
+            Self::Between(carry) => Ok(&mut carry.market),
+            Self::Open(core) => Ok(core.market()),
+            Self::Stopped => Err(Self::stopped()),
+        }
+    }
+
+    fn program(&self) -> Result<&Arc<Program>, RunError> {
+        match self {
+            Self::Between(carry) => Ok(carry.program()),
+            Self::Open(core) => Ok(core.program()),
+            Self::Stopped => Err(Self::stopped()),
+        }
+    }
+
+    fn stopped() -> RunError {
+        RunError("the run has already stopped with an error".into())
+    }
+}

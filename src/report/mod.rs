@@ -1,0 +1,9 @@
+//! A run's result, for people and for spreadsheets.
+
+mod fills;
+mod no_trade;
+mod summary;
+mod table;
+
+pub use fills::fills_csv;
+pub use summary::summary;

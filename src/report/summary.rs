@@ -1,0 +1,153 @@
+//! The page that `kestrelc run` prints for people.
+
+use super::no_trade::idle_plans;
+use super::table::{counted, table};
+use crate::instance::InstanceBlotter;
+use crate::market::{Money, Receipt, Zone, grouped};
+use crate::session::{Blotter, Fill};
+
+/// A longer run shows this many Sessions at each end.
+const SESSIONS_AT_AN_END: usize = 5;
+const LAST_FILLS: usize = 6;
+const MOST_ROWS: usize = 10;
+
+/// Times are shown in `zone`.
+pub fn summary(title: &str, result: &InstanceBlotter, zone: &Zone) -> String {
+    let sections = match (result.sessions.first(), result.sessions.last()) {
+        (Some(first), Some(last)) => {
+            let (sessions, events) = (counted(result.sessions.len(), "session"), counted(result.events, "event"));
+            let head = format!("{title}: {sessions}, {} to {}, {events}\n", first.date, last.date);
+            vec![
+                head,
+                figures(result),
+                session_rows(result),
+                last_fills(result, zone),
+                held(last),
+                without_trades(result),
+            ]
+        }
+        _ => vec![format!(
+            "{title}: nothing was traded, because no event of the tape falls in a session.\nCheck --from, --to and --tz; a market that never closes needs `crypto` in USING.\n"
+        )],
+    };
+    let sections = sections.into_iter().chain([receipts(result), format!("Run {}\n", result.instance_run_id)]);
+    let page = sections.filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n");
+    page.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+}
+
+fn figures(result: &InstanceBlotter) -> String {
+    let row = |name: &str, figure: String, note: String| vec![name.to_owned(), figure, note];
+    let (wins, losses) = (result.stats.wins, result.stats.losses);
+    let trades =
+        format!("{wins} won, {losses} lost; {} realised, {} in fees", gain(result.realized_pnl), result.fees.dollars());
+    let rows = [
+        row("P&L", gain(result.pnl), format!("{:+.2}R", result.ev_r.to_f64())),
+        row("Buy and hold", gain(result.baseline_pnl), format!("with all the cash; alpha {}", gain(result.alpha))),
+        row("Max drawdown", result.max_drawdown.dollars(), String::new()),
+        row("Closed trades", grouped(result.trades.into()), if result.trades > 0 { trades } else { String::new() }),
+    ];
+    table("lrl", &rows)
+}
+
+fn session_rows(result: &InstanceBlotter) -> String {
+    let mut total = Money::ZERO;
+    let mut rows = vec![["", "date", "P&L", "overnight", "total", "fills"].map(String::from).to_vec()];
+    for (place, session) in result.sessions.iter().enumerate() {
+        total += session.pnl;
+        let hidden = result.sessions.len().saturating_sub(2 * SESSIONS_AT_AN_END);
+        if hidden <= 2 || !(SESSIONS_AT_AN_END..SESSIONS_AT_AN_END + hidden).contains(&place) {
+            let gap = if session.gap_pnl == Money::ZERO { String::new() } else { gain(session.gap_pnl) };
+            let fills = session.fills.len().to_string();
+            rows.push(vec![
+                format!("d{}", session.ordinal),
+                session.date.clone(),
+                gain(session.pnl),
+                gap,
+                gain(total),
+                fills,
+            ]);
+        } else if place == SESSIONS_AT_AN_END {
+            rows.push(vec!["…".into(), format!("{} more", grouped(hidden as u128))]);
+        }
+    }
+    format!("Sessions\n{}", table("llrrrr", &rows))
+}
+
+fn last_fills(result: &InstanceBlotter, zone: &Zone) -> String {
+    let fills = result.sessions.iter().rev().flat_map(|session| {
+        let mut trades = session.trades.iter().rev().peekable();
+        let with_trades = session.fills.iter().enumerate().rev();
+        with_trades.map(move |(place, fill)| {
+            (fill, trades.next_if(|trade| trade.fills_before == place + 1).map(|trade| trade.pnl))
+        })
+    });
+    let row = |(fill, pnl): (&Fill, Option<Money>)| {
+        vec![
+            zone.civil(fill.time).strftime("%Y-%m-%d %H:%M:%S").to_string(),
+            fill.plan.to_string(),
+            format!("{:?}", fill.side).to_lowercase(),
+            fill.qty.to_string(),
+            fill.symbol.to_string(),
+            format!("@ {}", fill.price.padded()),
+            format!("{:?}", fill.reason).to_lowercase(),
+            pnl.map(gain).unwrap_or_default(),
+        ]
+    };
+    let mut rows: Vec<_> = fills.take(LAST_FILLS).map(row).collect();
+    rows.reverse();
+    section(&format!("Last trades ({zone})"), "lllrlllr", rows)
+}
+
+fn held(last: &Blotter) -> String {
+    let rows = last.positions.iter().map(|held| {
+        vec![
+            held.plan.to_string(),
+            held.qty.to_string(),
+            held.symbol.to_string(),
+            format!("marked at {}", held.mark.padded()),
+        ]
+    });
+    section("Still held", "lrll", rows.collect())
+}
+
+fn without_trades(result: &InstanceBlotter) -> String {
+    if result.sessions.iter().all(|session| session.settlement.activity.is_empty()) {
+        return "No trade\n  The document has no PLAN. Add one, such as `PLAN first budget 0.5R DO buy 1`.\n".into();
+    }
+    let rows = idle_plans(result).into_iter().map(|(plan, reason)| vec![plan.to_owned(), reason]);
+    section("No trade", "ll", rows.collect())
+}
+
+/// Refusals that the section above has quoted are left out, as is financing where nothing was carried.
+fn receipts(result: &InstanceBlotter) -> String {
+    let mut receipts = Vec::new();
+    for receipt in result.sessions.iter().flat_map(|session| &session.receipts).chain(&result.receipts) {
+        Receipt::tally(&mut receipts, &receipt.kind, receipt.count, || receipt.message.clone());
+    }
+    let carries = result.sessions.iter().rev().skip(1).any(|session| !session.positions.is_empty());
+    let has_fills = result.sessions.iter().any(|session| !session.fills.is_empty());
+    receipts.retain(|receipt| match receipt.kind.as_str() {
+        "financing_not_modelled" => carries,
+        "no_costs" | "entry_refused" => has_fills,
+        _ => true,
+    });
+    let rows = receipts
+        .into_iter()
+        .map(|receipt| vec![receipt.kind, format!("{}×", grouped(receipt.count.into())), receipt.message]);
+    section("Receipts", "lrl", rows.collect())
+}
+
+fn section(title: &str, layout: &str, mut rows: Vec<Vec<String>>) -> String {
+    if rows.is_empty() {
+        return String::new();
+    }
+    if rows.len() > 2 * MOST_ROWS {
+        let hidden = rows.split_off(MOST_ROWS).len();
+        rows.push(vec![format!("… {hidden} more")]);
+    }
+    format!("{title}\n{}", table(layout, &rows))
+}
+
+fn gain(amount: Money) -> String {
+    format!("{}{}", if amount > Money::ZERO { "+" } else { "" }, amount.dollars())
+}

@@ -1,0 +1,92 @@
+//! Bars of one symbol and timeframe, aligned to the session's open.
+
+use crate::market::{Bar, Duration, Price, Quantity, SessionHours, Timeframe, Timestamp};
+
+/// An update of `spot`: a tape's bar, or one price.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Print {
+    pub open: Price,
+    pub high: Price,
+    pub low: Price,
+    pub close: Price,
+    pub volume: Quantity,
+    /// Whether it covers the time before its tick, rather than the instant itself.
+    pub is_bar: bool,
+}
+
+impl Print {
+    pub fn at(price: Price, volume: Quantity) -> Self {
+        Self { open: price, high: price, low: price, close: price, volume, is_bar: false }
+    }
+
+    pub fn extend(&mut self, later: &Self) {
+        self.high = self.high.max(later.high);
+        self.low = self.low.min(later.low);
+        self.close = later.close;
+        self.volume = Quantity(self.volume.0.saturating_add(later.volume.0));
+    }
+}
+
+impl From<&Bar> for Print {
+    fn from(bar: &Bar) -> Self {
+        Self { open: bar.open, high: bar.high, low: bar.low, close: bar.close, volume: bar.volume, is_bar: true }
+    }
+}
+
+/// The end of the bar that holds an event of the `session`th session. A tape's bar counts in the one
+/// in which it ends.
+pub fn bar_end(timeframe: Timeframe, hours: &SessionHours, session: u32, time: Timestamp, is_bar: bool) -> Timestamp {
+    match timeframe {
+        Timeframe::Tick => time,
+        Timeframe::Intraday(length) => {
+            let whole_bars = ((time - hours.open).0 - i64::from(is_bar)) / length.0;
+            (hours.open + Duration((whole_bars + 1) * length.0)).min(hours.close)
+        }
+        Timeframe::Sessions(count) if (session + 1).is_multiple_of(count) => hours.close,
+        Timeframe::Sessions(_) => Timestamp::NEVER,
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct BarBuilder {
+    pub timeframe: Timeframe,
+    forming: Option<Print>,
+    /// When the forming bar completes.
+    pub end: Timestamp,
+    last_tick: u64,
+    pub completed: Print,
+    /// The number of the last tick that the completed bar holds.
+    pub completed_tick: u64,
+}
+
+impl BarBuilder {
+    pub fn new(timeframe: Timeframe) -> Self {
+        let completed = Print::default();
+        Self { timeframe, forming: None, end: Timestamp::NEVER, last_tick: 0, completed, completed_tick: 0 }
+    }
+
+    /// A bar of several sessions learns its end at the open of its last.
+    pub fn open_session(&mut self, hours: &SessionHours, session: u32) {
+        if self.forming.is_some() {
+            self.end = bar_end(self.timeframe, hours, session, hours.open, false);
+        }
+    }
+
+    pub fn add(&mut self, print: &Print, time: Timestamp, market: &super::Market) {
+        self.last_tick = market.tick;
+        match &mut self.forming {
+            Some(forming) => forming.extend(print),
+            None => {
+                let is_tick = self.timeframe == Timeframe::Tick;
+                self.forming = Some(if is_tick { Print::at(print.close, print.volume) } else { *print });
+                self.end = bar_end(self.timeframe, &market.hours, market.session, time, print.is_bar);
+            }
+        }
+    }
+
+    pub fn complete(&mut self) {
+        if let Some(bar) = self.forming.take() {
+            (self.completed, self.completed_tick, self.end) = (bar, self.last_tick, Timestamp::NEVER);
+        }
+    }
+}

@@ -1,0 +1,192 @@
+//! Running functions of one sample a bar, as TA-Lib defines them.
+
+use std::collections::VecDeque;
+
+use super::Value;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Formula {
+    Sma,
+    Ema,
+    /// Wilder's smoothing, of which RSI and ATR are made.
+    Wilder,
+    Stdev,
+    Highest,
+    Lowest,
+    Ago,
+}
+
+/// An unknown sample makes a windowed result unknown until it has left the window; a smoothed one
+/// skips it.
+#[derive(Clone, Debug)]
+pub struct Indicator {
+    period: usize,
+    state: State,
+}
+
+#[derive(Clone, Debug)]
+enum State {
+    Mean { window: VecDeque<f64>, sum: ExactSum },
+    Seeding { weight: f64, count: usize, sum: ExactSum },
+    Smoothed { weight: f64, value: f64 },
+    Deviation(Deviation),
+    Extreme { sign: f64, count: usize, candidates: VecDeque<(usize, f64)> },
+    Delay(VecDeque<f64>),
+}
+
+impl Indicator {
+    pub fn new(formula: Formula, period: u32) -> Self {
+        let (length, sum) = (f64::from(period), ExactSum::default());
+        let state = match formula {
+            Formula::Sma => State::Mean { window: VecDeque::new(), sum },
+            Formula::Ema => State::Seeding { weight: 2.0 / (length + 1.0), count: 0, sum },
+            Formula::Wilder => State::Seeding { weight: 1.0 / length, count: 0, sum },
+            Formula::Stdev => State::Deviation(Deviation::default()),
+            Formula::Highest => State::Extreme { sign: 1.0, count: 0, candidates: VecDeque::new() },
+            Formula::Lowest => State::Extreme { sign: -1.0, count: 0, candidates: VecDeque::new() },
+            Formula::Ago => State::Delay(VecDeque::new()),
+        };
+        Self { period: period as usize, state }
+    }
+
+    /// Takes the latest bar's sample, and gives the result.
+    pub fn push(&mut self, Value(sample): Value) -> Value {
+        let (period, unknown) = (self.period, f64::NAN);
+        Value(match &mut self.state {
+            State::Delay(window) => slide(window, period, sample).unwrap_or(unknown),
+            _ if sample.is_nan() || sample.abs() > ExactSum::LARGEST_TERM => {
+                self.forget_window();
+                unknown
+            }
+            State::Smoothed { weight, value } => {
+                *value += (sample - *value) * *weight;
+                *value
+            }
+            State::Mean { window, sum } => {
+                sum.add(sample);
+                if let Some(oldest) = slide(window, period, sample) {
+                    sum.add(-oldest);
+                }
+                if window.len() == period { sum.mean(period) } else { unknown }
+            }
+            State::Seeding { weight, count, sum } => {
+                sum.add(sample);
+                *count += 1;
+                if *count < period {
+                    return Value::UNKNOWN;
+                }
+                let value = sum.mean(period);
+                self.state = State::Smoothed { weight: *weight, value };
+                value
+            }
+            State::Deviation(deviation) => deviation.push(sample, period),
+            State::Extreme { sign, count, candidates } => {
+                while candidates.pop_back_if(|(_, older)| *older <= sample * *sign).is_some() {}
+                candidates.push_back((*count, sample * *sign));
+                *count += 1;
+                candidates.pop_front_if(|(place, _)| *count - *place > period);
+                if *count >= period { candidates[0].1 * *sign } else { unknown }
+            }
+        })
+    }
+
+    fn forget_window(&mut self) {
+        match &mut self.state {
+            State::Mean { window, sum } => {
+                window.clear();
+                *sum = ExactSum::default();
+            }
+            State::Deviation(deviation) => deviation.window.clear(),
+            State::Extreme { count, candidates, .. } => {
+                candidates.clear();
+                *count = 0;
+            }
+            State::Seeding { .. } | State::Smoothed { .. } | State::Delay(_) => {}
+        }
+    }
+}
+
+/// Adds a sample to a window of `length`, and gives the one that falls out.
+fn slide(window: &mut VecDeque<f64>, length: usize, sample: f64) -> Option<f64> {
+    window.push_back(sample);
+    if window.len() > length { window.pop_front() } else { None }
+}
+
+/// A sum in fixed point, so that taking a term out leaves no trace and equal means compare equal.
+#[derive(Clone, Copy, Debug, Default)]
+struct ExactSum {
+    whole: i128,
+    fraction: i64,
+}
+
+impl ExactSum {
+    const LARGEST_TERM: f64 = 1e33;
+    const FRACTION_UNIT: f64 = (1u64 << 48) as f64;
+
+    fn add(&mut self, term: f64) {
+        if term.abs() < 9e18 {
+            let whole = term as i64;
+            self.whole += i128::from(whole);
+            self.fraction += ((term - whole as f64) * Self::FRACTION_UNIT) as i64;
+        } else {
+            self.add_wide(term);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn add_wide(&mut self, term: f64) {
+        self.whole += term as i128;
+    }
+
+    fn mean(&self, count: usize) -> f64 {
+        let (quotient, remainder) = match i64::try_from(self.whole) {
+            Ok(whole) => ((whole / count as i64).into(), whole % count as i64),
+            Err(_) => (self.whole / count as i128, (self.whole % count as i128) as i64),
+        };
+        let rest = remainder as f64 + self.fraction as f64 / Self::FRACTION_UNIT;
+        Value::from_billionths(quotient).0 + rest / count as f64
+    }
+}
+
+/// Population deviation from sums about a nearby origin, which is renewed once a period so that
+/// rounding errors do not build up.
+#[derive(Clone, Debug, Default)]
+struct Deviation {
+    window: VecDeque<f64>,
+    origin: f64,
+    sum: f64,
+    sum_of_squares: f64,
+    until_renewal: usize,
+    /// How many of the latest samples are equal.
+    repeats: usize,
+}
+
+impl Deviation {
+    fn push(&mut self, sample: f64, period: usize) -> f64 {
+        self.repeats = if self.window.back() == Some(&sample) { self.repeats + 1 } else { 1 };
+        let oldest = slide(&mut self.window, period, sample);
+        if self.window.len() < period {
+            return f64::NAN;
+        }
+        match oldest {
+            Some(oldest) if self.until_renewal > 0 => {
+                let (new, old) = (sample - self.origin, oldest - self.origin);
+                self.sum += new - old;
+                self.sum_of_squares += new * new - old * old;
+                self.until_renewal -= 1;
+            }
+            _ => {
+                let offsets = self.window.iter().map(|value| value - sample);
+                self.sum = offsets.clone().sum();
+                self.sum_of_squares = offsets.map(|offset| offset * offset).sum();
+                (self.origin, self.until_renewal) = (sample, period);
+            }
+        }
+        if self.repeats >= period {
+            return 0.0;
+        }
+        let count = period as f64;
+        Value(((self.sum_of_squares - self.sum * self.sum / count) / count).max(0.0).sqrt()).snapped().0
+    }
+}

@@ -1,0 +1,85 @@
+//! The latest prices of one symbol, and its session so far.
+
+use super::option_quotes::OptionQuotes;
+use super::{Print, Value};
+use crate::market::{Price, Quote, Timestamp};
+
+#[derive(Clone, Debug, Default)]
+pub struct Instrument {
+    pub spot: Option<Price>,
+    pub spot_time: Timestamp,
+    /// The latest trade or bar close.
+    pub last: Option<Price>,
+    /// Empty on both sides until this session has quoted it.
+    pub quote: Quote,
+    pub quote_time: Timestamp,
+    /// The number of the tick that last quoted it.
+    pub quote_tick: u64,
+    pub today: Option<Day>,
+    pub prior: Option<Print>,
+    pub option: Option<Box<OptionQuotes>>,
+    /// Whether this session has had an event of it.
+    pub(super) is_active: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Day {
+    pub bar: Print,
+    /// Whether the whole day came as one daily bar.
+    pub is_daily_bar: bool,
+    latest_tick: u64,
+    /// The high and low before the latest tick.
+    earlier: Option<(Price, Price)>,
+    /// Volume times three times the distance from the open, so that a flat day's VWAP is exact.
+    weighted_moves: f64,
+}
+
+impl Instrument {
+    pub(super) fn print(&mut self, print: &Print, time: Timestamp, tick: u64) {
+        (self.spot, self.spot_time) = (Some(print.close), time);
+        let day = match &mut self.today {
+            Some(day) => {
+                if day.latest_tick != tick {
+                    (day.earlier, day.latest_tick) = (Some((day.bar.high, day.bar.low)), tick);
+                }
+                day.bar.extend(print);
+                day
+            }
+            today => today.insert(Day {
+                bar: *print,
+                is_daily_bar: false,
+                latest_tick: tick,
+                earlier: None,
+                weighted_moves: 0.0,
+            }),
+        };
+        let moves = (print.high.0 + print.low.0 + print.close.0 - 3 * day.bar.open.0) as f64;
+        day.weighted_moves += moves * Value::from(print.volume).0;
+    }
+
+    pub(super) fn end_day(&mut self) {
+        if let Some(day) = self.today.take() {
+            self.prior = Some(day.bar);
+        }
+    }
+
+    /// The session's high and low before the tick of that number.
+    pub fn range_before(&self, tick: u64) -> Option<(Price, Price)> {
+        let day = self.today.as_ref()?;
+        if day.latest_tick == tick { day.earlier } else { Some((day.bar.high, day.bar.low)) }
+    }
+
+    pub fn vwap(&self) -> Value {
+        self.today.as_ref().map_or(Value::UNKNOWN, |day| {
+            Value(Value::from(day.bar.open).0 + day.weighted_moves / (3.0 * Value::from(day.bar.volume).0)).snapped()
+        })
+    }
+
+    /// The change from the prior close to the open.
+    pub fn gap(&self) -> Value {
+        match (&self.today, &self.prior) {
+            (Some(day), Some(prior)) => Value::from(day.bar.open - prior.close).over(prior.close.into()),
+            _ => Value::UNKNOWN,
+        }
+    }
+}

@@ -1,0 +1,160 @@
+//! Every instrument's latest prices, by index.
+
+use std::ops::Index;
+
+use super::option_quotes::OptionQuotes;
+use super::{Instrument, Print};
+use crate::market::{
+    Calendar, Contract, Date, Duration, Event, EventKind, Price, Quantity, Quote, SessionHours, Symbol, SymbolId,
+    SymbolTable, Timestamp,
+};
+
+#[derive(Clone, Debug)]
+pub struct Market {
+    pub calendar: Calendar,
+    pub hours: SessionHours,
+    /// How many sessions came before this one, warm-up included.
+    pub session: u32,
+    /// The number of the current tick, from 1. Two ticks can share midnight, so times will not do.
+    pub tick: u64,
+    /// The symbols that this session has had events of, in the order of their first.
+    pub active: Vec<SymbolId>,
+    stale_after: Duration,
+    symbols: SymbolTable,
+    instruments: Vec<Instrument>,
+}
+
+impl Market {
+    pub fn new(calendar: Calendar, stale_after: Duration) -> Self {
+        let hours = SessionHours { date: Date::MIN, open: Timestamp::EARLIEST, close: Timestamp::EARLIEST };
+        let (symbols, instruments) = Default::default();
+        Self { calendar, hours, session: 0, tick: 0, active: Vec::new(), stale_after, symbols, instruments }
+    }
+
+    pub fn intern(&mut self, symbol: &Symbol) -> SymbolId {
+        if let Some(id) = self.symbols.find(symbol) {
+            return id;
+        }
+        let option = Contract::parse(symbol).map(|contract| {
+            let (underlier, expiry) =
+                (self.intern(&contract.underlier()), self.calendar.expiry_session(contract.expiry));
+            Box::new(OptionQuotes::new(contract, underlier, expiry))
+        });
+        self.instruments.push(Instrument { option, ..Instrument::default() });
+        self.symbols.intern(symbol)
+    }
+
+    pub fn name(&self, id: SymbolId) -> &Symbol {
+        self.symbols.name(id)
+    }
+
+    /// A symbol as an author sees it: an option reads `520C 2dte`, and so names no date.
+    pub fn label(&self, id: SymbolId) -> String {
+        let Some(option) = &self[id].option else { return self.name(id).to_string() };
+        let (contract, days) = (&option.contract, option.days_to_expiry(self.hours.date));
+        format!("{}{} {days}dte", contract.strike, contract.right.letter())
+    }
+
+    /// Forgets the quotes and the day that the last session left. A daily bar stays until `end_days`,
+    /// for the evaluation of the closing tick.
+    pub fn open_session(&mut self, hours: SessionHours) {
+        self.session += u32::from(self.hours.date != Date::MIN);
+        self.hours = hours;
+        self.active.retain(|id| {
+            let instrument = &mut self.instruments[id.index()];
+            (instrument.quote, instrument.is_active) = (Quote::default(), false);
+            let stays = instrument.today.as_ref().is_some_and(|day| day.is_daily_bar);
+            if !stays {
+                instrument.end_day();
+            }
+            stays
+        });
+    }
+
+    pub fn end_days(&mut self) {
+        self.active.drain(..).for_each(|id| self.instruments[id.index()].end_day());
+    }
+
+    /// Takes in an event, and gives the update of `spot` if it makes one.
+    #[inline]
+    pub fn apply(&mut self, event: &Event) -> Option<Print> {
+        if matches!(event.kind, EventKind::Regime(_) | EventKind::Clock) {
+            return None;
+        }
+        let instrument = &mut self.instruments[event.symbol.index()];
+        if !std::mem::replace(&mut instrument.is_active, true) {
+            self.active.push(event.symbol);
+        }
+        if let EventKind::Quote(quote) = &event.kind {
+            (instrument.quote, instrument.quote_time, instrument.quote_tick) = (*quote, event.time, self.tick);
+        }
+        if instrument.option.is_some() {
+            self.apply_to_option(event);
+            return None;
+        }
+        let print = match &event.kind {
+            EventKind::Bar(bar) => Print::from(bar),
+            EventKind::Trade(trade) => Print::at(trade.price, trade.size),
+            EventKind::Quote(quote) if instrument.last.is_none() => Print::at(quote.middle()?, Quantity::ZERO),
+            _ => return None,
+        };
+        let is_first = instrument.today.is_none();
+        instrument.print(&print, event.time, self.tick);
+        if !matches!(event.kind, EventKind::Quote(_)) {
+            instrument.last = Some(print.close);
+        }
+        if is_first && let (EventKind::Bar(bar), Some(day)) = (&event.kind, &mut instrument.today) {
+            day.is_daily_bar = bar.daily;
+        }
+        Some(print)
+    }
+
+    fn apply_to_option(&mut self, event: &Event) {
+        let spot = self.underlier_spot(event.symbol);
+        let instrument = &mut self.instruments[event.symbol.index()];
+        match (&event.kind, &mut instrument.option) {
+            (EventKind::Quote(quote), Some(option)) => {
+                if let Some(middle) = quote.middle() {
+                    option.add(event.time, middle, spot);
+                }
+            }
+            (EventKind::Trade(trade), _) => instrument.last = Some(trade.price),
+            (EventKind::Bar(bar), _) => instrument.last = Some(bar.close),
+            _ => {}
+        }
+    }
+
+    pub fn underlier_spot(&self, contract: SymbolId) -> Option<Price> {
+        self[self[contract].option.as_ref()?.underlier].spot
+    }
+
+    /// The symbol's quote, or an empty one if it has gone stale.
+    pub fn live_quote(&self, id: SymbolId, now: Timestamp) -> Quote {
+        let instrument = &self[id];
+        if now - instrument.quote_time <= self.stale_after { instrument.quote } else { Quote::default() }
+    }
+
+    /// Whether the symbol has a live quote, even one with no side.
+    pub fn is_quoted(&self, id: SymbolId, now: Timestamp) -> bool {
+        self.is_quoted_today(id) && now - self[id].quote_time <= self.stale_after
+    }
+
+    fn is_quoted_today(&self, id: SymbolId) -> bool {
+        self[id].is_active && self[id].quote_tick > 0 && self[id].quote_time >= self.hours.open
+    }
+
+    /// The contracts on an underlier that have been quoted this session.
+    pub fn chain(&self, underlier: SymbolId) -> impl Iterator<Item = (SymbolId, &OptionQuotes)> + Clone {
+        self.active.iter().filter_map(move |&id| {
+            let option = self[id].option.as_deref()?;
+            (option.underlier == underlier && self.is_quoted_today(id)).then_some((id, option))
+        })
+    }
+}
+
+impl Index<SymbolId> for Market {
+    type Output = Instrument;
+    fn index(&self, id: SymbolId) -> &Instrument {
+        &self.instruments[id.index()]
+    }
+}

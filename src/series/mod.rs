@@ -1,0 +1,17 @@
+//! What the market has shown so far: prices, bars and indicators, each updated in constant time.
+//! Knows nothing of documents or orders.
+
+mod bars;
+mod indicator;
+mod instrument;
+mod market;
+mod option_quotes;
+mod session_series;
+mod value;
+
+pub use bars::{BarBuilder, Print, bar_end};
+pub use indicator::{Formula, Indicator};
+pub use instrument::Instrument;
+pub use market::Market;
+pub use session_series::{OpeningRange, Samples, Velocity};
+pub use value::Value;

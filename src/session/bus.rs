@@ -1,0 +1,165 @@
+//! A Session's log: JSON Lines in one canonical form, whose SHA-256 is its `SimRunId`.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::blotter::{Blotter, Fill, HeldPosition};
+use super::carry::CarryRecord;
+use super::plan::Activity;
+use super::settings::Settings;
+use crate::check::typed::Side;
+use crate::market::{Money, Price, Quantity, Symbol, Timestamp};
+
+/// The version of the Bus, and of the files of a saved run.
+pub const FORMAT: u32 = 1;
+
+/// Why an order was sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Reason {
+    /// A `DO` or an `ALSO`.
+    Entry,
+    /// A `RELOAD`.
+    Reload,
+    /// A `TP`.
+    Tp,
+    /// A `STOP`.
+    Stop,
+    /// An `EXIT`.
+    Exit,
+    /// The end of a window, or an author's order.
+    Flatten,
+    /// `RISK day-loss`.
+    Halt,
+    /// An option settled.
+    Expiry,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Record<'a> {
+    Session {
+        format: u32,
+        ordinal: u32,
+        date: String,
+        open: Timestamp,
+        close: Timestamp,
+        settings: &'a Settings,
+        document: &'a str,
+    },
+    /// A ticket was sent. Without a limit, it is at the market.
+    Order {
+        time: Timestamp,
+        id: u32,
+        plan: PlanInstance<'a>,
+        reason: Reason,
+        side: Side,
+        legs: &'a [(&'a Symbol, Quantity)],
+        #[serde(skip_serializing_if = "Option::is_none")]
+        limit: Option<Price>,
+    },
+    Amend {
+        time: Timestamp,
+        id: u32,
+        limit: Option<Price>,
+    },
+    Cancel {
+        time: Timestamp,
+        id: u32,
+        why: &'a str,
+    },
+    /// A position's resting stop and targets were placed or read anew.
+    Levels {
+        time: Timestamp,
+        plan: PlanInstance<'a>,
+        stop: Option<Price>,
+        targets: Vec<Price>,
+    },
+    Fill(Fill),
+    /// A round trip ended.
+    Trade {
+        time: Timestamp,
+        plan: Arc<str>,
+        pnl: Money,
+    },
+    Receipt {
+        time: Timestamp,
+        kind: &'a str,
+        message: String,
+    },
+    Settle(Settlement),
+    Carry(CarryRecord<'a>),
+}
+
+/// A plan's name with its Session, as `name@d3`.
+pub struct PlanInstance<'a>(pub &'a str, pub u32);
+
+impl Serialize for PlanInstance<'_> {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_str(&format_args!("{}@d{}", self.0, self.1))
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Settlement {
+    pub events: u64,
+    pub events_sha256: String,
+    pub equity: EquityRange,
+    pub gap_pnl: Money,
+    /// The first and last price of each symbol of the baseline that printed.
+    pub baseline: Vec<(Symbol, Price, Price)>,
+    pub positions: Vec<HeldPosition>,
+    /// Counts for the reader, which follow from the rest and enter no id.
+    #[serde(skip)]
+    pub activity: Vec<(Arc<str>, Activity)>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct EquityRange {
+    pub open: Money,
+    pub high: Money,
+    pub low: Money,
+    pub close: Money,
+    pub drawdown: Money,
+}
+
+/// Hashes each record, and folds it into the Blotter.
+#[derive(Default)]
+pub struct Bus {
+    hash: Sha256,
+    unread: Vec<u8>,
+    /// Whether the bytes are kept until someone takes them.
+    is_read: bool,
+    blotter: Blotter,
+}
+
+impl Bus {
+    pub fn new(is_read: bool) -> Self {
+        Self { is_read, ..Self::default() }
+    }
+
+    pub fn write(&mut self, record: Record) {
+        let start = self.unread.len();
+        serde_json::to_writer(&mut self.unread, &record).expect("records hold only text and numbers");
+        self.unread.push(b'\n');
+        self.hash.update(&self.unread[start..]);
+        if !self.is_read {
+            self.unread.clear();
+        }
+        self.blotter.absorb(record);
+    }
+
+    /// The lines written since the last call.
+    pub fn take_lines(&mut self) -> Vec<u8> {
+        std::mem::take(&mut self.unread)
+    }
+
+    pub fn finish(mut self) -> (Blotter, Vec<u8>) {
+        self.blotter.sim_run_id = format!("{:x}", self.hash.finalize());
+        self.blotter.fills.shrink_to_fit();
+        (self.blotter, self.unread)
+    }
+}

@@ -1,0 +1,32 @@
+//! Which ticks are evaluated: all, or with `barsInterval` the first at or after each bar's end.
+
+use crate::market::{Event, EventKind, Timeframe, Timestamp};
+use crate::series::{Market, bar_end};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Cadence {
+    interval: Option<Timeframe>,
+    /// The end of the bar that is forming.
+    due: Timestamp,
+}
+
+impl Cadence {
+    /// `is_owed` if the last Session's last bar ended without an evaluation.
+    pub fn new(interval: Option<Timeframe>, is_owed: bool) -> Self {
+        Self { interval, due: if is_owed { Timestamp::EARLIEST } else { Timestamp::NEVER } }
+    }
+
+    #[inline]
+    pub fn is_due(&mut self, time: Timestamp, events: &[Event], market: &Market) -> bool {
+        let Some(interval) = self.interval else { return true };
+        let has_bar = events.iter().any(|event| matches!(event.kind, EventKind::Bar(_)));
+        let end = bar_end(interval, &market.hours, market.session, time, has_bar);
+        let is_due = self.due.min(end) <= time;
+        self.due = if end > time { end } else { Timestamp::NEVER };
+        is_due
+    }
+
+    pub fn is_owed_at(&self, close: Timestamp) -> bool {
+        self.due == close
+    }
+}

@@ -1,0 +1,164 @@
+//! The only thing that passes from one Session to the next.
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+use super::bus::Reason;
+use super::order::signed;
+use super::position::{Position, Target};
+use super::settings::Settings;
+use crate::bytecode::{Machine, Program, lower};
+use crate::check::typed::Checked;
+use crate::market::{Money, Number, Price, Quantity, Symbol, Timestamp, WindowSpan};
+use crate::series::Market;
+
+#[derive(Clone, Debug)]
+pub struct SessionCarry {
+    pub(super) settings: Arc<Settings>,
+    /// The number of the next Session.
+    pub(super) ordinal: u32,
+    pub(super) cash: Money,
+    /// The P&L of all closed round trips.
+    pub(super) realized: Money,
+    /// One for each plan of the standing document.
+    pub(super) plans: Vec<CarriedPlan>,
+    /// A window that is still open.
+    pub(super) window: Option<WindowSpan>,
+    /// Whether that window has been halted.
+    pub(super) is_halted: bool,
+    pub(super) owed_evaluation: OwedEvaluation,
+    /// The market history.
+    pub market: Market,
+    /// The standing document, with the state of its series.
+    pub(super) machine: Machine,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct CarriedPlan {
+    pub position: Option<Position>,
+    /// Its entries in the window that is still open.
+    pub entries_filled: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OwedEvaluation {
+    None,
+    /// A tick at the very close is evaluated at the next open.
+    ClosingTick {
+        is_due: bool,
+        is_daily: bool,
+    },
+    /// The last bar of `barsInterval` ended at the close without a tick.
+    FirstTick,
+}
+
+impl SessionCarry {
+    /// What the first Session starts from.
+    pub fn first(document: Arc<Checked>, settings: Settings) -> Self {
+        let mut market = Market::new(document.calendar, settings.stale_after);
+        let program = Arc::new(lower(document, settings.r_usd, &mut market));
+        Self {
+            ordinal: 0,
+            cash: settings.cash,
+            realized: Money::ZERO,
+            plans: vec![CarriedPlan::default(); program.plans.len()],
+            window: None,
+            is_halted: false,
+            owed_evaluation: OwedEvaluation::None,
+            market,
+            machine: Machine::new(program),
+            settings: Arc::new(settings),
+        }
+    }
+
+    pub fn program(&self) -> &Arc<Program> {
+        &self.machine.program
+    }
+
+    /// All of it but the market history, which follows from the hashed events.
+    pub(super) fn record(&self) -> CarryRecord<'_> {
+        let plans = self.plans.iter().zip(&self.program().plans);
+        let kept = plans.filter(|(plan, _)| plan.position.is_some() || plan.entries_filled > 0);
+        let plans = kept.map(|(plan, code)| PlanRecord {
+            plan: &code.name,
+            entries_filled: plan.entries_filled,
+            position: plan.position.as_ref().map(|position| self.position_record(position)),
+        });
+        CarryRecord {
+            cash: self.cash,
+            realized: self.realized,
+            plans: plans.collect(),
+            window: self.window,
+            is_halted: self.is_halted,
+            owed_evaluation: self.owed_evaluation,
+        }
+    }
+
+    fn position_record(&self, position: &Position) -> PositionRecord<'_> {
+        let written = |price| signed(position.side(), price);
+        let targets = position.targets.iter().map(|target| match target {
+            Target::Reached | Target::Sent(_) => TargetRecord::Owed,
+            Target::Done => TargetRecord::Done,
+            _ => target.level().map(written).map_or(TargetRecord::Unknown, TargetRecord::At),
+        });
+        PositionRecord {
+            legs: position.legs.iter().map(|leg| (self.market.name(leg.symbol), leg.qty, leg.cost)).collect(),
+            entered: position.entered,
+            opened: position.opened,
+            fills: position.fill_count,
+            realized: position.realized - position.open_fees,
+            stop: position.stop.map(written),
+            trails: position.trails.iter().filter_map(|trail| trail.amount.to_number()).collect(),
+            peak: written(position.peak),
+            targets: targets.collect(),
+            owed_exit: position.exit.as_ref().map(|exit| exit.reason),
+            reloads: position.reloads.to_vec(),
+            next_ticket: position.next_ticket,
+        }
+    }
+}
+
+#[derive(Serialize)]
+pub struct CarryRecord<'a> {
+    cash: Money,
+    realized: Money,
+    plans: Vec<PlanRecord<'a>>,
+    window: Option<WindowSpan>,
+    is_halted: bool,
+    owed_evaluation: OwedEvaluation,
+}
+
+#[derive(Serialize)]
+struct PlanRecord<'a> {
+    plan: &'a str,
+    entries_filled: u32,
+    position: Option<PositionRecord<'a>>,
+}
+
+#[derive(Serialize)]
+struct PositionRecord<'a> {
+    /// Each leg's symbol, quantity and cost.
+    legs: Vec<(&'a Symbol, Quantity, Money)>,
+    entered: Quantity,
+    opened: Timestamp,
+    fills: u32,
+    realized: Money,
+    stop: Option<Price>,
+    trails: Vec<Number>,
+    peak: Price,
+    targets: Vec<TargetRecord>,
+    owed_exit: Option<Reason>,
+    reloads: Vec<u32>,
+    next_ticket: Option<usize>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+enum TargetRecord {
+    At(Price),
+    Unknown,
+    Owed,
+    Done,
+}

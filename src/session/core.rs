@@ -1,0 +1,292 @@
+//! `SessionCore`: opens from a carry, and takes one tick at a time.
+
+use std::sync::Arc;
+
+use super::SessionError;
+use super::bus::{Bus, FORMAT, Record};
+use super::cadence::Cadence;
+use super::carry::{OwedEvaluation, SessionCarry};
+use super::chance::Pass;
+use super::desk::Desk;
+use super::digest::EventDigest;
+use super::equity::Equity;
+use super::order::Arrival;
+use super::plan::Plan;
+use super::reader::{Reader, Subject};
+use super::windows::Windows;
+use crate::bytecode::{Machine, Program, Routine};
+use crate::check::typed::Ttl;
+use crate::market::{Duration, Event, EventKind, Money, OnClose, Overflow, SessionHours, SymbolId, Timestamp};
+use crate::series::{Market, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mode {
+    /// `is_read` if someone takes the Bus's lines.
+    Trade { is_read: bool },
+    /// Only updates the series.
+    WarmUp,
+    /// Evaluates each tick in its own Session, closing ticks too, and sends no orders.
+    Observe,
+}
+
+pub struct SessionCore {
+    pub(super) mode: Mode,
+    pub(super) ordinal: u32,
+    pub(super) desk: Desk,
+    pub(super) machine: Machine,
+    pub(super) bus: Bus,
+    pub(super) digest: EventDigest,
+    pub(super) events: u64,
+    pub(super) equity: Equity,
+    pub(super) realized: Money,
+    pub(super) cadence: Cadence,
+    /// The plans by falling priority, then in document order.
+    pub(super) by_priority: Vec<usize>,
+    /// The tag that the tape has set for each regime.
+    pub(super) tape_tags: Vec<(SymbolId, SymbolId)>,
+    pub(super) is_halted: bool,
+    /// The earliest `ttl` or window's end that has yet to take effect.
+    pub(super) next_deadline: Timestamp,
+    /// When an order that is sent now reaches the market.
+    pub(super) arrival: Arrival,
+    pub(super) orders_sent: u32,
+    pub(super) trades_options: bool,
+    pub(super) owed_evaluation: OwedEvaluation,
+}
+
+impl SessionCore {
+    pub fn open(carry: SessionCarry, hours: SessionHours, mode: Mode) -> Result<Self, SessionError> {
+        let SessionCarry { settings, ordinal, cash, mut market, mut machine, .. } = carry;
+        let (program, last_close) = (machine.program.clone(), market.hours.close);
+        market.open_session(hours);
+        machine.open_session(&market);
+        let windows = Windows::new(&program.document.windows, &hours);
+        let window_goes_on = carry.window.is_some_and(|span| span.end > hours.open);
+        let plans = carry.plans.into_iter().zip(&program.plans).map(|(carried, code)| Plan {
+            position: carried.position,
+            entries_filled: if window_goes_on { carried.entries_filled } else { 0 },
+            ..Plan::new(code.clone())
+        });
+        let plans = plans.collect();
+        let mut desk = Desk { settings, market, now: hours.open, windows, plans, cash, opening_equity: cash };
+        desk.opening_equity = desk.equity()?;
+        let mut by_priority: Vec<usize> = (0..program.plans.len()).collect();
+        by_priority.sort_by_key(|plan| std::cmp::Reverse(program.plans[*plan].priority));
+        let mut core = Self {
+            mode,
+            ordinal,
+            machine,
+            bus: Bus::new(mode == Mode::Trade { is_read: true }),
+            digest: EventDigest::default(),
+            events: 0,
+            equity: Equity::new(&desk),
+            realized: carry.realized,
+            cadence: Cadence::new(program.document.bars_interval, carry.owed_evaluation == OwedEvaluation::FirstTick),
+            by_priority,
+            tape_tags: Vec::new(),
+            is_halted: carry.is_halted && window_goes_on,
+            next_deadline: desk.windows.next_end(),
+            arrival: Arrival::at(hours.open),
+            orders_sent: 0,
+            trades_options: program.plans.iter().any(|plan| plan.trades_options()),
+            owed_evaluation: OwedEvaluation::None,
+            desk,
+        };
+        if core.is_trading() {
+            core.begin_trading(carry.window.is_some_and(|span| !window_goes_on && span.on_close == OnClose::Flatten))?;
+            core.evaluate_closing_tick(carry.owed_evaluation, last_close)?;
+        }
+        core.desk.market.end_days();
+        Ok(core)
+    }
+
+    fn begin_trading(&mut self, missed_flatten: bool) -> Result<(), SessionError> {
+        let (desk, hours) = (&self.desk, self.desk.market.hours);
+        self.bus.write(Record::Session {
+            format: FORMAT,
+            ordinal: self.ordinal,
+            date: hours.date.to_string(),
+            open: hours.open,
+            close: hours.close,
+            settings: &desk.settings,
+            document: &self.machine.program.document.canonical,
+        });
+        let mut options =
+            desk.held_legs().filter_map(|leg| Some((leg.symbol, desk.market[leg.symbol].option.as_ref()?)));
+        if let Some((symbol, option)) = options.find(|(_, option)| option.expiry.date < hours.date) {
+            let contract = desk.market.name(symbol).clone();
+            return Err(SessionError::MissingExpiry { contract, expiry: option.expiry.date });
+        }
+        drop(options);
+        if !self.desk.settings.has_costs() {
+            self.receipt("no_costs", "fills carry no fees or slippage; set them with --fee-per-share, --fee-per-contract, --fee-bps or --slippage-bps");
+        }
+        if self.ordinal > 0 {
+            self.receipt("financing_not_modelled", "no interest, dividends or funding accrue between sessions");
+        }
+        if !self.desk.market.calendar.knows(hours.date) {
+            self.receipt(
+                "calendar_unknown",
+                "holidays and early closes are unknown this far back, so the day counts as a full session",
+            );
+        }
+        for plan in 0..self.desk.plans.len() {
+            if !self.desk.plans[plan].code.starts_dormant {
+                self.arm(plan, hours.open);
+            }
+            self.resend_exits(plan)?;
+        }
+        if missed_flatten {
+            self.flatten_from(self.arrival)?;
+        }
+        Ok(())
+    }
+
+    fn evaluate_closing_tick(&mut self, owed: OwedEvaluation, last_close: Timestamp) -> Result<(), Overflow> {
+        let OwedEvaluation::ClosingTick { is_due, is_daily } = owed else { return Ok(()) };
+        let (latency, open) = (self.desk.settings.latency, self.desk.now);
+        if is_daily || latency > Duration::ZERO {
+            self.arrival = Arrival::after(if is_daily { last_close } else { open } + latency);
+        }
+        self.pass_deadlines()?;
+        self.act(is_due)
+    }
+
+    pub(super) fn arm(&mut self, plan: usize, time: Timestamp) {
+        let (market, plan) = (&self.desk.market, &mut self.desk.plans[plan]);
+        plan.armed = Some(time);
+        plan.deadline = match &plan.code.ttl {
+            Some(Ttl::At(clock)) => market.calendar.instant(&market.hours, clock.time, clock.zone.as_ref()),
+            Some(Ttl::After(length)) => time + *length,
+            None => Timestamp::NEVER,
+        };
+        self.next_deadline = self.next_deadline.min(plan.deadline);
+    }
+
+    /// Takes all the events of one time, ordered by symbol and then as bars, a quote and trades.
+    /// `count` includes the quotes that a later one of the tick replaced.
+    pub fn tick(&mut self, time: Timestamp, events: &[Event], count: usize) -> Result<(), Overflow> {
+        self.desk.now = time;
+        self.desk.market.tick += 1;
+        if !self.is_trading() {
+            self.update_series(events);
+            if self.mode == Mode::Observe {
+                self.machine.evaluate(&self.desk.reader());
+            }
+            return Ok(());
+        }
+        self.events += count as u64;
+        self.arrival = Arrival::after(time + self.desk.settings.latency);
+        events.iter().for_each(|event| self.digest.add(event, &self.desk.market));
+
+        if time >= self.next_deadline {
+            self.prepare_flatten()?;
+        }
+        if self.desk.plans.iter().any(Plan::has_orders) {
+            self.match_orders(events, Pass::BarOpens)?;
+            self.match_orders(events, Pass::Rest)?;
+        }
+        self.update_series(events);
+        if self.trades_options {
+            self.match_orders(events, Pass::Options)?;
+        }
+        self.pass_deadlines()?;
+        self.equity.note_gaps(events, &self.desk)?;
+        self.equity.mark(&self.desk)?;
+
+        let is_due = self.cadence.is_due(time, events, &self.desk.market);
+        if time < self.desk.market.hours.close {
+            return self.act(is_due);
+        }
+        let is_daily_bar = |event: &Event| matches!(event.kind, EventKind::Bar(bar) if bar.daily);
+        let is_daily = self.events == count as u64 && events.iter().any(is_daily_bar);
+        self.owed_evaluation = OwedEvaluation::ClosingTick { is_due, is_daily };
+        self.watch_option_stops()
+    }
+
+    /// A tape's bar belongs to the time before its tick, and a quote or trade to the time after.
+    fn update_series(&mut self, events: &[Event]) {
+        let now = self.desk.now;
+        let is_bar = |event: &&Event| matches!(event.kind, EventKind::Bar(_));
+        self.machine.complete_bars(now - Duration::NANOSECOND, &self.desk.reader());
+        events.iter().filter(is_bar).for_each(|event| self.apply(event));
+        if now < self.desk.market.hours.close {
+            self.machine.complete_bars(now, &self.desk.reader());
+        }
+        events.iter().filter(|event| !is_bar(event)).for_each(|event| self.apply(event));
+        self.machine.complete_bars(now, &self.desk.reader());
+        self.machine.sample(&self.desk.reader());
+    }
+
+    #[inline]
+    fn apply(&mut self, event: &Event) {
+        if let Some(print) = self.desk.market.apply(event) {
+            self.machine.print(event.symbol, &print, &self.desk.reader());
+        } else if let EventKind::Regime(tag) = event.kind {
+            self.tape_tags.retain(|(regime, _)| *regime != event.symbol);
+            self.tape_tags.push((event.symbol, tag));
+        }
+    }
+
+    /// A window that flattens does so at the first event at or after its end, so the orders must be
+    /// there before that event is matched.
+    pub(super) fn prepare_flatten(&mut self) -> Result<(), Overflow> {
+        match self.desk.windows.current() {
+            Some(span) if span.end <= self.desk.now && span.on_close == OnClose::Flatten => {
+                self.flatten_from(Arrival::at(span.end))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    #[inline]
+    pub(super) fn pass_deadlines(&mut self) -> Result<(), Overflow> {
+        if self.desk.now >= self.next_deadline { self.apply_deadlines() } else { Ok(()) }
+    }
+
+    fn apply_deadlines(&mut self) -> Result<(), Overflow> {
+        let now = self.desk.now;
+        while self.desk.windows.next_end() <= now {
+            self.prepare_flatten()?;
+            self.desk.windows.pass(now);
+            (0..self.desk.plans.len()).for_each(|plan| self.cancel_entries(plan, "window"));
+        }
+        self.next_deadline = self.desk.windows.next_end();
+        for plan in 0..self.desk.plans.len() {
+            match self.desk.plans[plan].deadline {
+                deadline if deadline > now => self.next_deadline = self.next_deadline.min(deadline),
+                _ => self.bar_entries(plan, "ttl"),
+            }
+        }
+        Ok(())
+    }
+
+    pub fn program(&self) -> &Arc<Program> {
+        &self.machine.program
+    }
+
+    pub fn market(&mut self) -> &mut Market {
+        &mut self.desk.market
+    }
+
+    /// The Bus's lines since the last call.
+    pub fn take_lines(&mut self) -> Vec<u8> {
+        self.bus.take_lines()
+    }
+
+    pub fn show(&mut self, routine: &Routine) -> Value {
+        self.read(routine, Subject::Nothing)
+    }
+
+    pub(super) fn read(&mut self, routine: &Routine, subject: Subject) -> Value {
+        self.machine.read(routine, &Reader { desk: &self.desk, subject })
+    }
+
+    pub(super) fn receipt(&mut self, kind: &str, message: impl Into<String>) {
+        self.bus.write(Record::Receipt { time: self.desk.now, kind, message: message.into() });
+    }
+
+    pub(super) fn is_trading(&self) -> bool {
+        matches!(self.mode, Mode::Trade { .. })
+    }
+}

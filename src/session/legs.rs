@@ -1,0 +1,119 @@
+//! What a ticket trades or a position holds, and its division into whole units.
+
+use smallvec::SmallVec;
+
+use crate::market::{BILLION, Contract, Money, Overflow, Price, Quantity, SymbolId};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Leg {
+    pub symbol: SymbolId,
+    pub is_option: bool,
+    /// Negative if short.
+    pub qty: Quantity,
+    /// What was paid for it; negative if it was sold.
+    pub cost: Money,
+}
+
+impl Leg {
+    /// Its quantity in shares.
+    pub fn exposure(&self) -> Quantity {
+        Quantity(self.qty.0.saturating_mul(if self.is_option { Contract::MULTIPLIER } else { 1 }))
+    }
+
+    pub fn is_long(&self) -> bool {
+        self.qty > Quantity::ZERO
+    }
+
+    pub fn value_at(&self, price: Price) -> Result<Money, Overflow> {
+        price.times(self.exposure())
+    }
+}
+
+/// Net prices are signed: what one unit costs to buy, a share at a time. A credit is negative.
+#[derive(Clone, Debug, Default)]
+pub struct Legs(pub SmallVec<[Leg; 1]>);
+
+impl Legs {
+    pub fn iter(&self) -> std::slice::Iter<'_, Leg> {
+        self.0.iter()
+    }
+
+    pub fn has_options(&self) -> bool {
+        self.iter().any(|leg| leg.is_option)
+    }
+
+    /// The one leg, if there is only one.
+    pub fn single(&self) -> Option<&Leg> {
+        self.0.first().filter(|_| self.0.len() == 1)
+    }
+
+    /// How many times the legs hold their smallest whole ratio; for shares or coins, their quantity.
+    pub fn units(&self) -> Quantity {
+        self.iter().fold(Quantity::ZERO, |units, leg| Quantity(greatest_common_divisor(units.0, leg.qty.0.abs())))
+    }
+
+    /// The quantity by which a net price is multiplied to give dollars.
+    pub fn scale(&self) -> Quantity {
+        Quantity(self.units().0.saturating_mul(if self.has_options() { Contract::MULTIPLIER } else { 1 }))
+    }
+
+    pub fn cost(&self) -> Money {
+        self.iter().map(|leg| leg.cost).sum()
+    }
+
+    /// The same ratio at another number of units, with the costs in proportion.
+    pub fn with_units(&self, units: Quantity) -> Result<Self, Overflow> {
+        let now = self.units();
+        let mut legs = self.clone();
+        for leg in legs.0.iter_mut().filter(|_| units != now) {
+            leg.qty = Quantity::from_billionths((leg.qty.0 / now.0).checked_mul(units.0).ok_or(Overflow)?)?;
+            leg.cost = leg.cost.share(units, now)?;
+        }
+        Ok(legs)
+    }
+
+    /// The trade that closes these legs.
+    pub fn reversed(&self) -> Self {
+        Self(self.iter().map(|leg| Leg { qty: -leg.qty, cost: -leg.cost, ..*leg }).collect())
+    }
+
+    /// Adds other legs, netting those of one symbol. Gives the cost that is left of any that cancel out.
+    pub fn add(&mut self, other: &Self) -> Money {
+        for added in other.iter() {
+            match self.0.iter_mut().find(|leg| leg.symbol == added.symbol) {
+                Some(leg) => (leg.qty, leg.cost) = (leg.qty + added.qty, leg.cost + added.cost),
+                None => self.0.push(*added),
+            }
+        }
+        let cancelled = self.iter().filter(|leg| leg.qty == Quantity::ZERO).map(|leg| leg.cost).sum();
+        self.0.retain(|leg| leg.qty != Quantity::ZERO);
+        cancelled
+    }
+
+    /// Whether both hold the same symbols in the same ratio.
+    pub fn has_shape_of(&self, other: &Self) -> bool {
+        let ratios = |legs: &Self| {
+            let units = legs.units().0;
+            legs.iter().map(move |leg| (leg.symbol, leg.qty.0 / units)).collect::<SmallVec<[_; 4]>>()
+        };
+        ratios(self) == ratios(other)
+    }
+
+    /// The net price with each leg at the price given, if all have one.
+    pub fn net(&self, mut price_of: impl FnMut(&Leg) -> Option<Price>) -> Option<Price> {
+        if let Some(leg) = self.single() {
+            return price_of(leg).map(|price| if leg.is_long() { price } else { -price });
+        }
+        let value: Option<Money> = self.iter().map(|leg| leg.value_at(price_of(leg)?).ok()).sum();
+        value?.per(self.scale()).ok()
+    }
+
+    /// The step between sizes.
+    pub fn lot(&self, share_lot: Quantity) -> Quantity {
+        if self.has_options() { Quantity(BILLION.into()) } else { share_lot }
+    }
+}
+
+fn greatest_common_divisor(a: i128, b: i128) -> i128 {
+    if a == 0 { b } else { greatest_common_divisor(b % a, a) }
+}

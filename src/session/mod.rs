@@ -1,0 +1,55 @@
+//! One market day: plans, orders, fills, risk, windows and settling. Reads no clock, file or
+//! environment, and hands on nothing but a `SessionCarry`.
+
+mod blotter;
+mod bus;
+mod cadence;
+mod carry;
+mod chance;
+mod close;
+mod core;
+mod desk;
+mod digest;
+mod entry;
+mod equity;
+mod exit;
+mod ledger;
+mod legs;
+mod levels;
+mod matching;
+mod order;
+mod payoff;
+mod plan;
+mod position;
+mod pricing;
+mod reader;
+mod risk;
+mod selection;
+mod settings;
+mod triggers;
+mod windows;
+
+pub use self::core::{Mode, SessionCore};
+pub use blotter::{Blotter, Fill, HeldPosition, Wake};
+pub use bus::{FORMAT, Reason};
+pub use carry::SessionCarry;
+pub use close::Closed;
+pub use plan::Activity;
+pub use settings::{FillModel, Settings};
+
+use crate::market::{Date, Overflow, Symbol};
+
+/// Why a Session cannot go on.
+#[derive(Clone, Debug, thiserror::Error)]
+pub enum SessionError {
+    #[error("an amount is too large to hold exactly; prices stay below 10^9, and sums of money below 10^18")]
+    Overflow,
+    #[error("{contract} is held, but the tape has no session on its expiry day, {expiry}; add that day to the tape")]
+    MissingExpiry { contract: Symbol, expiry: Date },
+}
+
+impl From<Overflow> for SessionError {
+    fn from(_: Overflow) -> Self {
+        Self::Overflow
+    }
+}

@@ -1,0 +1,74 @@
+//! The settings that affect a run's results.
+
+use serde::{Deserialize, Serialize};
+
+use crate::market::{Calendar, Duration, Money, Number, Price};
+
+/// What a run assumes about money and fills. Every field enters the run's ids.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Settings {
+    /// The starting cash.
+    pub cash: Money,
+    /// The dollars in 1R, a Session's risk allowance.
+    pub r_usd: Money,
+    /// When a resting limit order fills.
+    pub fill: FillModel,
+    /// How long an order takes to reach the market.
+    pub latency: Duration,
+    /// How long a quote stays live.
+    pub stale_after: Duration,
+    /// The step of limit and stop prices; without one, the calendar's.
+    pub tick_size: Option<Price>,
+    /// The fee for each share or coin.
+    pub fee_per_share: Price,
+    /// The fee for each option contract.
+    pub fee_per_contract: Price,
+    /// The fee in basis points of what is traded.
+    pub fee_bps: Number,
+    /// How much worse market and stop orders fill, in basis points.
+    pub slippage_bps: Number,
+}
+
+/// When a resting limit order fills.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum FillModel {
+    /// Once the market trades through its limit.
+    #[serde(rename = "strict-cross-v1")]
+    StrictCross,
+    /// Once the market reaches its limit.
+    #[serde(rename = "touch-v1")]
+    Touch,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            cash: Money::whole(100_000),
+            r_usd: Money::whole(1_000),
+            fill: FillModel::StrictCross,
+            latency: Duration::ZERO,
+            stale_after: Duration::minutes(5),
+            tick_size: None,
+            fee_per_share: Price::ZERO,
+            fee_per_contract: Price::ZERO,
+            fee_bps: Number::ZERO,
+            slippage_bps: Number::ZERO,
+        }
+    }
+}
+
+impl Settings {
+    pub(crate) fn has_costs(&self) -> bool {
+        self.fee_per_share + self.fee_per_contract != Price::ZERO || self.fee_bps + self.slippage_bps != Number::ZERO
+    }
+
+    pub(crate) fn tick_at(&self, price: Price, calendar: Calendar) -> Price {
+        self.tick_size.unwrap_or(match calendar {
+            Calendar::Crypto => Price(1),
+            Calendar::Nyse if price.abs() < Price::whole(1) => Price(100_000),
+            Calendar::Nyse => Price(10_000_000),
+        })
+    }
+}
