@@ -62,11 +62,6 @@ impl Calendar {
         self == Self::Crypto || date.year() >= nyse::FIRST_KNOWN_YEAR
     }
 
-    /// The day's session, unless the market is closed.
-    pub(crate) fn session(self, date: Date) -> Option<SessionHours> {
-        self.trades_on(date).then(|| self.hours(date))
-    }
-
     /// The day's hours; a closed day has those of a full one.
     pub(crate) fn hours(self, date: Date) -> SessionHours {
         let (open, mut close) = self.regular_hours();

@@ -139,11 +139,18 @@ impl ExactSum {
         self.whole += term as i128;
     }
 
+    #[inline]
     fn mean(&self, count: usize) -> f64 {
-        let (quotient, remainder) = match i64::try_from(self.whole) {
-            Ok(whole) => ((whole / count as i64).into(), whole % count as i64),
-            Err(_) => (self.whole / count as i128, (self.whole % count as i128) as i64),
-        };
+        const EXACT: i128 = 1 << f64::MANTISSA_DIGITS;
+        if self.fraction == 0 && (-EXACT..EXACT).contains(&self.whole) {
+            return self.whole as i64 as f64 / count as i64 as f64;
+        }
+        self.long_mean(count)
+    }
+
+    #[inline(never)]
+    fn long_mean(&self, count: usize) -> f64 {
+        let (quotient, remainder) = (self.whole / count as i128, (self.whole % count as i128) as i64);
         let rest = remainder as f64 + self.fraction as f64 / Self::FRACTION_UNIT;
         Value::from_billionths(quotient).0 + rest / count as f64
     }

@@ -67,6 +67,7 @@ impl Desk {
         self.plans.iter().filter_map(|plan| plan.position.as_ref()).flat_map(|position| position.legs.iter())
     }
 
+    #[inline]
     pub fn equity(&self) -> Result<Money, Overflow> {
         self.equity_at(|leg| self.mark(leg))
     }
@@ -77,9 +78,15 @@ impl Desk {
         Ok(self.equity_at(value)? - self.opening_equity)
     }
 
-    #[inline]
+    #[inline(always)]
     fn equity_at(&self, price_of: impl Fn(&Leg) -> Price) -> Result<Money, Overflow> {
-        self.held_legs().try_fold(self.cash, |equity, leg| Ok(equity + leg.value_at(price_of(leg))?))
+        let mut equity = self.cash;
+        for position in self.plans.iter().filter_map(|plan| plan.position.as_ref()) {
+            for leg in position.legs.iter() {
+                equity += leg.value_at(price_of(leg))?;
+            }
+        }
+        Ok(equity)
     }
 
     pub fn tick_size(&self, price: Price) -> Price {

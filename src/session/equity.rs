@@ -26,10 +26,8 @@ impl Equity {
     #[inline]
     pub fn mark(&mut self, desk: &Desk) -> Result<(), Overflow> {
         let (equity, range) = (desk.equity()?, &mut self.range);
-        if equity != range.close {
-            (range.high, range.low, range.close) = (range.high.max(equity), range.low.min(equity), equity);
-            range.drawdown = range.drawdown.max(range.high - equity);
-        }
+        (range.high, range.low, range.close) = (range.high.max(equity), range.low.min(equity), equity);
+        range.drawdown = range.drawdown.max(range.high - equity);
         Ok(())
     }
 

@@ -17,7 +17,7 @@ pub struct Leg {
 impl Leg {
     /// Its quantity in shares.
     pub fn exposure(&self) -> Quantity {
-        Quantity(self.qty.0.saturating_mul(if self.is_option { Contract::MULTIPLIER } else { 1 }))
+        if self.is_option { Quantity(self.qty.0 * Contract::MULTIPLIER) } else { self.qty }
     }
 
     pub fn is_long(&self) -> bool {

@@ -93,7 +93,7 @@ impl SessionCore {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn act_on_when(&mut self, plan: usize, may_open: bool) -> Result<(), Overflow> {
         let when = match &self.desk.plans[plan].code.when_afresh {
             Some(routine) => self.machine.read(routine, &self.desk.reader()),
@@ -110,6 +110,7 @@ impl SessionCore {
         if when.is_true() && !state.awaits_reset { self.attempt_entry(plan) } else { Ok(()) }
     }
 
+    #[inline(never)]
     fn attempt_entry(&mut self, plan: usize) -> Result<(), Overflow> {
         let code = self.desk.plans[plan].code.clone();
         let regime_matches = code.regime.iter().all(|gate| self.passes(gate));
