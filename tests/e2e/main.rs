@@ -3,4 +3,5 @@
 mod check;
 mod docs;
 mod tape;
+mod trading;
 mod visit;
