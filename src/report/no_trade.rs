@@ -17,7 +17,7 @@ pub fn idle_plans(result: &InstanceBlotter) -> Vec<(&str, String)> {
 }
 
 fn reason(name: &str, activity: &Activity, result: &InstanceBlotter) -> String {
-    let times = |count: u64| counted(count, "time");
+    let times = |count: u64| if count == 1 { "once".into() } else { counted(count, "time") };
     match *activity {
         Activity { refused: refused @ 1.., .. } => {
             let mut receipts = result.sessions.iter().flat_map(|session| &session.receipts);

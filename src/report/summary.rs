@@ -16,7 +16,8 @@ pub fn summary(title: &str, result: &InstanceBlotter, zone: &Zone) -> String {
     let sections = match (result.sessions.first(), result.sessions.last()) {
         (Some(first), Some(last)) => {
             let (sessions, events) = (counted(result.sessions.len(), "session"), counted(result.events, "event"));
-            let head = format!("{title}: {sessions}, {} to {}, {events}\n", first.date, last.date);
+            let until = if first.date == last.date { String::new() } else { format!(" to {}", last.date) };
+            let head = format!("{title}: {sessions}, {}{until}, {events}\n", first.date);
             vec![
                 head,
                 figures(result),

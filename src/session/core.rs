@@ -16,7 +16,9 @@ use super::reader::{Reader, Subject};
 use super::windows::Windows;
 use crate::bytecode::{Machine, Program, Routine};
 use crate::check::typed::Ttl;
-use crate::market::{Duration, Event, EventKind, Money, OnClose, Overflow, SessionHours, SymbolId, Timestamp};
+use crate::market::{
+    Duration, Event, EventKind, Money, OnClose, Overflow, SessionHours, SymbolId, TimeOfDay, Timestamp,
+};
 use crate::series::{Market, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,6 +47,8 @@ pub struct SessionCore {
     /// The tag that the tape has set for each regime.
     pub(super) tape_tags: Vec<(SymbolId, SymbolId)>,
     pub(super) is_halted: bool,
+    /// The halt is an earlier Session's, and ends with the window that brought it here.
+    is_halt_carried: bool,
     /// The earliest `ttl` or window's end that has yet to take effect.
     pub(super) next_deadline: Timestamp,
     /// When an order that is sent now reaches the market.
@@ -85,6 +89,7 @@ impl SessionCore {
             by_priority,
             tape_tags: Vec::new(),
             is_halted: carry.is_halted && window_goes_on,
+            is_halt_carried: carry.is_halted && window_goes_on,
             next_deadline: desk.windows.next_end(),
             arrival: Arrival::at(hours.open),
             orders_sent: 0,
@@ -248,7 +253,9 @@ impl SessionCore {
         let now = self.desk.now;
         while self.desk.windows.next_end() <= now {
             self.prepare_flatten()?;
-            self.desk.windows.pass(now);
+            if self.desk.windows.pass(now).is_some_and(|span| self.is_before_today(span.start)) {
+                self.leave_overnight_window();
+            }
             (0..self.desk.plans.len()).for_each(|plan| self.cancel_entries(plan, "window"));
         }
         self.next_deadline = self.desk.windows.next_end();
@@ -259,6 +266,19 @@ impl SessionCore {
             }
         }
         Ok(())
+    }
+
+    fn is_before_today(&self, time: Timestamp) -> bool {
+        let market = &self.desk.market;
+        time < market.calendar.zone().instant(market.hours.date, TimeOfDay::at(0, 0))
+    }
+
+    /// A window belongs to the day on which it starts, so today's windows owe nothing to last night's.
+    fn leave_overnight_window(&mut self) {
+        self.is_halted &= !std::mem::take(&mut self.is_halt_carried);
+        for plan in &mut self.desk.plans {
+            (plan.entries_filled, plan.awaits_reset) = (0, false);
+        }
     }
 
     pub fn program(&self) -> &Arc<Program> {

@@ -75,3 +75,34 @@ fn an_exit_cancels_the_targets() {
 fn a_stop_is_tested_against_the_quote_that_filled_its_entry() {
     plan("DO buy 1 STOP 99.5").quotes("99.9 100, 99 100").fills("d0 buy 1 100 entry, d0 sell 1 99 stop");
 }
+
+#[test]
+fn levels_may_be_multiples_and_distances() {
+    plan("DO buy 1 TP 2x STOP 0.5x").bars("100, 100, 100 201 51 200").fills("d0 buy 1 100 entry, d0 sell 1 200 tp");
+    plan("DO buy 1 TP 30c STOP 20c").bars("100, 100, 100 100 99 99").fills("d0 buy 1 100 entry, d0 sell 1 99.8 stop");
+}
+
+#[test]
+fn a_trail_on_quotes_follows_the_middle() {
+    plan("DO buy 1 STOP trail 3")
+        .quotes("99 100, 99 100, 104 106, 102.01 103, 102 103")
+        .fills("d0 buy 1 100 entry, d0 sell 1 102 stop");
+}
+
+#[test]
+fn exits_read_the_open_trade() {
+    plan("DO buy 10 EXIT pnl > $15")
+        .trades("100, 100, 101, 102, 103")
+        .fills("d0 buy 10 100 entry, d0 sell 10 103 exit");
+    plan("DO buy 10 EXIT time_held >= 2m")
+        .bars("100, 100, 101, 102, 103")
+        .fills("d0 buy 10 100 entry, d0 sell 10 102 exit");
+}
+
+#[test]
+fn a_stop_works_while_an_exit_is_on_its_way() {
+    plan("DO buy 1 STOP 95 EXIT spot < 99")
+        .trades("100, 100, 100, 98, 94, 90")
+        .run("--latency 1m")
+        .fills("d0 buy 1 100 entry, d0 sell 1 94 stop");
+}

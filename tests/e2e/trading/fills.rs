@@ -109,3 +109,22 @@ fn the_tick_is_finer_under_a_dollar_and_absent_for_coins() {
 fn a_limit_on_a_book_that_is_not_there_is_refused() {
     plan("DO buy 1 @ mid").bars("100, 100").fills("").receipt("entry_refused", "live quote");
 }
+
+#[test]
+fn orders_meet_the_bar_of_a_tick_that_also_has_a_quote() {
+    plan("DO buy 1").bars("100, 101").at(9, 32).quotes("104 105").fills("d0 buy 1 101 entry");
+}
+
+#[test]
+fn only_the_last_quote_of_a_tick_counts_and_it_comes_before_the_trades() {
+    plan("DO buy 1").trades("100, 90").at(9, 31).every(0).quotes("101 102, 103 104").fills("d0 buy 1 104 entry");
+}
+
+#[test]
+fn no_quote_is_live_past_its_session() {
+    coin_plan("DO buy 1 STOP 98")
+        .at(23, 58)
+        .quotes("99 100, 99 100")
+        .trades("97")
+        .fills("d0 buy 1 100 entry, d1 sell 1 97 stop");
+}

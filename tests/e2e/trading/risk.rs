@@ -69,3 +69,22 @@ fn a_day_loss_halts_one_session() {
 fn overflow_is_an_error() {
     coin_plan("DO buy 9000000000").bars("0.0000001, 0.0000001, 9000000000").bars("9000000000").command("").exits(3);
 }
+
+#[test]
+fn exits_free_cash_before_entries_need_it() {
+    document("USING XYZ PLAN a budget 0.5R DO buy 1 EXIT spot < 60 PLAN b budget 0.5R WHEN spot < 60 DO buy 1")
+        .bars("100, 100, 50, 70")
+        .run("--cash 160")
+        .fills("d0 buy 1 100 entry, d0 sell 1 70 exit, d0 buy 1 70 entry");
+}
+
+#[test]
+fn a_symbol_with_no_price_yet_refuses_the_entry() {
+    document("USING signal IDX exec XYZ PLAN a budget 1R DO buy 1")
+        .of("IDX")
+        .trades("5000")
+        .of("XYZ")
+        .trades("100, 100")
+        .fills("")
+        .receipt("entry_refused", "no price yet");
+}

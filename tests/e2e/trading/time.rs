@@ -131,3 +131,98 @@ fn bars_that_are_too_coarse_are_refused() {
     refuses(windowed("09:32-15:00 ET onClose hold", "DO buy 1"), "09:32");
     plan("WHEN clock > 10:00 DO buy 1").days("100, 100").command("").exits(3).says("time of day");
 }
+
+#[test]
+fn each_night_of_a_wrapping_window_has_its_own_count() {
+    let nightly =
+        || document("USING XYZ crypto activeWindow daily 22:00-02:00 UTC onClose flatten PLAN a budget 1R DO buy 1");
+    nightly()
+        .at(22, 0)
+        .trades("100, 101")
+        .next_day()
+        .at(2, 0)
+        .trades("102")
+        .at(22, 0)
+        .trades("103, 104")
+        .fills("d0 buy 1 101 entry, d1 sell 1 102 flatten, d1 buy 1 104 entry");
+    nightly()
+        .at(1, 58)
+        .trades("100, 101, 102")
+        .at(22, 0)
+        .trades("103, 104")
+        .fills("d0 buy 1 101 entry, d0 sell 1 102 flatten, d0 buy 1 104 entry");
+}
+
+#[test]
+fn a_halt_holds_past_midnight_only_until_its_window_ends() {
+    let nightly = || {
+        document(
+            "USING XYZ crypto activeWindow daily 22:00-02:00 UTC onClose flatten RISK day-loss 0.05R -> halt PLAN a budget 1R repeat 9 WHEN spot > 99 DO buy 5",
+        )
+    };
+    nightly()
+        .at(22, 0)
+        .trades("100, 100, 80, 80")
+        .next_day()
+        .at(1, 0)
+        .trades("100, 101")
+        .at(22, 0)
+        .trades("103, 104")
+        .fills("d0 buy 5 100 entry, d0 sell 5 80 halt, d1 buy 5 104 entry");
+    nightly()
+        .at(1, 0)
+        .trades("100, 100, 80, 100")
+        .at(22, 0)
+        .trades("103, 104")
+        .fills("d0 buy 5 100 entry, d0 sell 5 100 halt");
+}
+
+#[test]
+fn two_windows_of_one_day_share_its_count() {
+    windowed(
+        "09:00-09:32 ET onClose flatten activeWindow daily 10:00-11:00 ET onClose flatten",
+        "WHEN spot > 99 DO buy 1",
+    )
+    .trades("100, 101, 98")
+    .at(10, 0)
+    .trades("103, 104")
+    .fills("d0 buy 1 101 entry, d0 sell 1 98 flatten");
+}
+
+#[test]
+fn a_half_day_flattens_at_its_last_price() {
+    let case = windowed("09:30-15:55 ET onClose flatten", "DO buy 1");
+    case.visit.write("tape/half.csv", "time,price\n2024-11-29 09:30,100\n2024-11-29 09:31,101\n2024-11-29 12:59,103\n");
+    case.fills("d0 buy 1 101 entry, d0 sell 1 103 flatten");
+}
+
+#[test]
+fn a_day_before_the_calendar_is_a_full_session() {
+    let case = plan("DO buy 1");
+    case.visit.write("tape/old.csv", "time,price\n1999-11-26 15:30,100\n1999-11-26 15:31,101\n");
+    case.fills("d0 buy 1 101 entry").receipt("calendar_unknown", "");
+}
+
+#[test]
+fn a_window_of_whole_days_flattens_daily_bars_at_the_close() {
+    windowed("09:30-16:00 ET onClose flatten", "DO buy 1")
+        .days("100, 101 104 100 103")
+        .fills("d1 buy 1 101 entry, d1 sell 1 103 flatten");
+}
+
+#[test]
+fn a_quote_at_the_bell_still_fills() {
+    plan("DO buy 1").at(15, 59).quotes("99 100, 100 101").fills("d0 buy 1 101 entry");
+}
+
+#[test]
+fn a_ttl_counts_from_being_armed() {
+    document("USING XYZ PLAN a budget 0.5R WHEN spot > 101 DO buy 1 ARM b PLAN b budget 0.5R ttl +2m DO buy 2")
+        .trades("100, 100, 100, 102, 103, 104")
+        .fills("d0 buy 1 103 entry, d0 buy 2 104 entry");
+}
+
+#[test]
+fn a_day_loss_acts_outside_the_window() {
+    document("USING XYZ activeWindow daily 09:30-09:32 ET onClose hold RISK day-loss 0.05R -> halt PLAN a budget 1R DO buy 10").trades("100, 100, 100, 90, 89").fills("d0 buy 10 100 entry, d0 sell 10 89 halt");
+}
