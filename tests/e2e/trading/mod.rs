@@ -3,6 +3,7 @@
 mod command;
 mod exits;
 mod fills;
+mod honesty;
 mod plans;
 mod risk;
 mod time;
