@@ -2,6 +2,9 @@
 
 mod check;
 mod docs;
+mod eval;
+mod naive;
+mod no_lookahead;
 mod tape;
 mod trading;
 mod visit;
