@@ -217,8 +217,7 @@ impl ExprLowering<'_> {
     /// The share of all movement that was upward; 0 where nothing has moved.
     fn rsi(&mut self, bars: u32, period: u32, source: Register) -> Register {
         let (zero, hundred) = (self.builder.constant(0), self.builder.constant(100));
-        let before = self.running(bars, Formula::Ago, 1, source);
-        let change = self.emit(Op::Subtract(source, before));
+        let change = self.running(bars, Formula::Change, 1, source);
         let [gain, movement] = [Op::Max(change, zero), Op::Abs(change)].map(|op| {
             let sample = self.emit(op);
             self.running(bars, Formula::Wilder, period, sample)

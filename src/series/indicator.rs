@@ -14,6 +14,8 @@ pub enum Formula {
     Highest,
     Lowest,
     Ago,
+    /// The move since the last known sample.
+    Change,
 }
 
 /// An unknown sample makes a windowed result unknown until it has left the window; a smoothed one
@@ -32,6 +34,7 @@ enum State {
     Deviation(Deviation),
     Extreme { sign: f64, count: usize, candidates: VecDeque<(usize, f64)> },
     Delay(VecDeque<f64>),
+    Change { last: f64 },
 }
 
 impl Indicator {
@@ -45,6 +48,7 @@ impl Indicator {
             Formula::Highest => State::Extreme { sign: 1.0, count: 0, candidates: VecDeque::new() },
             Formula::Lowest => State::Extreme { sign: -1.0, count: 0, candidates: VecDeque::new() },
             Formula::Ago => State::Delay(VecDeque::new()),
+            Formula::Change => State::Change { last: f64::NAN },
         };
         Self { period: period as usize, state }
     }
@@ -58,6 +62,7 @@ impl Indicator {
                 self.forget_window();
                 unknown
             }
+            State::Change { last } => sample - std::mem::replace(last, sample),
             State::Smoothed { weight, value } => {
                 *value += (sample - *value) * *weight;
                 *value
@@ -101,7 +106,7 @@ impl Indicator {
                 candidates.clear();
                 *count = 0;
             }
-            State::Seeding { .. } | State::Smoothed { .. } | State::Delay(_) => {}
+            State::Seeding { .. } | State::Smoothed { .. } | State::Delay(_) | State::Change { .. } => {}
         }
     }
 }

@@ -64,3 +64,11 @@ fn disasm_shows_folded_constants_and_a_shared_series() {
         PLAN below budget 0.5R WHEN spot < sma(10 + 10, 5m) DO buy 1 STOP -1%";
     insta::assert_snapshot!(Visit::new().file("plan.kst", document).run("disasm plan.kst").exits(0).stdout);
 }
+
+#[test]
+fn an_rsi_skips_an_unknown_sample_and_keeps_the_move_across_it() {
+    let trades: Vec<_> =
+        (0..).zip([10, 11, 12, 50, 9]).map(|(at, price)| format!("2024-03-04T15:0{at}:00Z,SPY,{price}")).collect();
+    // The source is unknown at 50. The fall from 12 to 9 leaves a mean gain of 0.5 and a mean loss of 1.5.
+    assert_eq!(values("rsi(2, tick, if(close < 50, close, prior_close))", &trades, &[]), ["", "", "100", "", "25"]);
+}
