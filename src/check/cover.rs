@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::checker::Checker;
-use super::typed::{ExprKind, Leg, Plan, Side, Size, Ticket};
+use super::typed::{ExprKind, Leg, Side, Size, Ticket};
 use crate::diagnostic::Diagnostic;
 use crate::market::{BILLION, Right};
 
@@ -59,7 +59,8 @@ impl Checker<'_> {
 
     fn uncovered(&mut self, leg: &Leg, label: &str, later: &[Ticket]) {
         let error =
-            Diagnostic::error("E0405", leg.span, "a short call without cover has no limit to its loss").label(label);
+            Diagnostic::error("E0405", leg.span, "a short call without cover loses without limit as the price rises")
+                .label(label);
         let covers = |leg: &&Leg| leg.side == Side::Buy && leg.option.is_none_or(|option| option.right == Right::Call);
         self.report(match later.iter().flat_map(|ticket| &ticket.legs).find(covers) {
             Some(late) => {
@@ -67,20 +68,6 @@ impl Checker<'_> {
             }
             None => error.help("for each one sold, first buy 100 shares or a call that expires no sooner"),
         });
-    }
-}
-
-impl Plan {
-    /// What limits the plan's loss: `payoff` for options, else `stop`, or without one the whole `cost`.
-    pub fn bounded_by(&self) -> &'static str {
-        let tickets = self.tickets.iter().chain(self.reloads.iter().map(|reload| &reload.ticket));
-        if tickets.flat_map(|ticket| &ticket.legs).any(|leg| leg.option.is_some()) {
-            "payoff"
-        } else if self.stops.iter().any(|stop| stop.when.is_none()) {
-            "stop"
-        } else {
-            "cost"
-        }
     }
 }
 
@@ -109,7 +96,7 @@ mod tests {
             "buy 1 -1 C 0dte, sell 2 ATM C, buy 1 +1 C",
             "buy 100 RELOAD WHEN spot > 1 sell 5 +1 C 7dte",
         ] {
-            assert_eq!(accepted(&format!("~ DO {ticket}")).plans[0].bounded_by(), "payoff");
+            accepted(&format!("~ DO {ticket}"));
         }
     }
 }

@@ -12,12 +12,14 @@ mod cycles;
 mod definitions;
 mod document;
 mod expect;
+mod fix;
 mod grade;
 mod level;
 mod names;
 mod operators;
 mod params;
 mod plan;
+mod proof;
 mod scope;
 #[cfg(test)]
 mod testing;
@@ -31,6 +33,8 @@ use crate::diagnostic::{Diagnostic, Sources, Span};
 use crate::market::{Calendar, Symbol};
 use crate::syntax;
 use checker::Checker;
+pub use fix::mend;
+pub use proof::{Proof, prove};
 use typed::{Checked, Type};
 
 #[derive(Clone, Debug, Default)]

@@ -2,7 +2,9 @@
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
 
 use super::failure::Failure;
 use crate::check::typed::Checked;
@@ -62,19 +64,57 @@ pub fn accept(analysis: Analysis) -> Result<Checked, Failure> {
 }
 
 pub fn analyse(path: &Path, set: &[(String, String)]) -> Result<Analysis, Failure> {
-    let name = if path == "-" { "<stdin>".into() } else { path.display().to_string() };
+    Ok(analyse_text(path, &read_text(path)?, set))
+}
+
+/// Checks `text` as if it stood in the file at `path`.
+pub fn analyse_text(path: &Path, text: &str, set: &[(String, String)]) -> Analysis {
+    check::check(&name_of(path), text, &Options { set: set.to_vec() })
+}
+
+/// The files named, with each folder replaced by the documents below it, in order of name.
+pub fn paths(arguments: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
+    let mut paths = Vec::new();
+    for argument in arguments {
+        if !argument.is_dir() {
+            paths.push(argument.clone());
+            continue;
+        }
+        let (known, walk) = (paths.len(), WalkDir::new(argument).sort_by_file_name().into_iter());
+        for entry in
+            walk.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
+        {
+            let path = entry.map_err(|error| Failure::Refused(error.to_string()))?.into_path();
+            let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+            if (extension == "kst" || extension == "kestrel") && path.is_file() {
+                paths.push(path);
+            }
+        }
+        if paths.len() == known {
+            let folder = argument.display();
+            return Err(Failure::Refused(format!(
+                "{folder} holds no .kst or .kestrel file; name a file, or another folder"
+            )));
+        }
+    }
+    Ok(paths)
+}
+
+pub fn name_of(path: &Path) -> String {
+    if path == "-" { "<stdin>".into() } else { path.display().to_string() }
+}
+
+/// The text of a file or, for `-`, of standard input.
+pub fn read_text(path: &Path) -> Result<String, Failure> {
+    let name = name_of(path);
     let bytes = read(path).map_err(|error| Failure::Refused(format!("cannot read {name}: {error}")))?;
-    let text = match String::from_utf8(bytes) {
-        Ok(text) => text,
-        Err(error) if error.as_bytes().len() == MOST_BYTES_READ => {
-            String::from_utf8_lossy(error.as_bytes()).into_owned()
+    String::from_utf8(bytes).or_else(|error| {
+        if error.as_bytes().len() == MOST_BYTES_READ {
+            return Ok(String::from_utf8_lossy(error.as_bytes()).into_owned());
         }
-        Err(error) => {
-            let line = memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count() + 1;
-            return Err(Failure::Refused(format!("{name}:{line}: the text is not UTF-8; save the file as UTF-8")));
-        }
-    };
-    Ok(check::check(&name, &text, &Options { set: set.to_vec() }))
+        let line = memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count() + 1;
+        Err(Failure::Refused(format!("{name}:{line}: the text is not UTF-8; save the file as UTF-8")))
+    })
 }
 
 fn read(path: &Path) -> io::Result<Vec<u8>> {

@@ -5,6 +5,7 @@ mod disasm;
 mod document;
 mod eval;
 mod failure;
+mod files;
 mod progress;
 mod run;
 mod run_flags;

@@ -1,12 +1,13 @@
 //! The folder of `--out`. A file appears whole or not at all, and another run's is never replaced.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use super::failure::Failure;
+use super::files::write_whole;
 use crate::check::typed::Checked;
 use crate::instance::{BusLines, InstanceBlotter, Period};
 use crate::report;
@@ -67,8 +68,10 @@ impl SavedRun {
         let path = self.folder.join(name);
         match fs::read(&path) {
             Ok(saved) if saved == bytes => Ok(()),
-            Err(error) if error.kind() != io::ErrorKind::NotFound => Err(cannot_write(&path, &error)),
-            Err(_) if !self.is_finished => write_whole(&path, bytes).map_err(|error| cannot_write(&path, &error)),
+            Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                Err(Failure::Refused(format!("cannot write {}: {error}", path.display())))
+            }
+            Err(_) if !self.is_finished => write_whole(&path, bytes),
             _ => Err(self.holds_another(name)),
         }
     }
@@ -89,17 +92,4 @@ fn json(value: &impl Serialize) -> io::Result<Vec<u8>> {
     let mut bytes = serde_json::to_vec(value)?;
     bytes.push(b'\n');
     Ok(bytes)
-}
-
-fn cannot_write(path: &Path, error: &io::Error) -> Failure {
-    Failure::Refused(format!("cannot write {}: {error}", path.display()))
-}
-
-fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let folder = path.parent().unwrap_or(Path::new("."));
-    fs::create_dir_all(folder)?;
-    let mut draft = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-    draft.write_all(bytes)?;
-    draft.persist(path)?;
-    Ok(())
 }

@@ -7,3 +7,4 @@ mod table;
 
 pub use fills::fills_csv;
 pub use summary::summary;
+pub use table::{counted, printable, table};

@@ -1,7 +1,7 @@
 //! The page that `kestrelc run` prints for people.
 
 use super::no_trade::idle_plans;
-use super::table::{counted, table};
+use super::table::{counted, printable, table};
 use crate::instance::InstanceBlotter;
 use crate::market::{Money, Receipt, Zone, grouped};
 use crate::session::{Blotter, Fill};
@@ -33,7 +33,7 @@ pub fn summary(title: &str, result: &InstanceBlotter, zone: &Zone) -> String {
     };
     let sections = sections.into_iter().chain([receipts(result), format!("Run {}\n", result.instance_run_id)]);
     let page = sections.filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n");
-    page.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
+    printable(&page)
 }
 
 fn figures(result: &InstanceBlotter) -> String {

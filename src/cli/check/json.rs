@@ -1,0 +1,42 @@
+//! What `kestrelc check --json` prints.
+
+use std::io::{self, Write};
+
+use serde::Serialize;
+
+use crate::check::{Analysis, Proof, prove};
+use crate::diagnostic::Finding;
+use crate::market::Number;
+
+pub fn print(analyses: &[Analysis], ok: bool, mended: Option<String>) -> io::Result<()> {
+    let mut report = Report { format: 1, ok, diagnostics: Vec::new(), plans: Vec::new(), mended };
+    for Analysis { sources, diagnostics, checked, .. } in analyses {
+        report.diagnostics.extend(diagnostics.iter().map(|diagnostic| Finding::new(diagnostic, sources)));
+        let Some(document) = checked else { continue };
+        report.plans.extend(document.plans.iter().map(|plan| {
+            let Proof { bounded_by, reason } = prove(plan, document, sources);
+            Plan { name: &plan.name, budget_r: plan.budget_r, bounded_by, reason, file: sources.name(plan.span.file) }
+        }));
+    }
+    writeln!(io::stdout(), "{}", serde_json::to_string(&report)?)
+}
+
+#[derive(Serialize)]
+struct Report<'a> {
+    format: u32,
+    ok: bool,
+    diagnostics: Vec<Finding<'a>>,
+    plans: Vec<Plan<'a>>,
+    /// Standard input after `--fix`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    mended: Option<String>,
+}
+
+#[derive(Serialize)]
+struct Plan<'a> {
+    name: &'a str,
+    budget_r: Number,
+    bounded_by: &'static str,
+    reason: String,
+    file: &'a str,
+}

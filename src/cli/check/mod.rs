@@ -1,0 +1,94 @@
+//! `kestrelc check`.
+
+mod json;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::document;
+use super::failure::Failure;
+use super::files::write_whole;
+use crate::check::{self, Analysis};
+use crate::diagnostic::{Diagnostic, FileId};
+use crate::report::{counted, printable, table};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// Documents or folders of them; `-` reads standard input
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Print the diagnostics and plans as JSON
+    #[arg(long)]
+    json: bool,
+    /// Apply the fixes that are certain; mended standard input goes to standard output
+    #[arg(long)]
+    fix: bool,
+    /// Exit with 1 on warnings too
+    #[arg(long)]
+    deny_warnings: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Failure> {
+    let (mut analyses, mut mended_input) = (Vec::new(), None);
+    for path in document::paths(&arguments.files)? {
+        let analysis = if arguments.fix { fix(&path)? } else { document::analyse(&path, &[])? };
+        if arguments.fix && path == *"-" {
+            mended_input = Some(analysis.sources.text(FileId::default()).to_owned());
+        }
+        analyses.push(analysis);
+    }
+    let passes = |analysis: &Analysis| {
+        analysis.checked.is_some() && (!arguments.deny_warnings || analysis.diagnostics.is_empty())
+    };
+    let ok = analyses.iter().all(passes);
+    let printed = match mended_input {
+        text if arguments.json => json::print(&analyses, ok, text),
+        Some(text) => print_text(analyses, &mut io::stderr()).and_then(|()| io::stdout().write_all(text.as_bytes())),
+        None => print_text(analyses, &mut io::stdout()),
+    };
+    // A closed pipe must not turn errors into success.
+    if ok { Ok(printed?) } else { Err(Failure::Reported) }
+}
+
+fn fix(path: &Path) -> Result<Analysis, Failure> {
+    let mended = check::mend(&document::read_text(path)?, |text| document::analyse_text(path, text, &[]));
+    if !mended.applied.is_empty() && path != "-" {
+        write_whole(path, mended.text.as_bytes())?;
+    }
+    for (line, title) in &mended.applied {
+        // With standard error closed there is nowhere left to say it.
+        let _ = writeln!(io::stderr(), "{}", printable(&format!("fixed {}:{line}: {title}", document::name_of(path))));
+    }
+    Ok(mended.analysis)
+}
+
+fn print_text(analyses: Vec<Analysis>, out: &mut impl Write) -> io::Result<()> {
+    for analysis in analyses {
+        let errors = analysis.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
+        let (fixable, errors) = (errors.clone().filter_map(Diagnostic::sure_fix).count(), errors.count());
+        let mut verdict = vec![match &analysis.checked {
+            Some(checked) => format!("ok, {}", counted(checked.plans.len(), "plan")),
+            None if fixable > 0 => format!("{} ({fixable} that --fix mends)", counted(errors, "error")),
+            None => counted(errors, "error"),
+        }];
+        verdict.extend(
+            Some(analysis.diagnostics.len() - errors).filter(|count| *count > 0).map(|count| counted(count, "warning")),
+        );
+        let text =
+            format!("{}: {}\n{}", analysis.sources.name(FileId::default()), verdict.join(", "), proofs(&analysis));
+        // Only for what it prints: the verdict has been reached.
+        let _ = document::accept(analysis);
+        out.write_all(printable(&text).as_bytes())?;
+    }
+    Ok(())
+}
+
+fn proofs(analysis: &Analysis) -> String {
+    let Some(document) = &analysis.checked else { return String::new() };
+    let rows = document.plans.iter().map(|plan| {
+        let each = if plan.using.pairs.len() > 1 { " a symbol" } else { "" };
+        let reason = check::prove(plan, document, &analysis.sources).reason;
+        vec![plan.name.clone(), format!("risks at most {}R{each}", plan.budget_r), format!("bounded by {reason}")]
+    });
+    table("lll", &rows.collect::<Vec<_>>())
+}
