@@ -6,6 +6,7 @@ mod document;
 mod eval;
 mod failure;
 mod files;
+mod new;
 mod progress;
 mod run;
 mod run_flags;
@@ -16,7 +17,7 @@ mod tape_flags;
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use failure::Failure;
 
@@ -41,6 +42,15 @@ enum Command {
     /// Convert tapes, or make one up
     #[command(subcommand)]
     Tape(tape::TapeCommand),
+    /// Print a commented document to start from
+    New(new::Arguments),
+    /// Print the whole language, short enough for an agent's prompt
+    Card,
+    /// Print a shell's script for completing these commands
+    Completions {
+        /// The shell that will load it
+        shell: clap_complete::Shell,
+    },
 }
 
 /// Runs the `kestrelc` command with this process's arguments.
@@ -64,5 +74,13 @@ fn dispatch(command: Command) -> Result<(), Failure> {
         Command::Eval(arguments) => eval::run(&arguments),
         Command::Disasm(arguments) => disasm::run(&arguments),
         Command::Tape(command) => tape::run(command),
+        Command::New(arguments) => new::run(&arguments),
+        Command::Card => Ok(std::io::stdout().write_all(crate::check::card().as_bytes())?),
+        Command::Completions { shell } => {
+            // The generator panics on a closed pipe, so it writes to memory.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "kestrelc", &mut script);
+            Ok(std::io::stdout().write_all(&script)?)
+        }
     }
 }

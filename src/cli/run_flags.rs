@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
+use crate::check::typed::BandKind;
 use crate::market::{Duration, Money, Number, Price};
 use crate::session::{FillModel, Settings};
 
@@ -65,6 +66,15 @@ impl SettingsFlags {
 fn fill_model() -> impl TypedValueParser<Value = FillModel> {
     let names = PossibleValuesParser::new(["strict-cross-v1", "touch-v1"]);
     names.map(|name| if name == "touch-v1" { FillModel::Touch } else { FillModel::StrictCross })
+}
+
+pub fn band() -> impl TypedValueParser<Value = BandKind> {
+    PossibleValuesParser::new(["scalp", "day", "swing", "position"]).map(|name| match name.as_str() {
+        "scalp" => BandKind::Scalp,
+        "swing" => BandKind::Swing,
+        "position" => BandKind::Position,
+        _ => BandKind::Day,
+    })
 }
 
 fn not_negative<T: FromStr<Err: Display> + Default + Ord>(text: &str) -> Result<T, String> {

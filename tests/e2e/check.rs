@@ -6,11 +6,13 @@ use crate::visit::Visit;
 
 const SOUND: &str = "USING SPY\nPLAN dip budget 0.5R\n  WHEN spot < VWAP\n  DO buy 0.5R\n  STOP -1%\n";
 
+const PROOF: &str = "  dip  risks at most 0.5R  bounded by its stop, 1% below the entry, and sized to risk 0.5R; a gap past it can lose more\n";
+
 #[test]
 fn a_sound_document_is_ok_and_lists_its_plans() {
     let visit = Visit::new().file("plan.kst", SOUND);
     let outcome = visit.run("check plan.kst").exits(0);
-    assert_eq!((outcome.stdout.as_str(), outcome.stderr.as_str()), ("plan.kst: ok, 1 plan\n", ""));
+    assert_eq!((outcome.stdout.as_str(), outcome.stderr.as_str()), (&*format!("plan.kst: ok, 1 plan\n{PROOF}"), ""));
     let plans = json!([{"name": "dip", "budget_r": "0.5", "bounded_by": "stop", "file": "plan.kst"}]);
     let want = json!({"format": 1, "ok": true, "diagnostics": [], "plans": plans});
     assert_eq!(visit.run("check plan.kst --json").exits(0).json(), want);
@@ -21,7 +23,7 @@ fn an_error_has_its_place_and_a_fix() {
     let text = SOUND.replace("VWAP", "VWPA");
     let visit = Visit::new().file("bad.kst", &text).file("good.kst", SOUND);
     let outcome = visit.run("check bad.kst good.kst").exits(1).says("bad.kst:3:15").says("did you mean `VWAP`?");
-    assert_eq!(outcome.stdout, "bad.kst: 1 error\ngood.kst: ok, 1 plan\n");
+    assert_eq!(outcome.stdout, format!("bad.kst: 1 error (1 that --fix mends)\ngood.kst: ok, 1 plan\n{PROOF}"));
     assert!(!outcome.stderr.contains('\u{1b}'), "colour is for terminals");
 
     let report = visit.run("check bad.kst --json").exits(1).json();
@@ -41,7 +43,10 @@ fn faults_of_syntax_names_and_risk_come_in_one_pass() {
 #[test]
 fn a_warning_does_not_fail_the_check() {
     let outcome = Visit::new().run_with(&["check", "-"], SOUND.replace("STOP -1%", "")).exits(0).says("W0401");
-    assert_eq!(outcome.stdout, "<stdin>: ok, 1 plan, 1 warning\n");
+    assert_eq!(
+        outcome.stdout,
+        "<stdin>: ok, 1 plan, 1 warning\n  dip  risks at most 0.5R  bounded by its whole cost, and sized to risk 0.5R, since it has no STOP from the start\n"
+    );
 }
 
 #[test]

@@ -3,8 +3,10 @@
 mod check;
 mod docs;
 mod eval;
+mod fix;
 mod naive;
 mod no_lookahead;
+mod starters;
 mod tape;
 mod trading;
 mod visit;
