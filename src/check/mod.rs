@@ -14,6 +14,7 @@ mod definitions;
 mod document;
 mod expect;
 mod fix;
+mod format;
 mod grade;
 mod level;
 mod names;
@@ -36,6 +37,7 @@ use crate::syntax;
 pub use card::card;
 use checker::Checker;
 pub use fix::mend;
+pub use format::format;
 pub use proof::{Proof, prove};
 use typed::{Checked, Type};
 

@@ -6,6 +6,7 @@ mod document;
 mod eval;
 mod failure;
 mod files;
+mod fmt;
 mod new;
 mod progress;
 mod run;
@@ -33,6 +34,8 @@ struct Arguments {
 enum Command {
     /// Find every error in documents, without running them
     Check(check::Arguments),
+    /// Lay documents out in the one standard way
+    Fmt(fmt::Arguments),
     /// Trade a document over market data
     Run(Box<run::Arguments>),
     /// Print an expression's value after each tick, as CSV
@@ -70,6 +73,7 @@ pub fn main() -> ExitCode {
 fn dispatch(command: Command) -> Result<(), Failure> {
     match command {
         Command::Check(arguments) => check::run(&arguments),
+        Command::Fmt(arguments) => fmt::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Eval(arguments) => eval::run(&arguments),
         Command::Disasm(arguments) => disasm::run(&arguments),

@@ -3,11 +3,12 @@
 //! The `lexer` makes tokens, `phrase` cuts them at each keyword that opens a statement or clause, and
 //! the `grammar` parses each phrase alone. Where it fails, `mend` proposes edits, and the `parser`
 //! goes on with the first that works; if none does, `unexpected` words the fault. The `tree` gathers
-//! the results, and `print` turns them back into text.
+//! the results. `print` gives their canonical text, and `format` lays a document out for people.
 
 pub mod ast;
 mod declared;
 mod expr;
+mod format;
 mod grammar;
 mod keyword;
 mod lexer;
@@ -23,6 +24,7 @@ mod token;
 mod tree;
 mod unexpected;
 
+pub use format::format;
 pub use print::{canonical, canonical_expression};
 
 use crate::diagnostic::{Diagnostic, FileId, Span};

@@ -1,33 +1,31 @@
 //! Expressions as text. The tree keeps its brackets, so none need adding.
 
-use super::{Printer, Role, list, symbol};
+use super::{label, list, symbol};
 use crate::market::{Duration, Weekdays};
 use crate::syntax::ast::{BinaryOp, ClockZone, Expr, ExprKind, Literal, Phase, UnaryOp, Unit};
 use crate::syntax::literal::UNITS;
 
-impl Printer<'_> {
-    pub fn expression(&self, expr: &Expr) -> String {
-        let print = |expr: &Expr| self.expression(expr);
-        let field = |field| (self.spell)(field, Role::Label);
-        match &expr.kind {
-            ExprKind::Literal(value) => literal(value),
-            ExprKind::Name(name) => self.value_name(name),
-            ExprKind::Call { name, arguments } => format!("{}({})", self.value_name(name), list(arguments, print)),
-            ExprKind::Field { base, field: name } => format!("{}.{}", self.value_name(base), field(name)),
-            ExprKind::PlanState { plan, field: name } => format!("plan({}).{}", self.label(plan), field(name)),
-            ExprKind::Group(inner) => format!("({})", print(inner)),
-            ExprKind::Unary(op, operand) => format!("{}{}", op.value.spelling(), print(operand)),
-            ExprKind::Binary(op, left, right) => format!("{} {} {}", print(left), op.value.spelling(), print(right)),
-            ExprKind::Of { value, symbol: name } => format!("{} of {}", print(value), symbol(name)),
-            ExprKind::Weekday(set) => format!("weekday {}", days(*set)),
-            ExprKind::Phase(Phase::Open) => "phase open".into(),
-            ExprKind::Phase(Phase::Mid) => "phase mid".into(),
-            ExprKind::Phase(Phase::Close) => "phase close".into(),
-            ExprKind::InMinutes(minutes) => format!("inMinutes {}", print(minutes)),
-            ExprKind::AtClock(zone, time) => format!("{} {}", zone.spelling(), print(time)),
-            ExprKind::TMinus(minutes) => format!("T-{}", print(minutes)),
-            ExprKind::Invalid => "?".into(),
+pub fn expression(expr: &Expr) -> String {
+    match &expr.kind {
+        ExprKind::Literal(value) => literal(value),
+        ExprKind::Name(name) => name.key(),
+        ExprKind::Call { name, arguments } => format!("{}({})", name.key(), list(arguments, expression)),
+        ExprKind::Field { base, field } => format!("{}.{}", base.key(), field.key()),
+        ExprKind::PlanState { plan, field } => format!("plan({}).{}", label(plan), field.key()),
+        ExprKind::Group(inner) => format!("({})", expression(inner)),
+        ExprKind::Unary(op, operand) => format!("{}{}", op.value.spelling(), expression(operand)),
+        ExprKind::Binary(op, left, right) => {
+            format!("{} {} {}", expression(left), op.value.spelling(), expression(right))
         }
+        ExprKind::Of { value, symbol: name } => format!("{} of {}", expression(value), symbol(name)),
+        ExprKind::Weekday(set) => format!("weekday {}", days(*set)),
+        ExprKind::Phase(Phase::Open) => "phase open".into(),
+        ExprKind::Phase(Phase::Mid) => "phase mid".into(),
+        ExprKind::Phase(Phase::Close) => "phase close".into(),
+        ExprKind::InMinutes(minutes) => format!("inMinutes {}", expression(minutes)),
+        ExprKind::AtClock(zone, time) => format!("{} {}", zone.spelling(), expression(time)),
+        ExprKind::TMinus(minutes) => format!("T-{}", expression(minutes)),
+        ExprKind::Invalid => "?".into(),
     }
 }
 

@@ -30,11 +30,19 @@ fn every_statement_has_a_canonical_form_that_is_a_fixed_point() {
 #[test]
 fn letter_case_and_layout_change_nothing() {
     let saved_on_windows = format!("\u{feff}{}", EVERY_STATEMENT.replace('\n', "\r\n"));
-    let (lower, upper) = (EVERY_STATEMENT.to_lowercase(), EVERY_STATEMENT.to_uppercase());
-    for text in [saved_on_windows, lower, upper, EVERY_STATEMENT.replace('\n', "\r")] {
+    assert!(sound(&EVERY_STATEMENT.to_uppercase()).eq_ignore_ascii_case(&sound(EVERY_STATEMENT)));
+    for text in [saved_on_windows, EVERY_STATEMENT.to_lowercase(), EVERY_STATEMENT.replace('\n', "\r")] {
         assert_eq!(sound(&text), sound(EVERY_STATEMENT));
     }
     assert_eq!(sound(&sound(EVERY_STATEMENT).replace(' ', "\n\t")), sound(EVERY_STATEMENT));
+}
+
+#[test]
+fn only_the_names_given_to_plans_wakes_and_views_keep_their_letter_case() {
+    assert_eq!(
+        sound("LET Up = HOD view Desk levels wake Jolt when UP deliver DESK plan Dip-2 arm DIP-2"),
+        "LET up = hod VIEW Desk levels WAKE Jolt WHEN up DELIVER desk PLAN Dip-2 ARM dip-2"
+    );
 }
 
 #[test]

@@ -1,0 +1,56 @@
+//! `kestrelc fmt`.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use super::failure::Failure;
+use super::{document, files};
+use crate::check::{self, Analysis};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The documents, or folders of them; `-` formats standard input to standard output
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Write nothing; name the files that would change, and exit with 1 if there are any
+    #[arg(long)]
+    check: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Failure> {
+    let paths = document::paths(&arguments.files)?;
+    // A file that cannot be read stops the command before it has changed any.
+    let texts = paths.iter().map(|path| document::read_text(path)).collect::<Result<Vec<_>, _>>()?;
+    let mut ok = true;
+    for (path, text) in paths.iter().zip(&texts) {
+        match formatted(path, text) {
+            None => ok = false,
+            Some(formatted) if path == "-" && !arguments.check => io::stdout().write_all(formatted.as_bytes())?,
+            Some(formatted) if formatted == *text => {}
+            Some(_) if arguments.check => {
+                ok = false;
+                tell(path, "not formatted");
+            }
+            Some(formatted) => {
+                files::write_whole(path, formatted.as_bytes())?;
+                tell(path, "formatted");
+            }
+        }
+    }
+    if ok { Ok(()) } else { Err(Failure::Reported) }
+}
+
+/// Prints the errors of a text that does not parse.
+fn formatted(path: &Path, text: &str) -> Option<String> {
+    let report = |diagnostics| {
+        let mut analysis = Analysis { diagnostics, ..Analysis::default() };
+        analysis.sources.add(document::name_of(path), text);
+        let _ = document::accept(analysis);
+    };
+    check::format(text).map_err(report).ok()
+}
+
+fn tell(path: &Path, verdict: &str) {
+    // A closed pipe must neither leave the other files undone nor turn a difference into success.
+    let _ = writeln!(io::stdout(), "{}: {verdict}", document::name_of(path).replace(char::is_control, "\u{fffd}"));
+}
