@@ -5,6 +5,7 @@ mod check;
 mod cli;
 mod diagnostic;
 mod instance;
+mod library;
 mod market;
 mod report;
 mod series;
@@ -14,3 +15,4 @@ mod tape;
 
 #[doc(hidden)]
 pub use cli::main;
+pub use library::{CompileError, Program, compile};
