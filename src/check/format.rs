@@ -15,3 +15,8 @@ pub fn format(text: &str) -> Result<String, Vec<Diagnostic>> {
         known.find(|known| known.eq_ignore_ascii_case(name))
     })
 }
+
+#[cfg(test)]
+mod generate;
+#[cfg(test)]
+mod tests;

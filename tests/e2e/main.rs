@@ -4,6 +4,7 @@ mod check;
 mod docs;
 mod eval;
 mod fix;
+mod fmt;
 mod naive;
 mod no_lookahead;
 mod starters;

@@ -6,19 +6,26 @@ pub const INDENT: usize = 2;
 /// A comment at the end of a line does not count.
 const WIDTH: usize = 100;
 
+#[derive(Default)]
+pub struct Line {
+    pub text: String,
+    /// The comment after the text.
+    pub comment: Option<String>,
+}
+
 type Words<'w> = &'w [&'w Word];
 
 /// Writes whole lines, with every comment but those above the first word.
-pub fn write(page: &mut String, words: Words, indent: usize) {
+pub fn write(page: &mut Vec<Line>, words: Words, indent: usize) {
     write_hanging(page, words, indent, indent + INDENT);
 }
 
-pub fn write_comments(page: &mut String, remarks: &[Remark], indent: usize) {
-    page.extend(remarks.iter().map(|remark| format!("{:indent$}{}\n", "", remark.text)));
+pub fn write_comments(page: &mut Vec<Line>, remarks: &[Remark], indent: usize) {
+    page.extend(remarks.iter().map(|remark| Line { text: " ".repeat(indent) + &remark.text, comment: None }));
 }
 
 /// `hang` is the indent of the lines after the first.
-fn write_hanging(page: &mut String, words: Words, indent: usize, hang: usize) {
+fn write_hanging(page: &mut Vec<Line>, words: Words, indent: usize, hang: usize) {
     let is_whole = !has_inner_comments(words);
     if is_whole && indent + width(words) <= WIDTH {
         return write_line(page, words, indent);
@@ -56,16 +63,10 @@ fn fill<'w>(words: Words<'w>, pieces: impl Iterator<Item = Words<'w>>, indent: u
     lines
 }
 
-fn write_line(page: &mut String, words: Words, indent: usize) {
-    page.push_str(&" ".repeat(indent));
-    for (at, word) in words.iter().enumerate() {
-        if at > 0 && !word.joins_previous {
-            page.push(' ');
-        }
-        page.push_str(&word.text);
-        page.extend(word.beside.iter().flat_map(|comment| ["  ", comment]));
-    }
-    page.push('\n');
+fn write_line(page: &mut Vec<Line>, words: Words, indent: usize) {
+    let mut text = " ".repeat(indent) + &words[0].text;
+    text.extend(words[1..].iter().flat_map(|word| [if word.joins_previous { "" } else { " " }, &word.text]));
+    page.push(Line { text, comment: words[words.len() - 1].beside.clone() });
 }
 
 fn width(words: Words) -> usize {

@@ -1,12 +1,15 @@
 //! Statements and clauses, each on its line, and the blank lines and comments between them.
 
-use super::fold::{self, INDENT};
+use super::fold::{self, INDENT, Line};
 use super::words::{Remark, Word};
 use crate::diagnostic::Span;
 use crate::syntax::ast::{ClauseWord, Document, Plan, StatementKind};
 
+/// A longer line would push its neighbours' comments off the screen.
+const WIDEST_ALIGNED: usize = 60;
+
 pub fn lay_out(document: &Document, words: &[Word]) -> String {
-    let mut page = String::new();
+    let mut page = Vec::new();
     let mut follows_plan = false;
     for statement in &document.statements {
         let words = within(words, statement.span);
@@ -21,10 +24,18 @@ pub fn lay_out(document: &Document, words: &[Word]) -> String {
     if let Some(end) = words.last() {
         between_statements(&mut page, end, follows_plan, false);
     }
-    if page.ends_with("\n\n") {
-        page.pop();
-    }
-    page
+    page.pop_if(|line| line.text.is_empty());
+    page.split_inclusive(|line| line.text.is_empty()).flat_map(aligned).collect()
+}
+
+/// Between two blank lines, the comments that end lines start in one column.
+fn aligned(paragraph: &[Line]) -> impl Iterator<Item = String> {
+    let widths = paragraph.iter().filter(|line| line.comment.is_some()).map(|line| line.text.chars().count());
+    let column = widths.filter(|&width| width <= WIDEST_ALIGNED).max().unwrap_or(0);
+    paragraph.iter().map(move |Line { text, comment }| match comment {
+        Some(comment) => format!("{text:column$}  {comment}\n"),
+        None => format!("{text}\n"),
+    })
 }
 
 fn within(words: &[Word], span: Span) -> &[Word] {
@@ -33,7 +44,7 @@ fn within(words: &[Word], span: Span) -> &[Word] {
 }
 
 /// Writes what comes before a statement's first word. Indented comments right under a plan stay in it.
-fn between_statements(page: &mut String, next: &Word, follows_plan: bool, needs_blank_line: bool) {
+fn between_statements(page: &mut Vec<Line>, next: &Word, follows_plan: bool, needs_blank_line: bool) {
     let is_in_plan =
         |remark: &&Remark| follows_plan && !remark.gap.has_blank_line() && remark.gap.indent > next.gap.indent;
     let (in_plan, outside) = next.above.split_at(next.above.iter().take_while(is_in_plan).count());
@@ -47,9 +58,9 @@ fn between_statements(page: &mut String, next: &Word, follows_plan: bool, needs_
     blank_line(page, next.gap.has_blank_line());
 }
 
-fn blank_line(page: &mut String, is_wanted: bool) {
+fn blank_line(page: &mut Vec<Line>, is_wanted: bool) {
     if is_wanted && !page.is_empty() {
-        page.push('\n');
+        page.push(Line::default());
     }
 }
 
@@ -59,7 +70,7 @@ struct Item<'w> {
     words: &'w [Word],
 }
 
-fn plan(page: &mut String, plan: &Plan, words: &[Word]) {
+fn plan(page: &mut Vec<Line>, plan: &Plan, words: &[Word]) {
     let items = plan.clauses.iter().map(|clause| Item { kind: clause.kind.word(), words: within(words, clause.span) });
     let items = in_order(items.collect());
     let (header, clauses) = items.split_at(items.iter().take_while(|item| item.is_header()).count());
