@@ -2,6 +2,7 @@
 
 use super::checker::Checker;
 use super::cycles::{self, Link};
+use super::imports::ROOT;
 use super::names::{Meaning, word_of};
 use super::value::{Frame, Place, Value};
 use crate::diagnostic::{Diagnostic, Span};
@@ -55,6 +56,9 @@ impl Checker<'_> {
         let mut links = Vec::new();
         let is_sound = if is_param {
             self.param(written)
+        } else if written.name.span.file != ROOT {
+            // What is wrong in an imported LET matters only where it is used, and is told there.
+            self.parameters(&written.parameters).map(|()| self.links(&written.value, &written.parameters, &mut links))
         } else {
             self.parameters(&written.parameters).map(|()| self.survey(&written.value, &written.parameters, &mut links))
         };
@@ -88,6 +92,15 @@ impl Checker<'_> {
         for operand in operands(expr) {
             self.survey(operand, parameters, links);
         }
+    }
+
+    fn links(&self, expr: &Expr, parameters: &[Name], links: &mut Vec<Link>) {
+        if let Some((name, arguments)) = word_of(expr)
+            && let Some(Meaning::Definition(to)) = self.meaning(&name, arguments.is_some(), parameters)
+        {
+            links.push(Link { to, span: name.span });
+        }
+        operands(expr).for_each(|operand| self.links(operand, parameters, links));
     }
 
     fn recursion(&mut self, cycle: &[Link]) {
@@ -164,6 +177,9 @@ impl Checker<'_> {
         for place in 0..self.scope.definitions.len() {
             let Definition { written, is_used: false, .. } = self.scope.definitions[place] else { continue };
             let name = &written.name;
+            if name.span.file != ROOT {
+                continue;
+            }
             let warning = Diagnostic::warning("W0201", name.span, format!("`{}` is never used", name.text));
             self.report(warning.label("defined here").help("use it or remove it"));
         }

@@ -2,6 +2,7 @@
 
 use super::checker::Checker;
 use super::cycles::Link;
+use super::imports::{Kind, Linked, defined_by};
 use super::typed::{
     BandKind, Document, ExprId, Instruments, Pane, RegimeLine, RegimeTag, Timeframe, Type, Using, View,
 };
@@ -9,12 +10,13 @@ use super::value::Place;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::market::{Calendar, Duration, Number, Symbol};
 use crate::syntax::ast::{self, Expr, Statement, StatementKind};
-use crate::syntax::{canonical, canonical_expression};
+use crate::syntax::canonical_expression;
 
 impl<'a> Checker<'a> {
     /// What it gives is whole only if nothing was reported.
-    pub fn document(&mut self, written: &'a ast::Document) -> Option<Document> {
-        self.declare(written);
+    pub fn document(&mut self, linked: &'a Linked) -> Option<Document> {
+        let written = &linked.document;
+        self.declare(linked);
         self.definitions();
         let market = self.document_using(written);
         let mut document = empty(self.calendar.unwrap_or(Calendar::Nyse), Using { pairs: Vec::new() });
@@ -51,9 +53,17 @@ impl<'a> Checker<'a> {
         self.arm_cycles(&arms);
         self.scalp_interval(&document, bars_interval);
         self.unused_definitions();
+        let named = written.statements.iter().filter_map(defined_by);
+        self.unused_imports(named.filter(|(kind, _)| *kind != Kind::Value).map(|(_, name)| name));
         document.using = market.map(|market| market.using).or_else(|| Some(document.plans.first()?.using.clone()))?;
         document.windows = windows.into_iter().map(|(window, _)| window).collect();
-        Some(Document { canonical: canonical(written), exprs: std::mem::take(&mut self.exprs), ..document })
+        let (canonical, imports) = linked.canonical.split_first()?;
+        Some(Document {
+            canonical: canonical.clone(),
+            imports: imports.to_vec(),
+            exprs: std::mem::take(&mut self.exprs),
+            ..document
+        })
     }
 
     pub fn lone_expression(&mut self, expr: &Expr, calendar: Calendar, symbol: Symbol) -> Option<Document> {
@@ -120,6 +130,7 @@ pub fn tag(written: &ast::RegimeTag) -> RegimeTag {
 fn empty(calendar: Calendar, using: Using) -> Document {
     Document {
         canonical: String::new(),
+        imports: Vec::new(),
         calendar,
         using,
         exprs: Default::default(),

@@ -38,7 +38,10 @@ impl Checker<'_> {
     fn sweep(&mut self, sweep: &ast::Sweep) -> Option<()> {
         let definition = self.scope.values.find(&sweep.param).map(|(place, _)| &self.scope.definitions[place]);
         let Some(param) = definition.filter(|definition| definition.is_param).map(|param| param.written) else {
-            let params = self.scope.definitions.iter().filter(|definition| definition.is_param);
+            let params = self.scope.definitions.iter().filter(|definition| {
+                definition.is_param
+                    && self.scope.values.find_in(sweep.param.span.file, &definition.written.name).is_some()
+            });
             return self.refuse(self.unknown(
                 "PARAM",
                 &sweep.param,

@@ -16,6 +16,7 @@ mod expect;
 mod fix;
 mod format;
 mod grade;
+mod imports;
 mod level;
 mod names;
 mod operators;
@@ -23,6 +24,7 @@ mod params;
 mod plan;
 mod proof;
 mod scope;
+pub mod stdlib;
 #[cfg(test)]
 mod testing;
 mod ticket;
@@ -31,13 +33,18 @@ pub mod typed;
 mod using;
 mod value;
 
+use std::sync::Arc;
+
 use crate::diagnostic::{Diagnostic, Sources, Span};
 use crate::market::{Calendar, Symbol};
-use crate::syntax;
+use crate::syntax::{self, Parsed, ast};
+use builtins::Builtin;
 pub use card::card;
 use checker::Checker;
 pub use fix::mend;
 pub use format::format;
+use imports::{Files, Kind};
+pub use imports::{ImportFault, ImportedFile, Importer};
 pub use proof::{Proof, prove};
 use typed::{Checked, Type};
 
@@ -45,6 +52,8 @@ use typed::{Checked, Type};
 pub struct Options {
     /// The name and new value of each `PARAM` to replace.
     pub set: Vec<(String, String)>,
+    /// Without one, a document can import only from `std/`.
+    pub importer: Option<Arc<dyn Importer>>,
 }
 
 /// All that a check finds out.
@@ -73,27 +82,54 @@ pub struct Reference {
 /// Checks the document `text`, which messages call `name`.
 pub fn check(name: &str, text: &str, options: &Options) -> Analysis {
     let mut sources = Sources::default();
-    let mut parsed = syntax::parse(text, sources.add(name, text));
-    if parsed.diagnostics.iter().any(Diagnostic::is_limit) {
-        return Analysis { sources, diagnostics: parsed.diagnostics, ..Analysis::default() };
-    }
-    let usage_error = params::set(&mut parsed.tree, &options.set, &mut sources).err();
-    // A `PARAM` that did not parse is the document's fault.
-    if usage_error.is_some() && !parsed.diagnostics.iter().any(Diagnostic::is_error) {
+    let parsed = syntax::parse(text, sources.add(name, text));
+    let mut files = Files::load(parsed, &mut sources, options.importer.as_deref());
+    let found = std::mem::take(&mut files.diagnostics);
+    let usage_error = params::set(files.params(), &options.set, &mut sources).err();
+    // A `PARAM` that did not parse, or could not be imported, is the document's fault.
+    if usage_error.is_some() && !found.iter().any(Diagnostic::is_error) {
         return Analysis { sources, usage_error, ..Analysis::default() };
     }
+    let linked = files.link();
+    let mut analysis = match found.iter().find(|diagnostic| diagnostic.is_limit()) {
+        Some(limit) => Analysis { diagnostics: vec![limit.clone()], ..Analysis::default() },
+        None => {
+            let mut checker = Checker::new(&sources, found);
+            let document = checker.document(&linked);
+            checker.finish(document)
+        }
+    };
+    analysis.diagnostics.iter_mut().for_each(|diagnostic| linked.imports.relate(diagnostic));
+    Analysis { sources, ..analysis }
+}
+
+/// Checks the `canonical` and `imports` of a checked document again, which needs none of its files.
+pub fn check_saved(canonical: &str, imports: &[String]) -> Analysis {
+    let importer = Arc::new(imports::Saved(imports.to_vec()));
+    check("saved document", canonical, &Options { importer: Some(importer), ..Options::default() })
+}
+
+/// Checks one expression of any type, as a document whose one view shows it. All of `std/` is in sight.
+pub fn check_expression(text: &str, calendar: Calendar, symbol: Symbol) -> Analysis {
+    let mut sources = Sources::default();
+    let parsed = syntax::parse_expression(text, sources.add("expression", text));
+    let linked = Files::load(Parsed { tree: prelude(), diagnostics: Vec::new() }, &mut sources, None).link();
     let mut checker = Checker::new(&sources, parsed.diagnostics);
-    let document = checker.document(&parsed.tree);
+    checker.declare(&linked);
+    checker.definitions();
+    let document = checker.lone_expression(&parsed.tree, calendar, symbol);
     let analysis = checker.finish(document);
     Analysis { sources, ..analysis }
 }
 
-/// Checks one expression of any type, as a document whose one view shows it.
-pub fn check_expression(text: &str, calendar: Calendar, symbol: Symbol) -> Analysis {
-    let mut sources = Sources::default();
-    let parsed = syntax::parse_expression(text, sources.add("expression", text));
-    let mut checker = Checker::new(&sources, parsed.diagnostics);
-    let document = checker.lone_expression(&parsed.tree, calendar, symbol);
-    let analysis = checker.finish(document);
-    Analysis { sources, ..analysis }
+/// A document that imports each `LET` and `PARAM` of `std/` that would hide no built-in.
+fn prelude() -> ast::Document {
+    let span = Span::default();
+    let name = |text: &str| ast::Name { text: text.into(), span };
+    let is_built_in = |name: &str| Builtin::find(name, true).or(Builtin::find(name, false)).is_some();
+    let values = stdlib::entries().iter().filter(|entry| entry.kind == Kind::Value && !is_built_in(&entry.name));
+    let imports = values.map(|entry| ast::Import { names: vec![name(&entry.name)], path: Some(name(entry.module)) });
+    let statements =
+        imports.map(|import| ast::Statement { kind: ast::StatementKind::Import(import), keyword: span, span });
+    ast::Document { statements: statements.collect(), ..ast::Document::default() }
 }

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use super::algebra::Readings;
 use super::builtins::{Allowed, BUILTINS, Builtin, Form};
 use super::checker::Checker;
+use super::imports::Kind;
 use super::operators::DEEPEST;
 use super::typed::{BarField, ExprKind, MarketSeries, PlanFlag, TradeSeries, Type};
 use super::value::{Owner, Place, Role, Value};
@@ -143,7 +144,12 @@ impl Checker<'_> {
     fn unknown_value<T>(&mut self, name: &Name, called: bool, parameters: &[Name]) -> Option<T> {
         let builtins = BUILTINS.iter().filter(|builtin| builtin.is_function() == called).map(|builtin| builtin.name());
         let others = parameters.iter().map(|name| name.text.as_str()).chain(WORDS.map(|(spelling, _)| spelling));
-        let known = self.scope.values.spellings().map(|name| name as &str).chain(builtins.map(|name| name as &str));
+        let known = self
+            .scope
+            .values
+            .spellings(name.span.file)
+            .map(|name| name as &str)
+            .chain(builtins.map(|name| name as &str));
         let what = if called { "function" } else { "series, LET or PARAM" };
         let mut error = self.unknown(what, name, known.chain(others.filter(|_| !called)))?;
         if self.scope.plans.find(name).is_some() {
@@ -151,6 +157,8 @@ impl Checker<'_> {
         } else if let Some(ours) = synonym(&name.key()).filter(|_| !called) {
             error.fixes.clear();
             error = error.help(format!("Kestrel calls it `{ours}`")).replace_with(ours);
+        } else {
+            error = self.offer_import(error, Kind::Value, name);
         }
         self.refuse(error)
     }

@@ -3,17 +3,15 @@
 use super::checker::Checker;
 use super::typed::Type;
 use crate::diagnostic::{Diagnostic, Sources};
-use crate::syntax::ast::{self, Expr, ExprKind, Literal, StatementKind, UnaryOp, Unit};
+use crate::syntax::ast::{self, Expr, ExprKind, Literal, UnaryOp, Unit};
 use crate::syntax::{canonical_expression, parse_expression};
 
 /// Puts each new value in its `PARAM`'s place, or says what is wrong with it.
-pub fn set(document: &mut ast::Document, values: &[(String, String)], sources: &mut Sources) -> Result<(), String> {
-    let mut params: Vec<&mut ast::Definition> = (document.statements.iter_mut())
-        .filter_map(|statement| match &mut statement.kind {
-            StatementKind::Param(param) => Some(param),
-            _ => None,
-        })
-        .collect();
+pub fn set(
+    mut params: Vec<&mut ast::Definition>,
+    values: &[(String, String)],
+    sources: &mut Sources,
+) -> Result<(), String> {
     for (name, text) in values {
         let flag = format!("--set {name}={text}");
         let parsed = parse_expression(text, sources.add(format!("--set {name}"), text));
@@ -92,7 +90,7 @@ mod tests {
     const TEXT: &str = "USING XYZ PARAM n = 10 PARAM room = -1% PLAN a budget 1R DO buy n STOP room";
 
     fn with(name: &str, value: &str) -> Analysis {
-        check("plan.kst", TEXT, &Options { set: vec![(name.into(), value.into())] })
+        check("plan.kst", TEXT, &Options { set: vec![(name.into(), value.into())], ..Options::default() })
     }
 
     rules! { formula "E0311" ["PARAM n = 2 * 5\n~ DO buy n"] }

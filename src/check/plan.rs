@@ -5,6 +5,7 @@ use indexmap::IndexMap;
 use super::checker::{Checker, every, optional};
 use super::cycles::{self, Link};
 use super::document::tag;
+use super::imports::Kind;
 use super::level::Position;
 use super::ticket::Terms;
 use super::typed::{Exit, ExprId, Plan, RegimeTag, Reload, Type, Using};
@@ -170,6 +171,7 @@ impl Checker<'_> {
     fn gate(&mut self, tags: &[ast::RegimeTag]) -> Vec<RegimeTag> {
         let mut seen = IndexMap::new();
         for name in tags.iter().map(|tag| &tag.regime) {
+            self.is_left_behind(Kind::Regime, name);
             if let Some(first) = seen.insert(name.key(), name.span) {
                 let error =
                     Diagnostic::error("E0202", name.span, format!("this gate names the regime `{}` twice", name.text));

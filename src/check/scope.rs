@@ -1,13 +1,16 @@
 //! The names that a document defines, and what to say of one that it does not.
 
+use std::cell::Cell;
+
 use indexmap::{IndexMap, IndexSet};
 
 use super::checker::Checker;
 use super::definitions::Definition;
-use crate::diagnostic::{Diagnostic, Span};
-use crate::syntax::ast::{self, Name, StatementKind};
+use super::imports::{Imports, Kind, Linked, defined_by};
+use crate::diagnostic::{Diagnostic, FileId, Span};
+use crate::syntax::ast::{Name, StatementKind};
 
-/// The names in sight in one file. They match in any letter case.
+/// The names in sight in each file. They match in any letter case.
 #[derive(Default)]
 pub struct Scope<'a> {
     /// Every `LET` and `PARAM`, of whichever file, in the order written.
@@ -17,70 +20,97 @@ pub struct Scope<'a> {
     pub views: Names<'a>,
     wakes: Names<'a>,
     /// Names that a broken statement or a refused import may define.
-    doubtful: IndexSet<String>,
+    pub doubtful: IndexSet<(FileId, String)>,
+    pub imports: Option<&'a Imports>,
+}
+
+impl<'a> Scope<'a> {
+    /// Regimes have none, since a tape may set them too.
+    pub fn names_mut(&mut self, kind: Kind) -> Option<&mut Names<'a>> {
+        match kind {
+            Kind::Value => Some(&mut self.values),
+            Kind::Plan => Some(&mut self.plans),
+            Kind::View => Some(&mut self.views),
+            Kind::Wake => Some(&mut self.wakes),
+            Kind::Regime => None,
+        }
+    }
 }
 
 /// Names of one kind, each with its place among the things of that kind.
 #[derive(Default)]
 pub struct Names<'a> {
-    places: IndexMap<String, (usize, &'a Name)>,
+    places: IndexMap<(FileId, String), Binding<'a>>,
     count: usize,
+}
+
+struct Binding<'a> {
+    place: usize,
+    definition: &'a Name,
+    /// The definition, or the name in an `IMPORT`.
+    written: &'a Name,
+    is_used: Cell<bool>,
 }
 
 impl<'a> Names<'a> {
     /// Gives the next place to `name`; an earlier holder of the name keeps it, and is returned.
     fn add(&mut self, name: &'a Name) -> Option<&'a Name> {
         self.count += 1;
-        let (place, first) = *self.places.entry(name.key()).or_insert((self.count - 1, name));
-        (place != self.count - 1 && !name.text.is_empty()).then_some(first)
+        self.alias(name, self.count - 1, name)
     }
 
+    /// Lets `name` stand, in its file, for the thing at `place`; an earlier holder is returned instead.
+    pub fn alias(&mut self, name: &'a Name, place: usize, definition: &'a Name) -> Option<&'a Name> {
+        let binding = Binding { place, definition, written: name, is_used: Cell::new(false) };
+        let first = self.places.entry((name.span.file, name.key())).or_insert(binding).written;
+        (!std::ptr::eq(first, name) && !name.text.is_empty()).then_some(first)
+    }
+
+    /// What a name means in the file in which it is written.
     pub fn find(&self, name: &Name) -> Option<(usize, &'a Name)> {
-        self.places.get(&name.key()).copied()
+        self.find_in(name.span.file, name)
     }
 
-    pub fn spellings(&self) -> impl Iterator<Item = &'a str> {
-        self.places.values().map(|(_, name)| name.text.as_str())
+    pub fn find_in(&self, file: FileId, name: &Name) -> Option<(usize, &'a Name)> {
+        let binding = self.places.get(&(file, name.key()))?;
+        binding.is_used.set(true);
+        Some((binding.place, binding.definition))
+    }
+
+    /// The place of what `name` stands for, if nothing has looked it up.
+    pub fn unused(&self, name: &Name) -> Option<usize> {
+        let binding = self.places.get(&(name.span.file, name.key()))?;
+        (!binding.is_used.get()).then_some(binding.place)
+    }
+
+    pub fn spellings(&self, file: FileId) -> impl Iterator<Item = &'a str> {
+        let written = self.places.values().map(|binding| binding.written);
+        written.filter(move |name| name.span.file == file).map(|name| name.text.as_str())
     }
 }
 
 impl<'a> Checker<'a> {
     /// Brings every name into sight, so that the order of statements does not matter.
-    pub fn declare(&mut self, document: &'a ast::Document) {
-        self.scope.doubtful.extend(document.unparsed_words.iter().map(Name::key));
-        for statement in &document.statements {
-            let (what, name, first) = match &statement.kind {
-                StatementKind::Let(written) | StatementKind::Param(written) => {
-                    let is_param = matches!(statement.kind, StatementKind::Param(_));
-                    self.scope.definitions.push(Definition::new(written, is_param));
-                    ("LET or PARAM", &written.name, self.scope.values.add(&written.name))
-                }
-                StatementKind::Plan(plan) => ("plan", &plan.name, self.scope.plans.add(&plan.name)),
-                StatementKind::View(view) => ("view", &view.name, self.scope.views.add(&view.name)),
-                StatementKind::Wake(wake) => ("wake", &wake.name, self.scope.wakes.add(&wake.name)),
-                StatementKind::Import(import) => {
-                    self.import(import, statement.span);
-                    continue;
-                }
-                _ => continue,
-            };
-            if let Some(first) = first {
-                self.duplicate(what, name, first.span);
-                // Nobody knows which of the two a use means.
-                if let (StatementKind::Let(_) | StatementKind::Param(_), Some((place, _))) =
-                    (&statement.kind, self.scope.values.find(name))
-                {
-                    self.scope.definitions[place].is_sound = false;
-                }
+    pub fn declare(&mut self, linked: &'a Linked) {
+        for statement in &linked.document.statements {
+            if let StatementKind::Let(written) | StatementKind::Param(written) = &statement.kind {
+                let is_param = matches!(statement.kind, StatementKind::Param(_));
+                self.scope.definitions.push(Definition::new(written, is_param));
+            }
+            if let Some((kind, name)) = defined_by(statement)
+                && let Some(first) = self.scope.names_mut(kind).and_then(|names| names.add(name))
+            {
+                self.duplicate(kind.word(), name, first.span);
+                self.distrust(kind, name);
             }
         }
+        self.declare_imports(&linked.imports);
     }
 
-    fn import(&mut self, import: &ast::Import, span: Span) {
-        self.scope.doubtful.extend(import.names.iter().map(Name::key));
-        if import.path.is_some() {
-            let error = Diagnostic::error("E0205", span, "IMPORT is not supported yet");
-            self.report(error.label("nothing is read from there").help("copy the definitions into this document"));
+    /// Nobody knows which of two values with one name a use means.
+    pub fn distrust(&mut self, kind: Kind, name: &Name) {
+        if let (Kind::Value, Some((place, _))) = (kind, self.scope.values.find(name)) {
+            self.scope.definitions[place].is_sound = false;
         }
     }
 
@@ -90,24 +120,28 @@ impl<'a> Checker<'a> {
     }
 
     pub fn plan_named(&mut self, name: &Name) -> Option<usize> {
-        self.look_up("plan", name, |scope| &scope.plans)
+        self.look_up(Kind::Plan, name, |scope| &scope.plans)
     }
 
     pub fn view_named(&mut self, name: &Name) -> Option<usize> {
-        self.look_up("view", name, |scope| &scope.views)
+        self.look_up(Kind::View, name, |scope| &scope.views)
     }
 
-    fn look_up(&mut self, what: &str, name: &Name, names: for<'s> fn(&'s Scope<'a>) -> &'s Names<'a>) -> Option<usize> {
+    fn look_up(&mut self, kind: Kind, name: &Name, names: for<'s> fn(&'s Scope<'a>) -> &'s Names<'a>) -> Option<usize> {
         let Some((place, definition)) = names(&self.scope).find(name) else {
-            let known = names(&self.scope).spellings();
-            return self.refuse(self.unknown(what, name, known)?);
+            if self.is_left_behind(kind, name) {
+                return None;
+            }
+            let error = self.unknown(kind.word(), name, names(&self.scope).spellings(name.span.file))?;
+            let error = self.offer_import(error, kind, name);
+            return self.refuse(error);
         };
         self.refer(name.span, Some(definition.span), None);
         Some(place)
     }
 
     pub fn is_doubtful(&self, name: &Name) -> bool {
-        name.text.is_empty() || self.scope.doubtful.contains(&name.key())
+        name.text.is_empty() || self.scope.doubtful.contains(&(name.span.file, name.key()))
     }
 
     /// The error for a name that is not among `known`, unless another fault explains its absence.
@@ -133,7 +167,7 @@ impl<'a> Checker<'a> {
 }
 
 /// The names fewest slips of the finger away, if any is close.
-fn nearest<'k>(name: &str, known: &[&'k str]) -> Vec<&'k str> {
+pub fn nearest<'k>(name: &str, known: &[&'k str]) -> Vec<&'k str> {
     const LONGEST: usize = 64;
     let name = name.to_lowercase();
     let most = (name.len() / 3).clamp(usize::from(name.len() > 2), 3);
@@ -173,7 +207,6 @@ mod tests {
             "USING AAPL, MSFT, aapl",
             "~ regime {intraday: trend, intraday: chop} DO buy 1",
         ]
-        import "E0205" ["IMPORT macd FROM std/momentum\n~ WHEN macd(5m) > 0 DO buy 1"]
     }
 
     #[test]

@@ -21,6 +21,9 @@ impl std::ops::Deref for Checked {
 pub struct Document {
     /// The text without comments or layout, with the values of its `PARAM`s as set. Ids hash this.
     pub canonical: String,
+    /// The canonical text of each imported file, in the order first met. These texts and `canonical`
+    /// name an import by its place here, and ids hash them too.
+    pub imports: Vec<String>,
     pub calendar: Calendar,
     pub using: Using,
     pub exprs: Exprs,

@@ -3,10 +3,12 @@
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use walkdir::WalkDir;
 
 use super::failure::Failure;
+use super::imports::Disk;
 use crate::check::typed::Checked;
 use crate::check::{self, Analysis, Options};
 use crate::diagnostic::{Diagnostic, render};
@@ -69,7 +71,8 @@ pub fn analyse(path: &Path, set: &[(String, String)]) -> Result<Analysis, Failur
 
 /// Checks `text` as if it stood in the file at `path`.
 pub fn analyse_text(path: &Path, text: &str, set: &[(String, String)]) -> Analysis {
-    check::check(&name_of(path), text, &Options { set: set.to_vec() })
+    let importer = Arc::new(Disk { document: name_of(path) });
+    check::check(&name_of(path), text, &Options { set: set.to_vec(), importer: Some(importer) })
 }
 
 /// The files named, with each folder replaced by the documents below it, in order of name.

@@ -7,6 +7,7 @@ mod eval;
 mod failure;
 mod files;
 mod fmt;
+mod imports;
 mod new;
 mod progress;
 mod run;

@@ -29,6 +29,8 @@ pub struct SavedRun {
 struct Manifest<'a> {
     format: u32,
     document: &'a str,
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    imports: &'a [String],
     settings: &'a Settings,
     from: Option<String>,
 }
@@ -37,7 +39,16 @@ impl SavedRun {
     pub fn begin(folder: &Path, document: &Checked, settings: &Settings, period: Period) -> Result<Self, Failure> {
         let saved = Self { folder: folder.to_owned(), is_finished: folder.join(RESULT).exists(), bus: Vec::new() };
         let from = period.from.map(|day| day.to_string());
-        saved.keep(MANIFEST, &json(&Manifest { format: FORMAT, document: &document.canonical, settings, from })?)?;
+        saved.keep(
+            MANIFEST,
+            &json(&Manifest {
+                format: FORMAT,
+                document: &document.canonical,
+                imports: &document.imports,
+                settings,
+                from,
+            })?,
+        )?;
         Ok(saved)
     }
 

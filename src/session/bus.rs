@@ -49,6 +49,8 @@ pub enum Record<'a> {
         close: Timestamp,
         settings: &'a Settings,
         document: &'a str,
+        #[serde(skip_serializing_if = "<[_]>::is_empty")]
+        imports: &'a [String],
     },
     /// A ticket was sent. Without a limit, it is at the market.
     Order {

@@ -115,6 +115,7 @@ impl SessionCore {
             close: hours.close,
             settings: &desk.settings,
             document: &self.machine.program.document.canonical,
+            imports: &self.machine.program.document.imports,
         });
         let mut options =
             desk.held_legs().filter_map(|leg| Some((leg.symbol, desk.market[leg.symbol].option.as_ref()?)));
