@@ -1,6 +1,7 @@
 //! The whole language in one short text, for an agent's prompt.
 
 use super::builtins::{Allowed, BUILTINS};
+use super::stdlib;
 
 /// The built-ins come from the checker's own table, so the card cannot fall behind it.
 pub fn card() -> String {
@@ -14,7 +15,15 @@ pub fn card() -> String {
         let lines: String = members.map(|builtin| format!("\n{}: {}", builtin.signature, builtin.meaning)).collect();
         format!("\n## {title}{lines}")
     });
-    include_str!("card.md").replace("{built-ins}", &builtins.join("\n")).replace("\n## std/\n{std}\n", "")
+    include_str!("card.md").replace("{built-ins}", &builtins.join("\n")).replace("{std}", &modules())
+}
+
+fn modules() -> String {
+    let lines = stdlib::entries().chunk_by(|a, b| a.module == b.module).map(|entries| {
+        let signatures: Vec<_> = entries.iter().map(|entry| entry.signature.replace(' ', "")).collect();
+        format!("{}: {}", entries[0].module, signatures.join(" "))
+    });
+    lines.collect::<Vec<_>>().join("\n")
 }
 
 #[cfg(test)]

@@ -3,6 +3,7 @@
 mod check;
 mod docs;
 mod eval;
+mod examples;
 mod fix;
 mod fmt;
 mod imports;

@@ -1,0 +1,97 @@
+//! Tries each example with the commands in its comment, and holds its fills to what its name says.
+
+use std::fs;
+
+use jiff::civil::{Date, Weekday};
+
+use crate::visit::Visit;
+
+const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples");
+
+struct Fill {
+    date: Date,
+    symbol: String,
+    reason: String,
+    qty: f64,
+    price: f64,
+}
+
+fn fills(name: &str) -> Vec<Fill> {
+    let (path, text) = (format!("examples/{name}.kst"), fs::read_to_string(format!("{FOLDER}/{name}.kst")).unwrap());
+    let visit = Visit::new().file(&path, &text);
+    visit.run(&format!("check {path} --deny-warnings")).exits(0);
+    visit.run(&format!("fmt {path} --check")).exits(0);
+    let commands: Vec<_> = text.lines().filter_map(|line| line.strip_prefix("#   kestrelc ")).collect();
+    let [synth, run] = commands[..] else { panic!("{path} does not say how to try it") };
+    visit.run(synth).exits(0);
+    let result = visit.run(&format!("{run} --json")).exits(0).json();
+    let text = |value: &serde_json::Value| value.as_str().unwrap().to_owned();
+    let fills = result["sessions"].as_array().unwrap().iter().flat_map(|session| {
+        session["fills"].as_array().unwrap().iter().map(|fill| Fill {
+            date: text(&session["date"]).parse().unwrap(),
+            symbol: text(&fill["symbol"]),
+            reason: text(&fill["reason"]),
+            qty: text(&fill["qty"]).parse().unwrap(),
+            price: text(&fill["price"]).parse().unwrap(),
+        })
+    });
+    fills.collect()
+}
+
+/// Each entry with the fills that follow it.
+fn trades(fills: &[Fill]) -> impl Iterator<Item = &[Fill]> {
+    fills.chunk_by(|_, next| next.reason != "entry")
+}
+
+#[test]
+fn every_example_is_clean_formatted_and_trades() {
+    for entry in fs::read_dir(FOLDER).unwrap() {
+        // The README shows and runs `opening-range`.
+        let file = entry.unwrap().file_name().into_string().unwrap();
+        if let Some(name) = file.strip_suffix(".kst").filter(|name| *name != "opening-range") {
+            assert!(fills(name).len() >= 4, "{name} hardly trades");
+        }
+    }
+}
+
+#[test]
+fn the_standard_library_is_formatted() {
+    Visit::new().run_with(&["fmt", "--check", concat!(env!("CARGO_MANIFEST_DIR"), "/stdlib")], "").exits(0);
+}
+
+#[test]
+fn after_its_target_the_break_is_stopped_at_its_entry_price() {
+    let fills = fills("break-even");
+    let stopped: Vec<_> = trades(&fills).filter(|trade| trade.len() == 3 && trade[2].reason == "stop").collect();
+    assert!(!stopped.is_empty());
+    for trade in stopped {
+        assert_eq!((trade[1].qty, trade[2].price), ((trade[0].qty / 2.0).floor(), trade[0].price));
+    }
+}
+
+#[test]
+fn the_turtle_pyramids_to_four_units() {
+    let fills = fills("turtle");
+    assert_eq!(trades(&fills).map(|trade| trade.iter().filter(|fill| fill.reason == "reload").count()).max(), Some(3));
+}
+
+#[test]
+fn the_chandelier_rises_above_the_entry() {
+    let fills = fills("chandelier");
+    assert!(trades(&fills).any(|trade| matches!(trade, [entry, stop] if stop.price > entry.price)));
+}
+
+#[test]
+fn the_saver_buys_once_on_every_monday() {
+    let fills = fills("weekly-dca");
+    assert!(fills.len() >= 45 && fills.is_sorted_by(|a, b| a.date < b.date), "{}", fills.len());
+    for Fill { date, qty, price, .. } in fills {
+        assert!(date.weekday() == Weekday::Monday && (350.0..=520.0).contains(&(qty * price)), "{date}");
+    }
+}
+
+#[test]
+fn the_watchlist_trades_each_symbol() {
+    let fills = fills("watchlist");
+    assert!(["AAPL", "MSFT", "NVDA"].iter().all(|symbol| fills.iter().any(|fill| fill.symbol == *symbol)));
+}
