@@ -82,8 +82,8 @@ impl Checker<'_> {
 
     /// Resolves every name in an expression without typing it.
     pub fn survey(&mut self, expr: &Expr, parameters: &[Name], links: &mut Vec<Link>) {
-        if let Some((name, arguments)) = word_of(expr) {
-            if let Some(Meaning::Definition(to)) = self.resolve(&name, arguments.map(<[_]>::len), parameters) {
+        if let Some((name, _)) = word_of(expr) {
+            if let Some(Meaning::Definition(to)) = self.resolve_use(expr, parameters) {
                 links.push(Link { to, span: name.span });
             }
         } else if let ExprKind::PlanState { plan, field } = &expr.kind {

@@ -135,9 +135,12 @@ impl Checker<'_> {
                     (if value.traits.sign == Some(Sign::Plus) { '+' } else { '-' }, self.constant(value));
                 let size = size.map_or(ONE, Number::abs);
                 let error = value.error("E0406", "a level with a sign needs a unit").label("a bare number is a price");
-                return self.refuse(
-                    error.help(format!("write `{sign}{size}%` for a percent, or `{sign}${size}` for dollars a share")),
-                );
+                let percent = size.times(Number::whole(100)).ok().filter(|_| size < ONE);
+                let fraction =
+                    percent.map(|percent| format!("`{sign}{percent}%` if it is a fraction, ")).unwrap_or_default();
+                let help =
+                    format!("write {fraction}`{sign}{size}%` for a percent, or `{sign}${size}` for dollars a share");
+                return self.refuse(error.help(help));
             }
             _ if readings.has(Type::Price) => return Some((LevelKind::Price, Type::Price)),
             Type::Multiple => return Some((LevelKind::Multiple, Type::Multiple)),

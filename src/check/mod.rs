@@ -14,6 +14,7 @@ mod definitions;
 mod document;
 mod expect;
 mod fix;
+mod foreign;
 mod format;
 mod grade;
 mod imports;

@@ -51,7 +51,7 @@ impl Checker<'_> {
     pub fn name(&mut self, expr: &Expr, at: Place) -> Option<Value> {
         let (name, arguments) = word_of(expr)?;
         let parameters = at.frame.map_or(&[][..], |frame| frame.parameters);
-        let Some(meaning) = self.resolve(&name, arguments.map(<[_]>::len), parameters) else {
+        let Some(meaning) = self.resolve_use(expr, parameters) else {
             arguments.into_iter().flatten().for_each(|argument| self.survey(argument, parameters, &mut Vec::new()));
             return None;
         };

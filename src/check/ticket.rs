@@ -158,13 +158,6 @@ impl Checker<'_> {
             Some(Escalation { limit: limit?, after: after?.0 })
         }));
         let (limit, cap, floor, mut escalations) = (limit?, cap?, floor?, escalations?);
-        if limit.is_none() && (cap.is_some() || floor.is_some() || !escalations.is_empty()) {
-            let error =
-                Diagnostic::error("E0413", written.span, "a market order takes any price, so nothing can bound it");
-            return self.refuse(
-                error.label("`cap`, `floor` and `esc` need a limit").help("start from one, as in `@ ask cap 101`"),
-            );
-        }
         if let Some((cap, floor)) = cap.zip(floor)
             && self.constant(cap).zip(self.constant(floor)).is_some_and(|(cap, floor)| cap < floor)
         {
@@ -202,7 +195,14 @@ mod tests {
         money_on_a_later_leg "E0314" ["~ DO buy 1 ATM C 0dte, buy 0.1R ATM P"]
         size_over_budget "E0403" ["~ DO buy 0.6R"]
         short_sale "E0404" ["~ DO sell 10 STOP +1%", "~ DO buy 10 ALSO sell 10", "~ DO buy 10 RELOAD WHEN spot > 1 sell 5"]
-        bounds_of_a_price "E0413" ["~ DO buy 1 @ mkt cap 100", "~ DO buy 1 @ mid cap 99 floor 100"]
+        bounds_of_a_price "E0413" ["~ DO buy 1 @ mid cap 99 floor 100"]
+    }
+
+    #[test]
+    fn a_market_order_may_be_bounded() {
+        let document = accepted("~ DO buy 1 @ mkt cap 101 esc ask 30s EXIT T-10 @ mkt floor 99");
+        let pricing = &document.plans[0].tickets[0].pricing;
+        assert!(pricing.limit.is_none() && pricing.cap.is_some() && pricing.escalations.len() == 1);
     }
 
     #[test]

@@ -24,7 +24,9 @@ impl Checker<'_> {
         let days = length.is_multiple_of(Duration::DAY).then_some(length.0 / Duration::DAY.0);
         let error = || value.error("E0312", "a timeframe is under 24h, or a whole number of sessions").label("neither");
         match days {
-            Some(days) if value.traits.in_days => Some(Timeframe::Sessions(days as u32)),
+            Some(days) if value.traits.in_days || self.calendar == Some(Calendar::Crypto) => {
+                Some(Timeframe::Sessions(days as u32))
+            }
             None if length < Duration::DAY && !value.traits.in_days => Some(Timeframe::Intraday(length)),
             Some(days) => self.refuse(error().help("`1d` is one session").replace_with(format!("{days}d"))),
             None => self.refuse(error().help("write it as `5m`, `4h`, `1d` or `5d`")),
@@ -239,6 +241,15 @@ fn stretches(window: &Window) -> [(Weekdays, u32, u32); 2] {
 #[cfg(test)]
 mod tests {
     use crate::check::testing::{accepted, rules};
+
+    #[test]
+    fn a_coins_session_is_24h() {
+        let bar = |timeframe| {
+            let document = accepted(&format!("USING BTC crypto PLAN a budget 1R DO buy 1 @ close({timeframe})"));
+            document.exprs[document.plans[0].tickets[0].pricing.limit.unwrap()].kind.clone()
+        };
+        assert_eq!(bar("24h"), bar("1d"));
+    }
 
     rules! {
         timeframe "E0312" ["~ WHEN spot > sma(5, 24h) DO buy 1", "~ WHEN spot > close(1.5d) DO buy 1"]

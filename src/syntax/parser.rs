@@ -67,7 +67,7 @@ impl<'t> Parser<'t> {
                     return Ok(());
                 }
                 let next = self.pending.iter().rev().find_map(|tokens| tokens.first());
-                let fault = Fault { phrase, miss, context: self.context };
+                let fault = Fault { phrase, miss, context: self.context, has_entry: self.tree.has_entry() };
                 let error = unexpected::report(&fault, next, self.grammar.is_expression());
                 self.tree.add_broken(phrase, error)?;
             }
@@ -89,7 +89,7 @@ impl<'t> Parser<'t> {
             return Ok(false);
         }
         let left_before = phrase.tokens.len() - miss.at;
-        for mend in mend::candidates(&Fault { phrase, miss, context: self.context }) {
+        for mend in mend::candidates(&Fault { phrase, miss, context: self.context, has_entry: self.tree.has_entry() }) {
             if !self.afford(phrase) {
                 break;
             }

@@ -112,6 +112,10 @@ impl Cutter<'_> {
             (Head::Clause(Exit | Invalidate | CancelIf), When) => at > 1 || token.starts_line,
             (Head::Clause(Reload), Do) => self.has_leg,
             (Head::Clause(Also), Do) => at > 1,
+            // Nor is `PLAN my plan budget 1R`.
+            (Head::Statement(Plan), Plan) => {
+                token.starts_line || self.tokens.get(at + 1).is_some_and(|next| !next.is_any(&[Budget, Ttl, When]))
+            }
             _ => true,
         }
     }

@@ -32,6 +32,10 @@ impl Tree {
         self.diagnostics.push(diagnostic);
     }
 
+    pub fn has_entry(&self) -> bool {
+        self.seen.iter().any(|(keyword, _)| *keyword == Keyword::Do)
+    }
+
     pub fn add(&mut self, phrase: Phrase, item: Item, repeats: Vec<Diagnostic>) -> Limited {
         self.diagnostics.extend(repeats);
         self.refuse_repeat(phrase);
@@ -151,7 +155,18 @@ impl Tree {
         };
         let error = Diagnostic::error("E0104", span, format!("a {owner} takes one `{text}`"));
         let error = error.label("this is the second").also(first, "this is the first");
+        let follows_entry = self.has_entry();
+        // A forgotten `PLAN` or `RELOAD` repeats the items after this one too, and is one fault.
+        match keyword {
+            Budget => self.seen.retain(|(seen, _)| *seen == Budget),
+            When => self.seen.retain(|(seen, _)| *seen != Do),
+            _ => {}
+        }
         self.report(match keyword {
+            Budget if follows_entry => error.help("keep one of the two, or open a new plan with `PLAN` and a name"),
+            When if follows_entry => {
+                error.help("join the triggers with `AND`, or add to the position with `RELOAD WHEN`")
+            }
             When => error.help("join the two triggers with `AND` or `OR`"),
             Do => error.help("`ALSO` sends a ticket once the one before it has filled").replace_with("ALSO"),
             Using => error.help("a `USING` after `PLAN` belongs to that plan; put it after the next plan's name"),

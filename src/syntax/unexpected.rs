@@ -3,15 +3,17 @@
 use super::ast::Literal;
 use super::keyword::Keyword::{self, *};
 use super::literal;
-use super::mend::Fault;
+use super::mend::{Fault, borrowed};
 use super::phrase::{Context, Head};
 use super::token::{Kind, Token, leading_name, span_of};
 use crate::diagnostic::Diagnostic;
 
 /// `next` is the keyword of the phrase that follows.
 pub fn report(fault: &Fault, next: Option<&Token>, is_expression: bool) -> Diagnostic {
-    let known = [bad_literal, window, bracket, symbol_in_leg, chained, nameless].iter().find_map(|rule| rule(fault));
-    match known {
+    let known = [borrowed::report, bad_literal, window, bracket, strikeless, symbol_in_leg, chained, nameless]
+        .iter()
+        .find_map(|rule| rule(fault));
+    match known.or_else(|| headless(fault, next)) {
         Some(error) => error,
         None if fault.phrase.head == Head::Stray && !is_expression => stray(&fault.phrase.tokens[0], fault.context),
         None => match form(fault.phrase.head) {
@@ -107,6 +109,26 @@ fn bracket(fault: &Fault) -> Option<Diagnostic> {
     let last = fault.before().filter(|last| fault.found().is_none() && !last.precedes_value())?;
     let error = Diagnostic::error("E0117", open.span, "this bracket is never closed");
     Some(error.label("opened here").also(last.span, "still open after this"))
+}
+
+/// `dip budget 1R`.
+fn headless(fault: &Fault, next: Option<&Token>) -> Option<Diagnostic> {
+    let tokens = fault.phrase.tokens;
+    let (name, length) = leading_name(tokens, None).filter(|_| fault.phrase.head == Head::Stray)?;
+    let after = tokens.get(length).or(next)?;
+    (after.is(Budget) && !after.starts_line && fault.context != Context::Wake).then(|| {
+        let error = Diagnostic::error("E0118", name.span, "a plan needs `PLAN` before its name");
+        error.fix("add `PLAN`", name.span.before(), "PLAN ")
+    })
+}
+
+/// `buy 3 C`.
+fn strikeless(fault: &Fault) -> Option<Diagnostic> {
+    let right =
+        fault.before().filter(|right| right.is_any(&[Call, Put]) && fault.miss.expected == Some("`C` or `P`"))?;
+    let help =
+        format!("put one after the size, as in `buy 3 ATM {0}`, `buy 3 25delta {0}` or `buy 3 520 {0}`", right.text);
+    Some(Diagnostic::error("E0118", right.span, "this option has no strike").label("which strike?").help(help))
 }
 
 /// `buy 100 SPY` reads as a strike that lacks its right.

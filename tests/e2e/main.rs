@@ -9,6 +9,7 @@ mod fmt;
 mod imports;
 mod naive;
 mod no_lookahead;
+mod slips;
 mod starters;
 mod stdlib;
 mod tape;

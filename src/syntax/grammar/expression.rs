@@ -5,11 +5,11 @@ use chumsky::prelude::*;
 use super::terminal::{Combine, days, mark, name, one, scan, time_of_day, word, word_of, zone};
 use super::{Notes, Rule, Tokens};
 use crate::diagnostic::Span;
-use crate::syntax::ast::{BinaryOp, ClockZone, Expr, ExprKind, Literal, Phase, Spanned, UnaryOp};
+use crate::syntax::ast::{BinaryOp, ClockZone, Expr, ExprKind, Literal, Name, Phase, Spanned, UnaryOp};
 use crate::syntax::keyword::Keyword;
 use crate::syntax::limits::MAX_DEPTH;
 use crate::syntax::literal;
-use crate::syntax::token::{Kind, Token, span_of};
+use crate::syntax::token::{Kind, Token, span_of, text_of};
 
 const VALUE: &str = "a value";
 pub const CLOCK_ZONES: &[(Keyword, ClockZone)] =
@@ -183,7 +183,7 @@ fn atom<'t>(expression: Rule<'t, Expr>) -> Rule<'t, Expr> {
     let inner = expression.due(VALUE);
     let close = mark(Kind::Close).due("a closing bracket");
     let group = mark(Kind::Open).ignore_then(inner.clone()).then_ignore(close.clone());
-    let callee = scan(|tokens| (tokens.first()?.is_identifier() && is_call(tokens)).then(|| (tokens[0].name(), 2)));
+    let callee = scan(callee);
     let arguments = inner.separated_by(mark(Kind::Comma)).collect();
     let call = callee.then(arguments).then_ignore(mark(Kind::Close).due("a comma or a closing bracket"));
     let field = one(|token| (token.kind == Kind::Word).then(|| token.name()));
@@ -202,6 +202,18 @@ fn atom<'t>(expression: Rule<'t, Expr>) -> Rule<'t, Expr> {
     scan(leaf).or(nested(compound.boxed())).boxed().due(VALUE)
 }
 
+/// A function's name and its bracket. No name has a dot, but the checker can say what `ta.sma` should be.
+fn callee(tokens: &[Token]) -> Option<(Name, usize)> {
+    let length = if is_dotted_call(tokens) { 3 } else { 1 };
+    (tokens.first()?.is_identifier() && is_call(&tokens[length - 1..]))
+        .then(|| (Name { text: text_of(&tokens[..length]), span: span_of(&tokens[..length]) }, length + 1))
+}
+
+fn is_dotted_call(tokens: &[Token]) -> bool {
+    let [_, dot, name, ..] = tokens else { return false };
+    dot.kind == Kind::Dot && name.kind == Kind::Word && dot.touches && name.touches && is_call(&tokens[2..])
+}
+
 fn is_call(tokens: &[Token]) -> bool {
     tokens.get(1).is_some_and(|next| next.kind == Kind::Open && next.touches)
 }
@@ -212,6 +224,7 @@ fn leaf(tokens: &[Token]) -> Option<(Expr, usize)> {
     let (kind, length) = match tokens {
         [_, comma, digits, ..] if has_thousands(first, comma, digits) => return None,
         _ if first.kind == Kind::Amount => (ExprKind::Literal(literal::amount(first.text)?), 1),
+        _ if is_dotted_call(tokens) => return None,
         _ if !first.is_identifier() || is_call(tokens) || takes_operand(first) && !first.declared => return None,
         [_, dot, field, ..] if dot.kind == Kind::Dot && field.kind == Kind::Word && dot.touches && field.touches => {
             (ExprKind::Field { base: first.name(), field: field.name() }, 3)

@@ -1,6 +1,7 @@
 //! The usual slips, each with the edit that mends it. A rule only proposes: the parser takes the first
 //! proposal that gets it past the fault, and goes on as if the text had been right.
 
+pub mod borrowed;
 mod literals;
 mod punctuation;
 mod words;
@@ -14,7 +15,8 @@ use crate::diagnostic::{Diagnostic, Span};
 
 /// The proposals for a fault, the surest first.
 pub fn candidates(fault: &Fault) -> Vec<Mend> {
-    let rules: [fn(&Fault) -> Vec<Mend>; 3] = [literals::propose, punctuation::propose, words::propose];
+    let rules: [fn(&Fault) -> Vec<Mend>; 4] =
+        [borrowed::propose, literals::propose, punctuation::propose, words::propose];
     rules.iter().flat_map(|propose| propose(fault)).collect()
 }
 
@@ -23,6 +25,8 @@ pub struct Fault<'t> {
     pub phrase: Phrase<'t>,
     pub miss: Miss,
     pub context: Context,
+    /// Whether the open plan already has its `DO`.
+    pub has_entry: bool,
 }
 
 /// Text to put in place of some tokens.
@@ -100,6 +104,12 @@ impl<'t> Fault<'t> {
 impl Mend {
     fn guess(self) -> Self {
         Self { is_guess: true, ..self }
+    }
+
+    /// Lets the parser go on, but leaves the edit to the author.
+    fn unsure(mut self) -> Self {
+        self.diagnostic.fixes.iter_mut().for_each(|fix| fix.needs_choice = true);
+        self
     }
 
     fn help(self, help: &str) -> Self {

@@ -1,6 +1,6 @@
 //! Operators and punctuation from other languages and from word processors.
 
-use super::{Fault, Mend};
+use super::{Fault, Mend, borrowed};
 use crate::syntax::keyword::Keyword;
 use crate::syntax::phrase::Head;
 use crate::syntax::token::{Kind, Token, text_of};
@@ -30,6 +30,9 @@ pub fn propose(fault: &Fault) -> Vec<Mend> {
 
 fn operator(fault: &Fault) -> Vec<Mend> {
     let (Some(found), at) = (fault.found(), fault.miss.at) else { return Vec::new() };
+    if borrowed::named_argument(fault).is_some() {
+        return Vec::new();
+    }
     let meanings = OPERATORS.iter().filter(|(written, _)| written.contains(&found.text)).flat_map(|(_, meant)| *meant);
     let mend = |meant: &&str| {
         fault.replace(at..at + 1, meant, "E0106", format!("Kestrel writes `{meant}` here, not `{}`", found.text))
@@ -103,7 +106,8 @@ fn braces(fault: &Fault) -> Option<Mend> {
 fn surplus(fault: &Fault) -> Option<Mend> {
     let (tokens, is_last) = (fault.phrase.tokens, fault.miss.at + 1 >= fault.phrase.tokens.len());
     let at = fault.miss.at.min(tokens.len() - 1);
-    let after_keyword = at > 0 && tokens[at - 1].keyword.is_some();
+    let after_keyword =
+        at > 0 && tokens[at - 1].keyword.is_some_and(|word| !matches!(word, Keyword::Call | Keyword::Put));
     let is_surplus = match tokens[at].text {
         ":" | ";" | "," => true,
         "=" | "@" => after_keyword && fault.found().is_some(),

@@ -41,7 +41,7 @@ pub fn propose(fault: &Fault) -> Vec<Mend> {
     let mut mends: Vec<_> = fault.suspects(2).flat_map(|at| synonyms(fault, at)).collect();
     mends.extend(day(fault));
     mends.extend(fault.suspects(2).flat_map(|at| misspellings(fault, at)));
-    mends.extend(missing(fault));
+    mends.extend([panes, spaced_name, reload, missing].iter().filter_map(|rule| rule(fault)));
     mends
 }
 
@@ -118,6 +118,35 @@ fn slip_distance(written: &str, keyword: &str) -> Option<usize> {
     // One changed letter makes a word of two or three into some other word.
     let is_other_word = keyword.len() < 4 && !written.chars().all(|letter| keyword.contains(letter));
     Some(strsim::osa_distance(written, &keyword)).filter(|distance| (1..=most).contains(distance) && !is_other_word)
+}
+
+/// `VIEW desk panes: levels`.
+fn panes(fault: &Fault) -> Option<Mend> {
+    let (tokens, at) = (fault.phrase.tokens, fault.miss.at);
+    fault.found().filter(|found| fault.phrase.head == Head::Statement(View) && found.text == "panes")?;
+    let end = at + 1 + usize::from(tokens.get(at + 1)?.kind == Kind::Colon);
+    Some(fault.replace(at..end, "", "E0112", "`panes` is not needed here"))
+}
+
+/// `PLAN my plan`. A word in capitals may be a symbol, and is left alone.
+fn spaced_name(fault: &Fault) -> Option<Mend> {
+    let tokens = fault.phrase.tokens;
+    let is_part =
+        |token: &Token| token.kind == Kind::Word && !token.starts_line && token.text.contains(char::is_lowercase);
+    let is_spaced = fault.phrase.head == Head::Statement(Plan) && fault.miss.could_end;
+    (is_spaced && tokens[fault.miss.at..].iter().all(is_part)).then(|| {
+        let name = text_of(&tokens[1..]).replace(' ', "-");
+        fault.replace(1..tokens.len(), &name, "E0116", "a plan's name has no spaces")
+    })
+}
+
+/// A second trigger with a ticket of its own, which may also have been meant as another plan.
+fn reload(fault: &Fault) -> Option<Mend> {
+    fault.found().filter(|found| found.is(Buy) && fault.has_entry)?;
+    let is_trigger = matches!(fault.phrase.head, Head::Clause(When | Stop));
+    let at = fault.phrase.tokens.iter().position(|token| token.is(When)).filter(|_| is_trigger)?;
+    let mend = fault.insert(at, "RELOAD ", "E0118", "this plan already has its entry");
+    Some(mend.unsure().help("to add to its position, write `RELOAD WHEN`; for another trade, open a new `PLAN`"))
 }
 
 fn missing(fault: &Fault) -> Option<Mend> {

@@ -62,6 +62,13 @@ const MENDED: &[(&str, &str, &str)] = &[
     ("RISK day-loss 1R", "E0118", "RISK day-loss 1R -> halt"),
     ("WAKE w every 1h BUDGET 3", "E0118", "WAKE w every 1h BUDGET 3 wakes/day"),
     ("PLAN a regime intraday: trend DO buy 1", "E0118", "PLAN a regime {intraday: trend} DO buy 1"),
+    ("PLAN my plan budget 1R", "E0116", "PLAN my-plan budget 1R"),
+    ("VIEW v panes: levels", "E0112", "VIEW v  levels"),
+    ("x := 1", "E0119", "LET x = 1"),
+    ("def f(n): return n + 1", "E0119", "LET f(n) = n + 1"),
+    ("LET x = high(1d)[2]", "E0119", "LET x = high(1d, 2)"),
+    ("LET x = sma(20, tf=1d)", "E0119", "LET x = sma(20, 1d)"),
+    ("LET x = sma(20, '4h')", "E0119", "LET x = sma(20, 4h)"),
 ];
 
 /// Faults that no one edit is sure to mend.
@@ -88,7 +95,24 @@ const UNMENDED: &[(&str, &str)] = &[
     ("activeWindow daily 09:30-16:00 Mars/Base onClose hold", "E0114"),
     ("activeWindow daily 09:30-16:00 ET", "E0114"),
     ("PLAN a WHEN (x > 1 AND y DO buy 1", "E0117"),
+    ("PLAN a DO buy 3 C @ mid", "E0118"),
+    ("PLAN a WHEN x DO buy 1 WHEN y buy 1", "E0118"),
+    ("PLAN a WHEN x DO buy 1 WHEN y DO buy 1", "E0104"),
+    ("PLAN a budget 1R WHEN x DO buy 1 budget 1R WHEN y DO buy 1", "E0104"),
+    ("var x = 1", "E0119"),
+    ("LET x = close[1]", "E0119"),
+    ("LET x = rsi(14, 5m)[1]", "E0119"),
+    ("LET x = sma(tf=1d, n=20)", "E0119"),
+    ("LET x = df['low']", "E0119"),
+    ("LET x = high.rolling(20).max()", "E0119"),
 ];
+
+#[test]
+fn a_name_before_a_budget_lacks_its_plan() {
+    for text in ["dip-2 budget 1R WHEN x DO buy 1", "PLAN a budget 1R DO buy 1 TP 1%\ndip budget 1R DO buy 1"] {
+        assert_eq!(only_error(text, "E0118").0.sure_fix().unwrap().title, "add `PLAN`");
+    }
+}
 
 fn only_error(text: &str, code: &str) -> (Diagnostic, String) {
     let mut sources = Sources::default();
@@ -123,7 +147,7 @@ fn a_doubtful_fault_gets_no_fix_that_applies_unasked() {
 #[test]
 fn messages() {
     let cases: Vec<_> = MENDED.iter().map(|&(text, code, _)| (text, code)).chain(UNMENDED.iter().copied()).collect();
-    for code in (1..=18).map(|number| format!("E01{number:02}")) {
+    for code in (1..=19).map(|number| format!("E01{number:02}")) {
         let texts = cases.iter().filter(|case| case.1 == code).map(|case| case.0);
         let shown = texts.map(|text| format!("{}\n\n{}\n", text.replace('\u{1b}', "\\e"), only_error(text, &code).1));
         insta::assert_snapshot!(code.clone(), shown.collect::<String>());
