@@ -336,7 +336,6 @@ pub struct Pricing {
     pub cap: Option<Expr>,
     pub floor: Option<Expr>,
     pub escalations: Vec<Escalation>,
-    pub span: Span,
 }
 
 /// `esc <limit> <after>`.

@@ -152,8 +152,7 @@ fn pricing<'t>(values: &Values<'t>) -> Rule<'t, Pricing> {
     ]);
     (mark(Kind::At).ignore_then(price).then(modifier.repeated().collect::<Vec<_>>()))
         .map_with(|(limit, modifiers), extra| {
-            let span = span_of(extra.slice());
-            let mut pricing = Pricing { limit, peg: None, cap: None, floor: None, escalations: Vec::new(), span };
+            let mut pricing = Pricing { limit, peg: None, cap: None, floor: None, escalations: Vec::new() };
             let notes = extra.state();
             for modifier in modifiers {
                 match modifier {
