@@ -62,7 +62,7 @@ fn mean(values: &[f64]) -> f64 {
 }
 
 fn deviation(values: &[f64]) -> f64 {
-    mean(&values.iter().map(|value| (value - mean(values)).powi(2)).collect::<Series>()).sqrt()
+    mean(&values.iter().map(|value| value - mean(values)).map(|off| off * off).collect::<Series>()).sqrt()
 }
 
 fn top(values: &[f64]) -> f64 {
