@@ -343,7 +343,6 @@ pub struct Pricing {
 pub struct Escalation {
     pub limit: Expr,
     pub after: Expr,
-    pub span: Span,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -371,7 +370,6 @@ pub enum Versus {
 pub struct Sweep {
     pub param: Name,
     pub values: SweepValues,
-    pub span: Span,
 }
 
 #[derive(Clone, Debug)]

@@ -13,7 +13,7 @@ fn a_sound_document_is_ok_and_lists_its_plans() {
     let visit = Visit::new().file("plan.kst", SOUND);
     let outcome = visit.run("check plan.kst").exits(0);
     assert_eq!((outcome.stdout.as_str(), outcome.stderr.as_str()), (&*format!("plan.kst: ok, 1 plan\n{PROOF}"), ""));
-    let plans = json!([{"name": "dip", "budget_r": "0.5", "bounded_by": "stop", "file": "plan.kst"}]);
+    let plans = json!([{"name": "dip", "budget_r": "0.5", "bounded_by": "stop", "reason": PROOF.split("bounded by ").last().unwrap().trim(), "file": "plan.kst"}]);
     let want = json!({"format": 1, "ok": true, "diagnostics": [], "plans": plans});
     assert_eq!(visit.run("check plan.kst --json").exits(0).json(), want);
 }

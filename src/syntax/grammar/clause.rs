@@ -147,7 +147,7 @@ fn pricing<'t>(values: &Values<'t>) -> Rule<'t, Pricing> {
             .map(|(word, price)| Modifier::Bound(word, price))
             .boxed(),
         escalation
-            .map(|Spanned { value: (limit, after), span }| Modifier::Escalation(Escalation { limit, after, span }))
+            .map(|Spanned { value: (limit, after), .. }| Modifier::Escalation(Escalation { limit, after }))
             .boxed(),
     ]);
     (mark(Kind::At).ignore_then(price).then(modifier.repeated().collect::<Vec<_>>()))

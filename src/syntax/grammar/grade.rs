@@ -67,6 +67,6 @@ fn sweep<'t>(values: &Values<'t>) -> Rule<'t, Sweep> {
     let range = ends.then(value.clone().after(Keyword::Step).or_not());
     let range = range.map(|((from, to), step)| SweepValues::Range { from, to, step });
     (identifier().then(range.or(value.list().map(SweepValues::List))).boxed().after(Keyword::Sweep).located())
-        .map(|Spanned { value: (param, values), span }| Sweep { param, values, span })
+        .map(|Spanned { value: (param, values), .. }| Sweep { param, values })
         .boxed()
 }
