@@ -20,7 +20,7 @@ pub struct Checker<'a> {
     pub inlined_nodes: u64,
     /// How deep the expression being typed is, with its `LET`s inlined.
     pub depth: usize,
-    diagnostics: Vec<Diagnostic>,
+    pub diagnostics: Vec<Diagnostic>,
     /// A fault in a `LET` is met at each use, and told once.
     reported: IndexSet<(&'static str, Span)>,
     references: IndexMap<Span, Reference>,
@@ -49,12 +49,8 @@ impl<'a> Checker<'a> {
         if let Some(limit) = self.limit {
             return Analysis { diagnostics: vec![limit], ..Analysis::default() };
         }
-        let has_errors = self.diagnostics.iter().any(Diagnostic::is_error);
+        let has_errors = self.has_errors();
         debug_assert!(has_errors || document.is_some(), "a check failed without saying why");
-        if has_errors {
-            // A warning about a broken document may only follow from its errors.
-            self.diagnostics.retain(Diagnostic::is_error);
-        }
         self.diagnostics.sort_by_key(Diagnostic::span);
         Analysis {
             diagnostics: self.diagnostics,
@@ -83,6 +79,10 @@ impl<'a> Checker<'a> {
     pub fn refuse<T>(&mut self, diagnostic: Diagnostic) -> Option<T> {
         self.report(diagnostic);
         None
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.diagnostics.iter().any(Diagnostic::is_error)
     }
 
     pub fn is_past_a_limit(&self) -> bool {

@@ -55,8 +55,9 @@ impl<'a> Checker<'a> {
         self.unused_definitions();
         let named = written.statements.iter().filter_map(defined_by);
         self.unused_imports(named.filter(|(kind, _)| *kind != Kind::Value).map(|(_, name)| name));
-        document.using = market.map(|market| market.using).or_else(|| Some(document.plans.first()?.using.clone()))?;
         document.windows = windows.into_iter().map(|(window, _)| window).collect();
+        self.lint(written, &document);
+        document.using = market.map(|market| market.using).or_else(|| Some(document.plans.first()?.using.clone()))?;
         let (canonical, imports) = linked.canonical.split_first()?;
         Some(Document {
             canonical: canonical.clone(),

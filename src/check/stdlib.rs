@@ -95,7 +95,11 @@ mod tests {
             let parameters = signature.strip_suffix(')').and_then(|rest| rest.split_once('('));
             let arguments = parameters.map(|(_, list)| list.split(',').map(argument).collect::<Vec<_>>().join(", "));
             let call = arguments.map_or(name.clone(), |arguments| format!("{name}({arguments})"));
-            let used = if *kind == Kind::Value { format!("VIEW v show {call}") } else { String::new() };
+            let used = if *kind == Kind::Value {
+                format!("VIEW v show {call} WAKE w every 1h DELIVER v")
+            } else {
+                String::new()
+            };
             assert_eq!(analyse(&format!("IMPORT {name} FROM {module} USING XYZ {used}")).diagnostics, [], "{name}");
         }
     }

@@ -29,7 +29,9 @@ pub fn accepted(text: &str) -> Checked {
 pub fn reported(code: &str, documents: &[&str]) {
     let mut snapshot = String::new();
     for text in documents.iter().map(|text| whole(text)) {
-        let analysis = analyse(&text);
+        let mut analysis = analyse(&text);
+        // For brevity, the documents of errors leave out their STOP.
+        analysis.diagnostics.retain(|diagnostic| diagnostic.code != "W0401" || code.starts_with('W'));
         let codes: Vec<_> = analysis.diagnostics.iter().map(|diagnostic| diagnostic.code).collect();
         assert_eq!(codes, [code], "{text:.300}\n{}", rendered(&analysis));
         assert_eq!(analysis.checked.is_some(), code.starts_with('W'));

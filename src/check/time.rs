@@ -12,7 +12,7 @@ use crate::market::{Calendar, Date, Duration, Number, SessionHours, Weekdays, Wi
 use crate::syntax::ast::{self, BinaryOp, ClockZone, Expr, Spanned};
 
 /// Sundays before full trading weeks, one for each way in which summer time can set zones apart.
-const SAMPLE_WEEKS: [Date; 4] = [date(2024, 1, 21), date(2024, 3, 17), date(2024, 7, 14), date(2024, 10, 27)];
+pub const SAMPLE_WEEKS: [Date; 4] = [date(2024, 1, 21), date(2024, 3, 17), date(2024, 7, 14), date(2024, 10, 27)];
 const DAY_SECONDS: u32 = 86_400;
 
 impl Checker<'_> {

@@ -112,10 +112,17 @@ pub enum Ttl {
 }
 
 /// A time of day; without a zone, in the calendar's.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Clock {
     pub time: TimeOfDay,
     pub zone: Option<Zone>,
+}
+
+/// A zone has no hash, and the time alone tells clocks apart well enough.
+impl std::hash::Hash for Clock {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.time.seconds.hash(state);
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -341,7 +348,7 @@ pub enum Type {
 
 /// Series read the symbol of their place (the signal's in a trigger; the exec's in a level, size or
 /// price) unless an `Of` surrounds them.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum ExprKind {
     /// In the type's base unit: dollars, seconds, days to expiry, and fractions of one for a
     /// Percent or Delta.

@@ -4,6 +4,7 @@ mod check;
 mod disasm;
 mod document;
 mod eval;
+mod explain;
 mod failure;
 mod files;
 mod fmt;
@@ -37,6 +38,8 @@ enum Command {
     Check(check::Arguments),
     /// Lay documents out in the one standard way
     Fmt(fmt::Arguments),
+    /// Say why a diagnostic's rule exists, with a wrong and a right example
+    Explain(explain::Arguments),
     /// Trade a document over market data
     Run(Box<run::Arguments>),
     /// Print an expression's value after each tick, as CSV
@@ -75,6 +78,7 @@ fn dispatch(command: Command) -> Result<(), Failure> {
     match command {
         Command::Check(arguments) => check::run(&arguments),
         Command::Fmt(arguments) => fmt::run(&arguments),
+        Command::Explain(arguments) => explain::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Eval(arguments) => eval::run(&arguments),
         Command::Disasm(arguments) => disasm::run(&arguments),

@@ -15,6 +15,7 @@ pub use calendar::{Calendar, SessionHours};
 pub use contract::{Contract, Right};
 pub use decimal::{BILLION, Money, Number, Overflow, Price, Quantity, grouped};
 pub use event::{Bar, Batch, Event, EventKind, Quote, Trade};
+pub use nyse::EARLY_CLOSE;
 pub use receipt::Receipt;
 pub use symbol::{Symbol, SymbolId, SymbolTable};
 pub use time::{Date, Duration, TimeOfDay, Timeframe, Timestamp, Weekdays, Zone};

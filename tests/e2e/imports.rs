@@ -61,7 +61,10 @@ fn a_file_that_cannot_be_had_gives_one_error_in_the_file_that_asks_for_it() {
 
 #[test]
 fn fix_adds_imports_and_never_edits_for_a_fault_in_another_file() {
-    let visit = project().file("a.kst", "USING X\nVIEW v show macd(5m) show macd(1d) show roc(5, 1d) show pivot\n");
+    let visit = project().file(
+        "a.kst",
+        "USING X\nVIEW v show macd(5m) show macd(1d) show roc(5, 1d) show pivot WAKE w every 1h DELIVER v\n",
+    );
     visit.run("check a.kst --fix --deny-warnings").exits(0);
     let before = visit.read("plans/main.kst");
     visit.write("lib/dip.kst", DIP.replace("spot", "spto"));

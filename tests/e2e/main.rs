@@ -4,6 +4,7 @@ mod check;
 mod docs;
 mod eval;
 mod examples;
+mod explain;
 mod fix;
 mod fmt;
 mod imports;

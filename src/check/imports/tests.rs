@@ -77,7 +77,9 @@ fn each_fault_is_told_once_and_in_its_own_file() {
         ("E0601", &format!("IMPORT x FROM lib ~ DO buy x TP nonsense | lib #{}", "x".repeat(1 << 20))),
         ("W0201", "IMPORT x, y FROM lib ~ DO buy y STOP -1% | lib LET x = 1 LET y = x LET z = 2"),
     ] {
-        let Analysis { diagnostics, sources, .. } = project(text, &[]);
+        let Analysis { mut diagnostics, sources, .. } = project(text, &[]);
+        // For brevity, the documents leave out their STOP.
+        diagnostics.retain(|found| found.code != "W0401");
         let shown: String = diagnostics.iter().map(|found| render(found, &sources, false)).collect();
         assert_eq!(diagnostics.iter().map(|found| found.code).collect::<Vec<_>>(), [code], "{text:.200}\n{shown}");
         assert!(diagnostics[0].fixes.iter().flat_map(|fix| &fix.edits).all(|edit| edit.span.file.0 == 0));
