@@ -98,7 +98,7 @@ fn budgets(written: &Outline, plans: &[Plan]) -> Option<Diagnostic> {
     let share = |plan: &Plan| Number(plan.budget_r.0 * plan.using.pairs.len() as i128);
     let mut total = Number::ZERO;
     let totals: Vec<_> = (plans.iter().map(|plan| {
-        total = total + share(plan);
+        total += share(plan);
         total
     }))
     .collect();
