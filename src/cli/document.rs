@@ -32,12 +32,6 @@ pub fn load_runnable(path: &Path, set: &[(String, String)]) -> Result<Checked, F
 }
 
 fn not_runnable(document: &Checked) -> Vec<Diagnostic> {
-    let tickets = document
-        .plans
-        .iter()
-        .flat_map(|plan| plan.tickets.iter().chain(plan.reloads.iter().map(|reload| &reload.ticket)));
-    let options =
-        tickets.flat_map(|ticket| &ticket.legs).filter(|leg| leg.option.is_some()).map(|leg| (leg.span, "options"));
     let parts = (document.wakes.iter().map(|wake| (wake.span, "WAKE")))
         .chain(document.views.iter().map(|view| (view.span, "VIEW")))
         .chain(document.band.iter().map(|band| (band.span, "BAND")))
@@ -45,7 +39,7 @@ fn not_runnable(document: &Checked) -> Vec<Diagnostic> {
     let refuse = |(span, name)| {
         Diagnostic::error("E0299", span, format!("`run` does not support {name} yet")).help("remove it to run the rest")
     };
-    options.chain(parts).map(refuse).collect()
+    parts.map(refuse).collect()
 }
 
 /// Prints the errors and warnings on standard error, and gives the document if it may run.

@@ -34,7 +34,7 @@ pub fn render(diagnostic: &Diagnostic, sources: &Sources, colour: bool) -> Strin
     report.with_helps(advice(diagnostic));
     report.with_notes(far.iter().map(|label| format!("{}: {}", place(label.span, sources), printable(&label.message))));
     let mut bytes = Vec::new();
-    let source = Source::from(excerpt.text.as_str()).with_display_line_offset(excerpt.first_line - 1);
+    let source = Source::from(excerpt.text.as_str());
     report.finish().write(source, &mut bytes).expect("writing to memory cannot fail");
     finish(&String::from_utf8_lossy(&bytes), &heading, &place(primary.span, sources), colour)
 }
@@ -84,11 +84,12 @@ fn is_near(span: Span, primary: Span, sources: &Sources) -> bool {
     span.file == primary.file && distance <= if shares_line() { 2 * MARGIN } else { REACH }
 }
 
-/// The part of a file that a report shows, so that its cost does not grow with the file.
+/// The part of a file that a report shows, so that a long line is not printed whole.
 struct Excerpt {
     text: String,
     start: usize,
-    first_line: usize,
+    /// Empty lines stand for those before it, since ariadne numbers its gutter from the top.
+    padding: usize,
 }
 
 impl Excerpt {
@@ -101,7 +102,7 @@ impl Excerpt {
         let end = last.end.min(text.floor_char_boundary(to + MARGIN)).max(start);
         // Each character that is swapped keeps its length in bytes, and the last space gives a span
         // at the very end something to point at.
-        let shown = text[start..end].chars().fold(String::new(), |mut shown, c| {
+        let shown = text[start..end].chars().fold("\n".repeat(first_line - 1), |mut shown, c| {
             match c {
                 '\n' | '\r' | '\t' => shown.push(c),
                 _ if is_unsafe(c) => shown.push(['?', '¿', '�'][c.len_utf8() - 1]),
@@ -109,11 +110,13 @@ impl Excerpt {
             }
             shown
         });
-        Self { text: shown + " ", start, first_line }
+        Self { text: shown + " ", start, padding: first_line - 1 }
     }
 
     fn range(&self, span: Span) -> Range<usize> {
-        let offset = |at: usize| self.text.floor_char_boundary(at.saturating_sub(self.start).min(self.text.len() - 1));
+        let offset = |at: usize| {
+            self.text.floor_char_boundary((self.padding + at.saturating_sub(self.start)).min(self.text.len() - 1))
+        };
         offset(span.start)..offset(span.end.max(span.start))
     }
 }

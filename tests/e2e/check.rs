@@ -67,3 +67,9 @@ fn a_flood_of_errors_is_cut_short_for_people_and_whole_in_json() {
     visit.run("check plan.kst").exits(1).says("and 30 more");
     assert_eq!(visit.run("check plan.kst --json").json()["diagnostics"].as_array().unwrap().len(), 130);
 }
+
+#[test]
+fn the_gutter_shows_the_true_line() {
+    let text = "USING X\n\nPLAN a budget 1R\n  WHEN spot > VWPA DO buy 1 STOP 1%\n";
+    Visit::new().run_with(&["check", "-"], text).exits(1).says("<stdin>:4:15").says(" 4 │   WHEN spot > VWPA");
+}
