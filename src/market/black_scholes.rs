@@ -83,3 +83,59 @@ fn normal_cdf(x: f64) -> f64 {
 fn normal_pdf(x: f64) -> f64 {
     libm::exp(-x * x / 2.0) * FRAC_2_SQRT_PI * FRAC_1_SQRT_2 / 2.0
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// With interest, an option is worth what it is without, struck at the strike's present value.
+    fn terms(right: Right, spot: f64, strike: f64, rate: f64, years: f64) -> Terms {
+        Terms { right, spot, strike: strike * libm::exp(-rate * years), years }
+    }
+
+    /// The worked examples of Hull's "Options, Futures, and Other Derivatives", and Haug's first.
+    #[test]
+    fn values_agree_with_the_textbooks() {
+        for (terms, volatility, published, places) in [
+            (terms(Right::Call, 42.0, 40.0, 0.1, 0.5), 0.2, "4.76", 2),
+            (terms(Right::Put, 42.0, 40.0, 0.1, 0.5), 0.2, "0.81", 2),
+            (terms(Right::Call, 49.0, 50.0, 0.05, 0.3846), 0.2, "2.40", 2),
+            (terms(Right::Call, 60.0, 65.0, 0.08, 0.25), 0.3, "2.1334", 4),
+        ] {
+            assert_eq!(format!("{:.places$}", terms.value(volatility)), published);
+        }
+        assert_eq!(format!("{:.3}", terms(Right::Call, 49.0, 50.0, 0.05, 0.3846).delta(0.2)), "0.522");
+    }
+
+    #[test]
+    fn implied_volatility_round_trips() {
+        let mut solved = 0;
+        for right in [Right::Call, Right::Put] {
+            for strike in [20.0, 80.0, 99.0, 100.0, 101.0, 130.0, 400.0] {
+                for years in [1.0 / 525_600.0, 1.0 / 365.0, 0.25, 3.0] {
+                    for volatility in [0.02, 0.2, 1.0, 4.0] {
+                        let terms = Terms { right, spot: 100.0, strike, years };
+                        let value = terms.value(volatility);
+                        let implied = terms.volatility(value).unwrap();
+                        assert!((terms.value(implied) - value).abs() < 1e-9, "{terms:?} at {volatility}");
+                        // Where the value is all intrinsic, it cannot tell one volatility from another.
+                        if value - terms.intrinsic() > 1e-4 {
+                            assert!((implied / volatility - 1.0).abs() < 1e-6, "{terms:?}: {implied}");
+                            solved += 1;
+                        }
+                    }
+                }
+            }
+        }
+        assert!(solved > 100, "{solved}");
+    }
+
+    #[test]
+    fn the_solver_has_an_answer_for_quotes_that_no_model_gives() {
+        let deep = Terms { right: Right::Call, spot: 100.0, strike: 50.0, years: 0.1 };
+        assert_eq!((deep.volatility(49.5), deep.delta(0.0), deep.value(0.0)), (Some(0.0), 1.0, 50.0));
+        assert_eq!(deep.volatility(100.5), None);
+        let expired = Terms { years: 0.0, strike: 100.0, ..deep };
+        assert_eq!((expired.volatility(0.5), expired.value(0.3), expired.delta(0.3)), (None, 0.0, 0.5));
+    }
+}

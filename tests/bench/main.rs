@@ -1,11 +1,14 @@
 //! Benchmarks: `cargo bench` runs them all, and `cargo bench -- check` one. Each prints what it
 //! compares, measured in turns in one run.
 
+mod chain;
 mod check;
 
+use std::path::Path;
+use std::process::Command;
 use std::time::{Duration, Instant};
 
-const BENCHMARKS: &[(&str, fn())] = &[("check", check::run)];
+const BENCHMARKS: &[(&str, fn())] = &[("check", check::run), ("chain", chain::run)];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
@@ -29,4 +32,11 @@ fn best_times<const N: usize>(rounds: u32, mut works: [&mut dyn FnMut(); N]) -> 
         }
     }
     best
+}
+
+/// Runs the binary to its end.
+fn trade(document: &Path, tape: &Path) {
+    let output = Command::new(env!("CARGO_BIN_EXE_kestrelc")).arg("run").args([document, tape]).output();
+    let output = output.expect("kestrelc starts");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
 }

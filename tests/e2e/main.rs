@@ -10,6 +10,7 @@ mod fmt;
 mod imports;
 mod naive;
 mod no_lookahead;
+mod option_risk;
 mod slips;
 mod starters;
 mod stdlib;
