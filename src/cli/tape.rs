@@ -11,8 +11,8 @@ use indexmap::IndexSet;
 
 use super::failure::Failure;
 use super::tape_flags::TapeFlags;
-use crate::market::{Batch, Calendar, Date, Duration, Price, Symbol};
-use crate::tape::{Format, Synth, SynthKind, Tape, WriteError, Writer, bar_length};
+use crate::market::{Batch, Calendar, Contract, Date, Duration, Price, Symbol};
+use crate::tape::{Expiries, Format, Listing, Synth, SynthKind, Tape, WriteError, Writer, bar_length};
 
 #[derive(Subcommand)]
 pub enum TapeCommand {
@@ -69,6 +69,38 @@ pub struct SynthArguments {
     /// Write to this file, gzipped if it ends in .gz [default: standard output]
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
+    #[command(flatten)]
+    chain: ChainFlags,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Option chains")]
+struct ChainFlags {
+    /// Quote options on each symbol too; beside bars or trades, that takes JSON Lines
+    #[arg(long, conflicts_with = "crypto")]
+    options: bool,
+    /// How many strikes to list on each side of the money
+    #[arg(long, value_name = "N", default_value_t = 10, requires = "options", value_parser = clap::value_parser!(u16).range(..=500))]
+    strikes: u16,
+    /// The distance between strikes [default: 1, or 5 from a --price of 1000]
+    #[arg(long, value_name = "PRICE", requires = "options")]
+    strike_step: Option<Price>,
+    /// Which days have an expiry
+    #[arg(long, default_value = "weekly", requires = "options")]
+    expiries: ExpiriesName,
+    /// List expiries up to the first that is this many days away
+    #[arg(long, value_name = "DAYS", default_value_t = 7, requires = "options", value_parser = clap::value_parser!(u16).range(..=730))]
+    dte: u16,
+    /// How often to quote the chain, at most once a bar; 1d is at the close alone
+    #[arg(long, value_name = "LENGTH", default_value = "5m", requires = "options", value_parser = bar_length)]
+    quote_every: Duration,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum ExpiriesName {
+    Daily,
+    Weekly,
+    Monthly,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -114,7 +146,13 @@ fn convert(arguments: &ConvertArguments) -> Result<(), Failure> {
 
 fn synth(arguments: &SynthArguments) -> Result<(), Failure> {
     let synth = arguments.checked().map_err(|fault| Failure::Usage(fault.into()))?;
-    let format = format_of(arguments.output.as_deref());
+    let file = arguments.output.as_deref().filter(|path| *path != Path::new("-"));
+    let mixes_kinds = synth.listing.is_some() && synth.kind != SynthKind::Quotes;
+    if mixes_kinds && file.is_some() && format_of(file) == Format::Csv {
+        let mend = "end the output's name in .jsonl, or pass --kind quotes";
+        return Err(Failure::Usage(format!("one CSV file cannot hold a chain beside bars or trades; {mend}")));
+    }
+    let format = if mixes_kinds { Format::JsonLines } else { format_of(file) };
     let write = |out: &mut dyn Write| {
         let label =
             format!("Synthetic data from kestrelc tape synth --seed {}. No market traded at these prices.", synth.seed);
@@ -146,11 +184,46 @@ impl SynthArguments {
         }
         let symbols = self.symbols.iter().cloned().collect::<IndexSet<_>>().into_iter().collect();
         let (seed, from, sessions, price) = (self.seed, self.from, self.sessions.into(), self.price);
-        let synth = Synth { seed, symbols, calendar, from, sessions, kind, price };
+        let mut synth = Synth { seed, symbols, calendar, from, sessions, kind, price, listing: None };
         if !(1900..2100).contains(&from.year()) || synth.days().any(|day| !calendar.hours(day).close.is_in_range()) {
             return Err("--from and --sessions must keep the tape within the years 1900 to 2099");
         }
+        synth.listing = self.chain.options.then(|| self.chain.checked(&synth)).transpose()?;
         Ok(synth)
+    }
+}
+
+impl ChainFlags {
+    fn checked(&self, synth: &Synth) -> Result<Listing, &'static str> {
+        match synth.kind {
+            SynthKind::Bars(length) if length == Duration::DAY || Duration::minutes(30).is_multiple_of(length) => {}
+            SynthKind::Bars(_) => return Err("with --options, --bar must be 1d or divide 30m, to end at the close"),
+            _ if self.quote_every > Duration::minutes(180) => {
+                return Err("a --quote-every above 3h goes only with --kind bars");
+            }
+            _ => {}
+        }
+        if synth.symbols.iter().any(|symbol| Contract::root_on(symbol).is_none()) {
+            return Err("with --options, a --symbol has at most 6 letters, ends in no digit and is not VIX");
+        }
+        if !(Price::whole(5)..=Price::whole(50_000)).contains(&synth.price) {
+            return Err("with --options, --price must be from 5 to 50000");
+        }
+        if synth.days().any(|day| !(2000..=2096).contains(&day.year())) {
+            return Err("with --options, --from and --sessions must keep the tape within the years 2000 to 2096");
+        }
+        let strike_step =
+            self.strike_step.unwrap_or(Price::whole(if synth.price < Price::whole(1000) { 1 } else { 5 }));
+        let cent = Price::whole(1).0 / 100;
+        if !(Price(cent)..=synth.price).contains(&strike_step) || strike_step.0 % cent != 0 {
+            return Err("--strike-step must be whole cents, from 0.01 up to --price");
+        }
+        let expiries = match self.expiries {
+            ExpiriesName::Daily => Expiries::Daily,
+            ExpiriesName::Weekly => Expiries::Weekly,
+            ExpiriesName::Monthly => Expiries::Monthly,
+        };
+        Ok(Listing { strikes: self.strikes, strike_step, expiries, days_out: self.dte, every: self.quote_every })
     }
 }
 

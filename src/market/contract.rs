@@ -33,6 +33,8 @@ pub struct Contract {
 impl Contract {
     /// The shares in one contract.
     pub const MULTIPLIER: i128 = 100;
+    /// The first strike that a symbol has no room for.
+    pub const STRIKE_LIMIT: Price = Price::whole(100_000);
     /// The date, the right and the strike.
     const TAIL: usize = 15;
 
@@ -52,6 +54,42 @@ impl Contract {
         let (root, strike) = (root.trim_end(), Price(number(7..15)? * 1_000_000));
         let is_root = (1..=6).contains(&root.len()) && !root.contains(' ');
         (is_root && strike > Price::ZERO).then(|| Self { root: Symbol::new(root), expiry, right, strike })
+    }
+
+    /// The one spelling of an option's symbol, any other symbol as it is, or why what is meant as an option is none.
+    pub fn normalize(symbol: Symbol) -> Result<Symbol, String> {
+        let marked = symbol.as_str().strip_prefix("O:");
+        let text = marked.unwrap_or(symbol.as_str());
+        let is_digit = |c: char| c.is_ascii_digit();
+        let through_right = text.trim_end_matches(|c| is_digit(c) || c == '.');
+        let (strike, head) = (&text[through_right.len()..], through_right.strip_suffix(['C', 'P']));
+        let root = head.unwrap_or("").trim_end_matches(is_digit);
+        let date = &head.unwrap_or("")[root.len()..];
+        let is_dated = date.len() >= 6 || (date.len() >= 4 && strike.len() == 8);
+        if marked.is_none() && !(is_dated && !strike.is_empty() && !root.is_empty()) {
+            return Ok(symbol);
+        }
+        // A seventh digit ends the root of an adjusted contract, but an eighth is a year written in full.
+        let is_short_date = date.len() == 6 || (date.len() == 7 && !root.ends_with(' '));
+        Err(match Self::parse(&symbol) {
+            Some(contract) if is_short_date => return Ok(contract.symbol()),
+            _ if head.is_none() => "it has no C or P before a strike".into(),
+            _ if !is_short_date => format!("its date has {} digits, not the 6 of YYMMDD", date.len()),
+            _ if strike.len() != 8 || strike.contains('.') => "its strike is not 8 digits, in thousandths".into(),
+            _ if strike == "00000000" => "its strike is zero".into(),
+            _ if Self::parse(&Symbol::new(&format!("X{}C{strike}", &date[date.len() - 6..]))).is_none() => {
+                format!("{date} is no date as YYMMDD")
+            }
+            _ => "its root is not one word of 1 to 6 characters".into(),
+        })
+    }
+
+    /// The root of the options on a symbol that plans may choose, if it can have any.
+    pub fn root_on(underlier: &Symbol) -> Option<Symbol> {
+        ["", "W", "P"].into_iter().find_map(|ending| {
+            let contract = Self::parse(&Symbol::new(&format!("{underlier}{ending}240304C00001000")))?;
+            (contract.exclusion().is_none() && contract.underlier() == *underlier).then_some(contract.root)
+        })
     }
 
     /// OCC's symbol without padding.

@@ -13,7 +13,9 @@ use super::stamp::{Stamp, StampReader, Written};
 use super::steps::BarSteps;
 use super::stream::{BATCH_EVENTS, Place, Rows};
 use super::{BarStamp, DateOrder, TapeError};
-use crate::market::{Bar, Duration, Event, EventKind, Price, Quantity, Quote, Symbol, SymbolId, Timestamp, Trade};
+use crate::market::{
+    Bar, Contract, Duration, Event, EventKind, Price, Quantity, Quote, Symbol, SymbolId, Timestamp, Trade,
+};
 
 const MAX_SYMBOL_BYTES: usize = 128;
 
@@ -89,11 +91,17 @@ impl Builder {
     }
 
     fn other_symbol(&mut self, spelling: &[u8]) -> Result<SymbolId, String> {
+        // A chain is mostly quoted in the same order each time, which spares the hashing.
+        if let Some((_, id)) = self.spellings.get_index(self.last_spelling + 1).filter(|(next, _)| ***next == *spelling)
+        {
+            self.last_spelling += 1;
+            return Ok(*id);
+        }
         if let Some((index, _, id)) = self.spellings.get_full(spelling) {
             self.last_spelling = index;
             return Ok(*id);
         }
-        let symbol = self.resolve(&String::from_utf8_lossy(spelling))?;
+        let symbol = normalized(self.resolve(&String::from_utf8_lossy(spelling))?)?;
         let id = self.ledger.intern(&symbol)?;
         self.last_spelling = self.spellings.insert_full(spelling.into(), id).0;
         Ok(id)
@@ -111,6 +119,7 @@ impl Builder {
             });
         }
         let Some((given, replaced)) = &mut self.renamed else { return Ok(written) };
+        let written = Contract::normalize(written.clone()).unwrap_or(written);
         match replaced.get_or_insert(written.clone()) {
             first if *first == written => Ok(given.clone()),
             first => Err(format!("the file holds both {first} and {written}; give it without `{given}=`")),
@@ -263,6 +272,13 @@ impl Builder {
     pub fn report_assumed_zone(&mut self) {
         self.ledger.remark(Remark::ZoneAssumed, mem::take(&mut self.clock.assumed), || self.file.clone());
     }
+}
+
+fn normalized(symbol: Symbol) -> Result<Symbol, String> {
+    Contract::normalize(symbol.clone()).map_err(|cause| {
+        let name = quoted(symbol.as_str());
+        format!("{name} is not an option's symbol: {cause}; the 510 call of 2024-03-04 is SPY240304C00510000")
+    })
 }
 
 #[cold]

@@ -1,12 +1,15 @@
 //! Made-up markets for examples and tests. A seed gives the same events on every machine.
 
+mod chain;
 mod random;
 mod walk;
 
-use std::iter;
+use std::{iter, mem};
 
 use super::stream::BATCH_EVENTS;
 use crate::market::{Batch, Calendar, Date, Duration, Event, Price, SessionHours, Symbol, SymbolId};
+use chain::Chain;
+pub use chain::{Expiries, Listing};
 use walk::Walk;
 
 /// What to make up.
@@ -20,6 +23,8 @@ pub struct Synth {
     pub kind: SynthKind,
     /// Where each symbol starts.
     pub price: Price,
+    /// The options on each symbol, if any.
+    pub listing: Option<Listing>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -37,10 +42,19 @@ impl Synth {
 
     pub fn batches(&self) -> impl Iterator<Item = Batch> {
         let mut events = self.events();
-        let mut names = Some(self.symbols.clone());
+        let mut chains: Vec<_> = self.symbols.iter().map(|symbol| Chain::new(self.listing?, symbol)).collect();
+        let (mut names, mut named) = (self.symbols.clone(), self.symbols.len() as u32);
         iter::from_fn(move || {
-            let events: Vec<_> = events.by_ref().take(BATCH_EVENTS).collect();
-            (!events.is_empty()).then(|| Batch { new_symbols: names.take().unwrap_or_default(), events })
+            let mut batch = Batch { new_symbols: mem::take(&mut names), events: Vec::new() };
+            while batch.events.len() < BATCH_EVENTS
+                && let Some(event) = events.next()
+            {
+                batch.events.push(event);
+                if let Some(chain) = &mut chains[event.symbol.index()] {
+                    chain.follow(&event, &mut batch, &mut named);
+                }
+            }
+            (!batch.events.is_empty()).then_some(batch)
         })
     }
 

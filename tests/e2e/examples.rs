@@ -95,3 +95,22 @@ fn the_watchlist_trades_each_symbol() {
     let fills = fills("watchlist");
     assert!(["AAPL", "MSFT", "NVDA"].iter().all(|symbol| fills.iter().any(|fill| fill.symbol == *symbol)));
 }
+
+#[test]
+fn the_condor_is_sold_for_a_credit_and_closed_whole_before_expiry() {
+    let fills = fills("iron-condor");
+    let tickets: Vec<_> = fills.chunks(4).collect();
+    assert!(["tp", "exit"].iter().all(|reason| tickets.iter().any(|legs| legs[0].reason == *reason)));
+    let net = |legs: &[Fill]| legs[0].price - legs[1].price + legs[2].price - legs[3].price;
+    for trade in tickets.chunks_exact(2) {
+        let (credit, cost, reason) = (net(trade[0]), net(trade[1]), &trade[1][0].reason);
+        assert!(credit > 0.0 && (reason == "exit" || (reason == "tp" && cost <= credit / 2.0 + 1e-9)));
+    }
+}
+
+#[test]
+fn the_covered_call_keeps_its_shares_and_sells_one_call_at_a_time() {
+    let fills = fills("covered-call");
+    assert!(fills.len() >= 15 && fills[1..].iter().all(|fill| fill.symbol != "SPY"));
+    assert!(fills[1..].chunks_exact(2).all(|week| week[0].symbol == week[1].symbol && week[1].reason == "expiry"));
+}

@@ -211,3 +211,54 @@ fn a_closed_pipe_ends_the_command_quietly() {
         assert_eq!((output.status.code(), output.stderr), (Some(0), vec![]), "{line}");
     }
 }
+
+fn quotes_of(symbol: &str) -> String {
+    format!("time,symbol,bid,ask\n2024-03-04T15:00:00Z,SPY,510,510.01\n2024-03-04T15:00:00Z,{symbol},1,1.05\n")
+}
+
+#[test]
+fn an_option_has_one_spelling_and_other_symbols_keep_theirs() {
+    for spelling in ["SPY   240304C00510000", "O:SPY240304C00510000", "o:spy240304c00510000"] {
+        assert_eq!(converted(quotes_of(spelling), ""), converted(quotes_of("SPY240304C00510000"), ""));
+    }
+    for symbol in ["1INCHUSDT", "0700.HK", "ESZ4", "US46625C1005", "SPY1240304C00510000", "C", "É1"] {
+        assert!(converted(quotes_of(symbol), "").contains(&format!(",{symbol},")), "{symbol}");
+    }
+}
+
+#[test]
+fn a_bad_option_symbol_is_refused_with_its_line_and_cause() {
+    for (symbol, cause) in [
+        ("O:SPY", "no C or P"),
+        ("SPY240230C00510000", "240230 is no date"),
+        ("SPY20240304C00510000", "date has 8 digits"),
+        ("SPY24034C00510000", "date has 5 digits"),
+        ("SPY240304C510", "strike is not 8 digits"),
+        ("SPY240304P00000000", "strike is zero"),
+        ("TOOLONG240304C00510000", "its root"),
+    ] {
+        Visit::new().file("t.csv", quotes_of(symbol)).run("tape convert t.csv").exits(3).says("line 3").says(cause);
+    }
+}
+
+#[test]
+fn a_synthetic_contract_is_quoted_near_parity_at_every_close_until_it_expires() {
+    let tape = Visit::new().run("tape synth --seed 3 --symbol SPX --options --bar 1d --sessions 25").exits(0).stdout;
+    let rows: Vec<serde_json::Value> = tape.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    let price = |row: &serde_json::Value, field| row[field].as_str().map_or(0.0, |text| text.parse::<f64>().unwrap());
+    let mut listed: Vec<&str> = Vec::new();
+    for day in rows.chunk_by(|_, next| next["kind"] == "quote") {
+        let today = day[0]["time"].as_str().unwrap()[2..].replace('-', "");
+        let quoted: Vec<_> = day[1..].iter().map(|row| row["symbol"].as_str().unwrap()).collect();
+        assert!(listed.iter().all(|symbol| quoted.contains(symbol) == (symbol[4..10] >= *today)), "{today}");
+        for (pair, symbols) in day[1..].chunks(2).zip(quoted.chunks(2)) {
+            let forward = price(&day[0], "close") - symbols[0][11..].parse::<f64>().unwrap() / 1000.0;
+            assert!(price(&pair[0], "bid") - price(&pair[1], "ask") < forward, "{pair:?}");
+            assert!(price(&pair[0], "ask") - price(&pair[1], "bid") > forward, "{pair:?}");
+        }
+        listed = quoted;
+    }
+    // Good Friday's expiry moves to the Thursday.
+    assert!(tape.contains("SPXW240328C") && !tape.contains("SPXW240329C"));
+    assert!(tape.contains(r#""bid":null"#) && tape.contains("Synthetic data"));
+}
