@@ -148,6 +148,17 @@ impl SessionCore {
         let fees = if expiring.0.len() == position.legs.0.len() { position.open_fees } else { Money::ZERO };
         let trade = Trade::settled(expiring.reversed(), intrinsic)?;
         self.book_at(plan, &trade, Reason::Expiry, now);
+        let code = &self.desk.plans[plan].code;
+        if self.desk.market[code.exec].today.is_none() {
+            let (name, exec) = (&code.name, self.desk.market.name(code.exec));
+            let basis = self.desk.market[code.exec]
+                .spot
+                .map_or("as worthless".to_owned(), |spot| format!("against an older one, {spot}"));
+            self.receipt(
+                "stale_mark",
+                format!("{name}: {exec} had no price this session, so its options settled {basis}"),
+            );
+        }
         for contract in delivered {
             let name = &self.desk.plans[plan].code.name;
             self.receipt(

@@ -51,6 +51,11 @@ impl Desk {
         }
     }
 
+    /// A leg that has never had a bid has no `fair`, which must not blind a stop to the other legs.
+    pub fn fair_or_mark(&self, leg: &Leg) -> Price {
+        self.fair(leg).unwrap_or_else(|| self.mark(leg))
+    }
+
     /// The net delta of one unit, in which a hundred shares count as one.
     pub fn delta(&self, legs: &Legs) -> Value {
         let shares = legs.iter().map(|leg| {
@@ -74,7 +79,7 @@ impl Desk {
 
     /// The Session's P&L with options at `fair`, so that one bad quote does not move it.
     pub fn fair_pnl(&self) -> Result<Money, Overflow> {
-        let value = |leg: &Leg| leg.is_option.then(|| self.fair(leg)).flatten().unwrap_or_else(|| self.mark(leg));
+        let value = |leg: &Leg| if leg.is_option { self.fair_or_mark(leg) } else { self.mark(leg) };
         Ok(self.equity_at(value)? - self.opening_equity)
     }
 

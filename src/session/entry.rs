@@ -180,8 +180,16 @@ impl SessionCore {
 
     pub(super) fn cancel_working_entries(&mut self, plan: usize, why: &str, chosen: impl Fn(Origin) -> bool) {
         while let Some(place) = self.desk.plans[plan].entries.iter().position(|entry| chosen(entry.origin)) {
-            if let EntryState::Working(entry) = self.desk.plans[plan].entries.remove(place).state {
-                self.cancel(&entry.order, why);
+            match self.desk.plans[plan].entries.remove(place).state {
+                EntryState::Working(entry) => self.cancel(&entry.order, why),
+                EntryState::AwaitingChain(_) => {
+                    let code = &self.desk.plans[plan].code;
+                    let (name, exec) = (&code.name, self.desk.market.name(code.exec));
+                    let message = format!(
+                        "{name}: its ticket was cancelled ({why}) while it waited for the session's first quote of an option on {exec}"
+                    );
+                    self.receipt("no_chain", message);
+                }
             }
         }
     }

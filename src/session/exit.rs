@@ -140,7 +140,7 @@ impl SessionCore {
             let watched =
                 state.position.as_ref().filter(|position| !state.code.stops.is_empty() && position.legs.has_options());
             let Some(position) = watched else { continue };
-            let Some(fair) = position.legs.net(|leg| self.desk.fair(leg)) else { continue };
+            let Some(fair) = position.legs.net(|leg| Some(self.desk.fair_or_mark(leg))) else { continue };
             if position.stop.is_some_and(|stop| fair <= stop) {
                 self.cancel_entries(plan, "STOP");
                 self.send_exit(plan, Reason::Stop, None, self.arrival)?;

@@ -52,7 +52,7 @@ impl SessionCore {
             .filter_map(|(_, option)| Some((&option.contract.root, option.contract.exclusion()?)));
         let message = skipped.next().map(|(root, why)| {
             format!(
-                "{} contracts were left out of the choice, such as those of the root {root}, which {why}",
+                "the choice left out {} of the contracts quoted, such as those of the root {root}, which {why}",
                 1 + skipped.count()
             )
         });
@@ -87,7 +87,8 @@ impl SessionCore {
             &StrikeCode::Offset(offset) => {
                 let at_the_money = nearest(spot?);
                 at_the_money.checked_add_signed(offset as isize).and_then(|place| strikes.get(place).copied()).ok_or_else(|| {
-                    let (lowest, highest, middle) = (strikes[0].0, strikes[strikes.len() - 1].0, strikes[at_the_money].0);
+                    let (lowest, highest, middle) = (strikes[0].0, strikes[strikes.len() - 1].0, strikes[at_the_money].1);
+                    let middle = self.desk.market.label(middle);
                     Refusal::because(format!("no strike is listed at {offset:+} from the money, {middle}; those quoted run from {lowest} to {highest}"))
                 })
             }
