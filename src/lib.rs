@@ -1,5 +1,6 @@
 //! Kestrel: a language of bounded trading plans, its checker and its tick simulator.
 
+mod author;
 mod bytecode;
 mod check;
 mod cli;

@@ -28,6 +28,11 @@ impl Listing<'_> {
         self.block("each minute", &program.on_minute)?;
         self.block("each evaluation", &program.on_evaluation)?;
         program.plans.iter().try_for_each(|plan| self.plan(plan))?;
+        for wake in &program.wakes {
+            if let WakeTrigger::When(when) = wake.trigger {
+                writeln!(self.text, "wake {} when {}", wake.name, self.operand(when))?;
+            }
+        }
         program
             .shown
             .iter()

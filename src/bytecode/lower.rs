@@ -2,35 +2,36 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 
 use super::lower_expr::{ExprLowering, Place, operands_of};
 use super::op::{Fact, Op, Register};
 use super::program::*;
-use crate::check::typed::{self, Checked, ExprId, ExprKind, Instruments, Pane, Size, Strike};
+use crate::check::typed::{self, Checked, ExprId, ExprKind, Instruments, Pane, Size, Strike, WakeCause};
 use crate::market::{Duration, Money, Symbol};
 use crate::series::{Market, Value};
 
-/// Symbols become indices of `market`, and amounts in R become dollars.
-pub fn lower(document: Arc<Checked>, r_usd: Money, market: &mut Market) -> Program {
-    let mut count = 0..;
-    let instances = document.plans.iter().map(|plan| {
-        plan.using.pairs.iter().zip(&mut count).map(|(pair, place)| (place, market.intern(&pair.exec))).collect()
-    });
-    let instances = instances.collect();
-    let (builder, feeds, clocks, lowered) = Default::default();
-    let exprs = ExprLowering { document: &document, market, r_usd, builder, feeds, clocks, instances, lowered };
-    let mut lowering = Lowering { exprs, triggers: Vec::new(), time_uses: Vec::new() };
+/// Symbols become indices of `market`, and amounts in R become dollars. The `retired` plans, of
+/// earlier documents, come after the document's own.
+pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Money, market: &mut Market) -> Program {
+    let own = document
+        .plans
+        .iter()
+        .enumerate()
+        .flat_map(|(plan, written)| (0..written.using.pairs.len()).map(move |pair| (plan, pair)));
+    let own: Vec<_> = own.map(|(plan, pair)| PlanSource { document: document.clone(), plan, pair }).collect();
+    let sources = [own.as_slice(), retired].concat();
+    let mut lowering = Lowering::new(&document, &sources, r_usd, market);
 
-    let plans = lowering.plans();
     let shown = document.views.iter().map(|view| lowering.shown(view)).collect();
+    let wakes = document.wakes.iter().flat_map(|wake| lowering.wake(wake)).collect();
     let place = lowering.place(&document.using.pairs[0], None);
     let day_loss = document.day_loss.and_then(|loss| {
         let register = lowering.exprs.expr(loss, place);
         Some(lowering.exprs.builder.value_of(register)?.to_money()?.abs())
     });
-
     let baseline = document.using.pairs.iter().map(|pair| lowering.place(pair, None).exec).collect();
+    let plans = lowering.plans(&sources, own.len());
 
     let Lowering { exprs: ExprLowering { builder, feeds, clocks, .. }, triggers, time_uses } = lowering;
     Program {
@@ -42,10 +43,26 @@ pub fn lower(document: Arc<Checked>, r_usd: Money, market: &mut Market) -> Progr
         feeds,
         clocks,
         plans,
+        wakes,
         baseline,
         day_loss,
         shown,
         time_uses,
+    }
+}
+
+impl PlanSource {
+    /// Equal for two plans that compile to the same, whatever else their documents hold.
+    pub fn essence(&self, r_usd: Money, market: &mut Market) -> String {
+        let alone = std::slice::from_ref(self);
+        let mut lowering = Lowering::new(&self.document, alone, r_usd, market);
+        let plans = lowering.plans(alone, 1);
+        format!("{:?}", (plans, lowering.exprs.builder.ops, lowering.exprs.feeds, lowering.exprs.clocks))
+    }
+
+    fn written(&self) -> (&typed::Plan, &Instruments) {
+        let plan = &self.document.plans[self.plan];
+        (plan, &plan.using.pairs[self.pair])
     }
 }
 
@@ -55,25 +72,67 @@ struct Lowering<'a> {
     time_uses: Vec<TimeUse>,
 }
 
-impl Lowering<'_> {
-    fn plans(&mut self) -> Vec<Arc<PlanCode>> {
-        let mut plans = Vec::new();
-        for plan in &self.exprs.document.plans {
-            for pair in &plan.using.pairs {
-                let place = self.place(pair, Some(plans.len() as u32));
-                plans.push(self.plan(plan, pair, place));
-            }
+impl<'a> Lowering<'a> {
+    fn new(document: &'a Checked, sources: &'a [PlanSource], r_usd: Money, market: &'a mut Market) -> Self {
+        let mut instances: IndexMap<String, Vec<_>> = IndexMap::new();
+        for (place, (plan, pair)) in (0..).zip(sources.iter().map(PlanSource::written)) {
+            instances.entry(plan.name.clone()).or_default().push((place, market.intern(&pair.exec)));
         }
-        let dormant: Vec<usize> = plans.iter().flat_map(|plan| plan.arms.clone()).collect();
+        let (builder, feeds, clocks, lowered) = Default::default();
+        let exprs = ExprLowering { document, market, r_usd, builder, feeds, clocks, instances, lowered };
+        Self { exprs, triggers: Vec::new(), time_uses: Vec::new() }
+    }
+
+    /// All but the first `own` are retired.
+    fn plans(&mut self, sources: &'a [PlanSource], own: usize) -> Vec<Arc<PlanCode>> {
+        let mut plans = Vec::new();
+        for (place, source) in sources.iter().enumerate() {
+            if place >= own {
+                self.exprs.document = &source.document;
+                self.exprs.lowered.clear();
+            }
+            plans.push(PlanCode { is_retired: place >= own, ..self.plan(source, place as u32) });
+        }
+        let dormant: Vec<usize> = plans[..own].iter().flat_map(|plan| plan.arms.clone()).collect();
         dormant.into_iter().for_each(|plan| plans[plan].starts_dormant = true);
         plans.into_iter().map(Arc::new).collect()
+    }
+
+    /// In a watchlist, a `WHEN` wake runs once for each symbol.
+    fn wake(&mut self, wake: &typed::Wake) -> Vec<WakeCode> {
+        let code = |name: &str, trigger| WakeCode {
+            name: name.into(),
+            trigger,
+            view: wake.view,
+            priority: wake.priority,
+            budget: wake.budget_per_session,
+        };
+        let timer = match &wake.cause {
+            WakeCause::InMinutes(length) => WakeTrigger::InMinutes(*length),
+            WakeCause::Every(period) => WakeTrigger::Every(*period),
+            WakeCause::AtClock(clock) => {
+                let symbol = self.place(&wake.using.pairs[0], None).exec;
+                self.note_time_use(TimeUse { symbol, exit_at: None });
+                WakeTrigger::AtClock(clock.clone())
+            }
+            WakeCause::When(when) => {
+                let each = wake.using.pairs.iter().map(|pair| {
+                    let place = self.place(pair, None);
+                    code(&instance_name(&wake.name, &wake.using, pair), WakeTrigger::When(self.trigger(*when, place)))
+                });
+                return each.collect();
+            }
+        };
+        vec![code(&wake.name, timer)]
     }
 
     fn place(&mut self, pair: &Instruments, plan: Option<u32>) -> Place {
         Place { symbol: self.exprs.market.intern(&pair.signal), exec: self.exprs.market.intern(&pair.exec), plan }
     }
 
-    fn plan(&mut self, plan: &typed::Plan, pair: &Instruments, signal: Place) -> PlanCode {
+    fn plan(&mut self, source: &PlanSource, place: u32) -> PlanCode {
+        let (plan, pair) = source.written();
+        let signal = self.place(pair, Some(place));
         let exec = Place { symbol: signal.exec, ..signal };
         let when = match plan.when {
             Some(when) => self.trigger(when, signal),
@@ -89,6 +148,8 @@ impl Lowering<'_> {
             ttl: plan.ttl.clone(),
             repeat: plan.repeat,
             priority: plan.priority,
+            source: source.clone(),
+            is_retired: false,
             starts_dormant: false,
             arms: arms.map(|other| other as usize).collect(),
             regime: plan.regime.iter().map(|tag| self.regime_gate(tag, pair)).collect(),

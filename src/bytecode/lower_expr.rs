@@ -30,8 +30,8 @@ pub struct ExprLowering<'a> {
     pub builder: Builder,
     pub feeds: IndexSet<Feed>,
     pub clocks: Vec<Clock>,
-    /// For each plan as written, the place and exec symbol of each plan that it becomes.
-    pub instances: Vec<Vec<(u32, SymbolId)>>,
+    /// For each plan's name, the place and exec symbol of each plan that it becomes.
+    pub instances: IndexMap<String, Vec<(u32, SymbolId)>>,
     pub lowered: IndexMap<(ExprId, Place), Register>,
 }
 
@@ -60,7 +60,7 @@ impl ExprLowering<'_> {
 
     /// The plans that a plan's name means from `place`: the one on the same symbol, or else all.
     pub fn plans_named(&self, plan: usize, exec: SymbolId) -> Vec<u32> {
-        let instances = &self.instances[plan];
+        let instances = self.instances.get(&self.document.plans[plan].name).map_or(&[][..], Vec::as_slice);
         match instances.iter().find(|(_, symbol)| *symbol == exec) {
             Some((same, _)) => vec![*same],
             None => instances.iter().map(|(index, _)| *index).collect(),

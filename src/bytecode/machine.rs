@@ -24,6 +24,8 @@ pub struct Machine {
     /// The earliest end of a forming bar.
     next_bar_end: Timestamp,
     next_sample: Timestamp,
+    /// Whether it is being warmed from minute bars, which finer series must not take for their own.
+    pub takes_minutes_only: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -79,7 +81,45 @@ impl Machine {
         }
         let completed = vec![false; program.feeds.len()];
         let state = State { registers, memories: memories.collect(), feeds: feeds.collect(), completed };
-        Self { program, state, feeds_of, next_bar_end: Timestamp::NEVER, next_sample: Timestamp::NEVER }
+        Self {
+            program,
+            state,
+            feeds_of,
+            next_bar_end: Timestamp::NEVER,
+            next_sample: Timestamp::NEVER,
+            takes_minutes_only: false,
+        }
+    }
+
+    /// Whether `old` has every series that it has, so that nothing needs warming.
+    pub fn is_known_to(&self, old: &Self) -> bool {
+        let is_plain = |op: &Op| op.pure(|_| Value::UNKNOWN).is_some() || matches!(op, Op::Market(..) | Op::Fact(_));
+        let mut ops = self.program.ops.iter().zip(self.program.counterparts(&old.program));
+        ops.all(|(op, counterpart)| counterpart.is_some() || is_plain(op))
+    }
+
+    /// Takes over the state of every series that `old` has too.
+    pub fn adopt(&mut self, old: &Self) {
+        let (program, state) = (&self.program, &mut self.state);
+        for (place, (op, counterpart)) in program.ops.iter().zip(program.counterparts(&old.program)).enumerate() {
+            if let Some(same) = counterpart {
+                state.registers[place] = old.state.registers[same.index()];
+                state.memories[place] = old.state.memories[same.index()].clone();
+            } else if let Some(value) = op.pure(|operand| state.registers[operand.index()]) {
+                state.registers[place] = value;
+            }
+        }
+        for (feed, state) in program.feeds.iter().zip(&mut state.feeds) {
+            if let Some(same) = old.program.feeds.get_index_of(feed) {
+                *state = old.state.feeds[same].clone();
+            }
+        }
+        let ends =
+            state.feeds.iter().filter_map(|feed| if let FeedState::Bars(bars) = feed { Some(bars.end) } else { None });
+        self.next_bar_end = ends.min().unwrap_or(Timestamp::NEVER);
+        if !program.on_minute.is_empty() {
+            self.next_sample = self.next_sample.min(old.next_sample);
+        }
     }
 
     pub fn open_session(&mut self, market: &Market) {
@@ -121,6 +161,9 @@ impl Machine {
         let Some(places) = self.feeds_of.get(symbol.index()) else { return };
         let (now, mut made_tick_bar) = (context.now(), false);
         for &place in places {
+            if (print.is_daily || self.takes_minutes_only) && self.is_too_coarse(print, place) {
+                continue;
+            }
             match &mut self.state.feeds[place as usize] {
                 FeedState::Bars(bars) => {
                     bars.add(print, now, context.market());
@@ -136,6 +179,16 @@ impl Machine {
         }
         if made_tick_bar {
             self.run_bar_code(context);
+        }
+    }
+
+    fn is_too_coarse(&self, print: &Print, feed: u32) -> bool {
+        match self.program.feeds[feed as usize].kind {
+            FeedKind::Bars(Timeframe::Sessions(_)) => false,
+            FeedKind::Bars(Timeframe::Tick) => self.takes_minutes_only,
+            FeedKind::Bars(Timeframe::Intraday(length))
+            | FeedKind::OpeningRange(length)
+            | FeedKind::Velocity(length) => print.is_daily || !length.is_multiple_of(Duration::minutes(1)),
         }
     }
 

@@ -7,9 +7,10 @@ mod lower_expr;
 mod machine;
 mod op;
 mod program;
+mod succession;
 
 pub use disassemble::disassemble;
 pub use lower::lower;
 pub use machine::{Context, Machine};
-pub use op::{Fact, Register};
+pub use op::Fact;
 pub use program::*;

@@ -8,7 +8,7 @@ use crate::series::{Formula, Value};
 pub struct Register(pub(super) u32);
 
 impl Register {
-    pub(super) fn index(self) -> usize {
+    pub fn index(self) -> usize {
         self.0 as usize
     }
 }

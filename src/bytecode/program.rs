@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use super::op::{Instruction, Op, Register};
 use crate::check::typed::{Checked, Clock, LevelKind, Side, Ttl, Type};
-use crate::market::{Duration, Money, Number, Right, SymbolId, Timeframe};
+use crate::market::{Duration, Money, Number, Right, SymbolId, Timeframe, Timestamp};
 
 #[derive(Debug)]
 pub struct Program {
@@ -22,6 +22,7 @@ pub struct Program {
     /// Every trigger, and every operator that remembers.
     pub(super) on_evaluation: Vec<Instruction>,
     pub plans: Vec<Arc<PlanCode>>,
+    pub wakes: Vec<WakeCode>,
     /// The symbols that buying and holding would buy.
     pub baseline: Vec<SymbolId>,
     pub day_loss: Option<Money>,
@@ -90,6 +91,9 @@ pub struct PlanCode {
     pub ttl: Option<Ttl>,
     pub repeat: u32,
     pub priority: i32,
+    pub source: PlanSource,
+    /// Whether a later document has dropped it. It keeps its exits, and never enters.
+    pub is_retired: bool,
     /// Whether it waits for another plan's `ARM`.
     pub starts_dormant: bool,
     pub arms: Vec<usize>,
@@ -192,6 +196,51 @@ pub struct StopCode {
 pub struct ExitCode {
     pub when: Register,
     pub pricing: Arc<PricingCode>,
+}
+
+/// A plan as written, and which of its symbols.
+#[derive(Clone)]
+pub struct PlanSource {
+    pub(super) document: Arc<Checked>,
+    pub(super) plan: usize,
+    pub(super) pair: usize,
+}
+
+/// Says nothing, so that where a plan was written is no part of its essence.
+impl std::fmt::Debug for PlanSource {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("PlanSource").finish_non_exhaustive()
+    }
+}
+
+#[derive(Debug)]
+pub struct WakeCode {
+    pub name: Arc<str>,
+    pub trigger: WakeTrigger,
+    pub view: Option<usize>,
+    pub priority: i32,
+    pub budget: Option<u32>,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum WakeTrigger {
+    When(Register),
+    InMinutes(Duration),
+    AtClock(Clock),
+    Every(Duration),
+}
+
+impl Program {
+    pub fn has_wake_triggers(&self) -> bool {
+        self.wakes.iter().any(|wake| matches!(wake.trigger, WakeTrigger::When(_)))
+    }
+}
+
+impl WakeCode {
+    /// `inMinutes` fires only once.
+    pub fn due_after_firing(&self, due: Timestamp) -> Timestamp {
+        if matches!(self.trigger, WakeTrigger::InMinutes(_)) { Timestamp::NEVER } else { due }
+    }
 }
 
 impl PlanCode {

@@ -32,10 +32,7 @@ pub fn load_runnable(path: &Path, set: &[(String, String)]) -> Result<Checked, F
 }
 
 fn not_runnable(document: &Checked) -> Vec<Diagnostic> {
-    let parts = (document.wakes.iter().map(|wake| (wake.span, "WAKE")))
-        .chain(document.views.iter().map(|view| (view.span, "VIEW")))
-        .chain(document.band.iter().map(|band| (band.span, "BAND")))
-        .chain(document.grades.iter().map(|grade| (grade.span, "GRADE")));
+    let parts = document.grades.iter().map(|grade| (grade.span, "GRADE"));
     let refuse = |(span, name)| {
         Diagnostic::error("E0299", span, format!("`run` does not support {name} yet")).help("remove it to run the rest")
     };

@@ -42,12 +42,18 @@ pub struct SettingsFlags {
     /// How much worse market and stop orders fill, in basis points
     #[arg(long, value_name = "BPS", default_value = "0", value_parser = basis_points)]
     slippage_bps: Number,
+    /// How long an agent's answer takes to come into force, in market time
+    #[arg(long, value_name = "DURATION", default_value_t = Settings::default().agent_latency)]
+    agent_latency: Duration,
+    /// How often an agent is woken, in place of the document's BAND
+    #[arg(long, value_parser = band())]
+    band: Option<BandKind>,
 }
 
 impl SettingsFlags {
     pub fn settings(&self) -> Settings {
         let Self { cash, r_usd, fill, latency, stale_after, tick_size, .. } = *self;
-        let Self { fee_per_share, fee_per_contract, fee_bps, slippage_bps, .. } = *self;
+        let Self { fee_per_share, fee_per_contract, fee_bps, slippage_bps, agent_latency, band, .. } = *self;
         Settings {
             cash,
             r_usd,
@@ -59,6 +65,8 @@ impl SettingsFlags {
             fee_per_contract,
             fee_bps,
             slippage_bps,
+            agent_latency,
+            band,
         }
     }
 }

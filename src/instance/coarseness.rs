@@ -1,5 +1,7 @@
 //! Refuses a tape whose bars cannot tell what the document asks of them.
 
+use std::sync::Arc;
+
 use crate::bytecode::{FeedKind, Moment, Program};
 use crate::market::{Bar, Duration, SymbolId, Timeframe, Timestamp};
 use crate::series::Market;
@@ -61,19 +63,29 @@ pub fn check(program: &Program, market: &Market, symbol: SymbolId, bar: &Bar, en
 
 /// The length of each symbol's bars that this Session has tested.
 #[derive(Default)]
-pub struct Tested(Vec<Duration>);
+pub struct Tested {
+    lengths: Vec<Duration>,
+    program: Option<Arc<Program>>,
+}
 
 impl Tested {
+    /// Forgets them if an author has brought another program.
+    pub fn follow(&mut self, program: &Arc<Program>) {
+        if self.program.as_ref().is_none_or(|known| !Arc::ptr_eq(known, program)) {
+            *self = Self { lengths: Vec::new(), program: Some(program.clone()) };
+        }
+    }
+
     #[inline]
     pub fn contains(&self, symbol: SymbolId, length: Duration) -> bool {
-        self.0.get(symbol.index()) == Some(&length)
+        self.lengths.get(symbol.index()) == Some(&length)
     }
 
     /// Gives whether it is new.
     pub fn insert(&mut self, symbol: SymbolId, length: Duration) -> bool {
-        if self.0.len() <= symbol.index() {
-            self.0.resize(symbol.index() + 1, Duration::ZERO);
+        if self.lengths.len() <= symbol.index() {
+            self.lengths.resize(symbol.index() + 1, Duration::ZERO);
         }
-        std::mem::replace(&mut self.0[symbol.index()], length) != length
+        std::mem::replace(&mut self.lengths[symbol.index()], length) != length
     }
 }

@@ -1,5 +1,6 @@
 //! One run of a document over a tape: a sequence of fresh Sessions, joined only by their carries.
 
+mod attend;
 mod blotter;
 mod coarseness;
 mod day;

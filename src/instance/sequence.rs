@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
+use super::attend;
 use super::coarseness::{self, Tested};
 use super::day::{Placing, normalise, placing, session_from};
 use super::{InstanceBlotter, RunError};
-use crate::bytecode::Program;
+use crate::author::{Counsel, JournalEntry};
 use crate::check::typed::Checked;
-use crate::market::{Batch, Calendar, Date, Duration, Event, EventKind, Receipt, SessionHours, SymbolId, Timestamp};
+use crate::market::{
+    Bar, Batch, Calendar, Date, Duration, Event, EventKind, Receipt, SessionHours, SymbolId, Timestamp,
+};
 use crate::series::{Market, Value};
 use crate::session::{Blotter, Mode, SessionCarry, SessionCore, Settings};
 
@@ -48,6 +51,9 @@ pub struct Instance {
     receipts: Vec<Receipt>,
     lines: Vec<BusLines>,
     observed: Vec<(Timestamp, Value)>,
+    counsel: Option<Box<dyn Counsel>>,
+    /// The symbols that buying and holding would buy.
+    baseline_symbols: usize,
 }
 
 enum Stage {
@@ -61,6 +67,8 @@ impl Instance {
     pub fn new(document: Arc<Checked>, settings: Settings, period: Period, mode: Mode) -> Self {
         Self {
             calendar: document.calendar,
+            baseline_symbols: document.using.pairs.len(),
+            counsel: None,
             stage: Stage::Between(Box::new(SessionCarry::first(document, settings.clone()))),
             settings,
             mode,
@@ -77,6 +85,18 @@ impl Instance {
             lines: Vec::new(),
             observed: Vec::new(),
         }
+    }
+
+    /// Has `counsel` answer the wakes. It must come before the first event.
+    pub fn attach(&mut self, counsel: Box<dyn Counsel>) {
+        if let Stage::Between(carry) = &mut self.stage {
+            carry.history.get_or_insert_default();
+        }
+        self.counsel = Some(counsel);
+    }
+
+    pub fn journal(&self) -> &[JournalEntry] {
+        self.counsel.as_ref().map_or(&[], |counsel| counsel.journal())
     }
 
     pub fn push(&mut self, batch: &Batch) -> Result<(), RunError> {
@@ -102,8 +122,8 @@ impl Instance {
         self.end_tick()?;
         self.close_session()?;
         let (blotters, receipts) = (std::mem::take(&mut self.blotters), std::mem::take(&mut self.receipts));
-        let baseline_symbols = self.stage.program()?.baseline.len();
-        InstanceBlotter::new(blotters, receipts, &self.settings, baseline_symbols)
+        self.counsel.iter_mut().for_each(|counsel| counsel.conclude(&blotters));
+        InstanceBlotter::new(blotters, receipts, &self.settings, self.baseline_symbols)
             .map_err(|overflow| RunError(overflow.to_string()))
     }
 
@@ -182,12 +202,22 @@ impl Instance {
         if let EventKind::Bar(bar) = &mut event.kind {
             self.longest_bar = self.longest_bar.max(event.time - bar.start);
             if self.tested.insert(event.symbol, event.time - bar.start) && self.is_traded(hours.date) {
-                let program = self.stage.program()?.clone();
-                coarseness::check(&program, self.stage.market()?, event.symbol, bar, event.time).map_err(RunError)?;
+                self.check_coarseness(event.symbol, bar, event.time)?;
             }
             (bar.start, event.time) = (bar.start.max(hours.open), event.time.min(hours.close));
         }
         Ok(Some(event))
+    }
+
+    /// A tape that is too coarse for an author's document stands the run down, and does not end it.
+    fn check_coarseness(&mut self, symbol: SymbolId, bar: &Bar, end: Timestamp) -> Result<(), RunError> {
+        let Stage::Open(core) = &mut self.stage else { return Ok(()) };
+        match coarseness::check(&core.program().clone(), core.market(), symbol, bar, end) {
+            Err(_) if core.is_revised() && core.is_stood_down => {}
+            Err(why) if core.is_revised() => core.stand_down(&why),
+            checked => checked.map_err(RunError)?,
+        }
+        Ok(())
     }
 
     /// The session that holds an event, unless it is outside all that are wanted.
@@ -224,8 +254,11 @@ impl Instance {
         if self.tick.len() > 1 {
             normalise(&mut self.tick, core.market());
         }
-        core.tick(time, &self.tick, count).map_err(|overflow| RunError::at(time, overflow))?;
+        attend::tick(core, &mut self.counsel, time, &self.tick, count).map_err(|error| RunError::at(time, error))?;
         self.tick.clear();
+        if self.counsel.is_some() {
+            self.tested.follow(core.program());
+        }
         if self.mode == Mode::Observe {
             let program = core.program().clone();
             self.observed.extend(program.shown.iter().flatten().take(1).map(|shown| (time, core.show(&shown.value))));
@@ -242,7 +275,8 @@ impl Instance {
         }
         let mode = if self.is_traded(hours.date) { self.mode } else { Mode::WarmUp };
         if let Stage::Between(carry) = std::mem::replace(&mut self.stage, Stage::Stopped) {
-            let core = SessionCore::open(*carry, hours, mode).map_err(|error| RunError::at(hours.open, error))?;
+            let core = attend::open(*carry, hours, mode, &mut self.counsel)
+                .map_err(|error| RunError::at(hours.open, error))?;
             (self.stage, self.hours, self.tested) = (Stage::Open(Box::new(core)), Some(hours), Tested::default());
         }
         Ok(())
@@ -281,14 +315,6 @@ impl Stage {
         match self {
             Self::Between(carry) => Ok(&mut carry.market),
             Self::Open(core) => Ok(core.market()),
-            Self::Stopped => Err(Self::stopped()),
-        }
-    }
-
-    fn program(&self) -> Result<&Arc<Program>, RunError> {
-        match self {
-            Self::Between(carry) => Ok(carry.program()),
-            Self::Open(core) => Ok(core.program()),
             Self::Stopped => Err(Self::stopped()),
         }
     }

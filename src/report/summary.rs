@@ -127,8 +127,11 @@ fn receipts(result: &InstanceBlotter) -> String {
     }
     let carries = result.sessions.iter().rev().skip(1).any(|session| !session.positions.is_empty());
     let has_fills = result.sessions.iter().any(|session| !session.fills.is_empty());
+    let mut woken = result.sessions.iter().flat_map(|session| &session.wakes).flat_map(|wake| &wake.names);
+    let has_own_wakes = woken.any(|name| !["open", "fill", "close", "backstop"].contains(&&**name));
     receipts.retain(|receipt| match receipt.kind.as_str() {
         "financing_not_modelled" => carries,
+        "wake_dropped" => has_own_wakes,
         "no_costs" | "entry_refused" => has_fills,
         _ => true,
     });

@@ -12,11 +12,12 @@ pub struct Print {
     pub volume: Quantity,
     /// Whether it covers the time before its tick, rather than the instant itself.
     pub is_bar: bool,
+    pub is_daily: bool,
 }
 
 impl Print {
     pub fn at(price: Price, volume: Quantity) -> Self {
-        Self { open: price, high: price, low: price, close: price, volume, is_bar: false }
+        Self { open: price, high: price, low: price, close: price, volume, is_bar: false, is_daily: false }
     }
 
     pub fn extend(&mut self, later: &Self) {
@@ -29,7 +30,15 @@ impl Print {
 
 impl From<&Bar> for Print {
     fn from(bar: &Bar) -> Self {
-        Self { open: bar.open, high: bar.high, low: bar.low, close: bar.close, volume: bar.volume, is_bar: true }
+        Self {
+            open: bar.open,
+            high: bar.high,
+            low: bar.low,
+            close: bar.close,
+            volume: bar.volume,
+            is_bar: true,
+            is_daily: bar.daily,
+        }
     }
 }
 

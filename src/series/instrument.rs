@@ -25,8 +25,6 @@ pub struct Instrument {
 #[derive(Clone, Debug)]
 pub struct Day {
     pub bar: Print,
-    /// Whether the whole day came as one daily bar.
-    pub is_daily_bar: bool,
     latest_tick: u64,
     /// The high and low before the latest tick.
     earlier: Option<(Price, Price)>,
@@ -45,13 +43,7 @@ impl Instrument {
                 day.bar.extend(print);
                 day
             }
-            today => today.insert(Day {
-                bar: *print,
-                is_daily_bar: false,
-                latest_tick: tick,
-                earlier: None,
-                weighted_moves: 0.0,
-            }),
+            today => today.insert(Day { bar: *print, latest_tick: tick, earlier: None, weighted_moves: 0.0 }),
         };
         let moves = (print.high.0 + print.low.0 + print.close.0 - 3 * day.bar.open.0) as f64;
         day.weighted_moves += moves * Value::from(print.volume).0;

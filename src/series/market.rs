@@ -31,6 +31,19 @@ impl Market {
         Self { calendar, hours, session: 0, tick: 0, active: Vec::new(), stale_after, symbols, instruments }
     }
 
+    /// The same symbols with no prices, about to open the session of that number. Its ticks are
+    /// numbered apart from these.
+    pub fn blank(&self, session: u32) -> Self {
+        let instruments = vec![Instrument::default(); self.instruments.len()];
+        Self {
+            session,
+            tick: u64::MAX / 2,
+            symbols: self.symbols.clone(),
+            instruments,
+            ..Self::new(self.calendar, self.stale_after)
+        }
+    }
+
     pub fn intern(&mut self, symbol: &Symbol) -> SymbolId {
         if let Some(id) = self.symbols.find(symbol) {
             return id;
@@ -63,7 +76,7 @@ impl Market {
         self.active.retain(|id| {
             let instrument = &mut self.instruments[id.index()];
             (instrument.quote, instrument.is_active) = (Quote::default(), false);
-            let stays = instrument.today.as_ref().is_some_and(|day| day.is_daily_bar);
+            let stays = instrument.today.as_ref().is_some_and(|day| day.bar.is_daily);
             if !stays {
                 instrument.end_day();
             }
@@ -98,13 +111,9 @@ impl Market {
             EventKind::Quote(quote) if instrument.last.is_none() => Print::at(quote.middle()?, Quantity::ZERO),
             _ => return None,
         };
-        let is_first = instrument.today.is_none();
         instrument.print(&print, event.time, self.tick);
         if !matches!(event.kind, EventKind::Quote(_)) {
             instrument.last = Some(print.close);
-        }
-        if is_first && let (EventKind::Bar(bar), Some(day)) = (&event.kind, &mut instrument.today) {
-            day.is_daily_bar = bar.daily;
         }
         Some(print)
     }

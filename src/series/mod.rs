@@ -2,6 +2,7 @@
 //! Knows nothing of documents or orders.
 
 mod bars;
+mod history;
 mod indicator;
 mod instrument;
 mod market;
@@ -10,6 +11,7 @@ mod session_series;
 mod value;
 
 pub use bars::{BarBuilder, Print, bar_end};
+pub use history::History;
 pub use indicator::{Formula, Indicator};
 pub use instrument::Instrument;
 pub use market::Market;

@@ -95,7 +95,8 @@ impl Blotter {
             Record::Session { ordinal, date, .. } => (self.ordinal, self.date) = (ordinal, date),
             Record::Fill(fill) => self.fills.push(fill),
             Record::Trade { pnl, .. } => self.trades.push(RoundTrip { fills_before: self.fills.len(), pnl }),
-            Record::Receipt { kind, message, .. } => Receipt::tally(&mut self.receipts, kind, 1, || message),
+            Record::Receipt { kind, count, message, .. } => Receipt::tally(&mut self.receipts, kind, count, || message),
+            Record::Wake(wake) => self.wakes.push(wake),
             Record::Settle(mut settlement) => {
                 (self.pnl, self.gap_pnl) = (settlement.equity.close - settlement.equity.open, settlement.gap_pnl);
                 self.positions = std::mem::take(&mut settlement.positions);

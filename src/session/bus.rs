@@ -5,9 +5,10 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::blotter::{Blotter, Fill, HeldPosition};
+use super::blotter::{Blotter, Fill, HeldPosition, Wake};
 use super::carry::CarryRecord;
 use super::plan::Activity;
+use super::revision::Decision;
 use super::settings::Settings;
 use crate::check::typed::Side;
 use crate::market::{Money, Price, Quantity, Symbol, Timestamp};
@@ -90,10 +91,36 @@ pub enum Record<'a> {
     Receipt {
         time: Timestamp,
         kind: &'a str,
+        count: u64,
         message: String,
     },
+    Wake(Wake),
+    /// An answer to the wake before it that changed something.
+    Answer(AnswerRecord<'a>),
     Settle(Settlement),
     Carry(CarryRecord<'a>),
+}
+
+#[derive(Serialize)]
+pub struct AnswerRecord<'a> {
+    time: Timestamp,
+    document: Option<&'a str>,
+    imports: &'a [String],
+    flatten: bool,
+    stand_down: Option<&'a str>,
+}
+
+impl<'a> AnswerRecord<'a> {
+    pub fn new(time: Timestamp, decision: &'a Decision) -> Self {
+        let document = decision.document.as_deref();
+        Self {
+            time,
+            document: document.map(|document| document.canonical.as_str()),
+            imports: document.map_or(&[], |document| &document.imports),
+            flatten: decision.flatten,
+            stand_down: decision.stand_down.as_deref(),
+        }
+    }
 }
 
 /// A plan's name with its Session, as `name@d3`.

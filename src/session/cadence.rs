@@ -26,6 +26,12 @@ impl Cadence {
         is_due
     }
 
+    pub fn set_interval(&mut self, interval: Option<Timeframe>) {
+        if interval != self.interval {
+            *self = Self::new(interval, false);
+        }
+    }
+
     pub fn is_owed_at(&self, close: Timestamp) -> bool {
         self.due == close
     }

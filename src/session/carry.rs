@@ -1,17 +1,20 @@
 //! The only thing that passes from one Session to the next.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::bus::Reason;
+use super::bus::{AnswerRecord, Reason};
 use super::order::signed;
 use super::position::{Position, Target};
+use super::revision::Pending;
 use super::settings::Settings;
+use super::wakes::CarriedWakes;
 use crate::bytecode::{Machine, Program, lower};
 use crate::check::typed::Checked;
 use crate::market::{Money, Number, Price, Quantity, Symbol, Timestamp, WindowSpan};
-use crate::series::Market;
+use crate::series::{History, Market};
 
 #[derive(Clone, Debug)]
 pub struct SessionCarry {
@@ -28,6 +31,13 @@ pub struct SessionCarry {
     /// Whether that window has been halted.
     pub(super) is_halted: bool,
     pub(super) owed_evaluation: OwedEvaluation,
+    /// The starting document, whose limits hold whatever follows it.
+    pub(super) starting: Arc<Program>,
+    pub(super) wakes: CarriedWakes,
+    pub(super) pending: VecDeque<Pending>,
+    pub(super) is_stood_down: bool,
+    /// Kept only for an author.
+    pub history: Option<History>,
     /// The market history.
     pub market: Market,
     /// The standing document, with the state of its series.
@@ -58,7 +68,12 @@ impl SessionCarry {
     /// What the first Session starts from.
     pub fn first(document: Arc<Checked>, settings: Settings) -> Self {
         let mut market = Market::new(document.calendar, settings.stale_after);
-        let program = Arc::new(lower(document, settings.r_usd, &mut market));
+        let program = Arc::new(lower(document, &[], settings.r_usd, &mut market));
+        Self::with(Arc::new(settings), market, Machine::new(program))
+    }
+
+    pub(super) fn with(settings: Arc<Settings>, market: Market, machine: Machine) -> Self {
+        let program = &machine.program;
         Self {
             ordinal: 0,
             cash: settings.cash,
@@ -67,9 +82,14 @@ impl SessionCarry {
             window: None,
             is_halted: false,
             owed_evaluation: OwedEvaluation::None,
+            starting: program.clone(),
+            wakes: CarriedWakes::default(),
+            pending: VecDeque::new(),
+            is_stood_down: false,
+            history: None,
             market,
-            machine: Machine::new(program),
-            settings: Arc::new(settings),
+            machine,
+            settings,
         }
     }
 
@@ -86,6 +106,7 @@ impl SessionCarry {
             entries_filled: plan.entries_filled,
             position: plan.position.as_ref().map(|position| self.position_record(position)),
         });
+        let wakes = self.program().wakes.iter().zip(&self.wakes.due);
         CarryRecord {
             cash: self.cash,
             realized: self.realized,
@@ -93,6 +114,12 @@ impl SessionCarry {
             window: self.window,
             is_halted: self.is_halted,
             owed_evaluation: self.owed_evaluation,
+            wakes_due: wakes
+                .filter(|(_, due)| **due != Timestamp::NEVER)
+                .map(|(wake, due)| (&*wake.name, *due))
+                .collect(),
+            pending: self.pending.iter().map(|pending| AnswerRecord::new(pending.due, &pending.decision)).collect(),
+            is_stood_down: self.is_stood_down,
         }
     }
 
@@ -128,6 +155,9 @@ pub struct CarryRecord<'a> {
     window: Option<WindowSpan>,
     is_halted: bool,
     owed_evaluation: OwedEvaluation,
+    wakes_due: Vec<(&'a str, Timestamp)>,
+    pending: Vec<AnswerRecord<'a>>,
+    is_stood_down: bool,
 }
 
 #[derive(Serialize)]

@@ -10,7 +10,8 @@ use super::ledger::Trade;
 use super::legs::{Leg, Legs};
 use super::order::{Arrival, Execution};
 use super::position::Target;
-use crate::market::{Calendar, Money, OnClose, Overflow, Price, Timestamp};
+use super::wakes::CarriedWakes;
+use crate::market::{Calendar, Money, Overflow, Price, Timestamp};
 
 /// The overnight move, as a share of the prior close, beyond which a split is suspected.
 const SUSPECT_GAP: f64 = 0.4;
@@ -29,14 +30,17 @@ impl SessionCore {
         self.desk.now = close;
         self.machine.complete_bars(close, &self.desk.reader());
         let is_trading = self.is_trading();
+        let mut wakes = CarriedWakes::default();
         if is_trading {
+            wakes = self.close_wakes();
             self.settle()?;
         }
+        self.history.iter_mut().for_each(|history| history.close_session(&self.desk.market));
         if self.owed_evaluation == OwedEvaluation::None && self.cadence.is_owed_at(close) {
             self.owed_evaluation = OwedEvaluation::FirstTick;
         }
         let Self { desk, mut bus, .. } = self;
-        let window = desk.windows.current().copied().filter(|span| is_trading && span.start < close);
+        let window = desk.windows.spanning(close).filter(|_| is_trading);
         let plans = desk.plans.into_iter().map(|plan| CarriedPlan {
             position: plan.position,
             entries_filled: if window.is_some() { plan.entries_filled } else { 0 },
@@ -50,6 +54,11 @@ impl SessionCore {
             window,
             is_halted: self.is_halted && window.is_some(),
             owed_evaluation: self.owed_evaluation,
+            starting: self.starting,
+            wakes,
+            pending: self.pending,
+            is_stood_down: self.is_stood_down,
+            history: self.history,
             market: desk.market,
             machine: self.machine,
         };
@@ -85,11 +94,12 @@ impl SessionCore {
         if calendar == Calendar::Crypto {
             return Ok(None);
         }
-        if let Some(span) = self.desk.windows.current().filter(|span| span.on_close == OnClose::Flatten)
-            && calendar.days_after(hours.date).next().is_some_and(|day| span.end <= calendar.hours(day).open)
+        let end = self.desk.windows.next_flatten();
+        if end < Timestamp::NEVER
+            && calendar.days_after(hours.date).next().is_some_and(|day| end <= calendar.hours(day).open)
         {
             self.flatten_from(Arrival::at(hours.close))?;
-            self.desk.windows.pass(Timestamp::NEVER);
+            while self.desk.windows.pass(end).is_some() {}
         }
         Ok(Some(self.desk.windows.last_flatten().min(hours.close)))
     }
@@ -212,7 +222,7 @@ impl SessionCore {
 
     fn settlement(&mut self) -> Settlement {
         let (desk, market) = (&self.desk, &self.desk.market);
-        let baseline = self.machine.program.baseline.iter().filter_map(|&symbol| {
+        let baseline = self.starting.baseline.iter().filter_map(|&symbol| {
             let day = market[symbol].today.as_ref()?;
             Some((market.name(symbol).clone(), day.bar.open, day.bar.close))
         });

@@ -1,5 +1,6 @@
 //! `SessionCore`: opens from a carry, and takes one tick at a time.
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::SessionError;
@@ -11,15 +12,18 @@ use super::desk::Desk;
 use super::digest::EventDigest;
 use super::equity::Equity;
 use super::order::Arrival;
+use super::pace::Pace;
 use super::plan::Plan;
 use super::reader::{Reader, Subject};
+use super::revision::Pending;
+use super::wakes::Wakes;
 use super::windows::Windows;
 use crate::bytecode::{Machine, Program, Routine};
 use crate::check::typed::Ttl;
 use crate::market::{
     Duration, Event, EventKind, Money, OnClose, Overflow, SessionHours, SymbolId, TimeOfDay, Timestamp,
 };
-use crate::series::{Market, Value};
+use crate::series::{History, Market, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mode {
@@ -55,27 +59,41 @@ pub struct SessionCore {
     pub(super) arrival: Arrival,
     pub(super) orders_sent: u32,
     pub(super) trades_options: bool,
+    /// The last Session's until `start`, and then this one's.
     pub(super) owed_evaluation: OwedEvaluation,
+    last_close: Timestamp,
+    pub(super) starting: Arc<Program>,
+    /// The tighter of the starting document's and the standing one's.
+    pub(super) day_loss: Option<Money>,
+    pub(super) wakes: Wakes,
+    pub(super) pending: VecDeque<Pending>,
+    pub is_stood_down: bool,
+    pub history: Option<History>,
 }
 
 impl SessionCore {
+    /// A briefing may follow, and then `start` must.
     pub fn open(carry: SessionCarry, hours: SessionHours, mode: Mode) -> Result<Self, SessionError> {
-        let SessionCarry { settings, ordinal, cash, mut market, mut machine, .. } = carry;
+        let SessionCarry { settings, ordinal, cash, mut market, mut machine, starting, mut history, .. } = carry;
         let (program, last_close) = (machine.program.clone(), market.hours.close);
         market.open_session(hours);
         machine.open_session(&market);
-        let windows = Windows::new(&program.document.windows, &hours);
+        history.iter_mut().for_each(|history| history.open_session(&market));
+        let mut windows = Windows::new(&starting.document.windows, &hours);
+        if !Arc::ptr_eq(&program, &starting) {
+            windows.narrow(&program.document.windows, hours.open, hours.close);
+        }
+        let pace = Pace::new(starting.document.band.as_ref(), settings.band);
         let window_goes_on = carry.window.is_some_and(|span| span.end > hours.open);
         let plans = carry.plans.into_iter().zip(&program.plans).map(|(carried, code)| Plan {
             position: carried.position,
             entries_filled: if window_goes_on { carried.entries_filled } else { 0 },
+            is_barred: code.is_retired,
             ..Plan::new(code.clone())
         });
         let plans = plans.collect();
         let mut desk = Desk { settings, market, now: hours.open, windows, plans, cash, opening_equity: cash };
         desk.opening_equity = desk.equity()?;
-        let mut by_priority: Vec<usize> = (0..program.plans.len()).collect();
-        by_priority.sort_by_key(|plan| std::cmp::Reverse(program.plans[*plan].priority));
         let mut core = Self {
             mode,
             ordinal,
@@ -86,23 +104,69 @@ impl SessionCore {
             equity: Equity::new(&desk),
             realized: carry.realized,
             cadence: Cadence::new(program.document.bars_interval, carry.owed_evaluation == OwedEvaluation::FirstTick),
-            by_priority,
+            by_priority: Vec::new(),
             tape_tags: Vec::new(),
             is_halted: carry.is_halted && window_goes_on,
             is_halt_carried: carry.is_halted && window_goes_on,
-            next_deadline: desk.windows.next_end(),
+            next_deadline: Timestamp::NEVER,
             arrival: Arrival::at(hours.open),
             orders_sent: 0,
-            trades_options: program.plans.iter().any(|plan| plan.trades_options()),
-            owed_evaluation: OwedEvaluation::None,
+            trades_options: false,
+            owed_evaluation: carry.owed_evaluation,
+            last_close,
+            starting,
+            day_loss: None,
+            wakes: Wakes::new(&program, pace, &carry.wakes, &desk.market),
+            pending: carry.pending,
+            is_stood_down: carry.is_stood_down,
+            history,
             desk,
         };
         if core.is_trading() {
             core.begin_trading(carry.window.is_some_and(|span| !window_goes_on && span.on_close == OnClose::Flatten))?;
-            core.evaluate_closing_tick(carry.owed_evaluation, last_close)?;
+            core.take_up_document();
+            core.plan_briefing(Timestamp::EARLIEST);
+            core.apply_pending()?;
         }
-        core.desk.market.end_days();
         Ok(core)
+    }
+
+    /// Rings the bell, and evaluates the last Session's closing tick if it had one.
+    pub fn start(&mut self) -> Result<(), Overflow> {
+        let owed = std::mem::replace(&mut self.owed_evaluation, OwedEvaluation::None);
+        if let OwedEvaluation::ClosingTick { is_due, is_daily } = owed {
+            let (latency, open) = (self.desk.settings.latency, self.desk.now);
+            if is_daily || latency > Duration::ZERO {
+                self.arrival = Arrival::after(if is_daily { self.last_close } else { open } + latency);
+            }
+            self.pass_deadlines()?;
+            self.act(is_due)?;
+        }
+        self.desk.market.end_days();
+        Ok(())
+    }
+
+    /// Works out what follows from the standing document's plans and limits.
+    pub(super) fn take_up_document(&mut self) {
+        let program = &self.machine.program;
+        self.by_priority = (0..program.plans.len()).collect();
+        self.by_priority.sort_by_key(|plan| std::cmp::Reverse(program.plans[*plan].priority));
+        self.trades_options = program.plans.iter().any(|plan| plan.trades_options());
+        self.day_loss = program.day_loss.into_iter().chain(self.starting.day_loss).min();
+        self.next_deadline = self.next_deadline.min(self.desk.windows.next_end());
+    }
+
+    pub(super) fn run_pace(&self) -> Pace {
+        Pace::new(self.starting.document.band.as_ref(), self.desk.settings.band)
+    }
+
+    /// Whether an author has replaced the starting document.
+    pub fn is_revised(&self) -> bool {
+        !Arc::ptr_eq(&self.machine.program, &self.starting)
+    }
+
+    pub(super) fn advance_to(&mut self, time: Timestamp) {
+        (self.desk.now, self.arrival) = (time, Arrival::after(time + self.desk.settings.latency));
     }
 
     fn begin_trading(&mut self, missed_flatten: bool) -> Result<(), SessionError> {
@@ -148,16 +212,6 @@ impl SessionCore {
         Ok(())
     }
 
-    fn evaluate_closing_tick(&mut self, owed: OwedEvaluation, last_close: Timestamp) -> Result<(), Overflow> {
-        let OwedEvaluation::ClosingTick { is_due, is_daily } = owed else { return Ok(()) };
-        let (latency, open) = (self.desk.settings.latency, self.desk.now);
-        if is_daily || latency > Duration::ZERO {
-            self.arrival = Arrival::after(if is_daily { last_close } else { open } + latency);
-        }
-        self.pass_deadlines()?;
-        self.act(is_due)
-    }
-
     pub(super) fn arm(&mut self, plan: usize, time: Timestamp) {
         let (market, plan) = (&self.desk.market, &mut self.desk.plans[plan]);
         plan.armed = Some(time);
@@ -171,8 +225,8 @@ impl SessionCore {
 
     /// Takes all the events of one time, ordered by symbol and then as bars, a quote and trades.
     /// `count` includes the quotes that a later one of the tick replaced.
-    pub fn tick(&mut self, time: Timestamp, events: &[Event], count: usize) -> Result<(), Overflow> {
-        self.desk.now = time;
+    pub fn tick(&mut self, time: Timestamp, events: &[Event], count: usize) -> Result<(), SessionError> {
+        self.advance_to(time);
         self.desk.market.tick += 1;
         if !self.is_trading() {
             self.update_series(events);
@@ -182,7 +236,6 @@ impl SessionCore {
             return Ok(());
         }
         self.events += count as u64;
-        self.arrival = Arrival::after(time + self.desk.settings.latency);
         events.iter().for_each(|event| self.digest.add(event, &self.desk.market));
 
         if time >= self.next_deadline {
@@ -196,18 +249,19 @@ impl SessionCore {
         if self.trades_options {
             self.match_orders(events, Pass::Options)?;
         }
+        self.apply_pending()?;
         self.pass_deadlines()?;
         self.equity.note_gaps(events, &self.desk)?;
         self.equity.mark(&self.desk)?;
 
         let is_due = self.cadence.is_due(time, events, &self.desk.market);
         if time < self.desk.market.hours.close {
-            return self.act(is_due);
+            return Ok(self.act(is_due)?);
         }
         let is_daily_bar = |event: &Event| matches!(event.kind, EventKind::Bar(bar) if bar.daily);
         let is_daily = self.events == count as u64 && events.iter().any(is_daily_bar);
         self.owed_evaluation = OwedEvaluation::ClosingTick { is_due, is_daily };
-        self.watch_option_stops()
+        Ok(self.watch_option_stops()?)
     }
 
     /// A tape's bar belongs to the time before its tick, and a quote or trade to the time after.
@@ -228,6 +282,9 @@ impl SessionCore {
     fn apply(&mut self, event: &Event) {
         if let Some(print) = self.desk.market.apply(event) {
             self.machine.print(event.symbol, &print, &self.desk.reader());
+            if let Some(history) = &mut self.history {
+                history.add(event.symbol, &print, event.time, &self.desk.market);
+            }
         } else if let EventKind::Regime(tag) = event.kind {
             self.tape_tags.retain(|(regime, _)| *regime != event.symbol);
             self.tape_tags.push((event.symbol, tag));
@@ -237,12 +294,8 @@ impl SessionCore {
     /// A window that flattens does so at the first event at or after its end, so the orders must be
     /// there before that event is matched.
     pub(super) fn prepare_flatten(&mut self) -> Result<(), Overflow> {
-        match self.desk.windows.current() {
-            Some(span) if span.end <= self.desk.now && span.on_close == OnClose::Flatten => {
-                self.flatten_from(Arrival::at(span.end))
-            }
-            _ => Ok(()),
-        }
+        let end = self.desk.windows.next_flatten();
+        if end <= self.desk.now { self.flatten_from(Arrival::at(end)) } else { Ok(()) }
     }
 
     #[inline]
@@ -304,7 +357,7 @@ impl SessionCore {
     }
 
     pub(super) fn receipt(&mut self, kind: &str, message: impl Into<String>) {
-        self.bus.write(Record::Receipt { time: self.desk.now, kind, message: message.into() });
+        self.bus.write(Record::Receipt { time: self.desk.now, kind, count: 1, message: message.into() });
     }
 
     pub(super) fn is_trading(&self) -> bool {

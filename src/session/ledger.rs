@@ -75,6 +75,7 @@ impl SessionCore {
     }
 
     pub(super) fn book_at(&mut self, plan: usize, trade: &Trade, reason: Reason, time: Timestamp) {
+        self.wakes.note_fill();
         self.desk.cash -= trade.legs.cost() + trade.fees;
         for (leg, &(price, fee)) in trade.legs.iter().zip(&trade.prices) {
             self.bus.write(Record::Fill(Fill {

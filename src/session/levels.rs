@@ -88,7 +88,7 @@ impl SessionCore {
         self.tighten_stop(plan, level);
     }
 
-    fn tighten_stop(&mut self, plan: usize, level: Option<Price>) -> bool {
+    pub(super) fn tighten_stop(&mut self, plan: usize, level: Option<Price>) -> bool {
         let basis = self.desk.plans[plan].position.as_ref().map(|position| position.basis);
         let level = level.zip(basis).map(|(level, basis)| self.desk.round_stop(level, basis));
         let tightened = self.desk.plans[plan].position.as_mut().filter(|position| level > position.stop);

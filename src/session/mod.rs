@@ -18,24 +18,29 @@ mod legs;
 mod levels;
 mod matching;
 mod order;
+mod pace;
 mod payoff;
 mod plan;
 mod position;
 mod pricing;
 mod reader;
+mod revision;
 mod risk;
 mod selection;
 mod settings;
 mod triggers;
+mod wakes;
+mod warming;
 mod windows;
 
 pub use self::core::{Mode, SessionCore};
 pub use blotter::{Blotter, Fill, HeldPosition, Wake};
 pub use bus::{FORMAT, Reason};
 pub use carry::SessionCarry;
-pub use close::Closed;
 pub use plan::Activity;
+pub use revision::Decision;
 pub use settings::{FillModel, Settings};
+pub use wakes::Woken;
 
 use crate::market::{Date, Overflow, Symbol};
 

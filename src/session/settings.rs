@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::check::typed::BandKind;
 use crate::market::{Calendar, Duration, Money, Number, Price};
 
 /// What a run assumes about money and fills. Every field enters the run's ids.
@@ -28,6 +29,10 @@ pub struct Settings {
     pub fee_bps: Number,
     /// How much worse market and stop orders fill, in basis points.
     pub slippage_bps: Number,
+    /// How long an author's answer takes to come into force.
+    pub agent_latency: Duration,
+    /// Replaces the kind of the document's `BAND`.
+    pub band: Option<BandKind>,
 }
 
 /// When a resting limit order fills.
@@ -55,6 +60,8 @@ impl Default for Settings {
             fee_per_contract: Price::ZERO,
             fee_bps: Number::ZERO,
             slippage_bps: Number::ZERO,
+            agent_latency: Duration::ZERO,
+            band: None,
         }
     }
 }

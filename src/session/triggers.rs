@@ -11,7 +11,7 @@ impl SessionCore {
     /// Triggers are read only if `is_due`; the rest goes on at every tick.
     #[inline]
     pub(super) fn act(&mut self, is_due: bool) -> Result<(), Overflow> {
-        if let Some(limit) = self.machine.program.day_loss {
+        if let Some(limit) = self.day_loss {
             self.enforce_day_loss(limit)?;
         }
         if self.trades_options {
@@ -30,7 +30,7 @@ impl SessionCore {
             }
         }
         for place in 0..self.by_priority.len() {
-            let (plan, may_open) = (self.by_priority[place], is_open && !self.is_halted);
+            let (plan, may_open) = (self.by_priority[place], is_open && !self.is_halted && !self.is_stood_down);
             if let Some(ticket) =
                 self.desk.plans[plan].position.as_mut().and_then(|position| position.next_ticket.take())
                 && may_open
@@ -44,6 +44,7 @@ impl SessionCore {
                 }
             }
         }
+        self.deliver_wakes(is_due);
         Ok(())
     }
 

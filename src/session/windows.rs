@@ -2,50 +2,102 @@
 
 use crate::market::{OnClose, SessionHours, Timestamp, Window, WindowSpan};
 
+/// Plans act only where the starting document's windows and the standing one's are both open.
 #[derive(Clone, Debug)]
 pub struct Windows {
+    starting: Option<Lane>,
+    authored: Option<Lane>,
+}
+
+/// One document's windows.
+#[derive(Clone, Debug)]
+struct Lane {
     /// In order; one may reach back before the open or on past the close.
     spans: Vec<WindowSpan>,
     /// How many of them have ended.
     ended: usize,
-    is_unrestricted: bool,
 }
 
 impl Windows {
-    pub fn new(windows: &[Window], hours: &SessionHours) -> Self {
-        let mut spans: Vec<_> = windows.iter().flat_map(|window| window.spans(hours.open, hours.close)).collect();
-        spans.sort_by_key(|span| span.start);
-        Self { spans, ended: 0, is_unrestricted: windows.is_empty() }
+    pub fn new(starting: &[Window], hours: &SessionHours) -> Self {
+        Self { starting: Lane::new(starting, hours.open, hours.close), authored: None }
     }
 
-    /// The window that is open now, or else the next.
+    /// Sets the standing document's windows, from `now` on.
+    pub fn narrow(&mut self, windows: &[Window], now: Timestamp, close: Timestamp) {
+        self.authored = Lane::new(windows, now, close);
+    }
+
+    fn lanes(&self) -> impl Iterator<Item = &Lane> {
+        self.starting.iter().chain(&self.authored)
+    }
+
+    /// Of the windows that are open now or come next, the one that ends first.
     pub fn current(&self) -> Option<&WindowSpan> {
-        self.spans.get(self.ended)
+        self.lanes().filter_map(Lane::current).min_by_key(|span| span.end)
     }
 
+    #[inline]
     pub fn is_open(&self, now: Timestamp) -> bool {
-        self.is_unrestricted || self.current().is_some_and(|span| span.start <= now)
+        let is_open =
+            |lane: &Option<Lane>| lane.as_ref().is_none_or(|lane| lane.current().is_some_and(|span| span.start <= now));
+        is_open(&self.starting) && is_open(&self.authored)
     }
 
     pub fn next_end(&self) -> Timestamp {
         self.current().map_or(Timestamp::NEVER, |span| span.end)
     }
 
-    /// Passes the next window that has ended by `now`.
-    pub fn pass(&mut self, now: Timestamp) -> Option<WindowSpan> {
-        let span = self.current().copied().filter(|span| span.end <= now)?;
-        self.ended += 1;
-        Some(span)
+    /// The first end, among those still to take effect, of a window that flattens.
+    pub fn next_flatten(&self) -> Timestamp {
+        let spans = self.lanes().flat_map(|lane| &lane.spans[lane.ended..]);
+        spans.filter(|span| span.on_close == OnClose::Flatten).map(|span| span.end).min().unwrap_or(Timestamp::NEVER)
     }
 
     /// The end of the last window that has flattened this Session.
     pub fn last_flatten(&self) -> Timestamp {
-        let flattened = self.spans[..self.ended].iter().rfind(|span| span.on_close == OnClose::Flatten);
-        flattened.map_or(Timestamp::NEVER, |span| span.end)
+        let spans = self.lanes().flat_map(|lane| &lane.spans[..lane.ended]);
+        spans.filter(|span| span.on_close == OnClose::Flatten).map(|span| span.end).max().unwrap_or(Timestamp::NEVER)
+    }
+
+    /// Passes the next window that has ended by `now`.
+    pub fn pass(&mut self, now: Timestamp) -> Option<WindowSpan> {
+        let span = self.current().copied().filter(|span| span.end <= now)?;
+        self.starting.iter_mut().chain(&mut self.authored).find(|lane| lane.current() == Some(&span))?.ended += 1;
+        Some(span)
+    }
+
+    /// A window that goes on past the close; if there are two, the one that flattens.
+    pub fn spanning(&self, close: Timestamp) -> Option<WindowSpan> {
+        let spans = self.lanes().filter_map(Lane::current).filter(|span| span.start < close);
+        spans.min_by_key(|span| (span.on_close == OnClose::Hold, span.end)).copied()
     }
 
     /// What `time_left` counts down to.
     pub fn end_of_trading(&self, close: Timestamp) -> Timestamp {
-        self.current().or(self.spans.last()).map_or(close, |span| span.end.min(close))
+        self.lanes().filter_map(|lane| lane.current().or(lane.spans.last())).fold(close, |end, span| end.min(span.end))
+    }
+
+    /// The first time after `after` at which plans come to be free to act.
+    pub fn next_opening(&self, after: Timestamp, hours: &SessionHours) -> Option<Timestamp> {
+        let starts =
+            self.lanes().flat_map(|lane| &lane.spans).map(|span| span.start.max(hours.open)).chain([hours.open]);
+        let is_inside = |time: Timestamp| {
+            self.lanes().all(|lane| lane.spans.iter().any(|span| (span.start..span.end).contains(&time)))
+        };
+        starts.filter(|start| *start > after && is_inside(*start)).min()
+    }
+}
+
+impl Lane {
+    /// A document without windows restricts nothing.
+    fn new(windows: &[Window], from: Timestamp, to: Timestamp) -> Option<Self> {
+        let mut spans: Vec<_> = windows.iter().flat_map(|window| window.spans(from, to)).collect();
+        spans.sort_by_key(|span| span.start);
+        (!windows.is_empty()).then_some(Self { spans, ended: 0 })
+    }
+
+    fn current(&self) -> Option<&WindowSpan> {
+        self.spans.get(self.ended)
     }
 }

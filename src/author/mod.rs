@@ -1,0 +1,28 @@
+//! What an author is shown at a wake, and what its answer comes to.
+
+mod contract;
+
+pub use contract::{Answer, Author, Frame, NoAnswer, Rejection};
+
+use crate::session::{Blotter, Decision, SessionCore, Woken};
+
+/// Whatever answers an Instance's wakes: an author behind the fence, or the record of one.
+pub trait Counsel {
+    fn consult(&mut self, core: &mut SessionCore, woken: &Woken) -> Decision;
+
+    /// The run is over.
+    fn conclude(&mut self, _sessions: &[Blotter]) {}
+
+    /// The author's notes so far.
+    fn journal(&self) -> &[JournalEntry] {
+        &[]
+    }
+}
+
+/// A note of the author's to itself, as it was written. It is never an input of the engine.
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+pub struct JournalEntry {
+    pub day: u32,
+    pub since_open_ms: i64,
+    pub text: String,
+}

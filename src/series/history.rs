@@ -1,0 +1,70 @@
+//! What is kept of the market for authors: 500 daily bars, and minute bars of six sessions.
+
+use std::collections::VecDeque;
+
+use super::{Market, Print, bar_end};
+use crate::market::{Duration, SessionHours, SymbolId, Timeframe, Timestamp};
+
+const DAILY_BARS: usize = 500;
+const SESSIONS_OF_MINUTES: usize = 5;
+
+#[derive(Clone, Debug, Default)]
+pub struct History {
+    /// Oldest first. The last is the session that is open.
+    pub sessions: VecDeque<PastSession>,
+    /// For each symbol, the place among the open session's `minutes` of its latest.
+    latest: Vec<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub struct PastSession {
+    pub hours: SessionHours,
+    /// As `Market::session` counts.
+    pub number: u32,
+    /// Empty until it has closed.
+    pub days: Vec<(SymbolId, Print)>,
+    /// In order of their ends. A tape's longer bars stand here as they came.
+    pub minutes: Vec<MinuteBar>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct MinuteBar {
+    pub symbol: SymbolId,
+    pub end: Timestamp,
+    pub bar: Print,
+}
+
+impl History {
+    pub fn open_session(&mut self, market: &Market) {
+        if let Some(aged) = self.sessions.iter_mut().rev().nth(SESSIONS_OF_MINUTES) {
+            aged.minutes = Vec::new();
+        }
+        if self.sessions.len() > DAILY_BARS {
+            self.sessions.pop_front();
+        }
+        self.sessions.push_back(PastSession {
+            hours: market.hours,
+            number: market.session,
+            days: Vec::new(),
+            minutes: Vec::new(),
+        });
+    }
+
+    pub fn add(&mut self, symbol: SymbolId, print: &Print, time: Timestamp, market: &Market) {
+        let Some(session) = self.sessions.back_mut() else { return };
+        let end = bar_end(Timeframe::Intraday(Duration::minutes(1)), &market.hours, market.session, time, print.is_bar);
+        self.latest.resize(self.latest.len().max(symbol.index() + 1), 0);
+        match session.minutes.get_mut(self.latest[symbol.index()]) {
+            Some(latest) if (latest.symbol, latest.end) == (symbol, end) => latest.bar.extend(print),
+            _ => {
+                self.latest[symbol.index()] = session.minutes.len();
+                session.minutes.push(MinuteBar { symbol, end, bar: *print });
+            }
+        }
+    }
+
+    pub fn close_session(&mut self, market: &Market) {
+        let days = market.active.iter().filter_map(|&symbol| Some((symbol, market[symbol].today.as_ref()?.bar)));
+        self.sessions.back_mut().into_iter().for_each(|session| session.days = days.clone().collect());
+    }
+}

@@ -1,0 +1,58 @@
+//! Warms a new document's series by playing the market history to it.
+
+use super::SessionError;
+use super::carry::SessionCarry;
+use super::core::{Mode, SessionCore};
+use crate::bytecode::Machine;
+use crate::market::{Bar, Duration, Event, EventKind, SymbolId, Timestamp};
+use crate::series::Print;
+
+impl SessionCore {
+    /// Series finer than a minute start cold, since the history cannot tell them.
+    pub(super) fn warmed(&self, mut machine: Machine) -> Result<Machine, SessionError> {
+        let Some(history) = self.history.as_ref().filter(|history| !history.sessions.is_empty()) else {
+            return Ok(machine);
+        };
+        machine.takes_minutes_only = true;
+        let market = self.desk.market.blank(history.sessions[0].number);
+        let mut carry = SessionCarry::with(self.desk.settings.clone(), market, machine);
+        for session in &history.sessions {
+            let hours = session.hours;
+            let mut core = SessionCore::open(carry, hours, Mode::Observe)?;
+            core.start()?;
+            let now = self.desk.now.min(hours.close);
+            if session.minutes.is_empty() && !session.days.is_empty() {
+                let days = session
+                    .days
+                    .iter()
+                    .map(|(symbol, day)| event(*symbol, &Print { is_daily: true, ..*day }, hours.open, hours.close));
+                core.tick(hours.close, &days.collect::<Vec<_>>(), 0)?;
+            }
+            for minute in session.minutes.chunk_by(|a, b| a.end == b.end) {
+                // The minute that is still forming must not complete.
+                let start = minute[0].end - Duration::minutes(1);
+                let time = minute[0].end.min(now.max(start + Duration::NANOSECOND));
+                core.tick(
+                    time,
+                    &minute.iter().map(|bar| event(bar.symbol, &bar.bar, start, time)).collect::<Vec<_>>(),
+                    0,
+                )?;
+            }
+            if hours == self.desk.market.hours {
+                if now > core.desk.now {
+                    core.tick(now, &[], 0)?;
+                }
+                carry = SessionCarry::with(core.desk.settings, core.desk.market, core.machine);
+                break;
+            }
+            carry = core.close()?.carry;
+        }
+        carry.machine.takes_minutes_only = false;
+        Ok(carry.machine)
+    }
+}
+
+fn event(symbol: SymbolId, print: &Print, start: Timestamp, time: Timestamp) -> Event {
+    let Print { open, high, low, close, volume, is_daily: daily, .. } = *print;
+    Event { time, symbol, kind: EventKind::Bar(Bar { start, open, high, low, close, volume, daily }) }
+}
