@@ -1,6 +1,7 @@
 //! The command line: the only place that knows arguments, the terminal and exit statuses.
 
 mod check;
+mod difference;
 mod disasm;
 mod document;
 mod eval;
@@ -11,11 +12,15 @@ mod fmt;
 mod imports;
 mod new;
 mod progress;
+mod recorder;
+mod replay;
 mod run;
 mod run_flags;
+mod saved_folder;
 mod saved_run;
 mod tape;
 mod tape_flags;
+mod verify;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -42,6 +47,8 @@ enum Command {
     Explain(explain::Arguments),
     /// Trade a document over market data
     Run(Box<run::Arguments>),
+    /// Replay a saved run, and name the first record that differs
+    Verify(verify::Arguments),
     /// Print an expression's value after each tick, as CSV
     Eval(eval::Arguments),
     /// Print the bytecode that a document compiles to
@@ -80,6 +87,7 @@ fn dispatch(command: Command) -> Result<(), Failure> {
         Command::Fmt(arguments) => fmt::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
+        Command::Verify(arguments) => verify::run(&arguments),
         Command::Eval(arguments) => eval::run(&arguments),
         Command::Disasm(arguments) => disasm::run(&arguments),
         Command::Tape(command) => tape::run(command),

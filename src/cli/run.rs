@@ -7,14 +7,17 @@ use std::sync::Arc;
 use super::document;
 use super::failure::Failure;
 use super::progress::Progress;
+use super::recorder::Recorder;
 use super::run_flags::SettingsFlags;
+use super::saved_folder::Manifest;
 use super::saved_run::SavedRun;
 use super::tape_flags::TapeFlags;
+use crate::check::typed::Checked;
 use crate::instance::{Instance, InstanceBlotter, Period, RunError};
-use crate::market::{Batch, Date, TimeOfDay};
+use crate::market::{Batch, Date, TimeOfDay, Zone};
 use crate::report;
-use crate::session::Mode;
-use crate::tape::Tape;
+use crate::session::{FORMAT, Mode};
+use crate::tape::{Tape, TapeOptions};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -35,9 +38,15 @@ pub struct Arguments {
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
-    /// Save the result, the fills and each Session's Bus in this folder
+    /// Save the result, the fills, the journal and each Session's Bus in this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Go on from the last Session that --out holds, also onto a longer tape
+    #[arg(long, requires = "out")]
+    resume: bool,
+    /// Read a live tape from standard input (-), and print each Bus record as it happens
+    #[arg(long, conflicts_with = "sort")]
+    follow: bool,
     #[command(flatten)]
     settings: SettingsFlags,
     #[command(flatten)]
@@ -46,34 +55,29 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let period = arguments.period()?;
-    if arguments.file == *"-" && arguments.tapes.iter().any(|tape| tape == "-") {
-        return Err(Failure::Usage("the document and a tape cannot both be standard input; put one in a file".into()));
-    }
+    arguments.check_standard_input()?;
     let document = Arc::new(document::load_runnable(&arguments.file, &arguments.set)?);
     let (settings, zone) = (arguments.settings.settings(), document.calendar.zone());
-    let mut options = arguments.tape.options(document.calendar, document.symbols());
-    options.until = period.to.map(|day| zone.instant(day, TimeOfDay::at(24, 0)));
-    let mut tape = Tape::open(&arguments.tapes, &options)?;
-    let mut saved =
-        arguments.out.as_deref().map(|folder| SavedRun::begin(folder, &document, &settings, period)).transpose()?;
-    let mut instance = Instance::new(document, settings, period, Mode::Trade { is_read: saved.is_some() });
+    let mut tape = open_tape(&arguments.tapes, &arguments.tape, &document, period, arguments.follow)?;
+    let begin = |folder| SavedRun::begin(folder, arguments.manifest(&document), arguments.resume);
+    let (saved, replay) = arguments.out.as_deref().map(begin).transpose()?.unzip();
+    let is_read = saved.is_some() || arguments.follow;
+    let mut instance = Instance::new(document, settings, period, Mode::Trade { is_read });
 
-    let result = play(&mut tape, &mut instance, |instance| match &mut saved {
-        Some(saved) => instance.take_lines().into_iter().try_for_each(|lines| saved.add(lines)),
-        None => Ok(()),
-    })?;
-    if let Some(saved) = saved {
-        saved.finish(&result)?;
-    }
+    let recorder = Recorder::attach(&mut instance, saved, arguments.follow, replay.unwrap_or_default(), None);
+    let played = play(&mut tape, &mut instance, |instance| recorder.collect(instance));
+    arguments.print(&recorder.finish(played)?, &zone)
+}
 
-    let mut stdout = BufWriter::new(io::stdout().lock());
-    if arguments.json {
-        serde_json::to_writer(&mut stdout, &result).map_err(io::Error::from)?;
-        writeln!(stdout)?;
-    } else {
-        write!(stdout, "{}", report::summary(&arguments.file.display().to_string(), &result, &zone))?;
-    }
-    Ok(stdout.flush()?)
+pub fn open_tape(
+    tapes: &[String],
+    flags: &TapeFlags,
+    document: &Checked,
+    period: Period,
+    follow: bool,
+) -> Result<Tape, Failure> {
+    let until = period.to.map(|day| document.calendar.zone().instant(day, TimeOfDay::at(24, 0)));
+    Ok(Tape::open(tapes, &TapeOptions { until, follow, ..flags.options(document.calendar, document.symbols()) })?)
 }
 
 /// Pushes a whole tape through an Instance, and calls `collect` whenever there may be news.
@@ -86,7 +90,9 @@ pub fn play(
     while tape.next_batch(&mut batch)? {
         instance.push(&batch)?;
         collect(instance)?;
-        progress.show(tape.progress());
+        if !tape.is_live() {
+            progress.show(tape.progress());
+        }
     }
     let mut result = instance.finish()?;
     collect(instance)?;
@@ -95,6 +101,42 @@ pub fn play(
 }
 
 impl Arguments {
+    fn check_standard_input(&self) -> Result<(), Failure> {
+        match self.tapes.iter().any(|tape| tape == "-" || tape.ends_with("=-")) {
+            true if self.file == *"-" => {
+                Err(Failure::Usage("the document and a tape cannot both be standard input; put one in a file".into()))
+            }
+            false if self.follow => Err(Failure::Usage("--follow reads standard input; give - as a tape".into())),
+            _ => Ok(()),
+        }
+    }
+
+    fn manifest(&self, document: &Checked) -> Manifest {
+        Manifest {
+            format: FORMAT,
+            document: document.canonical.clone(),
+            imports: document.imports.clone(),
+            settings: self.settings.settings(),
+            from: self.from.map(|day| day.to_string()),
+            to: self.to.map(|day| day.to_string()),
+            tape_flags: self.tape.words(),
+        }
+    }
+
+    /// With `--follow`, standard output holds only JSON lines.
+    fn print(&self, result: &InstanceBlotter, zone: &Zone) -> Result<(), Failure> {
+        let out: Box<dyn Write> =
+            if self.follow && !self.json { Box::new(io::stderr().lock()) } else { Box::new(io::stdout().lock()) };
+        let mut out = BufWriter::new(out);
+        if self.json {
+            serde_json::to_writer(&mut out, result).map_err(io::Error::from)?;
+            writeln!(out)?;
+        } else {
+            write!(out, "{}", report::summary(&self.file.display().to_string(), result, zone))?;
+        }
+        Ok(out.flush()?)
+    }
+
     fn period(&self) -> Result<Period, Failure> {
         match (self.from, self.to) {
             (Some(from), Some(to)) if from > to => {
@@ -105,7 +147,7 @@ impl Arguments {
     }
 }
 
-fn date(text: &str) -> Result<Date, String> {
+pub fn date(text: &str) -> Result<Date, String> {
     text.parse().map_err(|_| "write a date as year-month-day, such as 2024-03-04".to_owned())
 }
 

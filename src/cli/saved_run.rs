@@ -1,106 +1,219 @@
-//! The folder of `--out`. A file appears whole or not at all, and another run's is never replaced.
+//! Writes the folder of `--out`. A file appears whole or not at all, and another run's is never replaced.
+//!
+//! Nothing is written until every Bus that was there has come out the same. Then the result goes first and comes back
+//! last, so that it never stands beside Buses that it does not describe.
 
-use std::fs;
+use std::fs::{self, File, TryLockError};
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
+use memchr::memmem;
 use serde::Serialize;
 
+use super::difference::{self, Fields};
 use super::failure::Failure;
-use super::files::write_whole;
-use crate::check::typed::Checked;
-use crate::instance::{BusLines, InstanceBlotter, Period};
+use super::files::{DRAFT_PREFIX, write_whole};
+use super::replay::Replay;
+use super::saved_folder::{BUSES, FILLS, JOURNAL, Journal, MANIFEST, Manifest, RESULT, SavedFolder, bus_name};
+use crate::author::JournalEntry;
+use crate::instance::{Cut, InstanceBlotter};
 use crate::report;
-use crate::session::{FORMAT, Settings};
-
-const MANIFEST: &str = "run.json";
-const RESULT: &str = "result.json";
+use crate::session::FORMAT;
 
 pub struct SavedRun {
-    folder: PathBuf,
-    /// A finished run is only compared with.
-    is_finished: bool,
-    /// The lines of the open Session.
+    folder: SavedFolder,
+    /// Keeps a second run out of the folder, where the system can lock one.
+    _lock: Option<File>,
+    manifest: Manifest,
+    resumes: bool,
+    /// How many Buses the folder held.
+    saved_sessions: usize,
+    /// Whether this run has begun to change the folder.
+    is_writing: bool,
+    journal: Vec<JournalEntry>,
+    cut: Option<Cut>,
+    /// Whether the last saved Session has come out the same as far as its tape went.
+    has_passed_cut: bool,
+    /// The open Session's number, its lines, and those that were saved of it.
+    ordinal: usize,
     bus: Vec<u8>,
-}
-
-/// All that a run was started with, but its tapes.
-#[derive(Serialize)]
-struct Manifest<'a> {
-    format: u32,
-    document: &'a str,
-    #[serde(skip_serializing_if = "<[_]>::is_empty")]
-    imports: &'a [String],
-    settings: &'a Settings,
-    from: Option<String>,
+    saved_bus: Vec<u8>,
 }
 
 impl SavedRun {
-    pub fn begin(folder: &Path, document: &Checked, settings: &Settings, period: Period) -> Result<Self, Failure> {
-        let saved = Self { folder: folder.to_owned(), is_finished: folder.join(RESULT).exists(), bus: Vec::new() };
-        let from = period.from.map(|day| day.to_string());
-        saved.keep(
-            MANIFEST,
-            &json(&Manifest {
-                format: FORMAT,
-                document: &document.canonical,
-                imports: &document.imports,
-                settings,
-                from,
-            })?,
-        )?;
-        Ok(saved)
+    /// Gives the answers to replay, of which there are none unless the run `resumes`.
+    pub fn begin(path: &Path, manifest: Manifest, resumes: bool) -> Result<(Self, Replay), Failure> {
+        let (_lock, folder) = (lock(path)?, SavedFolder(path.to_owned()));
+        let mut run = Self {
+            saved_sessions: folder.session_count(),
+            folder,
+            _lock,
+            manifest,
+            resumes,
+            is_writing: false,
+            journal: Vec::new(),
+            cut: None,
+            has_passed_cut: false,
+            ordinal: 0,
+            bus: Vec::new(),
+            saved_bus: Vec::new(),
+        };
+        run.compare_manifest()?;
+        let replay = if resumes { run.recall()? } else { Replay::default() };
+        run.open_bus()?;
+        Ok((run, replay))
     }
 
-    pub fn add(&mut self, lines: BusLines) -> Result<(), Failure> {
-        self.bus.extend(lines.bytes);
-        if lines.is_end {
-            self.keep(&bus_name(lines.ordinal as usize), &self.bus)?;
-            self.bus.clear();
+    pub fn journal(&self) -> &[JournalEntry] {
+        &self.journal
+    }
+
+    pub fn cut(&self) -> Option<Cut> {
+        self.cut.clone()
+    }
+
+    /// Whether a resumed run has yet to reach the point at which it was left.
+    pub fn is_catching_up(&self) -> bool {
+        self.resumes && self.ordinal < self.saved_sessions && !self.has_passed_cut
+    }
+
+    /// Takes lines of the open Session, and gives those that are not the replay of a resumed run.
+    pub fn add<'a>(&mut self, lines: &'a [u8]) -> &'a [u8] {
+        let saved = self.saved_bus.strip_prefix(self.bus.as_slice()).filter(|_| self.resumes).unwrap_or_default();
+        let pairs = super::saved_folder::lines(lines).zip(super::saved_folder::lines(saved));
+        let known: usize = pairs.take_while(|(new, old)| new == old).map(|(new, _)| new.len()).sum();
+        self.bus.extend(lines);
+        if self.is_catching_up() { &[] } else { &lines[known..] }
+    }
+
+    pub fn pass_cut(&mut self) {
+        self.has_passed_cut = self.saved_bus.starts_with(&self.bus);
+    }
+
+    pub fn close_session(&mut self, journal: &[JournalEntry]) -> Result<(), Failure> {
+        let name = bus_name(self.ordinal);
+        if self.ordinal >= self.saved_sessions || self.is_extended() {
+            self.start_writing()?;
+            // Before the Bus, since notes that have none are dropped on resuming, while lost ones stay lost.
+            if !journal.is_empty() && journal != self.journal {
+                self.journal = journal.to_vec();
+                self.write_journal()?;
+            }
+            write_whole(&self.folder.path(&name), &self.bus)?;
+        } else if let Some(how) = difference::of_buses(&self.folder.path(&name), &self.saved_bus, &self.bus) {
+            return Err(self.holds_another(&how));
         }
+        self.ordinal += 1;
+        self.open_bus()
+    }
+
+    pub fn finish(&mut self, result: &InstanceBlotter) -> Result<(), Failure> {
+        if self.ordinal < self.saved_sessions {
+            let saved = report::counted(self.saved_sessions, "session");
+            return Err(self.holds_another(&format!("it has {saved}, and this run only {}", self.ordinal)));
+        }
+        if self.is_final() {
+            return Ok(());
+        }
+        self.start_writing()?;
+        write_whole(&self.folder.path(FILLS), &report::fills_csv(result).map_err(io::Error::from)?)?;
+        self.write_json(RESULT, result)
+    }
+
+    fn compare_manifest(&self) -> Result<(), Failure> {
+        if !self.folder.has(MANIFEST) {
+            let stranger = [RESULT, FILLS, JOURNAL].into_iter().find(|name| self.folder.has(name));
+            let stranger = stranger.or((self.saved_sessions > 0).then_some(BUSES));
+            return stranger
+                .map_or(Ok(()), |name| Err(self.holds_another(&format!("it has {name}, but no {MANIFEST}"))));
+        }
+        let [saved, new] = [&self.folder.read(MANIFEST)?, &self.manifest].map(identity);
+        let how = difference::of_fields(&saved?, &new?);
+        how.map_or(Ok(()), |how| Err(self.holds_another(&format!("{}: {how}", self.folder.path(MANIFEST).display()))))
+    }
+
+    fn recall(&mut self) -> Result<Replay, Failure> {
+        let recording = self.folder.recording(self.saved_sessions)?;
+        if self.folder.has(JOURNAL) {
+            self.journal = self.folder.read::<Journal>(JOURNAL)?.entries;
+            self.journal.retain(|entry| Some((entry.day, entry.since_open_ms)) <= recording.last_wake);
+        }
+        self.cut = recording.cut;
+        Ok(recording.replay)
+    }
+
+    fn open_bus(&mut self) -> Result<(), Failure> {
+        self.bus.clear();
+        let is_saved = self.ordinal < self.saved_sessions;
+        self.saved_bus = if is_saved { self.folder.bytes(&bus_name(self.ordinal))? } else { Vec::new() };
         Ok(())
     }
 
-    /// The result is written last, and so marks the run as finished.
-    pub fn finish(self, result: &InstanceBlotter) -> Result<(), Failure> {
-        let next_bus = bus_name(result.sessions.len());
-        if self.folder.join(&next_bus).exists() {
-            return Err(self.holds_another(&next_bus));
-        }
-        if self.is_finished {
+    /// Whether the open Session has all the events that it was saved with, and more.
+    fn is_extended(&self) -> bool {
+        let has_more = |cut: &Cut| memmem::rfind(&self.bus, cut.events_sha256.as_bytes()).is_none();
+        self.has_passed_cut && self.cut.as_ref().is_some_and(has_more)
+    }
+
+    /// A finished run is only compared with, unless it is resumed.
+    fn is_final(&self) -> bool {
+        !self.resumes && self.folder.has(RESULT)
+    }
+
+    fn start_writing(&mut self) -> Result<(), Failure> {
+        if self.is_writing {
             return Ok(());
         }
-        self.keep("fills.csv", &report::fills_csv(result).map_err(io::Error::from)?)?;
-        self.keep(RESULT, &json(result)?)
-    }
-
-    /// Writes a file, unless it is there already with the same bytes.
-    fn keep(&self, name: &str, bytes: &[u8]) -> Result<(), Failure> {
-        let path = self.folder.join(name);
-        match fs::read(&path) {
-            Ok(saved) if saved == bytes => Ok(()),
-            Err(error) if error.kind() != io::ErrorKind::NotFound => {
-                Err(Failure::Refused(format!("cannot write {}: {error}", path.display())))
-            }
-            Err(_) if !self.is_finished => write_whole(&path, bytes),
-            _ => Err(self.holds_another(name)),
+        if self.is_final() {
+            return Err(self.holds_another("it ends sooner than this one; --resume would go on from it"));
         }
+        let entries = ["", BUSES].into_iter().flat_map(|name| fs::read_dir(self.folder.path(name))).flatten().flatten();
+        let drafts = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(DRAFT_PREFIX));
+        let outdated = [RESULT, FILLS].map(|name| self.folder.path(name)).into_iter().filter(|path| path.exists());
+        for path in outdated.chain(drafts.map(|draft| draft.path())) {
+            fs::remove_file(&path).map_err(|error| unwritable(&path, &error))?;
+        }
+        self.is_writing = true;
+        self.write_json(MANIFEST, &self.manifest)?;
+        self.write_journal()
     }
 
-    fn holds_another(&self, name: &str) -> Failure {
-        let folder = self.folder.display();
-        Failure::Refused(format!(
-            "{folder} holds another run ({name} differs), and is left as it is; give --out a new folder, or remove that one"
-        ))
+    fn write_journal(&self) -> Result<(), Failure> {
+        self.write_json(JOURNAL, &Journal { format: FORMAT, entries: self.journal.clone() })
+    }
+
+    fn write_json(&self, name: &str, value: &impl Serialize) -> Result<(), Failure> {
+        let mut bytes = serde_json::to_vec(value).map_err(io::Error::from)?;
+        bytes.push(b'\n');
+        write_whole(&self.folder.path(name), &bytes)
+    }
+
+    fn holds_another(&self, how: &str) -> Failure {
+        let mend = match self.resumes {
+            true => "resume with the same document and settings, on a tape that begins with the same events",
+            false => "give --out a new folder, or remove that one",
+        };
+        Failure::Refused(format!("{} holds another run, and is left as it is; {mend}\n{how}", self.folder.0.display()))
     }
 }
 
-fn bus_name(ordinal: usize) -> String {
-    format!("bus/d{ordinal}.jsonl")
+fn lock(folder: &Path) -> Result<Option<File>, Failure> {
+    fs::create_dir_all(folder).map_err(|error| unwritable(folder, &error))?;
+    let lock = File::open(folder).ok();
+    if let Some(Err(TryLockError::WouldBlock)) = lock.as_ref().map(File::try_lock) {
+        let folder = folder.display();
+        return Err(Failure::Refused(format!("another run is saving in {folder}; end it, or give --out a new folder")));
+    }
+    Ok(lock)
 }
 
-fn json(value: &impl Serialize) -> io::Result<Vec<u8>> {
-    let mut bytes = serde_json::to_vec(value)?;
-    bytes.push(b'\n');
-    Ok(bytes)
+/// The fields that make a run the one it is. `--to` and the tape's flags change no id.
+fn identity(manifest: &Manifest) -> io::Result<Fields> {
+    let mut fields: Fields = serde_json::from_slice(&serde_json::to_vec(manifest)?)?;
+    fields.retain(|name, _| name != "to" && name != "tape_flags");
+    Ok(fields)
+}
+
+fn unwritable(path: &Path, error: &io::Error) -> Failure {
+    Failure::Refused(format!("cannot write {}: {error}", path.display()))
 }

@@ -1,6 +1,7 @@
 //! The flags that say what a tape does not, shared by every command that reads one.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, FromArgMatches};
 
 use super::failure::Failure;
 use crate::market::{Calendar, Duration, Symbol, Zone};
@@ -48,6 +49,30 @@ impl TapeFlags {
             symbols,
             ..TapeOptions::default()
         }
+    }
+
+    /// The flags that were given, as they are written on a command line.
+    pub fn words(&self) -> Vec<String> {
+        let Self { tz, bar, bar_stamp, columns, date_order, sort, prices_adjusted } = self;
+        let words = [
+            tz.as_ref().map(|zone| format!("--tz={zone}")),
+            bar.map(|length| format!("--bar={length}")),
+            bar_stamp.map(|end| format!("--bar-stamp={}", if end == BarStamp::Open { "open" } else { "close" })),
+            columns.as_ref().map(|columns| format!("--columns={columns}")),
+            date_order
+                .map(|order| format!("--date-order={}", if order == DateOrder::DayFirst { "dmy" } else { "mdy" })),
+            sort.then(|| "--sort".into()),
+            prices_adjusted.then(|| "--prices-adjusted".into()),
+        ];
+        words.into_iter().flatten().collect()
+    }
+
+    /// These flags, and those of the `earlier` words that they do not replace.
+    pub fn over(&self, earlier: &[String]) -> Result<Self, String> {
+        let command = Self::augment_args(clap::Command::new("tape").no_binary_name(true).args_override_self(true));
+        let matches = command.try_get_matches_from(earlier.iter().chain(&self.words()));
+        let flags = matches.and_then(|matches| Self::from_arg_matches(&matches));
+        flags.map_err(|_| format!("`{}` are not flags of a tape", earlier.join(" ")))
     }
 }
 

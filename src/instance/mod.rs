@@ -4,9 +4,11 @@ mod attend;
 mod blotter;
 mod coarseness;
 mod day;
+mod listener;
 mod sequence;
 
 pub use blotter::InstanceBlotter;
+pub use listener::{Cut, Listener};
 pub use sequence::{BusLines, Instance, Period};
 
 use crate::market::Timestamp;

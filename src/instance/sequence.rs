@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::attend;
 use super::coarseness::{self, Tested};
 use super::day::{Placing, normalise, placing, session_from};
-use super::{InstanceBlotter, RunError};
+use super::{Cut, InstanceBlotter, Listener, RunError};
 use crate::author::{Counsel, JournalEntry};
 use crate::check::typed::Checked;
 use crate::market::{
@@ -41,7 +41,8 @@ pub struct Instance {
     tick: Vec<Event>,
     /// The open Session's closing tick, which takes in bars that end after the close.
     closing_tick: Vec<Event>,
-    longest_bar: Duration,
+    /// How long after the close a bar of the Session may still end.
+    overhang: Duration,
     tested: Tested,
     /// The hours of the latest Session.
     hours: Option<SessionHours>,
@@ -52,6 +53,8 @@ pub struct Instance {
     lines: Vec<BusLines>,
     observed: Vec<(Timestamp, Value)>,
     counsel: Option<Box<dyn Counsel>>,
+    listener: Option<Box<dyn Listener>>,
+    cut: Option<Cut>,
     /// The symbols that buying and holding would buy.
     baseline_symbols: usize,
 }
@@ -69,6 +72,8 @@ impl Instance {
             calendar: document.calendar,
             baseline_symbols: document.using.pairs.len(),
             counsel: None,
+            listener: None,
+            cut: None,
             stage: Stage::Between(Box::new(SessionCarry::first(document, settings.clone()))),
             settings,
             mode,
@@ -76,7 +81,7 @@ impl Instance {
             symbols: Vec::new(),
             tick: Vec::new(),
             closing_tick: Vec::new(),
-            longest_bar: Duration::ZERO,
+            overhang: Duration::ZERO,
             tested: Tested::default(),
             hours: None,
             next_hours: None,
@@ -95,6 +100,11 @@ impl Instance {
         self.counsel = Some(counsel);
     }
 
+    /// Hands each Session's last lines to `listener` as it closes, and tells it when the tape reaches `cut`.
+    pub fn listen(&mut self, listener: Box<dyn Listener>, cut: Option<Cut>) {
+        (self.listener, self.cut) = (Some(listener), cut);
+    }
+
     pub fn journal(&self) -> &[JournalEntry] {
         self.counsel.as_ref().map_or(&[], |counsel| counsel.journal())
     }
@@ -105,8 +115,14 @@ impl Instance {
             self.symbols.push(id);
         }
         for event in &batch.events {
-            if self.tick.first().is_some_and(|first| first.time != event.time) {
+            if self.tick.first().is_none_or(|first| first.time != event.time) {
                 self.end_tick()?;
+                // On a live tape, the end of this new tick may be a night away.
+                if self.hours.as_ref().is_some_and(|hours| {
+                    event.time > hours.close + self.overhang && placing(event, hours, self.calendar) == Placing::After
+                }) {
+                    self.close_session()?;
+                }
             }
             let kind = match event.kind {
                 EventKind::Regime(tag) => EventKind::Regime(self.symbols[tag.index()]),
@@ -177,11 +193,7 @@ impl Instance {
         }
         events.truncate(kept);
         self.tick = events;
-        self.run_tick()?;
-        if self.hours.is_some_and(|hours| time > hours.close + self.longest_bar) {
-            self.close_session()?;
-        }
-        Ok(())
+        self.run_tick()
     }
 
     /// Gives an event as its Session takes it, once that Session is open; or drops it.
@@ -200,7 +212,10 @@ impl Instance {
             self.open_session(hours)?;
         }
         if let EventKind::Bar(bar) = &mut event.kind {
-            self.longest_bar = self.longest_bar.max(event.time - bar.start);
+            let length = event.time - bar.start;
+            if self.calendar == Calendar::Nyse && (hours.close - bar.start).0.checked_rem(length.0) != Some(0) {
+                self.overhang = self.overhang.max(length);
+            }
             if self.tested.insert(event.symbol, event.time - bar.start) && self.is_traded(hours.date) {
                 self.check_coarseness(event.symbol, bar, event.time)?;
             }
@@ -250,6 +265,11 @@ impl Instance {
         let (Stage::Open(core), Some(time)) = (&mut self.stage, self.tick.first().map(|event| event.time)) else {
             return Ok(());
         };
+        if self.cut.is_some()
+            && self.cut.take_if(|cut| cut.ordinal == self.blotters.len() && cut.is_in(&self.tick, core)).is_some()
+        {
+            self.listener.iter_mut().for_each(|listener| listener.reached_cut(&core.take_lines()));
+        }
         let count = self.tick.iter().filter(|event| !matches!(event.kind, EventKind::Clock)).count();
         if self.tick.len() > 1 {
             normalise(&mut self.tick, core.market());
@@ -290,13 +310,22 @@ impl Instance {
         if let Stage::Open(core) = std::mem::replace(&mut self.stage, Stage::Stopped) {
             let closed = core.close().map_err(|error| RunError::at(hours.close, error))?;
             if let Some(blotter) = closed.blotter {
-                let lines = BusLines { ordinal: blotter.ordinal, bytes: closed.lines, is_end: true };
-                self.lines.extend(Some(lines).filter(|lines| !lines.bytes.is_empty()));
+                self.hand_over(BusLines { ordinal: blotter.ordinal, bytes: closed.lines, is_end: true })?;
                 self.blotters.push(blotter);
             }
             self.stage = Stage::Between(Box::new(closed.carry));
         }
         Ok(())
+    }
+
+    fn hand_over(&mut self, last: BusLines) -> Result<(), RunError> {
+        let Some(mut listener) = self.listener.take() else {
+            self.lines.extend(Some(last).filter(|lines| !lines.bytes.is_empty()));
+            return Ok(());
+        };
+        let flow = listener.closed(&last.bytes, self.journal());
+        self.listener = Some(listener);
+        flow.continue_value().ok_or_else(Stage::stopped)
     }
 
     fn is_traded(&self, day: Date) -> bool {

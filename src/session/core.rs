@@ -343,6 +343,17 @@ impl SessionCore {
         &mut self.desk.market
     }
 
+    pub fn event_count(&self) -> u64 {
+        self.events
+    }
+
+    /// The digest that the Session would settle with if these events were its last.
+    pub fn digest_with(&self, events: &[Event]) -> String {
+        let mut digest = self.digest.clone();
+        events.iter().for_each(|event| digest.add(event, &self.desk.market));
+        digest.finish()
+    }
+
     /// The Bus's lines since the last call.
     pub fn take_lines(&mut self) -> Vec<u8> {
         self.bus.take_lines()

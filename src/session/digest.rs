@@ -13,6 +13,7 @@ const CHUNK: usize = 4096;
 /// The longest event, and the spare bytes that writing whole words needs.
 const ROOM: usize = 5 + 8 * FIELDS + 8;
 
+#[derive(Clone)]
 pub struct EventDigest {
     hash: Sha256,
     bytes: Box<[u8; CHUNK + ROOM]>,

@@ -67,6 +67,21 @@ impl Default for Settings {
 }
 
 impl Settings {
+    /// The name of a setting that no run could have.
+    pub(crate) fn out_of_range(&self) -> Option<&'static str> {
+        let is_share = |points: Number| (Number::ZERO..Number::whole(10_000)).contains(&points);
+        let checks = [
+            ("cash", self.cash > Money::ZERO),
+            ("r_usd", self.r_usd > Money::ZERO),
+            ("tick_size", self.tick_size.is_none_or(|tick| tick > Price::ZERO)),
+            ("fee_per_share", self.fee_per_share >= Price::ZERO),
+            ("fee_per_contract", self.fee_per_contract >= Price::ZERO),
+            ("fee_bps", is_share(self.fee_bps)),
+            ("slippage_bps", is_share(self.slippage_bps)),
+        ];
+        checks.into_iter().find(|(_, is_sound)| !is_sound).map(|(name, _)| name)
+    }
+
     pub(crate) fn has_costs(&self) -> bool {
         self.fee_per_share + self.fee_per_contract != Price::ZERO || self.fee_bps + self.slippage_bps != Number::ZERO
     }

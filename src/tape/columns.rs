@@ -1,5 +1,6 @@
 //! The fields of a row, and the names that files give them.
 
+use std::fmt;
 use std::str::FromStr;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,6 +110,18 @@ impl Columns {
         let Naming::ByName(given) = &self.0 else { return None };
         let mut names = given.iter().map(|(_, name)| name.as_str());
         names.find(|name| !headings.iter().any(|heading| same_name(heading.as_ref(), name)))
+    }
+}
+
+impl fmt::Display for Columns {
+    fn fmt(&self, to: &mut fmt::Formatter) -> fmt::Result {
+        let items: Vec<String> = match &self.0 {
+            Naming::ByName(given) => {
+                given.iter().map(|(field, heading)| format!("{}={heading}", field.name())).collect()
+            }
+            Naming::ByPlace(fields) => fields.iter().map(|field| field.map_or("_", Field::name).into()).collect(),
+        };
+        to.write_str(&items.join(","))
     }
 }
 

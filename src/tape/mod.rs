@@ -52,6 +52,7 @@ pub struct Tape {
     deliveries: Receiver<Result<Delivery, TapeError>>,
     spent: Sender<Batch>,
     meter: Arc<Meter>,
+    is_live: bool,
     /// Known once the last event has been handed over.
     receipts: Option<Vec<Receipt>>,
 }
@@ -68,7 +69,7 @@ impl Tape {
         let sources = Source::list(tapes, options.follow, &meter)?;
         let (deliver, deliveries) = mpsc::sync_channel(QUEUED_BATCHES);
         let (spent, recycled) = mpsc::channel();
-        let options = options.clone();
+        let (options, is_live) = (options.clone(), sources.iter().any(Source::is_live));
         let read = move || {
             let end = read_all(sources, options, &deliver, &recycled);
             // Nobody listens once the tape is dropped.
@@ -76,7 +77,7 @@ impl Tape {
         };
         let started = thread::Builder::new().name("tape".into()).spawn(read);
         started.map_err(|error| TapeError::new(format!("cannot start reading: {error}")))?;
-        Ok(Self { deliveries, spent, meter, receipts: None })
+        Ok(Self { deliveries, spent, meter, is_live, receipts: None })
     }
 
     /// Replaces `batch` with the next events, or empties it and returns false at the end.
@@ -93,6 +94,11 @@ impl Tape {
         }
         *batch = Batch::default();
         Ok(false)
+    }
+
+    /// Whether events are handed over as standard input brings them.
+    pub fn is_live(&self) -> bool {
+        self.is_live
     }
 
     /// The bytes read so far, and the bytes of all the files.

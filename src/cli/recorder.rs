@@ -1,0 +1,124 @@
+//! Takes a run's Bus records to where they are wanted: the folder of `--out`, and standard output for `--follow`.
+//!
+//! An author may think for minutes, so the records are passed on before each question, not only after each batch.
+
+use std::cell::RefCell;
+use std::io::{self, Write};
+use std::ops::ControlFlow;
+use std::rc::Rc;
+
+use super::failure::Failure;
+use super::replay::Replay;
+use super::saved_run::SavedRun;
+use crate::author::{Counsel, JournalEntry};
+use crate::instance::{Instance, InstanceBlotter, Listener};
+use crate::session::{Blotter, Decision, SessionCore, Woken};
+
+#[derive(Clone)]
+pub struct Recorder(Rc<RefCell<Outlets>>);
+
+struct Outlets {
+    saved: Option<SavedRun>,
+    follows: bool,
+    /// What went wrong inside the Instance's calls, which cannot pass it on. Nothing is recorded afterwards.
+    failure: Option<Failure>,
+}
+
+/// Answers from the saved Buses while they last, and then asks the live author.
+struct Handover {
+    replay: Replay,
+    live: Option<Box<dyn Counsel>>,
+    recorder: Recorder,
+}
+
+impl Recorder {
+    pub fn attach(
+        instance: &mut Instance,
+        saved: Option<SavedRun>,
+        follows: bool,
+        replay: Replay,
+        live: Option<Box<dyn Counsel>>,
+    ) -> Self {
+        let cut = saved.as_ref().and_then(SavedRun::cut);
+        let recorder = Self(Rc::new(RefCell::new(Outlets { saved, follows, failure: None })));
+        instance.listen(Box::new(recorder.clone()), cut);
+        if live.is_some() || replay.has_answers() {
+            instance.attach(Box::new(Handover { replay, live, recorder: recorder.clone() }));
+        }
+        recorder
+    }
+
+    pub fn collect(&self, instance: &mut Instance) -> Result<(), Failure> {
+        let mut outlets = self.0.borrow_mut();
+        instance.take_lines().iter().for_each(|lines| outlets.add(&lines.bytes));
+        outlets.failure.take().map_or(Ok(()), Err)
+    }
+
+    /// Saves the result. If the run was stopped from here, says why.
+    pub fn finish(self, played: Result<InstanceBlotter, Failure>) -> Result<InstanceBlotter, Failure> {
+        let mut outlets = self.0.borrow_mut();
+        let result = outlets.failure.take().map_or(played, Err)?;
+        outlets.saved.iter_mut().try_for_each(|saved| saved.finish(&result))?;
+        Ok(result)
+    }
+}
+
+impl Listener for Recorder {
+    fn closed(&mut self, lines: &[u8], journal: &[JournalEntry]) -> ControlFlow<()> {
+        let mut outlets = self.0.borrow_mut();
+        if outlets.failure.is_none() {
+            outlets.failure = outlets.close_session(lines, journal).err();
+        }
+        if outlets.failure.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+    }
+
+    fn reached_cut(&mut self, lines: &[u8]) {
+        let mut outlets = self.0.borrow_mut();
+        outlets.add(lines);
+        outlets.saved.iter_mut().for_each(SavedRun::pass_cut);
+    }
+}
+
+impl Outlets {
+    fn add(&mut self, lines: &[u8]) {
+        if self.failure.is_none() {
+            let news = self.saved.as_mut().map_or(lines, |saved| saved.add(lines));
+            self.failure = self.print(news).err();
+        }
+    }
+
+    /// Whoever reads a Session's last record finds its Bus saved.
+    fn close_session(&mut self, lines: &[u8], journal: &[JournalEntry]) -> Result<(), Failure> {
+        let news = self.saved.as_mut().map_or(lines, |saved| saved.add(lines));
+        self.saved.iter_mut().try_for_each(|saved| saved.close_session(journal))?;
+        self.print(news)
+    }
+
+    fn print(&self, lines: &[u8]) -> Result<(), Failure> {
+        if self.follows {
+            let mut stdout = io::stdout().lock();
+            stdout.write_all(lines)?;
+            stdout.flush()?;
+        }
+        Ok(())
+    }
+}
+
+impl Counsel for Handover {
+    fn consult(&mut self, core: &mut SessionCore, woken: &Woken) -> Decision {
+        let mut outlets = self.recorder.0.borrow_mut();
+        outlets.add(&core.take_lines());
+        // A wake that the saved run lacks dooms the resumption, and is not worth an author's time.
+        let is_live = outlets.failure.is_none() && !outlets.saved.as_ref().is_some_and(SavedRun::is_catching_up);
+        let live = self.live.as_mut().filter(|_| is_live);
+        self.replay.recall(woken).or_else(|| live.map(|live| live.consult(core, woken))).unwrap_or_default()
+    }
+
+    fn conclude(&mut self, sessions: &[Blotter]) {
+        self.live.iter_mut().for_each(|live| live.conclude(sessions));
+    }
+
+    fn journal(&self) -> &[JournalEntry] {
+        self.live.as_ref().map_or(&[], |live| live.journal())
+    }
+}

@@ -1,0 +1,231 @@
+//! Saved runs: verifying them, and resuming them after a kill or onto a longer tape.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use proptest::prelude::Rng;
+use proptest::test_runner::{RngAlgorithm, TestRng};
+use serde_json::Value;
+use sha2::{Digest, Sha256};
+use walkdir::WalkDir;
+
+use crate::visit::Visit;
+
+const PLAN: &str = "USING SPY PLAN a budget 1R repeat 99 WHEN spot crosses above ema(20, 1m) DO buy 10 STOP trail 0.2%";
+
+/// A folder with `plan.kst` and a synthetic `tape.csv`: a header, and 390 lines for each Session.
+pub fn trading(sessions: u32) -> Visit {
+    let visit = Visit::new().file("plan.kst", PLAN);
+    let tape = visit.run(&format!("tape synth --seed 3 --symbol SPY --sessions {sessions}")).exits(0).stdout;
+    visit.file("tape.csv", tape.split_once('\n').unwrap().1)
+}
+
+fn files(visit: &Visit, folder: &str) -> BTreeMap<String, String> {
+    let root = visit.path(folder);
+    let paths = WalkDir::new(&root).into_iter().flatten().map(|entry| entry.into_path()).filter(|path| path.is_file());
+    paths
+        .map(|path| (path.strip_prefix(&root).unwrap().display().to_string(), fs::read_to_string(path).unwrap()))
+        .collect()
+}
+
+fn first_lines(text: &str, count: usize) -> String {
+    text.split_inclusive('\n').take(count).collect()
+}
+
+/// The tape with ten times the volume on one line.
+fn with_other_volume(tape: &str, line: usize) -> String {
+    let head = first_lines(tape, line);
+    format!("{}0\n{}", head.trim_end(), &tape[head.len()..])
+}
+
+fn edit(visit: &Visit, name: &str, from: &str, to: &str) {
+    let text = visit.read(name);
+    assert!(text.contains(from), "{name} lacks {from}");
+    visit.write(name, text.replacen(from, to, 1));
+}
+
+#[track_caller]
+fn differs(visit: &Visit, tapes: &str, words: &[&str]) {
+    let printed = visit.run(&format!("verify saved {tapes}")).exits(1).stdout;
+    assert!(words.iter().all(|words| printed.contains(words)), "{printed}");
+}
+
+#[test]
+fn verify_needs_no_document_and_no_flags() {
+    let visit = trading(4);
+    edit(&visit, "tape.csv", "close", "last");
+    let flags = "--columns close=last --bar-stamp close --bar 1m --tz Europe/London --date-order dmy --sort";
+    let run = format!("run plan.kst tape.csv --out saved --json --from 2024-03-05 --to 2024-03-06 --cash 5000 {flags}");
+    let id = visit.run(&run).exits(0).json()["instance_run_id"].as_str().unwrap().to_owned();
+    fs::remove_file(visit.path("plan.kst")).unwrap();
+    let printed = visit.run("verify saved tape.csv").exits(0).stdout;
+    assert_eq!(printed, format!("saved: ok, 2 sessions replayed to the same bytes\nRun {id}\n"));
+
+    differs(&visit, "tape.csv --bar-stamp open", &["d0.jsonl:"]);
+    visit.write("plain.jsonl", visit.run(&format!("tape convert tape.csv --to jsonl {flags}")).exits(0).stdout);
+    visit.run("verify saved plain.jsonl --no-saved-flags").exits(0);
+}
+
+#[test]
+fn verify_names_the_first_difference() {
+    let visit = trading(3);
+    let tape = visit.read("tape.csv");
+    visit.write("two-days.csv", first_lines(&tape, 781));
+    visit.write("one-day.csv", first_lines(&tape, 391));
+    visit.write("changed.csv", with_other_volume(&first_lines(&tape, 781), 500));
+    let id = visit.run("run plan.kst two-days.csv --out saved --json").exits(0).json()["instance_run_id"].to_string();
+
+    let settle = visit.read("saved/bus/d1.jsonl").lines().count() - 1;
+    differs(&visit, "changed.csv", &[&format!("d1.jsonl:{settle}: only the digest of the market events differs")]);
+    differs(&visit, "one-day.csv", &["d1.jsonl:1: the tape ends after 1 session, and the run has 2"]);
+    differs(&visit, "tape.csv", &["d2.jsonl: not saved", "--to"]);
+    visit.run("verify saved tape.csv --to 2024-03-05").exits(0);
+
+    edit(&visit, "saved/result.json", &id, "\"0\"");
+    differs(&visit, "two-days.csv", &["result.json:1: `instance_run_id` differs", &id]);
+    let line = 1 + visit.read("saved/bus/d0.jsonl").lines().position(|line| line.contains("\"qty\":\"10\"")).unwrap();
+    edit(&visit, "saved/bus/d0.jsonl", "\"qty\":\"10\"", "\"qty\":\"11\"");
+    let account = format!("d0.jsonl:{line}: in this `fill` record, `qty` differs\n  saved: \"11\"\n  now:   \"10\"\n");
+    differs(&visit, "two-days.csv", &[&account]);
+}
+
+#[test]
+fn a_folder_that_is_missing_unfinished_or_damaged_is_refused() {
+    let visit = trading(2);
+    visit.run("verify saved tape.csv").exits(3).says("no such folder");
+    visit.run("run plan.kst tape.csv --out saved").exits(0);
+    for (name, from, to, words) in [
+        ("run.json", "\"format\":1", "\"format\":2", "run.json is in format 2"),
+        ("result.json", "\"format\":1", "\"format\":2", "result.json is in format 2"),
+        ("bus/d1.jsonl", "\"format\":1", "\"format\":2", "d1.jsonl is in format 2"),
+        ("run.json", "USING", "USNG", "run.json is damaged"),
+        ("run.json", "\"r_usd\":\"1000\"", "\"r_usd\":\"0\"", "`r_usd` is out of range"),
+        ("run.json", "\"tape_flags\":[]", "\"tape_flags\":[\"--help\"]", "run.json is damaged"),
+        ("bus/d0.jsonl", "\n{", "\n", "d0.jsonl:2 is damaged"),
+        ("bus/d0.jsonl", "\"carry\"", "\"other\"", "does not end with its `carry` record"),
+    ] {
+        let (name, sound) = (format!("saved/{name}"), visit.read(&format!("saved/{name}")));
+        edit(&visit, &name, from, to);
+        visit.run("verify saved tape.csv").exits(3).says(words);
+        visit.write(&name, sound);
+    }
+    fs::remove_file(visit.path("saved/bus/d1.jsonl")).unwrap();
+    visit.run("verify saved tape.csv").exits(3).says("d1.jsonl");
+    fs::remove_file(visit.path("saved/result.json")).unwrap();
+    visit.run("verify saved tape.csv").exits(3).says("unfinished");
+}
+
+#[test]
+fn a_run_resumed_as_its_tape_grows_saves_what_one_run_would() {
+    let visit = trading(3);
+    let tape = visit.read("tape.csv");
+    visit.run("run plan.kst tape.csv --out whole").exits(0);
+    for lines in [100, 101, 391, 391, 392, 900, 1171] {
+        visit.write("part.csv", first_lines(&tape, lines));
+        visit.run("run plan.kst part.csv --out saved --resume").exits(0);
+        visit.run("verify saved part.csv").exits(0);
+    }
+    assert_eq!(files(&visit, "saved"), files(&visit, "whole"));
+}
+
+#[test]
+fn a_tape_cut_inside_a_tick_is_extended() {
+    let rows = ["00Z,99,101", "01Z,99,100", "01Z,98,99", "01Z,97,98", "02Z,96,97"];
+    let tape = rows.iter().fold("time,bid,ask\n".to_owned(), |tape, row| format!("{tape}2024-03-04T15:00:{row}\n"));
+    let visit = Visit::new().file("plan.kst", "USING X PLAN a budget 1R DO buy 1").file("tape.csv", &tape);
+    visit.run("run plan.kst tape.csv --out whole").exits(0);
+    for lines in 2..=6 {
+        visit.write("part.csv", first_lines(&tape, lines));
+        visit.run("run plan.kst part.csv --out saved --resume").exits(0);
+    }
+    assert_eq!(files(&visit, "saved"), files(&visit, "whole"));
+}
+
+#[test]
+fn resuming_another_run_changes_nothing() {
+    let visit = trading(3).file("other.kst", PLAN.replace("buy 10", "buy 11"));
+    let tape = visit.read("tape.csv");
+    visit.write("part.csv", first_lines(&tape, 600));
+    visit.write("shorter.csv", first_lines(&tape, 599));
+    for line in [100, 500, 600] {
+        visit.write(&format!("changed-{line}.csv"), with_other_volume(&tape, line));
+    }
+    visit.run("run plan.kst part.csv --out saved").exits(0);
+    let before = files(&visit, "saved");
+    for (arguments, words) in [
+        ("other.kst tape.csv --resume", "`document` differs"),
+        ("plan.kst tape.csv --resume --cash 5000", "`settings.cash` differs"),
+        ("plan.kst tape.csv --resume --from 2024-03-05", "`from` differs"),
+        ("plan.kst tape.csv --resume --to 2024-03-04", "it has 2 sessions, and this run only 1"),
+        ("plan.kst changed-100.csv --resume", "d0.jsonl:"),
+        ("plan.kst changed-500.csv --resume", "d1.jsonl:"),
+        ("plan.kst changed-600.csv --resume", "d1.jsonl:"),
+        ("plan.kst shorter.csv --resume", "d1.jsonl:"),
+        ("plan.kst tape.csv", "d1.jsonl:"),
+    ] {
+        visit.run(&format!("run {arguments} --out saved")).exits(3).says("another run").says(words);
+        assert_eq!(files(&visit, "saved"), before, "{arguments}");
+    }
+    visit.run("run plan.kst tape.csv --resume").exits(2).says("--out");
+}
+
+#[test]
+fn a_run_killed_at_random_moments_resumes_to_the_same_files() {
+    const SESSIONS: u32 = 24;
+    let visit = trading(SESSIONS);
+    visit.run("run plan.kst tape.csv --out whole").exits(0);
+    let whole = files(&visit, "whole");
+    let (mut random, mut interrupted) = (TestRng::from_seed(RngAlgorithm::ChaCha, &[5; 32]), 0);
+    for round in 0..6 {
+        let folder = format!("saved-{round}");
+        if round % 2 == 1 {
+            visit.run(&format!("run plan.kst tape.csv --to 2024-03-05 --out {folder}")).exits(0);
+        }
+        let mut moments = [(); 3].map(|()| random.next_u32() % SESSIONS);
+        moments.sort_unstable();
+        for ordinal in moments {
+            kill_after(&visit, &folder, ordinal, Duration::from_micros((random.next_u32() % 3000).into()));
+            let left = files(&visit, &folder);
+            assert_is_sound(&left, &whole);
+            interrupted += u32::from(!left.contains_key("result.json"));
+        }
+        visit.write(&format!("{folder}/bus/.kestrelc-draft-stray"), "{\"ty");
+        visit.run(&format!("run plan.kst tape.csv --out {folder} --resume")).exits(0);
+        assert_eq!(files(&visit, &folder), whole);
+    }
+    assert!(interrupted > 0, "no kill came before the end");
+}
+
+/// Resumes a run, and kills it a little after it has saved that Session.
+fn kill_after(visit: &Visit, folder: &str, ordinal: u32, delay: Duration) {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_kestrelc"));
+    command.current_dir(visit.path("")).args(["run", "plan.kst", "tape.csv", "--resume", "--out", folder]);
+    let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+    while !visit.path(&format!("{folder}/bus/d{ordinal}.jsonl")).exists() && child.try_wait().unwrap().is_none() {
+        std::thread::sleep(Duration::from_micros(200));
+    }
+    std::thread::sleep(delay);
+    child.kill().unwrap();
+    assert!(matches!(child.wait().unwrap().code(), None | Some(0)));
+}
+
+/// Every file is whole, and a result lists exactly the Buses beside it.
+fn assert_is_sound(left: &BTreeMap<String, String>, whole: &BTreeMap<String, String>) {
+    for (name, text) in left.iter().filter(|(name, _)| !name.contains(".kestrelc-draft-")) {
+        match name.rsplit('.').next() {
+            Some("json") => assert_eq!(serde_json::from_str::<Value>(text).unwrap()["format"], 1),
+            Some("csv") => assert!(text.ends_with('\n') && whole[name].starts_with(text)),
+            _ => assert_eq!(text, &whole[name]),
+        }
+    }
+    let Some(result) = left.get("result.json") else { return };
+    let result: Value = serde_json::from_str(result).unwrap();
+    let sessions = result["sessions"].as_array().unwrap();
+    assert_eq!(sessions.len(), left.keys().filter(|name| name.ends_with(".jsonl")).count());
+    for session in sessions {
+        let bus = &left[&format!("bus/d{}.jsonl", session["ordinal"])];
+        assert_eq!(session["sim_run_id"], format!("{:x}", Sha256::digest(bus)));
+    }
+}
