@@ -1,8 +1,23 @@
 //! What an author is shown at a wake, and what its answer comes to.
 
+mod chain;
 mod contract;
+mod conversation;
+pub mod fence;
+mod fit;
+mod frame;
+mod head;
+pub mod number;
+mod panes;
+mod review;
+mod summary;
+mod tape;
+pub mod tokens;
 
 pub use contract::{Answer, Author, Frame, NoAnswer, Rejection};
+pub use conversation::Conversation;
+pub use review::{rejection, review, screen};
+pub use summary::summary;
 
 use crate::session::{Blotter, Decision, SessionCore, Woken};
 

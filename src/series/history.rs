@@ -2,8 +2,9 @@
 
 use std::collections::VecDeque;
 
+use super::recent::Recent;
 use super::{Market, Print, bar_end};
-use crate::market::{Duration, SessionHours, SymbolId, Timeframe, Timestamp};
+use crate::market::{Duration, Event, SessionHours, SymbolId, Timeframe, Timestamp};
 
 const DAILY_BARS: usize = 500;
 const SESSIONS_OF_MINUTES: usize = 5;
@@ -14,6 +15,8 @@ pub struct History {
     pub sessions: VecDeque<PastSession>,
     /// For each symbol, the place among the open session's `minutes` of its latest.
     latest: Vec<usize>,
+    /// One for each symbol, as far as the last that has printed.
+    pub recent: Vec<Recent>,
 }
 
 #[derive(Clone, Debug)]
@@ -50,7 +53,10 @@ impl History {
         });
     }
 
-    pub fn add(&mut self, symbol: SymbolId, print: &Print, time: Timestamp, market: &Market) {
+    pub fn add(&mut self, event: &Event, print: &Print, market: &Market) {
+        let Event { symbol, time, .. } = *event;
+        self.recent.resize_with(self.recent.len().max(symbol.index() + 1), Recent::default);
+        self.recent[symbol.index()].add(event, print, &market.hours);
         let Some(session) = self.sessions.back_mut() else { return };
         let end = bar_end(Timeframe::Intraday(Duration::minutes(1)), &market.hours, market.session, time, print.is_bar);
         self.latest.resize(self.latest.len().max(symbol.index() + 1), 0);

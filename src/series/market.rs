@@ -57,6 +57,10 @@ impl Market {
         self.symbols.intern(symbol)
     }
 
+    pub fn find(&self, symbol: &Symbol) -> Option<SymbolId> {
+        self.symbols.find(symbol)
+    }
+
     pub fn name(&self, id: SymbolId) -> &Symbol {
         self.symbols.name(id)
     }
@@ -150,6 +154,18 @@ impl Market {
 
     fn is_quoted_today(&self, id: SymbolId) -> bool {
         self[id].is_active && self[id].quote_tick > 0 && self[id].quote_time >= self.hours.open
+    }
+
+    /// The contracts on an underlier that have had a two-sided quote since that time.
+    pub fn chain_since(
+        &self,
+        underlier: SymbolId,
+        since: Timestamp,
+    ) -> impl Iterator<Item = (SymbolId, &OptionQuotes)> {
+        (0..).zip(&self.instruments).filter_map(move |(id, instrument)| {
+            let option = instrument.option.as_deref()?;
+            (option.underlier == underlier && option.last_middle()?.1 >= since).then_some((SymbolId(id), option))
+        })
     }
 
     /// The contracts on an underlier that have been quoted this session.

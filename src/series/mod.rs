@@ -7,13 +7,16 @@ mod indicator;
 mod instrument;
 mod market;
 mod option_quotes;
+mod recent;
 mod session_series;
 mod value;
 
 pub use bars::{BarBuilder, Print, bar_end};
-pub use history::History;
+pub use history::{History, PastSession};
 pub use indicator::{Formula, Indicator};
 pub use instrument::Instrument;
 pub use market::Market;
+pub use option_quotes::OptionQuotes;
+pub use recent::Ring;
 pub use session_series::{OpeningRange, Samples, Velocity};
 pub use value::Value;

@@ -7,6 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::blotter::{Blotter, Fill, HeldPosition, Wake};
 use super::carry::CarryRecord;
+use super::news::News;
 use super::plan::Activity;
 use super::revision::Decision;
 use super::settings::Settings;
@@ -163,11 +164,13 @@ pub struct Bus {
     /// Whether the bytes are kept until someone takes them.
     is_read: bool,
     blotter: Blotter,
+    /// Kept only for an author.
+    pub news: Option<News>,
 }
 
 impl Bus {
-    pub fn new(is_read: bool) -> Self {
-        Self { is_read, ..Self::default() }
+    pub fn new(is_read: bool, news: Option<News>) -> Self {
+        Self { is_read, news, ..Self::default() }
     }
 
     pub fn write(&mut self, record: Record) {
@@ -177,6 +180,9 @@ impl Bus {
         self.hash.update(&self.unread[start..]);
         if !self.is_read {
             self.unread.clear();
+        }
+        if let Some(news) = &mut self.news {
+            news.absorb(&record, self.blotter.ordinal);
         }
         self.blotter.absorb(record);
     }

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::bus::{AnswerRecord, Reason};
+use super::news::News;
 use super::order::signed;
 use super::position::{Position, Target};
 use super::revision::Pending;
@@ -38,6 +39,7 @@ pub struct SessionCarry {
     pub(super) is_stood_down: bool,
     /// Kept only for an author.
     pub history: Option<History>,
+    pub(super) news: News,
     /// The market history.
     pub market: Market,
     /// The standing document, with the state of its series.
@@ -87,6 +89,7 @@ impl SessionCarry {
             pending: VecDeque::new(),
             is_stood_down: false,
             history: None,
+            news: News::default(),
             market,
             machine,
             settings,

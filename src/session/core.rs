@@ -98,7 +98,7 @@ impl SessionCore {
             mode,
             ordinal,
             machine,
-            bus: Bus::new(mode == Mode::Trade { is_read: true }),
+            bus: Bus::new(mode == Mode::Trade { is_read: true }, history.is_some().then_some(carry.news)),
             digest: EventDigest::default(),
             events: 0,
             equity: Equity::new(&desk),
@@ -283,7 +283,7 @@ impl SessionCore {
         if let Some(print) = self.desk.market.apply(event) {
             self.machine.print(event.symbol, &print, &self.desk.reader());
             if let Some(history) = &mut self.history {
-                history.add(event.symbol, &print, event.time, &self.desk.market);
+                history.add(event, &print, &self.desk.market);
             }
         } else if let EventKind::Regime(tag) = event.kind {
             self.tape_tags.retain(|(regime, _)| *regime != event.symbol);

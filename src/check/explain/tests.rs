@@ -33,7 +33,11 @@ impl Importer for Served {
 
 fn codes_of(text: &str, page: Page) -> Vec<&'static str> {
     let options = Options { importer: Some(Arc::new(Served(page))), ..Options::default() };
-    check("./plan.kst", text, &options).diagnostics.iter().map(|diagnostic| diagnostic.code).collect()
+    let analysis = match page.code {
+        "E0215" | "E0216" => crate::author::review(text, crate::market::Calendar::Nyse),
+        _ => check("./plan.kst", text, &options),
+    };
+    analysis.diagnostics.iter().map(|diagnostic| diagnostic.code).collect()
 }
 
 #[test]

@@ -1,0 +1,79 @@
+//! The `chain` pane: the strikes nearest the money, of the expiry that the document trades.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::fit::Block;
+use super::number::{price, rounded};
+use crate::market::{Price, SymbolId};
+use crate::series::OptionQuotes;
+use crate::session::Situation;
+
+const DEFAULT_STRIKES: u32 = 5;
+const MOST_STRIKES: u32 = 100;
+const MOST_EXPIRIES: usize = 8;
+
+type Listed<'a> = (SymbolId, &'a OptionQuotes);
+
+pub fn block<'a>(now: &'a Situation, symbol: SymbolId, strikes: Option<u32>) -> Block<'a> {
+    let (market, name) = (now.market, now.market.name(symbol));
+    let (mut listed, is_today) = listed(now, symbol);
+    let dte = |option: &OptionQuotes| option.days_to_expiry(market.hours.date);
+    let mut expiries: BTreeSet<u32> = listed.iter().map(|(_, option)| dte(option)).collect();
+    let expiry = expiries.range(traded_expiry(now, symbol)..).next().or(expiries.last()).copied();
+    let (Some(expiry), Some(spot)) = (expiry, market[symbol].spot) else {
+        return Block::line("chain", format!("chain of {name}: no quotes yet"));
+    };
+    expiries.remove(&expiry);
+    listed.retain(|(_, option)| dte(option) == expiry);
+    listed.sort_by_key(|(id, option)| (option.contract.right, market.name(*id)));
+    let mut by_strike: BTreeMap<Price, Vec<String>> = BTreeMap::new();
+    let mut nearest: Vec<Price> = listed.iter().map(|(_, option)| option.contract.strike).collect();
+    nearest.sort_by_key(|strike| ((*strike - spot).abs(), *strike));
+    nearest.dedup();
+    nearest.truncate(strikes.unwrap_or(DEFAULT_STRIKES).min(MOST_STRIKES) as usize);
+    for contract in listed.iter().filter(|(_, option)| nearest.contains(&option.contract.strike)) {
+        by_strike.entry(contract.1.contract.strike).or_default().push(cell(now, *contract, spot, is_today));
+    }
+
+    let mut others: Vec<_> = expiries.iter().take(MOST_EXPIRIES).map(|days| format!("{days}dte")).collect();
+    others.extend((expiries.len() > MOST_EXPIRIES).then(|| "…".into()));
+    let others = if others.is_empty() { String::new() } else { format!(" (also {})", others.join(" ")) };
+    let quotes = if is_today { "bid ask" } else { "last session's mid," };
+    let title = format!("chain {expiry}dte of {name}{others}: {quotes} delta iv%");
+    Block::new("chain", nearest.len(), move |kept| {
+        let rows = by_strike.iter().filter(|(strike, _)| nearest[..kept].contains(strike)).map(|(strike, cells)| {
+            format!("\n{}{}", cells.join(" | "), if *strike == nearest[0] { " ATM" } else { "" })
+        });
+        title.clone() + &rows.collect::<String>()
+    })
+}
+
+/// The contracts that a plan could choose, and whether this Session has quoted them. Until it does,
+/// and so always with end-of-day chains, the last Session's stand in.
+fn listed<'a>(now: &Situation<'a>, symbol: SymbolId) -> (Vec<Listed<'a>>, bool) {
+    let market = now.market;
+    let can_trade =
+        |(_, option): &Listed| option.contract.exclusion().is_none() && option.expiry.date >= market.hours.date;
+    let today: Vec<_> = market.chain(symbol).filter(can_trade).collect();
+    match now.history.sessions.iter().nth_back(1) {
+        Some(last) if today.is_empty() => {
+            (market.chain_since(symbol, last.hours.open).filter(can_trade).collect(), false)
+        }
+        _ => (today, true),
+    }
+}
+
+/// That of the first option leg that a plan would trade on the symbol.
+fn traded_expiry(now: &Situation, symbol: SymbolId) -> u32 {
+    let tickets = now.program.plans.iter().filter(|plan| plan.exec == symbol).flat_map(|plan| &plan.tickets);
+    tickets.flat_map(|ticket| &ticket.legs).find_map(|leg| leg.option.as_ref()).map_or(0, |leg| leg.days_to_expiry)
+}
+
+fn cell(now: &Situation, (id, option): Listed, spot: Price, is_today: bool) -> String {
+    let quote = now.market.live_quote(id, now.time);
+    let sides = if is_today { vec![quote.bid(), quote.ask()] } else { vec![option.last_middle().map(|last| last.0)] };
+    let percents = [option.delta(spot, now.time), option.volatility()].map(|it| it.map(|it| rounded(it * 100.0, 0)));
+    let figures = sides.into_iter().map(|side| side.map(price)).chain(percents);
+    let figures: Vec<_> = figures.map(|figure| figure.unwrap_or("-".into())).collect();
+    format!("{}{} {}", option.contract.strike, option.contract.right.letter(), figures.join(" "))
+}

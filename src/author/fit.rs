@@ -1,0 +1,78 @@
+//! Cuts a view down to its budget of tokens, and says what went.
+
+use indexmap::IndexMap;
+
+use super::tokens;
+
+/// What one pane shows of one symbol.
+pub struct Block<'a> {
+    pane: &'static str,
+    rows: usize,
+    /// Writes it with only so many rows, those that matter most.
+    write: Box<dyn Fn(usize) -> String + 'a>,
+}
+
+impl<'a> Block<'a> {
+    pub fn new(pane: &'static str, rows: usize, write: impl Fn(usize) -> String + 'a) -> Self {
+        Self { pane, rows, write: Box::new(write) }
+    }
+
+    pub fn line(pane: &'static str, line: String) -> Self {
+        Self::new(pane, 1, move |_| line.clone())
+    }
+
+    /// Its first rows are the first to go.
+    pub fn list(pane: &'static str, rows: Vec<String>) -> Self {
+        if rows.is_empty() {
+            return Self::line(pane, format!("{pane}: none"));
+        }
+        Self::new(pane, rows.len(), move |kept| format!("{pane}:\n{}", rows[rows.len() - kept..].join("\n")))
+    }
+
+    /// At least one.
+    fn rows_within(&self, bytes: usize) -> usize {
+        most(self.rows, |rows| (self.write)(rows).len() <= bytes).max(1)
+    }
+}
+
+/// The longest blocks lose rows first. If a row of each is still too much, blocks go from the end.
+/// `head` is never cut.
+pub fn fit(head: &str, blocks: &[Block], budget: usize) -> String {
+    let text = |kept: usize, bytes: usize| {
+        let rows = (0..).zip(blocks).map(|(place, block)| if place < kept { block.rows_within(bytes) } else { 0 });
+        write(head, blocks, &rows.collect::<Vec<_>>(), budget)
+    };
+    let whole = write(head, blocks, &blocks.iter().map(|block| block.rows).collect::<Vec<_>>(), budget);
+    if tokens::fits(&whole, budget) {
+        return whole;
+    }
+    let kept = most(blocks.len(), |kept| tokens::fits(&text(kept, 0), budget));
+    text(kept, most(whole.len(), |bytes| tokens::fits(&text(kept, bytes), budget)))
+}
+
+fn write(head: &str, blocks: &[Block], rows: &[usize], budget: usize) -> String {
+    let mut lines = vec![head.to_owned()];
+    let mut panes: IndexMap<_, (usize, usize)> = IndexMap::new();
+    for (block, &rows) in blocks.iter().zip(rows) {
+        lines.extend((rows > 0).then(|| (block.write)(rows)));
+        let (shown, all) = panes.entry(block.pane).or_default();
+        (*shown, *all) = (*shown + rows, *all + block.rows);
+    }
+    let cuts = panes.iter().filter(|(_, (shown, all))| shown < all).map(|(pane, (shown, all))| match shown {
+        0 => (*pane).to_owned(),
+        _ => format!("{} of {all} {pane} rows", all - shown),
+    });
+    let cuts: Vec<_> = cuts.collect();
+    lines.extend((!cuts.is_empty()).then(|| format!("cut to fit {budget} tokens: {}", cuts.join(", "))));
+    lines.join("\n")
+}
+
+/// The largest number up to `limit` that a search by halves finds good, or else zero.
+fn most(limit: usize, is_good: impl Fn(usize) -> bool) -> usize {
+    let (mut good, mut bad) = (0, limit + 1);
+    while bad - good > 1 {
+        let middle = good.midpoint(bad);
+        *(if is_good(middle) { &mut good } else { &mut bad }) = middle;
+    }
+    good
+}

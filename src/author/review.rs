@@ -1,0 +1,122 @@
+//! Checks an author's document, and words what is wrong with it.
+
+use serde_json::Value;
+
+use super::{Rejection, fence};
+use crate::check::typed::{Checked, Pane};
+use crate::check::{Analysis, Options, check};
+use crate::diagnostic::{Diagnostic, Finding, Sources, Span};
+use crate::market::Calendar;
+
+const MOST_DIAGNOSTICS: usize = 10;
+/// In characters.
+const LONGEST_MESSAGE: usize = 400;
+
+/// Checks a document that is to replace the standing one in a run on that calendar.
+pub fn review(text: &str, calendar: Calendar) -> Analysis {
+    let mut analysis = check("document", text, &Options::default());
+    let Some(document) = &analysis.checked else { return analysis };
+    let grades = document.grades.iter().map(|grade| {
+        Diagnostic::error("E0216", grade.span, "a GRADE cannot be sent in the middle of a run")
+            .help("grading reads whole tapes, and so the run's future")
+            .replace_with("")
+    });
+    analysis.diagnostics.extend(grades);
+    if document.calendar != calendar {
+        let (kind, mend) = match calendar {
+            Calendar::Crypto => ("crypto", "write `crypto` after the symbols of USING"),
+            Calendar::Nyse => ("NYSE", "take `crypto` out of USING"),
+        };
+        let message = format!("the run is on the {kind} calendar, and this document is not");
+        analysis.diagnostics.push(Diagnostic::error("E0208", Span::default(), message).help(mend));
+    }
+    screen(analysis)
+}
+
+/// Refuses a document of which a frame would show a part that the fence stops.
+pub fn screen(mut analysis: Analysis) -> Analysis {
+    let Some(document) = &analysis.checked else { return analysis };
+    for (what, text, span) in shown_parts(document) {
+        if let Some(date) = fence::find(&text) {
+            let span = narrowed(span, &text[date], &analysis.sources);
+            let error = Diagnostic::error("E0215", span, format!("{what} looks like a date, and frames show none"))
+                .help("choose a name without a date or a long row of digits, and give a long number a name with LET");
+            analysis.diagnostics.extend(Some(error).filter(|error| !analysis.diagnostics.contains(error)));
+        }
+    }
+    analysis.diagnostics.sort_by_key(|diagnostic| (diagnostic.span().file.0, diagnostic.span().start));
+    analysis.checked.take_if(|_| analysis.diagnostics.iter().any(Diagnostic::is_error));
+    analysis
+}
+
+fn shown_parts(document: &Checked) -> Vec<(&'static str, String, Span)> {
+    let plans = document.plans.iter().map(|plan| ("a plan's name", plan.name.clone(), plan.span));
+    let wakes = document.wakes.iter().map(|wake| ("a wake's name", wake.name.clone(), wake.span));
+    let views = document.views.iter().map(|view| ("a view's name", view.name.clone(), view.span));
+    let symbols = document.symbols().into_iter().map(|symbol| ("a symbol", symbol.to_string(), Span::default()));
+    let labels = document.views.iter().flat_map(|view| {
+        view.panes.iter().filter_map(|pane| match pane {
+            Pane::Show { label, .. } => Some(("the text of a `show`", label.clone(), view.span)),
+            _ => None,
+        })
+    });
+    plans.chain(wakes).chain(views).chain(labels).chain(symbols).collect()
+}
+
+/// Where `part` first stands from the start of `span` on.
+fn narrowed(span: Span, part: &str, sources: &Sources) -> Span {
+    let found = sources.text(span.file)[span.start..].to_ascii_lowercase().find(&part.to_ascii_lowercase());
+    found.map_or(span, |at| Span { start: span.start + at, end: span.start + at + part.len(), ..span })
+}
+
+/// The first ten diagnostics, errors before warnings, as an author may see them.
+pub fn rejection(analysis: &Analysis) -> Rejection {
+    let (errors, warnings): (Vec<_>, Vec<_>) = analysis.diagnostics.iter().partition(|found| found.is_error());
+    let (mut diagnostics, mut lines) = (Vec::new(), Vec::new());
+    for diagnostic in errors.into_iter().chain(warnings).take(MOST_DIAGNOSTICS) {
+        let diagnostic = masked(diagnostic.clone());
+        let mut json = serde_json::json!(Finding::new(&diagnostic, &analysis.sources));
+        veil(&mut json);
+        diagnostics.push(json);
+        lines.push(line(&diagnostic, &analysis.sources));
+    }
+    if let more @ 1.. = analysis.diagnostics.len() - diagnostics.len() {
+        lines.push(format!("and {more} more"));
+    }
+    Rejection { diagnostics, text: fence::mask(&lines.join("\n")) }
+}
+
+/// A fix that was masked would spoil the document, so it goes.
+fn masked(mut diagnostic: Diagnostic) -> Diagnostic {
+    diagnostic.fixes.retain(|fix| fix.edits.iter().all(|edit| fence::guard(&edit.text).is_ok()));
+    let labels = diagnostic.labels.iter_mut().chain([&mut diagnostic.primary]).map(|label| &mut label.message);
+    let titles = diagnostic.fixes.iter_mut().map(|fix| &mut fix.title);
+    for text in labels.chain(titles).chain(&mut diagnostic.help).chain([&mut diagnostic.message]) {
+        *text = fence::excerpt(text, LONGEST_MESSAGE);
+    }
+    diagnostic
+}
+
+/// Takes every string and number through the fence, the names of files and the offsets among them.
+fn veil(json: &mut Value) {
+    match json {
+        Value::String(text) => *text = fence::mask(text),
+        Value::Number(number) if fence::guard(&number.to_string()).is_err() => *json = Value::Null,
+        Value::Array(items) => items.iter_mut().for_each(veil),
+        Value::Object(fields) => fields.values_mut().for_each(veil),
+        _ => {}
+    }
+}
+
+fn line(diagnostic: &Diagnostic, sources: &Sources) -> String {
+    let (at, kind) = (sources.position(diagnostic.span()), if diagnostic.is_error() { "error" } else { "warning" });
+    let source = fence::excerpt(sources.slice(diagnostic.span()), 40);
+    let source = if source.is_empty() { source } else { format!(" `{source}`") };
+    let mut line = format!("{kind} {} at {}:{}{source}: {}", diagnostic.code, at.line, at.column, diagnostic.message);
+    for advice in diagnostic.help.iter().chain(diagnostic.fixes.iter().map(|fix| &fix.title)) {
+        if !line.contains(advice) {
+            line = format!("{line}; {advice}");
+        }
+    }
+    line
+}

@@ -1,0 +1,166 @@
+//! The `tape` pane: a symbol's latest bars, as moves from an anchor.
+
+use super::fit::Block;
+use super::head::{clock, moment};
+use super::number::{price, rough, rounded, scale_of};
+use super::panes::days;
+use crate::market::{Duration, Price, SymbolId, Timeframe, Timestamp};
+use crate::series::{PastSession, Print, Ring, bar_end};
+use crate::session::Situation;
+
+const DEFAULT_ROWS: u32 = 12;
+const MOST_ROWS: u32 = 500;
+const MINUTE: Duration = Duration::minutes(1);
+
+#[derive(Clone, Copy)]
+pub struct Row {
+    /// The Session in which it starts; negative in the warm-up.
+    pub day: i64,
+    pub start: Timestamp,
+    pub end: Timestamp,
+    pub bar: Print,
+}
+
+pub fn block<'a>(now: &'a Situation, symbol: SymbolId, wanted: Timeframe, count: Option<u32>) -> Block<'a> {
+    let (timeframe, rows) = rows(now, symbol, wanted, count);
+    let title = format!("tape {timeframe} of {}", now.market.name(symbol));
+    let instrument = &now.market[symbol];
+    let anchor = days(instrument).0.map(|today| today.open).or(instrument.spot).filter(|anchor| *anchor > Price::ZERO);
+    let Some(anchor) = anchor.filter(|_| !rows.is_empty()) else {
+        return Block::line("tape", format!("{title}: no bars yet"));
+    };
+    Block::new("tape", rows.len(), move |kept| {
+        format!("{title}{}", table(now, &rows[rows.len() - kept..], timeframe, anchor))
+    })
+}
+
+/// Oldest first, in the timeframe nearest to the one wanted that the tape can give.
+pub fn rows(now: &Situation, symbol: SymbolId, wanted: Timeframe, count: Option<u32>) -> (Timeframe, Vec<Row>) {
+    let Some(recent) = now.history.recent.get(symbol.index()) else { return (wanted, Vec::new()) };
+    let timeframe = match wanted {
+        Timeframe::Sessions(_) => wanted,
+        _ if recent.is_daily => Timeframe::Sessions(1),
+        _ if recent.grain == Duration::ZERO => wanted,
+        Timeframe::Intraday(length) => {
+            Timeframe::Intraday(Duration((length.0 + recent.grain.0 - 1) / recent.grain.0 * recent.grain.0))
+        }
+        Timeframe::Tick => Timeframe::Intraday(recent.grain),
+    };
+    let mut rows = match timeframe {
+        Timeframe::Sessions(length) => of_days(now, symbol, length),
+        Timeframe::Intraday(length) if length.is_multiple_of(MINUTE) || recent.grain >= MINUTE => {
+            let minutes = now.history.sessions.iter().flat_map(|session| {
+                let own = session.minutes.iter().filter(|minute| minute.symbol == symbol);
+                own.map(move |minute| (session, minute.end, Print { is_bar: true, ..minute.bar }))
+            });
+            gather(now, minutes, timeframe)
+        }
+        Timeframe::Intraday(length) if length.is_multiple_of(Duration::seconds(1)) => {
+            of_ring(now, &recent.seconds, timeframe)
+        }
+        _ => of_ring(now, &recent.prints, timeframe),
+    };
+    rows.drain(..rows.len().saturating_sub(count.unwrap_or(DEFAULT_ROWS).min(MOST_ROWS) as usize));
+    (timeframe, rows)
+}
+
+fn of_days(now: &Situation, symbol: SymbolId, length: u32) -> Vec<Row> {
+    let (mut rows, mut group) = (Vec::<Row>::new(), None);
+    for session in &now.history.sessions {
+        let closed = session.days.iter().find(|(its, _)| *its == symbol).map(|(_, day)| *day);
+        let bar = if session.number == now.market.session { days(&now.market[symbol]).0 } else { closed };
+        let Some(bar) = bar else {
+            continue;
+        };
+        let is_open = session.number / length == now.market.session / length;
+        let end = if is_open { Timestamp::NEVER } else { session.hours.close };
+        let goes_on = group.replace(session.number / length) == group;
+        match rows.last_mut().filter(|_| goes_on) {
+            Some(row) => row.bar.extend(&bar),
+            None => rows.push(Row { day: day_of(now, session), start: session.hours.open, end, bar }),
+        }
+    }
+    rows
+}
+
+fn of_ring(now: &Situation, ring: &Ring, timeframe: Timeframe) -> Vec<Row> {
+    let prints = ring.items.iter().filter_map(|&(time, print)| {
+        let has_opened = |session: &&PastSession| session.hours.open + Duration(print.is_bar.into()) <= time;
+        Some((now.history.sessions.iter().rfind(has_opened)?, time, print))
+    });
+    let mut rows = gather(now, prints, timeframe);
+    // The oldest may have lost its beginning.
+    rows.drain(..usize::from(ring.has_forgotten && rows.len() > 1));
+    rows
+}
+
+fn gather<'a>(
+    now: &Situation,
+    prints: impl Iterator<Item = (&'a PastSession, Timestamp, Print)>,
+    timeframe: Timeframe,
+) -> Vec<Row> {
+    let mut rows: Vec<Row> = Vec::new();
+    for (session, time, bar) in prints {
+        let (hours, day) = (&session.hours, day_of(now, session));
+        let Timeframe::Intraday(length) = timeframe else {
+            rows.push(Row { day, start: time, end: time, bar });
+            continue;
+        };
+        let end = bar_end(timeframe, hours, session.number, time, bar.is_bar);
+        match rows.last_mut().filter(|row| row.end == end) {
+            Some(row) => row.bar.extend(&bar),
+            None => {
+                let start = hours.open + Duration(((end - hours.open).0 - 1) / length.0 * length.0);
+                rows.push(Row { day, start, end, bar });
+            }
+        }
+    }
+    rows
+}
+
+fn day_of(now: &Situation, session: &PastSession) -> i64 {
+    i64::from(now.day) + i64::from(session.number) - i64::from(now.market.session)
+}
+
+/// A time is written only where a row does not follow straight on from the one before.
+fn table(now: &Situation, rows: &[Row], timeframe: Timeframe, anchor: Price) -> String {
+    let points = |price: Price| (price - anchor).to_f64() / anchor.to_f64() * 1e4;
+    let largest = |of: &dyn Fn(&Print) -> f64| rows.iter().map(|row| of(&row.bar)).fold(0.0, f64::max);
+    let places = match largest(&|bar| points(bar.high) - points(bar.low)) {
+        5.0.. => 0,
+        0.5.. => 1,
+        _ => 2,
+    };
+    let volume = largest(&|bar| bar.volume.to_f64());
+    let (scale, unit) = scale_of(volume / 10.0);
+    let is_tick = timeframe == Timeframe::Tick;
+    let mut text = format!(" in bp from {}: {}", price(anchor), if is_tick { "spot" } else { "open high low close" });
+    if volume > 0.0 {
+        text += &if unit.is_empty() { " volume".into() } else { format!(" volume({unit})") };
+    }
+    for (place, row) in rows.iter().enumerate() {
+        let before = place.checked_sub(1).map(|before| rows[before]);
+        text += &start_of(now, row, before, timeframe).map_or("\n".into(), |start| format!("\nfrom {start}\n"));
+        let Print { open, high, low, close, volume: traded, .. } = row.bar;
+        let prices = if is_tick { &[close][..] } else { &[open, high, low, close] };
+        text += &prices.iter().map(|price| rounded(points(*price), places)).collect::<Vec<_>>().join(" ");
+        match traded.to_f64() / scale {
+            _ if volume == 0.0 => {}
+            traded if is_tick || volume < 10.0 => text += &format!(" {}", rough(traded)),
+            traded => text += &format!(" {}", rounded(traded, 0)),
+        }
+    }
+    text + if rows.last().is_some_and(|row| row.end > now.time) { " forming" } else { "" }
+}
+
+fn start_of(now: &Situation, row: &Row, before: Option<Row>, timeframe: Timeframe) -> Option<String> {
+    let follows = before.is_some_and(|before| match timeframe {
+        Timeframe::Sessions(length) => row.day - before.day <= length.into(),
+        Timeframe::Intraday(_) => before.end == row.start,
+        Timeframe::Tick => before.day == row.day && before.start.0 / MINUTE.0 == row.start.0 / MINUTE.0,
+    });
+    (!follows).then(|| match timeframe {
+        Timeframe::Sessions(_) => format!("d{}", row.day),
+        _ => moment(now, row.day, &clock(now, row.start)),
+    })
+}

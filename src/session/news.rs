@@ -1,0 +1,112 @@
+//! What an author has yet to hear of, gathered from the Bus. It is never an input of the engine.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+use super::blotter::Fill;
+use super::bus::Record;
+use crate::market::{Money, Timestamp};
+
+const MOST_ITEMS: usize = 16;
+const MOST_FILLS: usize = 20;
+/// These say nothing of the author's trading, and the last would tell the era.
+const UNTOLD: [&str; 3] = ["no_costs", "financing_not_modelled", "calendar_unknown"];
+
+#[derive(Clone, Debug, Default)]
+pub struct News {
+    /// From the wake before the latest to the latest.
+    pub delivered: Bulletin,
+    gathering: Bulletin,
+    /// The run's latest fills, oldest first.
+    pub fills: VecDeque<Item>,
+    /// The messages of the latest receipts of these two kinds.
+    pub stand_down: String,
+    pub halt: String,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Bulletin {
+    /// Oldest first.
+    pub items: VecDeque<Item>,
+    /// How many earlier ones there was no room for.
+    pub left_out: u64,
+}
+
+#[derive(Clone, Debug)]
+pub struct Item {
+    pub day: u32,
+    pub time: Timestamp,
+    pub happening: Happening,
+}
+
+#[derive(Clone, Debug)]
+pub enum Happening {
+    Fill(Fill),
+    /// A round trip ended.
+    Trade {
+        plan: Arc<str>,
+        pnl: Money,
+    },
+    Receipt {
+        kind: String,
+        count: u64,
+        message: String,
+    },
+}
+
+impl News {
+    pub(super) fn absorb(&mut self, record: &Record, day: u32) {
+        let (time, happening) = match record {
+            Record::Fill(fill) => (fill.time, Happening::Fill(fill.clone())),
+            Record::Trade { time, plan, pnl } => (*time, Happening::Trade { plan: plan.clone(), pnl: *pnl }),
+            Record::Receipt { time, kind, count, message } if is_told(kind) => {
+                match *kind {
+                    "stand_down" => self.stand_down.clone_from(message),
+                    "halted" => self.halt.clone_from(message),
+                    _ => {}
+                }
+                (*time, Happening::Receipt { kind: (*kind).into(), count: *count, message: message.clone() })
+            }
+            Record::Wake(_) => return self.delivered = std::mem::take(&mut self.gathering),
+            _ => return,
+        };
+        let item = Item { day, time, happening };
+        if matches!(item.happening, Happening::Fill(_)) {
+            self.fills.drain(..self.fills.len().saturating_sub(MOST_FILLS - 1));
+            self.fills.push_back(item.clone());
+        }
+        self.gathering.add(item);
+    }
+}
+
+impl Bulletin {
+    /// A plan that is refused over and over takes one line, so that it crowds out no fill.
+    fn add(&mut self, mut item: Item) {
+        let topic = item.happening.topic();
+        let repeated = self.items.iter().position(|earlier| topic.is_some() && earlier.happening.topic() == topic);
+        if let Some(Item { happening: Happening::Receipt { count: earlier, .. }, .. }) =
+            repeated.and_then(|place| self.items.remove(place))
+            && let Happening::Receipt { count, .. } = &mut item.happening
+        {
+            *count += earlier;
+        }
+        if self.items.len() == MOST_ITEMS {
+            self.items.pop_front();
+            self.left_out += 1;
+        }
+        self.items.push_back(item);
+    }
+}
+
+impl Happening {
+    /// A receipt's kind, and the plan that its message opens with.
+    fn topic(&self) -> Option<(&str, &str)> {
+        let Self::Receipt { kind, message, .. } = self else { return None };
+        Some((kind, message.split_once(": ").map_or(message, |(plan, _)| plan)))
+    }
+}
+
+/// Whether an author hears of receipts of this kind.
+pub fn is_told(kind: &str) -> bool {
+    !UNTOLD.contains(&kind)
+}
