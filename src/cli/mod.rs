@@ -1,5 +1,7 @@
 //! The command line: the only place that knows arguments, the terminal and exit statuses.
 
+mod agent;
+mod author_flags;
 mod check;
 mod difference;
 mod disasm;

@@ -4,6 +4,7 @@ use std::io::{self, BufWriter, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use super::author_flags::AuthorFlags;
 use super::document;
 use super::failure::Failure;
 use super::progress::Progress;
@@ -12,6 +13,7 @@ use super::run_flags::SettingsFlags;
 use super::saved_folder::Manifest;
 use super::saved_run::SavedRun;
 use super::tape_flags::TapeFlags;
+use crate::author::Conversation;
 use crate::check::typed::Checked;
 use crate::instance::{Instance, InstanceBlotter, Period, RunError};
 use crate::market::{Batch, Date, TimeOfDay, Zone};
@@ -50,6 +52,8 @@ pub struct Arguments {
     #[command(flatten)]
     settings: SettingsFlags,
     #[command(flatten)]
+    author: AuthorFlags,
+    #[command(flatten)]
     tape: TapeFlags,
 }
 
@@ -59,12 +63,15 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let document = Arc::new(document::load_runnable(&arguments.file, &arguments.set)?);
     let (settings, zone) = (arguments.settings.settings(), document.calendar.zone());
     let mut tape = open_tape(&arguments.tapes, &arguments.tape, &document, period, arguments.follow)?;
+    let author = arguments.author.author(arguments.json || arguments.follow)?;
     let begin = |folder| SavedRun::begin(folder, arguments.manifest(&document), arguments.resume);
     let (saved, replay) = arguments.out.as_deref().map(begin).transpose()?.unzip();
     let is_read = saved.is_some() || arguments.follow;
     let mut instance = Instance::new(document, settings, period, Mode::Trade { is_read });
 
-    let recorder = Recorder::attach(&mut instance, saved, arguments.follow, replay.unwrap_or_default(), None);
+    let journal = saved.as_ref().map_or(Vec::new(), |saved| saved.journal().to_vec());
+    let live = author.map(|author| Box::new(Conversation::new(author).with_journal(journal)) as _);
+    let recorder = Recorder::attach(&mut instance, saved, arguments.follow, replay.unwrap_or_default(), live);
     let played = play(&mut tape, &mut instance, |instance| recorder.collect(instance));
     arguments.print(&recorder.finish(played)?, &zone)
 }

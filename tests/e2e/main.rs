@@ -1,5 +1,6 @@
 //! Visits to the built binary, as a user would make them.
 
+mod agent;
 mod check;
 mod docs;
 mod eval;
