@@ -13,7 +13,7 @@ WAKE noon atClockET 12:00
 PLAN breakout budget 0.25R ttl 12:00
   WHEN spot > or_high(30m)
   DO buy 0.2R
-  STOP trail 0.5%
+  STOP trail 1%
 """
 
 # The breakout is left out: it enters no more, and a position that it holds keeps its stop.
