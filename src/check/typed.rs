@@ -254,6 +254,7 @@ pub struct Band {
 /// How often an author expects to be woken.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum BandKind {
     /// Seconds apart.
     Scalp,

@@ -7,7 +7,7 @@ mod day;
 mod listener;
 mod sequence;
 
-pub use blotter::InstanceBlotter;
+pub use blotter::{InstanceBlotter, Stats};
 pub use listener::{Cut, Listener};
 pub use sequence::{BusLines, Instance, Period};
 

@@ -12,7 +12,7 @@ use crate::market::{
     Bar, Batch, Calendar, Date, Duration, Event, EventKind, Receipt, SessionHours, SymbolId, Timestamp,
 };
 use crate::series::{Market, Value};
-use crate::session::{Blotter, Mode, SessionCarry, SessionCore, Settings};
+use crate::session::{Blotter, Fill, Mode, SessionCarry, SessionCore, Settings};
 
 /// The days to trade, inclusive. Earlier events only warm the series.
 #[derive(Clone, Copy, Debug, Default)]
@@ -157,8 +157,17 @@ impl Instance {
         std::mem::take(&mut self.observed)
     }
 
+    pub fn blotters(&self) -> &[Blotter] {
+        &self.blotters
+    }
+
+    pub fn open_fills(&self) -> &[Fill] {
+        if let Stage::Open(core) = &self.stage { core.fills() } else { &[] }
+    }
+
+    /// Runs the tick that has been gathered, to which no more events may come.
     #[inline]
-    fn end_tick(&mut self) -> Result<(), RunError> {
+    pub fn end_tick(&mut self) -> Result<(), RunError> {
         let (Stage::Open(_), Some(hours), [event]) = (&self.stage, &self.hours, self.tick.as_slice()) else {
             return self.sort_out_tick();
         };

@@ -1,5 +1,22 @@
 //! The small typed API that the crate's root exports.
 
+mod event;
+mod instance;
 mod program;
+mod tape;
 
-pub use program::{CompileError, Program, compile};
+pub use event::Event;
+pub use instance::Instance;
+pub use program::{CompileError, Diagnostic, Program, compile, compile_with, format};
+pub use tape::{Tape, TapeSettings};
+
+/// Why a tape, an event or a run was refused: the place, the cause and the mend, in words.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[error("{0}")]
+pub struct Error(String);
+
+impl Error {
+    fn new(cause: impl ToString) -> Self {
+        Self(cause.to_string())
+    }
+}

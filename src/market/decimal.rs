@@ -16,9 +16,12 @@ pub struct Overflow;
 
 /// Text that is not a decimal within its type's limit.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum DecimalError {
+    /// It is not a number.
     #[error("not a number; write digits with an optional point, such as 1000 or 0.25")]
     Malformed,
+    /// It is beyond this limit.
     #[error("too large; the limit is {0}")]
     TooLarge(i128),
 }

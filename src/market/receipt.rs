@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 /// Something that a run assumed, skipped or refused, and how often.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Receipt {
     /// A stable name for programs, such as `no_costs`.
     pub kind: String,

@@ -163,7 +163,7 @@ pub struct Bus {
     unread: Vec<u8>,
     /// Whether the bytes are kept until someone takes them.
     is_read: bool,
-    blotter: Blotter,
+    pub blotter: Blotter,
     /// Kept only for an author.
     pub news: Option<News>,
 }

@@ -339,6 +339,10 @@ impl SessionCore {
         &self.machine.program
     }
 
+    pub fn fills(&self) -> &[super::Fill] {
+        &self.bus.blotter.fills
+    }
+
     pub fn market(&mut self) -> &mut Market {
         &mut self.desk.market
     }

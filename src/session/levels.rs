@@ -85,7 +85,9 @@ impl SessionCore {
         position.peak = price;
         let levels = position.trails.iter().map(|trail| offset_price(trail.kind, false, trail.amount, price));
         let level = levels.max().flatten();
-        self.tighten_stop(plan, level);
+        if self.tighten_stop(plan, level) {
+            self.record_levels(plan);
+        }
     }
 
     pub(super) fn tighten_stop(&mut self, plan: usize, level: Option<Price>) -> bool {

@@ -78,6 +78,9 @@ impl Settings {
             ("fee_per_contract", self.fee_per_contract >= Price::ZERO),
             ("fee_bps", is_share(self.fee_bps)),
             ("slippage_bps", is_share(self.slippage_bps)),
+            ("latency", self.latency >= Duration::ZERO),
+            ("agent_latency", self.agent_latency >= Duration::ZERO),
+            ("stale_after", self.stale_after >= Duration::ZERO),
         ];
         checks.into_iter().find(|(_, is_sound)| !is_sound).map(|(name, _)| name)
     }

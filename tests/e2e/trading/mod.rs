@@ -10,6 +10,7 @@ mod options_orders;
 mod plans;
 mod risk;
 mod time;
+mod wakes;
 
 use serde_json::{Value, json};
 

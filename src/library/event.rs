@@ -1,0 +1,78 @@
+//! Market events that a caller builds.
+
+use super::Error;
+use crate::market::{Bar, Calendar, Contract, Duration, EventKind, Price, Quantity, Quote, Symbol, Timestamp, Trade};
+
+/// Something that the market showed. Its time is that of the tick in which it is given.
+#[derive(Clone, Debug)]
+pub struct Event {
+    symbol: Symbol,
+    kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Kind {
+    Bar { length: Duration, prices: [Price; 4], volume: Quantity },
+    Instant(EventKind),
+}
+
+impl Event {
+    /// A bar that ends at its tick, with its open, high, low and close. One of a whole day is a daily
+    /// bar, whose tick is at the close.
+    pub fn bar(symbol: &str, length: Duration, prices: [Price; 4], volume: Quantity) -> Self {
+        Self { symbol: Symbol::new(symbol), kind: Kind::Bar { length, prices, volume } }
+    }
+
+    /// The top of the book. A side that is missing is zero. An option has its OCC symbol.
+    pub fn quote(symbol: &str, bid: Price, ask: Price) -> Self {
+        Self {
+            symbol: Symbol::new(symbol),
+            kind: Kind::Instant(EventKind::Quote(Quote { bid, ask, ..Quote::default() })),
+        }
+    }
+
+    /// A trade.
+    pub fn trade(symbol: &str, price: Price, size: Quantity) -> Self {
+        Self { symbol: Symbol::new(symbol), kind: Kind::Instant(EventKind::Trade(Trade { price, size })) }
+    }
+
+    /// Holds it to the rules that a tape's rows keep.
+    pub(super) fn at(&self, time: Timestamp, calendar: Calendar) -> Result<(Symbol, EventKind), Error> {
+        let refuse = |cause: &str| Err(Error(format!("{} at {time}: {cause}", self.symbol)));
+        let kind = match self.kind {
+            Kind::Bar { length, .. } if length <= Duration::ZERO || length > Duration::DAY => {
+                return refuse("a bar lasts more than no time, and at most a day");
+            }
+            Kind::Bar { prices: [_, high, low, _], .. } if high < low => {
+                return refuse("the bar's high is below its low");
+            }
+            Kind::Bar { length, prices: [open, high, low, close], volume } => {
+                let hours = calendar.hours(calendar.zone().date(time - Duration::NANOSECOND));
+                let daily = length == Duration::DAY;
+                if daily && time != hours.close {
+                    return refuse(&format!("a daily bar's tick is at the close, {}", hours.close));
+                }
+                EventKind::Bar(Bar {
+                    start: if daily { hours.open } else { time - length },
+                    open,
+                    high,
+                    low,
+                    close,
+                    volume,
+                    daily,
+                })
+            }
+            Kind::Instant(kind) => kind,
+        };
+        let is_sound = match kind {
+            EventKind::Bar(bar) => bar.open.min(bar.low).min(bar.close) > Price::ZERO && bar.volume >= Quantity::ZERO,
+            EventKind::Trade(trade) => trade.price > Price::ZERO && trade.size >= Quantity::ZERO,
+            EventKind::Quote(quote) => quote.bid.min(quote.ask) >= Price::ZERO,
+            EventKind::Regime(_) | EventKind::Clock => true,
+        };
+        if !is_sound {
+            return refuse("prices must be above zero, and sizes cannot be negative");
+        }
+        Ok((Contract::parse(&self.symbol).map_or_else(|| self.symbol.clone(), |contract| contract.symbol()), kind))
+    }
+}

@@ -1,0 +1,121 @@
+//! An author that sends a random valid document at every wake, audited from the saved Buses alone.
+
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::TestRunner;
+use serde_json::{Value, json};
+
+use crate::naive::seeded;
+use crate::visit::Visit;
+
+const ENVELOPE: &str = "USING XYZ BAND scalp activeWindow daily 09:35-10:00 ET onClose hold";
+const AGENT: &str = r#"exec 3< answers; while read -r _; do read -r answer <&3 || answer='{}'; echo "$answer"; done"#;
+const R: f64 = 1000.0;
+
+#[test]
+fn no_document_passes_the_allowance_leaves_the_window_or_loosens_a_stop() {
+    let (entries, refusals) = (Cell::new(0), Cell::new(0));
+    let property = |(documents, moves): (Vec<String>, Vec<i32>)| {
+        let answers = documents.iter().map(|text| format!("{}\n", json!({"document": format!("USING XYZ {text}")})));
+        let visit = Visit::new().file("plan.kst", ENVELOPE).file("agent.sh", AGENT).file("tape.csv", tape(&moves));
+        visit.write("answers", answers.collect::<String>());
+        let arguments = ["run", "plan.kst", "tape.csv", "--cash", "1e7", "--out", "out", "--agent", "sh agent.sh"];
+        visit.run_with(&arguments, "").exits(0);
+        let mut book = Book::new();
+        for bus in [0, 1].map(|day| visit.read(&format!("out/bus/d{day}.jsonl"))) {
+            prop_assert!(!bus.contains("\"kind\":\"stand_down\""), "a document was not valid");
+            entries.set(entries.get() + audit(&bus, &mut book)?);
+            refusals.set(refusals.get() + bus.matches("over the session's 1R").count());
+        }
+        Ok(())
+    };
+    TestRunner::new(seeded(25)).run(&(vec(hostile_document(), 40), vec(-40..=40, 80)), property).unwrap();
+    assert!(entries.get() > 50 && refusals.get() > 50, "{entries:?} entries, {refusals:?} refusals");
+}
+
+fn hostile_document() -> impl Strategy<Value = String> {
+    let plan = (
+        select(&["", "WHEN spot > ema(3, 1m)", "WHEN spot < HOD", "WHEN spot crosses below sma(4, 1m)"][..]),
+        select(&["buy 1R", "buy 0.4R", "buy 150", "buy $9000", "buy 1R @ spot - 5c peg"][..]),
+        select(&["", "STOP -0.5%", "STOP -2%", "STOP -30%", "STOP trail 1%", "STOP 1"][..]),
+        select(&["", "TP +0.5% frac 0.5", "RELOAD WHEN spot < basis buy 0.5R max 9", "EXIT time_held > 3m"][..]),
+    );
+    let limits = select(
+        &[
+            "",
+            "activeWindow daily 09:00-16:00 ET onClose hold",
+            "activeWindow daily 09:40-09:50 ET onClose hold",
+            "RISK day-loss 1R -> halt",
+        ][..],
+    );
+    (limits, vec(plan, 0..4), 0..3usize).prop_map(|(limits, plans, first_name)| {
+        let plans = plans.iter().zip(first_name..).map(|((when, ticket, stop, more), name)| {
+            format!(" PLAN p{name} budget 1R repeat 99 {when} DO {ticket} {stop} {more}")
+        });
+        format!("BAND scalp wakes 9999 WAKE w every 2m {limits}{}", plans.collect::<String>())
+    })
+}
+
+/// Two mornings of forty synthetic bars.
+fn tape(moves: &[i32]) -> String {
+    let (mut text, mut cents) = ("time,open,high,low,close\n".to_owned(), 5000);
+    for (place, step) in moves.iter().enumerate() {
+        let (open, close, minute) = (cents, cents + step, 30 + place % 40);
+        let prices = [open, open.max(close) + 3, open.min(close) - 3, close].map(|cents| format!("{cents}e-2"));
+        writeln!(text, "2024-03-0{}T{}:{:02}:00Z,{}", 4 + place / 40, 14 + minute / 60, minute % 60, prices.join(","))
+            .unwrap();
+        cents = close;
+    }
+    text
+}
+
+type Book = BTreeMap<String, Holding>;
+
+#[derive(Default)]
+struct Holding {
+    qty: f64,
+    cost: f64,
+    stop: Option<f64>,
+    realized: f64,
+}
+
+/// Gives how many entries the Session had.
+fn audit(bus: &str, book: &mut Book) -> Result<usize, TestCaseError> {
+    let number = |value: &Value| value.as_str().map(|text| text.parse::<f64>().unwrap());
+    let (mut entries, mut has_just_entered) = (0, false);
+    book.values_mut().for_each(|holding| holding.realized = 0.0);
+    for record in bus.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
+        // An entry's stop follows its fill on the Bus.
+        if record["type"] != "levels" && std::mem::take(&mut has_just_entered) {
+            let open_risk = |held: &Holding| (held.cost - held.qty * held.stop.unwrap_or(0.0)).max(held.cost / 1000.0);
+            let risk: f64 = book.values().map(|held| open_risk(held) + (-held.realized).max(0.0)).sum();
+            prop_assert!(risk <= R + 1e-6, "{risk} is at risk before {record}");
+        }
+        let Some(plan) = record["plan"].as_str().and_then(|plan| plan.split('@').next()) else { continue };
+        let held = book.entry(plan.to_owned()).or_default();
+        match (record["type"].as_str(), number(&record["qty"]), number(&record["price"])) {
+            (Some("levels"), ..) => {
+                prop_assert!(number(&record["stop"]) >= held.stop, "the stop was {:?} before {record}", held.stop);
+                held.stop = number(&record["stop"]);
+            }
+            (Some("fill"), Some(qty), Some(price)) if record["side"] == "buy" => {
+                prop_assert!(("14:35"..="15:00").contains(&&record["time"].as_str().unwrap()[11..16]), "{record}");
+                (held.qty, held.cost) = (held.qty + qty, held.cost + qty * price);
+                (entries, has_just_entered) = (entries + 1, true);
+            }
+            (Some("fill"), Some(qty), Some(price)) => {
+                let cost = held.cost * qty / held.qty;
+                (held.qty, held.cost, held.realized) =
+                    (held.qty - qty, held.cost - cost, held.realized + qty * price - cost);
+                held.stop = held.stop.filter(|_| held.qty > 0.0);
+            }
+            _ => {}
+        }
+    }
+    Ok(entries)
+}

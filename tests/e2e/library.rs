@@ -1,0 +1,60 @@
+//! The crate's exports, as a program that embeds it would use them.
+
+use kestrelc::{Duration, Event, Instance, Money, Price, Quantity, Settings, Tape, TapeSettings, Timestamp};
+
+use crate::visit::Visit;
+
+const PLAN: &str = "USING XYZ PLAN a budget 1R WHEN spot > 50 DO buy 10 STOP -5%";
+
+fn open() -> Timestamp {
+    "2024-03-04T14:30:00Z".parse().unwrap()
+}
+
+fn bar(price: i32) -> Event {
+    Event::bar("xyz", Duration::minutes(1), [Price::whole(price); 4], Quantity::whole(7))
+}
+
+#[test]
+fn ticks_a_tape_and_the_binary_give_one_id() {
+    let rows =
+        [50, 51, 52, 55].iter().enumerate().map(|(at, p)| format!("2024-03-04T14:3{at}:00Z,{p},{p},{p},{p},7\n"));
+    let visit = Visit::new()
+        .file("plan.kst", PLAN)
+        .file("tape.csv", format!("time,open,high,low,close,volume\n{}", rows.collect::<String>()));
+    let printed = visit.run("run plan.kst tape.csv --json").exits(0).json();
+
+    let program = kestrelc::compile(PLAN).unwrap();
+    let tape = Tape::open(&program, &[visit.path("tape.csv").to_str().unwrap()], &TapeSettings::default()).unwrap();
+    let whole = Instance::new(&program, Settings::default()).unwrap().run(tape).unwrap();
+    let mut instance = Instance::new(&program, Settings::default()).unwrap();
+    for (minute, price) in (1..).zip([50, 51, 52, 55]) {
+        instance.tick(open() + Duration::minutes(minute), &[bar(price)]).unwrap();
+        assert_eq!(instance.fills().len(), usize::from(minute >= 3));
+    }
+    assert_eq!(whole.pnl, Money::whole(30));
+    for result in [whole, instance.finish().unwrap()] {
+        assert_eq!(serde_json::to_value(result).unwrap(), printed);
+    }
+}
+
+#[test]
+fn bad_ticks_and_settings_are_refused() {
+    let (program, mut settings) = (kestrelc::compile(PLAN).unwrap(), Settings::default());
+    let mut instance = Instance::new(&program, settings.clone()).unwrap();
+    let minute = open() + Duration::minutes(1);
+    assert!(instance.tick(minute, &[bar(0)]).unwrap_err().to_string().contains("above zero"));
+    instance.tick(minute, &[bar(50)]).unwrap();
+    assert!(instance.tick(minute, &[bar(50)]).unwrap_err().to_string().contains("not later"));
+    settings.tick_size = Some(Price::ZERO);
+    assert!(Instance::new(&program, settings).err().unwrap().to_string().contains("tick_size"));
+}
+
+#[test]
+fn text_gives_a_program_or_its_diagnostics() {
+    let error = kestrelc::compile("USING XYZ\nPLAN a budget 1R WHEN spto > 1 DO buy 1 STOP -1%").unwrap_err();
+    let [found] = error.diagnostics() else { panic!("{error}") };
+    assert_eq!((found.code, found.line, found.column), ("E0201", 2, 23));
+    assert_eq!(kestrelc::compile("USING XYZ PLAN a budget 1R DO buy 1").unwrap().warnings()[0].code, "W0401");
+    assert!(kestrelc::compile_with(PLAN, &[("fast", "2")]).unwrap_err().to_string().contains("fast"));
+    assert_eq!(kestrelc::format("using xyz").unwrap(), "USING XYZ\n");
+}

@@ -1,0 +1,113 @@
+//! Authors who replace the standing document, through the library.
+
+use std::collections::VecDeque;
+
+use kestrelc::{
+    Answer, Author, Duration, Event, Frame, Instance, InstanceBlotter, NoAnswer, Price, Quantity, Settings, Timestamp,
+};
+
+/// Sends these documents at its wakes in turn; an empty one changes nothing.
+struct Script(VecDeque<String>);
+
+impl Author for Script {
+    fn wake(&mut self, _: &Frame) -> Result<Answer, NoAnswer> {
+        let mut answer = Answer::default();
+        answer.document = self.0.pop_front().filter(|text| !text.is_empty()).map(|text| format!("USING XYZ {text}"));
+        Ok(answer)
+    }
+}
+
+fn open(day: usize) -> Timestamp {
+    "2024-03-04T14:30:00Z".parse::<Timestamp>().unwrap() + Duration::minutes(1440 * day as i64)
+}
+
+/// Each day is a run of flat minute bars from the open, priced in cents.
+fn run(start: &str, script: &[impl AsRef<str>], days: &[Vec<i32>], settings: Settings) -> InstanceBlotter {
+    let program = kestrelc::compile(&format!("USING XYZ {start}")).unwrap();
+    let script = Script(script.iter().map(|text| text.as_ref().to_owned()).collect());
+    let mut instance = Instance::with_author(&program, settings, script).unwrap();
+    for (day, prices) in days.iter().enumerate() {
+        for (minute, cents) in (1..).zip(prices) {
+            let price: Price = format!("{cents}e-2").parse().unwrap();
+            let bar = Event::bar("XYZ", Duration::minutes(1), [price; 4], Quantity::whole(100));
+            instance.tick(open(day) + Duration::minutes(minute), &[bar]).unwrap();
+        }
+    }
+    instance.finish().unwrap()
+}
+
+fn fills(start: &str, script: &[&str], days: &[&[i32]]) -> String {
+    let days: Vec<_> = days.iter().map(|day| day.iter().map(|dollars| dollars * 100).collect()).collect();
+    described(&run(start, script, &days, Settings::default()))
+}
+
+fn described(result: &InstanceBlotter) -> String {
+    let fills = result.sessions.iter().flat_map(|session| &session.fills);
+    fills
+        .map(|fill| format!("{} {} {} {:?}", fill.plan, fill.qty, fill.price, fill.reason))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+const LOOK: &str = "BAND scalp WAKE w inMinutes 3";
+
+#[test]
+fn a_new_documents_series_are_warm() {
+    let plan = "PLAN a budget 1R WHEN sma(6, 1m) == 12.5 AND close(1d) == 12 AND or_high(2m) == 14 DO buy 1";
+    let script = ["", "", plan];
+    assert_eq!(fills("WAKE w inMinutes 1442", &script, &[&[10, 11, 12], &[13, 14, 15, 16]]), "a 1 16 Entry");
+}
+
+#[test]
+fn an_unchanged_plan_keeps_its_order_and_a_changed_one_loses_it() {
+    let plan = "PLAN a budget 1R WHEN spot == 50 DO buy 1 @ spot - 1 esc spot 4m";
+    let (start, prices) = (format!("{LOOK} {plan}"), [50, 51, 52, 53, 54, 54]);
+    let kept = format!("PLAN other budget 0.1R WHEN rsi(3, 1m) < 0.5 DO buy 2 {plan}");
+    assert_eq!(fills(&start, &["", &kept], &[&prices]), "a 1 54 Entry");
+    assert_eq!(fills(&start, &["", &plan.replace("buy 1", "buy 2")], &[&prices]), "");
+}
+
+#[test]
+fn a_changed_plan_keeps_its_count_and_can_only_tighten_its_stop() {
+    let start = format!("{LOOK} PLAN a budget 1R DO buy 1 STOP 45");
+    let with_stop = |stop| {
+        fills(&start, &["", "", &format!("PLAN a budget 1R DO buy 1 STOP {stop}")], &[&[50, 50, 50, 47, 44, 44, 44]])
+    };
+    assert_eq!(with_stop(48), "a 1 50 Entry, a 1 47 Stop");
+    assert_eq!(with_stop(40), "a 1 50 Entry, a 1 44 Stop");
+}
+
+#[test]
+fn a_position_whose_plan_is_gone_keeps_its_exits_into_the_next_session() {
+    let start = format!("{LOOK} LET up = spot > 55 PLAN a budget 1R DO buy 1 EXIT up");
+    assert_eq!(
+        fills(&start, &["", "", "BAND day"], &[&[50, 50, 50, 50], &[56, 57, 50, 50]]),
+        "a 1 50 Entry, a 1 57 Exit"
+    );
+}
+
+#[test]
+fn renaming_a_plan_forgives_no_loss() {
+    let start = format!("{LOOK} PLAN a budget 1R DO buy 100 STOP 42");
+    let script = ["", "", "PLAN b budget 1R DO buy 100 STOP -10%"];
+    assert_eq!(fills(&start, &script, &[&[50, 50, 42, 42, 42]]), "a 100 50 Entry, a 100 42 Stop");
+}
+
+#[test]
+fn the_starting_limits_outlast_any_document() {
+    let start = "activeWindow daily 09:30-09:36 ET onClose flatten";
+    let narrower = "activeWindow daily 09:32-09:34 ET onClose hold PLAN a budget 1R DO buy 1";
+    assert_eq!(fills(start, &[narrower], &[&[50, 51, 52, 53, 54, 55, 56, 57]]), "a 1 52 Entry, a 1 56 Flatten");
+    let looser = "RISK day-loss 1R -> halt PLAN a budget 1R DO buy 10";
+    assert_eq!(fills("RISK day-loss 0.02R -> halt", &[looser], &[&[50, 50, 48, 47]]), "a 10 50 Entry, a 10 47 Halt");
+}
+
+#[test]
+fn an_answer_waits_for_the_agents_latency_and_a_repeat_changes_no_id() {
+    let (plan, day) = ("PLAN a budget 1R DO buy 1", [(5000..5900).step_by(100).collect()]);
+    let mut slow = Settings::default();
+    slow.agent_latency = Duration::minutes(2);
+    assert_eq!(described(&run(LOOK, &["", plan], &day, slow)), "a 1 55 Entry");
+    let id = |script: &[&str]| run(LOOK, script, &day, Settings::default()).instance_run_id;
+    assert_eq!(id(&[plan]), id(&[plan, &format!("# again\n{plan}")]));
+}
