@@ -14,7 +14,7 @@ use super::difference::{self, Fields};
 use super::failure::Failure;
 use super::files::{DRAFT_PREFIX, write_whole};
 use super::replay::Replay;
-use super::saved_folder::{BUSES, FILLS, JOURNAL, Journal, MANIFEST, Manifest, RESULT, SavedFolder, bus_name};
+use super::saved_folder::{BUSES, FILLS, JOURNAL, Journal, MANIFEST, Manifest, RESULT, SavedFolder, bus_name, lines};
 use crate::author::JournalEntry;
 use crate::instance::{Cut, InstanceBlotter};
 use crate::report;
@@ -32,7 +32,9 @@ pub struct SavedRun {
     is_writing: bool,
     journal: Vec<JournalEntry>,
     cut: Option<Cut>,
-    /// Whether the last saved Session has come out the same as far as its tape went.
+    /// Whether the tape has brought the events of the last saved Session.
+    has_met_cut: bool,
+    /// Whether its records came out the same up to there.
     has_passed_cut: bool,
     /// The open Session's number, its lines, and those that were saved of it.
     ordinal: usize,
@@ -53,6 +55,7 @@ impl SavedRun {
             is_writing: false,
             journal: Vec::new(),
             cut: None,
+            has_met_cut: false,
             has_passed_cut: false,
             ordinal: 0,
             bus: Vec::new(),
@@ -78,16 +81,16 @@ impl SavedRun {
     }
 
     /// Takes lines of the open Session, and gives those that are not the replay of a resumed run.
-    pub fn add<'a>(&mut self, lines: &'a [u8]) -> &'a [u8] {
+    pub fn add<'a>(&mut self, records: &'a [u8]) -> &'a [u8] {
         let saved = self.saved_bus.strip_prefix(self.bus.as_slice()).filter(|_| self.resumes).unwrap_or_default();
-        let pairs = super::saved_folder::lines(lines).zip(super::saved_folder::lines(saved));
+        let pairs = lines(records).zip(lines(saved));
         let known: usize = pairs.take_while(|(new, old)| new == old).map(|(new, _)| new.len()).sum();
-        self.bus.extend(lines);
-        if self.is_catching_up() { &[] } else { &lines[known..] }
+        self.bus.extend(records);
+        if self.is_catching_up() { &[] } else { &records[known..] }
     }
 
     pub fn pass_cut(&mut self) {
-        self.has_passed_cut = self.saved_bus.starts_with(&self.bus);
+        (self.has_met_cut, self.has_passed_cut) = (true, self.saved_bus.starts_with(&self.bus));
     }
 
     pub fn close_session(&mut self, journal: &[JournalEntry]) -> Result<(), Failure> {
@@ -100,7 +103,7 @@ impl SavedRun {
                 self.write_journal()?;
             }
             write_whole(&self.folder.path(&name), &self.bus)?;
-        } else if let Some(how) = difference::of_buses(&self.folder.path(&name), &self.saved_bus, &self.bus) {
+        } else if let Some(how) = self.difference(&self.folder.path(&name)) {
             return Err(self.holds_another(&how));
         }
         self.ordinal += 1;
@@ -153,6 +156,16 @@ impl SavedRun {
     fn is_extended(&self) -> bool {
         let has_more = |cut: &Cut| memmem::rfind(&self.bus, cut.events_sha256.as_bytes()).is_none();
         self.has_passed_cut && self.cut.as_ref().is_some_and(has_more)
+    }
+
+    /// A Session that was cut short differs where it ended in any case, so there its events are to blame.
+    fn difference(&self, path: &Path) -> Option<String> {
+        let how = difference::of_buses(path, &self.saved_bus, &self.bus)?;
+        let missed = self.cut.as_ref().filter(|cut| cut.ordinal == self.ordinal && !self.has_met_cut);
+        Some(missed.map_or(how, |cut| {
+            let events = report::counted(cut.events, "event");
+            format!("{}: this day of the tape does not begin with the {events} that it was run on", path.display())
+        }))
     }
 
     /// A finished run is only compared with, unless it is resumed.

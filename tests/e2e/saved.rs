@@ -229,3 +229,86 @@ fn assert_is_sound(left: &BTreeMap<String, String>, whole: &BTreeMap<String, Str
         assert_eq!(session["sim_run_id"], format!("{:x}", Sha256::digest(bus)));
     }
 }
+
+#[cfg(unix)]
+mod with_an_agent {
+    use super::*;
+    use crate::visit::Outcome;
+
+    /// Notes every wake, trades from the first `w`, flattens at those of d1, and kills the run in d2 if told to.
+    const AGENT: &str = r#"while read -r line; do
+        printf '%s\n' "$line" >> seen
+        case $line in
+            *'"type":"end"'*) exit;;
+            *'"day":2'*'"w"'*) if [ -e fatal ]; then kill -9 $PPID; exit; fi; echo '{"journal": "late"}';;
+            *'"day":1'*'"w"'*) echo '{"flatten": true, "journal": "sold"}';;
+            *'"day":0'*'"w"'*) echo '{"journal": "bought", "document": "'"$(cat plan.kst)"' PLAN b budget 1R DO buy 1"}';;
+            *) echo '{"journal": "woken"}';;
+        esac
+    done"#;
+
+    fn visit() -> Visit {
+        let visit = trading(3).file("agent.sh", AGENT);
+        let visit = visit.file("plan.kst", "USING SPY VIEW v journal WAKE w every 2h DELIVER v");
+        run(&visit, "tape.csv --out whole").exits(0);
+        fs::rename(visit.path("seen"), visit.path("seen-whole")).unwrap();
+        visit
+    }
+
+    fn run(visit: &Visit, flags: &str) -> Outcome {
+        let words = ["run", "plan.kst", "--agent", "sh agent.sh"].into_iter().chain(flags.split(' '));
+        visit.run_with(&words.collect::<Vec<_>>(), "")
+    }
+
+    fn wakes(visit: &Visit, name: &str) -> Vec<String> {
+        visit.read(name).lines().filter(|line| line.contains(r#""type":"wake""#)).map(str::to_owned).collect()
+    }
+
+    #[test]
+    fn a_resumed_agent_sees_each_wake_once_and_as_in_one_run() {
+        let visit = visit();
+        let tape = visit.read("tape.csv");
+        for lines in [200, 391, 520, 1171] {
+            visit.write("part.csv", first_lines(&tape, lines));
+            run(&visit, "part.csv --out saved --resume").exits(0);
+        }
+        assert_eq!(wakes(&visit, "seen"), wakes(&visit, "seen-whole"));
+        assert_eq!(files(&visit, "saved"), files(&visit, "whole"));
+
+        assert!(visit.read("saved/bus/d0.jsonl").contains(r#""type":"fill""#));
+        fs::remove_file(visit.path("agent.sh")).unwrap();
+        visit.run("verify saved tape.csv").exits(0);
+        visit.run("run plan.kst tape.csv --out saved --resume").exits(0);
+        assert_eq!(files(&visit, "saved"), files(&visit, "whole"));
+    }
+
+    #[test]
+    fn sessions_and_notes_survive_a_kill_while_the_agent_thinks() {
+        let visit = visit().file("fatal", "");
+        let mut command = Command::new(env!("CARGO_BIN_EXE_kestrelc"));
+        command.args(["run", "plan.kst", "tape.csv", "--agent", "sh agent.sh", "--out", "saved"]);
+        assert_eq!(command.current_dir(visit.path("")).output().unwrap().status.code(), None);
+        let left = files(&visit, "saved");
+        assert_eq!(left.keys().collect::<Vec<_>>(), ["bus/d0.jsonl", "bus/d1.jsonl", "journal.json", "run.json"]);
+        assert!(left["journal.json"].contains("sold"));
+
+        // As if the kill had come between the journal and the Bus of d2.
+        visit.write("saved/journal.json", visit.read("whole/journal.json"));
+        fs::remove_file(visit.path("fatal")).unwrap();
+        run(&visit, "tape.csv --out saved --resume").exits(0);
+        assert_eq!(files(&visit, "saved"), files(&visit, "whole"));
+    }
+
+    #[test]
+    fn a_refused_resumption_asks_the_agent_nothing() {
+        let visit = visit();
+        visit.write("part.csv", first_lines(&visit.read("tape.csv"), 520));
+        run(&visit, "part.csv --out saved").exits(0);
+        let asked = wakes(&visit, "seen");
+        for (line, words) in [(100, "only the digest"), (500, "does not begin with the 129 events")] {
+            visit.write("changed.csv", with_other_volume(&visit.read("tape.csv"), line));
+            run(&visit, "changed.csv --out saved --resume").exits(3).says(words);
+        }
+        assert_eq!(wakes(&visit, "seen"), asked);
+    }
+}
