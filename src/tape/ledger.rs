@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 
 use super::TapeOptions;
 use crate::market::{Receipt, Symbol, SymbolId, SymbolTable};
@@ -15,7 +15,11 @@ pub struct Ledger {
     symbols: RefCell<SymbolTable>,
     /// How often each remark was made, and where first.
     remarks: RefCell<IndexMap<Remark, (u64, String)>>,
+    notes: RefCell<Notes>,
 }
+
+/// For each file, the layout in which it was read and each thing that was assumed of it.
+pub type Notes = IndexMap<String, IndexSet<String>>;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Remark {
@@ -26,7 +30,7 @@ pub enum Remark {
 
 impl Ledger {
     pub fn new(options: TapeOptions) -> Rc<Self> {
-        Rc::new(Self { options, symbols: RefCell::default(), remarks: RefCell::default() })
+        Rc::new(Self { options, symbols: RefCell::default(), remarks: RefCell::default(), notes: RefCell::default() })
     }
 
     pub fn intern(&self, symbol: &Symbol) -> Result<SymbolId, String> {
@@ -49,6 +53,11 @@ impl Ledger {
         if count > 0 {
             self.remarks.borrow_mut().entry(remark).or_insert_with(|| (0, place())).0 += count;
         }
+    }
+
+    /// Says something of a file for `tape info`. Each pass over the file may say it again.
+    pub fn note(&self, file: &str, note: impl Into<String>) {
+        self.notes.borrow_mut().entry(file.to_owned()).or_default().insert(note.into());
     }
 
     pub fn receipts(&self) -> Vec<Receipt> {
