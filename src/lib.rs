@@ -32,6 +32,7 @@ mod diagnostic;
 mod instance;
 mod library;
 mod market;
+mod mcp;
 mod report;
 mod series;
 mod session;

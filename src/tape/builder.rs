@@ -51,7 +51,7 @@ impl Builder {
     pub fn new(source: &Source, pass: Pass, reading: Reading, ledger: Rc<Ledger>) -> Self {
         let options = &ledger.options;
         let implied = source.symbol.clone().or_else(|| match options.symbols.as_slice() {
-            [] => Some(Symbol::new(source.stem().unwrap_or("X"))),
+            [] => options.unnamed.clone().or_else(|| Some(Symbol::new(source.stem().unwrap_or("X")))),
             [only] => Some(only.clone()),
             _ => None,
         });

@@ -35,6 +35,7 @@ use std::{mem, thread};
 pub use columns::Columns;
 pub use error::TapeError;
 pub use options::{BarStamp, DateOrder, TapeOptions, bar_length};
+pub use source::may_be_tape;
 pub use synth::{Expiries, Listing, Synth, SynthKind};
 pub use write::{Format, WriteError, Writer};
 

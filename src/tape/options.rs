@@ -24,6 +24,8 @@ pub struct TapeOptions {
     pub calendar: Calendar,
     /// The symbols that the tapes must hold. If there is one, it is that of any file that names none.
     pub symbols: Vec<Symbol>,
+    /// Without `symbols`, the symbol of a file that names none; otherwise it is the file's name.
+    pub unnamed: Option<Symbol>,
     /// Standard input is live: hand over each line as it comes.
     pub follow: bool,
     /// Reading may end once the events are past this time.
@@ -42,6 +44,7 @@ impl Default for TapeOptions {
             prices_adjusted: false,
             calendar: Calendar::Nyse,
             symbols: Vec::new(),
+            unnamed: None,
             follow: false,
             until: None,
         }

@@ -191,7 +191,8 @@ fn walk(path: &Path, depth: usize, meter: &Meter, found: &mut Vec<Origin>) -> Re
     Ok(())
 }
 
-fn may_be_tape(path: &Path) -> bool {
+/// Whether something in a folder is read with it.
+pub fn may_be_tape(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
     let aside = [".", "~$", "__macosx", "readme", "license"].iter().any(|start| name.starts_with(start));
     !aside && !name.rsplit_once('.').is_some_and(|(_, ending)| path.is_file() && NOT_TAPES.contains(&ending))

@@ -12,6 +12,7 @@ mod follow;
 mod hostile_author;
 mod imports;
 mod library;
+mod mcp;
 mod naive;
 mod no_lookahead;
 mod option_risk;

@@ -1,0 +1,42 @@
+//! `kestrelc mcp`: serves an agent over the Model Context Protocol.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use super::document;
+use super::failure::Failure;
+use super::run_flags::SettingsFlags;
+use super::tape_flags::TapeFlags;
+use crate::author::screen;
+use crate::market::Calendar;
+use crate::mcp::{self, Launch, Shelf};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The only folder that is read; each file or sub-folder in it is one tape
+    #[arg(long, value_name = "DIR")]
+    tapes: PathBuf,
+    /// Let the agent trade tapes wake by wake, in place of backtesting on them
+    #[arg(long)]
+    episodes: bool,
+    /// The starting document, whose RISK and activeWindow the agent can only narrow
+    #[arg(long, value_name = "FILE")]
+    document: Option<PathBuf>,
+    #[command(flatten)]
+    settings: SettingsFlags,
+    #[command(flatten)]
+    tape: TapeFlags,
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Failure> {
+    if arguments.document.as_ref().is_some_and(|path| path == "-") {
+        return Err(Failure::Usage("standard input carries the protocol; give --document a file".into()));
+    }
+    let load = |path| document::accept(screen(document::analyse(path, &[])?));
+    let envelope = arguments.document.as_deref().map(load).transpose()?;
+    let options = arguments.tape.options(Calendar::Nyse, Vec::new());
+    let shelf = Shelf::open(&arguments.tapes, options, envelope.as_ref().map(|envelope| envelope.calendar))
+        .map_err(Failure::Refused)?;
+    let (settings, has_episodes) = (arguments.settings.settings(), arguments.episodes);
+    mcp::serve(Launch { shelf, settings, envelope: envelope.map(Arc::new), has_episodes }).map_err(Failure::Refused)
+}

@@ -1,0 +1,88 @@
+//! Plays a tape through an Instance, with errors that are fit for an agent.
+
+use std::sync::Arc;
+
+use super::shelf::{self, Entry};
+use super::{Launch, log};
+use crate::author::number::{compact_all, dollars, gain};
+use crate::author::{self, Counsel};
+use crate::check::typed::Checked;
+use crate::instance::{Instance, InstanceBlotter, Period, RunError};
+use crate::market::{Batch, Duration};
+use crate::session::{Decision, Mode, SessionCore, Settings, Woken};
+use crate::tape::Tape;
+
+/// A run that is ready, and may be sent to another thread.
+pub struct Run {
+    alias: String,
+    tape: Tape,
+    starting: Arc<Checked>,
+    settings: Settings,
+}
+
+/// Within an envelope, the document takes over at the first briefing, as an author's would.
+pub fn backtest(launch: &Launch, entry: &Entry, document: Arc<Checked>) -> Result<InstanceBlotter, String> {
+    let Some(envelope) = &launch.envelope else { return Run::new(launch, entry, document)?.play(None, || true) };
+    launch.shelf.require_symbols(entry, &document)?;
+    let mut run = Run::new(launch, entry, envelope.clone())?;
+    run.settings.agent_latency = Duration::ZERO;
+    run.play(Some(Box::new(Handover(Some(document)))), || true)
+}
+
+/// An episode's summary, with the measures of a whole run and the reasons for trades that were not made.
+pub fn summary(result: &InstanceBlotter) -> String {
+    let (drawdown, baseline, alpha) = (dollars(result.max_drawdown), gain(result.baseline_pnl), gain(result.alpha));
+    let mut text = author::summary(&result.sessions);
+    text += &format!("\nmax drawdown {drawdown}, buy and hold {baseline}, alpha {alpha}");
+    for kind in ["entry_refused", "stand_down"] {
+        let mut receipts = result.sessions.iter().flat_map(|session| &session.receipts);
+        if let Some(first) = receipts.find(|receipt| receipt.kind == kind) {
+            text += &format!("\nfirst {kind}: {}", compact_all(&first.message));
+        }
+    }
+    text
+}
+
+impl Run {
+    pub fn new(launch: &Launch, entry: &Entry, starting: Arc<Checked>) -> Result<Self, String> {
+        let tape = launch.shelf.tape(entry, &starting)?;
+        Ok(Self { alias: entry.alias.clone(), tape, starting, settings: launch.settings.clone() })
+    }
+
+    pub fn play(
+        self,
+        counsel: Option<Box<dyn Counsel>>,
+        is_wanted: impl Fn() -> bool,
+    ) -> Result<InstanceBlotter, String> {
+        let Self { alias, mut tape, starting, settings } = self;
+        let mut instance = Instance::new(starting, settings, Period::default(), Mode::Trade { is_read: false });
+        if let Some(counsel) = counsel {
+            instance.attach(counsel);
+        }
+        let mut batch = Batch::default();
+        while tape.next_batch(&mut batch).map_err(|error| shelf::refusal(&alias, &error))? {
+            if !is_wanted() {
+                return Err("the run was abandoned".into());
+            }
+            instance.push(&batch).map_err(|error| stopped(&alias, &error))?;
+        }
+        instance.finish().map_err(|error| stopped(&alias, &error))
+    }
+}
+
+/// Keeps the cause and leaves out the time.
+fn stopped(alias: &str, error: &RunError) -> String {
+    let text = error.to_string();
+    log(format_args!("{alias}: {text}"));
+    let cause = text.strip_prefix("at ").and_then(|rest| rest.split_once(": ")).map_or(&*text, |(_, cause)| cause);
+    format!("the run stopped: {cause}")
+}
+
+/// Answers the first wake with a document, and no later one with anything.
+struct Handover(Option<Arc<Checked>>);
+
+impl Counsel for Handover {
+    fn consult(&mut self, _: &mut SessionCore, _: &Woken) -> Decision {
+        Decision { document: self.0.take(), ..Decision::default() }
+    }
+}

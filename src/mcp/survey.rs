@@ -1,0 +1,140 @@
+//! What may be told of a tape without telling its dates or its prices.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use jiff::civil::Weekday;
+
+use crate::market::{Batch, Calendar, Contract, Date, Event, EventKind, SessionHours, Symbol, TimeOfDay, Timestamp};
+use crate::tape::{Tape, TapeError, TapeOptions};
+
+const MOST_SYMBOLS_SHOWN: usize = 12;
+/// Stands for the symbol of a file that names none, which would otherwise be the file's name.
+const UNNAMED: &str = "UNNAMED";
+
+pub struct Survey {
+    calendar: Calendar,
+    symbols: BTreeSet<Symbol>,
+    kinds: BTreeSet<String>,
+    sessions: BTreeSet<Date>,
+    /// Whether it has prices at a time when no stock trades.
+    is_round_the_clock: bool,
+}
+
+impl Survey {
+    /// Without a calendar, a tape is read as one of stocks if it can be.
+    pub fn of(files: &[String], options: &TapeOptions, calendar: Option<Calendar>) -> Result<Self, TapeError> {
+        let read = |calendar| Self::read(files, &TapeOptions { calendar, ..options.clone() });
+        match read(calendar.unwrap_or(Calendar::Nyse)) {
+            Ok(survey) if calendar.is_some() || !survey.is_round_the_clock => Ok(survey),
+            Err(error) if calendar.is_some() => Err(error),
+            _ => read(Calendar::Crypto),
+        }
+    }
+
+    /// The first of a document's symbols for which there are no prices.
+    pub fn lacks<'a>(&self, symbols: &'a [Symbol]) -> Option<&'a Symbol> {
+        let takes_any = symbols.len() == 1 && self.symbols.contains(&Symbol::new(UNNAMED));
+        symbols.iter().find(|symbol| !takes_any && !self.symbols.contains(symbol))
+    }
+
+    /// A document that watches the first symbol and trades nothing.
+    pub fn blank_document(&self) -> String {
+        let symbol = self.symbols.first().map_or(UNNAMED, Symbol::as_str);
+        format!("USING {symbol}{}\n", if self.calendar == Calendar::Crypto { " crypto" } else { "" })
+    }
+
+    fn read(files: &[String], options: &TapeOptions) -> Result<Self, TapeError> {
+        let mut tape = Tape::open(files, &TapeOptions { unnamed: Some(Symbol::new(UNNAMED)), ..options.clone() })?;
+        let mut survey = Self {
+            calendar: options.calendar,
+            symbols: BTreeSet::new(),
+            kinds: BTreeSet::new(),
+            sessions: BTreeSet::new(),
+            is_round_the_clock: false,
+        };
+        let (mut batch, mut names, mut seen, mut day) = (Batch::default(), Vec::new(), BTreeSet::new(), None::<Day>);
+        while tape.next_batch(&mut batch)? {
+            names.append(&mut batch.new_symbols);
+            for event in &batch.events {
+                let (start, form) = match event.kind {
+                    EventKind::Bar(bar) => (bar.start, if bar.daily { -1 } else { (event.time - bar.start).0 }),
+                    EventKind::Quote(_) => (event.time, -2),
+                    EventKind::Trade(_) => (event.time, -3),
+                    EventKind::Regime(_) | EventKind::Clock => continue,
+                };
+                if seen.insert((event.symbol.index(), form)) {
+                    survey.note_kind(&names[event.symbol.index()], event);
+                }
+                day.take_if(|day| !day.whole.contains(&start));
+                survey.note_time(day.get_or_insert_with(|| Day::at(start, options.calendar)), start, event.time);
+            }
+        }
+        Ok(survey)
+    }
+
+    fn note_kind(&mut self, symbol: &Symbol, event: &Event) {
+        let kind = match (Contract::parse(symbol), event.kind) {
+            (Some(contract), _) => {
+                self.kinds.insert(format!("options on {}", contract.underlier()));
+                return;
+            }
+            (_, EventKind::Bar(bar)) if bar.daily => "daily bars".into(),
+            (_, EventKind::Bar(bar)) => format!("{} bars", event.time - bar.start),
+            (_, EventKind::Quote(_)) => "quotes".into(),
+            _ => "trades".into(),
+        };
+        self.kinds.insert(kind);
+        self.symbols.insert(symbol.clone());
+    }
+
+    fn note_time(&mut self, day: &Day, start: Timestamp, end: Timestamp) {
+        let SessionHours { date, open, close } = day.hours;
+        self.is_round_the_clock |= !day.stock_hours.as_ref().is_some_and(|hours| hours.contains(&start));
+        let is_inside = if start == end { (open..=close).contains(&start) } else { end > open && start < close };
+        if is_inside && day.trades {
+            self.sessions.insert(date);
+        }
+    }
+}
+
+/// A date's instants, worked out once for all its events.
+struct Day {
+    whole: std::ops::Range<Timestamp>,
+    /// With the early and late trading; none at a weekend.
+    stock_hours: Option<std::ops::RangeInclusive<Timestamp>>,
+    hours: SessionHours,
+    trades: bool,
+}
+
+impl Day {
+    fn at(time: Timestamp, calendar: Calendar) -> Self {
+        let zone = calendar.zone();
+        let date = zone.date(time);
+        let hour = |hour| zone.instant(date, TimeOfDay::at(hour, 0));
+        let is_weekday = !matches!(date.weekday(), Weekday::Saturday | Weekday::Sunday);
+        Self {
+            whole: hour(0)..hour(24),
+            stock_hours: is_weekday.then(|| hour(4)..=hour(20)),
+            hours: calendar.hours(date),
+            trades: calendar.trades_on(date),
+        }
+    }
+}
+
+impl fmt::Display for Survey {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shown = self.symbols.iter().take(MOST_SYMBOLS_SHOWN).map(|symbol| match symbol.as_str() {
+            UNNAMED => "an unnamed symbol (USING may call it anything)",
+            name => name,
+        });
+        write!(f, "{}", shown.collect::<Vec<_>>().join(", "))?;
+        if let more @ 1.. = self.symbols.len().saturating_sub(MOST_SYMBOLS_SHOWN) {
+            write!(f, " and {more} more")?;
+        }
+        let crypto = if self.calendar == Calendar::Crypto { " crypto" } else { "" };
+        let kinds = self.kinds.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
+        let sessions = self.sessions.len();
+        write!(f, "{crypto}; {kinds}; {sessions} session{}", if sessions == 1 { "" } else { "s" })
+    }
+}
