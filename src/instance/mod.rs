@@ -9,7 +9,7 @@ mod sequence;
 
 pub use blotter::{InstanceBlotter, Stats};
 pub use listener::{Cut, Listener};
-pub use sequence::{BusLines, Instance, Period};
+pub use sequence::{Instance, Period};
 
 use crate::market::Timestamp;
 use crate::session::SessionError;
