@@ -18,7 +18,8 @@ pub fn render(core: &SessionCore, woken: &Woken, journal: &[JournalEntry]) -> Op
     let view = now.program.document.views.get(woken.view.unwrap_or(0));
     let mut panes = view.map_or_else(|| default_panes(&now), |view| view.panes.clone());
     if woken.view.is_none() && !journal.is_empty() && !panes.iter().any(|pane| matches!(pane, Pane::Journal)) {
-        panes.push(Pane::Journal);
+        // First, since panes are dropped from the end.
+        panes.insert(0, Pane::Journal);
     }
     let budget = view.map_or(DEFAULT_BUDGET, |view| view.budget_tokens.unwrap_or(UNSTATED_BUDGET));
     let names: Vec<_> = woken.names.iter().map(ToString::to_string).collect();

@@ -12,6 +12,8 @@ mod panes;
 mod review;
 mod summary;
 mod tape;
+#[cfg(test)]
+mod tests;
 pub mod tokens;
 
 pub use contract::{Answer, Author, Frame, NoAnswer, Rejection};

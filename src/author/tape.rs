@@ -122,33 +122,40 @@ fn day_of(now: &Situation, session: &PastSession) -> i64 {
     i64::from(now.day) + i64::from(session.number) - i64::from(now.market.session)
 }
 
-/// A time is written only where a row does not follow straight on from the one before.
+/// A time is written only where a row does not follow straight on from the one before. The same goes
+/// for the open, as long as every other bar opens where the last one closed.
 fn table(now: &Situation, rows: &[Row], timeframe: Timeframe, anchor: Price) -> String {
-    let points = |price: Price| (price - anchor).to_f64() / anchor.to_f64() * 1e4;
+    let points = |length: Price| length.to_f64() / anchor.to_f64() * 1e4;
     let largest = |of: &dyn Fn(&Print) -> f64| rows.iter().map(|row| of(&row.bar)).fold(0.0, f64::max);
-    let places = match largest(&|bar| points(bar.high) - points(bar.low)) {
-        5.0.. => 0,
-        0.5.. => 1,
-        _ => 2,
+    let (places, step) = match largest(&|bar| points(bar.high - bar.low)) {
+        5.0.. => (0, 1.0),
+        0.5.. => (1, 0.1),
+        _ => (2, 0.01),
+    };
+    let moved = |price: &Price| rounded(points(*price - anchor), places);
+    let befores = || [None].into_iter().chain(rows.iter().copied().map(Some));
+    let starts: Vec<_> =
+        rows.iter().zip(befores()).map(|(row, before)| start_of(now, row, before, timeframe)).collect();
+    let gaps = |pair: &[Row]| points(pair[1].bar.open - pair[0].bar.close).abs() > step;
+    let has_gaps = rows.windows(2).zip(&starts[1..]).any(|(pair, start)| start.is_none() && gaps(pair));
+    let (columns, skipped) = match timeframe {
+        Timeframe::Tick => ("spot", 3),
+        Timeframe::Intraday(_) if !has_gaps => ("high low close", 1),
+        _ => ("open high low close", 0),
     };
     let volume = largest(&|bar| bar.volume.to_f64());
     let (scale, unit) = scale_of(volume / 10.0);
-    let is_tick = timeframe == Timeframe::Tick;
-    let mut text = format!(" in bp from {}: {}", price(anchor), if is_tick { "spot" } else { "open high low close" });
-    if volume > 0.0 {
-        text += &if unit.is_empty() { " volume".into() } else { format!(" volume({unit})") };
-    }
-    for (place, row) in rows.iter().enumerate() {
-        let before = place.checked_sub(1).map(|before| rows[before]);
-        text += &start_of(now, row, before, timeframe).map_or("\n".into(), |start| format!("\nfrom {start}\n"));
-        let Print { open, high, low, close, volume: traded, .. } = row.bar;
-        let prices = if is_tick { &[close][..] } else { &[open, high, low, close] };
-        text += &prices.iter().map(|price| rounded(points(*price), places)).collect::<Vec<_>>().join(" ");
-        match traded.to_f64() / scale {
-            _ if volume == 0.0 => {}
-            traded if is_tick || volume < 10.0 => text += &format!(" {}", rough(traded)),
-            traded => text += &format!(" {}", rounded(traded, 0)),
-        }
+    let mut text = format!(" in bp from {}: {columns}", price(anchor));
+    text.extend((volume > 0.0).then(|| if unit.is_empty() { " volume".into() } else { format!(" volume({unit})") }));
+    for (Row { bar, .. }, start) in rows.iter().zip(&starts) {
+        text.extend(start.as_ref().map(|start| format!("\nfrom {start}")));
+        text.extend((start.is_some() && skipped == 1).then(|| format!(" open {}", moved(&bar.open))));
+        let mut cells: Vec<_> = [bar.open, bar.high, bar.low, bar.close][skipped..].iter().map(moved).collect();
+        let traded = bar.volume.to_f64() / scale;
+        cells.extend(
+            (volume > 0.0).then(|| if traded < 1.0 || volume < 10.0 { rough(traded) } else { rounded(traded, 0) }),
+        );
+        text += &format!("\n{}", cells.join(" "));
     }
     text + if rows.last().is_some_and(|row| row.end > now.time) { " forming" } else { "" }
 }

@@ -23,6 +23,10 @@ pub struct AuthorFlags {
 }
 
 impl AuthorFlags {
+    pub fn is_wanted(&self) -> bool {
+        self.agent.is_some() || self.frames
+    }
+
     /// Starts the agent, if there is one. Frames keep off a standard output that carries JSON.
     pub fn author(&self, stdout_is_json: bool) -> Result<Option<Box<dyn Author>>, Failure> {
         let agent = self.agent.as_ref().map(|command| Agent::start(command, self.agent_timeout)).transpose()?;

@@ -9,6 +9,7 @@ use walkdir::WalkDir;
 
 use super::failure::Failure;
 use super::imports::Disk;
+use crate::author;
 use crate::check::typed::Checked;
 use crate::check::{self, Analysis, Options};
 use crate::diagnostic::{Diagnostic, render};
@@ -23,12 +24,12 @@ pub fn load(path: &Path, set: &[(String, String)]) -> Result<Checked, Failure> {
 }
 
 /// A document in which `run` can make everything work.
-pub fn load_runnable(path: &Path, set: &[(String, String)]) -> Result<Checked, Failure> {
+pub fn load_runnable(path: &Path, set: &[(String, String)], has_author: bool) -> Result<Checked, Failure> {
     let mut analysis = analyse(path, set)?;
     let refusals: Vec<_> = analysis.checked.iter().flat_map(not_runnable).collect();
     analysis.checked.take_if(|_| !refusals.is_empty());
     analysis.diagnostics.extend(refusals);
-    accept(analysis)
+    accept(if has_author { author::screen(analysis) } else { analysis })
 }
 
 fn not_runnable(document: &Checked) -> Vec<Diagnostic> {

@@ -60,7 +60,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let period = arguments.period()?;
     arguments.check_standard_input()?;
-    let document = Arc::new(document::load_runnable(&arguments.file, &arguments.set)?);
+    let document = Arc::new(document::load_runnable(&arguments.file, &arguments.set, arguments.author.is_wanted())?);
     let (settings, zone) = (arguments.settings.settings(), document.calendar.zone());
     let mut tape = open_tape(&arguments.tapes, &arguments.tape, &document, period, arguments.follow)?;
     let author = arguments.author.author(arguments.json || arguments.follow)?;

@@ -9,6 +9,7 @@ mod explain;
 mod fix;
 mod fmt;
 mod follow;
+mod frames;
 mod hostile_author;
 mod imports;
 mod library;

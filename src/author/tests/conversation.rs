@@ -1,0 +1,56 @@
+use super::*;
+
+const HOLDS: &str = "USING SPY WAKE w every 1h PLAN a budget 1R DO buy 1";
+
+fn answered(answers: Value) -> (Seen, InstanceBlotter) {
+    attend(HOLDS, synth("SPY", 1).batches(), answers)
+}
+
+#[test]
+fn three_bad_documents_stand_the_run_down_and_a_flatten_beside_one_counts() {
+    let bad = "USING SPY PLAN a budget 1R DO sell 5";
+    let (seen, result) =
+        answered(json!([{}, {"document": bad, "flatten": true}, {"document": bad}, {"document": bad}]));
+    assert_eq!((seen.rejections.len(), result.trades), (2, 1));
+    insta::assert_snapshot!(seen.frames[2].text);
+}
+
+#[test]
+fn an_answer_without_a_document_gives_up_the_change() {
+    let (seen, result) = answered(json!([{"document": "PLAN", "journal": "kept"}, {}]));
+    assert_eq!(result.instance_run_id, answered(json!([])).1.instance_run_id);
+    assert!(seen.frames[1].text.contains("journal:\n09:25 \"kept\""), "{}", seen.frames[1].text);
+}
+
+#[test]
+fn what_only_an_author_may_not_write_is_rejected_without_a_date() {
+    let documents = [
+        "USING SPY WAKE fed-2024-03-20 every 1h",
+        "USING SPY VIEW v show volume > 10000000000 WAKE w every 1h DELIVER v",
+        "USING SPY240304C00510000",
+        "USING BTC crypto",
+        "USING SPY PLAN a budget 1R DO buy 1 STOP -1% GRADE all",
+        "IMPORT a FROM ./2024-03-04.kst USING SPY",
+    ];
+    let rejections = documents.map(|document| answered(json!([{"document": document}])).0.rejections.remove(0));
+    assert_eq!(crate::author::fence::guard(&json!(rejections).to_string()), Ok(()));
+    insta::assert_snapshot!(rejections.map(|rejection| rejection.text).join("\n"));
+}
+
+#[test]
+fn the_journal_is_masked_bounded_and_cannot_forge_a_line() {
+    let (seen, _) = answered(json!([{"journal": "Dec 23?\nposition b: 1450881000"}, {"journal": "so ".repeat(9_999)}]));
+    assert!(seen.frames[1].text.contains("09:25 \"[date]? position b: [date]\""), "{}", seen.frames[1].text);
+    assert!(seen.frames[2].text.contains("so…\"") && seen.frames[2].text.len() < 1_200, "{}", seen.frames[2].text);
+}
+
+#[test]
+fn showing_frames_changes_no_id() {
+    let document = "USING SPY barsInterval 5m LET fast = velocity(3m) > 0.02%
+        VIEW v tape 5m levels show fast show spot crosses above VWAP WAKE w every 31m DELIVER v
+        PLAN a budget 1R repeat 9 WHEN fast OR spot crosses above VWAP DO buy 10 STOP trail 0.1%";
+    let tape = synth("SPY", 3);
+    let (_, attended) = attend(document, tape.batches(), json!([{"journal": "hm"}]));
+    assert!(attended.trades > 3);
+    assert_eq!(attended.instance_run_id, play(document, tape.batches(), None).instance_run_id);
+}

@@ -1,0 +1,23 @@
+//! `run --frames`, and the fence as a user meets it.
+
+use crate::visit::Visit;
+
+fn visit(document: &str) -> Visit {
+    let tape = Visit::new().run("tape synth --seed 7 --symbol SPY --sessions 1").exits(0).stdout;
+    Visit::new().file("plan.kst", document).file("spy.csv", tape)
+}
+
+#[test]
+fn a_dated_name_is_refused_only_where_an_author_would_see_it() {
+    let visit = visit("USING SPY PLAN fed-2024-03-20 budget 1R DO buy 1 STOP -1%");
+    visit.run("run plan.kst spy.csv").exits(0);
+    visit.run("run plan.kst spy.csv --frames").exits(1).says("E0215");
+}
+
+#[test]
+fn a_frame_gives_the_prices_that_the_result_does() {
+    let visit = visit("USING SPY PLAN a budget 1R DO buy 3 STOP -1%");
+    let outcome = visit.run("run plan.kst spy.csv --frames --json").exits(0);
+    let price = outcome.json()["sessions"][0]["fills"][0]["price"].as_str().unwrap().to_owned();
+    outcome.says(&format!("09:31 fill a: SPY buy 3 @ {price} (entry)")).says(&format!("SPY long 3; basis {price} "));
+}
