@@ -13,6 +13,7 @@ use super::TapeError;
 use crate::market::Symbol;
 
 const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
+const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 /// Deep enough for any archive, and an end to links that lead in a circle.
 const MAX_FOLDER_DEPTH: usize = 32;
 /// Endings of files that lie beside tapes in a folder and are none.
@@ -86,7 +87,9 @@ impl Source {
     /// The file's name without its folder and endings.
     pub fn stem(&self) -> Option<&str> {
         let path = self.origin.path()?;
-        let packed = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("gz"));
+        let packed = path
+            .extension()
+            .is_some_and(|ending| ending.eq_ignore_ascii_case("gz") || ending.eq_ignore_ascii_case("zst"));
         if packed { Path::new(path.file_stem()?) } else { path }.file_stem()?.to_str()
     }
 
@@ -95,8 +98,14 @@ impl Source {
         let unreadable = |error| unreadable(&self.name, &error);
         let inner = self.bytes(pass).map_err(unreadable)?;
         let mut bytes = BufReader::with_capacity(1 << 16, Metered { inner, pass, meter: self.meter.clone() });
-        let packed = bytes.fill_buf().map_err(unreadable)?.starts_with(&GZIP_MAGIC);
-        Ok(if packed { Box::new(MultiGzDecoder::new(bytes)) } else { Box::new(bytes) })
+        let start = bytes.fill_buf().map_err(unreadable)?;
+        Ok(if start.starts_with(&GZIP_MAGIC) {
+            Box::new(MultiGzDecoder::new(bytes))
+        } else if start.starts_with(&ZSTD_MAGIC) {
+            Box::new(zstd::Decoder::with_buffer(bytes).map_err(unreadable)?)
+        } else {
+            Box::new(bytes)
+        })
     }
 
     fn bytes(&self, pass: Pass) -> io::Result<Box<dyn Read>> {
