@@ -141,7 +141,7 @@ impl<'a> Lowering<'a> {
         let when_afresh = self.exprs.builder.routine(when);
         let reads_plans = when_afresh.code.iter().any(|step| matches!(step.op, Op::Fact(Fact::Plan(..))));
         let arms = plan.arms.iter().flat_map(|other| self.exprs.plans_named(*other, exec.exec));
-        PlanCode {
+        let mut code = PlanCode {
             name: instance_name(&plan.name, &plan.using, pair).into(),
             exec: exec.exec,
             budget: Value::from(plan.budget_r).times(self.exprs.r_usd.into()).to_money().unwrap_or_default(),
@@ -180,7 +180,14 @@ impl<'a> Lowering<'a> {
             exits: plan.exits.iter().map(|exit| self.exit(exit, signal, exec)).collect(),
             invalidate: self.any_trigger(&plan.invalidates, signal),
             cancel: self.any_trigger(&plan.cancels, signal),
-        }
+            exit_triggers: Vec::new(),
+        };
+        let conditional_stops = code.stops.iter().filter_map(|stop| stop.when);
+        let triggers =
+            code.exits.iter().map(|exit| exit.when).chain(conditional_stops).chain([code.invalidate, code.cancel]);
+        code.exit_triggers =
+            triggers.filter(|trigger| self.exprs.builder.value_of(*trigger).is_none_or(Value::is_true)).collect();
+        code
     }
 
     /// A regime reads the document's signal; in a watchlist, the plan's own symbol.

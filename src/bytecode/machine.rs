@@ -166,12 +166,13 @@ impl Machine {
             }
             match &mut self.state.feeds[place as usize] {
                 FeedState::Bars(bars) => {
-                    bars.add(print, now, context.market());
                     if bars.timeframe == Timeframe::Tick {
-                        bars.complete();
+                        bars.complete_at_once(print, context.market().tick);
                         (self.state.completed[place as usize], made_tick_bar) = (true, true);
+                    } else {
+                        bars.add(print, now, context.market());
+                        self.next_bar_end = self.next_bar_end.min(bars.end);
                     }
-                    self.next_bar_end = self.next_bar_end.min(bars.end);
                 }
                 FeedState::OpeningRange(range) => range.add(print, now),
                 FeedState::Velocity(velocity) => velocity.add(print.close, now),
@@ -195,9 +196,12 @@ impl Machine {
     /// Completes the bars that end by `time`.
     #[inline]
     pub fn complete_bars(&mut self, time: Timestamp, context: &impl Context) {
-        if self.next_bar_end > time {
-            return;
+        if self.next_bar_end <= time {
+            self.complete_due_bars(time, context);
         }
+    }
+
+    fn complete_due_bars(&mut self, time: Timestamp, context: &impl Context) {
         self.next_bar_end = Timestamp::NEVER;
         for (feed, completed) in self.state.feeds.iter_mut().zip(&mut self.state.completed) {
             let FeedState::Bars(bars) = feed else { continue };
@@ -210,6 +214,7 @@ impl Machine {
         self.run_bar_code(context);
     }
 
+    #[inline]
     fn run_bar_code(&mut self, context: &impl Context) {
         for block in &self.program.on_bars {
             if block.feed.is_none_or(|feed| self.state.completed[feed as usize]) {
@@ -230,6 +235,7 @@ impl Machine {
     }
 
     /// Works out every trigger, and moves crosses, `held`, `within` and `last_when` on by one step.
+    #[inline]
     pub fn evaluate(&mut self, context: &impl Context) {
         self.state.run(&self.program.on_evaluation, context);
     }
@@ -250,27 +256,41 @@ impl Machine {
 }
 
 impl State {
+    /// The operations of most ticks are here, and the rest out of line, so that this loop stays small.
+    #[inline(always)]
     fn run(&mut self, code: &[Instruction], context: &impl Context) {
         for Instruction { target, op } in code {
-            let registers = &self.registers;
-            self.registers[target.index()] = match op.pure(|operand| registers[operand.index()]) {
-                Some(value) => value,
-                None => self.step(*target, op, context),
+            let read = |operand: Register| self.registers[operand.index()];
+            self.registers[target.index()] = match *op {
+                Op::Less(a, b) => read(a).less(read(b)),
+                Op::And(a, b) => read(a).and(read(b)),
+                Op::Market(symbol, MarketSeries::Spot) => context.market()[symbol].spot.into(),
+                Op::Bar(feed, field) => self.feeds[feed as usize].field(field),
+                Op::Indicator { source, .. } => match &mut self.memories[target.index()] {
+                    Memory::Indicator(indicator) => indicator.push(read(source)),
+                    _ => Value::UNKNOWN,
+                },
+                Op::CrossesAbove(a, b) => match &mut self.memories[target.index()] {
+                    Memory::Side(was_not_above) => {
+                        let is_above = read(b).less(read(a));
+                        is_above.and(std::mem::replace(was_not_above, is_above.not()))
+                    }
+                    _ => Value::UNKNOWN,
+                },
+                _ => self.step(*target, op, context),
             };
         }
     }
 
-    /// An operation that reads the context or remembers.
-    #[inline(always)]
+    #[inline(never)]
     fn step(&mut self, target: Register, op: &Op, context: &impl Context) -> Value {
         let read = |operand: Register| self.registers[operand.index()];
+        if let Some(value) = op.pure(read) {
+            return value;
+        }
         match (*op, &mut self.memories[target.index()]) {
             (Op::Market(symbol, series), _) => market_series(context.market(), symbol, series, context.now()),
             (Op::Fact(fact), _) => context.fact(fact),
-            (Op::CrossesAbove(a, b), Memory::Side(was_not_above)) => {
-                let is_above = read(b).less(read(a));
-                is_above.and(std::mem::replace(was_not_above, is_above.not()))
-            }
             (Op::Held(condition, length), Memory::Time(since)) => {
                 *since = read(condition).is_true().then(|| since.unwrap_or(context.now()));
                 since.map_or(read(condition), |since| (context.now() - since >= length).into())
@@ -284,15 +304,9 @@ impl State {
                 samples.add(read(sample), context.market().session);
                 samples.percentile(percent)
             }
-            (Op::Indicator { source, .. }, Memory::Indicator(indicator)) => indicator.push(read(source)),
-            (
-                Op::Bar(feed, _)
-                | Op::HoldsTick(feed)
-                | Op::OpeningHigh(feed)
-                | Op::OpeningLow(feed)
-                | Op::Velocity(feed),
-                _,
-            ) => self.feeds[feed as usize].read(op, context),
+            (Op::HoldsTick(feed) | Op::OpeningHigh(feed) | Op::OpeningLow(feed) | Op::Velocity(feed), _) => {
+                self.feeds[feed as usize].read(op, context)
+            }
             _ => read(target),
         }
     }
@@ -300,15 +314,19 @@ impl State {
 
 impl FeedState {
     #[inline(always)]
+    fn field(&self, field: BarField) -> Value {
+        let Self::Bars(BarBuilder { completed, .. }) = self else { return Value::UNKNOWN };
+        match field {
+            BarField::Close => completed.close.into(),
+            BarField::Open => completed.open.into(),
+            BarField::High => completed.high.into(),
+            BarField::Low => completed.low.into(),
+            BarField::Volume => completed.volume.into(),
+        }
+    }
+
     fn read(&mut self, op: &Op, context: &impl Context) -> Value {
         match (self, op) {
-            (Self::Bars(bars), Op::Bar(_, field)) => match field {
-                BarField::Open => bars.completed.open.into(),
-                BarField::High => bars.completed.high.into(),
-                BarField::Low => bars.completed.low.into(),
-                BarField::Close => bars.completed.close.into(),
-                BarField::Volume => bars.completed.volume.into(),
-            },
             (Self::Bars(bars), _) => (bars.completed_tick == context.market().tick).into(),
             (Self::OpeningRange(range), Op::OpeningHigh(_)) => range.at(context.now()).map(|range| range.high).into(),
             (Self::OpeningRange(range), _) => range.at(context.now()).map(|range| range.low).into(),

@@ -108,6 +108,8 @@ pub struct PlanCode {
     pub exits: Vec<ExitCode>,
     pub invalidate: Register,
     pub cancel: Register,
+    /// Those of its `STOP`s, `EXIT`s, `INVALIDATE`s and `CANCEL-IF`s that can be true.
+    pub exit_triggers: Vec<Register>,
 }
 
 /// The first true line decides whether the regime has the tag; failing one, the tape's tag does.

@@ -72,7 +72,7 @@ macro_rules! decimal {
         }
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                write_billionths(self.billionths(), f)
+                f.pad(str::from_utf8(DecimalText::new(self.billionths()).as_bytes()).map_err(|_| fmt::Error)?)
             }
         }
         impl fmt::Debug for $name {
@@ -267,43 +267,54 @@ fn parse_billionths(text: &str) -> Result<i128, DecimalError> {
     Ok(if mantissa.starts_with('-') { -billionths } else { billionths })
 }
 
-/// Writes the shortest exact form, without an exponent.
-fn write_billionths(billionths: i128, f: &mut fmt::Formatter) -> fmt::Result {
-    const BILLION: u64 = 1_000_000_000;
-    let magnitude = billionths.unsigned_abs();
-    // Division of 128 bits is slow, and few amounts need it.
-    let (mut whole, mut fraction) = match u64::try_from(magnitude) {
-        Ok(small) => (small / BILLION, small % BILLION),
-        Err(_) => ((magnitude / u128::from(BILLION)) as u64, (magnitude % u128::from(BILLION)) as u64),
-    };
-    let mut text = [0u8; 32];
-    let mut start = text.len();
-    let mut prepend = |byte: u8| {
-        start -= 1;
-        text[start] = byte;
-    };
-    if fraction != 0 {
-        let mut places = 9;
-        while fraction % 10 == 0 {
-            (fraction, places) = (fraction / 10, places - 1);
-        }
-        for _ in 0..places {
-            prepend(b'0' + (fraction % 10) as u8);
-            fraction /= 10;
-        }
-        prepend(b'.');
+/// The shortest exact form of an amount, without an exponent.
+pub struct DecimalText {
+    text: [u8; 32],
+    start: usize,
+}
+
+impl DecimalText {
+    pub fn as_bytes(&self) -> &[u8] {
+        &self.text[self.start..]
     }
-    loop {
-        prepend(b'0' + (whole % 10) as u8);
-        whole /= 10;
-        if whole == 0 {
-            break;
+
+    pub fn new(billionths: i128) -> Self {
+        const BILLION: u64 = 1_000_000_000;
+        let magnitude = billionths.unsigned_abs();
+        // Division of 128 bits is slow, and few amounts need it.
+        let (mut whole, mut fraction) = match u64::try_from(magnitude) {
+            Ok(small) => (small / BILLION, small % BILLION),
+            Err(_) => ((magnitude / u128::from(BILLION)) as u64, (magnitude % u128::from(BILLION)) as u64),
+        };
+        let mut text = [0u8; 32];
+        let mut start = text.len();
+        let mut prepend = |byte: u8| {
+            start -= 1;
+            text[start] = byte;
+        };
+        if fraction != 0 {
+            let mut places = 9;
+            while fraction % 10 == 0 {
+                (fraction, places) = (fraction / 10, places - 1);
+            }
+            for _ in 0..places {
+                prepend(b'0' + (fraction % 10) as u8);
+                fraction /= 10;
+            }
+            prepend(b'.');
         }
+        loop {
+            prepend(b'0' + (whole % 10) as u8);
+            whole /= 10;
+            if whole == 0 {
+                break;
+            }
+        }
+        if billionths < 0 {
+            prepend(b'-');
+        }
+        Self { text, start }
     }
-    if billionths < 0 {
-        prepend(b'-');
-    }
-    f.pad(str::from_utf8(&text[start..]).map_err(|_| fmt::Error)?)
 }
 
 #[cfg(test)]

@@ -13,7 +13,7 @@ mod window;
 
 pub use calendar::{Calendar, SessionHours};
 pub use contract::{Contract, Right};
-pub use decimal::{BILLION, DecimalError, Money, Number, Overflow, Price, Quantity, grouped};
+pub use decimal::{BILLION, DecimalError, DecimalText, Money, Number, Overflow, Price, Quantity, grouped};
 pub use event::{Bar, Batch, Event, EventKind, Quote, Trade};
 pub use nyse::EARLY_CLOSE;
 pub use receipt::Receipt;

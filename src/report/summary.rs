@@ -86,11 +86,11 @@ fn last_fills(result: &InstanceBlotter, zone: &Zone) -> String {
         vec![
             zone.civil(fill.time).strftime("%Y-%m-%d %H:%M:%S").to_string(),
             fill.plan.to_string(),
-            format!("{:?}", fill.side).to_lowercase(),
+            fill.side.name().into(),
             fill.qty.to_string(),
             fill.symbol.to_string(),
             format!("@ {}", fill.price.padded()),
-            format!("{:?}", fill.reason).to_lowercase(),
+            fill.reason.name().into(),
             pnl.map(gain).unwrap_or_default(),
         ]
     };

@@ -62,6 +62,7 @@ pub struct BarBuilder {
     forming: Option<Print>,
     /// When the forming bar completes.
     pub end: Timestamp,
+    last_end: Timestamp,
     last_tick: u64,
     pub completed: Print,
     /// The number of the last tick that the completed bar holds.
@@ -71,7 +72,15 @@ pub struct BarBuilder {
 impl BarBuilder {
     pub fn new(timeframe: Timeframe) -> Self {
         let completed = Print::default();
-        Self { timeframe, forming: None, end: Timestamp::NEVER, last_tick: 0, completed, completed_tick: 0 }
+        Self {
+            timeframe,
+            forming: None,
+            end: Timestamp::NEVER,
+            last_end: Timestamp::EARLIEST,
+            last_tick: 0,
+            completed,
+            completed_tick: 0,
+        }
     }
 
     /// A bar of several sessions learns its end at the open of its last.
@@ -81,18 +90,29 @@ impl BarBuilder {
         }
     }
 
+    #[inline]
     pub fn add(&mut self, print: &Print, time: Timestamp, market: &super::Market) {
         self.last_tick = market.tick;
-        match &mut self.forming {
-            Some(forming) => forming.extend(print),
-            None => {
-                let is_tick = self.timeframe == Timeframe::Tick;
-                self.forming = Some(if is_tick { Print::at(print.close, print.volume) } else { *print });
-                self.end = bar_end(self.timeframe, &market.hours, market.session, time, print.is_bar);
+        match (&mut self.forming, self.timeframe) {
+            (Some(forming), _) => return forming.extend(print),
+            // A tape's bar that follows straight on from the last one needs no division.
+            (None, Timeframe::Intraday(length))
+                if print.is_bar && time == self.last_end + length && self.last_end > market.hours.open =>
+            {
+                self.end = time
             }
+            (None, _) => self.end = bar_end(self.timeframe, &market.hours, market.session, time, print.is_bar),
         }
+        (self.forming, self.last_end) = (Some(*print), self.end);
     }
 
+    /// Makes a bar of one update of `spot`.
+    #[inline]
+    pub fn complete_at_once(&mut self, print: &Print, tick: u64) {
+        (self.completed, self.completed_tick) = (Print::at(print.close, print.volume), tick);
+    }
+
+    #[inline]
     pub fn complete(&mut self) {
         if let Some(bar) = self.forming.take() {
             (self.completed, self.completed_tick, self.end) = (bar, self.last_tick, Timestamp::NEVER);

@@ -28,7 +28,7 @@ pub struct Indicator {
 
 #[derive(Clone, Debug)]
 enum State {
-    Mean { window: VecDeque<f64>, sum: ExactSum },
+    Mean(Mean),
     Seeding { weight: f64, count: usize, sum: ExactSum },
     Smoothed { weight: f64, value: f64 },
     Deviation(Deviation),
@@ -41,7 +41,7 @@ impl Indicator {
     pub fn new(formula: Formula, period: u32) -> Self {
         let (length, sum) = (f64::from(period), ExactSum::default());
         let state = match formula {
-            Formula::Sma => State::Mean { window: VecDeque::new(), sum },
+            Formula::Sma => State::Mean(Mean::default()),
             Formula::Ema => State::Seeding { weight: 2.0 / (length + 1.0), count: 0, sum },
             Formula::Wilder => State::Seeding { weight: 1.0 / length, count: 0, sum },
             Formula::Stdev => State::Deviation(Deviation::default()),
@@ -54,7 +54,20 @@ impl Indicator {
     }
 
     /// Takes the latest bar's sample, and gives the result.
+    #[inline(always)]
     pub fn push(&mut self, Value(sample): Value) -> Value {
+        match &mut self.state {
+            State::Smoothed { weight, value } if sample.abs() <= ExactSum::LARGEST_TERM => {
+                *value += (sample - *value) * *weight;
+                Value(*value)
+            }
+            State::Mean(mean) if sample.abs() <= ExactSum::LARGEST_TERM => Value(mean.push(sample, self.period)),
+            _ => self.push_to_another(sample),
+        }
+    }
+
+    #[inline(never)]
+    fn push_to_another(&mut self, sample: f64) -> Value {
         let (period, unknown) = (self.period, f64::NAN);
         Value(match &mut self.state {
             State::Delay(window) => slide(window, period, sample).unwrap_or(unknown),
@@ -63,17 +76,7 @@ impl Indicator {
                 unknown
             }
             State::Change { last } => sample - std::mem::replace(last, sample),
-            State::Smoothed { weight, value } => {
-                *value += (sample - *value) * *weight;
-                *value
-            }
-            State::Mean { window, sum } => {
-                sum.add(sample);
-                if let Some(oldest) = slide(window, period, sample) {
-                    sum.add(-oldest);
-                }
-                if window.len() == period { sum.mean(period) } else { unknown }
-            }
+            State::Smoothed { .. } | State::Mean(_) => unknown,
             State::Seeding { weight, count, sum } => {
                 sum.add(sample);
                 *count += 1;
@@ -97,10 +100,7 @@ impl Indicator {
 
     fn forget_window(&mut self) {
         match &mut self.state {
-            State::Mean { window, sum } => {
-                window.clear();
-                *sum = ExactSum::default();
-            }
+            State::Mean(mean) => *mean = Mean::default(),
             State::Deviation(deviation) => deviation.window.clear(),
             State::Extreme { count, candidates, .. } => {
                 candidates.clear();
@@ -117,6 +117,28 @@ fn slide(window: &mut VecDeque<f64>, length: usize, sample: f64) -> Option<f64> 
     if window.len() > length { window.pop_front() } else { None }
 }
 
+#[derive(Clone, Debug, Default)]
+struct Mean {
+    window: Vec<f64>,
+    /// The place of the oldest sample, once the window is full.
+    oldest: usize,
+    sum: ExactSum,
+}
+
+impl Mean {
+    #[inline]
+    fn push(&mut self, sample: f64, period: usize) -> f64 {
+        self.sum.add(sample);
+        if self.window.len() < period {
+            self.window.push(sample);
+            return if self.window.len() == period { self.sum.mean(period) } else { f64::NAN };
+        }
+        self.sum.add(-std::mem::replace(&mut self.window[self.oldest], sample));
+        self.oldest = if self.oldest + 1 == period { 0 } else { self.oldest + 1 };
+        self.sum.mean(period)
+    }
+}
+
 /// A sum in fixed point, so that taking a term out leaves no trace and equal means compare equal.
 #[derive(Clone, Copy, Debug, Default)]
 struct ExactSum {
@@ -128,20 +150,25 @@ impl ExactSum {
     const LARGEST_TERM: f64 = 1e33;
     const FRACTION_UNIT: f64 = (1u64 << 48) as f64;
 
+    #[inline]
     fn add(&mut self, term: f64) {
+        let whole = term as i64;
+        if whole as f64 == term && whole != i64::MAX {
+            self.whole += i128::from(whole);
+        } else {
+            self.add_any(term);
+        }
+    }
+
+    #[inline(never)]
+    fn add_any(&mut self, term: f64) {
         if term.abs() < 9e18 {
             let whole = term as i64;
             self.whole += i128::from(whole);
             self.fraction += ((term - whole as f64) * Self::FRACTION_UNIT) as i64;
         } else {
-            self.add_wide(term);
+            self.whole += term as i128;
         }
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn add_wide(&mut self, term: f64) {
-        self.whole += term as i128;
     }
 
     #[inline]

@@ -93,7 +93,7 @@ impl Market {
     }
 
     /// Takes in an event, and gives the update of `spot` if it makes one.
-    #[inline]
+    #[inline(always)]
     pub fn apply(&mut self, event: &Event) -> Option<Print> {
         if matches!(event.kind, EventKind::Regime(_) | EventKind::Clock) {
             return None;
@@ -122,6 +122,7 @@ impl Market {
         Some(print)
     }
 
+    #[inline(never)]
     fn apply_to_option(&mut self, event: &Event) {
         let spot = self.underlier_spot(event.symbol);
         let instrument = &mut self.instruments[event.symbol.index()];

@@ -7,6 +7,7 @@ use sha2::{Digest, Sha256};
 
 use super::blotter::{Blotter, Fill, HeldPosition, Wake};
 use super::carry::CarryRecord;
+use super::line::LineWriter;
 use super::news::News;
 use super::plan::Activity;
 use super::revision::Decision;
@@ -160,7 +161,7 @@ pub struct EquityRange {
 #[derive(Default)]
 pub struct Bus {
     hash: Sha256,
-    unread: Vec<u8>,
+    unread: LineWriter,
     /// Whether the bytes are kept until someone takes them.
     is_read: bool,
     pub blotter: Blotter,
@@ -169,17 +170,18 @@ pub struct Bus {
 }
 
 impl Bus {
+    /// Lines that nobody reads are hashed in pieces of this size.
+    const CHUNK: usize = 4096;
+
     pub fn new(is_read: bool, news: Option<News>) -> Self {
         Self { is_read, news, ..Self::default() }
     }
 
     pub fn write(&mut self, record: Record) {
-        let start = self.unread.len();
-        serde_json::to_writer(&mut self.unread, &record).expect("records hold only text and numbers");
-        self.unread.push(b'\n');
-        self.hash.update(&self.unread[start..]);
-        if !self.is_read {
-            self.unread.clear();
+        self.unread.write(&record);
+        if !self.is_read && self.unread.bytes.len() > Self::CHUNK {
+            self.hash.update(&self.unread.bytes);
+            self.unread.bytes.clear();
         }
         if let Some(news) = &mut self.news {
             news.absorb(&record, self.blotter.ordinal);
@@ -189,12 +191,14 @@ impl Bus {
 
     /// The lines written since the last call.
     pub fn take_lines(&mut self) -> Vec<u8> {
-        std::mem::take(&mut self.unread)
+        self.hash.update(&self.unread.bytes);
+        Some(std::mem::take(&mut self.unread.bytes)).filter(|_| self.is_read).unwrap_or_default()
     }
 
     pub fn finish(mut self) -> (Blotter, Vec<u8>) {
+        let lines = self.take_lines();
         self.blotter.sim_run_id = format!("{:x}", self.hash.finalize());
         self.blotter.fills.shrink_to_fit();
-        (self.blotter, self.unread)
+        (self.blotter, lines)
     }
 }

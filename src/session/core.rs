@@ -1,4 +1,4 @@
-//! `SessionCore`: opens from a carry, and takes one tick at a time.
+//! `SessionCore`: the state of one Session, and how it opens from a carry.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -7,7 +7,6 @@ use super::SessionError;
 use super::bus::{Bus, FORMAT, Record};
 use super::cadence::Cadence;
 use super::carry::{OwedEvaluation, SessionCarry};
-use super::chance::Pass;
 use super::desk::Desk;
 use super::digest::EventDigest;
 use super::equity::Equity;
@@ -20,9 +19,7 @@ use super::wakes::Wakes;
 use super::windows::Windows;
 use crate::bytecode::{Machine, Program, Routine};
 use crate::check::typed::Ttl;
-use crate::market::{
-    Duration, Event, EventKind, Money, OnClose, Overflow, SessionHours, SymbolId, TimeOfDay, Timestamp,
-};
+use crate::market::{Duration, Event, Money, OnClose, Overflow, SessionHours, SymbolId, Timestamp};
 use crate::series::{History, Market, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,7 +49,7 @@ pub struct SessionCore {
     pub(super) tape_tags: Vec<(SymbolId, SymbolId)>,
     pub(super) is_halted: bool,
     /// The halt is an earlier Session's, and ends with the window that brought it here.
-    is_halt_carried: bool,
+    pub(super) is_halt_carried: bool,
     /// The earliest `ttl` or window's end that has yet to take effect.
     pub(super) next_deadline: Timestamp,
     /// When an order that is sent now reaches the market.
@@ -221,118 +218,6 @@ impl SessionCore {
             None => Timestamp::NEVER,
         };
         self.next_deadline = self.next_deadline.min(plan.deadline);
-    }
-
-    /// Takes all the events of one time, ordered by symbol and then as bars, a quote and trades.
-    /// `count` includes the quotes that a later one of the tick replaced.
-    pub fn tick(&mut self, time: Timestamp, events: &[Event], count: usize) -> Result<(), SessionError> {
-        self.advance_to(time);
-        self.desk.market.tick += 1;
-        if !self.is_trading() {
-            self.update_series(events);
-            if self.mode == Mode::Observe {
-                self.machine.evaluate(&self.desk.reader());
-            }
-            return Ok(());
-        }
-        self.events += count as u64;
-        events.iter().for_each(|event| self.digest.add(event, &self.desk.market));
-
-        if time >= self.next_deadline {
-            self.prepare_flatten()?;
-        }
-        if self.desk.plans.iter().any(Plan::has_orders) {
-            self.match_orders(events, Pass::BarOpens)?;
-            self.match_orders(events, Pass::Rest)?;
-        }
-        self.update_series(events);
-        if self.trades_options {
-            self.match_orders(events, Pass::Options)?;
-        }
-        self.apply_pending()?;
-        self.pass_deadlines()?;
-        self.equity.note_gaps(events, &self.desk)?;
-        self.equity.mark(&self.desk)?;
-
-        let is_due = self.cadence.is_due(time, events, &self.desk.market);
-        if time < self.desk.market.hours.close {
-            return Ok(self.act(is_due)?);
-        }
-        let is_daily_bar = |event: &Event| matches!(event.kind, EventKind::Bar(bar) if bar.daily);
-        let is_daily = self.events == count as u64 && events.iter().any(is_daily_bar);
-        self.owed_evaluation = OwedEvaluation::ClosingTick { is_due, is_daily };
-        Ok(self.watch_option_stops()?)
-    }
-
-    /// A tape's bar belongs to the time before its tick, and a quote or trade to the time after.
-    fn update_series(&mut self, events: &[Event]) {
-        let now = self.desk.now;
-        let is_bar = |event: &&Event| matches!(event.kind, EventKind::Bar(_));
-        self.machine.complete_bars(now - Duration::NANOSECOND, &self.desk.reader());
-        events.iter().filter(is_bar).for_each(|event| self.apply(event));
-        if now < self.desk.market.hours.close {
-            self.machine.complete_bars(now, &self.desk.reader());
-        }
-        events.iter().filter(|event| !is_bar(event)).for_each(|event| self.apply(event));
-        self.machine.complete_bars(now, &self.desk.reader());
-        self.machine.sample(&self.desk.reader());
-    }
-
-    #[inline]
-    fn apply(&mut self, event: &Event) {
-        if let Some(print) = self.desk.market.apply(event) {
-            self.machine.print(event.symbol, &print, &self.desk.reader());
-            if let Some(history) = &mut self.history {
-                history.add(event, &print, &self.desk.market);
-            }
-        } else if let EventKind::Regime(tag) = event.kind {
-            self.tape_tags.retain(|(regime, _)| *regime != event.symbol);
-            self.tape_tags.push((event.symbol, tag));
-        }
-    }
-
-    /// A window that flattens does so at the first event at or after its end, so the orders must be
-    /// there before that event is matched.
-    pub(super) fn prepare_flatten(&mut self) -> Result<(), Overflow> {
-        let end = self.desk.windows.next_flatten();
-        if end <= self.desk.now { self.flatten_from(Arrival::at(end)) } else { Ok(()) }
-    }
-
-    #[inline]
-    pub(super) fn pass_deadlines(&mut self) -> Result<(), Overflow> {
-        if self.desk.now >= self.next_deadline { self.apply_deadlines() } else { Ok(()) }
-    }
-
-    fn apply_deadlines(&mut self) -> Result<(), Overflow> {
-        let now = self.desk.now;
-        while self.desk.windows.next_end() <= now {
-            self.prepare_flatten()?;
-            if self.desk.windows.pass(now).is_some_and(|span| self.is_before_today(span.start)) {
-                self.leave_overnight_window();
-            }
-            (0..self.desk.plans.len()).for_each(|plan| self.cancel_entries(plan, "window"));
-        }
-        self.next_deadline = self.desk.windows.next_end();
-        for plan in 0..self.desk.plans.len() {
-            match self.desk.plans[plan].deadline {
-                deadline if deadline > now => self.next_deadline = self.next_deadline.min(deadline),
-                _ => self.bar_entries(plan, "ttl"),
-            }
-        }
-        Ok(())
-    }
-
-    fn is_before_today(&self, time: Timestamp) -> bool {
-        let market = &self.desk.market;
-        time < market.calendar.zone().instant(market.hours.date, TimeOfDay::at(0, 0))
-    }
-
-    /// A window belongs to the day on which it starts, so today's windows owe nothing to last night's.
-    fn leave_overnight_window(&mut self) {
-        self.is_halted &= !std::mem::take(&mut self.is_halt_carried);
-        for plan in &mut self.desk.plans {
-            (plan.entries_filled, plan.awaits_reset) = (0, false);
-        }
     }
 
     pub fn program(&self) -> &Arc<Program> {

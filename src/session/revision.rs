@@ -60,7 +60,6 @@ impl SessionCore {
         );
     }
 
-    #[inline]
     pub(super) fn apply_pending(&mut self) -> Result<(), SessionError> {
         while let Some(Pending { due, decision }) = self.pending.pop_front_if(|pending| pending.due <= self.desk.now) {
             if let Some(document) = decision.document {

@@ -9,7 +9,6 @@ use crate::market::{Money, Overflow};
 
 impl SessionCore {
     /// Triggers are read only if `is_due`; the rest goes on at every tick.
-    #[inline]
     pub(super) fn act(&mut self, is_due: bool) -> Result<(), Overflow> {
         if let Some(limit) = self.day_loss {
             self.enforce_day_loss(limit)?;
@@ -22,7 +21,7 @@ impl SessionCore {
         }
         let is_open = self.desk.windows.is_open(self.desk.now);
         for plan in 0..self.desk.plans.len() {
-            if is_due && is_open {
+            if is_due && is_open && self.has_true_exit_trigger(plan) {
                 self.act_on_exit_triggers(plan)?;
             }
             if self.desk.plans[plan].has_orders() {
@@ -39,7 +38,7 @@ impl SessionCore {
             }
             if is_due {
                 self.act_on_when(plan, may_open)?;
-                if may_open {
+                if may_open && !self.desk.plans[plan].code.reloads.is_empty() {
                     self.act_on_reloads(plan)?;
                 }
             }
@@ -48,6 +47,7 @@ impl SessionCore {
         Ok(())
     }
 
+    #[inline(never)]
     fn enforce_day_loss(&mut self, limit: Money) -> Result<(), Overflow> {
         if self.is_halted {
             return Ok(());
@@ -67,7 +67,12 @@ impl SessionCore {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
+    fn has_true_exit_trigger(&self, plan: usize) -> bool {
+        self.desk.plans[plan].code.exit_triggers.iter().any(|trigger| self.machine.is_true(*trigger))
+    }
+
+    #[inline(never)]
     fn act_on_exit_triggers(&mut self, plan: usize) -> Result<(), Overflow> {
         let (state, machine) = (&self.desk.plans[plan], &self.machine);
         let (invalidates, cancels) = (machine.is_true(state.code.invalidate), machine.is_true(state.code.cancel));
@@ -137,7 +142,7 @@ impl SessionCore {
         line.map_or_else(|| self.tape_tags.contains(&(gate.regime, gate.tag)), |(_, names_the_tag)| *names_the_tag)
     }
 
-    #[inline]
+    #[inline(never)]
     fn act_on_reloads(&mut self, plan: usize) -> Result<(), Overflow> {
         for place in 0..self.desk.plans[plan].reload_was_true.len() {
             let state = &mut self.desk.plans[plan];
