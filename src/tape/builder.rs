@@ -6,6 +6,7 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 
 use super::clock::Clock;
+use super::columns::same_name;
 use super::error::quoted;
 use super::ledger::{Ledger, Remark};
 use super::source::{Pass, Source};
@@ -14,7 +15,7 @@ use super::steps::BarSteps;
 use super::stream::{BATCH_EVENTS, Place, Rows};
 use super::{BarStamp, DateOrder, TapeError};
 use crate::market::{
-    Bar, Contract, Duration, Event, EventKind, Price, Quantity, Quote, Symbol, SymbolId, Timestamp, Trade,
+    Bar, Contract, Duration, Event, EventKind, Price, Quantity, Quote, Symbol, SymbolId, Timestamp, Trade, Zone,
 };
 
 const MAX_SYMBOL_BYTES: usize = 128;
@@ -45,6 +46,8 @@ pub struct Builder {
     implied: Option<Symbol>,
     spellings: IndexMap<Box<[u8]>, SymbolId>,
     last_spelling: usize,
+    /// When each underlier was last priced by a chain. Each date has its own entry, as closes come in any order.
+    underliers_priced: IndexMap<(SymbolId, Option<i64>), i64>,
 }
 
 impl Builder {
@@ -68,6 +71,7 @@ impl Builder {
             implied,
             spellings: IndexMap::new(),
             last_spelling: 0,
+            underliers_priced: IndexMap::new(),
             ledger,
         }
     }
@@ -79,6 +83,52 @@ impl Builder {
 
     pub fn refusal(&self, cause: String) -> TapeError {
         TapeError::at(&self.file, self.place.line, cause)
+    }
+
+    /// Says something of this file for `tape info`.
+    pub fn note(&self, note: impl Into<String>) {
+        self.ledger.note(&self.file, note);
+    }
+
+    /// The zone that the format fixes. Here and in what else is assumed, the user's flags win.
+    pub fn assume_zone(&mut self, zone: Zone) {
+        if self.clock.fix_zone(zone.clone()) {
+            self.note(format!("times are in {zone}"));
+        }
+    }
+
+    pub fn assume_bars(&mut self, stamped_at_close: bool, length: Option<Duration>) {
+        if self.ledger.options.bar_stamp.is_none() {
+            self.stamped_at_close = stamped_at_close;
+            self.note(format!("bars are stamped at their {}", if stamped_at_close { "end" } else { "start" }));
+        }
+        if self.reading.bar.is_none() && length.is_some() {
+            (self.reading.bar, self.steps) = (length, None);
+        }
+    }
+
+    /// The symbol that a file names outside its rows, as the document spells it: `BTCUSDT` is `BTC/USDT`.
+    pub fn assume_symbol(&mut self, name: &str, whence: &str) {
+        if self.renamed.is_none() && name.len() <= MAX_SYMBOL_BYTES && !name.contains(char::is_control) {
+            let (named, wanted) = (Symbol::new(name), &self.ledger.options.symbols);
+            let alike = wanted.iter().find(|symbol| !wanted.contains(&named) && same_name(symbol.as_str(), name));
+            self.note(format!("the symbol, {named}, is from {whence}"));
+            self.implied = Some(alike.cloned().unwrap_or(named));
+        }
+    }
+
+    pub fn implied_symbol(&mut self) -> Result<Symbol, String> {
+        self.resolve("")
+    }
+
+    /// Adds the price that each row of a chain repeats, once for each time, as a trade without a size.
+    pub fn underlier_price(&mut self, stamp: Stamp, underlier: &Symbol, price: Price) -> Result<(), String> {
+        let symbol = self.ledger.intern(underlier)?;
+        let date = (stamp.written == Written::DateAlone).then_some(stamp.wall);
+        if self.underliers_priced.insert((symbol, date), stamp.wall) == Some(stamp.wall) {
+            return Ok(());
+        }
+        self.trade(stamp, symbol, Trade { price, size: Quantity::ZERO })
     }
 
     /// The symbol of a row, given its text, which is empty if the row names none.
@@ -270,6 +320,9 @@ impl Builder {
     }
 
     pub fn report_assumed_zone(&mut self) {
+        if self.clock.assumed > 0 {
+            self.note(format!("times name no zone and are read as {}", self.ledger.options.calendar.zone()));
+        }
         self.ledger.remark(Remark::ZoneAssumed, mem::take(&mut self.clock.assumed), || self.file.clone());
     }
 }

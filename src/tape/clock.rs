@@ -28,6 +28,15 @@ impl Clock {
         Self { calendar, zone, zone_given, assumed: 0, offset: None, hours: None, previous: Timestamp::EARLIEST }
     }
 
+    /// Takes the zone that a format fixes, unless the user gave one. True if it was taken.
+    pub fn fix_zone(&mut self, zone: Zone) -> bool {
+        let is_free = !self.zone_given;
+        if is_free {
+            (self.zone, self.zone_given, self.offset) = (zone, true, None);
+        }
+        is_free
+    }
+
     /// The instant of a stamp; a date alone is that day's close.
     #[inline(always)]
     pub fn moment(&mut self, stamp: Stamp) -> Result<Timestamp, String> {

@@ -26,34 +26,67 @@ pub enum Field {
     Value,
     Dividend,
     Split,
+    /// An option's symbol, where the symbol is its underlier's.
+    Contract,
+    Root,
+    Expiry,
+    Right,
+    Strike,
+    UnderlierPrice,
 }
 
 /// Each field's names, in the order of `Field`. The first is the plain layout's, and of two in one file the earlier wins.
 const NAMES: [(Field, &[&str]); Field::COUNT] = [
-    (Field::Time, &["time", "timestamp", "datetime"]),
-    (Field::Date, &["date"]),
+    (
+        Field::Time,
+        &[
+            "time",
+            "timestamp",
+            "datetime",
+            "ts_recv",
+            "sip_timestamp",
+            "window_start",
+            "open_time",
+            "transact_time",
+            "ts_event",
+            "participant_timestamp",
+            "quote_datetime",
+        ],
+    ),
+    (Field::Date, &["date", "quote_date", "data_date", "trade_date"]),
     (Field::Symbol, &["symbol", "ticker"]),
     (Field::Kind, &["kind"]),
     (Field::Interval, &["interval"]),
     (Field::Open, &["open"]),
     (Field::High, &["high"]),
     (Field::Low, &["low"]),
-    (Field::Close, &["close"]),
+    (Field::Close, &["close", "close/last", "last"]),
     (Field::Volume, &["volume", "vol"]),
     (Field::Price, &["price"]),
     (Field::Size, &["size", "quantity", "qty"]),
-    (Field::Bid, &["bid", "bid_price"]),
-    (Field::Ask, &["ask", "ask_price"]),
-    (Field::BidSize, &["bid_size"]),
-    (Field::AskSize, &["ask_size"]),
+    (Field::Bid, &["bid", "bid_price", "bid_px_00", "best_bid", "bid_eod"]),
+    (Field::Ask, &["ask", "ask_price", "ask_px_00", "best_ask", "best_offer", "ask_eod"]),
+    (Field::BidSize, &["bid_size", "bid_sz_00", "bid_size_eod"]),
+    (Field::AskSize, &["ask_size", "ask_sz_00", "ask_size_eod"]),
     (Field::Name, &["name"]),
     (Field::Value, &["value"]),
-    (Field::Dividend, &["dividend", "dividends"]),
-    (Field::Split, &["split", "stock_splits"]),
+    (Field::Dividend, &["dividend", "dividends", "dividend_amount"]),
+    (Field::Split, &["split", "stock_splits", "split_coefficient"]),
+    (
+        Field::Contract,
+        &["contract", "option_symbol", "contract_symbol", "occ_symbol", "occ", "contract_id", "option_root"],
+    ),
+    (Field::Root, &["root", "underlying", "underlying_symbol", "underlier"]),
+    (Field::Expiry, &["expiry", "expiration", "expiration_date", "expiry_date", "expire_date", "exdate"]),
+    (Field::Right, &["right", "option_type", "call_put", "put_call", "cp_flag", "type"]),
+    (Field::Strike, &["strike", "strike_price"]),
+    (Field::UnderlierPrice, &["underlier_price", "underlying_price", "underlying_last"]),
 ];
 
 impl Field {
-    pub const COUNT: usize = Self::Split as usize + 1;
+    pub const COUNT: usize = Self::UnderlierPrice as usize + 1;
+    /// Any of these makes a file an option chain.
+    pub const OF_CHAINS: [Self; 3] = [Self::Contract, Self::Strike, Self::UnderlierPrice];
     pub const BAR_PRICES: [Self; 4] = [Self::Open, Self::High, Self::Low, Self::Close];
 
     pub fn name(self) -> &'static str {
@@ -80,7 +113,7 @@ impl Field {
 }
 
 /// Letter case, spaces and punctuation make no difference.
-fn same_name(a: &str, b: &str) -> bool {
+pub fn same_name(a: &str, b: &str) -> bool {
     fn letters(name: &str) -> impl Iterator<Item = char> {
         name.chars().filter(|c| c.is_alphanumeric() || *c == '%').flat_map(char::to_lowercase)
     }

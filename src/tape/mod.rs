@@ -12,6 +12,7 @@ mod error;
 mod gate;
 mod ledger;
 mod merge;
+mod option_row;
 mod options;
 mod order;
 mod record;

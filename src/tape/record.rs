@@ -8,9 +8,10 @@ use super::bar_length;
 use super::builder::Builder;
 use super::columns::Field;
 use super::error::quoted;
+use super::option_row;
 use super::stamp::Stamp;
 use super::text::DecimalMark;
-use crate::market::{Number, Price, Quantity, Quote, Trade};
+use crate::market::{Number, Price, Quantity, Quote, SymbolId, Trade};
 
 /// How programs and spreadsheets write a value that they do not have.
 const NO_VALUE: [&str; 8] = ["", "nan", "null", "none", "na", "n/a", "#n/a", "-"];
@@ -60,6 +61,10 @@ impl<'a> Record<'a> {
     pub fn time(&self) -> Cow<'_, str> {
         match (self.text(Field::Date), self.text(Field::Time)) {
             (only, "") | ("", only) => only.into(),
+            (date, time) if (3..=6).contains(&time.len()) && time.bytes().all(|byte| byte.is_ascii_digit()) => {
+                let (hour, rest) = time.split_at(2 - time.len() % 2);
+                format!("{date} {hour}:{}:{:0>2}", &rest[..2], &rest[2..]).into()
+            }
             (date, time) if time.len() <= 6 || time.find(':').is_some_and(|colon| colon <= 2) => {
                 format!("{date} {time}").into()
             }
@@ -108,7 +113,7 @@ impl<'a> Record<'a> {
     }
 
     fn bar(&self, stamp: Stamp, builder: &mut Builder) -> Result<(), String> {
-        let symbol = builder.symbol(self.text(Field::Symbol).as_bytes())?;
+        let symbol = self.symbol(stamp, builder)?;
         let [open, high, low, close] = Field::BAR_PRICES.map(|field| self.required_price(field));
         let (Some(open), Some(high), Some(low), Some(close)) = (open?, high?, low?, close?) else {
             builder.empty_bar(stamp, symbol);
@@ -122,20 +127,25 @@ impl<'a> Record<'a> {
         if !self.has(Field::Bid) && !self.has(Field::Ask) {
             return Err(lacks(Field::Bid));
         }
-        let symbol = builder.symbol(self.text(Field::Symbol).as_bytes())?;
+        let symbol = self.symbol(stamp, builder)?;
         let (bid, ask) = (self.amount(Field::Bid)?.unwrap_or_default(), self.amount(Field::Ask)?.unwrap_or_default());
         let (bid_size, ask_size) = (self.size(Field::BidSize)?, self.size(Field::AskSize)?);
         builder.quote(stamp, symbol, Quote { bid, ask, bid_size, ask_size })
     }
 
     fn trade(&self, stamp: Stamp, builder: &mut Builder) -> Result<(), String> {
-        let symbol = builder.symbol(self.text(Field::Symbol).as_bytes())?;
+        let symbol = self.symbol(stamp, builder)?;
         let Some(price) = self.required_price(Field::Price)? else {
             builder.empty_row();
             return Ok(());
         };
         let size = self.size(if self.has(Field::Size) { Field::Size } else { Field::Volume })?;
         builder.trade(stamp, symbol, Trade { price, size })
+    }
+
+    fn symbol(&self, stamp: Stamp, builder: &mut Builder) -> Result<SymbolId, String> {
+        let spelling = option_row::symbol_of(self, stamp, builder)?;
+        builder.symbol(spelling.as_bytes())
     }
 
     fn required_price(&self, field: Field) -> Result<Option<Price>, String> {
@@ -154,9 +164,28 @@ impl<'a> Record<'a> {
         if is_empty(text) {
             return Ok(None);
         }
-        let amount = self.mark.plain(text).and_then(|plain| plain.parse().map_err(|error: T::Err| error.to_string()));
+        let plain = match abbreviated(text).filter(|_| field == Field::Volume) {
+            Some((digits, zeros)) => self.mark.plain(digits).map(|plain| scaled(&plain, zeros).into()),
+            None => self.mark.plain(text),
+        };
+        let amount = plain.and_then(|plain| plain.parse().map_err(|error: T::Err| error.to_string()));
         amount.map(Some).map_err(|cause| format!("the {}, {}, is {cause}", field.name(), quoted(text)))
     }
+}
+
+/// The digits of `62.43M`, and the zeros that its letter stands for.
+fn abbreviated(text: &str) -> Option<(&str, usize)> {
+    let mut suffixed = [('K', 3), ('M', 6), ('B', 9)].into_iter();
+    let found =
+        suffixed.find_map(|(letter, zeros)| Some((text.strip_suffix([letter, letter.to_ascii_lowercase()])?, zeros)));
+    found.filter(|(digits, _)| digits.ends_with(|c: char| c.is_ascii_digit()) && digits.is_ascii())
+}
+
+/// Moves the decimal point to the right.
+fn scaled(plain: &str, places: usize) -> String {
+    let (whole, fraction) = plain.split_once('.').unwrap_or((plain, ""));
+    let padded = format!("{fraction:0<width$}", width = places + 1);
+    format!("{whole}{}.{}", &padded[..places], &padded[places..])
 }
 
 fn is_empty(text: &str) -> bool {

@@ -163,12 +163,17 @@ fn compact(text: &str) -> Option<Stamp> {
     }
     let rest = rest.trim_start_matches([' ', 'T']);
     let (digits, written) = rest.strip_suffix('Z').map_or((rest, Written::NoZone), |time| (time, Written::Offset(0)));
+    // NinjaTrader adds tenths of a microsecond after a space.
+    let (digits, nanos) = match digits.split_once(' ') {
+        Some((digits, fraction)) if fraction.len() == 7 => (digits, number(fraction)? * 100),
+        _ => (digits, 0),
+    };
     let time = match digits.len() {
         4 => number(digits)? * 100,
         6 => number(digits)?,
         _ => return None,
     };
-    Some(Stamp { wall: start + since_midnight(time / 10_000, time / 100 % 100, time % 100)?, written })
+    Some(Stamp { wall: start + since_midnight(time / 10_000, time / 100 % 100, time % 100)? + nanos, written })
 }
 
 /// The nanoseconds of `9:30`, `09:30:00.25` or `4:00 PM`, and the text after it.

@@ -24,4 +24,5 @@ mod starters;
 mod stdlib;
 mod tape;
 mod trading;
+mod vendors;
 mod visit;

@@ -3,14 +3,16 @@
 use super::DecimalMark;
 use super::cells::Cells;
 use super::fast::FastPath;
+use super::habits::Habits;
 use super::header::Header;
+use super::layouts::Habit;
 use super::lines::{Lines, MAX_LINE_BYTES};
 use crate::market::{Number, Symbol};
 use crate::tape::builder::Builder;
 use crate::tape::columns::Field;
 use crate::tape::decoder::{Decoder, Shape};
 use crate::tape::record::{Kind, Record};
-use crate::tape::{TapeError, TapeOptions};
+use crate::tape::{DateOrder, TapeError, TapeOptions};
 
 /// How many rows are searched for a sign of the decimal mark.
 const MARK_SAMPLE_ROWS: usize = 200;
@@ -20,6 +22,9 @@ const SUMMARIES: [&str; 8] = ["total", "grand total", "sum", "average", "mean", 
 pub struct Delimited {
     lines: Lines,
     header: Header,
+    habits: Habits,
+    /// The builder has been told what to assume.
+    begun: bool,
     cells: Cells,
     mark: DecimalMark,
     fast: Option<FastPath>,
@@ -32,15 +37,20 @@ impl Delimited {
         let header = Header::find(&mut lines, options.columns.as_ref())?;
         let mut cells = Cells::new(header.delimiter);
         lines.fill()?;
-        let mut amounts = Vec::new();
+        let (mut amounts, mut rows) = (Vec::new(), Vec::new());
         let sample = lines.ready().split(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_empty());
         for line in sample.take(MARK_SAMPLE_ROWS) {
             cells.split(line);
             let row = cells.iter().zip(&header.fields).filter(|(_, field)| field.is_some_and(Field::is_amount));
             amounts.extend(row.map(|(cell, _)| cell.into_owned()));
+            if header.layout.habit != Habit::None {
+                rows.push(cells.iter().map(Into::into).collect());
+            }
         }
         let mark = DecimalMark::among(&amounts, header.delimiter);
-        Ok(Self { fast: FastPath::new(&header, mark), lines, header, cells, mark, footer: None })
+        let habits = Habits::new(&header, &lines.file, &rows);
+        let fast = FastPath::new(&header, mark).filter(|_| habits.leave_rows_alone());
+        Ok(Self { fast, lines, header, habits, begun: false, cells, mark, footer: None })
     }
 
     /// Reads the next row, whatever it is like.
@@ -66,7 +76,10 @@ impl Delimited {
         match record.stamp(builder) {
             Ok(stamp) => {
                 self.footer.take().map_or(Ok(()), Err)?;
-                self.check_width().and_then(|()| record.build(stamp, builder)).map_err(|cause| builder.refusal(cause))
+                let cell = |column| self.cells.iter().nth(column).unwrap_or_default().into_owned();
+                let mended = self.check_width().and_then(|()| self.habits.mend(&mut record, cell));
+                let built = mended.and_then(|is_event| if is_event { record.build(stamp, builder) } else { Ok(()) });
+                built.map_err(|cause| builder.refusal(cause))
             }
             Err(_) if self.cells.iter().all(|cell| cell.is_empty()) || self.repeats_header() => Ok(()),
             Err(cause) if self.may_be_footer(&record) => {
@@ -114,6 +127,9 @@ impl Delimited {
 
 impl Decoder for Delimited {
     fn decode(&mut self, builder: &mut Builder) -> Result<bool, TapeError> {
+        if !std::mem::replace(&mut self.begun, true) {
+            self.habits.assume(&self.header, builder);
+        }
         while self.lines.fill()? {
             if let Some(fast) = self.fast.as_mut().filter(|_| self.footer.is_none()) {
                 fast.read(&mut self.lines, builder);
@@ -125,14 +141,22 @@ impl Decoder for Delimited {
                 return Ok(true);
             }
         }
+        match builder.stamps.order {
+            Some(DateOrder::DayFirst) => builder.note("dates have the day before the month"),
+            Some(DateOrder::MonthFirst) => builder.note("dates have the month before the day"),
+            None => {}
+        }
         Ok(false)
     }
 
     fn shape(&self) -> Shape {
-        Shape { names_symbols: self.header.has(Field::Symbol), mixes_kinds: self.header.has(Field::Kind) }
+        Shape {
+            names_symbols: self.header.has(Field::Symbol) || self.header.is_chain(),
+            mixes_kinds: self.header.has(Field::Kind),
+        }
     }
 
     fn rest_names_only(&mut self, symbol: &Symbol) -> Result<bool, TapeError> {
-        self.lines.rest_names_only(symbol, self.header.delimiter)
+        Ok(!self.header.is_chain() && self.lines.rest_names_only(symbol, self.header.delimiter)?)
     }
 }

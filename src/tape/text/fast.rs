@@ -58,6 +58,7 @@ impl FastPath {
             (Kind::Trade, Some(Field::Size)) => Some(Column::Size(0)),
             (Kind::Trade, Some(Field::Volume)) if !header.has(Field::Size) => Some(Column::Size(0)),
             (_, Some(Field::Interval | Field::Dividend | Field::Split)) => None,
+            (_, Some(field)) if Field::OF_CHAINS.contains(&field) => None,
             _ => Some(Column::Ignored),
         };
         let columns: Vec<_> = header.fields.iter().map(column).collect::<Option<_>>()?;

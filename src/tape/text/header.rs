@@ -1,8 +1,9 @@
 //! Finds the header of delimited text below any titles, and with it the delimiter and what each column holds.
 
 use super::cells::Cells;
+use super::layouts::{BY_PLACE, Habit, Layout};
 use super::lines::Lines;
-use crate::tape::columns::Field;
+use crate::tape::columns::{Field, same_name};
 use crate::tape::error::quoted;
 use crate::tape::record::Kind;
 use crate::tape::stamp::StampReader;
@@ -18,6 +19,9 @@ pub struct Header {
     pub fields: Vec<Option<Field>>,
     /// As written; empty if the columns were given by their places.
     pub headings: Vec<String>,
+    pub layout: &'static Layout,
+    /// The symbol that a further row of the header names.
+    pub ticker: Option<String>,
 }
 
 impl Header {
@@ -32,10 +36,14 @@ impl Header {
             if !lines.fill()? {
                 break;
             }
+            // Below a header that is at fault, rows are not taken for those of a layout that has none.
+            if let Some(header) = Self::of_row(lines).filter(|_| columns.is_none() && nearest.0 < 2) {
+                return Ok(header);
+            }
             for header in Self::readings(lines.take(), columns) {
                 let known = header.fields.iter().flatten().count();
                 match header.fault(columns) {
-                    None => return Ok(header),
+                    None => return header.with_further_rows(lines),
                     Some(fault) if known > nearest.0 => nearest = (known, lines.number, fault),
                     Some(_) => {}
                 }
@@ -48,6 +56,14 @@ impl Header {
         self.fields.contains(&Some(field))
     }
 
+    pub fn is_chain(&self) -> bool {
+        Field::OF_CHAINS.iter().any(|field| self.has(*field))
+    }
+
+    pub fn column_headed(&self, name: &str) -> Option<usize> {
+        self.headings.iter().position(|heading| same_name(heading, name))
+    }
+
     /// What every row holds, unless each says so itself.
     pub fn kind(&self) -> Option<Kind> {
         Kind::of(|field| self.has(field)).ok().filter(|_| !self.has(Field::Kind))
@@ -56,17 +72,70 @@ impl Header {
     /// The line as a header, under each delimiter that it holds.
     fn readings(line: &[u8], columns: Option<&Columns>) -> Vec<Self> {
         let header = |(delimiter, headings): (u8, Vec<String>)| {
-            let named: Vec<_> = headings.iter().map(|heading| Field::named(heading, columns)).collect();
+            let layout = Layout::of_header(&headings);
+            // The user's word comes first, then the layout's, then the usual meaning.
+            let meaning = |heading: &String| {
+                let own =
+                    layout.headings.iter().find(|(_, name)| same_name(name, heading)).map(|(field, _)| (*field, 1));
+                match Field::named(heading, columns) {
+                    given @ Some((_, 0)) => given,
+                    usual => own.or(usual.map(|(field, rank)| (field, rank + 1))),
+                }
+            };
+            let named: Vec<_> = headings.iter().map(meaning).collect();
             let mut best = [usize::MAX; Field::COUNT];
             named.iter().flatten().for_each(|&(field, rank)| best[field as usize] = best[field as usize].min(rank));
             let winner = |named: Option<(Field, usize)>| Some(named.filter(|(f, rank)| best[*f as usize] == *rank)?.0);
-            Self { delimiter, fields: named.into_iter().map(winner).collect(), headings }
+            Self { delimiter, fields: named.into_iter().map(winner).collect(), headings, layout, ticker: None }
+                .without_summaries()
         };
         splits(line).map(header).collect()
     }
 
+    /// Leaves out prices that tell of earlier trades, or of none, and so are no events of their row's time.
+    fn without_summaries(mut self) -> Self {
+        let is_quoted_chain = self.has(Field::Bid) && self.is_chain();
+        let lacks_action = self.layout.habit == Habit::Records
+            && self.column_headed("rtype").is_some()
+            && self.column_headed("action").is_none();
+        for held in &mut self.fields {
+            held.take_if(|field| match field {
+                Field::Price => is_quoted_chain || lacks_action,
+                Field::Open | Field::High | Field::Low | Field::Close | Field::Volume | Field::Dividend => {
+                    is_quoted_chain
+                }
+                _ => false,
+            });
+        }
+        self
+    }
+
+    /// The columns of a known layout without a header, if the next line is one of its rows.
+    fn of_row(lines: &Lines) -> Option<Self> {
+        splits(lines.peek()).find_map(|(delimiter, cells)| {
+            let layout = Layout::of_row(&cells, delimiter, &lines.file)?;
+            let mut fields = layout.places.to_vec();
+            fields.resize(cells.len(), None);
+            Some(Self { delimiter, fields, headings: Vec::new(), layout, ticker: None })
+        })
+    }
+
+    fn with_further_rows(mut self, lines: &mut Lines) -> Result<Self, TapeError> {
+        while self.layout.habit == Habit::TickerRow && lines.fill()? {
+            let row = splits(lines.peek()).find(|(delimiter, _)| *delimiter == self.delimiter).unwrap_or_default().1;
+            match row.first().and_then(|label| Field::named(label, None)) {
+                Some((Field::Symbol, _)) => self.ticker = row.into_iter().nth(1).filter(|ticker| !ticker.is_empty()),
+                Some((Field::Time | Field::Date, _)) => {}
+                _ => break,
+            }
+            lines.take();
+        }
+        Ok(self)
+    }
+
     fn by_place(lines: &mut Lines, fields: &[Option<Field>]) -> Result<Self, TapeError> {
-        let mut header = Self { delimiter: b',', fields: fields.to_vec(), headings: Vec::new() };
+        let mut header =
+            Self { delimiter: b',', fields: fields.to_vec(), headings: Vec::new(), layout: &BY_PLACE, ticker: None };
         if let Some(field) = header.lacks() {
             return Err(TapeError::in_file(&lines.file, format!("--columns has no `{}`: {LAYOUTS}", field.name())));
         }
@@ -110,6 +179,9 @@ impl Header {
         }
         let mut seen = [false; Field::COUNT];
         let twice = self.fields.iter().flatten().find(|field| std::mem::replace(&mut seen[**field as usize], true))?;
+        if self.layout.habit == Habit::TickerRow {
+            return Some("this download holds several tickers side by side; save each in a file of its own".into());
+        }
         Some(format!("two columns are headed `{}`; name them in order, as in --columns time,_,price", twice.name()))
     }
 }

@@ -3,8 +3,10 @@
 mod cells;
 mod delimited;
 mod fast;
+mod habits;
 mod header;
 mod json;
+mod layouts;
 mod lines;
 mod mark;
 mod scan;

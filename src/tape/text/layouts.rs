@@ -1,0 +1,230 @@
+//! The layouts of known vendors: how to tell each one, and what its files leave unsaid.
+
+use crate::tape::DateOrder;
+use crate::tape::columns::Field::{self, Ask, Bid, Close, Date, High, Low, Open, Price, Size, Time, Volume};
+use crate::tape::columns::same_name;
+
+pub struct Layout {
+    pub name: &'static str,
+    /// Whether a line with these cells is its header or, where it has `places`, one of its rows.
+    sign: fn(&[String]) -> bool,
+    /// The first columns of a layout without a header.
+    pub places: &'static [Option<Field>],
+    /// Headings that mean something else here than elsewhere.
+    pub headings: &'static [(Field, &'static str)],
+    pub in_utc: bool,
+    pub stamped_at_close: bool,
+    pub date_order: Option<DateOrder>,
+    pub habit: Habit,
+    pub caveat: Option<&'static str>,
+}
+
+/// What a vendor does that no choice of columns describes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Habit {
+    None,
+    /// A row of tickers and a row that names the index follow the header.
+    TickerRow,
+    /// As in `BTCUSDT-1m-2024-03.csv`.
+    SymbolInFileName,
+    /// A file may hold one daily bar of each symbol, stamped at midnight.
+    DailyAtMidnight,
+    /// An empty side of a quote has not changed.
+    OnlyChanges,
+    /// A volume of -1 is none.
+    MinusOneVolume,
+    /// Databento's records: prices may be billionths, and `action` tells trades from changes to the book.
+    Records,
+}
+
+const BY_HEADER: Layout = Layout {
+    name: "delimited text, read by its header",
+    sign: |_| true,
+    places: &[],
+    headings: &[],
+    in_utc: false,
+    stamped_at_close: false,
+    date_order: None,
+    habit: Habit::None,
+    caveat: None,
+};
+pub const BY_PLACE: Layout = Layout { name: "delimited text, read by --columns", ..BY_HEADER };
+const BINANCE: Layout = Layout { habit: Habit::SymbolInFileName, ..BY_HEADER };
+const NINJATRADER: Layout = Layout { in_utc: true, ..BY_HEADER };
+const METATRADER: Layout = Layout {
+    caveat: Some("MetaTrader writes times in the zone of the broker's server: give it with --tz"),
+    ..BY_HEADER
+};
+const BARS: &[Option<Field>] = &[Some(Time), Some(Open), Some(High), Some(Low), Some(Close), Some(Volume)];
+
+/// The first that fits is taken.
+static WITH_HEADER: &[Layout] = &[
+    Layout {
+        name: "Yahoo Finance, with three header rows",
+        sign: |cells| {
+            let is_time = |cell: &String| matches!(Field::named(cell, None), Some((Time | Date, _)));
+            same_name(&cells[0], "price") && has(cells, &["open", "close"]) && !cells.iter().any(is_time)
+        },
+        headings: &[(Time, "price")],
+        habit: Habit::TickerRow,
+        ..BY_HEADER
+    },
+    Layout {
+        name: "Yahoo Finance",
+        sign: |cells| has(cells, &["adj close"]) || has(cells, &["stock splits"]),
+        ..BY_HEADER
+    },
+    Layout {
+        name: "Nasdaq",
+        sign: |cells| has(cells, &["close/last"]),
+        date_order: Some(DateOrder::MonthFirst),
+        ..BY_HEADER
+    },
+    Layout {
+        name: "Investing.com",
+        sign: |cells| has(cells, &["price", "open", "change %"]) && !has(cells, &["close"]),
+        headings: &[(Close, "price")],
+        ..BY_HEADER
+    },
+    Layout { name: "Alpha Vantage", sign: |cells| has(cells, &["adjusted_close", "split_coefficient"]), ..BY_HEADER },
+    Layout { name: "Alpaca", sign: |cells| has(cells, &["timestamp", "trade_count", "vwap"]), ..BY_HEADER },
+    Layout {
+        name: "MetaTrader ticks",
+        sign: |cells| cells[0].starts_with('<') && has(cells, &["bid", "ask", "flags"]),
+        headings: &[(Price, "last")],
+        habit: Habit::OnlyChanges,
+        ..METATRADER
+    },
+    Layout { name: "MetaTrader bars", sign: |cells| has(cells, &["date", "tickvol"]), ..METATRADER },
+    Layout { name: "Binance klines", sign: |cells| has(cells, &["open_time", "close_time", "ignore"]), ..BINANCE },
+    Layout { name: "Binance aggTrades", sign: |cells| has(cells, &["agg_trade_id"]), ..BINANCE },
+    Layout { name: "Binance trades", sign: |cells| has(cells, &["qty", "is_buyer_maker"]), ..BINANCE },
+    Layout {
+        name: "Polygon aggregates",
+        sign: |cells| has(cells, &["window_start"]),
+        habit: Habit::DailyAtMidnight,
+        ..BY_HEADER
+    },
+    Layout { name: "Polygon ticks", sign: |cells| has(cells, &["sip_timestamp"]), ..BY_HEADER },
+    Layout {
+        name: "Interactive Brokers bars",
+        sign: |cells| has(cells, &["barcount"]),
+        habit: Habit::MinusOneVolume,
+        caveat: Some("times without a zone are in the one chosen at login: give it with --tz"),
+        ..BY_HEADER
+    },
+    Layout {
+        name: "Databento CSV",
+        sign: |cells| has(cells, &["ts_event", "rtype"]) || has(cells, &["bid_px_00"]),
+        in_utc: true,
+        habit: Habit::Records,
+        ..BY_HEADER
+    },
+    Layout {
+        name: "option chain",
+        sign: |cells| {
+            cells
+                .iter()
+                .any(|cell| matches!(Field::named(cell, None), Some((Field::Strike | Field::UnderlierPrice, _))))
+        },
+        ..BY_HEADER
+    },
+    Layout { name: "plain", sign: |cells| cells.iter().all(|cell| is_plain(cell)), ..BY_HEADER },
+    Layout {
+        name: "TradingView",
+        sign: |cells| {
+            let is_titled = |cell: &String| cell.starts_with(char::is_uppercase);
+            cells.len() > 5 && cells[..5] == ["time", "open", "high", "low", "close"] && cells.iter().any(is_titled)
+        },
+        ..BY_HEADER
+    },
+];
+
+static WITHOUT_HEADER: &[Layout] = &[
+    Layout {
+        name: "Binance klines",
+        sign: |cells| cells.len() == 12 && is_epoch(&cells[0]) && is_epoch(&cells[6]) && cells[0] < cells[6],
+        places: BARS,
+        ..BINANCE
+    },
+    Layout {
+        name: "Binance trades",
+        sign: |cells| matches!(cells, [_, _, _, _, time, maker, ..] if is_epoch(time) && is_truth(maker)),
+        places: &[None, Some(Price), Some(Size), None, Some(Time)],
+        ..BINANCE
+    },
+    Layout {
+        name: "Binance aggTrades",
+        sign: |cells| matches!(cells, [_, _, _, _, _, time, maker, ..] if is_epoch(time) && is_truth(maker)),
+        places: &[None, Some(Price), Some(Size), None, None, Some(Time)],
+        ..BINANCE
+    },
+    Layout {
+        name: "MetaTrader bars",
+        sign: |cells| cells.len() == 7 && is_like(&cells[0], "0000.00.00") && is_like(&cells[1], "00:00"),
+        places: &[Some(Date), Some(Time), Some(Open), Some(High), Some(Low), Some(Close), Some(Volume)],
+        ..METATRADER
+    },
+];
+
+/// These have no header either, and it is their semicolons that set them apart from any other table of numbers.
+static WITH_SEMICOLONS: &[Layout] = &[
+    Layout {
+        name: "NinjaTrader bars",
+        sign: |cells| cells.len() == 6 && (is_like(&cells[0], "00000000 000000") || is_like(&cells[0], "00000000")),
+        places: BARS,
+        stamped_at_close: true,
+        ..NINJATRADER
+    },
+    Layout {
+        name: "NinjaTrader trades",
+        sign: |cells| cells.len() == 3 && is_tick_time(&cells[0]),
+        places: &[Some(Time), Some(Price), Some(Size)],
+        ..NINJATRADER
+    },
+    Layout {
+        name: "NinjaTrader trades with quotes",
+        sign: |cells| cells.len() == 5 && is_like(&cells[0], "00000000 000000 0000000"),
+        places: &[Some(Time), Some(Price), Some(Bid), Some(Ask), Some(Size)],
+        ..NINJATRADER
+    },
+];
+
+impl Layout {
+    pub fn of_header(headings: &[String]) -> &'static Self {
+        WITH_HEADER.iter().find(|layout| (layout.sign)(headings)).unwrap_or(&BY_HEADER)
+    }
+
+    pub fn of_row(cells: &[String], delimiter: u8, file: &str) -> Option<&'static Self> {
+        // HistData's files look like NinjaTrader's, but have another zone and stamp the other end.
+        let by_semicolons = delimiter == b';' && !file.contains("DAT_ASCII_") && !file.contains("DAT_NT_");
+        let mut layouts = WITHOUT_HEADER.iter().chain(WITH_SEMICOLONS.iter().filter(|_| by_semicolons));
+        layouts.find(|layout| (layout.sign)(cells))
+    }
+}
+
+fn has(cells: &[String], headings: &[&str]) -> bool {
+    headings.iter().all(|heading| cells.iter().any(|cell| same_name(cell, heading)))
+}
+
+fn is_plain(heading: &str) -> bool {
+    Field::named(heading, None).is_some_and(|(field, _)| field.name() == heading)
+}
+
+/// In `pattern`, a zero is any digit.
+fn is_like(cell: &str, pattern: &str) -> bool {
+    cell.bytes().map(|byte| if byte.is_ascii_digit() { b'0' } else { byte }).eq(pattern.bytes())
+}
+
+fn is_tick_time(cell: &str) -> bool {
+    is_like(cell, "00000000 000000") || is_like(cell, "00000000 000000 0000000")
+}
+
+/// In milliseconds or microseconds.
+fn is_epoch(cell: &str) -> bool {
+    matches!(cell.len(), 13 | 16) && cell.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn is_truth(cell: &str) -> bool {
+    cell.eq_ignore_ascii_case("true") || cell.eq_ignore_ascii_case("false")
+}
