@@ -60,7 +60,7 @@ const NAMES: [(Field, &[&str]); Field::COUNT] = [
     (Field::Open, &["open"]),
     (Field::High, &["high"]),
     (Field::Low, &["low"]),
-    (Field::Close, &["close", "close/last", "last"]),
+    (Field::Close, &["close", "close/last"]),
     (Field::Volume, &["volume", "vol"]),
     (Field::Price, &["price"]),
     (Field::Size, &["size", "quantity", "qty"]),
