@@ -5,6 +5,7 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use walkdir::WalkDir;
 
 use super::failure::Failure;
@@ -101,9 +102,13 @@ pub fn name_of(path: &Path) -> String {
 
 /// The text of a file or, for `-`, of standard input.
 pub fn read_text(path: &Path) -> Result<String, Failure> {
+    Ok(String::from_utf8_lossy(&read(path)?).into_owned())
+}
+
+/// The text of a file that will be written back, and so must lose no character.
+pub fn read_to_rewrite(path: &Path) -> Result<String, Failure> {
     let name = name_of(path);
-    let bytes = read(path).map_err(|error| Failure::Refused(format!("cannot read {name}: {error}")))?;
-    String::from_utf8(bytes).or_else(|error| {
+    String::from_utf8(read(path)?).or_else(|error| {
         if error.as_bytes().len() == MOST_BYTES_READ {
             return Ok(String::from_utf8_lossy(error.as_bytes()).into_owned());
         }
@@ -112,10 +117,12 @@ pub fn read_text(path: &Path) -> Result<String, Failure> {
     })
 }
 
-fn read(path: &Path) -> io::Result<Vec<u8>> {
-    let file: Box<dyn Read> = if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-    let mut bytes = Vec::new();
-    file.take(MOST_BYTES_READ as u64).read_to_end(&mut bytes)?;
+fn read(path: &Path) -> Result<Vec<u8>, Failure> {
+    let unreadable = |error| Failure::Refused(format!("cannot read {}: {error}", name_of(path)));
+    let file: Box<dyn Read> =
+        if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(unreadable)?) };
+    let (text, mut bytes) = (DecodeReaderBytesBuilder::new().utf8_passthru(true).build(file), Vec::new());
+    text.take(MOST_BYTES_READ as u64).read_to_end(&mut bytes).map_err(unreadable)?;
     Ok(bytes)
 }
 

@@ -20,7 +20,7 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let paths = document::paths(&arguments.files)?;
     // A file that cannot be read stops the command before it has changed any.
-    let texts = paths.iter().map(|path| document::read_text(path)).collect::<Result<Vec<_>, _>>()?;
+    let texts = paths.iter().map(|path| document::read_to_rewrite(path)).collect::<Result<Vec<_>, _>>()?;
     let mut ok = true;
     for (path, text) in paths.iter().zip(&texts) {
         match formatted(path, text) {

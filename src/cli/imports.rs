@@ -33,7 +33,7 @@ impl Importer for Disk {
         }
         let name = self.name(&real);
         let text = document::read_text(&Path::new(".").join(&name)).map_err(|failure| {
-            let help = "an import must be a UTF-8 text file that you may read";
+            let help = "an import must be a text file that you may read";
             fault(failure.message().unwrap_or_default(), help, Vec::new())
         })?;
         Ok(ImportedFile { name, text })

@@ -23,6 +23,7 @@ mod saved_folder;
 mod saved_run;
 mod tape;
 mod tape_flags;
+mod tape_info;
 mod verify;
 
 use std::io::Write;
@@ -56,7 +57,7 @@ enum Command {
     Eval(eval::Arguments),
     /// Print the bytecode that a document compiles to
     Disasm(disasm::Arguments),
-    /// Convert tapes, or make one up
+    /// Describe or convert tapes, or make one up
     #[command(subcommand)]
     Tape(tape::TapeCommand),
     /// Print a commented document to start from

@@ -16,6 +16,8 @@ use crate::tape::{Expiries, Format, Listing, Synth, SynthKind, Tape, WriteError,
 
 #[derive(Subcommand)]
 pub enum TapeCommand {
+    /// Say how tapes are read, what they hold and what looks wrong
+    Info(super::tape_info::Arguments),
     /// Rewrite tapes as one file in the plain layout, in time order
     Convert(ConvertArguments),
     /// Make up a tape; the same seed gives the same bytes
@@ -118,6 +120,7 @@ enum KindName {
 
 pub fn run(command: TapeCommand) -> Result<(), Failure> {
     match command {
+        TapeCommand::Info(arguments) => super::tape_info::run(&arguments),
         TapeCommand::Convert(arguments) => convert(&arguments),
         TapeCommand::Synth(arguments) => synth(&arguments),
     }

@@ -1,6 +1,6 @@
 //! Which session an event belongs to, and the order of the events in a tick.
 
-use crate::market::{Calendar, Duration, Event, EventKind, SessionHours};
+use crate::market::{Calendar, Date, Duration, Event, EventKind, SessionHours};
 use crate::series::Market;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -30,6 +30,12 @@ pub fn session_from(event: &Event, calendar: Calendar) -> Option<SessionHours> {
     let day_before = calendar.zone().date(event.time - Duration::DAY).yesterday().ok()?;
     let mut sessions = calendar.days_after(day_before).map(|day| calendar.hours(day));
     sessions.find(|hours| placing(event, hours, calendar) != Placing::After)
+}
+
+/// The trading days between two Sessions.
+pub fn missing_days(last: Option<Date>, next: Date, calendar: Calendar) -> impl Iterator<Item = Date> {
+    let days = last.into_iter().flat_map(move |day| calendar.days_after(day));
+    days.take_while(move |day| *day < next).filter(move |day| calendar.knows(*day))
 }
 
 /// Orders a tick by symbol, then as bars, a quote and trades, so that the order of files changes

@@ -5,10 +5,12 @@ mod blotter;
 mod coarseness;
 mod day;
 mod listener;
+mod profile;
 mod sequence;
 
 pub use blotter::{InstanceBlotter, Stats};
 pub use listener::{Cut, Listener};
+pub use profile::{Holding, Profile, Profiler};
 pub use sequence::{Instance, Period};
 
 use crate::market::Timestamp;

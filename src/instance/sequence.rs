@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::attend;
 use super::coarseness::{self, Tested};
-use super::day::{Placing, normalise, placing, session_from};
+use super::day::{Placing, missing_days, normalise, placing, session_from};
 use super::{Cut, InstanceBlotter, Listener, RunError};
 use crate::author::{Counsel, JournalEntry};
 use crate::check::typed::Checked;
@@ -297,9 +297,7 @@ impl Instance {
 
     fn open_session(&mut self, hours: SessionHours) -> Result<(), RunError> {
         self.close_session()?;
-        let (calendar, last_day) = (self.calendar, self.hours.map(|last| last.date));
-        let missing = last_day.into_iter().flat_map(|day| calendar.days_after(day)).take_while(|day| *day < hours.date);
-        for day in missing.filter(|day| calendar.knows(*day)) {
+        for day in missing_days(self.hours.map(|last| last.date), hours.date, self.calendar) {
             self.tally(day, "missing_session", || format!("trading days have no events, the first being {day}"));
         }
         let mode = if self.is_traded(hours.date) { self.mode } else { Mode::WarmUp };

@@ -4,7 +4,9 @@ mod fills;
 mod no_trade;
 mod summary;
 mod table;
+mod tape_info;
 
 pub use fills::fills_csv;
 pub use summary::summary;
 pub use table::{counted, printable, table};
+pub use tape_info::{Reading, TapeInfo};

@@ -14,7 +14,7 @@ use super::wakes::CarriedWakes;
 use crate::market::{Calendar, Money, Overflow, Price, Timestamp};
 
 /// The overnight move, as a share of the prior close, beyond which a split is suspected.
-const SUSPECT_GAP: f64 = 0.4;
+pub const SUSPECT_GAP: f64 = 0.4;
 
 pub struct Closed {
     /// Empty if the Session did not trade.

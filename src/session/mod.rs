@@ -42,6 +42,7 @@ pub use self::core::{Mode, SessionCore};
 pub use blotter::{Blotter, Fill, HeldPosition, Wake};
 pub use bus::{FORMAT, Reason};
 pub use carry::SessionCarry;
+pub use close::SUSPECT_GAP;
 pub use news::{Happening, Item, is_told};
 pub use order::Limit;
 pub use plan::Activity;

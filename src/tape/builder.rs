@@ -112,7 +112,7 @@ impl Builder {
         if self.renamed.is_none() && name.len() <= MAX_SYMBOL_BYTES && !name.contains(char::is_control) {
             let (named, wanted) = (Symbol::new(name), &self.ledger.options.symbols);
             let alike = wanted.iter().find(|symbol| !wanted.contains(&named) && same_name(symbol.as_str(), name));
-            self.note(format!("the symbol, {named}, is from {whence}"));
+            self.note(format!("the symbol is from {whence}"));
             self.implied = Some(alike.cloned().unwrap_or(named));
         }
     }

@@ -60,6 +60,10 @@ impl Ledger {
         self.notes.borrow_mut().entry(file.to_owned()).or_default().insert(note.into());
     }
 
+    pub fn take_notes(&self) -> Notes {
+        self.notes.take()
+    }
+
     pub fn receipts(&self) -> Vec<Receipt> {
         let zone = self.options.calendar.zone();
         let receipt = |(remark, (count, place))| {

@@ -12,6 +12,7 @@ mod error;
 mod gate;
 mod ledger;
 mod merge;
+mod notes;
 mod option_row;
 mod options;
 mod order;
@@ -42,7 +43,7 @@ pub use write::{Format, WriteError, Writer};
 
 use crate::market::{Batch, Receipt, Timestamp};
 use gate::Gate;
-use ledger::Ledger;
+use ledger::{Ledger, Notes};
 use source::{Meter, Source};
 use stream::Rows;
 
@@ -57,11 +58,12 @@ pub struct Tape {
     is_live: bool,
     /// Known once the last event has been handed over.
     receipts: Option<Vec<Receipt>>,
+    notes: Notes,
 }
 
 enum Delivery {
     Batch(Batch),
-    End(Vec<Receipt>),
+    End(Vec<Receipt>, Notes),
 }
 
 impl Tape {
@@ -75,11 +77,11 @@ impl Tape {
         let read = move || {
             let end = read_all(sources, options, &deliver, &recycled);
             // Nobody listens once the tape is dropped.
-            let _ = deliver.send(end.map(Delivery::End));
+            let _ = deliver.send(end);
         };
         let started = thread::Builder::new().name("tape".into()).spawn(read);
         started.map_err(|error| TapeError::new(format!("cannot start reading: {error}")))?;
-        Ok(Self { deliveries, spent, meter, is_live, receipts: None })
+        Ok(Self { deliveries, spent, meter, is_live, receipts: None, notes: Notes::new() })
     }
 
     /// Replaces `batch` with the next events, or empties it and returns false at the end.
@@ -91,7 +93,7 @@ impl Tape {
                     let _ = self.spent.send(mem::replace(batch, next));
                     return Ok(true);
                 }
-                Delivery::End(receipts) => self.receipts = Some(receipts),
+                Delivery::End(receipts, notes) => (self.receipts, self.notes) = (Some(receipts), notes),
             }
         }
         *batch = Batch::default();
@@ -112,6 +114,11 @@ impl Tape {
     pub fn receipts(&self) -> Vec<Receipt> {
         self.receipts.clone().unwrap_or_default()
     }
+
+    /// How each file was read. Empty until the last batch has been taken.
+    pub fn take_notes(&mut self) -> Notes {
+        mem::take(&mut self.notes)
+    }
 }
 
 impl Drop for Tape {
@@ -125,7 +132,7 @@ fn read_all(
     options: TapeOptions,
     deliver: &SyncSender<Result<Delivery, TapeError>>,
     recycled: &Receiver<Batch>,
-) -> Result<Vec<Receipt>, TapeError> {
+) -> Result<Delivery, TapeError> {
     let ledger = Ledger::new(options);
     let mut gate = Gate::new(&sources, ledger.clone());
     let files = sources.into_iter().map(|source| survey::plan(source, &ledger));
@@ -146,5 +153,5 @@ fn read_all(
         deliver.send(Ok(Delivery::Batch(batch))).map_err(|_| TapeError::new("the tape was dropped"))?;
     }
     gate.finish()?;
-    Ok(ledger.receipts())
+    Ok(Delivery::End(ledger.receipts(), ledger.take_notes()))
 }

@@ -31,7 +31,8 @@ pub fn plan(source: Source, ledger: &Rc<Ledger>) -> Result<Pending, TapeError> {
     };
     let ledger = ledger.clone();
     Ok(Pending::new(order.earliest.filter(|_| !source.is_live()).unwrap_or(Timestamp::EARLIEST), move || {
-        let mut reader = Reader::open(&source, Pass::Final, reading, ledger)?;
+        let mut reader = Reader::open(&source, Pass::Final, reading, ledger.clone())?;
+        super::notes::of_survey(&ledger, &source.name, reading, arrangement);
         match arrangement {
             Arrangement::InOrder => Ok(Box::new(reader)),
             _ => sorted(&mut reader, arrangement == Arrangement::NewestFirst, RUN_EVENTS),

@@ -53,7 +53,7 @@ fn a_warning_does_not_fail_the_check() {
 fn a_file_that_cannot_be_read_is_refused_by_name() {
     let visit = Visit::new().file("latin.kst", b"USING SPY\n# caf\xe9\n");
     visit.run("check missing.kst").exits(3).says("cannot read missing.kst");
-    visit.run("check latin.kst").exits(3).says("latin.kst:2: the text is not UTF-8");
+    visit.run("fmt latin.kst").exits(3).says("latin.kst:2: the text is not UTF-8");
 }
 
 #[test]

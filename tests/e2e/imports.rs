@@ -42,12 +42,11 @@ fn ids_follow_the_content_of_imports_and_a_saved_run_holds_it() {
 
 #[test]
 fn a_file_that_cannot_be_had_gives_one_error_in_the_file_that_asks_for_it() {
-    let visit = project().file("lib/latin.kst", b"# caf\xe9");
+    let visit = project();
     for (path, code, file, words) in [
         ("./sizes", "E0205", "lib/dip.kst", "did you mean `./sizes.kst`?"),
         ("./nothing.kst", "E0205", "lib/dip.kst", "there is no file lib/nothing.kst"),
         ("../plans", "E0205", "lib/dip.kst", "not a file"),
-        ("latin.kst", "E0205", "lib/dip.kst", "not UTF-8"),
         ("../lib/dip.kst", "E0211", "lib/dip.kst", "lib/dip.kst imports itself"),
         ("../plans/main.kst", "E0211", "lib/dip.kst", "plans/main.kst imports itself"),
     ] {

@@ -23,6 +23,7 @@ mod slips;
 mod starters;
 mod stdlib;
 mod tape;
+mod tape_info;
 mod trading;
 mod vendors;
 mod visit;

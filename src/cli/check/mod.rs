@@ -51,7 +51,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
 }
 
 fn fix(path: &Path) -> Result<Analysis, Failure> {
-    let mended = check::mend(&document::read_text(path)?, |text| document::analyse_text(path, text, &[]));
+    let mended = check::mend(&document::read_to_rewrite(path)?, |text| document::analyse_text(path, text, &[]));
     if !mended.applied.is_empty() && path != "-" {
         write_whole(path, mended.text.as_bytes())?;
     }

@@ -28,6 +28,7 @@ impl JsonLines {
 
 impl Decoder for JsonLines {
     fn decode(&mut self, builder: &mut Builder) -> Result<bool, TapeError> {
+        builder.note("layout: JSON Lines");
         while self.lines.fill()? {
             builder.place.line = self.lines.number + 1;
             let line = String::from_utf8_lossy(self.lines.take());
@@ -49,7 +50,7 @@ impl Decoder for JsonLines {
 }
 
 fn read_line(line: &str, columns: Option<&Columns>, builder: &mut Builder) -> Result<(), String> {
-    if line.trim_start().is_empty() || line.starts_with('#') {
+    if line.trim_start().is_empty() || line.starts_with('#') || line.starts_with("//") {
         return Ok(());
     }
     let mut json = serde_json::Deserializer::from_str(line);

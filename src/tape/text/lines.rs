@@ -2,6 +2,7 @@
 
 use std::io::{ErrorKind, Read};
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr, memchr_iter, memchr2, memmem, memrchr};
 
 use crate::market::Symbol;
@@ -10,7 +11,6 @@ use crate::tape::source::{Pass, Source, unreadable};
 
 pub const MAX_LINE_BYTES: usize = 1 << 20;
 const BUFFER_BYTES: usize = 1 << 16;
-const BOM: &[u8] = "\u{feff}".as_bytes();
 
 pub struct Lines {
     pub file: String,
@@ -27,7 +27,8 @@ pub struct Lines {
 
 impl Lines {
     pub fn new(source: &Source, pass: Pass) -> Result<Self, TapeError> {
-        let (file, live, input) = (source.name.clone(), source.is_live(), Some(source.open(pass)?));
+        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source.open(pass)?);
+        let (file, live, input) = (source.name.clone(), source.is_live(), Some(Box::new(text) as Box<dyn Read>));
         let mut lines =
             Self { file, number: 0, live, input, buffer: vec![0; BUFFER_BYTES], start: 0, whole: 0, end: 0 };
         let filled = lines.fill();
@@ -35,10 +36,7 @@ impl Lines {
             let cause = "this is not UTF-8 text; save it as CSV or JSON Lines, gzipped or not";
             return Err(TapeError::in_file(&lines.file, cause));
         }
-        if filled? && lines.ready().starts_with(BOM) {
-            lines.start += BOM.len();
-        }
-        Ok(lines)
+        filled.map(|_| lines)
     }
 
     /// The whole lines that can be had without waiting, each with its ending.

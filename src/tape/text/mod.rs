@@ -32,7 +32,7 @@ pub fn open(source: &Source, pass: Pass, options: &TapeOptions) -> Result<Box<dy
             [b'['] | [b'[', b'{' | b'[', ..] => {
                 return refusal("this is one JSON array, but JSON Lines has an object on each line; try `jq -c '.[]'`");
             }
-            [] | [b'#', ..] if !header::is_plausible(line) => _ = lines.take(),
+            [] | [b'#', ..] | [b'/', b'/', ..] if !header::is_plausible(line) => _ = lines.take(),
             _ => return Ok(Box::new(delimited::Delimited::open(lines, options)?)),
         }
     }

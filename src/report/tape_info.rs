@@ -1,0 +1,130 @@
+//! What a tape holds and how it was read, for people.
+
+use indexmap::IndexMap;
+use serde::Serialize;
+
+use super::{counted, printable, table};
+use crate::instance::{Holding, Profile};
+use crate::market::{Calendar, Receipt, Symbol, grouped};
+
+const MOST_ROWS: usize = 12;
+const MOST_EXAMPLES: usize = 3;
+
+#[derive(Serialize)]
+pub struct TapeInfo {
+    pub calendar: Calendar,
+    pub readings: Vec<Reading>,
+    #[serde(flatten)]
+    pub profile: Profile,
+    pub receipts: Vec<Receipt>,
+}
+
+/// Files that were read in the same way.
+#[derive(Serialize)]
+pub struct Reading {
+    files: Vec<String>,
+    notes: Vec<String>,
+}
+
+impl TapeInfo {
+    pub fn text(&self) -> String {
+        let mut sections = vec![self.readings(), self.contents(), self.symbols(), self.findings()];
+        if self.profile.skips_weekends {
+            sections
+                .push("The prices run through weekends, when the NYSE is closed. For coins, pass --crypto.\n".into());
+        }
+        printable(&sections.join("\n"))
+    }
+
+    fn readings(&self) -> String {
+        let reading = |Reading { files, notes }: &Reading| {
+            let others =
+                if files.len() > 1 { format!(" and {}", counted(files.len() - 1, "other file")) } else { "".into() };
+            format!("{}{others}\n", files[0]) + &notes.iter().map(|note| format!("  {note}\n")).collect::<String>()
+        };
+        let shown: String = self.readings.iter().take(MOST_ROWS).map(reading).collect();
+        shown + &rest(self.readings.len(), "reading")
+    }
+
+    fn contents(&self) -> String {
+        let Profile { events, first, last, bar_lengths, sessions, first_session, last_session, .. } = &self.profile;
+        let counts = [events.bars, events.quotes, events.trades, events.regimes, events.clocks];
+        let kinds = counts.into_iter().zip(["bar", "quote", "trade", "regime tag", "clock event"]);
+        let kinds: Vec<_> = kinds.filter(|(count, _)| *count > 0).map(|(count, kind)| counted(count, kind)).collect();
+        let days =
+            first_session.as_ref().zip(last_session.as_ref()).map(|(first, last)| format!(", {first} to {last}"));
+        let calendar = if self.calendar == Calendar::Crypto { "crypto" } else { "NYSE" };
+        let rows = [
+            ("Events", kinds.join(", ")),
+            ("Bar length", some_of(bar_lengths, bar_lengths.len() as u64)),
+            ("Span", first.zip(*last).map(|(first, last)| format!("{first} to {last}")).unwrap_or_default()),
+            (
+                "Sessions",
+                format!("{} on the {calendar} calendar{}", grouped((*sessions).into()), days.unwrap_or_default()),
+            ),
+        ];
+        let rows =
+            rows.into_iter().filter(|(_, value)| !value.is_empty()).map(|(name, value)| vec![name.into(), value]);
+        format!("Contents\n{}", table("ll", &rows.collect::<Vec<_>>()))
+    }
+
+    fn symbols(&self) -> String {
+        let symbols = &self.profile.symbols;
+        let rows: Vec<_> = symbols.iter().take(MOST_ROWS).map(symbol_row).collect();
+        format!("Symbols\n{}{}", table("lrl", &rows), rest(symbols.len(), "symbol"))
+    }
+
+    fn findings(&self) -> String {
+        let findings = [
+            ("missing_session", &self.profile.missing_session, "trading days without events"),
+            ("outside_session", &self.profile.outside_session, "events that a run skips"),
+            ("crossed_quote", &self.profile.crossed_quote, "bids above the ask, which a run drops"),
+            ("suspected_split", &self.profile.suspected_split, "moves overnight that may need adjusted prices"),
+        ];
+        let row = |kind: &str, count: u64, message| vec![kind.into(), format!("{}×", grouped(count.into())), message];
+        let found = findings.into_iter().filter(|(_, finding, _)| finding.count > 0).map(|(kind, finding, what)| {
+            row(kind, finding.count, format!("{what}: {}", some_of(&finding.examples, finding.count)))
+        });
+        // The zone already stands among the notes of each file.
+        let receipts = self.receipts.iter().filter(|receipt| receipt.kind != "zone_assumed");
+        let rows: Vec<_> =
+            found.chain(receipts.map(|receipt| row(&receipt.kind, receipt.count, receipt.message.clone()))).collect();
+        if rows.is_empty() {
+            return "No missing days, events outside Sessions, crossed quotes or suspected splits.\n".into();
+        }
+        format!("Findings\n{}", table("lrl", &rows))
+    }
+}
+
+impl Reading {
+    /// Groups files by their notes.
+    pub fn of(files: impl IntoIterator<Item = (String, impl IntoIterator<Item = String>)>) -> Vec<Self> {
+        let mut groups: IndexMap<Vec<String>, Vec<String>> = IndexMap::new();
+        for (file, notes) in files {
+            groups.entry(notes.into_iter().collect()).or_default().push(file);
+        }
+        groups.into_iter().map(|(notes, files)| Self { files, notes }).collect()
+    }
+}
+
+fn symbol_row((symbol, holding): (&Symbol, &Holding)) -> Vec<String> {
+    let expiries = match (holding.expiries.first(), holding.expiries.last()) {
+        (Some(first), Some(last)) if first != last => format!("{} expiries, {first} to {last}", holding.expiries.len()),
+        (Some(only), _) => format!("expiring {only}"),
+        _ => return vec![symbol.to_string(), counted(holding.events, "event")],
+    };
+    let (events, contracts) = (counted(holding.option_events, "event"), counted(holding.contracts, "contract"));
+    vec![symbol.to_string(), counted(holding.events, "event"), format!("options: {events}, {contracts}, {expiries}")]
+}
+
+fn some_of(examples: &[String], count: u64) -> String {
+    let more = if count > MOST_EXAMPLES as u64 { ", …" } else { "" };
+    examples[..examples.len().min(MOST_EXAMPLES)].join(", ") + more
+}
+
+fn rest(count: usize, noun: &str) -> String {
+    match count.saturating_sub(MOST_ROWS) {
+        0 => String::new(),
+        more => format!("  and {}; --json lists them all\n", counted(more, &format!("other {noun}"))),
+    }
+}
