@@ -7,7 +7,7 @@ use super::builder::{Builder, Reading};
 use super::ledger::Ledger;
 use super::source::{Pass, Source};
 use super::stream::{Rows, Stream};
-use super::{TapeError, text};
+use super::{TapeError, lean, text};
 use crate::market::Symbol;
 
 /// Turns one format's bytes into calls of a `Builder`.
@@ -37,7 +37,8 @@ pub struct Reader {
 
 impl Reader {
     pub fn open(source: &Source, pass: Pass, reading: Reading, ledger: Rc<Ledger>) -> Result<Self, TapeError> {
-        let decoder = text::open(source, pass, &ledger.options)?;
+        let decoder =
+            lean::open(source, pass, &ledger)?.map_or_else(|| text::open(source, pass, &ledger.options), Ok)?;
         Ok(Self { decoder, builder: Builder::new(source, pass, reading, ledger), ended: false })
     }
 

@@ -4,12 +4,14 @@
 //! dates are written and whether it is in order. Then its format's `decoder` hands rows to a `builder` of events,
 //! a file that needs it goes through `sort`, the files `merge`, and the `gate` checks what comes out.
 
+mod archive;
 mod builder;
 mod clock;
 mod columns;
 mod decoder;
 mod error;
 mod gate;
+mod lean;
 mod ledger;
 mod merge;
 mod notes;
@@ -19,6 +21,7 @@ mod order;
 mod record;
 mod sort;
 mod source;
+mod span;
 mod stamp;
 mod steps;
 mod stream;
@@ -134,6 +137,7 @@ fn read_all(
     recycled: &Receiver<Batch>,
 ) -> Result<Delivery, TapeError> {
     let ledger = Ledger::new(options);
+    let sources = Source::unzip(sources)?;
     let mut gate = Gate::new(&sources, ledger.clone());
     let files = sources.into_iter().map(|source| survey::plan(source, &ledger));
     let mut stream = merge::merged(files.collect::<Result<_, _>>()?);

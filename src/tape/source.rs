@@ -1,23 +1,40 @@
 //! From the words on a command line to files that can be read more than once.
 
 use std::fs::{self, File};
-use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
+use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use flate2::bufread::MultiGzDecoder;
-
-use super::TapeError;
+use super::archive::{self, Entry, MAGIC_BYTES, Packing};
+use super::span::{Handle, Span};
+use super::{TapeError, lean};
 use crate::market::Symbol;
 
-const GZIP_MAGIC: [u8; 2] = [0x1f, 0x8b];
-const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
+/// With more files than this, none is held open between reads.
+const MAX_OPEN_FILES: usize = 32;
 /// Deep enough for any archive, and an end to links that lead in a circle.
 const MAX_FOLDER_DEPTH: usize = 32;
 /// Endings of files that lie beside tapes in a folder and are none.
-const NOT_TAPES: [&str; 10] = ["md", "kst", "kestrel", "html", "pdf", "png", "py", "ipynb", "ini", "checksum"];
+const NOT_TAPES: [&str; 13] =
+    ["md", "kst", "kestrel", "html", "pdf", "png", "py", "ipynb", "ini", "checksum", "md5", "sha1", "sha256"];
+/// Beginnings of the names of such files and folders.
+const ASIDES: [&str; 13] = [
+    ".",
+    "~$",
+    "__macosx",
+    "thumbs.db",
+    "readme",
+    "license",
+    "checksum",
+    "md5sum",
+    "sha256sum",
+    "manifest.json",
+    "metadata.json",
+    "condition.json",
+    "symbology.",
+];
 
 /// What the reading thread and its `Tape` both see.
 #[derive(Default)]
@@ -36,6 +53,7 @@ pub struct Source {
     /// From `SYMBOL=path`.
     pub symbol: Option<Symbol>,
     origin: Origin,
+    one_of_many: bool,
     meter: Arc<Meter>,
 }
 
@@ -45,6 +63,8 @@ enum Origin {
     Pipe(Option<PathBuf>, OnceLock<File>),
     /// Standard input as it comes, and the bytes that surveys have taken from it.
     Live(Arc<Mutex<Vec<u8>>>),
+    /// A file in a zip, and its path as if the zip were a folder.
+    Entry(Arc<Source>, Entry, PathBuf),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,10 +94,78 @@ impl Source {
             for origin in found {
                 let name = origin.path().map_or("standard input".into(), |path| path.display().to_string());
                 let index = sources.len() as u32;
-                sources.push(Self { index, name, symbol: symbol.clone(), origin, meter: meter.clone() });
+                sources.push(Self {
+                    index,
+                    name,
+                    symbol: symbol.clone(),
+                    origin,
+                    one_of_many: false,
+                    meter: meter.clone(),
+                });
             }
         }
         Ok(sources)
+    }
+
+    /// Puts the entries of each zip in its place. This may wait for standard input.
+    pub fn unzip(files: Vec<Self>) -> Result<Vec<Self>, TapeError> {
+        let mut sources = Vec::new();
+        for file in files {
+            match file.entries().map_err(|error| unreadable(&file.name, &error))? {
+                None => sources.push(file),
+                Some(none) if none.is_empty() => return Err(TapeError::in_file(&file.name, "this zip holds no tapes")),
+                Some(entries) => {
+                    let zip = Arc::new(file);
+                    sources.extend(entries.into_iter().map(|entry| Self::in_zip(&zip, entry)));
+                }
+            }
+        }
+        let one_of_many = sources.len() > MAX_OPEN_FILES;
+        Ok(sources.into_iter().zip(0..).map(|(source, index)| Self { index, one_of_many, ..source }).collect())
+    }
+
+    /// Nothing unless it is a zip.
+    fn entries(&self) -> io::Result<Option<Vec<Entry>>> {
+        if self.packing()? != Some(Packing::Zip) {
+            return Ok(None);
+        }
+        let wanted = |name: &str| !has_other_ending(name) && name.split('/').all(|part| part == "." || !is_aside(part));
+        archive::entries(self.on_disk()?, wanted).map(Some)
+    }
+
+    fn in_zip(zip: &Arc<Self>, entry: Entry) -> Self {
+        let name = format!("{}/{}", zip.name, entry.name);
+        let origin = Origin::Entry(zip.clone(), entry, name.clone().into());
+        Self { name, symbol: zip.symbol.clone(), origin, meter: zip.meter.clone(), ..**zip }
+    }
+
+    fn packing(&self) -> io::Result<Option<Packing>> {
+        match self.origin {
+            Origin::Live(_) => Ok(None),
+            Origin::Entry(..) => Ok(Some(Packing::Zip)),
+            Origin::File(_) | Origin::Pipe(..) => {
+                let mut start = Vec::new();
+                self.on_disk()?.take(MAGIC_BYTES).read_to_end(&mut start)?;
+                Ok(Packing::of(&start))
+            }
+        }
+    }
+
+    /// Reads a packed file to its end, where its checksum is.
+    pub fn verify(&self) -> Result<(), TapeError> {
+        let unreadable = |error| unreadable(&self.name, &error);
+        if self.packing().map_err(unreadable)?.is_some() {
+            io::copy(&mut self.open(Pass::Survey)?, &mut io::sink()).map_err(unreadable)?;
+        }
+        Ok(())
+    }
+
+    pub fn path(&self) -> Option<&Path> {
+        self.origin.path()
+    }
+
+    pub fn is_entry(&self) -> bool {
+        matches!(self.origin, Origin::Entry(..))
     }
 
     pub fn is_live(&self) -> bool {
@@ -97,31 +185,24 @@ impl Source {
     pub fn open(&self, pass: Pass) -> Result<Box<dyn Read>, TapeError> {
         let unreadable = |error| unreadable(&self.name, &error);
         let inner = self.bytes(pass).map_err(unreadable)?;
-        let mut bytes = BufReader::with_capacity(1 << 16, Metered { inner, pass, meter: self.meter.clone() });
-        let start = bytes.fill_buf().map_err(unreadable)?;
-        Ok(if start.starts_with(&GZIP_MAGIC) {
-            Box::new(MultiGzDecoder::new(bytes))
-        } else if start.starts_with(&ZSTD_MAGIC) {
-            Box::new(zstd::Decoder::with_buffer(bytes).map_err(unreadable)?)
-        } else {
-            Box::new(bytes)
-        })
+        let mut bytes: Box<dyn Read> = Box::new(Metered { inner, pass, meter: self.meter.clone() });
+        if let Origin::Entry(_, entry, _) = &self.origin {
+            bytes = entry.content(bytes);
+        }
+        archive::unpacked(BufReader::with_capacity(1 << 16, bytes)).map_err(unreadable)
     }
 
     fn bytes(&self, pass: Pass) -> io::Result<Box<dyn Read>> {
+        let span = |file: &Self, unread| {
+            let handle = match &file.origin {
+                Origin::File(path) if self.one_of_many => Handle::Closed(path.clone()),
+                _ => Handle::Open(file.on_disk()?),
+            };
+            io::Result::Ok(Box::new(Span { handle, unread }))
+        };
         Ok(match &self.origin {
-            Origin::File(path) => Box::new(File::open(path)?),
-            Origin::Pipe(path, copy) => {
-                let mut file = match copy.get() {
-                    Some(file) => file.try_clone()?,
-                    None => {
-                        let file = self.copy_pipe(path.as_deref())?;
-                        copy.get_or_init(|| file).try_clone()?
-                    }
-                };
-                file.rewind()?;
-                Box::new(file)
-            }
+            Origin::File(_) | Origin::Pipe(..) => span(self, 0..u64::MAX)?,
+            Origin::Entry(zip, entry, _) => span(zip, entry.span.clone())?,
             Origin::Live(taken) => {
                 let again = Cursor::new(taken.lock().unwrap_or_else(PoisonError::into_inner).clone());
                 match pass {
@@ -130,6 +211,23 @@ impl Source {
                 }
             }
         })
+    }
+
+    /// A file, or the copy of a pipe, from its start.
+    fn on_disk(&self) -> io::Result<File> {
+        let mut file = match &self.origin {
+            Origin::File(path) => File::open(path)?,
+            Origin::Pipe(path, copy) => match copy.get() {
+                Some(file) => file.try_clone()?,
+                None => {
+                    let file = self.copy_pipe(path.as_deref())?;
+                    copy.get_or_init(|| file).try_clone()?
+                }
+            },
+            Origin::Live(_) | Origin::Entry(..) => return Err(io::ErrorKind::NotSeekable.into()),
+        };
+        file.rewind()?;
+        Ok(file)
     }
 
     fn copy_pipe(&self, path: Option<&Path>) -> io::Result<File> {
@@ -147,17 +245,18 @@ impl Source {
 impl Origin {
     fn path(&self) -> Option<&Path> {
         match self {
-            Self::File(path) | Self::Pipe(Some(path), _) => Some(path),
+            Self::File(path) | Self::Pipe(Some(path), _) | Self::Entry(.., path) => Some(path),
             Self::Pipe(None, _) | Self::Live(_) => None,
         }
     }
 }
 
 pub fn unreadable(name: &str, error: &io::Error) -> TapeError {
-    use io::ErrorKind::{InvalidData, InvalidInput, NotFound, UnexpectedEof};
+    use io::ErrorKind::{InvalidData, InvalidInput, NotFound, Other, UnexpectedEof};
     let cause = match error.kind() {
         NotFound => "there is no such file or folder".into(),
-        UnexpectedEof | InvalidInput | InvalidData => {
+        // zstd gives its faults no kind.
+        UnexpectedEof | InvalidInput | InvalidData | Other => {
             format!("the archive is cut short or damaged ({error}); fetch or pack it again")
         }
         _ => format!("cannot be read: {error}"),
@@ -202,9 +301,17 @@ fn walk(path: &Path, depth: usize, meter: &Meter, found: &mut Vec<Origin>) -> Re
 
 /// Whether something in a folder is read with it.
 pub fn may_be_tape(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-    let aside = [".", "~$", "__macosx", "readme", "license"].iter().any(|start| name.starts_with(start));
-    !aside && !name.rsplit_once('.').is_some_and(|(_, ending)| path.is_file() && NOT_TAPES.contains(&ending))
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    !(is_aside(&name) || (has_other_ending(&name) && path.is_file()))
+}
+
+fn is_aside(name: &str) -> bool {
+    let name = name.to_lowercase();
+    ASIDES.iter().any(|start| name.starts_with(start)) || lean::holds_no_prices(&name)
+}
+
+fn has_other_ending(name: &str) -> bool {
+    name.to_lowercase().rsplit_once('.').is_some_and(|(_, ending)| NOT_TAPES.contains(&ending))
 }
 
 /// Counts the bytes of the final pass, and fails once nobody waits for them.

@@ -31,6 +31,10 @@ pub fn plan(source: Source, ledger: &Rc<Ledger>) -> Result<Pending, TapeError> {
     };
     let ledger = ledger.clone();
     Ok(Pending::new(order.earliest.filter(|_| !source.is_live()).unwrap_or(Timestamp::EARLIEST), move || {
+        // Reading may end before the checksum that would show the rows until then to be damaged.
+        if ledger.options.until.is_some() {
+            source.verify()?;
+        }
         let mut reader = Reader::open(&source, Pass::Final, reading, ledger.clone())?;
         super::notes::of_survey(&ledger, &source.name, reading, arrangement);
         match arrangement {

@@ -1,6 +1,7 @@
 //! Visits to the built binary, as a user would make them.
 
 mod agent;
+mod archives;
 mod check;
 mod docs;
 mod eval;

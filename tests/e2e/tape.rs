@@ -103,7 +103,7 @@ fn refusals_name_the_place_the_cause_and_the_mend() {
     let cases: Vec<(&str, Vec<u8>, &str)> = vec![
         ("empty", vec![], ""),
         ("header alone", HEADER.into(), ""),
-        ("binary", b"PK\x03\x04\0\0".into(), ""),
+        ("binary", b"BM\x03\x04\0\0".into(), ""),
         ("cut gzip", packed[..packed.len() - 4].into(), ""),
         ("long line", format!("{HEADER}\n{}\n", "9".repeat((1 << 20) + 1)).into(), ""),
         ("no header", ROWS.join("\n").into(), ""),

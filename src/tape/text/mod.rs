@@ -11,12 +11,12 @@ mod lines;
 mod mark;
 mod scan;
 
+pub use lines::Lines;
 pub use mark::DecimalMark;
 
 use super::decoder::Decoder;
 use super::source::{Pass, Source};
 use super::{TapeError, TapeOptions};
-use lines::Lines;
 
 /// The decoder that suits the first line that says anything.
 pub fn open(source: &Source, pass: Pass, options: &TapeOptions) -> Result<Box<dyn Decoder>, TapeError> {
