@@ -31,7 +31,8 @@ pub fn summary(sessions: &[Blotter]) -> String {
     holders.dedup();
     list("still holding", holders);
     let mut receipts = Vec::new();
-    for receipt in sessions.iter().flat_map(|session| &session.receipts).filter(|receipt| is_told(&receipt.kind)) {
+    for receipt in sessions.iter().flat_map(|session| session.receipts.iter()).filter(|receipt| is_told(&receipt.kind))
+    {
         Receipt::tally(&mut receipts, &receipt.kind, receipt.count, String::new);
     }
     list("receipts", receipts.iter().map(|it| format!("{} x{}", it.kind, compact(it.count as f64))).collect());

@@ -35,7 +35,7 @@ impl Checker<'_> {
             let side = self.side(leg)?;
             Some(Leg { span: leg.span, side, size: size?, option: option? })
         }));
-        Some(Ticket { span: written.span, legs: legs?, pricing: pricing? })
+        Some(Ticket { legs: legs?, pricing: pricing? })
     }
 
     fn side(&mut self, leg: &ast::Leg) -> Option<Side> {

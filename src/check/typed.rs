@@ -127,7 +127,6 @@ impl std::hash::Hash for Clock {
 
 #[derive(Clone, Debug)]
 pub struct Ticket {
-    pub span: Span,
     pub legs: Vec<Leg>,
     pub pricing: Pricing,
 }

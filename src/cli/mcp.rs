@@ -7,7 +7,6 @@ use super::document;
 use super::failure::Failure;
 use super::run_flags::SettingsFlags;
 use super::tape_flags::TapeFlags;
-use crate::author::screen;
 use crate::market::Calendar;
 use crate::mcp::{self, Launch, Shelf};
 
@@ -32,7 +31,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     if arguments.document.as_ref().is_some_and(|path| path == "-") {
         return Err(Failure::Usage("standard input carries the protocol; give --document a file".into()));
     }
-    let load = |path| document::accept(screen(document::analyse(path, &[])?));
+    let load = |path| document::load_runnable(path, &[], true);
     let envelope = arguments.document.as_deref().map(load).transpose()?;
     let options = arguments.tape.options(Calendar::Nyse, Vec::new());
     let shelf = Shelf::open(&arguments.tapes, options, envelope.as_ref().map(|envelope| envelope.calendar))

@@ -1,11 +1,13 @@
 //! A run's result, computed from its Sessions' Blotters in order.
 
+use std::sync::Arc;
+
 use indexmap::IndexMap;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use crate::market::{Money, Number, Overflow, Price, Quantity, Receipt};
-use crate::session::{Blotter, FORMAT, Settings};
+use crate::market::{Money, Number, Overflow, Price, Quantity, Receipt, Symbol};
+use crate::session::{Activity, Blotter, FORMAT, Settings, Settlement};
 
 /// What a whole run did. As JSON, it is what `kestrelc run --json` prints.
 #[derive(Clone, Debug, Serialize)]
@@ -39,6 +41,9 @@ pub struct InstanceBlotter {
     pub receipts: Vec<Receipt>,
     /// One for each market day.
     pub sessions: Vec<Blotter>,
+    /// How far each plan came towards trading.
+    #[serde(skip)]
+    pub(crate) activity: IndexMap<Arc<str>, Activity>,
 }
 
 /// Figures about a run's closed round trips.
@@ -56,18 +61,18 @@ impl InstanceBlotter {
         sessions: Vec<Blotter>,
         receipts: Vec<Receipt>,
         settings: &Settings,
-        baseline_symbols: usize,
+        totals: Totals,
     ) -> Result<Self, Overflow> {
         let ids = sessions
             .iter()
             .fold(Sha256::new(), |ids, session| ids.chain_update(&session.sim_run_id).chain_update("\n"));
         let trades = || sessions.iter().flat_map(|session| &session.trades).map(|trade| trade.pnl);
         let pnl: Money = sessions.iter().map(|session| session.pnl).sum();
-        let baseline_pnl = baseline_pnl(&sessions, settings.cash, baseline_symbols)?;
+        let baseline_pnl = totals.baseline_pnl(settings.cash)?;
         Ok(Self {
             format: FORMAT,
             instance_run_id: format!("{:x}", ids.finalize()),
-            events: sessions.iter().map(|session| session.settlement.events).sum(),
+            events: totals.events,
             pnl,
             realized_pnl: trades().sum(),
             fees: sessions.iter().flat_map(|session| &session.fills).map(|fill| fill.fee).sum(),
@@ -82,25 +87,52 @@ impl InstanceBlotter {
             },
             receipts,
             sessions,
+            activity: totals.activity,
         })
     }
 }
 
 fn max_drawdown(sessions: &[Blotter], cash: Money) -> Money {
-    let ranges = sessions.iter().map(|session| session.settlement.equity);
+    let ranges = sessions.iter().map(|session| session.equity);
     let (_, deepest) = ranges.fold((cash, Money::ZERO), |(peak, deepest), equity| {
         (peak.max(equity.high), deepest.max(equity.drawdown).max(peak - equity.low))
     });
     deepest
 }
 
-fn baseline_pnl(sessions: &[Blotter], cash: Money, symbols: usize) -> Result<Money, Overflow> {
-    let mut prices: IndexMap<_, (Price, Price)> = IndexMap::new();
-    for (symbol, first, last) in sessions.iter().flat_map(|session| &session.settlement.baseline) {
-        prices.entry(symbol).or_insert((*first, *last)).1 = *last;
+/// What is summed of the Sessions' settlements as they come.
+#[derive(Default)]
+pub struct Totals {
+    events: u64,
+    /// How many symbols buying and holding would buy.
+    baseline_symbols: usize,
+    /// The first and the latest price of each.
+    baseline: IndexMap<Symbol, (Price, Price)>,
+    activity: IndexMap<Arc<str>, Activity>,
+}
+
+impl Totals {
+    pub fn new(baseline_symbols: usize) -> Self {
+        Self { baseline_symbols, ..Self::default() }
     }
-    let gains = prices.values().map(|(first, last)| {
-        cash.share(Quantity((*last - *first).billionths()), Quantity(first.billionths() * symbols as i128))
-    });
-    gains.sum()
+
+    pub fn add(&mut self, settlement: Settlement) {
+        self.events += settlement.events;
+        for (symbol, first, last) in settlement.baseline {
+            self.baseline.entry(symbol).or_insert((first, last)).1 = last;
+        }
+        for (plan, activity) in settlement.activity {
+            *self.activity.entry(plan).or_default() += activity;
+        }
+    }
+
+    fn baseline_pnl(&self, cash: Money) -> Result<Money, Overflow> {
+        let gains = self.baseline.values().map(|(first, last)| {
+            cash.share(
+                Quantity((*last - *first).billionths()),
+                Quantity(first.billionths() * self.baseline_symbols as i128),
+            )
+        });
+        gains.sum()
+    }
 }

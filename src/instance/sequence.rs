@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::attend;
+use super::blotter::Totals;
 use super::coarseness::{self, Tested};
 use super::day::{Placing, missing_days, normalise, placing, session_from};
 use super::{Cut, InstanceBlotter, Listener, RunError};
@@ -55,8 +56,7 @@ pub struct Instance {
     counsel: Option<Box<dyn Counsel>>,
     listener: Option<Box<dyn Listener>>,
     cut: Option<Cut>,
-    /// The symbols that buying and holding would buy.
-    baseline_symbols: usize,
+    totals: Totals,
 }
 
 enum Stage {
@@ -70,7 +70,7 @@ impl Instance {
     pub fn new(document: Arc<Checked>, settings: Settings, period: Period, mode: Mode) -> Self {
         Self {
             calendar: document.calendar,
-            baseline_symbols: document.using.pairs.len(),
+            totals: Totals::new(document.using.pairs.len()),
             counsel: None,
             listener: None,
             cut: None,
@@ -139,7 +139,7 @@ impl Instance {
         self.close_session()?;
         let (blotters, receipts) = (std::mem::take(&mut self.blotters), std::mem::take(&mut self.receipts));
         self.counsel.iter_mut().for_each(|counsel| counsel.conclude(&blotters));
-        InstanceBlotter::new(blotters, receipts, &self.settings, self.baseline_symbols)
+        InstanceBlotter::new(blotters, receipts, &self.settings, std::mem::take(&mut self.totals))
             .map_err(|overflow| RunError(overflow.to_string()))
     }
 
@@ -316,7 +316,11 @@ impl Instance {
         std::mem::swap(&mut self.tick, &mut self.closing_tick);
         if let Stage::Open(core) = std::mem::replace(&mut self.stage, Stage::Stopped) {
             let closed = core.close().map_err(|error| RunError::at(hours.close, error))?;
-            if let Some(blotter) = closed.blotter {
+            if let Some((mut blotter, settlement)) = closed.blotter {
+                self.totals.add(settlement);
+                if let Some(last) = self.blotters.last().filter(|last| last.receipts == blotter.receipts) {
+                    blotter.receipts = last.receipts.clone();
+                }
                 self.hand_over(BusLines { ordinal: blotter.ordinal, bytes: closed.lines, is_end: true })?;
                 self.blotters.push(blotter);
             }

@@ -35,7 +35,7 @@ pub fn summary(result: &InstanceBlotter) -> String {
     let mut text = author::summary(&result.sessions);
     text += &format!("\nmax drawdown {drawdown}, buy and hold {baseline}, alpha {alpha}");
     for kind in ["entry_refused", "stand_down"] {
-        let mut receipts = result.sessions.iter().flat_map(|session| &session.receipts);
+        let mut receipts = result.sessions.iter().flat_map(|session| session.receipts.iter());
         if let Some(first) = receipts.find(|receipt| receipt.kind == kind) {
             text += &format!("\nfirst {kind}: {}", compact_all(&first.message));
         }

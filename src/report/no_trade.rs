@@ -1,26 +1,20 @@
 //! Says why a plan made no trade, and what would mend it.
 
-use indexmap::IndexMap;
-
 use super::table::counted;
 use crate::instance::InstanceBlotter;
 use crate::session::Activity;
 
 /// Each plan that never had a fill, with the reason.
 pub fn idle_plans(result: &InstanceBlotter) -> Vec<(&str, String)> {
-    let mut plans: IndexMap<&str, Activity> = IndexMap::new();
-    for (name, activity) in result.sessions.iter().flat_map(|session| &session.settlement.activity) {
-        *plans.entry(name).or_default() += *activity;
-    }
-    let idle = plans.into_iter().filter(|(_, activity)| activity.filled == 0);
-    idle.map(|(name, activity)| (name, reason(name, &activity, result))).collect()
+    let idle = result.activity.iter().filter(|(_, activity)| activity.filled == 0);
+    idle.map(|(name, activity)| (&**name, reason(name, activity, result))).collect()
 }
 
 fn reason(name: &str, activity: &Activity, result: &InstanceBlotter) -> String {
     let times = |count: u64| if count == 1 { "once".into() } else { counted(count, "time") };
     match *activity {
         Activity { refused: refused @ 1.., .. } => {
-            let mut receipts = result.sessions.iter().flat_map(|session| &session.receipts);
+            let mut receipts = result.sessions.iter().flat_map(|session| session.receipts.iter());
             let why = receipts.find_map(|receipt| {
                 receipt.message.strip_prefix(name)?.strip_prefix(": ").filter(|_| receipt.kind == "entry_refused")
             });

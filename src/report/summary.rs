@@ -112,7 +112,7 @@ fn held(last: &Blotter) -> String {
 }
 
 fn without_trades(result: &InstanceBlotter) -> String {
-    if result.sessions.iter().all(|session| session.settlement.activity.is_empty()) {
+    if result.activity.is_empty() {
         return "No trade\n  The document has no PLAN. Add one, such as `PLAN first budget 0.5R DO buy 1`.\n".into();
     }
     let rows = idle_plans(result).into_iter().map(|(plan, reason)| vec![plan.to_owned(), reason]);
@@ -122,7 +122,7 @@ fn without_trades(result: &InstanceBlotter) -> String {
 /// Refusals that the section above has quoted are left out, as is financing where nothing was carried.
 fn receipts(result: &InstanceBlotter) -> String {
     let mut receipts = Vec::new();
-    for receipt in result.sessions.iter().flat_map(|session| &session.receipts).chain(&result.receipts) {
+    for receipt in result.sessions.iter().flat_map(|session| session.receipts.iter()).chain(&result.receipts) {
         Receipt::tally(&mut receipts, &receipt.kind, receipt.count, || receipt.message.clone());
     }
     let carries = result.sessions.iter().rev().skip(1).any(|session| !session.positions.is_empty());

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::bus::{Reason, Record, Settlement};
+use super::bus::{EquityRange, Reason, Record, Settlement};
 use crate::check::typed::Side;
 use crate::market::{Money, Price, Quantity, Receipt, Symbol, Timestamp};
 
@@ -29,11 +29,11 @@ pub struct Blotter {
     /// The times at which an author was woken.
     pub wakes: Vec<Wake>,
     /// What it assumed, skipped or refused: one of each kind, with the first message.
-    pub receipts: Vec<Receipt>,
+    pub receipts: Arc<[Receipt]>,
     #[serde(skip)]
     pub(crate) trades: Vec<RoundTrip>,
     #[serde(skip)]
-    pub(crate) settlement: Settlement,
+    pub(crate) equity: EquityRange,
 }
 
 /// One leg, traded.
@@ -89,20 +89,37 @@ pub struct RoundTrip {
     pub pnl: Money,
 }
 
-impl Blotter {
-    pub(super) fn absorb(&mut self, record: Record) {
+/// A Blotter whose Session is still open.
+#[derive(Default)]
+pub struct OpenBlotter {
+    pub blotter: Blotter,
+    receipts: Vec<Receipt>,
+    settlement: Settlement,
+}
+
+impl OpenBlotter {
+    pub fn absorb(&mut self, record: Record) {
+        let blotter = &mut self.blotter;
         match record {
-            Record::Session { ordinal, date, .. } => (self.ordinal, self.date) = (ordinal, date),
-            Record::Fill(fill) => self.fills.push(fill),
-            Record::Trade { pnl, .. } => self.trades.push(RoundTrip { fills_before: self.fills.len(), pnl }),
+            Record::Session { ordinal, date, .. } => (blotter.ordinal, blotter.date) = (ordinal, date),
+            Record::Fill(fill) => blotter.fills.push(fill),
+            Record::Trade { pnl, .. } => blotter.trades.push(RoundTrip { fills_before: blotter.fills.len(), pnl }),
             Record::Receipt { kind, count, message, .. } => Receipt::tally(&mut self.receipts, kind, count, || message),
-            Record::Wake(wake) => self.wakes.push(wake),
-            Record::Settle(mut settlement) => {
-                (self.pnl, self.gap_pnl) = (settlement.equity.close - settlement.equity.open, settlement.gap_pnl);
-                self.positions = std::mem::take(&mut settlement.positions);
-                self.settlement = settlement;
-            }
+            Record::Wake(wake) => blotter.wakes.push(wake),
+            Record::Settle(settlement) => self.settlement = settlement,
             _ => {}
         }
+    }
+
+    /// A long run keeps every Blotter, so each is made small. The rest of the settlement goes into totals.
+    pub fn close(self, sim_run_id: String) -> (Blotter, Settlement) {
+        let Self { mut blotter, receipts, mut settlement } = self;
+        blotter.fills.shrink_to_fit();
+        blotter.wakes.shrink_to_fit();
+        blotter.trades.shrink_to_fit();
+        let (equity, gap_pnl, positions) =
+            (settlement.equity, settlement.gap_pnl, std::mem::take(&mut settlement.positions));
+        let pnl = equity.close - equity.open;
+        (Blotter { sim_run_id, pnl, gap_pnl, positions, receipts: receipts.into(), equity, ..blotter }, settlement)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::blotter::{Blotter, Fill, HeldPosition, Wake};
+use super::blotter::{Blotter, Fill, HeldPosition, OpenBlotter, Wake};
 use super::carry::CarryRecord;
 use super::line::LineWriter;
 use super::news::News;
@@ -164,7 +164,7 @@ pub struct Bus {
     unread: LineWriter,
     /// Whether the bytes are kept until someone takes them.
     is_read: bool,
-    pub blotter: Blotter,
+    pub open: OpenBlotter,
     /// Kept only for an author.
     pub news: Option<News>,
 }
@@ -184,9 +184,9 @@ impl Bus {
             self.unread.bytes.clear();
         }
         if let Some(news) = &mut self.news {
-            news.absorb(&record, self.blotter.ordinal);
+            news.absorb(&record, self.open.blotter.ordinal);
         }
-        self.blotter.absorb(record);
+        self.open.absorb(record);
     }
 
     /// The lines written since the last call.
@@ -195,10 +195,8 @@ impl Bus {
         Some(std::mem::take(&mut self.unread.bytes)).filter(|_| self.is_read).unwrap_or_default()
     }
 
-    pub fn finish(mut self) -> (Blotter, Vec<u8>) {
+    pub fn finish(mut self) -> ((Blotter, Settlement), Vec<u8>) {
         let lines = self.take_lines();
-        self.blotter.sim_run_id = format!("{:x}", self.hash.finalize());
-        self.blotter.fills.shrink_to_fit();
-        (self.blotter, lines)
+        (self.open.close(format!("{:x}", self.hash.finalize())), lines)
     }
 }

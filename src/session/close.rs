@@ -18,7 +18,7 @@ pub const SUSPECT_GAP: f64 = 0.4;
 
 pub struct Closed {
     /// Empty if the Session did not trade.
-    pub blotter: Option<Blotter>,
+    pub blotter: Option<(Blotter, Settlement)>,
     /// The Bus's lines that had not been taken.
     pub lines: Vec<u8>,
     pub carry: SessionCarry,

@@ -225,7 +225,7 @@ impl SessionCore {
     }
 
     pub fn fills(&self) -> &[super::Fill] {
-        &self.bus.blotter.fills
+        &self.bus.open.blotter.fills
     }
 
     pub fn market(&mut self) -> &mut Market {

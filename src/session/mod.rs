@@ -40,7 +40,7 @@ mod windows;
 
 pub use self::core::{Mode, SessionCore};
 pub use blotter::{Blotter, Fill, HeldPosition, Wake};
-pub use bus::{FORMAT, Reason};
+pub use bus::{FORMAT, Reason, Settlement};
 pub use carry::SessionCarry;
 pub use close::SUSPECT_GAP;
 pub use news::{Happening, Item, is_told};

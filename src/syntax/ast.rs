@@ -300,7 +300,6 @@ pub struct Ticket {
     /// At least one.
     pub legs: Vec<Leg>,
     pub pricing: Option<Pricing>,
-    pub span: Span,
 }
 
 #[derive(Clone, Debug)]

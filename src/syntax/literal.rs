@@ -17,7 +17,10 @@ pub const UNITS: [(Unit, &str); 8] = [
 
 /// The digits and the unit of `1.5%`.
 pub fn split_unit(text: &str) -> (&str, &str) {
-    text.split_at(text.find(|c: char| !matches!(c, '0'..='9' | '.' | '$' | ':')).unwrap_or(text.len()))
+    // Frames write a tiny price as `1.2346e-5`, and agents copy it.
+    let exponent = text.find('-').map_or(0, |minus| minus + 1);
+    let end = text[exponent..].find(|c: char| !matches!(c, '0'..='9' | '.' | '$' | ':'));
+    text.split_at(end.map_or(text.len(), |end| exponent + end))
 }
 
 pub fn amount(text: &str) -> Option<Literal> {

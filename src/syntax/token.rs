@@ -13,7 +13,7 @@ pub enum Kind {
     #[regex("[Cc][Aa][Nn][Cc][Ee][Ll]-[Ii][Ff]")]
     Word,
     /// A number with whatever unit touches it.
-    #[regex(r"\$?([0-9]+(\.[0-9]+)?|\.[0-9]+)([A-Za-z_][0-9A-Za-z_]*|%)?")]
+    #[regex(r"\$?([0-9]+(\.[0-9]+)?|\.[0-9]+)([eE]-[0-9]+)?([A-Za-z_][0-9A-Za-z_]*|%)?")]
     Amount,
     #[regex("[0-9]+:[0-9]+(:[0-9]+)?[A-Za-z]*")]
     Clock,

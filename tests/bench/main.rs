@@ -3,12 +3,13 @@
 
 mod chain;
 mod check;
+mod memory;
 
 use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-const BENCHMARKS: &[(&str, fn())] = &[("check", check::run), ("chain", chain::run)];
+const BENCHMARKS: &[(&str, fn())] = &[("check", check::run), ("chain", chain::run), ("memory", memory::run)];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

@@ -21,3 +21,11 @@ fn a_frame_gives_the_prices_that_the_result_does() {
     let price = outcome.json()["sessions"][0]["fills"][0]["price"].as_str().unwrap().to_owned();
     outcome.says(&format!("09:31 fill a: SPY buy 3 @ {price} (entry)")).says(&format!("SPY long 3; basis {price} "));
 }
+
+#[test]
+fn a_tiny_price_can_be_copied_from_a_frame_into_a_document() {
+    let visit = Visit::new().file("tape.csv", "time,price\n2024-03-04T00:00:00Z,0.000012346\n");
+    let printed =
+        visit.run_with(&["eval", "spot == 1.2346e-5 AND spot < $2E-5", "tape.csv", "--crypto"], "").exits(0).stdout;
+    assert!(printed.ends_with(",true\n"), "{printed}");
+}

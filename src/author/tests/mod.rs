@@ -80,7 +80,7 @@ fn frames(document: &str, tape: &Synth) -> Vec<Frame> {
 }
 
 fn has_receipt(result: &InstanceBlotter, kind: &str) -> bool {
-    result.sessions.iter().flat_map(|session| &session.receipts).any(|receipt| receipt.kind == kind)
+    result.sessions.iter().flat_map(|session| session.receipts.iter()).any(|receipt| receipt.kind == kind)
 }
 
 fn transcript<'a>(frames: impl IntoIterator<Item = &'a Frame>) -> String {

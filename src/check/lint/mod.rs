@@ -84,7 +84,9 @@ impl Checker<'_> {
                 _ => {}
             }
         }
-        let unused = views.into_iter().filter(|name| !delivered.contains(&name.key()) && !self.is_doubtful(name));
+        // The first view serves the wakes that name none.
+        let unused =
+            views.into_iter().skip(1).filter(|name| !delivered.contains(&name.key()) && !self.is_doubtful(name));
         let warning = |name: &ast::Name| {
             Diagnostic::warning("W0201", name.span, format!("no wake delivers the view `{}`", name.text))
                 .label("defined here")

@@ -128,7 +128,9 @@ fn the_search_through_cases_is_bounded() {
 #[test]
 fn each_kind_of_unused_name_is_found() {
     assert_eq!(
-        codes("USING XYZ LET a = 1 PARAM b = 2 VIEW c levels VIEW d levels WAKE w every 1h DELIVER d"),
+        codes(
+            "USING XYZ LET a = 1 PARAM b = 2 VIEW first levels VIEW c levels VIEW d levels WAKE w every 1h DELIVER d"
+        ),
         "W0201 W0201 W0201"
     );
 }

@@ -98,9 +98,7 @@ fn ticket<'t>(values: &Values<'t>, pricing: Rule<'t, Pricing>) -> Rule<'t, Ticke
     let size = values.single.clone().due("a size such as `100`, `$5000` or `0.2R`");
     let leg = side.then(size).then(option_leg(values).or_not());
     let leg = leg.map_with(|((side, size), option), extra| Leg { side, size, option, span: span_of(extra.slice()) });
-    (leg.boxed().list().then(pricing.or_not()))
-        .map_with(|(legs, pricing), extra| Ticket { legs, pricing, span: span_of(extra.slice()) })
-        .boxed()
+    (leg.boxed().list().then(pricing.or_not())).map(|(legs, pricing)| Ticket { legs, pricing }).boxed()
 }
 
 fn option_leg<'t>(values: &Values<'t>) -> Rule<'t, OptionLeg> {
