@@ -97,11 +97,13 @@ impl TapeInfo {
 }
 
 impl Reading {
-    /// Groups files by their notes.
+    /// Groups files by their notes, of which the layout goes first.
     pub fn of(files: impl IntoIterator<Item = (String, impl IntoIterator<Item = String>)>) -> Vec<Self> {
         let mut groups: IndexMap<Vec<String>, Vec<String>> = IndexMap::new();
         for (file, notes) in files {
-            groups.entry(notes.into_iter().collect()).or_default().push(file);
+            let mut notes = Vec::from_iter(notes);
+            notes.sort_by_key(|note| !note.starts_with("layout"));
+            groups.entry(notes).or_default().push(file);
         }
         groups.into_iter().map(|(notes, files)| Self { files, notes }).collect()
     }
