@@ -12,7 +12,7 @@ use indexmap::IndexSet;
 use super::failure::Failure;
 use super::tape_flags::TapeFlags;
 use crate::market::{Batch, Calendar, Contract, Date, Duration, Price, Symbol};
-use crate::tape::{Expiries, Format, Listing, Synth, SynthKind, Tape, WriteError, Writer, bar_length};
+use crate::tape::{Expiries, Format, Listing, ParquetWriter, Synth, SynthKind, Tape, WriteError, Writer, bar_length};
 
 #[derive(Subcommand)]
 pub enum TapeCommand {
@@ -29,7 +29,7 @@ pub struct ConvertArguments {
     /// A file, a folder, - for standard input, or SYMBOL=path
     #[arg(required = true, value_name = "TAPE")]
     tapes: Vec<String>,
-    /// The format to write [default: jsonl if the output's name says so, else csv]
+    /// The format to write [default: jsonl or parquet if the output's name says so, else csv]
     #[arg(long, value_name = "FORMAT")]
     to: Option<FormatName>,
     /// Write to this file, gzipped if it ends in .gz [default: standard output]
@@ -109,6 +109,7 @@ enum ExpiriesName {
 enum FormatName {
     Csv,
     Jsonl,
+    Parquet,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -127,18 +128,13 @@ pub fn run(command: TapeCommand) -> Result<(), Failure> {
 }
 
 fn convert(arguments: &ConvertArguments) -> Result<(), Failure> {
-    let format = match arguments.to {
-        Some(FormatName::Csv) => Format::Csv,
-        Some(FormatName::Jsonl) => Format::JsonLines,
-        None => format_of(arguments.output.as_deref()),
-    };
+    let output = arguments.output.as_deref();
     let mut tape = Tape::open(&arguments.tapes, &arguments.flags.options(calendar(arguments.crypto), Vec::new()))?;
-    write_whole(arguments.output.as_deref(), |out| {
-        let (mut writer, mut batch) = (Writer::new(out, format), Batch::default());
-        while tape.next_batch(&mut batch)? {
-            writer.write(&batch)?;
-        }
-        Ok(())
+    write_whole(output, |out| match arguments.to {
+        Some(FormatName::Csv) => write_text(&mut tape, out, Format::Csv),
+        Some(FormatName::Jsonl) => write_text(&mut tape, out, Format::JsonLines),
+        None if !names_parquet(output) => write_text(&mut tape, out, format_of(output)),
+        Some(FormatName::Parquet) | None => write_parquet(&mut tape, out),
     })?;
     for receipt in tape.receipts() {
         let note = format!("{} ({}): {}", receipt.kind, receipt.count, receipt.message);
@@ -147,9 +143,30 @@ fn convert(arguments: &ConvertArguments) -> Result<(), Failure> {
     Ok(())
 }
 
+fn write_text(tape: &mut Tape, out: &mut dyn Write, format: Format) -> Result<(), WriteError> {
+    let (mut writer, mut batch) = (Writer::new(out, format), Batch::default());
+    while tape.next_batch(&mut batch)? {
+        writer.write(&batch)?;
+    }
+    Ok(())
+}
+
+fn write_parquet(tape: &mut Tape, out: &mut dyn Write) -> Result<(), WriteError> {
+    let (mut writer, mut batch) = (ParquetWriter::new(out)?, Batch::default());
+    while tape.next_batch(&mut batch)? {
+        writer.write(&batch)?;
+    }
+    Ok(writer.finish()?)
+}
+
 fn synth(arguments: &SynthArguments) -> Result<(), Failure> {
     let synth = arguments.checked().map_err(|fault| Failure::Usage(fault.into()))?;
     let file = arguments.output.as_deref().filter(|path| *path != Path::new("-"));
+    if names_parquet(file) {
+        return Err(Failure::Usage(
+            "synth writes CSV or JSON Lines; `kestrelc tape convert` makes Parquet of either".into(),
+        ));
+    }
     let mixes_kinds = synth.listing.is_some() && synth.kind != SynthKind::Quotes;
     if mixes_kinds && file.is_some() && format_of(file) == Format::Csv {
         let mend = "end the output's name in .jsonl, or pass --kind quotes";
@@ -237,6 +254,10 @@ fn symbol(text: &str) -> Result<Symbol, &'static str> {
 
 fn calendar(crypto: bool) -> Calendar {
     if crypto { Calendar::Crypto } else { Calendar::Nyse }
+}
+
+fn names_parquet(path: Option<&Path>) -> bool {
+    path.is_some_and(|path| path.to_string_lossy().to_lowercase().trim_end_matches(".gz").ends_with(".parquet"))
 }
 
 fn format_of(path: Option<&Path>) -> Format {

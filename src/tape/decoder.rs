@@ -1,11 +1,14 @@
 //! What every format of file provides, and the choice among them.
 
+use std::io::Read;
 use std::mem;
 use std::rc::Rc;
 
 use super::builder::{Builder, Reading};
+use super::dbn::{self, Dbn};
 use super::ledger::Ledger;
-use super::source::{Pass, Source};
+use super::parquet::{self, Parquet};
+use super::source::{Pass, Source, unreadable};
 use super::stream::{Rows, Stream};
 use super::{TapeError, lean, text};
 use crate::market::Symbol;
@@ -37,8 +40,7 @@ pub struct Reader {
 
 impl Reader {
     pub fn open(source: &Source, pass: Pass, reading: Reading, ledger: Rc<Ledger>) -> Result<Self, TapeError> {
-        let decoder =
-            lean::open(source, pass, &ledger)?.map_or_else(|| text::open(source, pass, &ledger.options), Ok)?;
+        let decoder = lean::open(source, pass, &ledger)?.map_or_else(|| by_content(source, pass, &ledger), Ok)?;
         Ok(Self { decoder, builder: Builder::new(source, pass, reading, ledger), ended: false })
     }
 
@@ -61,4 +63,15 @@ impl Stream for Reader {
         mem::swap(rows, &mut self.builder.rows);
         Ok(!rows.events.is_empty())
     }
+}
+
+/// The decoder that the first bytes call for, whatever the file's name.
+fn by_content(source: &Source, pass: Pass, ledger: &Ledger) -> Result<Box<dyn Decoder>, TapeError> {
+    let mut start = Vec::new();
+    source.open(Pass::Survey)?.take(4).read_to_end(&mut start).map_err(|error| unreadable(&source.name, &error))?;
+    Ok(match &start[..] {
+        parquet::MAGIC => Box::new(Parquet::open(source, pass, ledger)?),
+        start if dbn::is_magic(start) => Box::new(Dbn::open(source, pass, ledger)?),
+        _ => text::open(source, pass, &ledger.options)?,
+    })
 }

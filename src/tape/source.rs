@@ -168,6 +168,12 @@ impl Source {
         matches!(self.origin, Origin::Entry(..))
     }
 
+    /// The file as it lies on the disk, if it does.
+    pub fn file(&self) -> Option<File> {
+        let Origin::File(path) = &self.origin else { return None };
+        File::open(path).ok()
+    }
+
     pub fn is_live(&self) -> bool {
         matches!(self.origin, Origin::Live(_))
     }

@@ -194,7 +194,7 @@ impl Row<'_> {
     }
 }
 
-fn length(event: &Event, bar: &Bar) -> Duration {
+pub(super) fn length(event: &Event, bar: &Bar) -> Duration {
     if bar.daily { Duration::DAY } else { event.time - bar.start }
 }
 

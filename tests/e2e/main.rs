@@ -2,6 +2,7 @@
 
 mod agent;
 mod archives;
+mod binary_tapes;
 mod check;
 mod docs;
 mod eval;
