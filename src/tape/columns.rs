@@ -63,7 +63,7 @@ const NAMES: [(Field, &[&str]); Field::COUNT] = [
     (Field::Close, &["close", "close/last"]),
     (Field::Volume, &["volume", "vol"]),
     (Field::Price, &["price"]),
-    (Field::Size, &["size", "quantity", "qty"]),
+    (Field::Size, &["size", "quantity", "qty", "amount"]),
     (Field::Bid, &["bid", "bid_price", "bid_px_00", "best_bid", "bid_eod"]),
     (Field::Ask, &["ask", "ask_price", "ask_px_00", "best_ask", "best_offer", "ask_eod"]),
     (Field::BidSize, &["bid_size", "bid_sz_00", "bid_size_eod"]),

@@ -38,7 +38,6 @@ fn encoded(version: u8, schema: Schema, records: &[RecordRef]) -> Vec<u8> {
     let mut bytes = Vec::new();
     let mut encoder = DbnEncoder::new(&mut bytes, &metadata.build()).unwrap();
     records.iter().for_each(|record| encoder.encode_record_ref(*record).unwrap());
-    drop(encoder);
     bytes
 }
 

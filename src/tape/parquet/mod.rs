@@ -46,6 +46,14 @@ impl Parquet {
         Ok(Self { name, file, columns, next_group: 0, left_in_group: 0 })
     }
 
+    fn has(&self, field: Field) -> bool {
+        self.columns.iter().any(|column| column.field == field)
+    }
+
+    fn is_chain(&self) -> bool {
+        Field::OF_CHAINS.into_iter().any(|field| self.has(field))
+    }
+
     /// Fills the columns with the next rows, and counts them.
     fn advance(&mut self) -> Result<usize, TapeError> {
         let read = || {
@@ -84,11 +92,13 @@ impl Decoder for Parquet {
     }
 
     fn shape(&self) -> Shape {
-        let has = |field| self.columns.iter().any(|column| column.field == field);
-        Shape { names_symbols: has(Field::Symbol), mixes_kinds: has(Field::Kind) }
+        Shape { names_symbols: self.has(Field::Symbol) || self.is_chain(), mixes_kinds: self.has(Field::Kind) }
     }
 
     fn rest_names_only(&mut self, symbol: &Symbol) -> Result<bool, TapeError> {
+        if self.is_chain() {
+            return Ok(false);
+        }
         self.columns.retain(|column| column.field == Field::Symbol);
         loop {
             let count = self.advance()?;
