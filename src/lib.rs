@@ -24,6 +24,7 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod assist;
 mod author;
 mod bytecode;
 mod check;

@@ -6,7 +6,7 @@ use super::typed::Grade;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::syntax::ast::{self, ExprKind, Name, SweepValues};
 
-const FILL_MODELS: [&str; 2] = ["strict-cross-v1", "touch-v1"];
+pub const FILL_MODELS: [&str; 2] = ["strict-cross-v1", "touch-v1"];
 const DIMENSIONS: [&str; 4] = ["weekday", "month", "plan", "regime.<name>"];
 
 impl Checker<'_> {

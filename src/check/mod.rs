@@ -46,8 +46,9 @@ pub use card::card;
 use checker::Checker;
 pub use fix::mend;
 pub use format::format;
-use imports::{Files, Kind};
-pub use imports::{ImportFault, ImportedFile, Importer};
+pub use grade::FILL_MODELS;
+use imports::Files;
+pub use imports::{ImportFault, ImportedFile, Importer, Kind, defined_by};
 pub use proof::{Proof, prove};
 use typed::{Checked, Type};
 

@@ -34,6 +34,11 @@ impl Sources {
         FileId(self.0.len() as u32 - 1)
     }
 
+    /// The name and text of each file after the document.
+    pub fn imported(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().skip(1).map(|file| (file.name.as_str(), file.text.as_str()))
+    }
+
     /// The name under which a file was added.
     pub fn name(&self, file: FileId) -> &str {
         &self.file(file).name

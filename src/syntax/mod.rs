@@ -6,21 +6,21 @@
 //! the results. `print` gives their canonical text, and `format` lays a document out for people.
 
 pub mod ast;
-mod declared;
+pub mod declared;
 mod expr;
 mod format;
 mod grammar;
-mod keyword;
-mod lexer;
+pub mod keyword;
+pub mod lexer;
 mod limits;
 mod literal;
 mod mend;
 mod parser;
-mod phrase;
+pub mod phrase;
 mod print;
 #[cfg(test)]
 mod tests;
-mod token;
+pub mod token;
 mod tree;
 mod unexpected;
 
