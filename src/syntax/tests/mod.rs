@@ -1,8 +1,7 @@
 //! The parser and the printer, from text to text.
 
 mod errors;
-
-use std::collections::BTreeSet;
+mod grammars;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -140,11 +139,4 @@ proptest! {
     ) {
         holds_up(&format!("{}{typed}{}", &EVERY_STATEMENT[..at], &EVERY_STATEMENT[at + dropped..]));
     }
-}
-
-#[test]
-fn the_ebnf_has_the_keywords_of_the_parser() {
-    let quoted = include_str!("../../../grammar/kestrel.ebnf").split('"').skip(1).step_by(2);
-    let written: BTreeSet<_> = quoted.filter(|text| text.starts_with(char::is_alphabetic)).collect();
-    assert_eq!(written, Keyword::ALL.iter().map(|keyword| keyword.spelling()).collect());
 }
