@@ -145,7 +145,9 @@ module.exports = grammar({
         choice("<", "<=", ">", ">=", "==", "!=", seq(keyword("crosses"), choice(keyword("above"), keyword("below")))),
         $._sum,
       ),
-    _sum: ($) => choice($.arithmetic, $.signed, $.of, $.weekday, $.phase, $.moment, $._atom),
+    _sum: ($) => choice($.arithmetic, $.signed, $.of, $.weekday, $.phase, $.moment, $._atom, $._shadow),
+    // A `LET` or `PARAM` may take these words as its name.
+    _shadow: ($) => alias(choice(anyCase("phase"), anyCase("weekday")), $.identifier),
     arithmetic: ($) =>
       choice(prec.left(5, seq($._sum, choice("+", "-"), $._sum)), prec.left(6, seq($._sum, choice("*", "/"), $._sum))),
     signed: ($) => prec(7, seq(choice("+", "-"), $._sum)),
