@@ -6,3 +6,19 @@ mod sight;
 mod signature;
 pub use completion::{Completion, CompletionKind, complete};
 pub use signature::{Signature, signature};
+mod glossary;
+mod hints;
+mod hover;
+mod index;
+mod mentions;
+mod names;
+#[cfg(test)]
+mod navigation_tests;
+mod outline;
+mod tokens;
+
+pub use hints::hints;
+pub use hover::hover;
+pub use names::{check_rename, definition, name_at, uses};
+pub use outline::{Item, ItemKind, folds, outline};
+pub use tokens::{TokenKind, tokens};

@@ -52,9 +52,11 @@ impl<'a> Checker<'a> {
         let has_errors = self.has_errors();
         debug_assert!(has_errors || document.is_some(), "a check failed without saying why");
         self.diagnostics.sort_by_key(Diagnostic::span);
+        let (checked, draft) = if has_errors { (None, document) } else { (document.map(Checked), None) };
         Analysis {
             diagnostics: self.diagnostics,
-            checked: document.filter(|_| !has_errors).map(Checked),
+            checked,
+            draft,
             references: self.references.into_values().collect(),
             ..Analysis::default()
         }

@@ -38,7 +38,7 @@ mod value;
 
 use std::sync::Arc;
 
-use crate::diagnostic::{Diagnostic, Sources, Span};
+use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
 use crate::market::{Calendar, Symbol};
 use crate::syntax::{self, Parsed, ast};
 use builtins::Builtin;
@@ -71,6 +71,10 @@ pub struct Analysis {
     /// What is wrong with the options, as opposed to the document. It ends the check.
     pub usage_error: Option<String>,
     pub references: Vec<Reference>,
+    /// The path of each `IMPORT`, in whichever file, and the file that it leads to.
+    pub imports: Vec<(Span, FileId)>,
+    /// With errors, the parts that did check. It is for editors, and cannot be run.
+    pub draft: Option<typed::Document>,
 }
 
 /// A use of a name.
@@ -94,6 +98,7 @@ pub fn check(name: &str, text: &str, options: &Options) -> Analysis {
     if usage_error.is_some() && !found.iter().any(Diagnostic::is_error) {
         return Analysis { sources, usage_error, ..Analysis::default() };
     }
+    let imports = files.targets.iter().map(|(path, file)| (*path, *file)).collect();
     let linked = files.link();
     let mut analysis = match found.iter().find(|diagnostic| diagnostic.is_limit()) {
         Some(limit) => Analysis { diagnostics: vec![limit.clone()], ..Analysis::default() },
@@ -104,7 +109,7 @@ pub fn check(name: &str, text: &str, options: &Options) -> Analysis {
         }
     };
     analysis.diagnostics.iter_mut().for_each(|diagnostic| linked.imports.relate(diagnostic));
-    Analysis { sources, ..analysis }
+    Analysis { sources, imports, ..analysis }
 }
 
 /// Checks the `canonical` and `imports` of a checked document again, which needs none of its files.

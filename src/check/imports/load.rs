@@ -26,7 +26,7 @@ pub struct Files {
     /// Imported names whose absence another fault explains.
     pub(super) doubtful: IndexSet<(FileId, String)>,
     /// The file that the path at each span leads to.
-    pub(super) targets: IndexMap<Span, FileId>,
+    pub targets: IndexMap<Span, FileId>,
     pub diagnostics: Vec<Diagnostic>,
 }
 

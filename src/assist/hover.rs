@@ -1,0 +1,105 @@
+//! What the word under the cursor means, in Markdown.
+
+use std::ops::Range;
+
+use super::glossary;
+use super::hints::bound;
+use super::index::Index;
+use super::mentions::{Mention, Role};
+use crate::check::builtins::Builtin;
+use crate::check::typed::Type;
+use crate::check::{Analysis, Kind};
+use crate::diagnostic::{FileId, Span};
+use crate::syntax::ast::Statement;
+use crate::syntax::lex;
+
+/// The word at the cursor, and what to say of it.
+pub fn hover(analysis: &Analysis, at: usize) -> Option<(Range<usize>, String)> {
+    let index = Index::new(analysis);
+    let Some(mention) = index.at(at) else { return keyword(analysis, &index, at) };
+    let parts = match (index.definition(mention), mention.role) {
+        (Some(definition), _) => defined(analysis, &index, mention, definition)?,
+        (None, Role::Uses(Kind::Value)) => built_in(analysis, mention)?,
+        _ => return None,
+    };
+    Some((mention.name.span.range(), parts.join("\n\n")))
+}
+
+fn keyword(analysis: &Analysis, index: &Index, at: usize) -> Option<(Range<usize>, String)> {
+    let tokens = lex(analysis.sources.text(FileId::default()), FileId::default()).tokens;
+    let token =
+        tokens.iter().rfind(|token| token.keyword.is_some() && (token.span.start..=token.span.end).contains(&at))?;
+    let keyword = token.keyword?;
+    let mut parts = vec![format!("`{keyword}`: {}.", glossary::keyword(keyword))];
+    let opened = index.statement(token.span).filter(|statement| statement.keyword == token.span);
+    parts.extend(opened.and_then(|statement| risk(analysis, statement)));
+    Some((token.span.range(), parts.join("\n\n")))
+}
+
+fn built_in(analysis: &Analysis, Mention { name, is_called, .. }: &Mention) -> Option<Vec<String>> {
+    let Some(builtin) = Builtin::find(&name.text, *is_called).or_else(|| Builtin::find(&name.text, !is_called)) else {
+        return glossary::word(&name.key()).map(|meaning| vec![format!("`{}`: {meaning}.", name.text)]);
+    };
+    let ty = builtin.ty.or_else(|| type_at(analysis, name.span)).map(|ty| format!(": {ty:?}")).unwrap_or_default();
+    let meaning = format!("`{}`: {}.", builtin.name(), builtin.meaning);
+    Some(vec![code(&format!("{}{ty}", builtin.signature)), meaning, format!("Example: `{}`", builtin.example)])
+}
+
+fn defined(analysis: &Analysis, index: &Index, mention: &Mention, definition: &Mention) -> Option<Vec<String>> {
+    const MOST_LINES: usize = 20;
+    let span = definition.name.span;
+    let statement = index.statement(span)?;
+    let mut lines: Vec<_> = split_lines(analysis.sources.slice(statement.span)).collect();
+    if lines.len() > MOST_LINES {
+        lines.truncate(MOST_LINES);
+        lines.push("  # …");
+    }
+    let mut parts = vec![code(&lines.join("\n"))];
+    let uses = analysis.references.iter().filter(|reference| reference.definition == Some(span));
+    let ty = type_at(analysis, mention.name.span).or_else(|| uses.filter_map(|reference| reference.ty).next());
+    parts.extend(ty.map(|ty| format!("Type: {ty:?}")));
+    if definition.role == Role::Parameter {
+        parts.insert(0, format!("`{}` is a parameter of", definition.name.text));
+        return Some(parts);
+    }
+    parts.extend(risk(analysis, statement));
+    parts.extend(comment_above(analysis, statement.span));
+    if span.file != FileId::default() {
+        parts.push(format!("From {}", plain(analysis.sources.name(span.file))));
+    }
+    Some(parts)
+}
+
+fn risk(analysis: &Analysis, statement: &Statement) -> Option<String> {
+    let (checked, proof) = bound(analysis, statement)?;
+    Some(format!("Budget {}R. Its risk is bounded by {}.", checked.budget_r, plain(&proof.reason)))
+}
+
+fn type_at(analysis: &Analysis, span: Span) -> Option<Type> {
+    analysis.references.iter().find(|reference| reference.span == span)?.ty
+}
+
+/// The run of comment lines that ends on the line before the statement.
+fn comment_above(analysis: &Analysis, statement: Span) -> Option<String> {
+    let before = analysis.sources.text(statement.file)[..statement.start].trim_start_matches('\u{feff}');
+    let lines = split_lines(before.trim_end_matches([' ', '\t'])).rev();
+    let mut comments: Vec<_> = lines.map_while(|line| line.trim_start().strip_prefix('#')).map(str::trim).collect();
+    comments.reverse();
+    (!comments.is_empty()).then(|| plain(&comments.join("\n")))
+}
+
+fn split_lines(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.lines().flat_map(|line| line.split_terminator('\r').chain(line.is_empty().then_some("")))
+}
+
+/// The fence is longer than any that the text holds.
+fn code(text: &str) -> String {
+    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
+    let fence = "`".repeat(longest.max(2) + 1);
+    format!("{fence}kestrel\n{text}\n{fence}")
+}
+
+/// Keeps an author's words from being read as links, images, emphasis or HTML.
+fn plain(text: &str) -> String {
+    text.chars().flat_map(|c| "\\[]<*".contains(c).then_some('\\').into_iter().chain([c])).collect()
+}
