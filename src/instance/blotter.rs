@@ -65,7 +65,7 @@ impl InstanceBlotter {
     ) -> Result<Self, Overflow> {
         let ids = sessions
             .iter()
-            .fold(Sha256::new(), |ids, session| ids.chain_update(&session.sim_run_id).chain_update("\n"));
+            .fold(Sha256::new(), |ids, session| ids.chain_update(&*session.sim_run_id).chain_update("\n"));
         let trades = || sessions.iter().flat_map(|session| &session.trades).map(|trade| trade.pnl);
         let pnl: Money = sessions.iter().map(|session| session.pnl).sum();
         let baseline_pnl = totals.baseline_pnl(settings.cash)?;
@@ -78,7 +78,7 @@ impl InstanceBlotter {
             fees: sessions.iter().flat_map(|session| &session.fills).map(|fill| fill.fee).sum(),
             trades: trades().count() as u64,
             ev_r: pnl.ratio(settings.r_usd)?,
-            max_drawdown: max_drawdown(&sessions, settings.cash),
+            max_drawdown: totals.max_drawdown,
             baseline_pnl,
             alpha: pnl - baseline_pnl,
             stats: Stats {
@@ -92,18 +92,13 @@ impl InstanceBlotter {
     }
 }
 
-fn max_drawdown(sessions: &[Blotter], cash: Money) -> Money {
-    let ranges = sessions.iter().map(|session| session.equity);
-    let (_, deepest) = ranges.fold((cash, Money::ZERO), |(peak, deepest), equity| {
-        (peak.max(equity.high), deepest.max(equity.drawdown).max(peak - equity.low))
-    });
-    deepest
-}
-
 /// What is summed of the Sessions' settlements as they come.
 #[derive(Default)]
 pub struct Totals {
     events: u64,
+    /// The highest equity so far.
+    peak: Money,
+    max_drawdown: Money,
     /// How many symbols buying and holding would buy.
     baseline_symbols: usize,
     /// The first and the latest price of each.
@@ -117,7 +112,10 @@ impl Totals {
     }
 
     pub fn add(&mut self, settlement: Settlement) {
+        let equity = settlement.equity;
         self.events += settlement.events;
+        self.max_drawdown = self.max_drawdown.max(equity.drawdown).max(self.peak - equity.low);
+        self.peak = self.peak.max(equity.high);
         for (symbol, first, last) in settlement.baseline {
             self.baseline.entry(symbol).or_insert((first, last)).1 = last;
         }

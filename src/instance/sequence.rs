@@ -318,8 +318,8 @@ impl Instance {
             let closed = core.close().map_err(|error| RunError::at(hours.close, error))?;
             if let Some((mut blotter, settlement)) = closed.blotter {
                 self.totals.add(settlement);
-                if let Some(last) = self.blotters.last().filter(|last| last.receipts == blotter.receipts) {
-                    blotter.receipts = last.receipts.clone();
+                if let Some(last) = self.blotters.last() {
+                    blotter.share_with(last);
                 }
                 self.hand_over(BusLines { ordinal: blotter.ordinal, bytes: closed.lines, is_end: true })?;
                 self.blotters.push(blotter);

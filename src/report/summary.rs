@@ -61,7 +61,7 @@ fn session_rows(result: &InstanceBlotter) -> String {
             let fills = session.fills.len().to_string();
             rows.push(vec![
                 format!("d{}", session.ordinal),
-                session.date.clone(),
+                session.date.to_string(),
                 gain(session.pnl),
                 gap,
                 gain(total),
@@ -127,7 +127,7 @@ fn receipts(result: &InstanceBlotter) -> String {
     }
     let carries = result.sessions.iter().rev().skip(1).any(|session| !session.positions.is_empty());
     let has_fills = result.sessions.iter().any(|session| !session.fills.is_empty());
-    let mut woken = result.sessions.iter().flat_map(|session| &session.wakes).flat_map(|wake| &wake.names);
+    let mut woken = result.sessions.iter().flat_map(|session| &session.wakes).flat_map(|wake| wake.names.iter());
     let has_own_wakes = woken.any(|name| !["open", "fill", "close", "backstop"].contains(&&**name));
     receipts.retain(|receipt| match receipt.kind.as_str() {
         "financing_not_modelled" => carries,

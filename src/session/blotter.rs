@@ -4,36 +4,34 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::bus::{EquityRange, Reason, Record, Settlement};
+use super::bus::{Reason, Record, Settlement};
 use crate::check::typed::Side;
 use crate::market::{Money, Price, Quantity, Receipt, Symbol, Timestamp};
 
 /// What one Session did.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Blotter {
     /// Its place in the run, from 0.
     pub ordinal: u32,
     /// Its day, as `2024-03-04`.
-    pub date: String,
+    pub date: Box<str>,
     /// The SHA-256 of its Bus.
-    pub sim_run_id: String,
+    pub sim_run_id: Box<str>,
     /// The change in equity from the last close to this one.
     pub pnl: Money,
     /// The part of `pnl` from the carry-marks to the first prints.
     pub gap_pnl: Money,
     /// Its fills, in order.
-    pub fills: Vec<Fill>,
+    pub fills: Box<[Fill]>,
     /// What it carries to the next Session.
-    pub positions: Vec<HeldPosition>,
+    pub positions: Box<[HeldPosition]>,
     /// The times at which an author was woken.
-    pub wakes: Vec<Wake>,
+    pub wakes: Box<[Wake]>,
     /// What it assumed, skipped or refused: one of each kind, with the first message.
     pub receipts: Arc<[Receipt]>,
     #[serde(skip)]
-    pub(crate) trades: Vec<RoundTrip>,
-    #[serde(skip)]
-    pub(crate) equity: EquityRange,
+    pub(crate) trades: Box<[RoundTrip]>,
 }
 
 /// One leg, traded.
@@ -79,7 +77,7 @@ pub struct Wake {
     /// When they were delivered.
     pub time: Timestamp,
     /// Their names.
-    pub names: Vec<Arc<str>>,
+    pub names: Arc<[Arc<str>]>,
 }
 
 #[derive(Clone, Debug)]
@@ -92,34 +90,54 @@ pub struct RoundTrip {
 /// A Blotter whose Session is still open.
 #[derive(Default)]
 pub struct OpenBlotter {
-    pub blotter: Blotter,
+    pub ordinal: u32,
+    date: String,
+    pub fills: Vec<Fill>,
+    trades: Vec<RoundTrip>,
+    wakes: Vec<Wake>,
     receipts: Vec<Receipt>,
     settlement: Settlement,
 }
 
 impl OpenBlotter {
     pub fn absorb(&mut self, record: Record) {
-        let blotter = &mut self.blotter;
         match record {
-            Record::Session { ordinal, date, .. } => (blotter.ordinal, blotter.date) = (ordinal, date),
-            Record::Fill(fill) => blotter.fills.push(fill),
-            Record::Trade { pnl, .. } => blotter.trades.push(RoundTrip { fills_before: blotter.fills.len(), pnl }),
+            Record::Session { ordinal, date, .. } => (self.ordinal, self.date) = (ordinal, date),
+            Record::Fill(fill) => self.fills.push(fill),
+            Record::Trade { pnl, .. } => self.trades.push(RoundTrip { fills_before: self.fills.len(), pnl }),
             Record::Receipt { kind, count, message, .. } => Receipt::tally(&mut self.receipts, kind, count, || message),
-            Record::Wake(wake) => blotter.wakes.push(wake),
+            Record::Wake(wake) => self.wakes.push(wake),
             Record::Settle(settlement) => self.settlement = settlement,
             _ => {}
         }
     }
 
-    /// A long run keeps every Blotter, so each is made small. The rest of the settlement goes into totals.
-    pub fn close(self, sim_run_id: String) -> (Blotter, Settlement) {
-        let Self { mut blotter, receipts, mut settlement } = self;
-        blotter.fills.shrink_to_fit();
-        blotter.wakes.shrink_to_fit();
-        blotter.trades.shrink_to_fit();
-        let (equity, gap_pnl, positions) =
-            (settlement.equity, settlement.gap_pnl, std::mem::take(&mut settlement.positions));
-        let pnl = equity.close - equity.open;
-        (Blotter { sim_run_id, pnl, gap_pnl, positions, receipts: receipts.into(), equity, ..blotter }, settlement)
+    /// A long run keeps every Blotter, so each is small. The rest of the settlement goes into totals.
+    pub fn close(mut self, sim_run_id: String) -> (Blotter, Settlement) {
+        let blotter = Blotter {
+            ordinal: self.ordinal,
+            date: self.date.into(),
+            sim_run_id: sim_run_id.into(),
+            pnl: self.settlement.equity.close - self.settlement.equity.open,
+            gap_pnl: self.settlement.gap_pnl,
+            fills: self.fills.into(),
+            positions: std::mem::take(&mut self.settlement.positions).into(),
+            wakes: self.wakes.into(),
+            receipts: self.receipts.into(),
+            trades: self.trades.into(),
+        };
+        (blotter, self.settlement)
+    }
+}
+
+impl Blotter {
+    /// Shares with the Session before what is the same in both.
+    pub(crate) fn share_with(&mut self, last: &Self) {
+        if self.receipts == last.receipts {
+            self.receipts = last.receipts.clone();
+        }
+        for (wake, last) in self.wakes.iter_mut().zip(&last.wakes).filter(|(wake, last)| wake.names == last.names) {
+            wake.names = last.names.clone();
+        }
     }
 }

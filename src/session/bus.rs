@@ -184,7 +184,7 @@ impl Bus {
             self.unread.bytes.clear();
         }
         if let Some(news) = &mut self.news {
-            news.absorb(&record, self.open.blotter.ordinal);
+            news.absorb(&record, self.open.ordinal);
         }
         self.open.absorb(record);
     }

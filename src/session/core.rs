@@ -225,7 +225,7 @@ impl SessionCore {
     }
 
     pub fn fills(&self) -> &[super::Fill] {
-        &self.bus.open.blotter.fills
+        &self.bus.open.fills
     }
 
     pub fn market(&mut self) -> &mut Market {

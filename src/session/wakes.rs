@@ -253,7 +253,7 @@ impl SessionCore {
     }
 
     fn wake(&mut self, time: Timestamp, names: Vec<Arc<str>>, view: Option<usize>) {
-        self.bus.write(Record::Wake(Wake { time, names: names.clone() }));
+        self.bus.write(Record::Wake(Wake { time, names: names.as_slice().into() }));
         (self.wakes.last_woken, self.wakes.next_look) = (time, Timestamp::EARLIEST);
         self.wakes.woken = Some(Woken { time, names, view });
     }
