@@ -32,6 +32,7 @@ mod cli;
 mod diagnostic;
 mod instance;
 mod library;
+mod lsp;
 mod market;
 mod mcp;
 mod report;

@@ -12,6 +12,7 @@ mod failure;
 mod files;
 mod fmt;
 mod imports;
+mod lsp;
 mod mcp;
 mod new;
 mod progress;
@@ -64,6 +65,8 @@ enum Command {
     New(new::Arguments),
     /// Print the whole language, short enough for an agent's prompt
     Card,
+    /// Serve an editor over the Language Server Protocol, on standard input and output
+    Lsp(lsp::Arguments),
     /// Serve an agent over the Model Context Protocol, on standard input and output
     Mcp(Box<mcp::Arguments>),
     /// Print a shell's script for completing these commands
@@ -98,6 +101,7 @@ fn dispatch(command: Command) -> Result<(), Failure> {
         Command::Disasm(arguments) => disasm::run(&arguments),
         Command::Tape(command) => tape::run(command),
         Command::New(arguments) => new::run(&arguments),
+        Command::Lsp(arguments) => lsp::run(&arguments),
         Command::Mcp(arguments) => mcp::run(&arguments),
         Command::Card => Ok(std::io::stdout().write_all(crate::check::card().as_bytes())?),
         Command::Completions { shell } => {

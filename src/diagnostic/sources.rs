@@ -44,6 +44,11 @@ impl Sources {
         &self.file(file).name
     }
 
+    /// The file that was added under a name.
+    pub fn find(&self, name: &str) -> Option<FileId> {
+        self.0.iter().position(|file| file.name == name).map(|place| FileId(place as u32))
+    }
+
     /// The whole text of a file.
     pub fn text(&self, file: FileId) -> &str {
         &self.file(file).text

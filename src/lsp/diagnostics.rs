@@ -1,0 +1,89 @@
+//! Tells the editor what is wrong with each open document.
+
+use lsp_server::{Message, Notification};
+use serde_json::{Value, json};
+
+use super::lines::Lines;
+use super::uri;
+use super::workspace::{Document, Workspace};
+use crate::diagnostic::{Diagnostic, FileId, Label, Span};
+use crate::syntax::{self, ast::StatementKind};
+
+const NO_USING: &str = "E0204";
+const MOST_SHOWN: usize = 1000;
+
+/// The diagnostics of each document that the editor has yet to hear.
+pub fn news(workspace: &mut Workspace) -> Vec<Message> {
+    let mut messages = Vec::new();
+    for place in 0..workspace.open.len() {
+        let document = &workspace.open[place];
+        let is_library = is_library(workspace, document);
+        if document.published != Some(is_library) {
+            let lines = Lines::new(document.text());
+            let shown = document.analysis.diagnostics.iter().filter(|found| !(is_library && found.code == NO_USING));
+            let shown = shown.take(MOST_SHOWN).map(|found| describe(workspace, document, &lines, found));
+            messages.push(publish(&document.uri, Some(document.version), shown.collect()));
+            workspace.open[place].published = Some(is_library);
+        }
+    }
+    messages
+}
+
+pub fn publish(uri: &str, version: Option<i64>, diagnostics: Vec<Value>) -> Message {
+    let mut params = json!({ "uri": uri, "diagnostics": diagnostics });
+    if let Some(version) = version {
+        params["version"] = version.into();
+    }
+    Notification::new("textDocument/publishDiagnostics".into(), params).into()
+}
+
+/// Whether it lacks a `USING` because the documents that import it bring their own.
+fn is_library(workspace: &Workspace, document: &Document) -> bool {
+    let only_defines = || {
+        let statements = syntax::parse(document.text(), FileId::default()).tree.statements;
+        !statements.iter().any(|statement| matches!(statement.kind, StatementKind::Plan(_) | StatementKind::Wake(_)))
+    };
+    document.analysis.diagnostics.iter().any(|found| found.code == NO_USING)
+        && (workspace.is_imported(&document.name) || uri::is_copy(&document.name) || only_defines())
+}
+
+/// Where the document shows a diagnostic: for a fault in an imported file, at what leads to it.
+pub fn place(diagnostic: &Diagnostic) -> Span {
+    let mut spans = labels(diagnostic).map(|label| label.span);
+    spans.find(|span| span.file == FileId::default()).unwrap_or_default()
+}
+
+pub fn describe(workspace: &Workspace, document: &Document, lines: &Lines, diagnostic: &Diagnostic) -> Value {
+    let (sources, place) = (&document.analysis.sources, place(diagnostic));
+    let mut message = diagnostic.message.clone();
+    if diagnostic.span() != place {
+        let (file, line) = (sources.name(diagnostic.span().file), sources.position(diagnostic.span()).line);
+        message = format!("in {}, line {line}: {message}", file.rsplit(['/', '\\']).next().unwrap_or(file));
+    }
+    if !diagnostic.primary.message.is_empty() {
+        message += &format!("\n{}", diagnostic.primary.message);
+    }
+    if let Some(help) = &diagnostic.help {
+        message += &format!("\nhelp: {help}");
+    }
+    let related = labels(diagnostic).filter(|label| label.span != place).filter_map(|Label { span, message }| {
+        let range = match span.file == place.file {
+            true => lines.range(span.range()),
+            false => Lines::new(sources.text(span.file)).range(span.range()),
+        };
+        let location = json!({ "uri": workspace.uri(&document.analysis, span.file)?, "range": range });
+        Some(json!({ "location": location, "message": if message.is_empty() { &diagnostic.message } else { message } }))
+    });
+    json!({
+        "range": lines.range(place.range()),
+        "severity": if diagnostic.is_error() { 1 } else { 2 },
+        "code": diagnostic.code,
+        "source": "kestrelc",
+        "message": message,
+        "relatedInformation": related.collect::<Vec<_>>(),
+    })
+}
+
+fn labels(diagnostic: &Diagnostic) -> impl Iterator<Item = &Label> {
+    std::iter::once(&diagnostic.primary).chain(&diagnostic.labels)
+}
