@@ -3,13 +3,15 @@
 
 mod chain;
 mod check;
+mod lsp;
 mod memory;
 
 use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-const BENCHMARKS: &[(&str, fn())] = &[("check", check::run), ("chain", chain::run), ("memory", memory::run)];
+const BENCHMARKS: &[(&str, fn())] =
+    &[("check", check::run), ("chain", chain::run), ("lsp", lsp::run), ("memory", memory::run)];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();

@@ -15,6 +15,7 @@ mod frames;
 mod hostile_author;
 mod imports;
 mod library;
+mod lsp;
 mod mcp;
 mod naive;
 mod no_lookahead;
