@@ -5,7 +5,7 @@ mod cursor;
 mod sight;
 mod signature;
 pub use completion::{Completion, CompletionKind, complete};
-pub use signature::{Signature, signature};
+pub use signature::signature;
 mod glossary;
 mod hints;
 mod hover;
