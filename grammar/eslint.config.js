@@ -4,6 +4,7 @@ const globals = require("globals");
 const TREE_SITTER_DSL = "alias choice field grammar optional prec repeat repeat1 seq token".split(" ");
 
 module.exports = [
+  { ignores: ["vscode/dist"] },
   js.configs.recommended,
   { languageOptions: { sourceType: "commonjs", globals: globals.node } },
   {
