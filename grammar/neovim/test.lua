@@ -108,6 +108,7 @@ step("complete", function()
     end, 10)
   end)
   vim.o.completeopt = "menuone,noinsert"
+  vim.o.showmode = false
   move_to(3, "level")
   plan[3] = plan[3] .. " AND bid > level"
   assert_edits(function()
