@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::lines::Lines;
 use super::uri;
 use super::workspace::{Document, Workspace};
+use crate::check::Analysis;
 use crate::diagnostic::{Diagnostic, FileId, Label, Span};
 use crate::syntax::{self, ast::StatementKind};
 
@@ -47,14 +48,16 @@ fn is_library(workspace: &Workspace, document: &Document) -> bool {
         && (workspace.is_imported(&document.name) || uri::is_copy(&document.name) || only_defines())
 }
 
-/// Where the document shows a diagnostic: for a fault in an imported file, at what leads to it.
-pub fn place(diagnostic: &Diagnostic) -> Span {
-    let mut spans = labels(diagnostic).map(|label| label.span);
+/// Where the document shows a diagnostic: for a fault in an imported file, at the `IMPORT` that leads to it.
+pub fn place(analysis: &Analysis, diagnostic: &Diagnostic) -> Span {
+    let importer = |span: &Span| analysis.imports.iter().find(|(_, file)| *file == span.file).map(|(path, _)| *path);
+    let trail = std::iter::successors(Some(diagnostic.span()), importer);
+    let mut spans = trail.chain(labels(diagnostic).map(|label| label.span));
     spans.find(|span| span.file == FileId::default()).unwrap_or_default()
 }
 
 pub fn describe(workspace: &Workspace, document: &Document, lines: &Lines, diagnostic: &Diagnostic) -> Value {
-    let (sources, place) = (&document.analysis.sources, place(diagnostic));
+    let (sources, place) = (&document.analysis.sources, place(&document.analysis, diagnostic));
     let mut message = diagnostic.message.clone();
     if diagnostic.span() != place {
         let (file, line) = (sources.name(diagnostic.span().file), sources.position(diagnostic.span()).line);

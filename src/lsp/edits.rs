@@ -18,7 +18,7 @@ pub(super) fn actions(question: &Question) -> Answer {
     let wants = |kind: &str| only.as_ref().is_none_or(|only| only.iter().any(|wanted| kind.starts_with(wanted)));
     // The cursor is seldom on the fault itself, so its whole line counts.
     let is_near = |found: &&Diagnostic| {
-        let range = lines.range(diagnostics::place(found).range());
+        let range = lines.range(diagnostics::place(&document.analysis, found).range());
         range.start.line <= asked.end.line && asked.start.line <= range.end.line
     };
     let near: Vec<_> = document.analysis.diagnostics.iter().filter(is_near).collect();

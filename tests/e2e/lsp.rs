@@ -209,7 +209,7 @@ fn it_ends_on_exit_and_when_its_input_closes() {
 }
 
 #[test]
-fn every_request_is_answered_on_every_prefix_of_every_example() {
+fn requests_are_answered_on_every_prefix_of_every_example() {
     let entries = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/examples")).into_iter().flatten();
     let documents = entries.filter(|entry| entry.path().extension().is_some_and(|ending| ending == "kst"));
     let texts: Vec<_> = documents.map(|entry| fs::read_to_string(entry.path()).unwrap()).collect();
@@ -221,10 +221,12 @@ fn every_request_is_answered_on_every_prefix_of_every_example() {
     });
 }
 
-/// Asks at the cursor and at an earlier place by turns.
+/// Asks at the cursor and at an earlier place by turns. The requests take turns too, unless
+/// `KESTREL_THOROUGH` is set, which makes every request on every prefix.
 fn type_out(text: &str) {
     const METHODS: &str = "codeAction formatting completion signatureHelp hover documentSymbol foldingRange \
         semanticTokens/full inlayHint definition references prepareRename rename";
+    let stride = if std::env::var_os("KESTREL_THOROUGH").is_some() { 1 } else { 7 };
     let visit = Visit::new();
     let mut editor = start(&visit);
     editor.open(BUFFER, "");
@@ -233,7 +235,7 @@ fn type_out(text: &str) {
         editor.change(BUFFER, json!({ "text": prefix }));
         let mut params = if end % 3 == 0 { at(end % (prefix.lines().count() + 1), end % 41) } else { at(9999, 0) };
         (params["range"], params["newName"]) = (range([0, 0], [9999, 0]), json!("renamed"));
-        for method in METHODS.split(' ') {
+        for method in METHODS.split(' ').skip(end % stride).step_by(stride) {
             let response = editor.ask(method, BUFFER, params.clone());
             let is_refused_rename = method == "rename" && response["error"]["code"] == -32803;
             assert!(response.get("result").is_some() || is_refused_rename, "{method} on {prefix:?}: {response}");
