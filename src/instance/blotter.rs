@@ -6,7 +6,8 @@ use indexmap::IndexMap;
 use serde::Serialize;
 use sha2::{Digest, Sha256};
 
-use crate::market::{Money, Number, Overflow, Price, Quantity, Receipt, Symbol};
+use super::stats::{Exposure, Stats};
+use crate::market::{Calendar, Money, Number, Overflow, Price, Quantity, Receipt, Symbol};
 use crate::session::{Activity, Blotter, FORMAT, Settings, Settlement};
 
 /// What a whole run did. As JSON, it is what `kestrelc run --json` prints.
@@ -35,7 +36,7 @@ pub struct InstanceBlotter {
     pub baseline_pnl: Money,
     /// `pnl` less `baseline_pnl`.
     pub alpha: Money,
-    /// Figures about the round trips.
+    /// Figures about the round trips and the returns.
     pub stats: Stats,
     /// What was assumed, skipped or refused in the tape's files.
     pub receipts: Vec<Receipt>,
@@ -46,21 +47,12 @@ pub struct InstanceBlotter {
     pub(crate) activity: IndexMap<Arc<str>, Activity>,
 }
 
-/// Figures about a run's closed round trips.
-#[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Stats {
-    /// Those that made money after fees.
-    pub wins: u64,
-    /// Those that lost money after fees.
-    pub losses: u64,
-}
-
 impl InstanceBlotter {
     pub(super) fn new(
         sessions: Vec<Blotter>,
         receipts: Vec<Receipt>,
         settings: &Settings,
+        calendar: Calendar,
         totals: Totals,
     ) -> Result<Self, Overflow> {
         let ids = sessions
@@ -69,22 +61,20 @@ impl InstanceBlotter {
         let trades = || sessions.iter().flat_map(|session| &session.trades).map(|trade| trade.pnl);
         let pnl: Money = sessions.iter().map(|session| session.pnl).sum();
         let baseline_pnl = totals.baseline_pnl(settings.cash)?;
+        let stats = Stats::new(&sessions, &totals.exposure, settings, calendar)?;
         Ok(Self {
             format: FORMAT,
             instance_run_id: format!("{:x}", ids.finalize()),
             events: totals.events,
             pnl,
             realized_pnl: trades().sum(),
-            fees: sessions.iter().flat_map(|session| &session.fills).map(|fill| fill.fee).sum(),
+            fees: stats.fees,
             trades: trades().count() as u64,
             ev_r: pnl.ratio(settings.r_usd)?,
             max_drawdown: totals.max_drawdown,
             baseline_pnl,
             alpha: pnl - baseline_pnl,
-            stats: Stats {
-                wins: trades().filter(|pnl| *pnl > Money::ZERO).count() as u64,
-                losses: trades().filter(|pnl| *pnl < Money::ZERO).count() as u64,
-            },
+            stats,
             receipts,
             sessions,
             activity: totals.activity,
@@ -99,6 +89,7 @@ pub struct Totals {
     /// The highest equity so far.
     peak: Money,
     max_drawdown: Money,
+    pub exposure: Exposure,
     /// How many symbols buying and holding would buy.
     baseline_symbols: usize,
     /// The first and the latest price of each.

@@ -7,11 +7,13 @@ mod day;
 mod listener;
 mod profile;
 mod sequence;
+mod stats;
 
-pub use blotter::{InstanceBlotter, Stats};
+pub use blotter::InstanceBlotter;
 pub use listener::{Cut, Listener};
 pub use profile::{Holding, Profile, Profiler};
-pub use sequence::{Instance, Period};
+pub use sequence::{Digests, Instance, Period};
+pub use stats::Stats;
 
 use crate::market::Timestamp;
 use crate::session::SessionError;

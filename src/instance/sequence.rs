@@ -30,6 +30,10 @@ pub struct BusLines {
     pub is_end: bool,
 }
 
+/// The digest of each Session's events, which is the same for every run of one tape, calendar and period.
+#[derive(Clone, Default)]
+pub struct Digests(Arc<[String]>);
+
 pub struct Instance {
     stage: Stage,
     settings: Settings,
@@ -57,6 +61,8 @@ pub struct Instance {
     listener: Option<Box<dyn Listener>>,
     cut: Option<Cut>,
     totals: Totals,
+    recorded_digests: Option<Vec<String>>,
+    known_digests: Digests,
 }
 
 enum Stage {
@@ -72,6 +78,8 @@ impl Instance {
             calendar: document.calendar,
             totals: Totals::new(document.using.pairs.len()),
             counsel: None,
+            recorded_digests: None,
+            known_digests: Digests::default(),
             listener: None,
             cut: None,
             stage: Stage::Between(Box::new(SessionCarry::first(document, settings.clone()))),
@@ -103,6 +111,20 @@ impl Instance {
     /// Hands each Session's last lines to `listener` as it closes, and tells it when the tape reaches `cut`.
     pub fn listen(&mut self, listener: Box<dyn Listener>, cut: Option<Cut>) {
         (self.listener, self.cut) = (Some(listener), cut);
+    }
+
+    /// Keeps the digests for `take_digests`.
+    pub fn record_digests(&mut self) {
+        self.recorded_digests = Some(Vec::new());
+    }
+
+    pub fn take_digests(&mut self) -> Digests {
+        Digests(self.recorded_digests.take().unwrap_or_default().into())
+    }
+
+    /// Spares hashing the events again.
+    pub fn reuse_digests(&mut self, digests: Digests) {
+        self.known_digests = digests;
     }
 
     pub fn journal(&self) -> &[JournalEntry] {
@@ -139,7 +161,7 @@ impl Instance {
         self.close_session()?;
         let (blotters, receipts) = (std::mem::take(&mut self.blotters), std::mem::take(&mut self.receipts));
         self.counsel.iter_mut().for_each(|counsel| counsel.conclude(&blotters));
-        InstanceBlotter::new(blotters, receipts, &self.settings, std::mem::take(&mut self.totals))
+        InstanceBlotter::new(blotters, receipts, &self.settings, self.calendar, std::mem::take(&mut self.totals))
             .map_err(|overflow| RunError(overflow.to_string()))
     }
 
@@ -302,8 +324,9 @@ impl Instance {
         }
         let mode = if self.is_traded(hours.date) { self.mode } else { Mode::WarmUp };
         if let Stage::Between(carry) = std::mem::replace(&mut self.stage, Stage::Stopped) {
-            let core = attend::open(*carry, hours, mode, &mut self.counsel)
+            let mut core = attend::open(*carry, hours, mode, &mut self.counsel)
                 .map_err(|error| RunError::at(hours.open, error))?;
+            core.known_digest = self.known_digests.0.get(self.blotters.len()).cloned();
             (self.stage, self.hours, self.tested) = (Stage::Open(Box::new(core)), Some(hours), Tested::default());
         }
         Ok(())
@@ -317,6 +340,8 @@ impl Instance {
         if let Stage::Open(core) = std::mem::replace(&mut self.stage, Stage::Stopped) {
             let closed = core.close().map_err(|error| RunError::at(hours.close, error))?;
             if let Some((mut blotter, settlement)) = closed.blotter {
+                self.recorded_digests.iter_mut().for_each(|digests| digests.push(settlement.events_sha256.clone()));
+                self.totals.exposure.add(&blotter, &hours);
                 self.totals.add(settlement);
                 if let Some(last) = self.blotters.last() {
                     blotter.share_with(last);

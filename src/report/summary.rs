@@ -3,7 +3,7 @@
 use super::no_trade::idle_plans;
 use super::table::{counted, printable, table};
 use crate::instance::InstanceBlotter;
-use crate::market::{Money, Receipt, Zone, grouped};
+use crate::market::{Money, Number, Receipt, Zone, grouped};
 use crate::session::{Blotter, Fill};
 
 /// A longer run shows this many Sessions at each end.
@@ -47,7 +47,25 @@ fn figures(result: &InstanceBlotter) -> String {
         row("Max drawdown", result.max_drawdown.dollars(), String::new()),
         row("Closed trades", grouped(result.trades.into()), if result.trades > 0 { trades } else { String::new() }),
     ];
-    table("lrl", &rows)
+    let stats = &result.stats;
+    let ratio = |ratio: Option<Number>| ratio.map_or("-".to_owned(), |ratio| format!("{:.2}", ratio.to_f64()));
+    let average = stats.average_trade.zip(stats.worst_trade).map(|(average, worst)| {
+        row(
+            "Average trade",
+            gain(average),
+            format!("worst {}; profit factor {}", gain(worst), ratio(stats.profit_factor)),
+        )
+    });
+    let sharpe = stats.sharpe.map(|_| {
+        let held = 100.0 * stats.exposure.unwrap_or_default().to_f64();
+        let (sortino, days) = (ratio(stats.sortino), counted(stats.sessions, "day"));
+        row(
+            "Sharpe",
+            ratio(stats.sharpe),
+            format!("from {days}; Sortino {sortino}; in the market {held:.0}% of the time"),
+        )
+    });
+    table("lrl", &rows.into_iter().chain(average).chain(sharpe).collect::<Vec<_>>())
 }
 
 fn session_rows(result: &InstanceBlotter) -> String {

@@ -237,7 +237,7 @@ impl SessionCore {
         });
         Settlement {
             events: self.events,
-            events_sha256: std::mem::take(&mut self.digest).finish(),
+            events_sha256: self.known_digest.take().unwrap_or_else(|| std::mem::take(&mut self.digest).finish()),
             equity: self.equity.range,
             gap_pnl: self.equity.gap_pnl,
             baseline: baseline.collect(),

@@ -39,6 +39,8 @@ pub struct SessionCore {
     pub(super) machine: Machine,
     pub(super) bus: Bus,
     pub(super) digest: EventDigest,
+    /// The events' digest, if another run of the tape has worked it out.
+    pub known_digest: Option<String>,
     pub(super) events: u64,
     pub(super) equity: Equity,
     pub(super) realized: Money,
@@ -97,6 +99,7 @@ impl SessionCore {
             machine,
             bus: Bus::new(mode == Mode::Trade { is_read: true }, history.is_some().then_some(carry.news)),
             digest: EventDigest::default(),
+            known_digest: None,
             events: 0,
             equity: Equity::new(&desk),
             realized: carry.realized,

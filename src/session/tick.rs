@@ -18,7 +18,9 @@ impl SessionCore {
             return Ok(());
         }
         self.events += count as u64;
-        events.iter().for_each(|event| self.digest.add(event, &self.desk.market));
+        if self.known_digest.is_none() {
+            events.iter().for_each(|event| self.digest.add(event, &self.desk.market));
+        }
 
         if time >= self.next_deadline {
             self.prepare_flatten()?;

@@ -9,6 +9,7 @@ mod options_carry;
 mod options_orders;
 mod plans;
 mod risk;
+mod stats;
 mod time;
 mod wakes;
 
