@@ -156,7 +156,7 @@ impl Machine {
     }
 
     /// Feeds an update of `spot` to the symbol's series.
-    #[inline]
+    #[inline(always)]
     pub fn print(&mut self, symbol: SymbolId, print: &Print, context: &impl Context) {
         let Some(places) = self.feeds_of.get(symbol.index()) else { return };
         let (now, mut made_tick_bar) = (context.now(), false);
@@ -179,10 +179,16 @@ impl Machine {
             }
         }
         if made_tick_bar {
-            self.run_bar_code(context);
+            self.complete_tick_bars(context);
         }
     }
 
+    #[inline(never)]
+    fn complete_tick_bars(&mut self, context: &impl Context) {
+        self.run_bar_code(context);
+    }
+
+    #[inline(never)]
     fn is_too_coarse(&self, print: &Print, feed: u32) -> bool {
         match self.program.feeds[feed as usize].kind {
             FeedKind::Bars(Timeframe::Sessions(_)) => false,
@@ -201,6 +207,7 @@ impl Machine {
         }
     }
 
+    #[inline(never)]
     fn complete_due_bars(&mut self, time: Timestamp, context: &impl Context) {
         self.next_bar_end = Timestamp::NEVER;
         for (feed, completed) in self.state.feeds.iter_mut().zip(&mut self.state.completed) {
@@ -214,7 +221,7 @@ impl Machine {
         self.run_bar_code(context);
     }
 
-    #[inline]
+    #[inline(always)]
     fn run_bar_code(&mut self, context: &impl Context) {
         for block in &self.program.on_bars {
             if block.feed.is_none_or(|feed| self.state.completed[feed as usize]) {
@@ -225,17 +232,22 @@ impl Machine {
     }
 
     /// Takes the percentiles' samples, at the first tick of each minute.
-    #[inline]
+    #[inline(always)]
     pub fn sample(&mut self, context: &impl Context) {
         if context.now() >= self.next_sample {
-            let minute = Duration::minutes(1);
-            self.next_sample = context.now() + Duration(minute.0 - context.now().0.rem_euclid(minute.0));
-            self.state.run(&self.program.on_minute, context);
+            self.take_samples(context);
         }
     }
 
+    #[inline(never)]
+    fn take_samples(&mut self, context: &impl Context) {
+        let minute = Duration::minutes(1);
+        self.next_sample = context.now() + Duration(minute.0 - context.now().0.rem_euclid(minute.0));
+        self.state.run(&self.program.on_minute, context);
+    }
+
     /// Works out every trigger, and moves crosses, `held`, `within` and `last_when` on by one step.
-    #[inline]
+    #[inline(always)]
     pub fn evaluate(&mut self, context: &impl Context) {
         self.state.run(&self.program.on_evaluation, context);
     }

@@ -57,6 +57,11 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
             .into_iter()
             .try_for_each(|(time, value)| writeln!(rows, "{time},{}", text(value, ty)))?)
     })?;
+    if let Some(missing) = others.iter().find(|symbol| !instance.has_priced(symbol)) {
+        return Err(Failure::Refused(format!(
+            "the tapes have no prices for {missing}, which `of` names; add a tape, or read a file as it with {missing}=FILE"
+        )));
+    }
     let mut rows = rows.into_inner().map_err(io::Error::from)?;
     io::Seek::rewind(&mut rows)?;
     io::copy(&mut rows, &mut io::stdout().lock())?;

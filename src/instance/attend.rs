@@ -20,7 +20,7 @@ pub fn open(
     Ok(core)
 }
 
-#[inline]
+#[inline(always)]
 pub fn tick(
     core: &mut SessionCore,
     counsel: &mut Attendant,
@@ -33,7 +33,7 @@ pub fn tick(
     core.take_wake().map_or(Ok(()), |woken| answer(core, counsel, &woken))
 }
 
-#[inline]
+#[inline(always)]
 fn brief(core: &mut SessionCore, counsel: &mut Attendant, before: Timestamp) -> Result<(), SessionError> {
     while let Some(woken) = core.briefing_before(before) {
         answer(core, counsel, &woken)?;
@@ -41,6 +41,7 @@ fn brief(core: &mut SessionCore, counsel: &mut Attendant, before: Timestamp) -> 
     Ok(())
 }
 
+#[inline(never)]
 fn answer(core: &mut SessionCore, counsel: &mut Attendant, woken: &Woken) -> Result<(), SessionError> {
     let Some(counsel) = counsel else { return Ok(()) };
     let decision = counsel.consult(core, woken);

@@ -10,7 +10,7 @@ use super::{Cut, InstanceBlotter, Listener, RunError};
 use crate::author::{Counsel, JournalEntry};
 use crate::check::typed::Checked;
 use crate::market::{
-    Bar, Batch, Calendar, Date, Duration, Event, EventKind, Receipt, SessionHours, SymbolId, Timestamp,
+    Bar, Batch, Calendar, Date, Duration, Event, EventKind, Receipt, SessionHours, Symbol, SymbolId, Timestamp,
 };
 use crate::series::{Market, Value};
 use crate::session::{Blotter, Fill, Mode, SessionCarry, SessionCore, Settings};
@@ -179,6 +179,14 @@ impl Instance {
         std::mem::take(&mut self.observed)
     }
 
+    /// Whether the tape has given the symbol a price.
+    pub fn has_priced(&mut self, symbol: &Symbol) -> bool {
+        self.stage.market().is_ok_and(|market| {
+            let id = market.intern(symbol);
+            market[id].spot.is_some() || market[id].quote_tick > 0
+        })
+    }
+
     pub fn blotters(&self) -> &[Blotter] {
         &self.blotters
     }
@@ -205,6 +213,7 @@ impl Instance {
     }
 
     /// Deals with a tick that has several events, or lies at an edge of a Session or outside one.
+    #[inline(never)]
     fn sort_out_tick(&mut self) -> Result<(), RunError> {
         let mut events = std::mem::take(&mut self.tick);
         let Some(time) = events.first().map(|event| event.time) else { return Ok(()) };
@@ -332,6 +341,7 @@ impl Instance {
         Ok(())
     }
 
+    #[inline(never)]
     fn close_session(&mut self) -> Result<(), RunError> {
         let (Stage::Open(_), Some(hours)) = (&self.stage, self.hours) else { return Ok(()) };
         std::mem::swap(&mut self.tick, &mut self.closing_tick);

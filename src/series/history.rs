@@ -53,6 +53,7 @@ impl History {
         });
     }
 
+    #[inline(never)]
     pub fn add(&mut self, event: &Event, print: &Print, market: &Market) {
         let Event { symbol, time, .. } = *event;
         self.recent.resize_with(self.recent.len().max(symbol.index() + 1), Recent::default);

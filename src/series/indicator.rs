@@ -126,7 +126,7 @@ struct Mean {
 }
 
 impl Mean {
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, sample: f64, period: usize) -> f64 {
         self.sum.add(sample);
         if self.window.len() < period {
@@ -171,7 +171,7 @@ impl ExactSum {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn mean(&self, count: usize) -> f64 {
         const EXACT: i128 = 1 << f64::MANTISSA_DIGITS;
         if self.fraction == 0 && (-EXACT..EXACT).contains(&self.whole) {

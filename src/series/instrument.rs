@@ -33,7 +33,7 @@ pub struct Day {
 }
 
 impl Instrument {
-    #[inline]
+    #[inline(always)]
     pub(super) fn print(&mut self, print: &Print, time: Timestamp, tick: u64) {
         (self.spot, self.spot_time) = (Some(print.close), time);
         let day = match &mut self.today {

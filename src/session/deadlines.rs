@@ -7,16 +7,18 @@ use crate::market::{Overflow, TimeOfDay, Timestamp};
 impl SessionCore {
     /// A window that flattens does so at the first event at or after its end, so the orders must be
     /// there before that event is matched.
+    #[inline(never)]
     pub(super) fn prepare_flatten(&mut self) -> Result<(), Overflow> {
         let end = self.desk.windows.next_flatten();
         if end <= self.desk.now { self.flatten_from(Arrival::at(end)) } else { Ok(()) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn pass_deadlines(&mut self) -> Result<(), Overflow> {
         if self.desk.now >= self.next_deadline { self.apply_deadlines() } else { Ok(()) }
     }
 
+    #[inline(never)]
     fn apply_deadlines(&mut self) -> Result<(), Overflow> {
         let now = self.desk.now;
         while self.desk.windows.next_end() <= now {

@@ -22,11 +22,17 @@ pub struct Desk {
 
 impl Desk {
     /// What a held leg is marked at: `spot`, or an option's last middle, not below intrinsic.
+    #[inline(always)]
     pub fn mark(&self, leg: &Leg) -> Price {
+        self.market[leg.symbol].spot.unwrap_or_else(|| self.mark_without_spot(leg))
+    }
+
+    #[inline(never)]
+    fn mark_without_spot(&self, leg: &Leg) -> Price {
         let instrument = &self.market[leg.symbol];
         let entry_price = || leg.cost.per(leg.exposure()).unwrap_or_default();
         match &instrument.option {
-            None => instrument.spot.unwrap_or_else(entry_price),
+            None => entry_price(),
             Some(option) => {
                 let middle = option.last_middle().map_or_else(entry_price, |(middle, _)| middle);
                 middle.max(self.intrinsic(leg).unwrap_or_default())

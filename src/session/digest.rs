@@ -112,6 +112,7 @@ impl EventDigest {
         self.hash.update(bytes);
     }
 
+    #[inline(never)]
     fn flush(&mut self) {
         self.hash.update(&self.bytes[..std::mem::take(&mut self.length)]);
     }

@@ -14,6 +14,7 @@ use crate::check::typed::Side;
 use crate::market::{Money, Overflow, Price, Quantity};
 
 impl SessionCore {
+    #[inline(never)]
     pub(super) fn send_entry(&mut self, plan: usize, origin: Origin) -> Result<(), Overflow> {
         let state = &mut self.desk.plans[plan];
         let has_options = origin.ticket(&state.code).has_options();

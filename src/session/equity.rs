@@ -34,6 +34,11 @@ impl Equity {
     /// Re-marks the carried legs that have had their first print, once the market has taken it in.
     #[inline]
     pub fn note_gaps(&mut self, events: &[Event], desk: &Desk) -> Result<(), Overflow> {
+        if self.awaiting_print.is_empty() { Ok(()) } else { self.note_first_prints(events, desk) }
+    }
+
+    #[inline(never)]
+    fn note_first_prints(&mut self, events: &[Event], desk: &Desk) -> Result<(), Overflow> {
         for place in (0..self.awaiting_print.len()).rev() {
             let (leg, carry_mark) = self.awaiting_print[place];
             let is_quoted = |event: &Event| {

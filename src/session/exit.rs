@@ -134,6 +134,7 @@ impl SessionCore {
     }
 
     /// A stop on options watches their `fair`, so that one bad quote cannot set it off.
+    #[inline(never)]
     pub(super) fn watch_option_stops(&mut self) -> Result<(), Overflow> {
         for plan in 0..self.desk.plans.len() {
             let state = &self.desk.plans[plan];

@@ -12,6 +12,7 @@ use crate::check::typed::Side;
 use crate::market::{Event, Overflow, Price, Timestamp};
 
 impl SessionCore {
+    #[inline(never)]
     pub(super) fn match_orders(&mut self, tick: &[Event], pass: Pass) -> Result<(), Overflow> {
         for plan in 0..self.desk.plans.len() {
             let state = &self.desk.plans[plan];

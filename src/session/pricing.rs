@@ -73,6 +73,7 @@ impl SessionCore {
     }
 
     /// Follows pegs, escalates, reads the targets that were unknown and sends those that were reached.
+    #[inline(never)]
     pub(super) fn tend_orders(&mut self, plan: usize) -> Result<(), Overflow> {
         for place in 0..self.desk.plans[plan].entries.len() {
             if let EntryState::Working(entry) = &self.desk.plans[plan].entries[place].state

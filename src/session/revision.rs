@@ -60,6 +60,7 @@ impl SessionCore {
         );
     }
 
+    #[inline(never)]
     pub(super) fn apply_pending(&mut self) -> Result<(), SessionError> {
         while let Some(Pending { due, decision }) = self.pending.pop_front_if(|pending| pending.due <= self.desk.now) {
             if let Some(document) = decision.document {

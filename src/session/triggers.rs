@@ -9,6 +9,7 @@ use crate::market::{Money, Overflow};
 
 impl SessionCore {
     /// Triggers are read only if `is_due`; the rest goes on at every tick.
+    #[inline(always)]
     pub(super) fn act(&mut self, is_due: bool) -> Result<(), Overflow> {
         if let Some(limit) = self.day_loss {
             self.enforce_day_loss(limit)?;

@@ -132,6 +132,7 @@ impl SessionCore {
         if self.wakes.next_opening - BRIEFING_LEAD < time { self.brief() } else { None }
     }
 
+    #[inline(never)]
     fn brief(&mut self) -> Option<Woken> {
         let (hours, opening) = (self.desk.market.hours, self.wakes.next_opening);
         // Before midnight it is still the last crypto Session, whose prices are not all known.
@@ -165,6 +166,7 @@ impl SessionCore {
         }
     }
 
+    #[inline(never)]
     fn look_at_wakes(&mut self, is_due: bool) {
         let (now, is_open) = (self.desk.now, self.desk.windows.is_open(self.desk.now));
         let (mut names, mut view) = (Vec::new(), None);

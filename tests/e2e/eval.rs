@@ -72,3 +72,9 @@ fn an_rsi_skips_an_unknown_sample_and_keeps_the_move_across_it() {
     // The source is unknown at 50. The fall from 12 to 9 leaves a mean gain of 0.5 and a mean loss of 1.5.
     assert_eq!(values("rsi(2, tick, if(close < 50, close, prior_close))", &trades, &[]), ["", "", "100", "", "25"]);
 }
+
+#[test]
+fn a_symbol_that_of_names_must_be_on_the_tape() {
+    let visit = Visit::new().file("tape.csv", "time,symbol,price\n2024-03-04T15:00:00Z,SPY,500\n");
+    assert_eq!(visit.run_with(&["eval", "spot of VIX", "tape.csv"], "").exits(3).says("no prices for VIX").stdout, "");
+}
