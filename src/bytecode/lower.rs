@@ -155,6 +155,7 @@ impl<'a> Lowering<'a> {
             regime: plan.regime.iter().map(|tag| self.regime_gate(tag, pair)).collect(),
             when,
             when_afresh: reads_plans.then_some(when_afresh),
+            conditions: plan.when.map(|when| self.exprs.conditions(when, signal)).unwrap_or_default(),
             tickets: plan.tickets.iter().map(|ticket| self.ticket(ticket, exec)).collect(),
             reloads: (plan.reloads.iter())
                 .map(|reload| ReloadCode {

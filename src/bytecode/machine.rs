@@ -261,6 +261,14 @@ impl Machine {
         self.state.registers[register.index()]
     }
 
+    /// Reads a routine, and leaves every register as it was.
+    pub fn peek(&mut self, routine: &Routine, context: &impl Context) -> Value {
+        let registers = self.state.registers.clone();
+        let value = self.read(routine, context);
+        self.state.registers = registers;
+        value
+    }
+
     pub fn read(&mut self, routine: &Routine, context: &impl Context) -> Value {
         self.state.run(&routine.code, context);
         self.state.registers[routine.result.index()]

@@ -1,6 +1,7 @@
 //! The typed AST lowered to register code, and the machine that runs it. Knows nothing of orders.
 
 mod builder;
+mod conditions;
 mod disassemble;
 mod lower;
 mod lower_expr;

@@ -4,8 +4,10 @@ use std::sync::Arc;
 
 use indexmap::IndexSet;
 
+use super::conditions::Conditions;
 use super::op::{Instruction, Op, Register};
-use crate::check::typed::{Checked, Clock, LevelKind, Side, Ttl, Type};
+use crate::check::typed::{Checked, Clock, LevelKind, RegimeTag, Side, Ttl, Type};
+use crate::diagnostic::Span;
 use crate::market::{Duration, Money, Number, Right, SymbolId, Timeframe, Timestamp};
 
 #[derive(Debug)]
@@ -101,6 +103,7 @@ pub struct PlanCode {
     pub when: Register,
     /// `WHEN` again, if it reads plans that may have entered earlier in the same evaluation.
     pub when_afresh: Option<Routine>,
+    pub conditions: Conditions,
     pub tickets: Vec<TicketCode>,
     pub reloads: Vec<ReloadCode>,
     pub targets: Vec<TargetCode>,
@@ -206,6 +209,19 @@ pub struct PlanSource {
     pub(super) document: Arc<Checked>,
     pub(super) plan: usize,
     pub(super) pair: usize,
+}
+
+impl PlanSource {
+    /// A piece of its document or of an import, on one line and without comments.
+    pub fn quote(&self, span: Span) -> String {
+        let lines = self.document.sources.slice(span).split(['\n', '\r']);
+        let words = lines.flat_map(|line| line.split('#').next()).flat_map(str::split_whitespace);
+        words.collect::<Vec<_>>().join(" ")
+    }
+
+    pub fn regime(&self) -> &[RegimeTag] {
+        &self.document.plans[self.plan].regime
+    }
 }
 
 /// Says nothing, so that where a plan was written is no part of its essence.

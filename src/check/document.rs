@@ -62,6 +62,7 @@ impl<'a> Checker<'a> {
         Some(Document {
             canonical: canonical.clone(),
             imports: imports.to_vec(),
+            sources: self.sources.clone().into(),
             exprs: std::mem::take(&mut self.exprs),
             ..document
         })
@@ -132,6 +133,7 @@ fn empty(calendar: Calendar, using: Using) -> Document {
     Document {
         canonical: String::new(),
         imports: Vec::new(),
+        sources: Default::default(),
         calendar,
         using,
         exprs: Default::default(),

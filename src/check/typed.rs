@@ -1,8 +1,9 @@
 //! The typed AST: a document with every name resolved, every `LET` inlined and every rule met.
 
 use std::ops::Index;
+use std::sync::Arc;
 
-use crate::diagnostic::Span;
+use crate::diagnostic::{Sources, Span};
 pub use crate::market::Timeframe;
 use crate::market::{Calendar, Duration, Number, Right, Symbol, TimeOfDay, Weekdays, Window, Zone};
 
@@ -24,6 +25,8 @@ pub struct Document {
     /// The canonical text of each imported file, in the order first met. These texts and `canonical`
     /// name an import by its place here, and ids hash them too.
     pub imports: Vec<String>,
+    /// The files as written, which spans point into. No id depends on them.
+    pub sources: Arc<Sources>,
     pub calendar: Calendar,
     pub using: Using,
     pub exprs: Exprs,

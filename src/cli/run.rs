@@ -40,6 +40,9 @@ pub struct Arguments {
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
+    /// Show how often each condition of each plan held, what blocked it, and the nearest miss
+    #[arg(long)]
+    why: bool,
     /// Save the result, the fills, the journal and each Session's Bus in this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -57,6 +60,14 @@ pub struct Arguments {
     tape: TapeFlags,
 }
 
+#[derive(serde::Serialize)]
+struct Explained<'a> {
+    #[serde(flatten)]
+    result: &'a InstanceBlotter,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    why: Option<&'a [report::Explanation]>,
+}
+
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let period = arguments.period()?;
     arguments.check_standard_input()?;
@@ -68,12 +79,17 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let (saved, replay) = arguments.out.as_deref().map(begin).transpose()?.unzip();
     let is_read = saved.is_some() || arguments.follow;
     let mut instance = Instance::new(document, settings, period, Mode::Trade { is_read });
+    if arguments.why {
+        instance.ask_why();
+    }
 
     let journal = saved.as_ref().map_or(Vec::new(), |saved| saved.journal().to_vec());
     let live = author.map(|author| Box::new(Conversation::new(author).with_journal(journal)) as _);
     let recorder = Recorder::attach(&mut instance, saved, arguments.follow, replay.unwrap_or_default(), live);
     let played = play(&mut tape, &mut instance, |instance| recorder.collect(instance));
-    arguments.print(&recorder.finish(played)?, &zone)
+    let result = recorder.finish(played)?;
+    let why = instance.take_why().map(|why| report::explain(&why, &result));
+    arguments.print(&result, why.as_deref(), &zone)
 }
 
 pub fn open_tape(
@@ -131,15 +147,16 @@ impl Arguments {
     }
 
     /// With `--follow`, standard output holds only JSON lines.
-    fn print(&self, result: &InstanceBlotter, zone: &Zone) -> Result<(), Failure> {
+    fn print(&self, result: &InstanceBlotter, why: Option<&[report::Explanation]>, zone: &Zone) -> Result<(), Failure> {
         let out: Box<dyn Write> =
             if self.follow && !self.json { Box::new(io::stderr().lock()) } else { Box::new(io::stdout().lock()) };
         let mut out = BufWriter::new(out);
         if self.json {
-            serde_json::to_writer(&mut out, result).map_err(io::Error::from)?;
+            serde_json::to_writer(&mut out, &Explained { result, why }).map_err(io::Error::from)?;
             writeln!(out)?;
         } else {
             write!(out, "{}", report::summary(&self.file.display().to_string(), result, zone))?;
+            write!(out, "{}", report::why_page(why.unwrap_or_default(), zone))?;
         }
         Ok(out.flush()?)
     }

@@ -2,7 +2,7 @@
 
 use crate::author::Counsel;
 use crate::market::{Duration, Event, SessionHours, Timestamp};
-use crate::session::{Mode, SessionCarry, SessionCore, SessionError, Woken};
+use crate::session::{Mode, SessionCarry, SessionCore, SessionError, Why, Woken};
 
 type Attendant = Option<Box<dyn Counsel>>;
 
@@ -11,9 +11,11 @@ pub fn open(
     carry: SessionCarry,
     hours: SessionHours,
     mode: Mode,
+    why: Option<Box<Why>>,
     counsel: &mut Attendant,
 ) -> Result<SessionCore, SessionError> {
     let mut core = SessionCore::open(carry, hours, mode)?;
+    core.why = why;
     brief(&mut core, counsel, hours.open + Duration::NANOSECOND)?;
     core.start()?;
     core.take_wake().map_or(Ok(()), |woken| answer(&mut core, counsel, &woken))?;

@@ -13,7 +13,7 @@ use crate::market::{
     Bar, Batch, Calendar, Date, Duration, Event, EventKind, Receipt, SessionHours, Symbol, SymbolId, Timestamp,
 };
 use crate::series::{Market, Value};
-use crate::session::{Blotter, Fill, Mode, SessionCarry, SessionCore, Settings};
+use crate::session::{Blotter, Fill, Mode, SessionCarry, SessionCore, Settings, Why};
 
 /// The days to trade, inclusive. Earlier events only warm the series.
 #[derive(Clone, Copy, Debug, Default)]
@@ -61,6 +61,8 @@ pub struct Instance {
     listener: Option<Box<dyn Listener>>,
     cut: Option<Cut>,
     totals: Totals,
+    /// An open Session holds it meanwhile.
+    why: Option<Box<Why>>,
     recorded_digests: Option<Vec<String>>,
     known_digests: Digests,
 }
@@ -82,6 +84,7 @@ impl Instance {
             known_digests: Digests::default(),
             listener: None,
             cut: None,
+            why: None,
             stage: Stage::Between(Box::new(SessionCarry::first(document, settings.clone()))),
             settings,
             mode,
@@ -111,6 +114,15 @@ impl Instance {
     /// Hands each Session's last lines to `listener` as it closes, and tells it when the tape reaches `cut`.
     pub fn listen(&mut self, listener: Box<dyn Listener>, cut: Option<Cut>) {
         (self.listener, self.cut) = (Some(listener), cut);
+    }
+
+    /// Gathers evidence for `take_why`. It must come before the first event.
+    pub fn ask_why(&mut self) {
+        self.why = Some(Box::default());
+    }
+
+    pub fn take_why(&mut self) -> Option<Box<Why>> {
+        self.why.take()
     }
 
     /// Keeps the digests for `take_digests`.
@@ -333,7 +345,7 @@ impl Instance {
         }
         let mode = if self.is_traded(hours.date) { self.mode } else { Mode::WarmUp };
         if let Stage::Between(carry) = std::mem::replace(&mut self.stage, Stage::Stopped) {
-            let mut core = attend::open(*carry, hours, mode, &mut self.counsel)
+            let mut core = attend::open(*carry, hours, mode, self.why.take(), &mut self.counsel)
                 .map_err(|error| RunError::at(hours.open, error))?;
             core.known_digest = self.known_digests.0.get(self.blotters.len()).cloned();
             (self.stage, self.hours, self.tested) = (Stage::Open(Box::new(core)), Some(hours), Tested::default());
@@ -347,7 +359,8 @@ impl Instance {
         std::mem::swap(&mut self.tick, &mut self.closing_tick);
         self.run_tick()?;
         std::mem::swap(&mut self.tick, &mut self.closing_tick);
-        if let Stage::Open(core) = std::mem::replace(&mut self.stage, Stage::Stopped) {
+        if let Stage::Open(mut core) = std::mem::replace(&mut self.stage, Stage::Stopped) {
+            self.why = core.why.take();
             let closed = core.close().map_err(|error| RunError::at(hours.close, error))?;
             if let Some((mut blotter, settlement)) = closed.blotter {
                 self.recorded_digests.iter_mut().for_each(|digests| digests.push(settlement.events_sha256.clone()));

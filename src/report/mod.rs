@@ -5,8 +5,10 @@ mod no_trade;
 mod summary;
 mod table;
 mod tape_info;
+mod why;
 
 pub use fills::fills_csv;
 pub use summary::summary;
 pub use table::{counted, printable, table};
 pub use tape_info::{Reading, TapeInfo};
+pub use why::{Explanation, explain, why_page};

@@ -49,11 +49,11 @@ fn reason(name: &str, activity: &Activity, result: &InstanceBlotter) -> String {
                 .into()
         }
         Activity { ready, unknown, .. } if unknown == ready => format!(
-            "WHEN was unknown at all {}: an indicator never warmed up, or the tape lacks a series that it reads. Use a longer tape or a shorter period, and look with `kestrelc eval`",
+            "WHEN was unknown at all {}: an indicator never warmed up, or the tape lacks a series that it reads. Use a longer tape or a shorter period, and see which part with --why",
             counted(ready, "evaluation")
         ),
         Activity { ready, unknown, .. } => format!(
-            "WHEN was never true in {}{}. Loosen it, and look at its parts with `kestrelc eval`",
+            "WHEN was never true in {}{}. See what blocked it with --why, and loosen that",
             counted(ready, "evaluation"),
             if unknown > 0 { format!(" (unknown {})", times(unknown)) } else { String::new() }
         ),

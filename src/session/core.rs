@@ -16,6 +16,7 @@ use super::plan::Plan;
 use super::reader::{Reader, Subject};
 use super::revision::Pending;
 use super::wakes::Wakes;
+use super::why::Why;
 use super::windows::Windows;
 use crate::bytecode::{Machine, Program, Routine};
 use crate::check::typed::Ttl;
@@ -68,6 +69,7 @@ pub struct SessionCore {
     pub(super) pending: VecDeque<Pending>,
     pub is_stood_down: bool,
     pub history: Option<History>,
+    pub why: Option<Box<Why>>,
 }
 
 impl SessionCore {
@@ -120,6 +122,7 @@ impl SessionCore {
             pending: carry.pending,
             is_stood_down: carry.is_stood_down,
             history,
+            why: None,
             desk,
         };
         if core.is_trading() {

@@ -167,6 +167,7 @@ impl SessionCore {
     fn refuse(&mut self, plan: usize, refusal: Refusal) -> Result<(), Overflow> {
         let Refusal::Because(why) = refusal else { return Err(Overflow) };
         self.desk.plans[plan].activity.refused += 1;
+        self.watch_refusal(plan, &why);
         self.receipt("entry_refused", format!("{}: {why}", self.desk.plans[plan].code.name));
         Ok(())
     }

@@ -36,6 +36,7 @@ mod tick;
 mod triggers;
 mod wakes;
 mod warming;
+mod why;
 mod windows;
 
 pub use self::core::{Mode, SessionCore};
@@ -50,6 +51,7 @@ pub use revision::Decision;
 pub use settings::{FillModel, Settings};
 pub use situation::{OrderFacts, PlanFacts, PositionFacts, Situation};
 pub use wakes::Woken;
+pub use why::{Evidence, Refusals, Tally, Trigger, Why};
 
 use crate::market::{Date, Overflow, Symbol};
 

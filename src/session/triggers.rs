@@ -106,6 +106,9 @@ impl SessionCore {
             Some(routine) => self.machine.read(routine, &self.desk.reader()),
             None => self.machine.value(self.desk.plans[plan].code.when),
         };
+        if self.why.is_some() {
+            self.watch_conditions(plan, may_open);
+        }
         let state = &mut self.desk.plans[plan];
         state.awaits_reset &= when.is_true();
         state.activity.evaluations += 1;
@@ -138,7 +141,7 @@ impl SessionCore {
         Ok(())
     }
 
-    fn passes(&self, gate: &RegimeGate) -> bool {
+    pub(super) fn passes(&self, gate: &RegimeGate) -> bool {
         let line = gate.lines.iter().find(|(when, _)| self.machine.is_true(*when));
         line.map_or_else(|| self.tape_tags.contains(&(gate.regime, gate.tag)), |(_, names_the_tag)| *names_the_tag)
     }

@@ -30,3 +30,4 @@ mod tape_info;
 mod trading;
 mod vendors;
 mod visit;
+mod why;

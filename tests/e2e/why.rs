@@ -1,0 +1,57 @@
+//! `run --why`, over four synthetic bars that close at 100, 101, 103 and 102.
+
+use crate::visit::Visit;
+
+const BARS: &str = "time,symbol,open,high,low,close,volume
+2024-03-04T14:30:00Z,XYZ,100,100,100,100,1
+2024-03-04T14:31:00Z,XYZ,101,101,101,101,1
+2024-03-04T14:32:00Z,XYZ,103,103,103,103,1
+2024-03-04T14:33:00Z,XYZ,102,102,102,102,1
+";
+
+const PLANS: &str = "USING XYZ
+LET extreme = spot > 104 OR spot < 90
+PLAN never budget 0.1R WHEN spot > sma(2, 1m) AND extreme DO buy 1 ARM second
+PLAN second budget 0.1R DO buy 1
+PLAN large budget 0.1R DO buy 50
+PLAN low budget 0.1R DO buy 1 @ 50
+PLAN gated budget 0.1R regime {day: trend} DO buy 1 STOP or_low(30m)
+PLAN fine budget 0.2R WHEN spot > 100 DO buy 1
+";
+
+fn visit() -> Visit {
+    Visit::new().file("plan.kst", PLANS).file("bars.csv", BARS)
+}
+
+#[test]
+fn each_verdict_is_told_apart() {
+    let page = visit().run("run plan.kst bars.csv --why").exits(0).stdout;
+    insta::assert_snapshot!(page[page.find("Why never").unwrap()..]);
+}
+
+#[test]
+fn json_gains_one_field_and_no_id_changes() {
+    let mut explained = visit().run("run plan.kst bars.csv --json --why").exits(0).json();
+    let why = explained.as_object_mut().unwrap().remove("why").unwrap();
+    assert_eq!(explained, visit().run("run plan.kst bars.csv --json").exits(0).json());
+    let trigger = &why[0]["triggers"][0];
+    let counts = |place: usize| {
+        ["true", "false", "unknown", "blocked_alone"].map(|count| trigger["conditions"][place][count].as_u64().unwrap())
+    };
+    assert_eq!([counts(0), counts(1)], [[2, 1, 1, 0], [0, 4, 0, 2]]);
+    assert_eq!(trigger["blocker"], "spot > 104 OR spot < 90");
+    assert_eq!([&trigger["nearest_miss"]["left"], &trigger["nearest_miss"]["right"]], ["103", "104"]);
+}
+
+#[test]
+fn an_imported_condition_is_quoted_for_each_symbol_of_a_watchlist() {
+    let visit = visit()
+        .file("lib.kst", "LET high_up = spot > 104")
+        .file("list.kst", "IMPORT high_up FROM \"./lib.kst\"\nUSING XYZ, ABC\nPLAN p budget 0.1R WHEN high_up DO buy 1")
+        .file("abc.csv", BARS.replace("XYZ", "ABC").replace("103", "99"));
+    let why = &visit.run("run list.kst bars.csv abc.csv --json --why").exits(0).json()["why"];
+    for (place, plan, nearest) in [(0, "p:XYZ", "103"), (1, "p:ABC", "102")] {
+        let miss = &why[place]["triggers"][0]["nearest_miss"];
+        assert_eq!([&why[place]["plan"], &miss["condition"], &miss["left"]], [plan, "spot > 104", nearest]);
+    }
+}
