@@ -55,3 +55,16 @@ fn an_imported_condition_is_quoted_for_each_symbol_of_a_watchlist() {
         assert_eq!([&why[place]["plan"], &miss["condition"], &miss["left"]], [plan, "spot > 104", nearest]);
     }
 }
+
+#[test]
+fn a_plan_that_an_agent_rewords_is_quoted_as_the_agent_wrote_it() {
+    let answer = r#"{"document": "USING XYZ PLAN p budget 0.1R WHEN spot < 99 DO buy 1"}"#;
+    let visit = visit()
+        .file("start.kst", "USING XYZ PLAN p budget 0.1R WHEN spot > 200 DO buy 1")
+        .file("agent.sh", format!("while read -r line; do echo '{answer}'; done"));
+    let command = ["run", "start.kst", "bars.csv", "--json", "--why", "--agent", "sh agent.sh"];
+    let result = visit.run_with(&command, "").exits(0).json();
+    let trigger = &result["why"][0]["triggers"][0];
+    assert_eq!([&trigger["blocker"], &trigger["nearest_miss"]["left"]], ["spot < 99", "100"]);
+    assert_eq!(trigger["conditions"][0]["false"], 4);
+}
