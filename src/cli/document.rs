@@ -26,7 +26,10 @@ pub fn load(path: &Path, set: &[(String, String)]) -> Result<Checked, Failure> {
 
 /// A document in which `run` can make everything work.
 pub fn load_runnable(path: &Path, set: &[(String, String)], has_author: bool) -> Result<Checked, Failure> {
-    let mut analysis = analyse(path, set)?;
+    accept_runnable(analyse(path, set)?, has_author)
+}
+
+pub fn accept_runnable(mut analysis: Analysis, has_author: bool) -> Result<Checked, Failure> {
     let refusals: Vec<_> = analysis.checked.iter().flat_map(not_runnable).collect();
     analysis.checked.take_if(|_| !refusals.is_empty());
     analysis.diagnostics.extend(refusals);

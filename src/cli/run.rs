@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::author_flags::AuthorFlags;
 use super::document;
 use super::failure::Failure;
+use super::files::write_whole;
 use super::progress::Progress;
 use super::recorder::Recorder;
 use super::run_flags::SettingsFlags;
@@ -15,7 +16,7 @@ use super::saved_run::SavedRun;
 use super::tape_flags::TapeFlags;
 use crate::author::Conversation;
 use crate::check::typed::Checked;
-use crate::instance::{Instance, InstanceBlotter, Period, RunError};
+use crate::instance::{Instance, InstanceBlotter, Period, RunError, Trace};
 use crate::market::{Batch, Date, TimeOfDay, Zone};
 use crate::report;
 use crate::session::{FORMAT, Mode};
@@ -43,6 +44,9 @@ pub struct Arguments {
     /// Show how often each condition of each plan held, what blocked it, and the nearest miss
     #[arg(long)]
     why: bool,
+    /// Write a report with charts to this file, as one page that works offline
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Save the result, the fills, the journal and each Session's Bus in this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -71,17 +75,22 @@ struct Explained<'a> {
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let period = arguments.period()?;
     arguments.check_standard_input()?;
-    let document = Arc::new(document::load_runnable(&arguments.file, &arguments.set, arguments.author.is_wanted())?);
+    arguments.check_page_path()?;
+    let text = document::read_text(&arguments.file)?;
+    let analysis = document::analyse_text(&arguments.file, &text, &arguments.set);
+    let document = Arc::new(document::accept_runnable(analysis, arguments.author.is_wanted())?);
     let (settings, zone) = (arguments.settings.settings(), document.calendar.zone());
     let mut tape = open_tape(&arguments.tapes, &arguments.tape, &document, period, arguments.follow)?;
     let author = arguments.author.author(arguments.json || arguments.follow)?;
     let begin = |folder| SavedRun::begin(folder, arguments.manifest(&document), arguments.resume);
     let (saved, replay) = arguments.out.as_deref().map(begin).transpose()?.unzip();
     let is_read = saved.is_some() || arguments.follow;
+    let trace = arguments.html.as_ref().map(|_| Box::new(Trace::new(document.symbols(), settings.cash)));
     let mut instance = Instance::new(document, settings, period, Mode::Trade { is_read });
     if arguments.why {
         instance.ask_why();
     }
+    instance.trace = trace;
 
     let journal = saved.as_ref().map_or(Vec::new(), |saved| saved.journal().to_vec());
     let live = author.map(|author| Box::new(Conversation::new(author).with_journal(journal)) as _);
@@ -89,7 +98,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let played = play(&mut tape, &mut instance, |instance| recorder.collect(instance));
     let result = recorder.finish(played)?;
     let why = instance.take_why().map(|why| report::explain(&why, &result));
-    arguments.print(&result, why.as_deref(), &zone)
+    let written = arguments.write_page(&text, &result, instance.trace.as_deref(), &zone);
+    let printed = arguments.print(&result, why.as_deref(), &zone);
+    written.and(printed)
 }
 
 pub fn open_tape(
@@ -134,6 +145,17 @@ impl Arguments {
         }
     }
 
+    /// `--html tape.csv` is an easy slip, and would destroy the tape.
+    fn check_page_path(&self) -> Result<(), Failure> {
+        let Some(page) = self.html.as_ref().and_then(|path| path.canonicalize().ok()) else { return Ok(()) };
+        let tapes =
+            self.tapes.iter().flat_map(|tape| [tape.as_str(), tape.split_once('=').map_or("", |named| named.1)]);
+        let mut inputs = tapes.map(PathBuf::from).chain([self.file.clone()]);
+        inputs.find(|input| input.canonicalize().is_ok_and(|input| input == page)).map_or(Ok(()), |input| {
+            Err(Failure::Usage(format!("--html would replace {}; name a new file, such as run.html", input.display())))
+        })
+    }
+
     fn manifest(&self, document: &Checked) -> Manifest {
         Manifest {
             format: FORMAT,
@@ -144,6 +166,19 @@ impl Arguments {
             to: self.to.map(|day| day.to_string()),
             tape_flags: self.tape.words(),
         }
+    }
+
+    fn write_page(
+        &self,
+        text: &str,
+        result: &InstanceBlotter,
+        trace: Option<&Trace>,
+        zone: &Zone,
+    ) -> Result<(), Failure> {
+        let Some((path, trace)) = self.html.as_ref().zip(trace) else { return Ok(()) };
+        let (name, settings) = (&document::name_of(&self.file), &self.settings.settings());
+        let heading = report::Heading { name, text, set: &self.set, tapes: &self.tapes, settings, zone };
+        write_whole(path, report::run_page(&heading, result, trace).as_bytes())
     }
 
     /// With `--follow`, standard output holds only JSON lines.

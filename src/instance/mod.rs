@@ -8,12 +8,14 @@ mod listener;
 mod profile;
 mod sequence;
 mod stats;
+mod trace;
 
 pub use blotter::InstanceBlotter;
 pub use listener::{Cut, Listener};
 pub use profile::{Holding, Profile, Profiler};
 pub use sequence::{Digests, Instance, Period};
 pub use stats::Stats;
+pub use trace::{Point, Prices, Trace};
 
 use crate::market::Timestamp;
 use crate::session::SessionError;

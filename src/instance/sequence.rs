@@ -6,7 +6,7 @@ use super::attend;
 use super::blotter::Totals;
 use super::coarseness::{self, Tested};
 use super::day::{Placing, missing_days, normalise, placing, session_from};
-use super::{Cut, InstanceBlotter, Listener, RunError};
+use super::{Cut, InstanceBlotter, Listener, RunError, Trace};
 use crate::author::{Counsel, JournalEntry};
 use crate::check::typed::Checked;
 use crate::market::{
@@ -60,6 +60,8 @@ pub struct Instance {
     counsel: Option<Box<dyn Counsel>>,
     listener: Option<Box<dyn Listener>>,
     cut: Option<Cut>,
+    /// Kept only for a chart.
+    pub trace: Option<Box<Trace>>,
     totals: Totals,
     /// An open Session holds it meanwhile.
     why: Option<Box<Why>>,
@@ -85,6 +87,7 @@ impl Instance {
             listener: None,
             cut: None,
             why: None,
+            trace: None,
             stage: Stage::Between(Box::new(SessionCarry::first(document, settings.clone()))),
             settings,
             mode,
@@ -327,6 +330,9 @@ impl Instance {
             normalise(&mut self.tick, core.market());
         }
         attend::tick(core, &mut self.counsel, time, &self.tick, count).map_err(|error| RunError::at(time, error))?;
+        if let Some(trace) = self.trace.as_mut().filter(|_| core.is_trading()) {
+            trace.tick(core, time, &self.tick);
+        }
         self.tick.clear();
         if self.counsel.is_some() {
             self.tested.follow(core.program());
@@ -365,6 +371,7 @@ impl Instance {
             if let Some((mut blotter, settlement)) = closed.blotter {
                 self.recorded_digests.iter_mut().for_each(|digests| digests.push(settlement.events_sha256.clone()));
                 self.totals.exposure.add(&blotter, &hours);
+                self.trace.iter_mut().for_each(|trace| trace.close(&blotter.fills, settlement.equity.close));
                 self.totals.add(settlement);
                 if let Some(last) = self.blotters.last() {
                     blotter.share_with(last);

@@ -1,6 +1,7 @@
 //! A run's result, for people and for spreadsheets.
 
 mod fills;
+mod html;
 mod no_trade;
 mod summary;
 mod table;
@@ -8,6 +9,7 @@ mod tape_info;
 mod why;
 
 pub use fills::fills_csv;
+pub use html::{Heading, grid_page, run_page};
 pub use summary::summary;
 pub use table::{counted, printable, table};
 pub use tape_info::{Reading, TapeInfo};

@@ -266,7 +266,7 @@ impl SessionCore {
         self.bus.write(Record::Receipt { time: self.desk.now, kind, count: 1, message: message.into() });
     }
 
-    pub(super) fn is_trading(&self) -> bool {
+    pub fn is_trading(&self) -> bool {
         matches!(self.mode, Mode::Trade { .. })
     }
 }

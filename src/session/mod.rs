@@ -14,6 +14,7 @@ mod digest;
 mod entry;
 mod equity;
 mod exit;
+mod glance;
 mod ledger;
 mod legs;
 mod levels;

@@ -1,0 +1,106 @@
+//! The data of a run's page.
+
+use serde_json::{Value, json};
+
+use crate::instance::{InstanceBlotter, Point, Prices, Trace};
+use crate::market::{BILLION, Money, Price, Receipt, Timestamp, Zone};
+use crate::session::{Blotter, Settings};
+
+/// A longer table keeps its latest rows.
+const MOST_ROWS: usize = 2_000;
+const UPLOT: &str = concat!("/*\n", include_str!("uplot/LICENSE"), "\n*/\n", include_str!("uplot/uPlot.iife.min.js"));
+
+/// What was run.
+pub struct Heading<'a> {
+    pub name: &'a str,
+    /// The document as written.
+    pub text: &'a str,
+    pub set: &'a [(String, String)],
+    pub tapes: &'a [String],
+    pub settings: &'a Settings,
+    pub zone: &'a Zone,
+}
+
+pub fn run_page(heading: &Heading, result: &InstanceBlotter, trace: &Trace) -> String {
+    let mut receipts = Vec::new();
+    for receipt in result.sessions.iter().flat_map(|session| session.receipts.iter()).chain(&result.receipts) {
+        Receipt::tally(&mut receipts, &receipt.kind, receipt.count, || receipt.message.clone());
+    }
+    let data = json!({
+        "name": heading.name, "text": heading.text, "set": heading.set, "tapes": heading.tapes,
+        "settings": heading.settings, "zone": heading.zone.to_string(),
+        "id": result.instance_run_id, "events": result.events, "pnl": result.pnl, "ev_r": result.ev_r,
+        "baseline_pnl": result.baseline_pnl, "alpha": result.alpha, "max_drawdown": result.max_drawdown,
+        "trades": result.trades, "stats": result.stats, "receipts": receipts,
+        "first_date": result.sessions.first().map(|session| &session.date),
+        "session_count": result.sessions.len(), "sessions": sessions(&result.sessions),
+        "fill_count": result.sessions.iter().map(|session| session.fills.len()).sum::<usize>(),
+        "fills": fills(&result.sessions, heading.zone),
+        "held": result.sessions.last().map_or(&[][..], |session| &session.positions),
+        "chart": chart(trace, heading.zone), "chart_style": include_str!("uplot/uPlot.min.css"),
+    });
+    super::page(&data, &[UPLOT, include_str!("charts.js"), include_str!("run.js")])
+}
+
+fn sessions(sessions: &[Blotter]) -> Vec<Value> {
+    let totals = sessions.iter().scan(Money::ZERO, |total, session| {
+        *total += session.pnl;
+        Some((session, *total))
+    });
+    let row = |(day, total): (&Blotter, Money)| {
+        json!([day.ordinal, day.date, day.pnl, day.gap_pnl, total, day.fills.len(), day.sim_run_id])
+    };
+    totals.skip(sessions.len().saturating_sub(MOST_ROWS)).map(row).collect()
+}
+
+/// A fill that ends a round trip carries its P&L.
+fn fills(sessions: &[Blotter], zone: &Zone) -> Vec<Value> {
+    let latest_first = sessions.iter().rev().flat_map(|session| {
+        session.fills.iter().enumerate().rev().map(move |(place, fill)| {
+            let pnl = session.trades.iter().find(|trade| trade.fills_before == place + 1).map(|trade| trade.pnl);
+            let time = wall_clock(fill.time, zone);
+            json!([
+                time,
+                fill.plan,
+                fill.side,
+                fill.qty,
+                fill.symbol,
+                fill.price.padded().to_string(),
+                fill.fee,
+                fill.reason,
+                pnl
+            ])
+        })
+    });
+    let mut rows: Vec<_> = latest_first.take(MOST_ROWS).collect();
+    rows.reverse();
+    rows
+}
+
+fn chart(trace: &Trace, zone: &Zone) -> Value {
+    let column = |read: &dyn Fn(&Point) -> Value| trace.points.iter().map(read).collect::<Value>();
+    let cents = |dollars: f64| json!((dollars * 100.0).round() / 100.0);
+    let symbols = trace.symbols.iter().enumerate().map(|(place, symbol)| {
+        let prices = |read: &dyn Fn(Prices) -> Option<Price>| {
+            column(&|point| json!(read(point.prices[place]).map(Price::to_f64)))
+        };
+        let candles = [0, 1, 2, 3].map(|part| prices(&|prices| prices.candle.map(|candle| candle[part])));
+        json!({
+            "name": symbol, "candles": candles, "stop": prices(&|prices| prices.stop),
+            "buy": prices(&|prices| prices.buy), "sell": prices(&|prices| prices.sell),
+        })
+    });
+    json!({
+        "stride": trace.stride, "symbols_left_out": trace.symbols_left_out, "symbols": symbols.collect::<Value>(),
+        "time": column(&|point| wall_clock(point.start, zone).into()),
+        "pnl": column(&|point| cents(point.pnl.to_f64())),
+        "baseline": column(&|point| cents(point.baseline_pnl)),
+        "drawdown": column(&|point| cents((-point.drawdown).to_f64())),
+        "in_window": column(&|point| u8::from(point.is_in_window).into()),
+    })
+}
+
+/// Seconds since 1970 on the market's clock, so that the reader's zone does not matter.
+fn wall_clock(time: Timestamp, zone: &Zone) -> i64 {
+    Zone::UTC.instant_of(zone.civil(time)).unix_nanos().div_euclid(BILLION)
+}
