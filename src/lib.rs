@@ -30,6 +30,7 @@ mod bytecode;
 mod check;
 mod cli;
 mod diagnostic;
+mod grade;
 mod instance;
 mod library;
 mod lsp;

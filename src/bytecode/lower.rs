@@ -153,6 +153,7 @@ impl<'a> Lowering<'a> {
             starts_dormant: false,
             arms: arms.map(|other| other as usize).collect(),
             regime: plan.regime.iter().map(|tag| self.regime_gate(tag, pair)).collect(),
+            watched: self.exprs.document.watched_regimes.iter().map(|regime| self.watch(regime, pair)).collect(),
             when,
             when_afresh: reads_plans.then_some(when_afresh),
             conditions: plan.when.map(|when| self.exprs.conditions(when, signal)).unwrap_or_default(),
@@ -192,10 +193,20 @@ impl<'a> Lowering<'a> {
     }
 
     /// A regime reads the document's signal; in a watchlist, the plan's own symbol.
+    fn regime_place(&mut self, pair: &Instruments) -> Place {
+        let pairs = &self.exprs.document.using.pairs;
+        self.place(pairs.iter().find(|listed| *listed == pair).unwrap_or(&pairs[0]), None)
+    }
+
+    fn watch(&mut self, regime: &str, pair: &Instruments) -> (crate::market::SymbolId, Vec<(Register, String)>) {
+        let (document, place) = (self.exprs.document, self.regime_place(pair));
+        let lines = document.regimes.iter().filter(|line| line.tag.regime == regime);
+        let lines = lines.map(|line| (self.trigger(line.when, place), line.tag.tag.clone())).collect();
+        (self.exprs.market.intern(&Symbol::new(regime)), lines)
+    }
+
     fn regime_gate(&mut self, wanted: &typed::RegimeTag, pair: &Instruments) -> RegimeGate {
-        let document = self.exprs.document;
-        let pair = document.using.pairs.iter().find(|listed| *listed == pair).unwrap_or(&document.using.pairs[0]);
-        let place = self.place(pair, None);
+        let (document, place) = (self.exprs.document, self.regime_place(pair));
         let lines = document.regimes.iter().filter(|line| line.tag.regime == wanted.regime);
         RegimeGate {
             lines: lines.map(|line| (self.trigger(line.when, place), line.tag == *wanted)).collect(),

@@ -100,6 +100,8 @@ pub struct PlanCode {
     pub starts_dormant: bool,
     pub arms: Vec<usize>,
     pub regime: Vec<RegimeGate>,
+    /// For each watched regime, its name and the trigger and tag of each of its lines.
+    pub watched: Vec<(SymbolId, Vec<(Register, String)>)>,
     pub when: Register,
     /// `WHEN` again, if it reads plans that may have entered earlier in the same evaluation.
     pub when_afresh: Option<Routine>,

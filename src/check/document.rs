@@ -146,6 +146,7 @@ fn empty(calendar: Calendar, using: Using) -> Document {
         views: Vec::new(),
         wakes: Vec::new(),
         grades: Vec::new(),
+        watched_regimes: Vec::new(),
     }
 }
 

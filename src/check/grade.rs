@@ -2,7 +2,8 @@
 
 use super::checker::Checker;
 use super::params::literal_type;
-use super::typed::Grade;
+use super::sweep::Sweep;
+use super::typed::{Grade, Type};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::syntax::ast::{self, ExprKind, Name, SweepValues};
 
@@ -22,10 +23,21 @@ impl Checker<'_> {
         for dimension in grade.by.iter().filter(|dimension| !is_regime(dimension)) {
             self.one_of("dimension", dimension, &DIMENSIONS);
         }
-        for sweep in &grade.sweeps {
-            self.sweep(sweep);
+        let mut swept = indexmap::IndexMap::new();
+        for param in grade.sweeps.iter().map(|sweep| &sweep.param) {
+            if let Some(first) = swept.insert(param.key(), param.span) {
+                self.duplicate("sweep", param, first);
+            }
         }
-        Grade { span }
+        Grade {
+            span,
+            plan: grade.plan.as_ref().map(|plan| plan.text.clone()),
+            over: grade.over.map(|over| over.value),
+            fill: grade.fill.as_ref().map(Name::key),
+            versus: grade.versus.iter().map(|versus| versus.value).collect(),
+            by: grade.by.iter().map(Name::key).collect(),
+            sweeps: grade.sweeps.iter().filter_map(|sweep| self.sweep(sweep)).collect(),
+        }
     }
 
     fn one_of(&mut self, what: &str, name: &Name, known: &[&str]) -> Option<()> {
@@ -35,7 +47,7 @@ impl Checker<'_> {
         self.refuse(self.unknown(what, name, known.iter().copied())?)
     }
 
-    fn sweep(&mut self, sweep: &ast::Sweep) -> Option<()> {
+    fn sweep(&mut self, sweep: &ast::Sweep) -> Option<Sweep> {
         let definition = self.scope.values.find(&sweep.param).map(|(place, _)| &self.scope.definitions[place]);
         let Some(param) = definition.filter(|definition| definition.is_param).map(|param| param.written) else {
             let params = self.scope.definitions.iter().filter(|definition| {
@@ -51,11 +63,18 @@ impl Checker<'_> {
         self.refer(sweep.param.span, Some(param.name.span), None);
         let ty = literal_type(&param.value)?;
         let values: Vec<_> = match &sweep.values {
-            SweepValues::Range { from, to, step } => [from, to].into_iter().chain(step).collect(),
+            SweepValues::Range { from, to, step } => {
+                let is_time_step = |step: &&ast::Expr| ty == Type::Clock && literal_type(step) == Some(Type::Duration);
+                [from, to].into_iter().chain(step.iter().filter(|step| !is_time_step(step))).collect()
+            }
             SweepValues::List(values) => values.iter().collect(),
         };
-        let odd =
-            values.iter().find(|value| literal_type(value) != Some(ty) && !matches!(value.kind, ExprKind::Invalid))?;
+        let Some(odd) = values.iter().find(|value| literal_type(value) != Some(ty)) else {
+            return Sweep::new(&param.name.text, &sweep.values).map_err(|error| self.report(*error)).ok();
+        };
+        if matches!(odd.kind, ExprKind::Invalid) {
+            return None;
+        }
         let error = Diagnostic::error(
             "E0303",
             odd.span,

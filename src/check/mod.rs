@@ -28,6 +28,7 @@ mod plan;
 mod proof;
 mod scope;
 pub mod stdlib;
+mod sweep;
 #[cfg(test)]
 mod testing;
 mod ticket;
@@ -35,6 +36,7 @@ mod time;
 pub mod typed;
 mod using;
 mod value;
+mod variant;
 
 use std::sync::Arc;
 
@@ -51,6 +53,7 @@ use imports::Files;
 pub use imports::{ImportFault, ImportedFile, Importer, Kind, defined_by};
 pub use proof::{Proof, prove};
 use typed::{Checked, Type};
+pub use variant::Variant;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {

@@ -41,6 +41,8 @@ pub struct Document {
     pub views: Vec<View>,
     pub wakes: Vec<Wake>,
     pub grades: Vec<Grade>,
+    /// The regimes whose tags are noted at each entry, for a grade to split by.
+    pub watched_regimes: Vec<String>,
 }
 
 impl Document {
@@ -307,9 +309,16 @@ pub enum WakeCause {
     Every(Duration),
 }
 
-#[derive(Clone, Debug)]
+/// The default is `GRADE all`. Names are in lower case, but for the plan's.
+#[derive(Clone, Debug, Default)]
 pub struct Grade {
     pub span: Span,
+    pub plan: Option<String>,
+    pub over: Option<(crate::market::Date, crate::market::Date)>,
+    pub fill: Option<String>,
+    pub versus: Vec<crate::syntax::ast::Versus>,
+    pub by: Vec<String>,
+    pub sweeps: Vec<super::sweep::Sweep>,
 }
 
 /// A document's expressions. An operand always comes before its use, and may be shared.

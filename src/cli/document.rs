@@ -13,7 +13,7 @@ use super::imports::Disk;
 use crate::author;
 use crate::check::typed::Checked;
 use crate::check::{self, Analysis, Options};
-use crate::diagnostic::{Diagnostic, render};
+use crate::diagnostic::render;
 
 /// Enough past the limit of 1 MiB for the parser to refuse, even with a character cut in two.
 const MOST_BYTES_READ: usize = (1 << 20) + 8;
@@ -24,24 +24,14 @@ pub fn load(path: &Path, set: &[(String, String)]) -> Result<Checked, Failure> {
     accept(analyse(path, set)?)
 }
 
-/// A document in which `run` can make everything work.
+/// A document to run, in which a `GRADE` has no part.
 pub fn load_runnable(path: &Path, set: &[(String, String)], has_author: bool) -> Result<Checked, Failure> {
     accept_runnable(analyse(path, set)?, has_author)
 }
 
 pub fn accept_runnable(mut analysis: Analysis, has_author: bool) -> Result<Checked, Failure> {
-    let refusals: Vec<_> = analysis.checked.iter().flat_map(not_runnable).collect();
-    analysis.checked.take_if(|_| !refusals.is_empty());
-    analysis.diagnostics.extend(refusals);
+    analysis.checked = analysis.checked.map(Checked::without_grades);
     accept(if has_author { author::screen(analysis) } else { analysis })
-}
-
-fn not_runnable(document: &Checked) -> Vec<Diagnostic> {
-    let parts = document.grades.iter().map(|grade| (grade.span, "GRADE"));
-    let refuse = |(span, name)| {
-        Diagnostic::error("E0299", span, format!("`run` does not support {name} yet")).help("remove it to run the rest")
-    };
-    parts.map(refuse).collect()
 }
 
 /// Prints the errors and warnings on standard error, and gives the document if it may run.

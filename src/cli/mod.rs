@@ -11,6 +11,8 @@ mod explain;
 mod failure;
 mod files;
 mod fmt;
+mod grade;
+mod grade_runs;
 mod imports;
 mod lsp;
 mod mcp;
@@ -52,6 +54,8 @@ enum Command {
     Explain(explain::Arguments),
     /// Trade a document over market data
     Run(Box<run::Arguments>),
+    /// Compare documents and their variants over many tapes
+    Grade(Box<grade::Arguments>),
     /// Replay a saved run, and name the first record that differs
     Verify(verify::Arguments),
     /// Print an expression's value after each tick, as CSV
@@ -96,6 +100,7 @@ fn dispatch(command: Command) -> Result<(), Failure> {
         Command::Fmt(arguments) => fmt::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
+        Command::Grade(arguments) => grade::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),
         Command::Eval(arguments) => eval::run(&arguments),
         Command::Disasm(arguments) => disasm::run(&arguments),

@@ -12,15 +12,25 @@ use crate::session::{FillModel, Settings};
 #[derive(clap::Args)]
 #[command(next_help_heading = "Money and fills", allow_negative_numbers = true)]
 pub struct SettingsFlags {
+    #[command(flatten)]
+    money: MoneyFlags,
+    /// Whether a resting limit fills once the market trades through it, or once it touches it
+    #[arg(long, value_name = "MODEL", default_value = "strict-cross-v1", value_parser = fill_model())]
+    fill: FillModel,
+    /// How often an agent is woken, in place of the document's BAND
+    #[arg(long, value_parser = band())]
+    band: Option<BandKind>,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Money and fills", allow_negative_numbers = true)]
+pub struct MoneyFlags {
     /// The starting cash
     #[arg(long, value_name = "DOLLARS", default_value_t = Settings::default().cash, value_parser = positive::<Money>)]
     cash: Money,
     /// The dollars in 1R, a session's risk allowance
     #[arg(long, value_name = "DOLLARS", default_value_t = Settings::default().r_usd, value_parser = positive::<Money>)]
     r_usd: Money,
-    /// Whether a resting limit fills once the market trades through it, or once it touches it
-    #[arg(long, value_name = "MODEL", default_value = "strict-cross-v1", value_parser = fill_model())]
-    fill: FillModel,
     /// How long an order takes to reach the market, such as 250ms
     #[arg(long, value_name = "DURATION", default_value_t = Settings::default().latency)]
     latency: Duration,
@@ -45,19 +55,21 @@ pub struct SettingsFlags {
     /// How long an agent's answer takes to come into force, in market time
     #[arg(long, value_name = "DURATION", default_value_t = Settings::default().agent_latency)]
     agent_latency: Duration,
-    /// How often an agent is woken, in place of the document's BAND
-    #[arg(long, value_parser = band())]
-    band: Option<BandKind>,
 }
 
 impl SettingsFlags {
     pub fn settings(&self) -> Settings {
-        let Self { cash, r_usd, fill, latency, stale_after, tick_size, .. } = *self;
-        let Self { fee_per_share, fee_per_contract, fee_bps, slippage_bps, agent_latency, band, .. } = *self;
+        Settings { fill: self.fill, band: self.band, ..self.money.settings() }
+    }
+}
+
+impl MoneyFlags {
+    pub fn settings(&self) -> Settings {
+        let Self { cash, r_usd, latency, stale_after, tick_size, .. } = *self;
+        let Self { fee_per_share, fee_per_contract, fee_bps, slippage_bps, agent_latency, .. } = *self;
         Settings {
             cash,
             r_usd,
-            fill,
             latency,
             stale_after,
             tick_size,
@@ -66,12 +78,12 @@ impl SettingsFlags {
             fee_bps,
             slippage_bps,
             agent_latency,
-            band,
+            ..Settings::default()
         }
     }
 }
 
-fn fill_model() -> impl TypedValueParser<Value = FillModel> {
+pub fn fill_model() -> impl TypedValueParser<Value = FillModel> {
     let names = PossibleValuesParser::new(["strict-cross-v1", "touch-v1"]);
     names.map(|name| if name == "touch-v1" { FillModel::Touch } else { FillModel::StrictCross })
 }

@@ -67,6 +67,8 @@ pub struct Instance {
     why: Option<Box<Why>>,
     recorded_digests: Option<Vec<String>>,
     known_digests: Digests,
+    /// Those of the closed Sessions.
+    pub regime_notes: Vec<crate::session::RegimeNote>,
 }
 
 enum Stage {
@@ -84,6 +86,7 @@ impl Instance {
             counsel: None,
             recorded_digests: None,
             known_digests: Digests::default(),
+            regime_notes: Vec::new(),
             listener: None,
             cut: None,
             why: None,
@@ -367,6 +370,7 @@ impl Instance {
         std::mem::swap(&mut self.tick, &mut self.closing_tick);
         if let Stage::Open(mut core) = std::mem::replace(&mut self.stage, Stage::Stopped) {
             self.why = core.why.take();
+            self.regime_notes.append(&mut core.regime_notes);
             let closed = core.close().map_err(|error| RunError::at(hours.close, error))?;
             if let Some((mut blotter, settlement)) = closed.blotter {
                 self.recorded_digests.iter_mut().for_each(|digests| digests.push(settlement.events_sha256.clone()));

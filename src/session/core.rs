@@ -50,6 +50,7 @@ pub struct SessionCore {
     pub(super) by_priority: Vec<usize>,
     /// The tag that the tape has set for each regime.
     pub(super) tape_tags: Vec<(SymbolId, SymbolId)>,
+    pub regime_notes: Vec<super::RegimeNote>,
     pub(super) is_halted: bool,
     /// The halt is an earlier Session's, and ends with the window that brought it here.
     pub(super) is_halt_carried: bool,
@@ -108,6 +109,7 @@ impl SessionCore {
             cadence: Cadence::new(program.document.bars_interval, carry.owed_evaluation == OwedEvaluation::FirstTick),
             by_priority: Vec::new(),
             tape_tags: Vec::new(),
+            regime_notes: Vec::new(),
             is_halted: carry.is_halted && window_goes_on,
             is_halt_carried: carry.is_halted && window_goes_on,
             next_deadline: Timestamp::NEVER,

@@ -136,6 +136,7 @@ impl SessionCore {
             state.activity.stop_unknown += 1;
         } else {
             state.awaits_reset = true;
+            self.note_regimes(&code);
             self.send_entry(plan, Origin::Ticket(0))?;
         }
         Ok(())

@@ -44,7 +44,7 @@ pub use columns::Columns;
 pub use error::TapeError;
 pub use options::{BarStamp, DateOrder, TapeOptions, bar_length};
 pub use parquet::ParquetWriter;
-pub use source::may_be_tape;
+pub use source::{may_be_tape, split_symbol};
 pub use synth::{Expiries, Listing, Synth, SynthKind};
 pub use write::{Format, WriteError, Writer};
 

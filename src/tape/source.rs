@@ -271,7 +271,7 @@ pub fn unreadable(name: &str, error: &io::Error) -> TapeError {
 }
 
 /// A path may hold `=` itself, as in `date=2024-03-04/`.
-fn split_symbol(tape: &str) -> (Option<Symbol>, &str) {
+pub fn split_symbol(tape: &str) -> (Option<Symbol>, &str) {
     let exists = |path: &str| path == "-" || Path::new(path).exists();
     // So may a symbol, as in `ES=F`.
     let splits = || tape.match_indices('=').map(|(at, _)| (&tape[..at], &tape[at + 1..]));

@@ -12,6 +12,7 @@ mod fix;
 mod fmt;
 mod follow;
 mod frames;
+mod grade;
 mod hostile_author;
 mod imports;
 mod library;

@@ -7,8 +7,6 @@ use super::{Page, find, pages};
 use crate::check::{ImportFault, ImportedFile, Importer, Options, check};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-/// `run`'s refusal of a sound document, which is no rule of the language.
-const WITHOUT_A_PAGE: &str = "E0299";
 
 /// Writes out each `[[3 times: text]]`, in which `{n}` counts from 1 and `{n-1}` from 0.
 fn expanded(text: &str) -> String {
@@ -65,7 +63,6 @@ fn collect_codes(path: &Path, codes: &mut BTreeSet<String>) {
 fn every_code_has_one_page_in_order() {
     let mut codes = BTreeSet::new();
     collect_codes(&Path::new(ROOT).join("src"), &mut codes);
-    codes.remove(WITHOUT_A_PAGE);
     let missing: Vec<_> = codes.iter().filter(|code| find(code).is_err()).collect();
     assert!(missing.is_empty(), "{missing:?} have no page in src/check/explain");
     assert_eq!(pages().map(|page| page.code).collect::<Vec<_>>(), Vec::from_iter(codes));

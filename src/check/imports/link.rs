@@ -85,7 +85,7 @@ impl Files {
     }
 }
 
-/// Names each import by its place, so that the name of a file changes no id.
+/// Names each import by its place, and leaves out `GRADE`, so that neither changes an id.
 fn canonical_by_place(tree: &mut ast::Document, targets: &IndexMap<Span, FileId>) -> String {
     for statement in &mut tree.statements {
         if let StatementKind::Import(Import { path: Some(path), .. }) = &mut statement.kind
@@ -94,7 +94,8 @@ fn canonical_by_place(tree: &mut ast::Document, targets: &IndexMap<Span, FileId>
             path.text = saved_path(target.0 as usize - 1);
         }
     }
-    canonical(tree)
+    let traded = tree.statements.iter().filter(|statement| !matches!(statement.kind, StatementKind::Grade(_)));
+    canonical(&ast::Document { statements: traded.cloned().collect(), ..ast::Document::default() })
 }
 
 impl Imports {

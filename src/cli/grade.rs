@@ -1,0 +1,205 @@
+//! `kestrelc grade`: runs documents and their variants over tapes, and `grade merge`.
+
+use std::fs;
+use std::io::{self, BufWriter, Write};
+use std::num::NonZeroU16;
+use std::path::{Path, PathBuf};
+
+use super::failure::Failure;
+use super::files::write_whole;
+use super::grade_runs::Tapes;
+use super::run_flags::{self, MoneyFlags};
+use super::tape_flags::TapeFlags;
+use super::{document, run};
+use crate::check::typed::{BandKind, Checked};
+use crate::grade::{self, Axes, Grid, Part, Report, Shard};
+use crate::instance::Period;
+use crate::market::{Date, Number};
+use crate::session::FillModel;
+
+const SAVED_ID: &str = "grade.id";
+const SAVED_REPORT: &str = "grade.json";
+const SAVED_RUNS: &str = "runs.csv";
+
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true, disable_help_subcommand = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    command: Option<Command>,
+    /// The documents, or folders of them; one without GRADE is graded whole
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// A tape sequence, which gives each cell one run: a file, a folder or SYMBOL=path; a.csv,b.csv joins files
+    #[arg(long = "tape", required = true, num_args = 1.., value_name = "TAPE")]
+    tapes: Vec<String>,
+    /// Replace a PARAM, and any SWEEP of it
+    #[arg(long, value_name = "NAME=VALUE", value_parser = document::assignment)]
+    set: Vec<(String, String)>,
+    /// The first day to trade, in place of OVER's
+    #[arg(long, value_name = "DATE", value_parser = run::date)]
+    from: Option<Date>,
+    /// The last day to trade, in place of OVER's
+    #[arg(long, value_name = "DATE", value_parser = run::date)]
+    to: Option<Date>,
+    /// A band to try; may be repeated
+    #[arg(long, value_parser = run_flags::band())]
+    band: Vec<BandKind>,
+    /// A fill model to try, in place of FILL; may be repeated
+    #[arg(long, value_name = "MODEL", value_parser = run_flags::fill_model())]
+    fill: Vec<FillModel>,
+    /// Rank a sweep without this share of the last Sessions, such as 30%, and report the winner on them
+    #[arg(long, value_name = "PERCENT", value_parser = share)]
+    holdout: Option<Number>,
+    /// How many runs go at once [default: one for each core]
+    #[arg(long, value_name = "N")]
+    jobs: Option<NonZeroU16>,
+    /// Do only share I of N, and print it as JSON for `grade merge`
+    #[arg(long, value_name = "I/N", conflicts_with_all = ["out", "html"])]
+    shard: Option<Part>,
+    /// Save grade.json and runs.csv in this folder
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    money: MoneyFlags,
+    #[command(flatten)]
+    tape: TapeFlags,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Join the shards of a grid into its result
+    Merge {
+        /// What each `grade --shard` printed
+        #[arg(required = true, value_name = "SHARD")]
+        shards: Vec<PathBuf>,
+        #[command(flatten)]
+        output: Output,
+    },
+}
+
+#[derive(clap::Args)]
+struct Output {
+    /// Print the result as JSON
+    #[arg(long)]
+    json: bool,
+    /// Write the distributions and a map of the sweep to this file, as one page that works offline
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Failure> {
+    if let Some(Command::Merge { shards, output }) = &arguments.command {
+        output.spare(shards.iter().map(PathBuf::as_path))?;
+        let shards = shards.iter().map(|path| read_shard(path)).collect::<Result<_, _>>()?;
+        return output.show(&grade::merge(shards).map_err(Failure::Refused)?);
+    }
+    let axes = arguments.axes()?;
+    let grid = Grid::new(&arguments.documents()?, axes).map_err(Failure::Refused)?;
+    let tapes = Tapes::new(&arguments.tapes, &arguments.tape)?;
+    arguments.output.spare(tapes.paths().chain(arguments.files.iter().map(PathBuf::as_path)))?;
+    if let Some(part) = arguments.shard {
+        return print_json(&Shard::new(tapes.grid_id(&grid)?, part, &grid, tapes.run(&grid, part, arguments.jobs)?));
+    }
+    if let Some(folder) = &arguments.out {
+        claim(folder, &tapes.grid_id(&grid)?)?;
+    }
+    let report = Report::new(tapes.run(&grid, Part::WHOLE, arguments.jobs)?, grid.cells.len(), arguments.holdout);
+    if let Some(folder) = &arguments.out {
+        write_whole(&folder.join(SAVED_RUNS), &report.runs_csv().map_err(io::Error::from)?)?;
+        let json = serde_json::to_string(&report).map_err(io::Error::from)? + "\n";
+        write_whole(&folder.join(SAVED_REPORT), json.as_bytes())?;
+    }
+    arguments.output.show(&report)
+}
+
+impl Arguments {
+    fn axes(&self) -> Result<Axes, Failure> {
+        if let Some((from, to)) = self.from.zip(self.to).filter(|(from, to)| from > to) {
+            return Err(Failure::Usage(format!("--from {from} is after --to {to}; swap them")));
+        }
+        Ok(Axes {
+            tapes: self.tapes.len(),
+            bands: self.band.clone(),
+            fills: self.fill.clone(),
+            period: Period { from: self.from, to: self.to },
+            fixed: self.set.iter().map(|(name, _)| name.clone()).collect(),
+            settings: self.money.settings(),
+            holdout: self.holdout,
+        })
+    }
+
+    /// Every document's errors are printed before any stops the grade.
+    fn documents(&self) -> Result<Vec<(String, Checked)>, Failure> {
+        let paths: indexmap::IndexSet<_> = document::paths(&self.files)?.into_iter().collect();
+        let load = |path: &PathBuf| Ok((document::name_of(path), document::load(path, &self.set)?));
+        paths.iter().map(load).collect::<Vec<_>>().into_iter().collect()
+    }
+}
+
+impl Output {
+    /// `--html tape.csv` is an easy slip, and would destroy the tape.
+    fn spare<'a>(&self, mut inputs: impl Iterator<Item = &'a Path>) -> Result<(), Failure> {
+        let Some(page) = self.html.as_ref().and_then(|path| path.canonicalize().ok()) else { return Ok(()) };
+        inputs.find(|input| input.canonicalize().is_ok_and(|input| input == page)).map_or(Ok(()), |input| {
+            Err(Failure::Usage(format!(
+                "--html would replace {}; name a new file, such as grade.html",
+                input.display()
+            )))
+        })
+    }
+
+    fn show(&self, report: &Report) -> Result<(), Failure> {
+        if let Some(path) = &self.html {
+            let page = crate::report::grid_page(&serde_json::to_value(report).map_err(io::Error::from)?);
+            write_whole(path, page.as_bytes())?;
+        }
+        if self.json {
+            print_json(report)?;
+        } else {
+            io::stdout().write_all(report.text().as_bytes())?;
+        }
+        match report.first_error().filter(|_| report.failed == report.runs) {
+            Some(error) => Err(Failure::Refused(format!("no run succeeded: {error}"))),
+            None => Ok(()),
+        }
+    }
+}
+
+fn print_json(value: &impl serde::Serialize) -> Result<(), Failure> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    serde_json::to_writer(&mut out, value).map_err(io::Error::from)?;
+    writeln!(out)?;
+    Ok(out.flush()?)
+}
+
+fn read_shard(path: &Path) -> Result<(String, Shard), Failure> {
+    let name = path.display().to_string();
+    let file = fs::File::open(path).map_err(|error| Failure::Refused(format!("cannot read {name}: {error}")))?;
+    let text = encoding_rs_io::DecodeReaderBytesBuilder::new().strip_bom(true).build(file);
+    match serde_json::from_reader(io::BufReader::new(text)) {
+        Ok(shard) => Ok((name, shard)),
+        Err(error) => {
+            Err(Failure::Refused(format!("{name} is not a whole shard ({error}); give what `grade --shard` prints")))
+        }
+    }
+}
+
+/// Marks the folder as this grid's, unless it holds another's result.
+fn claim(folder: &Path, id: &str) -> Result<(), Failure> {
+    let is_ours = fs::read(folder.join(SAVED_ID)).is_ok_and(|saved| saved == id.as_bytes());
+    if !is_ours && [SAVED_REPORT, SAVED_RUNS].iter().any(|name| folder.join(name).exists()) {
+        let folder = folder.display();
+        return Err(Failure::Refused(format!("{folder} holds another grade; give --out a new folder, or empty it")));
+    }
+    write_whole(&folder.join(SAVED_ID), id.as_bytes())
+}
+
+fn share(text: &str) -> Result<Number, &'static str> {
+    let percent = text.strip_suffix('%').and_then(|percent| percent.parse::<Number>().ok());
+    let share = percent
+        .map(|percent| Number(percent.0 / 100))
+        .filter(|share| Number::ZERO < *share && *share < Number::whole(1));
+    share.ok_or("write a percentage between 0% and 100%, such as 30%")
+}

@@ -1,0 +1,166 @@
+//! Reads a grid's tapes, and spreads its runs over the cores.
+
+use std::fs::File;
+use std::io;
+use std::num::NonZeroU16;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use indexmap::IndexMap;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use rayon::prelude::*;
+use sha2::{Digest, Sha256};
+use walkdir::WalkDir;
+
+use super::failure::Failure;
+use super::tape_flags::TapeFlags;
+use crate::grade::{Cell, Feed, Grid, Part, Run};
+use crate::instance::Instance;
+use crate::market::{Batch, Event, TimeOfDay};
+use crate::tape::{Tape, TapeOptions, split_symbol};
+
+/// The most that one tape's decoded events may take. Each run reads a longer tape for itself.
+const MOST_SHARED_BYTES: usize = 2 << 30;
+/// Room to check the deepest document.
+const STACK_BYTES: usize = 16 << 20;
+
+pub struct Tapes<'a> {
+    sequences: Vec<Sequence>,
+    flags: &'a TapeFlags,
+}
+
+struct Sequence {
+    name: Arc<str>,
+    parts: Vec<String>,
+}
+
+/// The cells that read one sequence in the same way, each with its run's place in the grid.
+struct Reading<'a> {
+    sequence: &'a Sequence,
+    options: TapeOptions,
+    cells: Vec<(usize, &'a Cell)>,
+}
+
+impl<'a> Tapes<'a> {
+    pub fn new(tapes: &[String], flags: &'a TapeFlags) -> Result<Self, Failure> {
+        let sequence = |tape: &String| {
+            let (symbol, path) = split_symbol(tape);
+            let is_one = Path::new(path).exists() && symbol.is_none_or(|symbol| !symbol.to_string().contains(','));
+            let parts = if is_one { vec![tape.clone()] } else { tape.split(',').map(String::from).collect() };
+            Sequence { name: tape.as_str().into(), parts }
+        };
+        let sequences: Vec<_> = tapes.iter().map(sequence).collect();
+        if sequences.iter().flat_map(|sequence| &sequence.parts).any(|part| split_symbol(part).1 == "-") {
+            return Err(Failure::Usage("a grade may read a tape more than once; save standard input to a file".into()));
+        }
+        Ok(Self { sequences, flags })
+    }
+
+    pub fn paths(&self) -> impl Iterator<Item = &Path> {
+        self.sequences.iter().flat_map(|sequence| &sequence.parts).map(|part| Path::new(split_symbol(part).1))
+    }
+
+    /// The runs of `part`, in the grid's order however many go at once.
+    pub fn run(&self, grid: &Grid, part: Part, jobs: Option<NonZeroU16>) -> Result<Vec<Run>, Failure> {
+        let places = part.of(grid.cells.len() * self.sequences.len());
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let jobs = jobs.map_or(cores, |jobs| jobs.get().into()).min(places.len()).max(1);
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES).build();
+        let pool =
+            pool.map_err(|error| Failure::Refused(format!("cannot start {jobs} jobs: {error}; lower --jobs")))?;
+        let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} runs  {eta} left");
+        let bar = ProgressBar::new(places.len() as u64).with_finish(ProgressFinish::AndClear);
+        bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        let (lone, shared): (Vec<_>, Vec<_>) =
+            self.readings(grid, places).partition(|reading| reading.cells.len() == 1);
+        let mut runs: Vec<_> = pool.install(|| {
+            let mut runs: Vec<_> = lone.par_iter().flat_map(|reading| reading.run_streamed(grid, &bar)).collect();
+            runs.extend(shared.iter().flat_map(|reading| reading.run_shared(grid, &bar)));
+            runs
+        });
+        runs.sort_by_key(|(place, _)| *place);
+        Ok(runs.into_iter().map(|(_, run)| run).collect())
+    }
+
+    fn readings<'g>(&'g self, grid: &'g Grid, places: std::ops::Range<usize>) -> impl Iterator<Item = Reading<'g>> {
+        let mut readings = IndexMap::new();
+        for place in places {
+            let (tape, cell) = (place / grid.cells.len(), &grid.cells[place % grid.cells.len()]);
+            let (calendar, symbols, last) = (cell.subject.calendar, &cell.subject.symbols, cell.subject.period.to);
+            let reading = readings.entry((tape, calendar as u8, symbols, last)).or_insert_with(|| {
+                let until = last.map(|day| calendar.zone().instant(day, TimeOfDay::at(24, 0)));
+                let options = TapeOptions { until, ..self.flags.options(calendar, symbols.clone()) };
+                Reading { sequence: &self.sequences[tape], options, cells: Vec::new() }
+            });
+            reading.cells.push((place, cell));
+        }
+        readings.into_values()
+    }
+
+    /// The hash of the cells, their documents, the settings, and the tapes' names and contents.
+    pub fn grid_id(&self, grid: &Grid) -> Result<String, Failure> {
+        let mut hash = Sha256::new();
+        let names: Vec<_> = self.sequences.iter().map(|sequence| &sequence.name).collect();
+        let whole = (env!("CARGO_PKG_VERSION"), &grid.axes.settings, grid.axes.holdout, self.flags.words(), names);
+        serde_json::to_writer(&mut hash, &whole).map_err(io::Error::from)?;
+        for cell in &grid.cells {
+            serde_json::to_writer(&mut hash, &(&cell.label, &cell.subject.variant)).map_err(io::Error::from)?;
+        }
+        for path in self.paths() {
+            let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
+            let walk = walk
+                .filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."));
+            for entry in walk.flatten().filter(|entry| entry.file_type().is_file()) {
+                // A file that cannot be read is its runs' fault to report.
+                let size = File::open(entry.path()).and_then(|mut file| io::copy(&mut file, &mut hash)).ok();
+                hash.update(format!("{:?} {size:?}\n", entry.file_name()));
+            }
+        }
+        Ok(format!("{:x}", hash.finalize()))
+    }
+}
+
+impl Reading<'_> {
+    fn run_shared(&self, grid: &Grid, bar: &ProgressBar) -> Vec<(usize, Run)> {
+        let (mut batches, mut bytes) = (Vec::new(), 0);
+        let end = self.read(|batch| {
+            bytes += batch.events.len() * size_of::<Event>();
+            batches.push(batch.clone());
+            if bytes > MOST_SHARED_BYTES { Err(String::new()) } else { Ok(()) }
+        });
+        if bytes > MOST_SHARED_BYTES {
+            drop(batches);
+            return self.run_streamed(grid, bar);
+        }
+        // A fault in the tape comes after the events before it, as it does when streamed.
+        self.run(grid, bar, &|instance| batches.iter().try_for_each(|batch| push(instance, batch)).and(end.clone()))
+    }
+
+    fn run_streamed(&self, grid: &Grid, bar: &ProgressBar) -> Vec<(usize, Run)> {
+        self.run(grid, bar, &|instance| self.read(|batch| push(instance, batch)))
+    }
+
+    fn run(&self, grid: &Grid, bar: &ProgressBar, feed: &Feed) -> Vec<(usize, Run)> {
+        let digests: IndexMap<_, _> =
+            self.cells.iter().map(|(_, cell)| (cell.subject.period.from, OnceLock::new())).collect();
+        let runs = self.cells.par_iter().with_max_len(1).map(|(place, cell)| {
+            let run = cell.run(&grid.axes, self.sequence.name.clone(), feed, &digests[&cell.subject.period.from]);
+            bar.inc(1);
+            (*place, run)
+        });
+        runs.collect()
+    }
+
+    fn read(&self, mut take: impl FnMut(&Batch) -> Result<(), String>) -> Result<(), String> {
+        let mut tape = Tape::open(&self.sequence.parts, &self.options).map_err(|error| error.to_string())?;
+        let mut batch = Batch::default();
+        while tape.next_batch(&mut batch).map_err(|error| error.to_string())? {
+            take(&batch)?;
+        }
+        Ok(())
+    }
+}
+
+fn push(instance: &mut Instance, batch: &Batch) -> Result<(), String> {
+    instance.push(batch).map_err(|error| error.to_string())
+}

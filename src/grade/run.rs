@@ -1,0 +1,154 @@
+//! Runs a cell over one tape sequence, and keeps only its figures.
+
+use std::sync::{Arc, OnceLock};
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::grid::{Axes, Cell, Label};
+use crate::check::typed::Checked;
+use crate::instance::{Digests, Instance, InstanceBlotter};
+use crate::market::{BILLION, Date, Money, Number};
+use crate::session::{Mode, RegimeNote, Settings};
+
+pub const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
+const UNTAGGED: &str = "(none)";
+
+/// Pushes a whole tape sequence through an Instance.
+pub type Feed<'a> = dyn Fn(&mut Instance) -> Result<(), String> + Sync + 'a;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Run {
+    pub cell: Arc<Label>,
+    pub tape: Arc<str>,
+    pub outcome: Result<Figures, String>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Figures {
+    pub instance_run_id: String,
+    pub pnl: Number,
+    pub ev_r: Number,
+    pub max_drawdown: Number,
+    pub baseline_pnl: Number,
+    pub alpha: Number,
+    pub trades: u64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub holdout: Option<Halves>,
+    /// The P&L under each key of each dimension.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub by: IndexMap<String, IndexMap<String, Number>>,
+}
+
+/// The P&L of the early Sessions, and of those held out.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Halves {
+    pub early: Number,
+    pub rest: Number,
+}
+
+impl Cell {
+    /// `digests` is shared by the runs of this tape and period; the first to finish fills it.
+    pub fn run(&self, axes: &Axes, tape: Arc<str>, feed: &Feed, digests: &OnceLock<Digests>) -> Run {
+        Run { cell: self.label.clone(), tape, outcome: self.figures(axes, feed, digests) }
+    }
+
+    fn figures(&self, axes: &Axes, feed: &Feed, digests: &OnceLock<Digests>) -> Result<Figures, String> {
+        let document = self.subject.variant.check(self.label.params.clone().into_iter().collect())?;
+        let regimes = self.label.dimensions.iter().filter_map(|dimension| dimension.strip_prefix("regime."));
+        let regimes: Vec<_> = regimes.map(String::from).collect();
+        // Watching a regime compiles its lines in, so it has a run of its own and cannot touch the ids.
+        let watching = (!regimes.is_empty()).then(|| document.clone().watching(regimes.clone()));
+        let (result, _) = self.play(document, axes, feed, digests)?;
+        if result.sessions.is_empty() {
+            return Err("the tape has no Session in the days that are graded; see OVER, --from and --to".into());
+        }
+        let watched = watching.map(|document| self.play(document, axes, feed, digests)).transpose()?;
+        let split = |dimension: &str| match (dimension.strip_prefix("regime."), &watched) {
+            (Some(name), Some((result, notes))) => {
+                by_regime(result, notes, regimes.iter().take_while(|regime| *regime != name).count())
+            }
+            _ if dimension == "plan" => sums(round_trips(&result).map(|(_, plan, pnl)| (plan.to_string(), pnl))),
+            _ => by_date(&result, dimension),
+        };
+        Ok(Figures {
+            by: self.label.dimensions.iter().map(|dimension| (dimension.clone(), split(dimension))).collect(),
+            holdout: axes.holdout.and_then(|share| halves(&result, share)),
+            pnl: Number(result.pnl.0),
+            ev_r: result.ev_r,
+            max_drawdown: Number(result.max_drawdown.0),
+            baseline_pnl: Number(result.baseline_pnl.0),
+            alpha: Number(result.alpha.0),
+            trades: result.trades,
+            instance_run_id: result.instance_run_id,
+        })
+    }
+
+    fn play(
+        &self,
+        document: Checked,
+        axes: &Axes,
+        feed: &Feed,
+        digests: &OnceLock<Digests>,
+    ) -> Result<(InstanceBlotter, Vec<RegimeNote>), String> {
+        let settings = Settings { band: self.label.band, fill: self.label.fill, ..axes.settings.clone() };
+        let mode = Mode::Trade { is_read: false };
+        let mut instance = Instance::new(Arc::new(document), settings, self.subject.period, mode);
+        match digests.get() {
+            Some(known) => instance.reuse_digests(known.clone()),
+            None => instance.record_digests(),
+        }
+        feed(&mut instance)?;
+        let result = instance.finish().map_err(|error| error.to_string())?;
+        digests.get_or_init(|| instance.take_digests());
+        Ok((result, instance.regime_notes))
+    }
+}
+
+/// Each half has at least one Session.
+fn halves(result: &InstanceBlotter, share: Number) -> Option<Halves> {
+    let (count, one) = (result.sessions.len(), i128::from(BILLION));
+    if count < 2 {
+        return None;
+    }
+    let held_out = ((count as i128 * share.0 + one / 2) / one) as usize;
+    let early: Money = result.sessions[..count - held_out.clamp(1, count - 1)].iter().map(|session| session.pnl).sum();
+    Some(Halves { early: Number(early.0), rest: Number((result.pnl - early).0) })
+}
+
+fn by_date(result: &InstanceBlotter, dimension: &str) -> IndexMap<String, Number> {
+    let key = |day: Date| match dimension {
+        "weekday" => WEEKDAYS[day.weekday().to_monday_zero_offset() as usize].into(),
+        _ => day.strftime("%Y-%m").to_string(),
+    };
+    sums(result.sessions.iter().filter_map(|session| Some((key(session.date.parse().ok()?), session.pnl))))
+}
+
+/// A plan sends its first ticket only while flat, so its last note before a round trip ends is that trip's.
+fn by_regime(result: &InstanceBlotter, notes: &[RegimeNote], regime: usize) -> IndexMap<String, Number> {
+    let (mut notes, mut latest) = (notes.iter().peekable(), IndexMap::new());
+    sums(round_trips(result).map(|(end, plan, pnl)| {
+        while let Some(note) = notes.next_if(|note| (note.ordinal, note.fills_before) < end) {
+            latest.insert(&*note.plan, note.tags[regime].as_deref());
+        }
+        (latest.get(plan).copied().flatten().unwrap_or(UNTAGGED).to_owned(), pnl)
+    }))
+}
+
+/// Where each ended, as its Session and that Session's fills by then; its plan; and its P&L.
+fn round_trips(result: &InstanceBlotter) -> impl Iterator<Item = ((u32, usize), &str, Money)> {
+    result.sessions.iter().flat_map(|session| {
+        session.trades.iter().filter_map(|trip| {
+            let closing = session.fills[..trip.fills_before].last()?;
+            Some(((session.ordinal, trip.fills_before), &*closing.plan, trip.pnl))
+        })
+    })
+}
+
+fn sums(amounts: impl Iterator<Item = (String, Money)>) -> IndexMap<String, Number> {
+    let mut sums = IndexMap::<_, Number>::new();
+    for (key, pnl) in amounts {
+        *sums.entry(key).or_default() += Number(pnl.0);
+    }
+    sums
+}

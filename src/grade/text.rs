@@ -1,0 +1,168 @@
+//! A grid's result, for people.
+
+use std::cmp::Reverse;
+
+use indexmap::IndexMap;
+
+use super::Report;
+use super::distribution::Distribution;
+use super::grid::Label;
+use super::report::{CellReport, Holdout};
+use crate::market::{Money, Number};
+use crate::report::{counted, printable, table};
+use crate::session::FillModel;
+
+const MOST_ROWS: usize = 20;
+const MOST_FAULTS: usize = 5;
+
+impl Report {
+    pub fn text(&self) -> String {
+        let mut text = String::new();
+        let grade_of = |cell: &CellReport| (cell.label.document.clone(), cell.label.grade);
+        for cells in self.cells.chunk_by(|one, next| grade_of(one) == grade_of(next)) {
+            text += &grade(cells);
+            for holdout in &self.holdouts {
+                if (holdout.document.clone(), holdout.grade) == grade_of(&cells[0]) {
+                    text += &held_out(holdout, &self.cells[holdout.cell], varies_fill(cells));
+                }
+            }
+            text += "\n";
+        }
+        let tapes = counted(self.runs / self.variants, "tape");
+        text += &format!("{}: {} over {tapes}\n", counted(self.runs, "run"), counted(self.variants, "variant"));
+        printable(&(text + &self.faults()))
+    }
+
+    fn faults(&self) -> String {
+        let mut faults = IndexMap::<_, Vec<_>>::new();
+        for cell in &self.cells {
+            for run in &cell.runs {
+                run.error.iter().for_each(|error| faults.entry(error).or_default().push((&cell.label, &run.tape)));
+            }
+        }
+        let lines = faults.iter().take(MOST_FAULTS).map(|(error, runs)| {
+            let ((label, tape), count) = (runs[0], counted(runs.len(), "run"));
+            let name = format!("{} {}", label.document, label.variant(false));
+            format!("{count} failed, first {} on {tape}:\n  {error}\n", name.trim_end())
+        });
+        lines.collect::<String>() + &more(faults.len(), MOST_FAULTS)
+    }
+}
+
+fn grade(cells: &[CellReport]) -> String {
+    let (first, with_fill) = (&cells[0], varies_fill(cells));
+    let is_early = cells.iter().any(|cell| cell.half(|halves| halves.early).is_some());
+    // A variant's rivals stay under it.
+    let mut ranked: Vec<_> = cells.chunk_by(|_, next| next.label.versus.is_some()).collect();
+    let mut text = format!("{}: {}", first.label.document, first.label.scope());
+    if !first.label.params.is_empty() {
+        ranked.sort_by_cached_key(|rivals| {
+            let pnl = if is_early { rivals[0].half(|halves| halves.early) } else { rivals[0].measures.pnl.clone() };
+            Reverse(pnl.map(|pnl| (pnl.count, pnl.mean)))
+        });
+        let basis = if is_early { "early P&L" } else { "P&L" };
+        text += &format!("; {} tried, best mean {basis} first", counted(ranked.len(), "variant"));
+    }
+    let shown: Vec<_> = ranked.iter().copied().flatten().take(MOST_ROWS).map(|cell| columns(cell, is_early)).collect();
+    let names = ranked.iter().copied().flatten().map(|cell| cell.label.variant(with_fill));
+    let mut rows = vec![[""].into_iter().chain(shown[0].iter().map(|column| column.0)).map(String::from).collect()];
+    for (name, columns) in names.zip(shown) {
+        let name = if name.is_empty() { "as written".into() } else { name };
+        rows.push([name].into_iter().chain(columns.into_iter().map(|column| column.1)).collect::<Vec<_>>());
+    }
+    text += &format!(
+        "\n\n{}{}",
+        table(&format!("l{}", "r".repeat(rows[0].len() - 1)), &rows),
+        more(cells.len(), MOST_ROWS)
+    );
+    if ranked.len() > 1 && !first.label.params.is_empty() && !is_early {
+        text +=
+            "\n  The best of many tries flatters itself: --holdout 30% tests it on Sessions that did not choose it.\n";
+    }
+    text + &splits(&ranked[0][0], with_fill)
+}
+
+/// Each heading and its entry. Apart from the spread of P&L, they are means over the tapes.
+fn columns(cell: &CellReport, is_early: bool) -> Vec<(&'static str, String)> {
+    let (measures, is_spread) = (&cell.measures, cell.runs.len() > 1);
+    let show =
+        |spread: &Option<Distribution>, text: fn(&Distribution) -> String| spread.as_ref().map_or("-".into(), text);
+    let mean = |spread: &Option<Distribution>| show(spread, |spread| dollars(spread.mean));
+    let id = cell.runs[0].figures.as_ref().map(|run| run.instance_run_id.chars().take(12).collect());
+    let columns = [
+        (is_spread, "runs", measures.pnl.as_ref().map_or(0, |pnl| pnl.count).to_string()),
+        (is_early, "early P&L", mean(&cell.half(|halves| halves.early))),
+        (true, if is_spread { "mean P&L" } else { "P&L" }, mean(&measures.pnl)),
+        (is_spread, "worst", show(&measures.pnl, |pnl| dollars(pnl.min))),
+        (is_spread, "median", show(&measures.pnl, |pnl| dollars(pnl.median))),
+        (is_spread, "best", show(&measures.pnl, |pnl| dollars(pnl.max))),
+        (true, "R", show(&measures.ev_r, |r| format!("{:.2}", r.mean.to_f64()))),
+        (true, "drawdown", mean(&measures.max_drawdown)),
+        (cell.label.vs_hold, "hold", mean(&measures.baseline_pnl)),
+        (true, "alpha", mean(&measures.alpha)),
+        (true, "trades", show(&measures.trades, |trades| ((trades.mean.to_f64() * 10.0).round() / 10.0).to_string())),
+        (!is_spread, "run", id.unwrap_or("failed".into())),
+    ];
+    columns.into_iter().filter(|column| column.0).map(|(_, heading, entry)| (heading, entry)).collect()
+}
+
+fn splits(cell: &CellReport, with_fill: bool) -> String {
+    let mut text = String::new();
+    for (dimension, keys) in cell.by.iter().filter(|(_, keys)| !keys.is_empty()) {
+        let headings = ["", "mean P&L", "worst", "median", "best"].map(String::from).to_vec();
+        let rows = keys.iter().take(MOST_ROWS).map(|(key, pnl)| {
+            [key.clone()].into_iter().chain([pnl.mean, pnl.min, pnl.median, pnl.max].map(dollars)).collect()
+        });
+        let is_spread = cell.runs.len() > 1;
+        let rows: Vec<_> = is_spread.then_some(headings).into_iter().chain(rows).collect();
+        let title = format!("By {dimension}  {}", cell.label.variant(with_fill));
+        let rows = table(if is_spread { "lrrrr" } else { "lr" }, &rows);
+        text += &format!("\n  {}\n{rows}{}", title.trim_end(), more(keys.len(), MOST_ROWS));
+    }
+    text
+}
+
+fn held_out(holdout: &Holdout, winner: &CellReport, with_fill: bool) -> String {
+    let name = Some(winner.label.variant(with_fill)).filter(|name| !name.is_empty()).unwrap_or("as written".into());
+    format!(
+        "\n  Holdout: {name} was the best of {} on the early Sessions, with {}.\n  On the last {}% it made {}.\n",
+        holdout.tried,
+        dollars(holdout.early.mean),
+        Number(holdout.share.0.saturating_mul(100)),
+        dollars(holdout.rest.mean),
+    )
+}
+
+fn varies_fill(cells: &[CellReport]) -> bool {
+    cells.iter().any(|cell| cell.label.fill != FillModel::StrictCross)
+}
+
+fn more(count: usize, shown: usize) -> String {
+    if count > shown { format!("  and {} more; --json lists them all\n", count - shown) } else { String::new() }
+}
+
+fn dollars(amount: Number) -> String {
+    Money(amount.0).dollars()
+}
+
+impl Label {
+    /// What its `GRADE` covers.
+    pub(super) fn scope(&self) -> String {
+        let subject = self.plan.as_ref().map_or("all plans".into(), |plan| format!("plan {plan}"));
+        let ends = [("from", &self.from), ("to", &self.to)];
+        ends.into_iter().fold(subject, |text, (word, day)| match day {
+            Some(day) => format!("{text} {word} {day}"),
+            None => text,
+        })
+    }
+
+    /// What tells it from the other cells of its `GRADE`.
+    pub(super) fn variant(&self, with_fill: bool) -> String {
+        let mut words: Vec<_> = self.params.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        words.extend(self.band.map(|band| format!("{band:?}").to_lowercase()));
+        let fill = if self.fill == FillModel::Touch { "touch-v1" } else { "strict-cross-v1" };
+        words.extend(with_fill.then(|| fill.into()));
+        words.extend(self.versus.iter().map(|versus| format!("vs {versus}")));
+        words.join(" ")
+    }
+}
