@@ -14,6 +14,7 @@ mod follow;
 mod frames;
 mod grade;
 mod hostile_author;
+mod html;
 mod imports;
 mod library;
 mod lsp;

@@ -93,7 +93,7 @@ function dollars(amount, digits = 2) {
 /** @param {Amount} amount */
 function gain(amount) {
   const sign = Math.sign(Number(amount));
-  return element("output", ["loss", "", "gain"][sign + 1], (sign > 0 ? "+" : "") + dollars(amount));
+  return element("span", ["loss", "", "gain"][sign + 1], (sign > 0 ? "+" : "") + dollars(amount));
 }
 
 /** @param {Amount} share */

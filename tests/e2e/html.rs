@@ -1,0 +1,82 @@
+//! The data in `run --html`'s page. tests/report opens the page in a browser.
+
+use serde_json::{Value, json};
+
+use crate::visit::Visit;
+
+const DOCUMENT: &str = "# </script><b>bold</b>\nUSING SPY\nPLAN once budget 1R\n  DO buy 10\n  STOP -2%\n";
+const TAPE: &str = "time,symbol,open,high,low,close,volume
+2024-03-04T14:30:00Z,SPY,100,100,100,100,1000
+2024-03-04T14:31:00Z,SPY,100,103,100,102,1000
+2024-03-04T14:32:00Z,SPY,102,102,99,99,1000
+2024-03-04T14:33:00Z,SPY,99,99,97,97,1000
+";
+
+fn visit() -> Visit {
+    Visit::new().file("a.kst", DOCUMENT).file("t.csv", TAPE)
+}
+
+fn report(visit: &Visit) -> Value {
+    let page = visit.read("a.html");
+    let data = page.split_once("id=\"data\">").unwrap().1.split_once("</script>").unwrap().0;
+    serde_json::from_str::<Value>(data).unwrap()["report"].take()
+}
+
+fn numbers(column: &Value) -> impl Iterator<Item = f64> {
+    column.as_array().unwrap().iter().filter_map(Value::as_f64)
+}
+
+fn dollars(amount: &Value) -> f64 {
+    amount.as_str().unwrap().parse().unwrap()
+}
+
+#[test]
+fn the_charts_follow_a_trade_worked_by_hand() {
+    let visit = visit();
+    visit.run("run a.kst t.csv --html a.html").exits(0);
+    let chart = &report(&visit)["chart"];
+    assert_eq!(chart["pnl"], json!([0.0, 20.0, -10.0, -20.0]));
+    assert_eq!(chart["drawdown"], json!([0.0, 0.0, -30.0, -40.0]));
+    assert_eq!(chart["baseline"], json!([0.0, 2000.0, -1000.0, -3000.0]));
+    assert_eq!(chart["symbols"][0]["buy"], json!([null, 100.0, null, null]));
+    assert_eq!(chart["symbols"][0]["stop"], json!([null, 98.0, 98.0, null]));
+    assert_eq!(chart["symbols"][0]["sell"], json!([null, null, null, 98.0]));
+}
+
+#[test]
+fn the_page_changes_no_result_and_holds_the_document_as_text() {
+    let visit = visit();
+    let result = visit.run("run a.kst t.csv --json").exits(0).json();
+    assert_eq!(visit.run_with(&["run", "-", "t.csv", "--json", "--html", "a.html"], DOCUMENT).exits(0).json(), result);
+    assert_eq!(report(&visit)["id"], result["instance_run_id"]);
+    assert_eq!(report(&visit)["text"], DOCUMENT);
+    let page = visit.read("a.html");
+    assert!(!page.contains("<b>bold") && page.contains("Permission is hereby granted"));
+}
+
+#[test]
+fn a_long_run_is_thinned_and_keeps_its_extremes() {
+    let visit = Visit::new()
+        .file("a.kst", "USING SPY\nPLAN often budget 1R repeat 100\n  DO buy 10\n  STOP -0.03%\n  TP +0.03%\n");
+    visit.run("tape synth --seed 1 --symbol SPY --sessions 60 -o t.csv").exits(0);
+    let result = visit.run("run a.kst t.csv --json --html a.html").exits(0).json();
+    let (report, tape) = (report(&visit), visit.read("t.csv"));
+    let chart = &report["chart"];
+    assert_eq!((&chart["stride"], numbers(&chart["time"]).count()), (&json!(4), 60 * 390 / 4));
+
+    let column = tape.lines().next().unwrap().split(',').position(|name| name == "high").unwrap();
+    let highs = tape.lines().skip(1).map(|line| line.split(',').nth(column).unwrap().parse().unwrap());
+    assert_eq!(numbers(&chart["symbols"][0]["candles"][1]).reduce(f64::max), highs.reduce(f64::max));
+    assert_eq!(numbers(&chart["drawdown"]).reduce(f64::min), Some(-dollars(&result["max_drawdown"])));
+    assert_eq!(numbers(&chart["pnl"]).last(), Some(dollars(&result["pnl"])));
+    assert!((numbers(&chart["baseline"]).last().unwrap() - dollars(&result["baseline_pnl"])).abs() < 0.01);
+    assert_eq!(report["fills"].as_array().unwrap().len(), 2_000);
+    assert!(report["fill_count"].as_u64().unwrap() > 2_000);
+}
+
+#[test]
+fn the_page_never_replaces_an_input() {
+    let visit = visit();
+    assert!(visit.run("run a.kst SPY=t.csv --html ./t.csv").exits(2).stderr.contains("--html would replace t.csv"));
+    assert_eq!(visit.read("t.csv"), TAPE);
+}
