@@ -57,15 +57,15 @@ fn the_page_changes_no_result_and_holds_the_document_as_text() {
 #[test]
 fn a_long_run_is_thinned_and_keeps_its_extremes() {
     let visit = Visit::new()
-        .file("a.kst", "USING SPY\nPLAN often budget 1R repeat 100\n  DO buy 10\n  STOP -0.03%\n  TP +0.03%\n");
+        .file("a.kst", "USING SPY\nPLAN often budget 1R repeat 100\n  WHEN spot crosses above sma(3, 1m)\n  DO buy 10\n  STOP -0.03%\n  TP +0.03%\n");
     visit.run("tape synth --seed 1 --symbol SPY --sessions 60 -o t.csv").exits(0);
     let result = visit.run("run a.kst t.csv --json --html a.html").exits(0).json();
     let (report, tape) = (report(&visit), visit.read("t.csv"));
     let chart = &report["chart"];
     assert_eq!((&chart["stride"], numbers(&chart["time"]).count()), (&json!(4), 60 * 390 / 4));
 
-    let column = tape.lines().next().unwrap().split(',').position(|name| name == "high").unwrap();
-    let highs = tape.lines().skip(1).map(|line| line.split(',').nth(column).unwrap().parse().unwrap());
+    let column = tape.lines().nth(1).unwrap().split(',').position(|name| name == "high").unwrap();
+    let highs = tape.lines().skip(2).map(|line| line.split(',').nth(column).unwrap().parse().unwrap());
     assert_eq!(numbers(&chart["symbols"][0]["candles"][1]).reduce(f64::max), highs.reduce(f64::max));
     assert_eq!(numbers(&chart["drawdown"]).reduce(f64::min), Some(-dollars(&result["max_drawdown"])));
     assert_eq!(numbers(&chart["pnl"]).last(), Some(dollars(&result["pnl"])));

@@ -4,5 +4,8 @@ const globals = require("globals");
 module.exports = [
   js.configs.recommended,
   { files: ["src/**"], languageOptions: { sourceType: "script", globals: globals.browser } },
-  { files: ["tests/**"], languageOptions: { sourceType: "commonjs", globals: globals.node } },
+  {
+    files: ["tests/**"],
+    languageOptions: { sourceType: "commonjs", globals: { ...globals.node, document: "readonly" } },
+  },
 ];

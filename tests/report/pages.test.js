@@ -35,12 +35,12 @@ test("a run's page shows markup as text, in light and dark", async () => {
   await visit(async (page) => {
     assert.ok((await page.innerText("pre")).includes(MARKUP));
     assert.equal(await page.getByLabel("Symbol").inputValue(), SYMBOL);
-    assert.ok((await page.innerText("tbody")).includes(SYMBOL));
+    assert.ok((await page.innerText(".scroll tbody")).includes(SYMBOL));
     assert.equal(await page.locator("img, i").count(), 0);
     assert.ok((await page.innerText("body")).includes(result.instance_run_id));
-    const light = await page.locator("canvas").first().screenshot();
+    const light = await page.evaluate(() => document.querySelector("canvas")?.toDataURL());
     await page.emulateMedia({ colorScheme: "dark" });
-    assert.notDeepEqual(await page.locator("canvas").first().screenshot(), light);
+    await page.waitForFunction((before) => document.querySelector("canvas")?.toDataURL() !== before, light);
   });
 });
 

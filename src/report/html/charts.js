@@ -44,7 +44,7 @@ class Charts {
   caption() {
     const { stride, symbols_left_out, in_window } = this.trace;
     return [
-      `Drag to zoom; double-click to show all. Times are ${this.zone}.`,
+      `Drag to zoom; double-click to show all; click a name to hide its line. Times are ${this.zone}.`,
       in_window.includes(0) ? "Shading marks the time outside the document's windows." : "",
       stride > 1
         ? `Each point merges ${decimal(stride)} ticks, and keeps their high, low and last buy, sell and stop.`

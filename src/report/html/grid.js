@@ -5,7 +5,7 @@
 /** @typedef {{count: number, mean: Amount, min: Amount, q1: Amount, median: Amount, q3: Amount, max: Amount}} Distribution */
 /** @typedef {{tape: string, error?: string, instance_run_id?: string, pnl?: string, alpha?: string, trades?: number}} GridRun */
 /**
- * @typedef {{document: string, plan: string | null, params: Record<string, string>, band: string | null, fill: string,
+ * @typedef {{document: string, grade: number, from: string | null, to: string | null, plan: string | null, params: Record<string, string>, band: string | null, fill: string,
  *   versus: string | null, runs: GridRun[], measures: Record<string, Distribution | null> | null,
  *   by?: Record<string, Record<string, Distribution | null>>}} Cell
  */
@@ -61,12 +61,22 @@ function showGrid(grid) {
 
 /** Names a cell by what sets it apart from the others. @param {Cell[]} cells */
 function namer(cells) {
-  const fields = /** @type {const} */ (["document", "plan", "band", "fill"]);
+  const fields = /** @type {const} */ (["document", "grade", "plan", "from", "to", "band", "fill"]);
   const varied = fields.filter((field) => cells.some((cell) => cell[field] !== cells[0][field]));
   return (/** @type {Cell} */ cell) => {
-    const parts = [...varied.map((field) => cell[field]), assignments(cell.params), cell.versus && `vs ${cell.versus}`];
+    const parts = [
+      ...varied.map((field) => detail(cell, field)),
+      assignments(cell.params),
+      cell.versus && `vs ${cell.versus}`,
+    ];
     return parts.filter(Boolean).join(" · ") || cell.document;
   };
+}
+
+/** @param {Cell} cell @param {"document" | "grade" | "plan" | "from" | "to" | "band" | "fill"} field */
+function detail(cell, field) {
+  if (field === "grade") return `GRADE ${cell.grade + 1}`;
+  return cell[field] && (field === "from" || field === "to" ? `${field} ${cell[field]}` : cell[field]);
 }
 
 /** @param {Record<string, string>} params */
@@ -121,7 +131,7 @@ function showMeasures(cells, name) {
  */
 function heatMaps(cells, measure, name) {
   const own = cells.filter((cell) => !cell.versus);
-  const maps = [...Map.groupBy(own, (cell) => JSON.stringify([cell.document, cell.plan])).values()].flatMap(
+  const maps = [...Map.groupBy(own, (cell) => JSON.stringify([cell.document, cell.grade, cell.plan])).values()].flatMap(
     (family) => {
       const swept = Object.keys(family[0].params).filter((key) =>
         family.some((cell) => cell.params[key] !== family[0].params[key]),
