@@ -81,7 +81,7 @@ fn range(from: &Expr, to: &Expr, step: Option<&Expr>) -> Result<Values, Box<Diag
     let (first, last) = (measured(from)?, measured(to)?);
     let stride = step.map_or(Ok(usual_step(like, first, last)), measured)?.abs();
     if stride == 0 || step.is_none() && (last - first) % stride != 0 {
-        let error = Diagnostic::error("E0313", step.unwrap_or(to).span, "the steps of this range never reach its end");
+        let error = Diagnostic::error("E0309", step.unwrap_or(to).span, "the steps of this range never reach its end");
         return Err(Box::new(error.help("give it a step above zero, as in `1..2 step 0.25`")));
     }
     let (step, count) = (if last < first { -stride } else { stride }, ((last - first).abs() / stride) as u128 + 1);

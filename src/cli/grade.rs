@@ -160,6 +160,10 @@ impl Output {
         } else {
             io::stdout().write_all(report.text().as_bytes())?;
         }
+        if report.lacks_holdout {
+            // With standard error closed there is nowhere left to say it.
+            let _ = writeln!(io::stderr(), "warning: --holdout needs two Sessions or more, and leaves out runs of one");
+        }
         match report.first_error().filter(|_| report.failed == report.runs) {
             Some(error) => Err(Failure::Refused(format!("no run succeeded: {error}"))),
             None => Ok(()),

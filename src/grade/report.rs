@@ -17,6 +17,9 @@ pub struct Report {
     pub runs: usize,
     pub(super) variants: usize,
     pub failed: usize,
+    /// Whether a run was too short for the holdout that was asked for.
+    #[serde(skip)]
+    pub lacks_holdout: bool,
     pub(super) cells: Vec<CellReport>,
     pub(super) holdouts: Vec<Holdout>,
 }
@@ -67,6 +70,8 @@ impl Report {
     /// `runs` holds every cell's run of the first tape, then of the second, and so on.
     pub fn new(runs: Vec<Run>, variants: usize, holdout: Option<Number>) -> Self {
         let (count, failed) = (runs.len(), runs.iter().filter(|run| run.outcome.is_err()).count());
+        let lacks_holdout =
+            holdout.is_some() && runs.iter().flat_map(|run| &run.outcome).any(|run| run.holdout.is_none());
         let mut gathered: Vec<_> = runs.iter().take(variants).map(|run| (run.cell.clone(), Vec::new())).collect();
         for (place, Run { tape, outcome, .. }) in runs.into_iter().enumerate() {
             let error = outcome.as_ref().err().cloned();
@@ -74,7 +79,7 @@ impl Report {
         }
         let cells: Vec<_> = gathered.into_iter().map(|(label, runs)| CellReport::new(label, runs)).collect();
         let holdouts = holdout.map_or(Vec::new(), |share| holdouts(&cells, share));
-        Self { format: FORMAT, runs: count, variants, failed, cells, holdouts }
+        Self { format: FORMAT, runs: count, variants, failed, lacks_holdout, cells, holdouts }
     }
 
     pub fn first_error(&self) -> Option<&str> {

@@ -96,7 +96,7 @@ fn columns(cell: &CellReport, is_early: bool) -> Vec<(&'static str, String)> {
         (is_spread, "worst", show(&measures.pnl, |pnl| dollars(pnl.min))),
         (is_spread, "median", show(&measures.pnl, |pnl| dollars(pnl.median))),
         (is_spread, "best", show(&measures.pnl, |pnl| dollars(pnl.max))),
-        (true, "R", show(&measures.ev_r, |r| format!("{:.2}", r.mean.to_f64()))),
+        (true, "R", show(&measures.ev_r, |r| format!("{:.2}", (r.mean.to_f64() * 100.0).round() / 100.0 + 0.0))),
         (true, "drawdown", mean(&measures.max_drawdown)),
         (cell.label.vs_hold, "hold", mean(&measures.baseline_pnl)),
         (true, "alpha", mean(&measures.alpha)),

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::visit::Visit;
 
-const PLAN: &str = "USING XYZ PARAM n = 1 PLAN a budget 1R WHEN spot > 0 DO buy n EXIT held 1m\n";
+const PLAN: &str = "USING XYZ PARAM n = 1 PLAN a budget 1R WHEN spot > 0 DO buy n STOP -50% EXIT atClockUTC 15:05\n";
 
 /// From Monday on, one Session for each move: bought at 100, and sold that much higher.
 fn tape(moves: &[i32]) -> String {
