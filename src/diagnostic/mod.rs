@@ -1,12 +1,14 @@
 //! One coded record for all that is wrong with a document, and its rendering.
 
 mod finding;
+mod printable;
 mod record;
 mod render;
 mod sources;
 mod span;
 
 pub use finding::Finding;
+pub use printable::printable;
 #[cfg(test)]
 pub use record::Fix;
 pub use record::{Diagnostic, Edit, Label, Severity};

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use ariadne::{Color, Config, IndexType, Report, ReportKind, Source};
 
+use super::printable::{is_unsafe, printable};
 use super::{Diagnostic, Label, Position, Severity, Sources, Span};
 
 /// The most bytes of source that one excerpt shows on either side of its labels.
@@ -24,15 +25,15 @@ pub fn render(diagnostic: &Diagnostic, sources: &Sources, colour: bool) -> Strin
     let heading = format!("{word}[{}]", diagnostic.code);
     let mut report = Report::build(ReportKind::Custom(&heading, tint), excerpt.range(primary.span))
         .with_config(Config::new().with_color(colour).with_index_type(IndexType::Byte))
-        .with_message(printable(&diagnostic.message));
+        .with_message(one_line(&diagnostic.message));
     let mut labels: Vec<_> = near.iter().map(|&label| (label, Color::Blue)).chain([(&primary, tint)]).collect();
     labels.sort_by_key(|(label, _)| label.span.start);
     for (label, tint) in labels {
-        let message = if label.message.is_empty() { "here".into() } else { printable(&label.message) };
+        let message = if label.message.is_empty() { "here".into() } else { one_line(&label.message) };
         report.add_label(ariadne::Label::new(excerpt.range(label.span)).with_message(message).with_color(tint));
     }
     report.with_helps(advice(diagnostic));
-    report.with_notes(far.iter().map(|label| format!("{}: {}", place(label.span, sources), printable(&label.message))));
+    report.with_notes(far.iter().map(|label| format!("{}: {}", place(label.span, sources), one_line(&label.message))));
     let mut bytes = Vec::new();
     let source = Source::from(excerpt.text.as_str());
     report.finish().write(source, &mut bytes).expect("writing to memory cannot fail");
@@ -41,9 +42,9 @@ pub fn render(diagnostic: &Diagnostic, sources: &Sources, colour: bool) -> Strin
 
 /// The help and the fixes, as one piece of advice.
 fn advice(diagnostic: &Diagnostic) -> Option<String> {
-    let fixes: Vec<_> = diagnostic.fixes.iter().map(|fix| printable(&fix.title)).collect();
+    let fixes: Vec<_> = diagnostic.fixes.iter().map(|fix| one_line(&fix.title)).collect();
     let fixes = (!fixes.is_empty()).then(|| fixes.join(", or "));
-    match (diagnostic.help.as_deref().map(printable), fixes) {
+    match (diagnostic.help.as_deref().map(one_line), fixes) {
         (Some(help), Some(fixes)) if !help.contains(&fixes) => Some(format!("{help}\nto mend it, {fixes}")),
         (help, fixes) => help.or(fixes),
     }
@@ -68,7 +69,7 @@ fn finish(report: &str, heading: &str, place: &str, colour: bool) -> String {
 
 fn place(span: Span, sources: &Sources) -> String {
     let Position { line, column } = sources.position(span);
-    format!("{}:{line}:{column}", printable(sources.name(span.file)))
+    format!("{}:{line}:{column}", one_line(sources.name(span.file)))
 }
 
 /// The span as far as the end of its first line or the margin, which is enough to point with.
@@ -121,12 +122,7 @@ impl Excerpt {
     }
 }
 
-/// Whether a terminal would act on the character, or hide it, rather than show it.
-fn is_unsafe(c: char) -> bool {
-    c.is_control()
-        || matches!(c, '\u{200B}'..='\u{200F}' | '\u{2028}'..='\u{202E}' | '\u{2060}'..='\u{2069}' | '\u{FEFF}')
-}
-
-fn printable(text: &str) -> String {
-    text.chars().map(|c| if is_unsafe(c) { '�' } else { c }).collect()
+/// A line break in users' text would break the drawing.
+fn one_line(text: &str) -> String {
+    printable(text).replace('\n', "\u{fffd}")
 }
