@@ -5,8 +5,8 @@ use std::io::{self, Write};
 use super::agent::{Agent, CommandLine};
 use super::failure::Failure;
 use crate::author::{Answer, Author, Frame, NoAnswer, Rejection};
+use crate::diagnostic::printable;
 use crate::market::Duration;
-use crate::report::printable;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Agents")]
@@ -19,7 +19,7 @@ pub struct AuthorFlags {
     agent_timeout: Duration,
     /// Print what an agent sees at each wake; to standard error with --json or --follow
     #[arg(long)]
-    frames: bool,
+    pub frames: bool,
 }
 
 impl AuthorFlags {

@@ -1,6 +1,6 @@
 //! `kestrelc eval`: an expression after each tick, as CSV.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 use std::sync::Arc;
 
 use super::failure::Failure;
@@ -51,7 +51,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     // Rows wait in a file, so that a tape which is refused at its end leaves no partial result.
     let mut rows = BufWriter::new(tempfile::spooled_tempfile(1 << 24));
     writeln!(rows, "time,value")?;
-    run::play(&mut tape, &mut instance, |instance| {
+    run::play(&mut tape, &mut instance, !io::stdout().is_terminal(), |instance| {
         Ok(instance
             .take_observed()
             .into_iter()

@@ -5,6 +5,7 @@ use std::io;
 use std::num::NonZeroU16;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use indexmap::IndexMap;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -68,9 +69,11 @@ impl<'a> Tapes<'a> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES).build();
         let pool =
             pool.map_err(|error| Failure::Refused(format!("cannot start {jobs} jobs: {error}; lower --jobs")))?;
-        let style = ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} runs  {eta} left");
+        let style = ProgressStyle::with_template("{spinner} {wide_bar} {human_pos}/{human_len} runs  {eta} left");
         let bar = ProgressBar::new(places.len() as u64).with_finish(ProgressFinish::AndClear);
         bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        // Decoding a long tape comes before any run ends, and must not look like a hang.
+        bar.enable_steady_tick(Duration::from_millis(200));
         let (lone, shared): (Vec<_>, Vec<_>) =
             self.readings(grid, places).partition(|reading| reading.cells.len() == 1);
         let mut runs: Vec<_> = pool.install(|| {

@@ -95,7 +95,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let journal = saved.as_ref().map_or(Vec::new(), |saved| saved.journal().to_vec());
     let live = author.map(|author| Box::new(Conversation::new(author).with_journal(journal)) as _);
     let recorder = Recorder::attach(&mut instance, saved, arguments.follow, replay.unwrap_or_default(), live);
-    let played = play(&mut tape, &mut instance, |instance| recorder.collect(instance));
+    let played = play(&mut tape, &mut instance, !arguments.author.frames, |instance| recorder.collect(instance));
     let result = recorder.finish(played)?;
     let why = instance.take_why().map(|why| report::explain(&why, &result));
     let written = arguments.write_page(&text, &result, instance.trace.as_deref(), &zone);
@@ -118,9 +118,10 @@ pub fn open_tape(
 pub fn play(
     tape: &mut Tape,
     instance: &mut Instance,
+    with_bar: bool,
     mut collect: impl FnMut(&mut Instance) -> Result<(), Failure>,
 ) -> Result<InstanceBlotter, Failure> {
-    let (mut batch, mut progress) = (Batch::default(), Progress::new());
+    let (mut batch, mut progress) = (Batch::default(), Progress::new(with_bar));
     while tape.next_batch(&mut batch)? {
         instance.push(&batch)?;
         collect(instance)?;

@@ -8,9 +8,10 @@ use super::failure::Failure;
 use super::run::{date, open_tape, play};
 use super::saved_folder::{MANIFEST, Manifest, RESULT, SavedFolder, bus_name};
 use super::tape_flags::TapeFlags;
+use crate::diagnostic::printable;
 use crate::instance::{Instance, InstanceBlotter, Period};
 use crate::market::Date;
-use crate::report::{counted, printable};
+use crate::report::counted;
 use crate::session::Mode;
 
 #[derive(clap::Args)]
@@ -89,7 +90,7 @@ fn replay(
         instance.attach(Box::new(answers));
     }
     let mut bus = Vec::new();
-    play(&mut tape, &mut instance, |instance| {
+    play(&mut tape, &mut instance, true, |instance| {
         instance.take_lines().into_iter().try_for_each(|lines| {
             bus.extend(lines.bytes);
             if lines.is_end {

@@ -1,0 +1,112 @@
+"""Trades one strategy in kestrelc and in backtesting.py, on synthetic daily bars, and compares the statistics.
+
+Where backtesting.py defines a figure otherwise (it takes its profit factor from percentages, and compounds
+returns for its ratios), the figure is worked out from its trades and its equity curve instead.
+"""
+
+import json
+import math
+import os
+import subprocess
+import tempfile
+import unittest
+import warnings
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from backtesting import Backtest, Strategy  # type: ignore[import-untyped]
+
+ROOT = Path(__file__).resolve().parents[2]
+KESTRELC = os.path.abspath(os.environ.get("KESTRELC", ROOT / "target/debug/kestrelc"))
+CASH = 100_000
+R_USD = 50_000
+DOCUMENT = """
+USING {using}
+PLAN cross budget 1R
+  WHEN sma(5, 1d) crosses above sma(20, 1d)
+  DO buy 100
+  EXIT sma(5, 1d) crosses below sma(20, 1d)
+"""
+
+
+class Cross(Strategy):  # type: ignore[misc]
+    def init(self) -> None:
+        close = self.data.Close.s
+        # Rounding makes equal averages compare equal, as they do in kestrelc.
+        self.lead = self.I(lambda: (close.rolling(5).mean() - close.rolling(20).mean()).round(8))
+
+    def next(self) -> None:
+        if self.lead[-2] <= 0 < self.lead[-1] and not self.position:
+            self.buy(size=100)
+        elif self.lead[-2] >= 0 > self.lead[-1]:
+            self.position.close()
+
+
+def backtest(bars: pd.DataFrame, fee_bps: int) -> dict[str, Any]:
+    with warnings.catch_warnings(action="ignore"):
+        return dict(Backtest(bars, Cross, cash=CASH, commission=fee_bps / 10_000).run())
+
+
+class Agreement(unittest.TestCase):
+    def setUp(self) -> None:
+        self.tape = Path(self.enterContext(tempfile.TemporaryDirectory())) / "synthetic.csv"
+
+    def test_shares_without_fees(self) -> None:
+        self.compare("SPY", ["--seed", "1"], fee_bps=0, sessions_per_year=252)
+
+    def test_shares_with_fees(self) -> None:
+        self.compare("SPY", ["--seed", "2"], fee_bps=5, sessions_per_year=252)
+
+    def test_a_coin(self) -> None:
+        self.compare("BTC crypto", ["--seed", "3", "--crypto"], fee_bps=10, sessions_per_year=365)
+
+    def compare(self, using: str, synth: list[str], fee_bps: int, sessions_per_year: int) -> None:
+        bars = self.synthesise(using.split()[0], synth)
+        # Both stop on a day when they are flat, since they count an open trade differently.
+        last = backtest(bars, fee_bps)["_trades"]["ExitTime"].max()
+        bars = bars.loc[:last]
+        ours, theirs = self.run_kestrelc(using, fee_bps, f"{last:%Y-%m-%d}"), backtest(bars, fee_bps)
+        trades, equity = theirs["_trades"], theirs["_equity_curve"]["Equity"]
+        self.assertGreater(len(trades), 20)
+
+        fills = [(day["date"], float(fill["price"])) for day in ours["sessions"] for fill in day["fills"]]
+        ends = [end for t in trades.itertuples() for end in [(t.EntryTime, t.EntryPrice), (t.ExitTime, t.ExitPrice)]]
+        self.assertEqual(fills, [(f"{time:%Y-%m-%d}", price) for time, price in ends])
+
+        pnl, returns, year = trades["PnL"], equity.pct_change().fillna(0), math.sqrt(sessions_per_year)
+        expected = {
+            "trades": theirs["# Trades"],
+            "pnl": theirs["Equity Final [$]"] - CASH,
+            "fees": theirs.get("Commissions [$]", 0),
+            "win_rate": theirs["Win Rate [%]"] / 100,
+            "average_trade": pnl.mean(),
+            "worst_trade": pnl.min(),
+            "expectancy_r": pnl.mean() / R_USD,
+            "profit_factor": pnl[pnl > 0].sum() / -pnl[pnl < 0].sum(),
+            "max_drawdown": (equity.cummax() - equity).max(),
+            "sharpe": returns.mean() / returns.std() * year,
+            "sortino": returns.mean() / math.sqrt((returns.clip(upper=0) ** 2).mean()) * year,
+            "sessions": len(returns),
+            "sessions_per_year": sessions_per_year,
+        }
+        # backtesting.py counts bars, not hours, so the NYSE's half days differ; it also counts the bar whose open
+        # ends a trade.
+        if "crypto" in using:
+            expected["exposure"] = theirs["Exposure Time [%]"] / 100 - len(trades) / len(bars)
+        figures = ours | ours["stats"]
+        for name, value in expected.items():
+            with self.subTest(name):
+                self.assertAlmostEqual(float(figures[name]), value, places=6)
+
+    def synthesise(self, symbol: str, synth: list[str]) -> pd.DataFrame:
+        shape = ["--symbol", symbol, "--bar", "1d", "--sessions", "1000", "--from", "2015-01-05"]
+        subprocess.run([KESTRELC, "tape", "synth", *synth, *shape, "-o", self.tape], check=True)
+        return pd.read_csv(self.tape, comment="#", index_col="time", parse_dates=True).rename(columns=str.title)
+
+    def run_kestrelc(self, using: str, fee_bps: int, last_day: str) -> dict[str, Any]:
+        flags = ["--cash", str(CASH), "--r-usd", str(R_USD), "--fee-bps", str(fee_bps), "--to", last_day, "--json"]
+        document = DOCUMENT.format(using=using)
+        done = subprocess.run([KESTRELC, "run", "-", self.tape, *flags], input=document, capture_output=True, text=True)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return dict(json.loads(done.stdout))
