@@ -4,9 +4,12 @@ use super::lower_expr::{ExprLowering, Place};
 use super::op::Register;
 use crate::check::typed::{ExprId, ExprKind, Exprs, Type};
 use crate::diagnostic::Span;
+use crate::market::Duration;
 
 /// Past this many parts, an `AND` or `OR` is left whole.
 const MOST_PARTS: usize = 32;
+/// The most nodes of one condition in which a near miss is looked for.
+const MOST_PROBES: usize = 128;
 
 /// Each operand of the top-level `AND`s, followed by its branches if it is an `OR`.
 #[derive(Default)]
@@ -16,8 +19,27 @@ pub struct Condition {
     pub span: Span,
     pub is_branch: bool,
     pub truth: Register,
-    /// The two sides of a comparison or a cross.
-    pub sides: Option<[(Register, Type); 2]>,
+    /// Its logic, each node before its operands. A branch has none of its own.
+    pub probes: Vec<Probe>,
+}
+
+pub struct Probe {
+    pub span: Span,
+    pub truth: Register,
+    /// False under an odd number of `NOT`s.
+    pub wanted: bool,
+    pub kind: ProbeKind,
+    /// The place of the first probe that is not inside this one.
+    pub end: usize,
+}
+
+#[derive(Clone, Copy)]
+pub enum ProbeKind {
+    /// Of a comparison or a cross.
+    Sides([(Register, Type); 2]),
+    Held(Register, Duration),
+    Within(Register, Duration),
+    Other,
 }
 
 /// Says nothing, so that where a condition was written is no part of a plan's essence.
@@ -42,14 +64,41 @@ impl ExprLowering<'_> {
     }
 
     fn condition(&mut self, id: ExprId, place: Place, is_branch: bool) -> Condition {
-        let exprs = &self.document.exprs;
-        let sides = match exprs[id].kind {
+        let mut probes = Vec::new();
+        if !is_branch {
+            self.probe(id, place, true, &mut probes);
+        }
+        Condition { span: self.document.exprs[id].span, is_branch, truth: self.expr(id, place), probes }
+    }
+
+    fn probe(&mut self, id: ExprId, place: Place, wanted: bool, probes: &mut Vec<Probe>) {
+        let (exprs, at) = (&self.document.exprs, probes.len());
+        if at == MOST_PROBES {
+            return;
+        }
+        let kind = match exprs[id].kind {
             ExprKind::Compare(_, a, b) | ExprKind::CrossesAbove(a, b) | ExprKind::CrossesBelow(a, b) => {
-                Some([a, b].map(|side| (self.expr(side, place), exprs[side].ty)))
+                ProbeKind::Sides([a, b].map(|side| (self.expr(side, place), exprs[side].ty)))
             }
-            _ => None,
+            ExprKind::Held(operand, length) => ProbeKind::Held(self.expr(operand, place), length),
+            ExprKind::Within(operand, length) => ProbeKind::Within(self.expr(operand, place), length),
+            _ => ProbeKind::Other,
         };
-        Condition { span: exprs[id].span, is_branch, truth: self.expr(id, place), sides }
+        probes.push(Probe { span: exprs[id].span, truth: self.expr(id, place), wanted, kind, end: at });
+        match exprs[id].kind {
+            ExprKind::And(a, b) | ExprKind::Or(a, b) => {
+                self.probe(a, place, wanted, probes);
+                self.probe(b, place, wanted, probes);
+            }
+            ExprKind::Not(operand) => self.probe(operand, place, !wanted, probes),
+            ExprKind::Held(operand, _) | ExprKind::Within(operand, _) => self.probe(operand, place, wanted, probes),
+            ExprKind::Of(operand, ref symbol) => {
+                let symbol = self.market.intern(symbol);
+                self.probe(operand, Place { symbol, ..place }, wanted, probes);
+            }
+            _ => {}
+        }
+        probes[at].end = probes.len();
     }
 }
 

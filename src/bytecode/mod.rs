@@ -10,6 +10,7 @@ mod op;
 mod program;
 mod succession;
 
+pub use conditions::{Probe, ProbeKind};
 pub use disassemble::disassemble;
 pub use lower::lower;
 pub use machine::{Context, Machine};

@@ -2,12 +2,13 @@
 
 use serde::Serialize;
 
-use super::table::{counted, printable, table};
+use super::table::{counted, table};
 use crate::check::typed::Type;
+use crate::diagnostic::printable;
 use crate::instance::InstanceBlotter;
-use crate::market::{TimeOfDay, Timestamp, Zone, grouped};
+use crate::market::{Duration, Number, TimeOfDay, Timestamp, Zone, grouped};
 use crate::series::Value;
-use crate::session::{Evidence, Refusals, Tally, Trigger, Why};
+use crate::session::{Evidence, Miss, Refusals, Shortfall, Tally, Trigger, Why};
 
 /// As JSON, an item of the field `why`.
 #[derive(Serialize)]
@@ -38,16 +39,29 @@ struct TriggerReport {
     conditions: Vec<Tally>,
     blocker: Option<String>,
     nearest_miss: Option<NearestMiss>,
+    /// The nearest of each other condition.
+    other_misses: Vec<NearestMiss>,
 }
 
 #[derive(Serialize)]
 struct NearestMiss {
     time: Timestamp,
     condition: String,
+    kind: MissKind,
+    /// Whether a `NOT` wanted it false.
+    negated: bool,
     left: String,
     right: String,
     /// The conditions that were not true either.
     others_failing: usize,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum MissKind {
+    Comparison,
+    Held,
+    Within,
 }
 
 pub fn explain(why: &Why, result: &InstanceBlotter) -> Vec<Explanation> {
@@ -109,16 +123,14 @@ impl Explanation {
 
 impl TriggerReport {
     fn new(trigger: &Trigger) -> Self {
+        let mut misses = trigger.misses().into_iter().map(NearestMiss::new);
         Self {
             evaluations: trigger.evaluations,
             all_true: trigger.all_true,
             conditions: trigger.conditions.clone(),
             blocker: trigger.blocker().map(|tally| tally.text.clone()),
-            nearest_miss: trigger.nearest_miss.as_ref().map(|miss| {
-                let [left, right] = miss.sides.map(|(value, ty)| shown(value, ty));
-                let condition = trigger.conditions[miss.condition].text.clone();
-                NearestMiss { time: miss.time, condition, left, right, others_failing: miss.distance.0 - 1 }
-            }),
+            nearest_miss: misses.next(),
+            other_misses: misses.collect(),
         }
     }
 
@@ -130,15 +142,42 @@ impl TriggerReport {
             text += &table("rrrrl", &std::iter::once(head).chain(self.conditions.iter().map(row)).collect::<Vec<_>>());
         }
         text.extend(self.blocker.iter().map(|blocker| format!("  Blocked most by: {blocker}\n")));
-        if let Some(NearestMiss { time, condition, left, right, others_failing }) = &self.nearest_miss {
-            text += &format!("  Nearest miss: at {}, `{condition}` had {left} against {right}", civil(*time, zone));
-            if *others_failing > 0 {
-                text += &format!(", and {} failed too", counted(*others_failing, "other condition"));
-            }
-            text.push('\n');
-        }
+        text.extend(self.nearest_miss.iter().map(|miss| format!("  Nearest miss: {}\n", miss.words(zone))));
+        text.extend(self.other_misses.iter().map(|miss| format!("  Also missed:  {}\n", miss.words(zone))));
         text
     }
+}
+
+impl NearestMiss {
+    fn new(miss: &Miss) -> Self {
+        let (kind, [left, right]) = match miss.shortfall {
+            Shortfall::Sides(sides) => (MissKind::Comparison, legible(sides)),
+            Shortfall::Held { lasted, wanted } => (MissKind::Held, [lasted, wanted].map(length)),
+            Shortfall::Within { ago, wanted } => (MissKind::Within, [ago, wanted].map(length)),
+        };
+        let (time, condition) = (miss.time, miss.text.clone());
+        Self { time, condition, kind, negated: miss.is_negated, left, right, others_failing: miss.failing - 1 }
+    }
+
+    fn words(&self, zone: &Zone) -> String {
+        let Self { condition, left, right, .. } = self;
+        let shortfall = match self.kind {
+            MissKind::Comparison => format!("had {left} against {right}"),
+            MissKind::Held => format!("had lasted {left} of {right}"),
+            MissKind::Within => format!("had last happened {left} before"),
+        };
+        let negation = if self.negated { "had to be false, but " } else { "" };
+        let others = match self.others_failing {
+            0 => String::new(),
+            count => format!(", and {} failed too", counted(count, "other condition")),
+        };
+        format!("at {}, `{condition}` {negation}{shortfall}{others}", civil(self.time, zone))
+    }
+}
+
+/// Ticks fall at odd times, so a length that is not whole minutes is given in seconds.
+fn length(length: Duration) -> String {
+    if length.0 % Duration::minutes(1).0 == 0 { length.to_string() } else { format!("{}s", Number(length.0.into())) }
 }
 
 fn row(tally: &Tally) -> Vec<String> {
@@ -148,8 +187,20 @@ fn row(tally: &Tally) -> Vec<String> {
     vec![yes, no, unknown, alone, format!("{indent}{}", tally.text)]
 }
 
-fn shown(value: Value, ty: Type) -> String {
-    let plain = |value: Value| value.to_number().map_or("unknown".into(), |number| number.to_string());
+/// To seven digits, unless the rest are what tells the sides apart.
+fn legible(sides: [(Value, Type); 2]) -> [String; 2] {
+    let written = |digits| sides.map(|(value, ty)| shown(value, ty, digits));
+    Some(written(7)).filter(|[left, right]| left != right).unwrap_or_else(|| written(u32::MAX))
+}
+
+/// Rounds to that many digits, but never past hundredths.
+fn shown(value: Value, ty: Type, digits: u32) -> String {
+    let rounded = |Number(billionths): Number| {
+        let surplus = (billionths.unsigned_abs().max(1).ilog10() + 1).saturating_sub(digits);
+        let unit = 10_i128.pow(surplus.min(7));
+        Number((billionths + unit / 2 * billionths.signum()) / unit * unit)
+    };
+    let plain = |value: Value| value.to_number().map_or("unknown".into(), |number| rounded(number).to_string());
     match ty {
         Type::Clock => TimeOfDay { seconds: value.0 as u32 }.to_string(),
         Type::Percent => format!("{}%", plain(Value(value.0 * 100.0))),

@@ -54,7 +54,7 @@ pub use revision::Decision;
 pub use settings::{FillModel, Settings};
 pub use situation::{OrderFacts, PlanFacts, PositionFacts, Situation};
 pub use wakes::Woken;
-pub use why::{Evidence, Refusals, Tally, Trigger, Why};
+pub use why::{Evidence, Miss, Refusals, Shortfall, Tally, Trigger, Why};
 
 use crate::market::{Date, Overflow, Symbol};
 

@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use super::core::SessionCore;
 use super::reader::{Reader, Subject};
-use crate::bytecode::PlanCode;
+use crate::bytecode::{Machine, PlanCode, Probe, ProbeKind};
 use crate::check::typed::Type;
-use crate::market::Timestamp;
+use crate::market::{Duration, Timestamp};
 use crate::series::Value;
 
 /// The most kinds of refusal, and the most wordings of a trigger, that are kept for one plan.
@@ -31,6 +31,8 @@ pub struct Evidence {
     pub ready: u64,
     /// The code that was last seen, and the place of its trigger if that is kept.
     latest: Option<(Arc<PlanCode>, Option<usize>)>,
+    /// Those of the latest code, in the Session of this ordinal.
+    streaks: (u32, Streaks),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -39,7 +41,6 @@ pub struct Trigger {
     /// Those at which every condition was true.
     pub all_true: u64,
     pub conditions: Vec<Tally>,
-    pub nearest_miss: Option<Miss>,
 }
 
 #[derive(Clone, Debug, Default, Serialize)]
@@ -52,16 +53,20 @@ pub struct Tally {
     pub unknown: u64,
     /// The times at which it was the only condition that was not true.
     pub blocked_alone: u64,
+    #[serde(skip)]
+    nearest_miss: Option<Miss>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Miss {
     pub time: Timestamp,
-    /// The place of the comparison among the conditions.
-    pub condition: usize,
-    pub sides: [(Value, Type); 2],
-    /// How many conditions were not true, and how far apart the sides were as a share of the larger.
-    pub distance: (usize, f64),
+    /// The part of the condition that fell short.
+    pub text: String,
+    /// Whether a `NOT` wanted that part false.
+    pub is_negated: bool,
+    pub shortfall: Shortfall,
+    /// How many conditions were not true.
+    pub failing: usize,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -84,12 +89,15 @@ impl SessionCore {
         let evidence = why.0.entry(code.name.clone()).or_default();
         evidence.has_sent |= has_sent;
         evidence.ready += u64::from(is_free);
-        if let Some(trigger) = evidence.trigger_of(&code).filter(|_| is_free) {
-            let sides = |place: usize| {
-                let sides = code.conditions.0.get(place)?.sides?;
-                Some(sides.map(|(register, ty)| (self.machine.value(register), ty)))
-            };
-            trigger.count(self.desk.now, &truths, sides);
+        let Some(trigger) = evidence.trigger_of(&code) else { return };
+        if evidence.streaks.0 != self.ordinal {
+            evidence.streaks = (self.ordinal, Streaks::default());
+        }
+        let (streaks, conditions, now) = (&mut evidence.streaks.1, &code.conditions.0, self.desk.now);
+        conditions.iter().for_each(|condition| streaks.follow(&condition.probes, &self.machine, now));
+        if is_free {
+            let nearest = |place: usize| streaks.nearest(&conditions.get(place)?.probes, &self.machine, now);
+            evidence.triggers[trigger].count(now, &truths, &code, nearest);
         }
     }
 
@@ -119,7 +127,8 @@ impl SessionCore {
 }
 
 impl Evidence {
-    fn trigger_of(&mut self, code: &Arc<PlanCode>) -> Option<&mut Trigger> {
+    /// The place of its trigger, if that is kept.
+    fn trigger_of(&mut self, code: &Arc<PlanCode>) -> Option<usize> {
         if self.latest.as_ref().is_none_or(|(latest, _)| !Arc::ptr_eq(latest, code)) {
             let conditions = tallies(code);
             let is_same = |known: &Trigger| {
@@ -130,9 +139,10 @@ impl Evidence {
                 place = Some(self.triggers.len());
                 self.triggers.push(Trigger { conditions, ..Trigger::default() });
             }
+            self.streaks.1 = Streaks::default();
             self.latest = Some((code.clone(), place));
         }
-        self.triggers.get_mut(self.latest.as_ref()?.1?)
+        self.latest.as_ref()?.1
     }
 }
 
@@ -146,9 +156,15 @@ fn tallies(code: &PlanCode) -> Vec<Tally> {
 }
 
 impl Trigger {
-    fn count(&mut self, time: Timestamp, truths: &[Value], sides: impl Fn(usize) -> Option<[(Value, Type); 2]>) {
+    fn count<'p>(
+        &mut self,
+        time: Timestamp,
+        truths: &[Value],
+        code: &PlanCode,
+        nearest: impl Fn(usize) -> Option<(&'p Probe, Shortfall)>,
+    ) {
         let failing = self.conditions.iter().zip(truths).filter(|(tally, truth)| !tally.is_branch && !truth.is_true());
-        let (failing, mut blocks) = (failing.count(), false);
+        let failing = failing.count();
         self.evaluations += 1;
         self.all_true += u64::from(failing == 0);
         for (place, (tally, truth)) in self.conditions.iter_mut().zip(truths).enumerate() {
@@ -157,26 +173,119 @@ impl Trigger {
                 (_, true) => tally.r#true += 1,
                 (_, false) => tally.r#false += 1,
             }
-            if !tally.is_branch {
-                blocks = !truth.is_true();
-                tally.blocked_alone += u64::from(blocks && failing == 1);
-            }
-            if let Some(sides @ [(a, _), (b, _)]) = sides(place).filter(|_| blocks)
-                && let (Some(a), Some(b)) = (a.to_f64(), b.to_f64())
+            tally.blocked_alone += u64::from(!tally.is_branch && !truth.is_true() && failing == 1);
+            if let Some((probe, shortfall)) = nearest(place)
+                && tally
+                    .nearest_miss
+                    .as_ref()
+                    .is_none_or(|best| (failing, shortfall.rank()) < (best.failing, best.shortfall.rank()))
             {
-                // Against zero every share would be the whole, so the plain difference ranks those.
-                let scale = if a == 0.0 || b == 0.0 { 1.0 } else { a.abs().max(b.abs()) };
-                let distance = (failing, (a - b).abs() / scale);
-                if self.nearest_miss.as_ref().is_none_or(|nearest| distance < nearest.distance) {
-                    self.nearest_miss = Some(Miss { time, condition: place, sides, distance });
-                }
+                let text = code.source.quote(probe.span);
+                tally.nearest_miss = Some(Miss { time, text, is_negated: !probe.wanted, shortfall, failing });
             }
         }
+    }
+
+    /// The nearest miss of each condition that has one, nearest first.
+    pub fn misses(&self) -> Vec<&Miss> {
+        let mut misses: Vec<_> = self.conditions.iter().filter_map(|tally| tally.nearest_miss.as_ref()).collect();
+        misses.sort_by(|a, b| a.failing.cmp(&b.failing).then(a.shortfall.share().total_cmp(&b.shortfall.share())));
+        misses
     }
 
     /// The condition that most often failed alone; failing that, the one that most often failed.
     pub fn blocker(&self) -> Option<&Tally> {
         let failed = self.conditions.iter().filter(|tally| !tally.is_branch && tally.r#true < self.evaluations);
         failed.rev().max_by_key(|tally| (tally.blocked_alone, tally.r#false + tally.unknown))
+    }
+}
+
+/// How near a condition that was not true came to being so.
+#[derive(Clone, Copy, Debug)]
+pub enum Shortfall {
+    /// The two sides of a comparison or a cross.
+    Sides([(Value, Type); 2]),
+    /// What was to be `held` had been true only this long.
+    Held { lasted: Duration, wanted: Duration },
+    /// What `within` looks for was last true this long before.
+    Within { ago: Duration, wanted: Duration },
+}
+
+/// When the operand of each `held` and `within` turned true and was last true, by its register.
+#[derive(Clone, Debug, Default)]
+struct Streaks(IndexMap<usize, Streak>);
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Streak {
+    since: Option<Timestamp>,
+    last: Option<Timestamp>,
+}
+
+impl Streaks {
+    /// Must see every evaluation.
+    fn follow(&mut self, probes: &[Probe], machine: &Machine, now: Timestamp) {
+        for probe in probes {
+            if let ProbeKind::Held(operand, _) | ProbeKind::Within(operand, _) = probe.kind {
+                let (streak, is_true) = (self.0.entry(operand.index()).or_default(), machine.is_true(operand));
+                streak.since = is_true.then(|| streak.since.unwrap_or(now));
+                streak.last = is_true.then_some(now).or(streak.last);
+            }
+        }
+    }
+
+    /// The nearest of the parts that stand in a condition's way.
+    fn nearest<'p>(&self, probes: &'p [Probe], machine: &Machine, now: Timestamp) -> Option<(&'p Probe, Shortfall)> {
+        let (mut place, mut nearest) = (0, None::<(&Probe, Shortfall)>);
+        while let Some(probe) = probes.get(place) {
+            let truth = machine.value(probe.truth);
+            if truth.is_known() && truth.is_true() == probe.wanted {
+                place = probe.end;
+                continue;
+            }
+            let shortfall = self.shortfall(probe, machine, now);
+            if let Some(shortfall) = shortfall.filter(|it| nearest.is_none_or(|(_, best)| it.rank() < best.rank())) {
+                nearest = Some((probe, shortfall));
+            }
+            place += 1;
+        }
+        nearest
+    }
+
+    fn shortfall(&self, probe: &Probe, machine: &Machine, now: Timestamp) -> Option<Shortfall> {
+        match probe.kind {
+            ProbeKind::Sides(sides) => {
+                let sides = sides.map(|(register, ty)| (machine.value(register), ty));
+                sides.iter().all(|(value, _)| value.is_known()).then_some(Shortfall::Sides(sides))
+            }
+            ProbeKind::Held(operand, wanted) => {
+                let lasted = now - self.0.get(&operand.index())?.since?;
+                (probe.wanted && lasted < wanted).then_some(Shortfall::Held { lasted, wanted })
+            }
+            ProbeKind::Within(operand, wanted) => {
+                let ago = now - self.0.get(&operand.index())?.last?;
+                (ago > Duration::ZERO && (ago > wanted) == probe.wanted).then_some(Shortfall::Within { ago, wanted })
+            }
+            ProbeKind::Other => None,
+        }
+    }
+}
+
+impl Shortfall {
+    /// Within one condition, a miss by time is the nearer: its comparison had already come right.
+    fn rank(self) -> (bool, f64) {
+        (matches!(self, Self::Sides(_)), self.share())
+    }
+
+    /// How far apart its two figures are, as a share of the larger.
+    fn share(self) -> f64 {
+        let apart = |a: f64, b: f64| (a - b).abs() / a.abs().max(b.abs());
+        match self {
+            // Against zero every share would be the whole, so the plain difference ranks those.
+            Self::Sides([(a, _), (b, _)]) if a.0 == 0.0 || b.0 == 0.0 => (a.0 - b.0).abs(),
+            Self::Sides([(a, _), (b, _)]) => apart(a.0, b.0),
+            Self::Held { lasted: length, wanted } | Self::Within { ago: length, wanted } => {
+                apart(length.0 as f64, wanted.0 as f64)
+            }
+        }
     }
 }

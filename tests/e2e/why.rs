@@ -68,3 +68,49 @@ fn a_plan_that_an_agent_rewords_is_quoted_as_the_agent_wrote_it() {
     assert_eq!([&trigger["blocker"], &trigger["nearest_miss"]["left"]], ["spot < 99", "100"]);
     assert_eq!(trigger["conditions"][0]["false"], 4);
 }
+
+/// The last lines of the account of a plan with this trigger, from its nearest miss on.
+fn misses(when: &str) -> String {
+    let visit = visit().file("one.kst", format!("USING XYZ PLAN p budget 0.1R WHEN {when} DO buy 1"));
+    let page = visit.run("run one.kst bars.csv --why").exits(0).stdout;
+    page.split_once("Nearest miss: at 2024-03-04 ").expect(&page).1.trim_end().into()
+}
+
+#[test]
+fn a_miss_is_found_under_not_held_and_within() {
+    for (when, miss) in [
+        ("NOT spot > 99", "09:31:00, `spot > 99` had to be false, but had 100 against 99"),
+        ("NOT (spot > 95 OR spot > 103.1)", "09:31:00, `spot > 95` had to be false, but had 100 against 95"),
+        ("spot > 104 held 2m", "09:33:00, `spot > 104` had 103 against 104"),
+        ("spot > 100.5 held 3m", "09:34:00, `spot > 100.5 held 3m` had lasted 2m of 3m"),
+        ("spot > 104 within 2m", "09:33:00, `spot > 104` had 103 against 104"),
+        ("spot / 3 > 40", "09:33:00, `spot / 3 > 40` had 34.33333 against 40"),
+        ("spot > 103.000001", "09:33:00, `spot > 103.000001` had 103 against 103.000001"),
+        ("(spot > 104) of XYZ", "09:33:00, `spot > 104` had 103 against 104"),
+        (
+            "NOT spot < 100.5 within 5m",
+            "09:34:00, `spot < 100.5 within 5m` had to be false, but had last happened 3m before",
+        ),
+    ] {
+        assert_eq!(misses(when), miss, "{when}");
+    }
+}
+
+#[test]
+fn each_condition_shows_its_own_nearest_miss() {
+    assert_eq!(
+        misses("spot < 100.5 within 1m AND spot > 102.5"),
+        "09:32:00, `spot > 102.5` had 101 against 102.5
+  Also missed:  at 2024-03-04 09:33:00, `spot < 100.5 within 1m` had last happened 2m before"
+    );
+}
+
+#[test]
+fn a_streak_starts_afresh_with_each_session() {
+    let visit = visit()
+        .file("one.kst", "USING XYZ PLAN p budget 0.1R WHEN spot < 99 within 1m DO buy 1 @ 1")
+        .file("two.csv", "time,price\n2024-03-04T15:00:00Z,98\n2024-03-05T15:00:00Z,101\n2024-03-05T15:01:00Z,100\n");
+    let why = visit.run("run one.kst two.csv --json --why").exits(0).json()["why"].take();
+    let miss = &why[0]["triggers"][0]["nearest_miss"];
+    assert_eq!([&miss["kind"], &miss["left"]], ["comparison", "100"]);
+}
