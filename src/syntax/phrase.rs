@@ -63,7 +63,7 @@ impl Head {
 fn head(tokens: &[Token], context: Context) -> Head {
     let kind = |at: usize| tokens.get(at).map(|token| token.kind);
     match (tokens[0].keyword, context) {
-        (Some(Plan), _) if kind(1) == Some(Kind::Open) => Head::Stray,
+        (Some(Plan), _) if kind(1) == Some(Kind::Open) && reads_state(tokens) => Head::Stray,
         (Some(Regime), _) if kind(1) == Some(Kind::OpenBrace) => Head::Clause(Regime),
         (Some(Regime), Context::Plan) if is_gate_without_braces(tokens) => Head::Clause(Regime),
         (Some(keyword @ (Using | Budget | Ttl | Repeat | Priority)), Context::Plan) => Head::Clause(keyword),
@@ -72,6 +72,14 @@ fn head(tokens: &[Token], context: Context) -> Head {
         (Some(keyword), _) if keyword.opens_phrase() => Head::Clause(keyword),
         _ => Head::Stray,
     }
+}
+
+/// Whether `plan` and a bracket are meant as `plan(x).filled`, and not as a plan with a bad name.
+fn reads_state(tokens: &[Token]) -> bool {
+    let mut rest =
+        tokens[2..].iter().map(|token| token.kind).skip_while(|kind| !matches!(kind, Kind::Open | Kind::Close));
+    let has_field = rest.next() == Some(Kind::Close) && rest.next() == Some(Kind::Dot);
+    has_field || tokens[1].touches && !(tokens[0].starts_line && tokens[0].text == "PLAN")
 }
 
 fn is_gate_without_braces(tokens: &[Token]) -> bool {

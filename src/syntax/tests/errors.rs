@@ -114,6 +114,15 @@ fn a_name_before_a_budget_lacks_its_plan() {
     }
 }
 
+#[test]
+fn a_bracket_after_plan_is_a_bad_name_unless_a_state_follows() {
+    for text in ["PLAN (", "USING SPY\nPLAN(", "USING SPY plan (dip) budget 1R DO buy 1", "PLAN a DO buy 1 PLAN ("] {
+        assert_eq!(only_error(text, "E0101").0.message, "expected a name for the plan, but found `(`");
+    }
+    only_error("PLAN a WHEN plan (dip-2).filled DO buy 1", "E0112");
+    sound("PLAN a WHEN\nPLAN(dip-2).filled DO buy 1");
+}
+
 fn only_error(text: &str, code: &str) -> (Diagnostic, String) {
     let mut sources = Sources::default();
     let diagnostics = parse(text, sources.add("plan.kst", text)).diagnostics;
