@@ -18,7 +18,7 @@ pub mod tokens;
 
 pub use contract::{Answer, Author, Frame, NoAnswer, Rejection};
 pub use conversation::Conversation;
-pub use review::{rejection, review, screen};
+pub use review::{dated_parts, rejection, review, screen};
 pub use summary::summary;
 
 use crate::session::{Blotter, Decision, SessionCore, Woken};

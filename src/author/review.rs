@@ -36,17 +36,24 @@ pub fn review(text: &str, calendar: Calendar) -> Analysis {
 /// Refuses a document of which a frame would show a part that the fence stops.
 pub fn screen(mut analysis: Analysis) -> Analysis {
     let Some(document) = &analysis.checked else { return analysis };
-    for (what, text, span) in shown_parts(document) {
-        if let Some(date) = fence::find(&text) {
-            let span = narrowed(span, &text[date], &analysis.sources);
-            let error = Diagnostic::error("E0215", span, format!("{what} looks like a date, and frames show none"))
-                .help("choose a name without a date or a long row of digits, and give a long number a name with LET");
-            analysis.diagnostics.extend(Some(error).filter(|error| !analysis.diagnostics.contains(error)));
-        }
-    }
+    analysis.diagnostics.extend(dated_parts(document));
     analysis.diagnostics.sort_by_key(|diagnostic| (diagnostic.span().file.0, diagnostic.span().start));
     analysis.checked.take_if(|_| analysis.diagnostics.iter().any(Diagnostic::is_error));
     analysis
+}
+
+/// An error for each such part.
+pub fn dated_parts(document: &Checked) -> Vec<Diagnostic> {
+    let mut errors = Vec::new();
+    for (what, text, span) in shown_parts(document) {
+        if let Some(date) = fence::find(&text) {
+            let span = narrowed(span, &text[date], &document.sources);
+            let error = Diagnostic::error("E0215", span, format!("{what} looks like a date, and frames show none"))
+                .help("choose a name without a date or a long row of digits, and give a long number a name with LET");
+            errors.extend(Some(error).filter(|error| !errors.contains(error)));
+        }
+    }
+    errors
 }
 
 fn shown_parts(document: &Checked) -> Vec<(&'static str, String, Span)> {

@@ -73,6 +73,9 @@ impl Event {
         if !is_sound {
             return refuse("prices must be above zero, and sizes cannot be negative");
         }
-        Ok((Contract::parse(&self.symbol).map_or_else(|| self.symbol.clone(), |contract| contract.symbol()), kind))
+        match Contract::normalize(self.symbol.clone()) {
+            Ok(symbol) => Ok((symbol, kind)),
+            Err(cause) => refuse(&format!("this is not an option's symbol: {cause}; write it like SPY240304C00510000")),
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! A run, whole or one tick at a time.
 
-use super::{Error, Event, Program, Tape};
-use crate::author::{Author, Conversation};
+use super::{CompileError, Error, Event, Program, Tape};
+use crate::author::{Author, Conversation, dated_parts};
 use crate::instance::{self, InstanceBlotter, Period};
 use crate::market::{self, Batch, Calendar, EventKind, Symbol, SymbolTable, Timestamp};
 use crate::session::{Blotter, Fill, Mode, Settings};
@@ -29,8 +29,13 @@ impl Instance {
         Ok(Self { inner, calendar: program.checked.calendar, symbols: SymbolTable::default(), last_tick: None })
     }
 
-    /// The same, with an author who is woken and may rewrite the document.
+    /// The same, with an author who is woken and may rewrite the document. Frames show no date, so a
+    /// program whose names look like one is refused.
     pub fn with_author(program: &Program, settings: Settings, author: impl Author + 'static) -> Result<Self, Error> {
+        let errors = dated_parts(&program.checked);
+        if !errors.is_empty() {
+            return Err(Error::new(CompileError::new(&errors, &program.checked.sources, None)));
+        }
         let mut instance = Self::new(program, settings)?;
         instance.inner.attach(Box::new(Conversation::new(Box::new(author))));
         Ok(instance)

@@ -1,10 +1,13 @@
 //! The crate's exports, as a program that embeds it would use them.
 
-use kestrelc::{Duration, Event, Instance, Money, Price, Quantity, Settings, Tape, TapeSettings, Timestamp};
+use kestrelc::{
+    Answer, Author, Duration, Event, Frame, Instance, Money, NoAnswer, Price, Quantity, Settings, Tape, TapeSettings,
+    Timestamp,
+};
 
 use crate::visit::Visit;
 
-const PLAN: &str = "USING XYZ PLAN a budget 1R WHEN spot > 50 DO buy 10 STOP -5%";
+const PLAN: &str = "USING XYZ PLAN a budget 1R WHEN spot > 50 DO buy 10 STOP -5% GRADE all BY weekday";
 
 fn open() -> Timestamp {
     "2024-03-04T14:30:00Z".parse().unwrap()
@@ -57,4 +60,27 @@ fn text_gives_a_program_or_its_diagnostics() {
     assert_eq!(kestrelc::compile("USING XYZ PLAN a budget 1R DO buy 1").unwrap().warnings()[0].code, "W0401");
     assert!(kestrelc::compile_with(PLAN, &[("fast", "2")]).unwrap_err().to_string().contains("fast"));
     assert_eq!(kestrelc::format("using xyz").unwrap(), "USING XYZ\n");
+}
+
+#[test]
+fn a_malformed_option_symbol_is_not_taken_for_a_ticker() {
+    let mut instance = Instance::new(&kestrelc::compile(PLAN).unwrap(), Settings::default()).unwrap();
+    let mut quote = |symbol| instance.tick(open(), &[Event::quote(symbol, Price::whole(1), Price::whole(2))]);
+    assert!(quote("XYZ240304C510").unwrap_err().to_string().contains("its strike is not 8 digits"));
+    assert!(quote("XYZ20240304C00510000").unwrap_err().to_string().contains("its date has 8 digits"));
+    quote("O:XYZ240304C00510000").unwrap();
+}
+
+#[test]
+fn a_name_like_a_date_is_refused_only_before_an_author() {
+    struct Silent;
+    impl Author for Silent {
+        fn wake(&mut self, _: &Frame) -> Result<Answer, NoAnswer> {
+            Ok(Answer::default())
+        }
+    }
+    let program = kestrelc::compile(&PLAN.replace("PLAN a", "PLAN cpi-2024-03-12")).unwrap();
+    assert!(Instance::new(&program, Settings::default()).is_ok());
+    let error = Instance::with_author(&program, Settings::default(), Silent).err().unwrap().to_string();
+    assert!(error.starts_with("error[E0215]: a plan's name looks like a date"), "{error}");
 }
