@@ -19,7 +19,7 @@ impl Failure {
     /// What to tell the user, with control characters from their files made harmless.
     pub fn message(&self) -> Option<String> {
         match self {
-            Self::Usage(message) | Self::Refused(message) => Some(crate::report::printable(message)),
+            Self::Usage(message) | Self::Refused(message) => Some(crate::diagnostic::printable(message)),
             Self::Reported | Self::ClosedPipe => None,
         }
     }

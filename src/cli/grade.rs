@@ -152,8 +152,7 @@ impl Output {
 
     fn show(&self, report: &Report) -> Result<(), Failure> {
         if let Some(path) = &self.html {
-            let page = crate::report::grid_page(&serde_json::to_value(report).map_err(io::Error::from)?);
-            write_whole(path, page.as_bytes())?;
+            write_whole(path, report.page().as_bytes())?;
         }
         if self.json {
             print_json(report)?;

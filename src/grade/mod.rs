@@ -3,6 +3,7 @@
 
 mod distribution;
 mod grid;
+mod page;
 mod report;
 mod run;
 mod shard;

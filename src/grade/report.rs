@@ -1,5 +1,6 @@
 //! A grid's result: each cell's distributions, and how each sweep's winner did on held-out Sessions.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
@@ -131,6 +132,17 @@ impl CellReport {
     pub fn half(&self, half: fn(Halves) -> Number) -> Option<Distribution> {
         Distribution::of(self.runs.iter().filter_map(|run| run.figures.as_ref()?.holdout).map(half))
     }
+}
+
+/// Each variant with its rivals after it, by mean P&L: that of the early Sessions, if some are held out.
+pub fn best_first(cells: &[CellReport]) -> Vec<&[CellReport]> {
+    let is_early = cells.iter().any(|cell| cell.half(|halves| halves.early).is_some());
+    let mut ranked: Vec<_> = cells.chunk_by(|_, next| next.label.versus.is_some()).collect();
+    ranked.sort_by_cached_key(|rivals| {
+        let pnl = if is_early { rivals[0].half(|halves| halves.early) } else { rivals[0].measures.pnl.clone() };
+        Reverse(pnl.map(|pnl| (pnl.count, pnl.mean)))
+    });
+    ranked
 }
 
 /// A run is one value under each key. One without a round trip under a plan or tag made nothing there,

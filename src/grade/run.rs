@@ -12,7 +12,7 @@ use crate::market::{BILLION, Date, Money, Number};
 use crate::session::{Mode, RegimeNote, Settings};
 
 pub const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
-const UNTAGGED: &str = "(none)";
+pub const UNTAGGED: &str = "(none)";
 
 /// Pushes a whole tape sequence through an Instance.
 pub type Feed<'a> = dyn Fn(&mut Instance) -> Result<(), String> + Sync + 'a;

@@ -1,15 +1,15 @@
 //! A grid's result, for people.
 
-use std::cmp::Reverse;
-
 use indexmap::IndexMap;
 
 use super::Report;
 use super::distribution::Distribution;
 use super::grid::Label;
-use super::report::{CellReport, Holdout};
+use super::report::{CellReport, Holdout, best_first};
+use super::run::UNTAGGED;
+use crate::diagnostic::printable;
 use crate::market::{Money, Number};
-use crate::report::{counted, printable, table};
+use crate::report::{counted, table};
 use crate::session::FillModel;
 
 const MOST_ROWS: usize = 20;
@@ -19,7 +19,7 @@ impl Report {
     pub fn text(&self) -> String {
         let mut text = String::new();
         let grade_of = |cell: &CellReport| (cell.label.document.clone(), cell.label.grade);
-        for cells in self.cells.chunk_by(|one, next| grade_of(one) == grade_of(next)) {
+        for cells in self.cells.chunk_by(|one, next| one.label.is_of_grade(&next.label)) {
             text += &grade(cells);
             for holdout in &self.holdouts {
                 if (holdout.document.clone(), holdout.grade) == grade_of(&cells[0]) {
@@ -56,10 +56,7 @@ fn grade(cells: &[CellReport]) -> String {
     let mut ranked: Vec<_> = cells.chunk_by(|_, next| next.label.versus.is_some()).collect();
     let mut text = format!("{}: {}", first.label.document, first.label.scope());
     if !first.label.params.is_empty() {
-        ranked.sort_by_cached_key(|rivals| {
-            let pnl = if is_early { rivals[0].half(|halves| halves.early) } else { rivals[0].measures.pnl.clone() };
-            Reverse(pnl.map(|pnl| (pnl.count, pnl.mean)))
-        });
+        ranked = best_first(cells);
         let basis = if is_early { "early P&L" } else { "P&L" };
         text += &format!("; {} tried, best mean {basis} first", counted(ranked.len(), "variant"));
     }
@@ -118,6 +115,9 @@ fn splits(cell: &CellReport, with_fill: bool) -> String {
         let title = format!("By {dimension}  {}", cell.label.variant(with_fill));
         let rows = table(if is_spread { "lrrrr" } else { "lr" }, &rows);
         text += &format!("\n  {}\n{rows}{}", title.trim_end(), more(keys.len(), MOST_ROWS));
+        if keys.keys().eq([UNTAGGED]) {
+            text += "  No entry had a tag. Check the name. A tape must set it within each session; on daily bars, write REGIME lines.\n";
+        }
     }
     text
 }
@@ -133,7 +133,7 @@ fn held_out(holdout: &Holdout, winner: &CellReport, with_fill: bool) -> String {
     )
 }
 
-fn varies_fill(cells: &[CellReport]) -> bool {
+pub fn varies_fill(cells: &[CellReport]) -> bool {
     cells.iter().any(|cell| cell.label.fill != FillModel::StrictCross)
 }
 
@@ -146,6 +146,10 @@ fn dollars(amount: Number) -> String {
 }
 
 impl Label {
+    pub(super) fn is_of_grade(&self, other: &Self) -> bool {
+        (&self.document, self.grade) == (&other.document, other.grade)
+    }
+
     /// What its `GRADE` covers.
     pub(super) fn scope(&self) -> String {
         let subject = self.plan.as_ref().map_or("all plans".into(), |plan| format!("plan {plan}"));

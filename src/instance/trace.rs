@@ -1,7 +1,7 @@
 //! A run's prices and equity for a chart, in bounded room: when the points run out, neighbours merge.
 
 use crate::check::typed::Side;
-use crate::market::{Event, EventKind, Money, Price, Symbol, Timestamp};
+use crate::market::{Contract, Event, EventKind, Money, Price, Symbol, Timestamp};
 use crate::session::{Fill, SessionCore};
 
 const MOST_SYMBOLS: usize = 8;
@@ -21,6 +21,8 @@ pub struct Trace {
     highest_pnl: Money,
     /// The first and the latest price of each symbol of the baseline.
     baseline: Vec<Option<(Price, Price)>>,
+    /// The latest price of each symbol, at which its options' fills are drawn.
+    latest: Vec<Option<Price>>,
     /// How many of the open Session's fills are drawn.
     fills_seen: usize,
 }
@@ -47,13 +49,16 @@ pub struct Prices {
     pub stop: Option<Price>,
     pub buy: Option<Price>,
     pub sell: Option<Price>,
+    /// The symbol's own price when an option on it was bought, or sold.
+    pub option_buy: Option<Price>,
+    pub option_sell: Option<Price>,
 }
 
 impl Trace {
     pub fn new(mut symbols: Vec<Symbol>, cash: Money) -> Self {
         let symbols_left_out = symbols.len().saturating_sub(MOST_SYMBOLS);
         symbols.truncate(MOST_SYMBOLS);
-        Self { symbols, symbols_left_out, cash, stride: 1, ..Self::default() }
+        Self { latest: vec![None; symbols.len()], symbols, symbols_left_out, cash, stride: 1, ..Self::default() }
     }
 
     /// Takes in a tick that `core` has just run.
@@ -61,13 +66,17 @@ impl Trace {
     pub(super) fn tick(&mut self, core: &SessionCore, time: Timestamp, events: &[Event]) {
         let start_of = |event: &Event| if let EventKind::Bar(bar) = event.kind { bar.start } else { time };
         let (pnl, drawdown) = self.mark(core.marked_equity());
+        let prices: Vec<_> = self.symbols.iter().map(|symbol| Prices::at_tick(core, symbol, events)).collect();
+        for (latest, prices) in self.latest.iter_mut().zip(&prices) {
+            *latest = prices.candle.map(|[.., close]| close).or(*latest);
+        }
         self.push(Point {
             start: events.iter().map(start_of).min().unwrap_or(time),
             pnl,
             baseline_pnl: 0.0,
             drawdown,
             is_in_window: core.is_window_open(),
-            prices: self.symbols.iter().map(|symbol| Prices::at_tick(core, symbol, events)).collect(),
+            prices,
         });
         self.draw_baseline(core);
         self.draw_fills(core.fills());
@@ -118,9 +127,15 @@ impl Trace {
     fn draw_fills(&mut self, fills: &[Fill]) {
         let Some(last) = self.points.last_mut() else { return };
         for fill in fills.iter().skip(std::mem::replace(&mut self.fills_seen, fills.len())) {
-            if let Some(place) = self.symbols.iter().position(|symbol| *symbol == fill.symbol) {
-                let prices = &mut last.prices[place];
-                *(if fill.side == Side::Buy { &mut prices.buy } else { &mut prices.sell }) = Some(fill.price);
+            let underlier = Contract::parse(&fill.symbol).map(|contract| contract.underlier());
+            let charted = underlier.as_ref().unwrap_or(&fill.symbol);
+            let Some(place) = self.symbols.iter().position(|symbol| symbol == charted) else { continue };
+            let prices = &mut last.prices[place];
+            match (underlier.is_some(), fill.side == Side::Buy) {
+                (false, true) => prices.buy = Some(fill.price),
+                (false, false) => prices.sell = Some(fill.price),
+                (true, true) => prices.option_buy = self.latest[place],
+                (true, false) => prices.option_sell = self.latest[place],
             }
         }
     }
@@ -134,6 +149,8 @@ impl Point {
                 stop: after.stop.or(before.stop),
                 buy: after.buy.or(before.buy),
                 sell: after.sell.or(before.sell),
+                option_buy: after.option_buy.or(before.option_buy),
+                option_sell: after.option_sell.or(before.option_sell),
             };
         }
         let (drawdown, is_in_window) = (self.drawdown.max(next.drawdown), self.is_in_window || next.is_in_window);

@@ -40,5 +40,5 @@ type Reply = Result<String, String>;
 /// Tells the operator what the agent must not see.
 fn log(message: impl Display) {
     // With standard error closed there is nowhere left to say it.
-    let _ = writeln!(io::stderr(), "{}", crate::report::printable(&message.to_string()));
+    let _ = writeln!(io::stderr(), "{}", crate::diagnostic::printable(&message.to_string()));
 }

@@ -11,6 +11,6 @@ mod why;
 pub use fills::fills_csv;
 pub use html::{Heading, grid_page, run_page};
 pub use summary::summary;
-pub use table::{counted, printable, table};
+pub use table::{counted, table};
 pub use tape_info::{Reading, TapeInfo};
 pub use why::{Explanation, explain, why_page};

@@ -1,7 +1,8 @@
 //! The page that `kestrelc run` prints for people.
 
 use super::no_trade::idle_plans;
-use super::table::{counted, printable, table};
+use super::table::{counted, table};
+use crate::diagnostic::printable;
 use crate::instance::InstanceBlotter;
 use crate::market::{Money, Number, Receipt, Zone, grouped};
 use crate::session::{Blotter, Fill};

@@ -19,8 +19,3 @@ pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     let count = count.try_into().unwrap_or(u64::MAX);
     format!("{} {noun}{}", crate::market::grouped(count.into()), if count == 1 { "" } else { "s" })
 }
-
-/// Makes the control characters of users' text harmless to a terminal.
-pub fn printable(text: &str) -> String {
-    text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
-}

@@ -3,7 +3,8 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 
-use super::{counted, printable, table};
+use super::{counted, table};
+use crate::diagnostic::printable;
 use crate::instance::{Holding, Profile};
 use crate::market::{Calendar, Receipt, Symbol, grouped};
 

@@ -91,3 +91,47 @@ fn nothing_else_is_overwritten() {
     assert_eq!(visit.read("saved/grade.json"), printed);
     assert_eq!(visit.read("saved/runs.csv").lines().count(), 2);
 }
+
+#[test]
+fn round_trips_are_split_by_the_tags_that_a_tape_sets() {
+    let mut lines = Vec::new();
+    for row in tape(&[1, 2, -5]).lines().skip(1) {
+        let [time, price, _] = row.split(',').collect::<Vec<_>>()[..] else { panic!("{row}") };
+        // Monday's tag changes while its trade is open, and lapses before Tuesday.
+        let tags = [("04T15:00:00", "High"), ("04T15:05:00", "low"), ("06T15:00:00", "low")];
+        let tags = tags.iter().filter(|(at, _)| time.contains(at));
+        lines.extend(tags.map(|(_, tag)| json!({"time": time, "kind": "regime", "name": "Vol", "value": tag})));
+        lines.push(json!({"time": time, "kind": "trade", "symbol": "XYZ", "price": price}));
+    }
+    let visit = visit(&format!("{PLAN}GRADE all BY regime.vol, regime.typo"))
+        .file("tags.jsonl", lines.iter().map(|line| format!("{line}\n")).collect::<String>());
+    let cell = visit.run("grade a.kst --tape tags.jsonl --json").exits(0).json()["cells"][0].take();
+    assert_eq!(["high", "(none)", "low"].map(|tag| &cell["by"]["regime.vol"][tag]["mean"]), ["1", "2", "-5"]);
+    assert_eq!(cell["runs"][0]["instance_run_id"], id_of(&visit, "a.kst tags.jsonl"));
+    let text = visit.run("grade a.kst --tape tags.jsonl").exits(0).stdout;
+    let (tagged, untagged) = text.split_once("By regime.typo").unwrap();
+    assert!(!tagged.contains("No entry had a tag") && untagged.contains("No entry had a tag"), "{text}");
+}
+
+#[test]
+fn the_page_of_a_large_grid_keeps_the_best_and_counts_them_all() {
+    let visit = visit(&format!("{PLAN}PARAM m = 1 GRADE all SWEEP n 1..9 SWEEP m 1..60"));
+    visit.write("up.csv", tape(&[2]));
+    visit.run("grade a.kst --tape up.csv down.csv up.csv up.csv up.csv --html a.html").exits(0);
+    let page = crate::html::report(&visit);
+    let length = |list: &Value| list.as_array().unwrap().len();
+    assert_eq!((length(&page["cells"]), length(&page["runs"])), (500, 2_000));
+    assert_eq!([&page["cell_count"], &page["run_count"], &page["overview"]["profitable"]], [540, 2_700, 540]);
+    assert_eq!(page["cells"][0]["name"], "n=9 m=1");
+    let map = &page["maps"]["drawn"][0];
+    assert_eq!((length(&map["tiles"]), length(&map["tiles"][0])), (30, 9));
+    assert_eq!([&map["down"]["values"][0], &map["down"]["values"][29]], ["1", "60"]);
+    assert_eq!(map["tiles"][29][8][0][0], 18.0);
+}
+
+#[test]
+fn a_file_name_cannot_turn_or_hide_the_text_of_a_table() {
+    let visit = visit(PLAN).file("a\u{202e}b\u{200b}.kst", PLAN);
+    let text = visit.run("grade a\u{202e}b\u{200b}.kst --tape up.csv").exits(0).stdout;
+    assert!(text.starts_with("a\u{fffd}b\u{fffd}.kst"), "{text}");
+}

@@ -16,7 +16,7 @@ fn visit() -> Visit {
     Visit::new().file("a.kst", DOCUMENT).file("t.csv", TAPE)
 }
 
-fn report(visit: &Visit) -> Value {
+pub fn report(visit: &Visit) -> Value {
     let page = visit.read("a.html");
     let data = page.split_once("id=\"data\">").unwrap().1.split_once("</script>").unwrap().0;
     serde_json::from_str::<Value>(data).unwrap()["report"].take()
@@ -41,6 +41,30 @@ fn the_charts_follow_a_trade_worked_by_hand() {
     assert_eq!(chart["symbols"][0]["buy"], json!([null, 100.0, null, null]));
     assert_eq!(chart["symbols"][0]["stop"], json!([null, 98.0, 98.0, null]));
     assert_eq!(chart["symbols"][0]["sell"], json!([null, null, null, 98.0]));
+}
+
+#[test]
+fn an_option_fill_is_drawn_at_the_price_of_its_underlier() {
+    let quotes = "time,symbol,bid,ask
+2024-03-04T14:31:00Z,SPY240304C00100000,1,1.1
+2024-03-04T14:32:30Z,SPY240304C00100000,2,2.1
+";
+    let visit = visit().file("a.kst", "USING SPY 0dte PLAN call budget 1R DO buy 1 ATM C").file("q.csv", quotes);
+    let fills = visit.run("run a.kst t.csv q.csv --json --html a.html").exits(0).json()["sessions"][0]["fills"].take();
+    assert_eq!([&fills[0]["price"], &fills[1]["reason"]], ["2.1", "expiry"]);
+    let chart = &report(&visit)["chart"]["symbols"][0];
+    assert_eq!(chart["option_buy"], json!([null, null, 102.0, null, null]));
+    assert_eq!(chart["option_sell"], json!([null, null, null, null, 97.0]));
+    assert_eq!(numbers(&chart["buy"]).count(), 0);
+}
+
+#[test]
+fn the_page_says_why_a_plan_did_not_trade_and_names_no_folder() {
+    let visit = visit().file("private/b.kst", DOCUMENT.replace("DO", "WHEN spot > 200 DO")).file("private/t.csv", TAPE);
+    visit.run("run private/b.kst private/t.csv --html a.html").exits(0);
+    assert!(report(&visit)["idle"][0][1].as_str().unwrap().starts_with("WHEN was never true in 4 evaluations"));
+    assert_eq!(report(&visit)["name"], "b.kst");
+    assert!(!visit.read("a.html").contains("private/"));
 }
 
 #[test]

@@ -89,10 +89,42 @@ test("a grid's page has a tile and a box for each cell, the holdout and every id
     assert.equal(await page.locator("img").count(), 0);
     await page.getByLabel("Measure").selectOption("Max drawdown");
     assert.equal(await page.locator(".tile").count(), 6);
+    assert.equal(await page.locator(".tile.winner").count(), 1);
     assert.equal(await page.locator(".box").count(), 6 + 2);
     const text = await page.innerText("body");
     assert.match(text, /ranked first of 6 variants/);
     for (const cell of grid.cells) for (const run of cell.runs) assert.ok(text.includes(run.instance_run_id));
+  });
+});
+
+test("a grid's weekdays keep their order, and its page fits a phone", async () => {
+  write("a.kst", `${DOCUMENT}GRADE all BY weekday SWEEP target 0.5%, 1% SWEEP risked 0.01%..0.7% step 0.01%`);
+  kestrelc("grade a.kst --tape one.csv --html page.html");
+  await visit(async (page) => {
+    await page.setViewportSize({ width: 390, height: 800 });
+    const days = await page.locator("section", { hasText: "P&L by group" }).locator("td:first-child").allInnerTexts();
+    assert.deepEqual(
+      days,
+      ["mon", "tue", "wed", "thu", "fri"].map((day) => `weekday ${day}`),
+    );
+    assert.match(await page.innerText("body"), /30 of the 70 values of risked/);
+    assert.equal(await page.locator(".tile").count(), 2 * 30);
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 390);
+  });
+});
+
+test("a run's headline is as large in colour as without, and option fills are drawn", async () => {
+  write("a.kst", "USING SPY 7dte PLAN call budget 1R DO buy 1 ATM C EXIT T-30");
+  kestrelc("tape synth --seed 1 --symbol SPY --sessions 1 --options --strikes 2 -o chain.jsonl");
+  kestrelc("run a.kst chain.jsonl --html page.html");
+  await visit(async (page) => {
+    const sizes = await page
+      .locator(".figure b, .figure b span")
+      .evaluateAll((all) => all.map((one) => one.computedStyleMap().get("font-size")?.toString()));
+    assert.equal(new Set(sizes).size, 1);
+    const drawn = await page.evaluate(() => document.querySelector("canvas")?.toDataURL());
+    await page.getByText("Option bought").click();
+    await page.waitForFunction((before) => document.querySelector("canvas")?.toDataURL() !== before, drawn);
   });
 });
 

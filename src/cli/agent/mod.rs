@@ -13,8 +13,8 @@ use serde_json::{Map, Value};
 
 use super::failure::Failure;
 use crate::author::{Answer, Author, Frame, NoAnswer, Rejection};
+use crate::diagnostic::printable;
 use crate::market::Duration;
-use crate::report::printable;
 use process::{Fault, LINE_LIMIT_MIB, Process};
 
 const EXCERPT_CHARS: usize = 200;

@@ -9,8 +9,9 @@ use super::document;
 use super::failure::Failure;
 use super::files::write_whole;
 use crate::check::{self, Analysis};
+use crate::diagnostic::printable;
 use crate::diagnostic::{Diagnostic, FileId};
-use crate::report::{counted, printable, table};
+use crate::report::{counted, table};
 
 #[derive(clap::Args)]
 pub struct Arguments {

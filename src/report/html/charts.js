@@ -4,7 +4,10 @@
 "use strict";
 
 /** @typedef {(number | null)[]} Column */
-/** @typedef {{name: string, candles: Column[], stop: Column, buy: Column, sell: Column}} SymbolTrace */
+/**
+ * @typedef {{name: string, candles: Column[], stop: Column, buy: Column, sell: Column,
+ *   option_buy: Column, option_sell: Column}} SymbolTrace
+ */
 /**
  * @typedef {object} Trace
  * @property {number} stride
@@ -42,10 +45,13 @@ class Charts {
   }
 
   caption() {
-    const { stride, symbols_left_out, in_window } = this.trace;
+    const { stride, symbols, symbols_left_out, in_window } = this.trace;
     return [
       `Drag to zoom; double-click to show all; click a name to hide its line. Times are ${this.zone}.`,
       in_window.includes(0) ? "Shading marks the time outside the document's windows." : "",
+      symbols.some((symbol) => isUsed(symbol.option_buy) || isUsed(symbol.option_sell))
+        ? "Hollow arrows are option fills, drawn at the underlier's price."
+        : "",
       stride > 1
         ? `Each point merges ${decimal(stride)} ticks, and keeps their high, low and last buy, sell and stop.`
         : "",
@@ -102,8 +108,10 @@ class Charts {
     const marks = [
       listed(symbol.buy, "▲ Buy", "gain"),
       listed(symbol.sell, "▼ Sell", "loss"),
+      listed(symbol.option_buy, "△ Option bought", "gain"),
+      listed(symbol.option_sell, "▽ Option sold", "loss"),
       listed(symbol.stop, "Stop", "stop"),
-    ];
+    ].filter(([column]) => isUsed(column));
     this.plot(330, price, [...marks, ...candles], (plot) => paintPrices(plot, symbol, this.trace.in_window));
   }
 
@@ -125,7 +133,7 @@ class Charts {
     const options = {
       width: this.holder.clientWidth,
       height,
-      padding: [8, 8, 0, 0],
+      padding: [8, 10, 0, 0],
       scales: { x: { time: false } },
       cursor: {
         y: false,
@@ -136,7 +144,12 @@ class Charts {
       },
       axes: [
         { ...axis, size: 26, splits: (plot) => this.splits(plot), values: (_, places) => this.labels(places) },
-        { ...axis, size: 84, space: 28, values: (_, amounts) => amounts.map(format) },
+        {
+          ...axis,
+          size: this.holder.clientWidth < 500 ? 62 : 84,
+          space: 28,
+          values: (_, amounts) => amounts.map(format),
+        },
       ],
       series: [
         { label: "Time", value: (_, place) => (place == null ? "–" : stamp(time[place])) },
@@ -202,12 +215,15 @@ function paintPrices(plot, symbol, inWindow) {
       pen.rect(x(place - 0.35), y(Math.max(open, close)), 0.7 * step, Math.max(pixel, Math.abs(y(open) - y(close))));
     });
   }
-  const [buys, sells, stops] = [1, 2, 3].map((series) => plot.series[series].show);
+  const isShown = (/** @type {Column} */ column) => plot.series[plot.data.findIndex((data) => data === column)]?.show;
+  const stops = isShown(symbol.stop);
   layer(colour("stop"), (place) => {
     const stop = symbol.stop[place];
     if (stops && stop != null) pen.rect(x(place - 0.5), y(stop) - pixel, step, 2 * pixel);
   });
-  const marked = places.filter((place) => symbol.buy[place] != null || symbol.sell[place] != null).length;
+  pen.restore();
+  const fills = [symbol.buy, symbol.sell, symbol.option_buy, symbol.option_sell];
+  const marked = places.filter((place) => fills.some((column) => column[place] != null)).length;
   const size = pixel * (marked > 1000 ? 1 : marked > 150 ? 3 : 7);
   /** @type {(column: Column, down: number) => (place: number) => void} */
   const arrow = (column, down) => (place) => {
@@ -216,10 +232,24 @@ function paintPrices(plot, symbol, inWindow) {
     pen.moveTo(x(place), y(price));
     pen.lineTo(x(place) - size, y(price) + 1.7 * size * down);
     pen.lineTo(x(place) + size, y(price) + 1.7 * size * down);
+    pen.closePath();
   };
-  if (buys) layer(colour("gain"), arrow(symbol.buy, 1));
-  if (sells) layer(colour("loss"), arrow(symbol.sell, -1));
+  pen.save();
+  pen.lineWidth = Math.min(size, 1.5 * pixel);
+  fills.forEach((column, kind) => {
+    if (!isShown(column)) return;
+    const [isBuy, isOption] = [kind % 2 === 0, kind > 1];
+    const tone = colour(isBuy ? "gain" : "loss");
+    layer(isOption ? colour("card") : tone, arrow(column, isBuy ? 1 : -1));
+    pen.strokeStyle = tone;
+    if (isOption) pen.stroke();
+  });
   pen.restore();
+}
+
+/** @param {Column} column */
+function isUsed(column) {
+  return column.some((price) => price != null);
 }
 
 /** @param {uPlot} plot */

@@ -1,182 +1,188 @@
 // The page of a grid.
-/* global DATA, DASH, begin, end, element, section, figures, table, label, decimal, dollars, gain, counted */
+/* global DATA, DASH, begin, end, element, section, figures, table, label, decimal, dollars, gain, percent, counted */
 "use strict";
 
 /** @typedef {{count: number, mean: Amount, min: Amount, q1: Amount, median: Amount, q3: Amount, max: Amount}} Distribution */
-/** @typedef {{tape: string, error?: string, instance_run_id?: string, pnl?: string, alpha?: string, trades?: number}} GridRun */
 /**
- * @typedef {{document: string, grade: number, from: string | null, to: string | null, plan: string | null, params: Record<string, string>, band: string | null, fill: string,
- *   versus: string | null, runs: GridRun[], measures: Record<string, Distribution | null> | null,
- *   by?: Record<string, Record<string, Distribution | null>>}} Cell
+ * @typedef {{name: string, measures: Record<string, Distribution | null>,
+ *   groups: [by: string, key: string, pnl: Distribution][], group_count: number}} Cell
  */
-/** @typedef {{document: string, winner: Record<string, string> | null, tried: number, early: Distribution | null, rest: Distribution | null}} Holdout */
-/** @typedef {{runs: number, variants: number, cells: Cell[], holdouts?: Holdout[]}} Grid */
+/** @typedef {{name: string, values: string[], count: number}} Side */
+/** @typedef {[medians: Amount[], isWinner: boolean]} Tile The medians are in the order of MEASURES. */
+/** @typedef {{title: string, across: Side, down: Side, tiles: Tile[][]}} HeatMap */
+/** @typedef {{winner: string, tried: number, share: string, early: Distribution, rest: Distribution}} Holdout */
+/** @typedef {{tried: number, profitable: number, beat_hold: number, pnl: Distribution | null, histogram: number[]}} Overview */
+/**
+ * @typedef {{documents: string[], document_count: number, overview: Overview, maps: {count: number, drawn: HeatMap[]},
+ *   cells: Cell[], cell_count: number, holdouts: Holdout[], holdout_count: number,
+ *   runs: [cell: string, tape: string, figures: [string, string, number, string] | null][], run_count: number,
+ *   failures: string[][], failure_count: number}} Grid
+ */
 
-const PAGE_ROWS = 200;
-const MOST_HEAT_MAPS = 24;
+const MEASURES = ["pnl", "alpha", "ev_r", "max_drawdown", "trades", "baseline_pnl"];
+/** Fewer variants than this are better seen one by one. */
+const HISTOGRAM_FROM = 50;
+/** A wider map has no room for figures in its tiles. */
+const MOST_LABELLED_COLUMNS = 12;
 
 showGrid(/** @type {Grid} */ (DATA.report));
 
 /** @param {Grid} grid */
 function showGrid(grid) {
-  const { cells } = grid;
-  const name = namer(cells);
-  const runs = cells.flatMap((cell) => cell.runs.map((run) => ({ cell, run })));
-  const failed = runs.filter(({ run }) => run.error != null);
-  const documents = [...new Set(cells.map((cell) => cell.document))];
-  begin(
-    documents.length > 3 ? counted(documents.length, "document") : documents.join(", "),
-    "A grid, in which each run over one tape is one piece of evidence",
-  );
-  figures([
-    ["Variants tried", decimal(grid.variants), "the best of many flatters itself"],
-    ["Tapes", decimal(new Set(runs.map(({ run }) => run.tape)).size), `in each of ${counted(cells.length, "cell")}`],
-    ["Runs", decimal(grid.runs), `${decimal(failed.length)} failed`],
-  ]);
-  for (const holdout of grid.holdouts ?? []) showHoldout(holdout);
-  if (failed.length) {
-    const row = (/** @type {typeof runs[0]} */ { cell, run }) => [name(cell), run.tape, run.error ?? ""];
-    section(
-      "Failures",
-      paged(failed, (some) => table("llw", ["Cell", "Tape", "Error"], some.map(row))),
-    );
+  showVerdict(grid);
+  if (grid.holdouts.length) {
+    section("Holdout", shown(grid.holdouts.length, grid.holdout_count, "sweep"), ...grid.holdouts.flatMap(holdout));
   }
-  showMeasures(cells, name);
-  const groups = cells.flatMap((cell) =>
-    Object.entries(cell.by ?? {}).flatMap(([by, parts]) =>
-      Object.entries(parts).map(([part, spread]) => ({ name: `${name(cell)} · ${by} ${part}`, spread })),
-    ),
+  if (grid.failures.length) {
+    const rows = table("llw", ["Cell", "Tape", "Error"], grid.failures);
+    section("Failures", shown(grid.failures.length, grid.failure_count, "failure"), rows);
+  }
+  showHistogram(grid.overview);
+  chooser(grid.maps.count ? "The sweep" : "Cells", "Measure", MEASURES.map(label), (place) =>
+    measureParts(grid, place),
   );
-  if (groups.length) section("P&L by group", boxPlots("pnl", groups));
-  const row = (/** @type {typeof runs[0]} */ { cell, run }) => [
-    ...[name(cell), run.tape, gain(run.pnl), gain(run.alpha), decimal(run.trades)],
-    element("code", "faint", run.instance_run_id ?? "failed"),
-  ];
-  section(
-    "Runs",
-    paged(runs, (some) => table("llrrrl", ["Cell", "Tape", "P&L", "Alpha", "Trades", "Run id"], some.map(row))),
-  );
+  const split = grid.cells.filter((cell) => cell.groups.length);
+  if (split.length) {
+    const names = split.map((cell) => cell.name);
+    chooser("P&L by group", "Cell", names, (place) => groupParts(split[place]));
+  }
+  showRuns(grid);
   end();
 }
 
-/** Names a cell by what sets it apart from the others. @param {Cell[]} cells */
-function namer(cells) {
-  const fields = /** @type {const} */ (["document", "grade", "plan", "from", "to", "band", "fill"]);
-  const varied = fields.filter((field) => cells.some((cell) => cell[field] !== cells[0][field]));
-  return (/** @type {Cell} */ cell) => {
-    const parts = [
-      ...varied.map((field) => detail(cell, field)),
-      assignments(cell.params),
-      cell.versus && `vs ${cell.versus}`,
-    ];
-    return parts.filter(Boolean).join(" · ") || cell.document;
-  };
-}
-
-/** @param {Cell} cell @param {"document" | "grade" | "plan" | "from" | "to" | "band" | "fill"} field */
-function detail(cell, field) {
-  if (field === "grade") return `GRADE ${cell.grade + 1}`;
-  return cell[field] && (field === "from" || field === "to" ? `${field} ${cell[field]}` : cell[field]);
-}
-
-/** @param {Record<string, string>} params */
-function assignments(params) {
-  return Object.entries(params)
-    .map((pair) => pair.join("="))
-    .join(" ");
+/** @param {Grid} grid */
+function showVerdict({ documents, document_count, overview, cells, cell_count, run_count, failure_count, holdouts }) {
+  const { tried, profitable, beat_hold, pnl } = overview;
+  const sizes = [counted(tried, "variant"), counted(run_count / cell_count, "tape"), counted(run_count, "run")];
+  begin(
+    document_count > documents.length
+      ? counted(document_count, "document")
+      : documents.map((path) => path.replace(/.*[/\\]/, "")).join(", "),
+    [...sizes, ...(failure_count ? [`${decimal(failure_count)} failed`] : [])].join(" · "),
+  );
+  /** @type {Parameters<typeof figures>[0]} */
+  const cards = [
+    [tried > 1 ? `Best of ${decimal(tried)}` : "Mean P&L", gain(cells[0].measures.pnl?.mean), cells[0].name],
+  ];
+  if (holdouts.length === 1) {
+    const [{ winner, share, early, rest }] = holdouts;
+    cards[0] = [`Best of ${decimal(tried)}, early on`, gain(early.mean), winner];
+    cards.push(["The same, held out", gain(rest.mean), `the last ${percent(share)} of Sessions`]);
+  }
+  if (tried > 1) {
+    cards.push(
+      ["Median variant", gain(pnl?.median), "mean P&L over the tapes"],
+      ["Made money", percent(profitable / tried), `${decimal(profitable)} of ${counted(tried, "variant")}`],
+      ["Beat buy and hold", percent(beat_hold / tried), `${decimal(beat_hold)} of ${counted(tried, "variant")}`],
+    );
+  } else {
+    const { pnl: own, alpha, max_drawdown } = cells[0].measures;
+    cards.push(
+      ["Worst tape", gain(own?.min), `best ${dollars(own?.max)}`],
+      ["Mean alpha", gain(alpha?.mean), "over buy and hold"],
+      ["Worst drawdown", dollars(max_drawdown?.max), "marked at every tick"],
+    );
+  }
+  figures(cards);
 }
 
 /** @param {Holdout} holdout */
-function showHoldout({ document, winner, tried, early, rest }) {
-  const chosen = winner ? assignments(winner) || "The document" : "None";
-  section(
-    `Holdout: ${document}`,
-    element(
-      "p",
-      "",
-      `${chosen} ranked first of ${counted(tried, "variant")} on the early Sessions. Only the rest had no part in that choice.`,
-    ),
+function holdout({ winner, tried, share, early, rest }) {
+  const choice = `${winner} ranked first of ${counted(tried, "variant")} on the early Sessions.`;
+  return [
+    element("p", "", `${choice} Only the last ${percent(share)} had no part in that choice, so trust those.`),
     boxPlots("pnl", [
       { name: "Early Sessions", spread: early },
       { name: "Held out", spread: rest },
     ]),
-  );
+  ];
 }
 
-/** @param {Cell[]} cells @param {(cell: Cell) => string} name */
-function showMeasures(cells, name) {
-  const measures = [...new Set(["pnl", ...cells.flatMap((cell) => Object.keys(cell.measures ?? {}))])];
-  const choice = element("select", "", ...measures.map((measure) => element("option", "", label(measure))));
-  choice.ariaLabel = "Measure";
-  const holder = element("div", "");
-  const draw = () => {
-    const measure = measures[choice.selectedIndex];
-    holder.replaceChildren(
-      ...heatMaps(cells, measure, name),
-      element("h3", "", "Over the tapes: range, quartiles and median"),
-      boxPlots(
-        measure,
-        cells.map((cell) => ({ name: name(cell), spread: cell.measures?.[measure] })),
-      ),
-    );
-  };
-  choice.onchange = draw;
-  draw();
-  section("", element("div", "tools", element("h2", "", "Cells"), choice), holder);
+/** @param {Overview} overview */
+function showHistogram({ tried, pnl, histogram }) {
+  if (!pnl || tried < HISTOGRAM_FROM || pnl.min === pnl.max) return;
+  const edge = (/** @type {number} */ place) =>
+    Number(pnl.min) + (place * (Number(pnl.max) - Number(pnl.min))) / histogram.length;
+  const bars = histogram.map((count, place) => {
+    const bar = element("div", edge(place + 0.5) < 0 ? "loss" : "gain");
+    bar.style.height = count ? `max(2px, ${(100 * count) / Math.max(...histogram)}%)` : "0";
+    bar.title = `${counted(count, "variant")} from ${dollars(edge(place))} to ${dollars(edge(place + 1))}`;
+    return bar;
+  });
+  const ends = element("p", "ends", gain(pnl.min), "mean P&L", gain(pnl.max));
+  section(`All ${counted(tried, "variant")}`, element("div", "histogram", ...bars), ends);
 }
 
-/**
- * Two swept parameters span a map, and each mix of all else has its own.
- * @param {Cell[]} cells @param {string} measure @param {(cell: Cell) => string} name
- */
-function heatMaps(cells, measure, name) {
-  const own = cells.filter((cell) => !cell.versus);
-  const maps = [...Map.groupBy(own, (cell) => JSON.stringify([cell.document, cell.grade, cell.plan])).values()].flatMap(
-    (family) => {
-      const swept = Object.keys(family[0].params).filter((key) =>
-        family.some((cell) => cell.params[key] !== family[0].params[key]),
-      );
-      const axes = swept.slice(0, 2);
-      const others = (/** @type {Cell} */ cell) => Object.entries(cell.params).filter(([key]) => !axes.includes(key));
-      const sheets = Map.groupBy(axes.length ? family : [], (cell) =>
-        name({ ...cell, params: Object.fromEntries(others(cell)) }),
-      );
-      return [...sheets].map(([title, sheet]) => ({ title, sheet, axes }));
-    },
-  );
-  const drawn = maps
-    .slice(0, MOST_HEAT_MAPS)
-    .flatMap(({ title, sheet, axes }) => [
-      element("h3", "", `${label(measure)}, median: ${title}`),
-      heatMap(sheet, axes, measure),
-    ]);
-  return maps.length > MOST_HEAT_MAPS
-    ? [...drawn, element("p", "", `The first ${MOST_HEAT_MAPS} of ${decimal(maps.length)} maps.`)]
-    : drawn;
+/** @param {Grid} grid @param {number} place */
+function measureParts({ maps, cells, cell_count, run_count, holdouts }, place) {
+  const spread = run_count > cell_count ? "'s range, quartiles and median over the tapes" : "";
+  const measure = MEASURES[place];
+  const spreads = cells.map((cell) => ({ name: cell.name, spread: cell.measures[measure] }));
+  return [
+    ...maps.drawn.flatMap((map) => heatMap(map, place)),
+    shown(maps.drawn.length, maps.count, "map"),
+    element("h3", "", `Each cell${spread}, best mean ${holdouts.length ? "early " : ""}P&L first`),
+    shown(cells.length, cell_count, "cell"),
+    boxPlots(measure, spreads),
+  ];
 }
 
-/** @param {Cell[]} cells @param {string[]} axes @param {string} measure */
-function heatMap(cells, [across, down], measure) {
-  const median = (/** @type {Cell | undefined} */ cell) => cell?.measures?.[measure]?.median;
-  const largest = cells.reduce((most, cell) => Math.max(most, Math.abs(Number(median(cell) ?? 0))), 0) || 1;
-  const columns = [...new Set(cells.map((cell) => cell.params[across]))];
-  const tile = (/** @type {Amount} */ value) => {
-    const made = element("div", "tile", measured(measure, value));
+/** @param {Cell} cell */
+function groupParts({ groups, group_count }) {
+  const spreads = groups.map(([by, key, spread]) => ({ name: `${by} ${key}`, spread }));
+  return [shown(groups.length, group_count, "group"), boxPlots("pnl", spreads)];
+}
+
+/** @param {Grid} grid */
+function showRuns({ runs, run_count }) {
+  const rows = runs.map(([cell, tape, outcome]) => {
+    const [pnl, alpha, trades, id] = outcome ?? [];
+    return [cell, tape, gain(pnl), gain(alpha), decimal(trades), element("code", "faint", id ?? "failed")];
+  });
+  const heads = ["Cell", "Tape", "P&L", "Alpha", "Trades", "Run id"];
+  section("Runs", shown(runs.length, run_count, "run"), table("llrrrl", heads, rows));
+}
+
+/** @param {HeatMap} map @param {number} place */
+function heatMap({ title, across, down, tiles }, place) {
+  const measure = MEASURES[place];
+  const largest = Math.max(...tiles.flat().map(([medians]) => Math.abs(Number(medians[place])))) || 1;
+  const isLabelled = across.values.length <= MOST_LABELLED_COLUMNS;
+  /** @type {(tile: Tile, column: number, row: number) => HTMLElement} */
+  const tile = ([medians, isWinner], column, row) => {
+    const value = medians[place];
+    const text = measured(measure, value, largest < 100 ? 2 : 0);
+    const made = element("div", isWinner ? "tile winner" : "tile", isLabelled ? text : "");
     const tone = measure === "trades" ? "accent" : measure === "max_drawdown" || Number(value) < 0 ? "loss" : "gain";
-    made.style.background = `color-mix(in srgb, var(--${tone}) ${(55 * Math.abs(Number(value ?? 0))) / largest}%, var(--page))`;
+    const strength = ((isLabelled ? 55 : 90) * Math.abs(Number(value))) / largest;
+    made.style.background = `color-mix(in srgb, var(--${tone}) ${strength}%, var(--page))`;
+    const where = `${across.name}=${across.values[column]}${down.name && ` ${down.name}=${down.values[row]}`}`;
+    made.title = `${where}: ${measured(measure, value)}`;
     return made;
   };
-  const rows = [...Map.groupBy(cells, (cell) => cell.params[down])].map(([value, row]) => {
-    const byColumn = new Map(row.map((cell) => [cell.params[across], cell]));
-    return [down ? `${down}=${value}` : "", ...columns.map((column) => tile(median(byColumn.get(column))))];
-  });
-  return element("div", "heat", table("", ["", ...columns.map((value) => `${across}=${value}`)], rows));
+  const heading = (/** @type {string} */ text) => element("div", "faint", text);
+  const rows = tiles.flatMap((row, at) => [
+    heading(down.values[at]),
+    ...row.map((one, column) => tile(one, column, at)),
+  ]);
+  const top = ["", ...across.values].map((text) => element("div", "faint top", text));
+  const drawn = element("div", isLabelled ? "heat" : "heat dense", ...top, ...rows);
+  drawn.style.gridTemplateColumns = `auto repeat(${across.values.length}, 1fr)`;
+  const notes = [
+    `Median ${label(measure)} over the tapes.`,
+    tiles.flat().some(([, isWinner]) => isWinner) ? "The holdout's winner is outlined." : "",
+    ...[across, down]
+      .filter((side) => side.values.length < side.count)
+      .map((side) => `Shown are ${side.values.length} of the ${decimal(side.count)} values of ${side.name}.`),
+  ];
+  const sides = `${across.name} across${down.name && `, ${down.name} down`}`;
+  return [element("h3", "", title ? `${title}: ${sides}` : sides), drawn, element("p", "", notes.join(" "))];
 }
 
-/** All share one scale, which holds zero. @param {string} measure @param {{name: string, spread?: Distribution | null}[]} list */
+/** All share one scale, which holds zero. @param {string} measure @param {{name: string, spread: Distribution | null}[]} list */
 function boxPlots(measure, list) {
-  const low = list.reduce((least, { spread }) => Math.min(least, Number(spread?.min ?? 0)), 0);
-  const high = list.reduce((most, { spread }) => Math.max(most, Number(spread?.max ?? 0)), 0);
+  const low = Math.min(0, ...list.map(({ spread }) => Number(spread?.min ?? 0)));
+  const high = Math.max(0, ...list.map(({ spread }) => Number(spread?.max ?? 0)));
   const place = (/** @type {Amount} */ value) => (100 * (Number(value) - low)) / (high - low || 1);
   /** @type {(part: string, from: Amount, to: Amount) => HTMLElement} */
   const bar = (part, from, to) => {
@@ -184,50 +190,57 @@ function boxPlots(measure, list) {
     Object.assign(made.style, { left: `${place(from)}%`, width: `${place(to) - place(from)}%` });
     return made;
   };
-  const row = (/** @type {typeof list[0]} */ { name, spread }) => {
+  const figure = (/** @type {Amount} */ value) =>
+    ["pnl", "alpha", "baseline_pnl"].includes(measure) ? gain(value) : measured(measure, value);
+  // One run has no spread, so it is a plain bar.
+  if (list.every(({ spread }) => spread?.count === 1)) {
+    const rows = list.map(({ name, spread }) => {
+      const value = Number(spread?.mean);
+      const parts = [bar("zero", 0, 0), bar("quartiles", Math.min(0, value), Math.max(0, value))];
+      return [name, element("div", "box", ...parts), figure(value)];
+    });
+    return element("div", "bars", table("lwr", ["", "", label(measure)], rows));
+  }
+  const rows = list.map(({ name, spread }) => {
     if (!spread) return [name, "0", "no run succeeded", DASH, DASH, DASH, DASH];
     const { count, mean, min, q1, median, q3, max } = spread;
-    const box = element(
-      "div",
-      "box",
+    const parts = [
       bar("zero", 0, 0),
       bar("whisker", min, max),
       bar("quartiles", q1, q3),
       bar("median", median, median),
-    );
+    ];
+    const box = element("div", "box", ...parts);
     box.title = `Quartiles ${measured(measure, q1)} and ${measured(measure, q3)}`;
-    return [name, decimal(count), box, ...[min, median, mean, max].map((value) => measured(measure, value))];
-  };
-  return paged(list, (some) =>
-    table("lrwrrrr", ["", "Runs", label(measure), "Least", "Median", "Mean", "Most"], some.map(row)),
+    return [name, decimal(count), box, ...[min, median, mean, max].map(figure)];
+  });
+  return element(
+    "div",
+    "boxes",
+    table("lrwrrrr", ["", "Runs", label(measure), "Least", "Median", "Mean", "Most"], rows),
   );
 }
 
 /** @param {string} measure @param {Amount} value */
-function measured(measure, value) {
-  return ["ev_r", "trades"].includes(measure) ? decimal(value) : dollars(value);
+function measured(measure, value, digits = 2) {
+  return ["ev_r", "trades"].includes(measure) ? decimal(value) : dollars(value, digits);
 }
 
 /**
- * Draws a long list a page at a time.
- * @template Item
- * @param {Item[]} items @param {(some: Item[]) => Node} draw
+ * A section that is drawn anew for each choice.
+ * @param {string} title @param {string} name @param {string[]} options @param {(place: number) => Content[]} draw
  */
-function paged(items, draw) {
-  if (items.length <= PAGE_ROWS) return draw(items);
-  const choice = element("select", "");
-  for (let first = 0; first < items.length; first += PAGE_ROWS) {
-    choice.append(
-      element(
-        "option",
-        "",
-        `${decimal(first + 1)} to ${decimal(Math.min(first + PAGE_ROWS, items.length))} of ${decimal(items.length)}`,
-      ),
-    );
-  }
-  choice.ariaLabel = "Rows";
-  const holder = element("div", "", draw(items.slice(0, PAGE_ROWS)));
-  choice.onchange = () =>
-    holder.replaceChildren(draw(items.slice(choice.selectedIndex * PAGE_ROWS, (choice.selectedIndex + 1) * PAGE_ROWS)));
-  return element("div", "", choice, holder);
+function chooser(title, name, options, draw) {
+  const choice = element("select", "", ...options.map((option) => element("option", "", option)));
+  choice.ariaLabel = name;
+  const holder = element("div", "", ...draw(0));
+  choice.onchange = () => holder.replaceChildren(...draw(choice.selectedIndex));
+  section("", element("div", "tools", element("h2", "", title), choice), holder);
+}
+
+/** @param {number} kept @param {number} count @param {string} noun */
+function shown(kept, count, noun) {
+  return kept < count
+    ? element("p", "", `The first ${decimal(kept)} of ${counted(count, noun)}; --json gives them all.`)
+    : "";
 }

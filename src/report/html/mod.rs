@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 const POLICY: &str = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:; \
                       base-uri 'none'; form-action 'none'";
 
-/// The page for what `kestrelc grade --json` prints.
+/// Takes the `Grid` that grid.js describes.
 pub fn grid_page(grid: &Value) -> String {
     page(grid, &[include_str!("grid.js")])
 }

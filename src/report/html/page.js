@@ -74,6 +74,8 @@ function label(field) {
     baseline_pnl: "Buy and hold",
     expectancy_r: "Expectancy in R",
     r_usd: "1R",
+    fee_bps: "Fee, in bp",
+    slippage_bps: "Slippage, in bp",
   };
   return special[field] ?? field[0].toUpperCase() + field.slice(1).replaceAll("_", " ");
 }

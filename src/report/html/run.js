@@ -11,8 +11,14 @@
  *   held: {plan: string, symbol: string, qty: string, mark: string}[],
  *   session_count: number, sessions: [number, string, string, string, string, number, string][],
  *   fill_count: number, fills: [number, string, string, string, string, string, string, string, Amount][],
- *   chart: Trace, chart_style: string}} Run
+ *   idle: string[][], chart: Trace, chart_style: string}} Run
  */
+
+const FEW_SESSIONS = 30;
+const STATISTICS = [
+  ...["wins", "losses", "win_rate", "profit_factor", "average_trade", "worst_trade", "expectancy_r", "exposure"],
+  ...["sharpe", "sortino", "sessions", "sessions_per_year", "fees", "ambiguous_fills"],
+];
 
 showRun(/** @type {Run} */ (DATA.report));
 
@@ -20,8 +26,9 @@ showRun(/** @type {Run} */ (DATA.report));
 function showRun(run) {
   document.head.append(element("style", "", run.chart_style));
   showHeadline(run);
+  if (run.idle.length) section("No trade", table("lw", ["Plan", "Why"], run.idle));
   const charts = run.chart.time.length ? new Charts(run.chart, run.zone) : null;
-  section("Statistics", facts(Object.entries(run.stats).map(([name, value]) => [name, statistic(name, value)])));
+  section("Statistics", facts(STATISTICS.map((name) => [name, statistic(name, run.stats[name])])));
   showTrades(run, charts);
   showSessions(run, charts);
   const receipts = run.receipts.map(({ kind, count, message }) => [element("code", "", kind), decimal(count), message]);
@@ -41,17 +48,29 @@ function showRun(run) {
 function showHeadline(run) {
   const { stats } = run;
   const days = run.first_date
-    ? `${run.first_date} to ${run.sessions.at(-1)?.[1]}`
+    ? [...new Set([run.first_date, run.sessions.at(-1)?.[1]])].join(" to ")
     : "no event of the tape falls in a session";
   const tapes = run.tapes.length > 3 ? counted(run.tapes.length, "tape") : run.tapes.join(", ");
-  begin(run.name, [tapes, days, counted(run.session_count, "session"), counted(run.events, "event")].join(" · "));
+  const symbols = run.chart.symbols.map((symbol) => symbol.name).join(", ");
+  begin(
+    run.name,
+    [`${symbols} from ${tapes}`, days, counted(run.session_count, "session"), counted(run.events, "event")].join(" · "),
+  );
   figures([
-    ["P&L", gain(run.pnl), `${decimal(run.ev_r, 2)}R, after ${dollars(stats.fees)} in fees`],
+    [
+      "P&L",
+      gain(run.pnl),
+      `${decimal(run.ev_r, 2)}R, ${Number(stats.fees) ? `after ${dollars(stats.fees)} in fees` : "with no fees"}`,
+    ],
     ["Buy and hold", gain(run.baseline_pnl), `alpha ${dollars(run.alpha)}`],
     ["Max drawdown", dollars(run.max_drawdown), "marked at every tick"],
     ["Win rate", percent(stats.win_rate), `of ${counted(run.trades, "closed trade")}`],
     ["Profit factor", decimal(stats.profit_factor, 2), `average trade ${dollars(stats.average_trade)}`],
-    ["Sharpe", decimal(stats.sharpe, 2), `from ${counted(run.session_count, "session")}`],
+    [
+      "Sharpe",
+      decimal(stats.sharpe, 2),
+      `${run.session_count < FEW_SESSIONS ? "from only" : "from"} ${counted(run.session_count, "session")}`,
+    ],
   ]);
 }
 

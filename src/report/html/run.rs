@@ -1,9 +1,12 @@
 //! The data of a run's page.
 
+use std::path::Path;
+
 use serde_json::{Value, json};
 
 use crate::instance::{InstanceBlotter, Point, Prices, Trace};
 use crate::market::{BILLION, Money, Price, Receipt, Timestamp, Zone};
+use crate::report::no_trade::idle_plans;
 use crate::session::{Blotter, Settings};
 
 /// A longer table keeps its latest rows.
@@ -27,7 +30,8 @@ pub fn run_page(heading: &Heading, result: &InstanceBlotter, trace: &Trace) -> S
         Receipt::tally(&mut receipts, &receipt.kind, receipt.count, || receipt.message.clone());
     }
     let data = json!({
-        "name": heading.name, "text": heading.text, "set": heading.set, "tapes": heading.tapes,
+        "name": file_name(heading.name), "text": heading.text, "set": heading.set,
+        "tapes": heading.tapes.iter().map(|tape| file_name(tape)).collect::<Value>(),
         "settings": heading.settings, "zone": heading.zone.to_string(),
         "id": result.instance_run_id, "events": result.events, "pnl": result.pnl, "ev_r": result.ev_r,
         "baseline_pnl": result.baseline_pnl, "alpha": result.alpha, "max_drawdown": result.max_drawdown,
@@ -37,9 +41,15 @@ pub fn run_page(heading: &Heading, result: &InstanceBlotter, trace: &Trace) -> S
         "fill_count": result.sessions.iter().map(|session| session.fills.len()).sum::<usize>(),
         "fills": fills(&result.sessions, heading.zone),
         "held": result.sessions.last().map_or(&[][..], |session| &session.positions),
+        "idle": idle_plans(result).into_iter().take(MOST_ROWS).collect::<Vec<_>>(),
         "chart": chart(trace, heading.zone), "chart_style": include_str!("uplot/uPlot.min.css"),
     });
     super::page(&data, &[UPLOT, include_str!("charts.js"), include_str!("run.js")])
+}
+
+/// A page gets shared, and the folders on its author's machine are not its business.
+fn file_name(path: &str) -> &str {
+    Path::new(path).file_name().and_then(|name| name.to_str()).unwrap_or(path)
 }
 
 fn sessions(sessions: &[Blotter]) -> Vec<Value> {
@@ -88,6 +98,7 @@ fn chart(trace: &Trace, zone: &Zone) -> Value {
         json!({
             "name": symbol, "candles": candles, "stop": prices(&|prices| prices.stop),
             "buy": prices(&|prices| prices.buy), "sell": prices(&|prices| prices.sell),
+            "option_buy": prices(&|prices| prices.option_buy), "option_sell": prices(&|prices| prices.option_sell),
         })
     });
     json!({
