@@ -17,8 +17,8 @@ pub struct Builder {
 enum Stage {
     Never,
     Open,
-    /// When a bar of that feed completes; without one, of any.
-    Bars(Option<u32>),
+    /// When a bar of that feed completes.
+    Bars(u32),
     Minute,
     /// Once at each evaluation, since it remembers the one before.
     Evaluation,
@@ -55,13 +55,13 @@ impl Builder {
         match op {
             Op::Const(_) => Stage::Never,
             Op::Clock(_) => Stage::Open,
-            Op::Bar(bars, _) | Op::Indicator { bars, .. } => Stage::Bars(Some(bars)),
+            Op::Bar(bars, _) | Op::Indicator { bars, .. } => Stage::Bars(bars),
             Op::Percentile(..) => Stage::Minute,
             Op::CrossesAbove(..) | Op::Held(..) | Op::Within(..) | Op::LastWhen(..) => Stage::Evaluation,
             _ if op.operands().next().is_none() => Stage::Demand,
             _ => op.operands().fold(Stage::Never, |so_far, operand| match (so_far, self.stages[operand.index()]) {
                 (stage, Stage::Never) | (Stage::Never, stage @ Stage::Bars(_)) => stage,
-                (Stage::Bars(a), Stage::Bars(b)) => Stage::Bars(a.filter(|_| a == b)),
+                (Stage::Bars(a), Stage::Bars(b)) if a == b => so_far,
                 _ => Stage::Demand,
             }),
         }

@@ -22,11 +22,15 @@ impl Listing<'_> {
     fn program(&mut self) -> fmt::Result {
         let program = self.program;
         for block in &program.on_bars {
-            let feed = block.feed.map_or("any".to_owned(), |feed| self.feed(feed));
-            self.block(&format!("on bar {feed}"), &block.code)?;
+            self.block(&format!("on bar {}", self.feed(block.feed)), &block.code)?;
         }
         self.block("each minute", &program.on_minute)?;
-        self.block("each evaluation", &program.on_evaluation)?;
+        for (symbol, blocks) in &program.on_evaluation.of_symbols {
+            let symbol = self.market.name(*symbol);
+            self.block(&format!("each evaluation after a bar of {symbol}"), &blocks.after_bars.code)?;
+            self.block(&format!("each evaluation after a price of {symbol}"), &blocks.after_prints.code)?;
+        }
+        self.block("each evaluation", &program.on_evaluation.always.code)?;
         program.plans.iter().try_for_each(|plan| self.plan(plan))?;
         for wake in &program.wakes {
             if let WakeTrigger::When(when) = wake.trigger {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::evaluation::Evaluation;
 use super::lower_expr::{ExprLowering, Place, operands_of};
 use super::op::{Fact, Op, Register};
 use super::program::*;
@@ -37,7 +38,7 @@ pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Money, marke
     Program {
         on_bars: builder.on_bars(),
         on_minute: builder.on_minute(),
-        on_evaluation: builder.on_evaluation(&triggers),
+        on_evaluation: Evaluation::new(builder.on_evaluation(&triggers), &triggers, &builder.ops, &feeds),
         ops: builder.ops,
         document,
         feeds,

@@ -1,18 +1,21 @@
 //! The typed AST lowered to register code, and the machine that runs it. Knows nothing of orders.
 
+mod agenda;
 mod builder;
 mod conditions;
 mod disassemble;
+mod evaluation;
 mod lower;
 mod lower_expr;
 mod machine;
 mod op;
 mod program;
+mod registers;
 mod succession;
 
 pub use conditions::{Probe, ProbeKind};
 pub use disassemble::disassemble;
 pub use lower::lower;
 pub use machine::{Context, Machine};
-pub use op::Fact;
+pub use op::{Fact, Register};
 pub use program::*;

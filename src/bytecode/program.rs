@@ -5,6 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 
 use super::conditions::Conditions;
+use super::evaluation::Evaluation;
 use super::op::{Instruction, Op, Register};
 use crate::check::typed::{Checked, Clock, LevelKind, RegimeTag, Side, Ttl, Type};
 use crate::diagnostic::Span;
@@ -21,8 +22,7 @@ pub struct Program {
     pub(super) on_bars: Vec<BarCode>,
     /// Takes the samples of percentiles.
     pub(super) on_minute: Vec<Instruction>,
-    /// Every trigger, and every operator that remembers.
-    pub(super) on_evaluation: Vec<Instruction>,
+    pub(super) on_evaluation: Evaluation,
     pub plans: Vec<Arc<PlanCode>>,
     pub wakes: Vec<WakeCode>,
     /// The symbols that buying and holding would buy.
@@ -50,8 +50,8 @@ pub enum FeedKind {
 
 #[derive(Debug)]
 pub(super) struct BarCode {
-    /// The feed whose bar must have completed; without one, any.
-    pub feed: Option<u32>,
+    /// The feed whose bar must have completed.
+    pub feed: u32,
     pub code: Vec<Instruction>,
 }
 

@@ -42,6 +42,9 @@ pub struct Instance {
     period: Period,
     /// The market's index of each of the tape's symbols.
     symbols: Vec<SymbolId>,
+    /// Whether those are the tape's own, so that its events need no copy.
+    symbols_are_the_markets: bool,
+    renumbered: Vec<Event>,
     /// The events of the latest time, to which more may come.
     tick: Vec<Event>,
     /// The open Session's closing tick, which takes in bars that end after the close.
@@ -96,6 +99,8 @@ impl Instance {
             mode,
             period,
             symbols: Vec::new(),
+            symbols_are_the_markets: true,
+            renumbered: Vec::new(),
             tick: Vec::new(),
             closing_tick: Vec::new(),
             overhang: Duration::ZERO,
@@ -152,11 +157,33 @@ impl Instance {
     pub fn push(&mut self, batch: &Batch) -> Result<(), RunError> {
         for symbol in &batch.new_symbols {
             let id = self.stage.market()?.intern(symbol);
+            self.symbols_are_the_markets &= id.index() == self.symbols.len();
             self.symbols.push(id);
         }
-        for event in &batch.events {
+        if self.symbols_are_the_markets {
+            return self.take(&batch.events);
+        }
+        let mut events = std::mem::take(&mut self.renumbered);
+        events.clone_from(&batch.events);
+        for event in &mut events {
+            event.symbol = self.symbols[event.symbol.index()];
+            if let EventKind::Regime(tag) = &mut event.kind {
+                *tag = self.symbols[tag.index()];
+            }
+        }
+        let taken = self.take(&events);
+        self.renumbered = events;
+        taken
+    }
+
+    fn take(&mut self, mut events: &[Event]) -> Result<(), RunError> {
+        while let Some(event) = events.first() {
             if self.tick.first().is_none_or(|first| first.time != event.time) {
                 self.end_tick()?;
+                if let ran @ 1.. = self.run_ordinary_ticks(events)? {
+                    events = &events[ran..];
+                    continue;
+                }
                 // On a live tape, the end of this new tick may be a night away.
                 if self.hours.as_ref().is_some_and(|hours| {
                     event.time > hours.close + self.overhang && placing(event, hours, self.calendar) == Placing::After
@@ -164,13 +191,30 @@ impl Instance {
                     self.close_session()?;
                 }
             }
-            let kind = match event.kind {
-                EventKind::Regime(tag) => EventKind::Regime(self.symbols[tag.index()]),
-                kind => kind,
-            };
-            self.tick.push(Event { time: event.time, symbol: self.symbols[event.symbol.index()], kind });
+            let (tick, rest) = events.split_at(events.iter().take_while(|next| next.time == event.time).count());
+            self.tick.extend_from_slice(tick);
+            events = rest;
         }
         Ok(())
+    }
+
+    /// Runs the first events where they lie, as long as each is an ordinary tick by itself, and nobody
+    /// watches single ticks. Gives how many.
+    #[inline(never)]
+    fn run_ordinary_ticks(&mut self, events: &[Event]) -> Result<usize, RunError> {
+        let is_watched = self.cut.is_some() || self.trace.is_some() || self.counsel.is_some();
+        let (Stage::Open(core), Some(hours), false) = (&mut self.stage, self.hours, is_watched) else { return Ok(0) };
+        if self.mode == Mode::Observe {
+            return Ok(0);
+        }
+        for (place, [event, next]) in events.array_windows().enumerate() {
+            if event.time == next.time || !is_ordinary(event, &hours, &self.tested) {
+                return Ok(place);
+            }
+            attend::tick(core, &mut None, event.time, std::slice::from_ref(event), 1)
+                .map_err(|error| RunError::at(event.time, error))?;
+        }
+        Ok(events.len() - 1)
     }
 
     /// Settles the last Session. The Bus's last lines can be taken afterwards.
@@ -216,21 +260,12 @@ impl Instance {
     /// Runs the tick that has been gathered, to which no more events may come.
     #[inline]
     pub fn end_tick(&mut self) -> Result<(), RunError> {
-        let (Stage::Open(_), Some(hours), [event]) = (&self.stage, &self.hours, self.tick.as_slice()) else {
-            return self.sort_out_tick();
-        };
-        let is_ordinary = event.time < hours.close
-            && match &event.kind {
-                EventKind::Bar(bar) => {
-                    bar.start >= hours.open && self.tested.contains(event.symbol, event.time - bar.start)
-                }
-                EventKind::Quote(quote) => !quote.is_crossed(),
-                _ => true,
-            };
+        let (Stage::Open(_), Some(hours)) = (&self.stage, &self.hours) else { return self.sort_out_tick() };
+        let is_ordinary = self.tick.iter().all(|event| is_ordinary(event, hours, &self.tested));
         if is_ordinary { self.run_tick() } else { self.sort_out_tick() }
     }
 
-    /// Deals with a tick that has several events, or lies at an edge of a Session or outside one.
+    /// Deals with a tick that lies at an edge of a Session or outside one.
     #[inline(never)]
     fn sort_out_tick(&mut self) -> Result<(), RunError> {
         let mut events = std::mem::take(&mut self.tick);
@@ -318,7 +353,7 @@ impl Instance {
         Some(hours).filter(|hours| self.period.to.is_none_or(|to| hours.date <= to))
     }
 
-    #[inline]
+    #[inline(never)]
     fn run_tick(&mut self) -> Result<(), RunError> {
         let (Stage::Open(core), Some(time)) = (&mut self.stage, self.tick.first().map(|event| event.time)) else {
             return Ok(());
@@ -407,6 +442,18 @@ impl Instance {
             Receipt::tally(&mut self.receipts, kind, 1, message);
         }
     }
+}
+
+/// Whether the open Session takes an event as it is.
+#[inline(always)]
+fn is_ordinary(event: &Event, hours: &SessionHours, tested: &Tested) -> bool {
+    event.time < hours.close
+        && match &event.kind {
+            EventKind::Bar(bar) => bar.start >= hours.open && tested.contains(event.symbol, event.time - bar.start),
+            EventKind::Quote(quote) => !quote.is_crossed(),
+            EventKind::Trade(_) => true,
+            EventKind::Regime(_) | EventKind::Clock => false,
+        }
 }
 
 impl Stage {

@@ -27,7 +27,9 @@ pub struct Indicator {
 }
 
 #[derive(Clone, Debug)]
+#[repr(u8)]
 enum State {
+    WholeMean(WholeMean),
     Mean(Mean),
     Seeding { weight: f64, count: usize, sum: ExactSum },
     Smoothed { weight: f64, value: f64 },
@@ -61,7 +63,7 @@ impl Indicator {
                 *value += (sample - *value) * *weight;
                 Value(*value)
             }
-            State::Mean(mean) if sample.abs() <= ExactSum::LARGEST_TERM => Value(mean.push(sample, self.period)),
+            State::WholeMean(mean) if mean.takes(sample) => Value(mean.push(sample)),
             _ => self.push_to_another(sample),
         }
     }
@@ -76,7 +78,24 @@ impl Indicator {
                 unknown
             }
             State::Change { last } => sample - std::mem::replace(last, sample),
-            State::Smoothed { .. } | State::Mean(_) => unknown,
+            State::Smoothed { .. } => unknown,
+            State::WholeMean(whole) => {
+                let mut mean = Mean::default();
+                whole.window.rotate_left(whole.oldest);
+                for older in &whole.window {
+                    mean.push(*older, period);
+                }
+                let value = mean.push(sample, period);
+                self.state = State::Mean(mean);
+                value
+            }
+            State::Mean(mean) => {
+                let (is_filling, value) = (mean.window.len() < period, mean.push(sample, period));
+                if let Some(whole) = is_filling.then(|| WholeMean::of(&mean.window, period)).flatten() {
+                    self.state = State::WholeMean(whole);
+                }
+                value
+            }
             State::Seeding { weight, count, sum } => {
                 sum.add(sample);
                 *count += 1;
@@ -100,7 +119,7 @@ impl Indicator {
 
     fn forget_window(&mut self) {
         match &mut self.state {
-            State::Mean(mean) => *mean = Mean::default(),
+            State::WholeMean(_) | State::Mean(_) => self.state = State::Mean(Mean::default()),
             State::Deviation(deviation) => deviation.window.clear(),
             State::Extreme { count, candidates, .. } => {
                 candidates.clear();
@@ -136,6 +155,42 @@ impl Mean {
         self.sum.add(-std::mem::replace(&mut self.window[self.oldest], sample));
         self.oldest = if self.oldest + 1 == period { 0 } else { self.oldest + 1 };
         self.sum.mean(period)
+    }
+}
+
+/// A mean of whole counts so small that a float sums them exactly, as most prices are.
+#[derive(Clone, Debug)]
+struct WholeMean {
+    window: Box<[f64]>,
+    oldest: usize,
+    sum: f64,
+    length: f64,
+    largest: f64,
+}
+
+impl WholeMean {
+    const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+
+    /// Of a full window, oldest first.
+    fn of(window: &[f64], period: usize) -> Option<Self> {
+        let (window, length) = (window.get(..period)?, period as f64);
+        let largest = Self::EXACT / (length + 4.0);
+        let mean = Self { window: window.into(), oldest: 0, sum: window.iter().sum(), length, largest };
+        window.iter().all(|sample| mean.takes(*sample)).then_some(mean)
+    }
+
+    #[inline(always)]
+    fn takes(&self, sample: f64) -> bool {
+        // Beside this number a float has no room for a fraction.
+        const ROUNDER: f64 = WholeMean::EXACT * 0.75;
+        sample.abs() < self.largest && sample + ROUNDER - ROUNDER == sample
+    }
+
+    #[inline(always)]
+    fn push(&mut self, sample: f64) -> f64 {
+        self.sum += sample - std::mem::replace(&mut self.window[self.oldest], sample);
+        self.oldest = if self.oldest + 1 == self.window.len() { 0 } else { self.oldest + 1 };
+        self.sum / self.length
     }
 }
 

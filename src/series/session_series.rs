@@ -8,7 +8,7 @@ use crate::market::{Duration, Price, Timestamp};
 #[derive(Clone, Debug)]
 pub struct OpeningRange {
     length: Duration,
-    end: Timestamp,
+    pub end: Timestamp,
     range: Option<Print>,
 }
 

@@ -27,6 +27,7 @@ pub struct Closed {
 impl SessionCore {
     pub fn close(mut self) -> Result<Closed, SessionError> {
         let close = self.desk.market.hours.close;
+        self.end_lull();
         self.desk.now = close;
         self.machine.complete_bars(close, &self.desk.reader());
         let is_trading = self.is_trading();

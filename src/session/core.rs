@@ -10,6 +10,7 @@ use super::carry::{OwedEvaluation, SessionCarry};
 use super::desk::Desk;
 use super::digest::EventDigest;
 use super::equity::Equity;
+use super::lull::Lull;
 use super::order::Arrival;
 use super::pace::Pace;
 use super::plan::Plan;
@@ -44,6 +45,7 @@ pub struct SessionCore {
     pub known_digest: Option<String>,
     pub(super) events: u64,
     pub(super) equity: Equity,
+    pub(super) lull: Lull,
     pub(super) realized: Money,
     pub(super) cadence: Cadence,
     /// The plans by falling priority, then in document order.
@@ -105,6 +107,7 @@ impl SessionCore {
             known_digest: None,
             events: 0,
             equity: Equity::new(&desk),
+            lull: Lull::default(),
             realized: carry.realized,
             cadence: Cadence::new(program.document.bars_interval, carry.owed_evaluation == OwedEvaluation::FirstTick),
             by_priority: Vec::new(),
@@ -145,9 +148,14 @@ impl SessionCore {
                 self.arrival = Arrival::after(if is_daily { self.last_close } else { open } + latency);
             }
             self.pass_deadlines()?;
+            self.enforce_limits()?;
+            if is_due {
+                self.machine.evaluate(&self.desk.reader());
+            }
             self.act(is_due)?;
         }
         self.desk.market.end_days();
+        self.machine.stir();
         Ok(())
     }
 

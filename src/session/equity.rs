@@ -3,7 +3,8 @@
 use super::bus::EquityRange;
 use super::desk::Desk;
 use super::legs::Leg;
-use crate::market::{Event, EventKind, Money, Overflow, Price};
+use super::lull::Gain;
+use crate::market::{Event, EventKind, Money, Overflow, Price, SymbolId};
 
 #[derive(Clone, Debug)]
 pub struct Equity {
@@ -23,12 +24,24 @@ impl Equity {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn mark(&mut self, desk: &Desk) -> Result<(), Overflow> {
         let (equity, range) = (desk.equity()?, &mut self.range);
         (range.high, range.low, range.close) = (range.high.max(equity), range.low.min(equity), equity);
         range.drawdown = range.drawdown.max(range.high - equity);
         Ok(())
+    }
+
+    /// Takes in the marks of a lull.
+    pub fn add(&mut self, gain: Gain) {
+        let range = &mut self.range;
+        let [close, high, low] = [gain.now, gain.high, gain.low].map(|gain| range.close + Money(gain.into()));
+        range.drawdown = range.drawdown.max(range.high - low).max(Money(gain.drawdown.into()));
+        (range.high, range.low, range.close) = (range.high.max(high), range.low.min(low), close);
+    }
+
+    pub fn awaiting_print(&self) -> impl Iterator<Item = SymbolId> {
+        self.awaiting_print.iter().map(|(leg, _)| leg.symbol)
     }
 
     /// Re-marks the carried legs that have had their first print, once the market has taken it in.

@@ -5,7 +5,7 @@ use crate::market::{Money, Price, Symbol, SymbolId};
 
 impl SessionCore {
     pub fn marked_equity(&self) -> Money {
-        self.equity.range.close
+        self.equity.range.close + Money(self.lull.gain.now.into())
     }
 
     pub fn is_window_open(&self) -> bool {

@@ -19,6 +19,7 @@ mod ledger;
 mod legs;
 mod levels;
 mod line;
+mod lull;
 mod matching;
 mod news;
 mod order;

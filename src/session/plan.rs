@@ -30,6 +30,8 @@ pub struct Plan {
     pub entries: Vec<Entry>,
     pub position: Option<Position>,
     pub activity: Activity,
+    /// If it is ready throughout the current lull, whether its `WHEN` is known.
+    pub in_lull: Option<bool>,
 }
 
 /// How far a plan came towards trading, which tells why it did not.
@@ -94,6 +96,7 @@ impl Plan {
             entries: Vec::new(),
             position: None,
             activity: Activity::default(),
+            in_lull: None,
             code,
         }
     }
@@ -104,6 +107,10 @@ impl Plan {
 
     pub fn has_entries_left(&self) -> bool {
         !self.is_barred && self.entries_filled < self.code.repeat
+    }
+
+    pub fn is_free_to_enter(&self) -> bool {
+        self.armed.is_some() && self.is_flat() && self.has_entries_left()
     }
 
     /// Flat, with no right to enter again this Session.

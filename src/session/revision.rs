@@ -9,7 +9,7 @@ use super::pace::Pace;
 use super::plan::{EntryState, Plan};
 use super::position::Target;
 use super::wakes::Alarm;
-use crate::bytecode::{Machine, PlanCode, Program, WakeTrigger, lower};
+use crate::bytecode::{Machine, PlanCode, Program, Register, WakeTrigger, lower};
 use crate::check::typed::Checked;
 use crate::market::{Money, Timestamp};
 
@@ -41,6 +41,7 @@ impl SessionCore {
         if decision.document.is_none() && !decision.flatten && decision.stand_down.is_none() {
             return Ok(());
         }
+        self.end_lull();
         self.bus.write(Record::Answer(AnswerRecord::new(time, &decision)));
         if let Some(why) = decision.stand_down.take() {
             self.stand_down(&why);
@@ -51,6 +52,7 @@ impl SessionCore {
 
     /// Bars all entries until a good document arrives. Exits go on working.
     pub fn stand_down(&mut self, why: &str) {
+        self.end_lull();
         self.is_stood_down = true;
         self.pending.iter_mut().for_each(|pending| pending.decision.document = None);
         (0..self.desk.plans.len()).for_each(|plan| self.cancel_entries(plan, "stand-down"));
@@ -90,15 +92,16 @@ impl SessionCore {
         }
         let program = Arc::new(program);
         let mut machine = Machine::new(program.clone());
-        if !machine.is_known_to(&self.machine) {
+        let counterparts = program.counterparts(&old);
+        if machine.needs_warming(&counterparts) {
             machine = self.warmed(machine)?;
         }
-        machine.adopt(&self.machine);
+        machine.adopt(&self.machine, &counterparts);
         self.machine = machine;
 
         self.is_stood_down = false;
         self.succeed_plans(&program, &predecessors, authored);
-        self.succeed_wakes(&old, &program, authored);
+        self.succeed_wakes(&old, &program, &counterparts, authored);
         self.cadence.set_interval(document.bars_interval);
         self.desk.windows.narrow(&document.windows, self.desk.now, self.desk.market.hours.close);
         self.take_up_document();
@@ -170,14 +173,12 @@ impl SessionCore {
         self.place_exits(plan);
     }
 
-    fn succeed_wakes(&mut self, old: &Program, new: &Program, authored: Timestamp) {
+    fn succeed_wakes(&mut self, old: &Program, new: &Program, counterparts: &[Option<Register>], authored: Timestamp) {
         let alarms = new.wakes.iter().map(|code| {
             let fresh = Alarm::new(code, authored, &self.desk.market);
             let Some(place) = old.wakes.iter().position(|old| old.name == code.name) else { return fresh };
             let is_unchanged = match (&old.wakes[place].trigger, &code.trigger) {
-                (WakeTrigger::When(before), WakeTrigger::When(now)) => {
-                    new.counterparts(old)[now.index()] == Some(*before)
-                }
+                (WakeTrigger::When(before), WakeTrigger::When(now)) => counterparts[now.index()] == Some(*before),
                 (before, now) => before == now,
             };
             if is_unchanged { self.wakes.alarms[place] } else { fresh.after(&self.wakes.alarms[place]) }

@@ -10,8 +10,9 @@ use crate::market::{Duration, Event, EventKind, Timestamp};
 impl SessionCore {
     /// Takes all the events of one time, ordered by symbol and then as bars, a quote and trades.
     /// `count` includes the quotes that a later one of the tick replaced.
+    #[inline(always)]
     pub fn tick(&mut self, time: Timestamp, events: &[Event], count: usize) -> Result<(), SessionError> {
-        self.advance_to(time);
+        self.desk.now = time;
         self.desk.market.tick += 1;
         if !self.is_trading() {
             self.observe(events);
@@ -22,14 +23,48 @@ impl SessionCore {
             events.iter().for_each(|event| self.digest.add(event, &self.desk.market));
         }
 
-        if time >= self.next_deadline {
+        let mut is_lull = self.lull.lets_pass(time, events);
+        if !is_lull {
+            self.meet(events)?;
+        }
+        self.update_series(events);
+        if is_lull && self.lull.is_linear {
+            is_lull = self.lull.mark(events, &self.desk.market);
+        } else if is_lull {
+            self.equity.mark(&self.desk)?;
+        }
+        if !is_lull && !self.take_stock(events, count)? {
+            return Ok(());
+        }
+        let is_due = self.cadence.is_due(time, events, &self.desk.market);
+        let has_changed = is_due && self.machine.evaluate(&self.desk.reader());
+        if is_lull && !has_changed {
+            self.lull.evaluations += u64::from(is_due);
+            return Ok(());
+        }
+        self.respond(is_due)
+    }
+
+    /// Matches the orders of shares and coins.
+    #[inline(never)]
+    fn meet(&mut self, events: &[Event]) -> Result<(), SessionError> {
+        self.end_lull();
+        self.advance_to(self.desk.now);
+        if self.desk.now >= self.next_deadline {
             self.prepare_flatten()?;
         }
         if self.desk.plans.iter().any(Plan::has_orders) {
             self.match_orders(events, Pass::BarOpens)?;
             self.match_orders(events, Pass::Rest)?;
         }
-        self.update_series(events);
+        Ok(())
+    }
+
+    /// All between the series and the triggers. Gives whether those are this Session's to evaluate.
+    #[inline(never)]
+    fn take_stock(&mut self, events: &[Event], count: usize) -> Result<bool, SessionError> {
+        self.end_lull();
+        self.advance_to(self.desk.now);
         if self.trades_options {
             self.match_orders(events, Pass::Options)?;
         }
@@ -39,15 +74,25 @@ impl SessionCore {
         self.pass_deadlines()?;
         self.equity.note_gaps(events, &self.desk)?;
         self.equity.mark(&self.desk)?;
-
-        let is_due = self.cadence.is_due(time, events, &self.desk.market);
-        if time < self.desk.market.hours.close {
-            return Ok(self.act(is_due)?);
+        if self.desk.now < self.desk.market.hours.close {
+            self.enforce_limits()?;
+            return Ok(true);
         }
         let is_daily_bar = |event: &Event| matches!(event.kind, EventKind::Bar(bar) if bar.daily);
         let is_daily = self.events == count as u64 && events.iter().any(is_daily_bar);
+        let is_due = self.cadence.is_due(self.desk.now, events, &self.desk.market);
         self.owed_evaluation = OwedEvaluation::ClosingTick { is_due, is_daily };
-        Ok(self.watch_option_stops()?)
+        self.watch_option_stops()?;
+        Ok(false)
+    }
+
+    #[inline(never)]
+    fn respond(&mut self, is_due: bool) -> Result<(), SessionError> {
+        self.end_lull();
+        self.advance_to(self.desk.now);
+        self.act(is_due)?;
+        self.begin_lull();
+        Ok(())
     }
 
     #[inline(never)]

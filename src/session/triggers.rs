@@ -8,18 +8,17 @@ use crate::bytecode::RegimeGate;
 use crate::market::{Money, Overflow};
 
 impl SessionCore {
-    /// Triggers are read only if `is_due`; the rest goes on at every tick.
-    #[inline(always)]
-    pub(super) fn act(&mut self, is_due: bool) -> Result<(), Overflow> {
+    /// What comes before the triggers, at every tick.
+    pub(super) fn enforce_limits(&mut self) -> Result<(), Overflow> {
         if let Some(limit) = self.day_loss {
             self.enforce_day_loss(limit)?;
         }
-        if self.trades_options {
-            self.watch_option_stops()?;
-        }
-        if is_due {
-            self.machine.evaluate(&self.desk.reader());
-        }
+        if self.trades_options { self.watch_option_stops() } else { Ok(()) }
+    }
+
+    /// Triggers count only if `is_due`, and have then just been evaluated.
+    #[inline(never)]
+    pub(super) fn act(&mut self, is_due: bool) -> Result<(), Overflow> {
         let is_open = self.desk.windows.is_open(self.desk.now);
         for plan in 0..self.desk.plans.len() {
             if is_due && is_open && self.has_true_exit_trigger(plan) {
@@ -112,7 +111,7 @@ impl SessionCore {
         let state = &mut self.desk.plans[plan];
         state.awaits_reset &= when.is_true();
         state.activity.evaluations += 1;
-        if !(may_open && state.armed.is_some() && state.is_flat() && state.has_entries_left()) {
+        if !(may_open && state.is_free_to_enter()) {
             return Ok(());
         }
         state.activity.ready += 1;

@@ -48,7 +48,7 @@ pub struct Wakes {
 #[derive(Clone, Copy, Debug)]
 pub struct Alarm {
     pub due: Timestamp,
-    was_true: bool,
+    pub was_true: bool,
     /// Whether it has fired, and waits for the spacing.
     is_waiting: bool,
     delivered: u32,
@@ -134,6 +134,7 @@ impl SessionCore {
 
     #[inline(never)]
     fn brief(&mut self) -> Option<Woken> {
+        self.end_lull();
         let (hours, opening) = (self.desk.market.hours, self.wakes.next_opening);
         // Before midnight it is still the last crypto Session, whose prices are not all known.
         let earliest = if self.desk.market.calendar == Calendar::Crypto { hours.open } else { Timestamp::EARLIEST };
@@ -155,7 +156,7 @@ impl SessionCore {
     /// The wakes that the last evaluation delivered.
     #[inline]
     pub fn take_wake(&mut self) -> Option<Woken> {
-        self.wakes.woken.take()
+        self.wakes.woken.take_if(|_| true)
     }
 
     /// Authored wakes are looked at only if `is_due`.

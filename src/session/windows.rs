@@ -44,6 +44,12 @@ impl Windows {
         is_open(&self.starting) && is_open(&self.authored)
     }
 
+    /// When a window next opens.
+    pub fn next_start(&self, now: Timestamp) -> Timestamp {
+        let starts = self.lanes().filter_map(Lane::current).map(|span| span.start);
+        starts.filter(|start| *start > now).min().unwrap_or(Timestamp::NEVER)
+    }
+
     pub fn next_end(&self) -> Timestamp {
         self.current().map_or(Timestamp::NEVER, |span| span.end)
     }

@@ -1,0 +1,170 @@
+//! A program's registers with what their operations remember, and the loop that runs code on them.
+
+use super::machine::Context;
+use super::op::{Instruction, Op, Register};
+use super::program::{FeedKind, Program};
+use crate::check::typed::{BarField, MarketSeries};
+use crate::market::{SymbolId, Timestamp};
+use crate::series::{BarBuilder, Indicator, Market, OpeningRange, Samples, Value, Velocity};
+
+#[derive(Clone, Debug)]
+pub struct Registers {
+    pub values: Vec<Value>,
+    /// What the operation of each register remembers.
+    pub memories: Vec<Memory>,
+    pub feeds: Vec<FeedState>,
+}
+
+#[derive(Clone, Debug)]
+#[repr(u8)]
+pub enum Memory {
+    Nothing,
+    /// Whether the first side of a cross was at or below the second.
+    Side(Value),
+    /// Since when a condition has been true, or when it last was.
+    Time(Option<Timestamp>),
+    Indicator(Box<Indicator>),
+    Samples(Box<Samples>),
+}
+
+#[derive(Clone, Debug)]
+#[repr(u8)]
+pub enum FeedState {
+    Bars(BarBuilder),
+    OpeningRange(OpeningRange),
+    Velocity(Velocity),
+}
+
+impl Registers {
+    pub fn new(program: &Program) -> Self {
+        let mut values: Vec<Value> = Vec::new();
+        for op in &program.ops {
+            values.push(op.pure(|operand| values[operand.index()]).into());
+        }
+        let memories = program.ops.iter().map(|op| match *op {
+            Op::CrossesAbove(..) => Memory::Side(Value::UNKNOWN),
+            Op::Held(..) | Op::Within(..) => Memory::Time(None),
+            Op::Indicator { formula, period, .. } => Memory::Indicator(Box::new(Indicator::new(formula, period))),
+            Op::Percentile(..) => Memory::Samples(Box::default()),
+            _ => Memory::Nothing,
+        });
+        let feeds = program.feeds.iter().map(|feed| match feed.kind {
+            FeedKind::Bars(timeframe) => FeedState::Bars(BarBuilder::new(timeframe)),
+            FeedKind::OpeningRange(length) => FeedState::OpeningRange(OpeningRange::new(length)),
+            FeedKind::Velocity(length) => FeedState::Velocity(Velocity::new(length)),
+        });
+        Self { values, memories: memories.collect(), feeds: feeds.collect() }
+    }
+
+    /// The operations of most ticks are here, and the rest out of line, so that this loop stays small.
+    #[inline(always)]
+    pub fn run(&mut self, code: &[Instruction], context: &impl Context) {
+        let values = self.values.as_mut_slice();
+        let memories = &mut self.memories[..values.len()];
+        for Instruction { target, op } in code {
+            let read = |operand: Register| values[operand.index()];
+            let memory = &mut memories[target.index()];
+            values[target.index()] = match (*op, memory) {
+                (Op::Indicator { source, .. }, Memory::Indicator(indicator)) => indicator.push(read(source)),
+                (Op::CrossesAbove(a, b), Memory::Side(was_not_above)) => cross(read(a), read(b), was_not_above),
+                (Op::Bar(feed, field), _) => self.feeds[feed as usize].field(field),
+                (Op::Less(a, b), _) => read(a).less(read(b)),
+                (Op::And(a, b), _) => read(a).and(read(b)),
+                (Op::Market(symbol, MarketSeries::Spot), _) => context.market()[symbol].spot.into(),
+                (_, memory) => step(*target, op, values, memory, &mut self.feeds, context),
+            };
+        }
+    }
+}
+
+#[inline(always)]
+fn cross(Value(a): Value, Value(b): Value, was_not_above: &mut Value) -> Value {
+    if a > b {
+        std::mem::replace(was_not_above, Value::FALSE)
+    } else if a <= b {
+        *was_not_above = Value::TRUE;
+        Value::FALSE
+    } else {
+        Value::UNKNOWN.and(std::mem::replace(was_not_above, Value::UNKNOWN))
+    }
+}
+
+#[inline(never)]
+fn step(
+    target: Register,
+    op: &Op,
+    values: &[Value],
+    memory: &mut Memory,
+    feeds: &mut [FeedState],
+    context: &impl Context,
+) -> Value {
+    let read = |operand: Register| values[operand.index()];
+    if let Some(value) = op.pure(read) {
+        return value;
+    }
+    match (*op, memory) {
+        (Op::Market(symbol, series), _) => market_series(context.market(), symbol, series, context.now()),
+        (Op::Fact(fact), _) => context.fact(fact),
+        (Op::Held(condition, length), Memory::Time(since)) => {
+            *since = read(condition).is_true().then(|| since.unwrap_or(context.now()));
+            since.map_or(read(condition), |since| (context.now() - since >= length).into())
+        }
+        (Op::Within(condition, length), Memory::Time(last)) => {
+            *last = read(condition).is_true().then(|| context.now()).or(*last);
+            read(condition).or(last.is_some_and(|last| context.now() - last <= length).into())
+        }
+        (Op::LastWhen(condition, value), _) => read(if read(condition).is_true() { value } else { target }),
+        (Op::Percentile(sample, percent), Memory::Samples(samples)) => {
+            samples.add(read(sample), context.market().session);
+            samples.percentile(percent)
+        }
+        (Op::HoldsTick(feed) | Op::OpeningHigh(feed) | Op::OpeningLow(feed) | Op::Velocity(feed), _) => {
+            feeds[feed as usize].read(op, context)
+        }
+        _ => read(target),
+    }
+}
+
+impl FeedState {
+    #[inline(always)]
+    fn field(&self, field: BarField) -> Value {
+        let Self::Bars(BarBuilder { completed, .. }) = self else { return Value::UNKNOWN };
+        match field {
+            BarField::Close => completed.close.into(),
+            BarField::Open => completed.open.into(),
+            BarField::High => completed.high.into(),
+            BarField::Low => completed.low.into(),
+            BarField::Volume => completed.volume.into(),
+        }
+    }
+
+    fn read(&mut self, op: &Op, context: &impl Context) -> Value {
+        match (self, op) {
+            (Self::Bars(bars), _) => (bars.completed_tick == context.market().tick).into(),
+            (Self::OpeningRange(range), Op::OpeningHigh(_)) => range.at(context.now()).map(|range| range.high).into(),
+            (Self::OpeningRange(range), _) => range.at(context.now()).map(|range| range.low).into(),
+            (Self::Velocity(velocity), _) => velocity.at(context.now()),
+        }
+    }
+}
+
+fn market_series(market: &Market, symbol: SymbolId, series: MarketSeries, now: Timestamp) -> Value {
+    let (instrument, quote) = (&market[symbol], || market.live_quote(symbol, now));
+    match series {
+        MarketSeries::Spot => instrument.spot.into(),
+        MarketSeries::Last => instrument.last.into(),
+        MarketSeries::Bid => quote().bid().into(),
+        MarketSeries::Ask => quote().ask().into(),
+        MarketSeries::Mid => quote().middle().into(),
+        MarketSeries::Spread => quote().ask().zip(quote().bid()).map(|(ask, bid)| ask - bid).into(),
+        MarketSeries::HighOfDay => instrument.range_before(market.tick).map(|(high, _)| high).into(),
+        MarketSeries::LowOfDay => instrument.range_before(market.tick).map(|(_, low)| low).into(),
+        MarketSeries::Open => instrument.today.as_ref().map(|day| day.bar.open).into(),
+        MarketSeries::Volume => instrument.today.as_ref().map(|day| day.bar.volume).into(),
+        MarketSeries::PriorClose => instrument.prior.map(|day| day.close).into(),
+        MarketSeries::PriorHigh => instrument.prior.map(|day| day.high).into(),
+        MarketSeries::PriorLow => instrument.prior.map(|day| day.low).into(),
+        MarketSeries::Gap => instrument.gap(),
+        MarketSeries::Vwap => instrument.vwap(),
+    }
+}
