@@ -2,6 +2,7 @@
 
 use super::evaluation::{Block, Evaluation};
 use super::machine::Context;
+use super::op::Register;
 use super::registers::Registers;
 use crate::series::Value;
 
@@ -79,12 +80,18 @@ impl Agenda {
 }
 
 #[inline(always)]
-fn run(block: &Block, registers: &mut Registers, triggers: &mut [Value], context: &impl Context) -> bool {
+fn run(block: &Block, registers: &mut Registers, evaluated: &mut [Value], context: &impl Context) -> bool {
     registers.run(&block.code, context);
-    let (values, mut has_changed) = (&registers.values[..triggers.len()], false);
-    for trigger in &block.triggers {
+    note_triggers(&block.triggers, registers, evaluated)
+}
+
+/// Gives whether any has changed.
+#[inline(always)]
+pub fn note_triggers(triggers: &[Register], registers: &Registers, evaluated: &mut [Value]) -> bool {
+    let (values, mut has_changed) = (&registers.values[..evaluated.len()], false);
+    for trigger in triggers {
         let value = values[trigger.index()];
-        has_changed |= std::mem::replace(&mut triggers[trigger.index()], value) != value;
+        has_changed |= std::mem::replace(&mut evaluated[trigger.index()], value) != value;
     }
     has_changed
 }

@@ -61,6 +61,11 @@ impl Evaluation {
         evaluation
     }
 
+    /// In an order in which they can run.
+    pub fn blocks(&self) -> impl Iterator<Item = &Block> {
+        self.of_symbols.values().flat_map(|blocks| [&blocks.after_bars, &blocks.after_prints]).chain([&self.always])
+    }
+
     fn block(&mut self, (cause, runs): (Cause, u32)) -> &mut Block {
         let block = match cause {
             Cause::Bars(symbol) => &mut self.of_symbols.entry(symbol).or_default().after_bars,

@@ -1,19 +1,22 @@
 //! The VM: feeds the market to a program's series, and runs each piece of code when it is due.
 
+use std::ops::Range;
 use std::sync::Arc;
 
-use super::agenda::Agenda;
+use super::agenda::{Agenda, note_triggers};
+use super::columns::Columns;
 use super::op::{Fact, Op, Register};
 use super::program::{FeedKind, Program, Routine};
 use super::registers::{FeedState, Memory, Registers};
 use crate::market::{Duration, SymbolId, Timeframe, Timestamp};
-use crate::series::{Market, Print, Value};
+use crate::series::{Market, Print, Stretch, Value};
 
 /// What code reads from outside its registers.
 pub trait Context {
     fn market(&self) -> &Market;
     fn now(&self) -> Timestamp;
-    fn fact(&self, fact: Fact) -> Value;
+    /// One that the clock alone decides may be asked for a later time.
+    fn fact(&self, fact: Fact, now: Timestamp) -> Value;
 }
 
 #[derive(Clone, Debug)]
@@ -21,6 +24,10 @@ pub struct Machine {
     pub program: Arc<Program>,
     registers: Registers,
     agenda: Agenda,
+    /// Empty if the program must run one tick at a time.
+    columns: Option<Box<Columns>>,
+    /// The rows of the columns whose ticks have yet to be evaluated.
+    ahead: Range<usize>,
     /// By symbol, as far as the last that the program reads.
     readers: Vec<Readers>,
     /// By feed.
@@ -71,6 +78,8 @@ impl Machine {
         }
         Self {
             agenda: Agenda::new(&program.on_evaluation, &registers),
+            columns: Columns::new(&program).map(Box::new),
+            ahead: 0..0,
             program,
             registers,
             readers,
@@ -105,8 +114,7 @@ impl Machine {
                 *state = old.registers.feeds[same].clone();
             }
         }
-        let end = |feed: &FeedState| if let FeedState::Bars(bars) = feed { bars.end } else { Timestamp::NEVER };
-        self.next_bar_end = registers.feeds.iter().map(end).min().unwrap_or(Timestamp::NEVER);
+        self.next_bar_end = registers.next_bar_end();
         if !program.on_minute.is_empty() {
             self.next_sample = self.next_sample.min(old.next_sample);
         }
@@ -125,7 +133,7 @@ impl Machine {
                 FeedState::Velocity(velocity) => velocity.open_session(),
             }
         }
-        for ((op, memory), value) in self.program.ops.iter().zip(memories).zip(values) {
+        for (register, ((op, memory), value)) in self.program.ops.iter().zip(memories).zip(values).enumerate() {
             match (*op, memory) {
                 (_, Memory::Time(time)) => *time = None,
                 (Op::Percentile(_, percent), Memory::Samples(samples)) => {
@@ -137,6 +145,7 @@ impl Machine {
                     let instant = market.calendar.instant(hours, clock.time, clock.zone.as_ref());
                     let open = Duration::seconds(market.calendar.regular_hours().0.seconds.into());
                     *value = (instant + open - hours.open).into();
+                    self.columns.iter_mut().for_each(|columns| columns.set(register, *value));
                 }
                 _ => {}
             }
@@ -170,7 +179,7 @@ impl Machine {
                     self.followers[place as usize].call(&mut self.due, &mut self.agenda);
                 }
                 FeedState::Bars(bars) => {
-                    bars.add(print, now, context.market());
+                    bars.add(print, now, context.market().tick, context.market());
                     self.next_bar_end = self.next_bar_end.min(bars.end);
                 }
                 FeedState::OpeningRange(range) => range.add(print, now),
@@ -243,6 +252,9 @@ impl Machine {
     /// Gives whether any trigger has changed.
     #[inline(always)]
     pub fn evaluate(&mut self, context: &impl Context) -> bool {
+        if self.is_ahead() {
+            return self.evaluate_from_columns();
+        }
         if context.now() >= self.next_stir {
             self.stir_all(context.now());
         }
@@ -252,9 +264,13 @@ impl Machine {
     #[inline(never)]
     fn stir_all(&mut self, now: Timestamp) {
         self.agenda.stir_all();
+        self.next_stir = self.next_end_of_range(now);
+    }
+
+    pub fn next_end_of_range(&self, now: Timestamp) -> Timestamp {
         let ends = (self.registers.feeds.iter())
             .filter_map(|feed| if let FeedState::OpeningRange(range) = feed { Some(range.end) } else { None });
-        self.next_stir = ends.filter(|end| *end > now).min().unwrap_or(Timestamp::NEVER);
+        ends.filter(|end| *end > now).min().unwrap_or(Timestamp::NEVER)
     }
 
     pub fn is_true(&self, trigger: Register) -> bool {
@@ -281,6 +297,49 @@ impl Machine {
     pub fn read(&mut self, routine: &Routine, context: &impl Context) -> Value {
         self.registers.run(&routine.code, context);
         self.value(routine.result)
+    }
+}
+
+/// A stretch's series, worked out together and then shown a tick at a time.
+impl Machine {
+    /// Gives whether the program allows it. No opening range may end within the stretch.
+    pub fn read_ahead(&mut self, stretch: Stretch, context: &impl Context) -> bool {
+        let is_of_it = |symbol| stretch.events().first().is_some_and(|first| first.symbol == symbol);
+        let Some(columns) = self.columns.as_mut().filter(|columns| columns.symbol.is_none_or(is_of_it)) else {
+            return false;
+        };
+        columns.fill(stretch, &mut self.registers, &self.agenda.triggers, context);
+        (self.ahead, self.next_bar_end) = (0..stretch.len(), self.registers.next_bar_end());
+        self.agenda.stir_all();
+        true
+    }
+
+    #[inline(always)]
+    pub fn is_ahead(&self) -> bool {
+        !self.ahead.is_empty()
+    }
+
+    /// How many of the next ticks change no trigger.
+    pub fn unchanged_ticks(&self) -> usize {
+        self.columns.as_ref().map_or(0, |columns| columns.unchanged_from(self.ahead.start))
+    }
+
+    /// Passes so many of those, the last being the tick of that number.
+    pub fn pass_ticks(&mut self, count: usize, tick: u64) {
+        self.ahead.start += count - 1;
+        self.show_bars(tick);
+        self.evaluate_from_columns();
+    }
+
+    /// Stands for `print` and `complete_bars` at the next tick, which has that number.
+    pub fn show_bars(&mut self, tick: u64) {
+        self.columns.iter().for_each(|columns| columns.show_bars(self.ahead.start, tick, &mut self.registers));
+    }
+
+    fn evaluate_from_columns(&mut self) -> bool {
+        let Some((columns, row)) = self.columns.as_ref().zip(self.ahead.next()) else { return false };
+        columns.show_evaluation(row, &mut self.registers);
+        note_triggers(&columns.triggers, &self.registers, &mut self.agenda.triggers)
     }
 }
 

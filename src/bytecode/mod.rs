@@ -2,6 +2,7 @@
 
 mod agenda;
 mod builder;
+mod columns;
 mod conditions;
 mod disassemble;
 mod evaluation;

@@ -108,8 +108,8 @@ impl Op {
     pub(super) fn pure(&self, read: impl Fn(Register) -> Value) -> Option<Value> {
         Some(match *self {
             Op::Const(value) => value,
-            Op::Add(a, b) => Value(read(a).0 + read(b).0),
-            Op::Subtract(a, b) => Value(read(a).0 - read(b).0),
+            Op::Add(a, b) => read(a).plus(read(b)),
+            Op::Subtract(a, b) => read(a).minus(read(b)),
             Op::Multiply(a, b) => read(a).times(read(b)),
             Op::Divide(a, b) => read(a).over(read(b)),
             Op::Min(a, b) => read(a).min(read(b)),

@@ -4,8 +4,8 @@ use super::machine::Context;
 use super::op::{Instruction, Op, Register};
 use super::program::{FeedKind, Program};
 use crate::check::typed::{BarField, MarketSeries};
-use crate::market::{SymbolId, Timestamp};
-use crate::series::{BarBuilder, Indicator, Market, OpeningRange, Samples, Value, Velocity};
+use crate::market::{Quote, Timestamp};
+use crate::series::{BarBuilder, Indicator, Instrument, OpeningRange, Print, Samples, Value, Velocity};
 
 #[derive(Clone, Debug)]
 pub struct Registers {
@@ -56,6 +56,11 @@ impl Registers {
         Self { values, memories: memories.collect(), feeds: feeds.collect() }
     }
 
+    pub fn next_bar_end(&self) -> Timestamp {
+        let end = |feed: &FeedState| if let FeedState::Bars(bars) = feed { bars.end } else { Timestamp::NEVER };
+        self.feeds.iter().map(end).min().unwrap_or(Timestamp::NEVER)
+    }
+
     /// The operations of most ticks are here, and the rest out of line, so that this loop stays small.
     #[inline(always)]
     pub fn run(&mut self, code: &[Instruction], context: &impl Context) {
@@ -78,7 +83,7 @@ impl Registers {
 }
 
 #[inline(always)]
-fn cross(Value(a): Value, Value(b): Value, was_not_above: &mut Value) -> Value {
+pub fn cross(Value(a): Value, Value(b): Value, was_not_above: &mut Value) -> Value {
     if a > b {
         std::mem::replace(was_not_above, Value::FALSE)
     } else if a <= b {
@@ -103,17 +108,11 @@ fn step(
         return value;
     }
     match (*op, memory) {
-        (Op::Market(symbol, series), _) => market_series(context.market(), symbol, series, context.now()),
-        (Op::Fact(fact), _) => context.fact(fact),
-        (Op::Held(condition, length), Memory::Time(since)) => {
-            *since = read(condition).is_true().then(|| since.unwrap_or(context.now()));
-            since.map_or(read(condition), |since| (context.now() - since >= length).into())
+        (Op::Market(symbol, series), _) => {
+            let market = context.market();
+            instrument_series(&market[symbol], series, market.tick, || market.live_quote(symbol, context.now()))
         }
-        (Op::Within(condition, length), Memory::Time(last)) => {
-            *last = read(condition).is_true().then(|| context.now()).or(*last);
-            read(condition).or(last.is_some_and(|last| context.now() - last <= length).into())
-        }
-        (Op::LastWhen(condition, value), _) => read(if read(condition).is_true() { value } else { target }),
+        (Op::Fact(fact), _) => context.fact(fact, context.now()),
         (Op::Percentile(sample, percent), Memory::Samples(samples)) => {
             samples.add(read(sample), context.market().session);
             samples.percentile(percent)
@@ -121,24 +120,51 @@ fn step(
         (Op::HoldsTick(feed) | Op::OpeningHigh(feed) | Op::OpeningLow(feed) | Op::Velocity(feed), _) => {
             feeds[feed as usize].read(op, context)
         }
-        _ => read(target),
+        (_, memory) => remember(op, memory, read(target), context.now(), read),
+    }
+}
+
+/// Moves `held`, `within` or `last_when` on from the value that it had `before`.
+#[inline(always)]
+pub fn remember(
+    op: &Op,
+    memory: &mut Memory,
+    before: Value,
+    now: Timestamp,
+    read: impl Fn(Register) -> Value,
+) -> Value {
+    match (*op, memory) {
+        (Op::Held(condition, length), Memory::Time(since)) => {
+            *since = read(condition).is_true().then(|| since.unwrap_or(now));
+            since.map_or(read(condition), |since| (now - since >= length).into())
+        }
+        (Op::Within(condition, length), Memory::Time(last)) => {
+            *last = read(condition).is_true().then_some(now).or(*last);
+            read(condition).or(last.is_some_and(|last| now - last <= length).into())
+        }
+        (Op::LastWhen(condition, value), _) if read(condition).is_true() => read(value),
+        _ => before,
+    }
+}
+
+#[inline(always)]
+pub fn bar_field(bar: &Print, field: BarField) -> Value {
+    match field {
+        BarField::Close => bar.close.into(),
+        BarField::Open => bar.open.into(),
+        BarField::High => bar.high.into(),
+        BarField::Low => bar.low.into(),
+        BarField::Volume => bar.volume.into(),
     }
 }
 
 impl FeedState {
     #[inline(always)]
     fn field(&self, field: BarField) -> Value {
-        let Self::Bars(BarBuilder { completed, .. }) = self else { return Value::UNKNOWN };
-        match field {
-            BarField::Close => completed.close.into(),
-            BarField::Open => completed.open.into(),
-            BarField::High => completed.high.into(),
-            BarField::Low => completed.low.into(),
-            BarField::Volume => completed.volume.into(),
-        }
+        if let Self::Bars(bars) = self { bar_field(&bars.completed, field) } else { Value::UNKNOWN }
     }
 
-    fn read(&mut self, op: &Op, context: &impl Context) -> Value {
+    pub fn read(&mut self, op: &Op, context: &impl Context) -> Value {
         match (self, op) {
             (Self::Bars(bars), _) => (bars.completed_tick == context.market().tick).into(),
             (Self::OpeningRange(range), Op::OpeningHigh(_)) => range.at(context.now()).map(|range| range.high).into(),
@@ -148,8 +174,8 @@ impl FeedState {
     }
 }
 
-fn market_series(market: &Market, symbol: SymbolId, series: MarketSeries, now: Timestamp) -> Value {
-    let (instrument, quote) = (&market[symbol], || market.live_quote(symbol, now));
+#[inline(always)]
+pub fn instrument_series(instrument: &Instrument, series: MarketSeries, tick: u64, quote: impl Fn() -> Quote) -> Value {
     match series {
         MarketSeries::Spot => instrument.spot.into(),
         MarketSeries::Last => instrument.last.into(),
@@ -157,8 +183,8 @@ fn market_series(market: &Market, symbol: SymbolId, series: MarketSeries, now: T
         MarketSeries::Ask => quote().ask().into(),
         MarketSeries::Mid => quote().middle().into(),
         MarketSeries::Spread => quote().ask().zip(quote().bid()).map(|(ask, bid)| ask - bid).into(),
-        MarketSeries::HighOfDay => instrument.range_before(market.tick).map(|(high, _)| high).into(),
-        MarketSeries::LowOfDay => instrument.range_before(market.tick).map(|(_, low)| low).into(),
+        MarketSeries::HighOfDay => instrument.range_before(tick).map(|(high, _)| high).into(),
+        MarketSeries::LowOfDay => instrument.range_before(tick).map(|(_, low)| low).into(),
         MarketSeries::Open => instrument.today.as_ref().map(|day| day.bar.open).into(),
         MarketSeries::Volume => instrument.today.as_ref().map(|day| day.bar.volume).into(),
         MarketSeries::PriorClose => instrument.prior.map(|day| day.close).into(),

@@ -12,7 +12,7 @@ use crate::check::typed::Checked;
 use crate::market::{
     Bar, Batch, Calendar, Date, Duration, Event, EventKind, Receipt, SessionHours, Symbol, SymbolId, Timestamp,
 };
-use crate::series::{Market, Value};
+use crate::series::{Market, Stretch, Value};
 use crate::session::{Blotter, Fill, Mode, SessionCarry, SessionCore, Settings, Why};
 
 /// The days to trade, inclusive. Earlier events only warm the series.
@@ -207,14 +207,25 @@ impl Instance {
         if self.mode == Mode::Observe {
             return Ok(0);
         }
-        for (place, [event, next]) in events.array_windows().enumerate() {
-            if event.time == next.time || !is_ordinary(event, &hours, &self.tested) {
-                return Ok(place);
+        let mut ran = 0;
+        while let [event, next, ..] = &events[ran..]
+            && event.time != next.time
+            && is_ordinary(event, &hours, &self.tested)
+        {
+            let stretch = Stretch::first_of(&events[ran..], core.horizon());
+            let (is_read, end) = (core.read_ahead(stretch), ran + stretch.len().max(1));
+            while ran < end {
+                if is_read {
+                    ran += core.pass_lull(stretch.split_at(stretch.len() - (end - ran)).1);
+                }
+                if let Some(event) = events[..end].get(ran) {
+                    attend::tick(core, &mut None, event.time, std::slice::from_ref(event), 1)
+                        .map_err(|error| RunError::at(event.time, error))?;
+                    ran += 1;
+                }
             }
-            attend::tick(core, &mut None, event.time, std::slice::from_ref(event), 1)
-                .map_err(|error| RunError::at(event.time, error))?;
         }
-        Ok(events.len() - 1)
+        Ok(ran)
     }
 
     /// Settles the last Session. The Bus's last lines can be taken afterwards.

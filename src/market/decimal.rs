@@ -149,13 +149,18 @@ impl Price {
         -(-self).round_down(step)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn times(self, quantity: Quantity) -> Result<Money, Overflow> {
         // Equity is marked at every tick, and this way needs no division of 128 bits.
-        if let Ok(quantity) = i64::try_from(quantity.0)
-            && quantity % BILLION == 0
-        {
-            return Money::from_billionths(self.billionths() * i128::from(quantity / BILLION));
+        if let Ok(quantity) = i64::try_from(quantity.0) {
+            let (whole, fraction) = (quantity / BILLION, quantity % BILLION);
+            let mut product = self.billionths() * i128::from(whole);
+            if fraction != 0 {
+                let least = self.0 % BILLION * fraction;
+                let rounded = (least + least.signum() * (BILLION / 2)) / BILLION;
+                product += i128::from(self.0 / BILLION * fraction + rounded);
+            }
+            return Money::from_billionths(product);
         }
         Money::from_billionths(mul_div(self.billionths(), quantity.0, BILLION.into())?)
     }

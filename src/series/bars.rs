@@ -1,6 +1,7 @@
 //! Bars of one symbol and timeframe, aligned to the session's open.
 
-use crate::market::{Bar, Duration, Price, Quantity, SessionHours, Timeframe, Timestamp};
+use super::{Market, Stretch};
+use crate::market::{Bar, Duration, EventKind, Price, Quantity, SessionHours, Timeframe, Timestamp};
 
 /// An update of `spot`: a tape's bar, or one price.
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,11 +21,13 @@ impl Print {
         Self { open: price, high: price, low: price, close: price, volume, is_bar: false, is_daily: false }
     }
 
+    #[inline(always)]
     pub fn extend(&mut self, later: &Self) {
         self.high = self.high.max(later.high);
         self.low = self.low.min(later.low);
         self.close = later.close;
-        self.volume = Quantity(self.volume.0.saturating_add(later.volume.0));
+        // It takes 10^11 of the largest sizes to wrap.
+        self.volume = Quantity(self.volume.0.wrapping_add(later.volume.0));
     }
 }
 
@@ -90,9 +93,9 @@ impl BarBuilder {
         }
     }
 
-    #[inline]
-    pub fn add(&mut self, print: &Print, time: Timestamp, market: &super::Market) {
-        self.last_tick = market.tick;
+    #[inline(always)]
+    pub fn add(&mut self, print: &Print, time: Timestamp, tick: u64, market: &Market) {
+        self.last_tick = tick;
         match (&mut self.forming, self.timeframe) {
             (Some(forming), _) => return forming.extend(print),
             // A tape's bar that follows straight on from the last one needs no division.
@@ -104,6 +107,43 @@ impl BarBuilder {
             (None, _) => self.end = bar_end(self.timeframe, &market.hours, market.session, time, print.is_bar),
         }
         (self.forming, self.last_end) = (Some(*print), self.end);
+    }
+
+    /// Takes in a stretch if each of its events is a whole bar, and gives whether it is so.
+    pub fn take_one_each(&mut self, stretch: Stretch, market: &Market) -> bool {
+        let (events, mut end) = (stretch.events(), market.hours.open.0);
+        let is_whole = match (self.timeframe, events.first().map(|first| &first.kind)) {
+            (Timeframe::Tick, _) => true,
+            (Timeframe::Intraday(Duration(length)), Some(EventKind::Bar(_))) if self.forming.is_none() => {
+                let mut steps = events.iter().map(|event| event.time.0 - std::mem::replace(&mut end, event.time.0));
+                steps.all(|step| step == length || step % length == 0)
+            }
+            _ => false,
+        };
+        if is_whole {
+            (self.last_end, self.completed_tick) = (Timestamp(end), 0);
+        }
+        is_whole
+    }
+
+    /// Takes in a stretch, and lists each bar that completes with the place of the tick at which it does, and
+    /// whether it holds that tick's event.
+    pub fn take_all(&mut self, stretch: Stretch, market: &Market, bars: &mut Vec<(usize, Print, bool)>) {
+        stretch.each_print(
+            #[inline(always)]
+            |place, event, print| {
+                if self.end.0 <= event.time.0 - i64::from(print.is_bar) {
+                    self.complete();
+                    bars.push((place, self.completed, false));
+                }
+                self.add(&print, event.time, market.tick + 1 + place as u64, market);
+                if self.end <= event.time {
+                    self.complete();
+                    bars.push((place, self.completed, true));
+                }
+            },
+        );
+        self.completed_tick = 0;
     }
 
     /// Makes a bar of one update of `spot`.

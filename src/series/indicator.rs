@@ -60,11 +60,26 @@ impl Indicator {
     pub fn push(&mut self, Value(sample): Value) -> Value {
         match &mut self.state {
             State::Smoothed { weight, value } if sample.abs() <= ExactSum::LARGEST_TERM => {
-                *value += (sample - *value) * *weight;
+                *value = smoothed(*value, *weight, sample);
                 Value(*value)
             }
             State::WholeMean(mean) if mean.takes(sample) => Value(mean.push(sample)),
             _ => self.push_to_another(sample),
+        }
+    }
+
+    /// The same for as many samples as there are `results`.
+    pub fn push_all(&mut self, samples: &[Value], results: &mut [Value]) {
+        let mut done = 0;
+        while done < results.len() {
+            results[done] = self.push(samples[done]);
+            done += 1;
+            let (samples, results) = (&samples[done..], &mut results[done..]);
+            done += match &mut self.state {
+                State::Smoothed { weight, value } => smooth_all(value, *weight, samples, results),
+                State::WholeMean(mean) => mean.push_all(samples, results),
+                _ => 0,
+            };
         }
     }
 
@@ -130,6 +145,24 @@ impl Indicator {
     }
 }
 
+#[inline(always)]
+fn smoothed(value: f64, weight: f64, sample: f64) -> f64 {
+    value + (sample - value) * weight
+}
+
+/// Stops before a sample that is unknown, and gives how many it took.
+fn smooth_all(value: &mut f64, weight: f64, samples: &[Value], results: &mut [Value]) -> usize {
+    let (mut latest, mut count) = (*value, 0);
+    for (result, sample) in
+        results.iter_mut().zip(samples).take_while(|(_, sample)| sample.0.abs() <= ExactSum::LARGEST_TERM)
+    {
+        latest = smoothed(latest, weight, sample.0);
+        (*result, count) = (Value(latest), count + 1);
+    }
+    *value = latest;
+    count
+}
+
 /// Adds a sample to a window of `length`, and gives the one that falls out.
 fn slide(window: &mut VecDeque<f64>, length: usize, sample: f64) -> Option<f64> {
     window.push_back(sample);
@@ -191,6 +224,20 @@ impl WholeMean {
         self.sum += sample - std::mem::replace(&mut self.window[self.oldest], sample);
         self.oldest = if self.oldest + 1 == self.window.len() { 0 } else { self.oldest + 1 };
         self.sum / self.length
+    }
+
+    /// Stops before a sample that it does not take, and gives how many it took.
+    fn push_all(&mut self, samples: &[Value], results: &mut [Value]) -> usize {
+        // A copy that no result can overlap stays in the processor's registers.
+        let (mut mean, mut count) = (Self { window: std::mem::take(&mut self.window), ..*self }, 0);
+        for (result, sample) in results.iter_mut().zip(samples) {
+            if !mean.takes(sample.0) {
+                break;
+            }
+            (*result, count) = (Value(mean.push(sample.0)), count + 1);
+        }
+        *self = mean;
+        count
     }
 }
 

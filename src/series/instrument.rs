@@ -1,8 +1,8 @@
 //! The latest prices of one symbol, and its session so far.
 
 use super::option_quotes::OptionQuotes;
-use super::{Print, Value};
-use crate::market::{Price, Quote, Timestamp};
+use super::{Print, Stretch, Value};
+use crate::market::{Event, EventKind, Price, Quantity, Quote, Timestamp};
 
 #[derive(Clone, Debug, Default)]
 pub struct Instrument {
@@ -22,7 +22,7 @@ pub struct Instrument {
     pub(super) is_active: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug)]
 pub struct Day {
     pub bar: Print,
     latest_tick: u64,
@@ -33,21 +33,49 @@ pub struct Day {
 }
 
 impl Instrument {
+    /// Takes in an event of shares or coins, and gives the update of `spot` if it makes one.
     #[inline(always)]
-    pub(super) fn print(&mut self, print: &Print, time: Timestamp, tick: u64) {
-        (self.spot, self.spot_time) = (Some(print.close), time);
-        let day = match &mut self.today {
+    pub fn apply(&mut self, event: &Event, tick: u64) -> Option<Print> {
+        let print = match &event.kind {
+            EventKind::Bar(bar) => Print::from(bar),
+            EventKind::Trade(trade) => Print::at(trade.price, trade.size),
+            EventKind::Quote(quote) => {
+                (self.quote, self.quote_time, self.quote_tick) = (*quote, event.time, tick);
+                Print::at(quote.middle().filter(|_| self.last.is_none())?, Quantity::ZERO)
+            }
+            EventKind::Regime(_) | EventKind::Clock => return None,
+        };
+        (self.spot, self.spot_time) = (Some(print.close), event.time);
+        if !matches!(event.kind, EventKind::Quote(_)) {
+            self.last = Some(print.close);
+        }
+        match &mut self.today {
             Some(day) => {
                 if day.latest_tick != tick {
                     (day.earlier, day.latest_tick) = (Some((day.bar.high, day.bar.low)), tick);
                 }
-                day.bar.extend(print);
-                day
+                day.bar.extend(&print);
+                day.weigh(&print);
             }
-            today => today.insert(Day { bar: *print, latest_tick: tick, earlier: None, weighted_moves: 0.0 }),
-        };
-        let moves = (print.high.0 + print.low.0 + print.close.0 - 3 * day.bar.open.0) as f64;
-        day.weighted_moves += moves * Value::from(print.volume).0;
+            today => {
+                today.insert(Day { bar: print, latest_tick: tick, earlier: None, weighted_moves: 0.0 }).weigh(&print)
+            }
+        }
+        Some(print)
+    }
+
+    /// All that ticks leave behind once another has followed them.
+    pub(super) fn extend_day(&mut self, stretch: Stretch) {
+        let Some(today) = &mut self.today else { return };
+        let mut day = *today;
+        stretch.each_print(
+            #[inline(always)]
+            |_, _, print| {
+                day.bar.extend(&print);
+                day.weigh(&print);
+            },
+        );
+        (today.bar, today.weighted_moves) = (day.bar, day.weighted_moves);
     }
 
     pub(super) fn end_day(&mut self) {
@@ -73,6 +101,16 @@ impl Instrument {
         match (&self.today, &self.prior) {
             (Some(day), Some(prior)) => Value::from(day.bar.open - prior.close).over(prior.close.into()),
             _ => Value::UNKNOWN,
+        }
+    }
+}
+
+impl Day {
+    #[inline(always)]
+    fn weigh(&mut self, print: &Print) {
+        if print.volume != Quantity::ZERO {
+            let moves = (print.high.0 + print.low.0 + print.close.0 - 3 * self.bar.open.0) as f64;
+            self.weighted_moves += moves * Value::from(print.volume).0;
         }
     }
 }

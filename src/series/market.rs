@@ -3,10 +3,10 @@
 use std::ops::Index;
 
 use super::option_quotes::OptionQuotes;
-use super::{Instrument, Print};
+use super::{Instrument, Print, Stretch};
 use crate::market::{
-    Calendar, Contract, Date, Duration, Event, EventKind, Price, Quantity, Quote, SessionHours, Symbol, SymbolId,
-    SymbolTable, Timestamp,
+    Calendar, Contract, Date, Duration, Event, EventKind, Price, Quote, SessionHours, Symbol, SymbolId, SymbolTable,
+    Timestamp,
 };
 
 #[derive(Clone, Debug)]
@@ -102,24 +102,20 @@ impl Market {
         if !std::mem::replace(&mut instrument.is_active, true) {
             self.active.push(event.symbol);
         }
-        if let EventKind::Quote(quote) = &event.kind {
-            (instrument.quote, instrument.quote_time, instrument.quote_tick) = (*quote, event.time, self.tick);
-        }
         if instrument.option.is_some() {
             self.apply_to_option(event);
             return None;
         }
-        let print = match &event.kind {
-            EventKind::Bar(bar) => Print::from(bar),
-            EventKind::Trade(trade) => Print::at(trade.price, trade.size),
-            EventKind::Quote(quote) if instrument.last.is_none() => Print::at(quote.middle()?, Quantity::ZERO),
-            _ => return None,
-        };
-        instrument.print(&print, event.time, self.tick);
-        if !matches!(event.kind, EventKind::Quote(_)) {
-            instrument.last = Some(print.close);
-        }
-        Some(print)
+        instrument.apply(event, self.tick)
+    }
+
+    /// Takes in the next ticks, of a symbol that has printed this session.
+    pub fn apply_stretch(&mut self, stretch: Stretch) {
+        let Some(last) = stretch.events().last() else { return };
+        self.tick += stretch.len() as u64;
+        let instrument = &mut self.instruments[last.symbol.index()];
+        instrument.extend_day(stretch.split_at(stretch.len() - 1).0);
+        instrument.apply(last, self.tick);
     }
 
     #[inline(never)]
@@ -128,6 +124,7 @@ impl Market {
         let instrument = &mut self.instruments[event.symbol.index()];
         match (&event.kind, &mut instrument.option) {
             (EventKind::Quote(quote), Some(option)) => {
+                (instrument.quote, instrument.quote_time, instrument.quote_tick) = (*quote, event.time, self.tick);
                 if let Some(middle) = quote.middle() {
                     option.add(event.time, middle, spot);
                 }
@@ -144,7 +141,10 @@ impl Market {
 
     /// The symbol's quote, or an empty one if it has gone stale.
     pub fn live_quote(&self, id: SymbolId, now: Timestamp) -> Quote {
-        let instrument = &self[id];
+        self.live_quote_of(&self[id], now)
+    }
+
+    pub fn live_quote_of(&self, instrument: &Instrument, now: Timestamp) -> Quote {
         if now - instrument.quote_time <= self.stale_after { instrument.quote } else { Quote::default() }
     }
 

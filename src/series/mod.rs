@@ -9,6 +9,7 @@ mod market;
 mod option_quotes;
 mod recent;
 mod session_series;
+mod stretch;
 mod value;
 
 pub use bars::{BarBuilder, Print, bar_end};
@@ -19,4 +20,5 @@ pub use market::Market;
 pub use option_quotes::OptionQuotes;
 pub use recent::Ring;
 pub use session_series::{OpeningRange, Samples, Velocity};
+pub use stretch::Stretch;
 pub use value::Value;

@@ -68,6 +68,14 @@ impl Value {
         self.billionths(Quantity::LIMIT).map(Quantity)
     }
 
+    pub fn plus(self, other: Self) -> Self {
+        Self(self.0 + other.0)
+    }
+
+    pub fn minus(self, other: Self) -> Self {
+        Self(self.0 - other.0)
+    }
+
     pub fn times(self, other: Self) -> Self {
         Self(self.0 * other.0 / ONE).snapped()
     }
@@ -108,6 +116,12 @@ impl Value {
 
     fn compared(self, other: Self, holds: bool) -> Self {
         if self.is_known() && other.is_known() { holds.into() } else { Self::UNKNOWN }
+    }
+
+    /// The high bits of true, false and unknown tell them apart.
+    #[inline(always)]
+    pub fn truth_differs(self, other: Self) -> bool {
+        (self.0.to_bits() >> 32) as u32 != (other.0.to_bits() >> 32) as u32
     }
 
     pub fn not(self) -> Self {

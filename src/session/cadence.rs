@@ -26,6 +26,10 @@ impl Cadence {
         is_due
     }
 
+    pub fn is_every_tick(&self) -> bool {
+        self.interval.is_none()
+    }
+
     pub fn set_interval(&mut self, interval: Option<Timeframe>) {
         if interval != self.interval {
             *self = Self::new(interval, false);

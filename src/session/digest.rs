@@ -1,61 +1,114 @@
 //! The SHA-256 of a Session's market events, in a form that no file format or order of files changes.
 //!
-//! Hashing is the largest cost of a tick, so an event is packed first: a byte for its kind, four for
-//! the length of each field, then each field's change since the event before, without leading zeros.
+//! Hashing would be the largest cost of a tick, so an event is packed first: three bytes for its kind and the
+//! lengths of its fields, then the bits in which each field differs from the event before, without leading zeros.
+//! A symbol or a length of bars goes in only where it changes.
 
 use sha2::{Digest, Sha256};
 
-use crate::market::{Event, EventKind, Quantity, SymbolId};
-use crate::series::Market;
+use crate::market::{Bar, Event, EventKind, Price, Quantity, Quote, SymbolId, Trade};
+use crate::series::{Market, Stretch};
 
-const FIELDS: usize = 8;
+const FIELDS: usize = 6;
+/// The longest record, with the spare bytes that writing whole words needs.
+const ROOM: usize = 64;
 const CHUNK: usize = 4096;
-/// The longest event, and the spare bytes that writing whole words needs.
-const ROOM: usize = 5 + 8 * FIELDS + 8;
+
+#[derive(Clone, Copy)]
+enum Kind {
+    Bar,
+    DailyBar,
+    Quote,
+    Trade,
+    Regime,
+    Clock,
+    Symbol,
+    BarLength,
+    /// The name of the next symbol to be numbered.
+    Name,
+    /// A quantity too wide for a field, which then holds -1.
+    Wide,
+}
 
 #[derive(Clone)]
 pub struct EventDigest {
     hash: Sha256,
     bytes: Box<[u8; CHUNK + ROOM]>,
-    length: usize,
-    time: i64,
-    previous: [i64; FIELDS],
+    place: Place,
+    symbol: Option<SymbolId>,
+    bar_length: i64,
     /// Each symbol's number in this Session, from 1 in order of first use.
     numbers: Vec<u32>,
     count: u32,
 }
 
+/// What each event changes.
+#[derive(Clone, Copy, Default)]
+struct Place {
+    length: usize,
+    time: i64,
+    previous: [u64; FIELDS],
+}
+
 impl Default for EventDigest {
     fn default() -> Self {
-        let bytes = Box::new([0; CHUNK + ROOM]);
-        Self { hash: Sha256::new(), bytes, length: 0, time: 0, previous: [0; FIELDS], numbers: Vec::new(), count: 0 }
+        let (hash, bytes, place) = (Sha256::new(), Box::new([0; CHUNK + ROOM]), Place::default());
+        Self { hash, bytes, place, symbol: None, bar_length: 0, numbers: Vec::new(), count: 0 }
     }
 }
 
 impl EventDigest {
-    #[inline]
     pub fn add(&mut self, event: &Event, market: &Market) {
-        let symbol = self.number(event.symbol, market);
-        let step = event.time.0.wrapping_sub(std::mem::replace(&mut self.time, event.time.0));
+        if self.symbol != Some(event.symbol) {
+            self.symbol = Some(event.symbol);
+            let number = self.number(event.symbol, market);
+            self.aside(Kind::Symbol, &number.to_le_bytes());
+        }
         match &event.kind {
             EventKind::Bar(bar) => {
-                let (length, volume) = ((event.time - bar.start).0, self.low_word(bar.volume));
-                let fields = [symbol, step, bar.open.0, bar.high.0, bar.low.0, bar.close.0, volume, length];
-                self.pack(if bar.daily { b'D' } else { b'B' }, fields);
+                let length = (event.time - bar.start).0;
+                if std::mem::replace(&mut self.bar_length, length) != length {
+                    self.aside(Kind::BarLength, &length.to_le_bytes());
+                }
+                let volume = self.narrowed(bar.volume);
+                self.pack(if bar.daily { Kind::DailyBar } else { Kind::Bar }, event, of_bar(bar, volume));
             }
             EventKind::Quote(quote) => {
-                let (bid_size, ask_size) = (self.low_word(quote.bid_size), self.low_word(quote.ask_size));
-                self.pack(b'Q', [symbol, step, quote.bid.0, quote.ask.0, bid_size, ask_size]);
+                let sizes = [quote.bid_size, quote.ask_size].map(|size| self.narrowed(size));
+                self.pack(Kind::Quote, event, of_quote(quote, sizes));
             }
             EventKind::Trade(trade) => {
-                let size = self.low_word(trade.size);
-                self.pack(b'T', [symbol, step, trade.price.0, size]);
+                let size = self.narrowed(trade.size);
+                self.pack(Kind::Trade, event, of_trade(trade, size));
             }
             EventKind::Regime(tag) => {
                 let tag = self.number(*tag, market);
-                self.pack(b'R', [symbol, step, tag]);
+                self.pack(Kind::Regime, event, [tag.into()]);
             }
-            EventKind::Clock => self.pack(b'C', [symbol, step]),
+            EventKind::Clock => self.pack(Kind::Clock, event, []),
+        }
+    }
+
+    /// The same as adding each event.
+    pub fn add_stretch(&mut self, stretch: Stretch, market: &Market) {
+        let (mut events, narrow) = (stretch.events(), |size: Quantity| i64::try_from(size.0).ok());
+        while let Some(first) = events.split_off_first() {
+            self.add(first, market);
+            let count = match first.kind {
+                EventKind::Bar(_) => self.pack_while(Kind::Bar, events, |kind| {
+                    let EventKind::Bar(bar) = kind else { return None };
+                    Some(of_bar(bar, narrow(bar.volume)?))
+                }),
+                EventKind::Quote(_) => self.pack_while(Kind::Quote, events, |kind| {
+                    let EventKind::Quote(quote) = kind else { return None };
+                    Some(of_quote(quote, [narrow(quote.bid_size)?, narrow(quote.ask_size)?]))
+                }),
+                _ => self.pack_while(Kind::Trade, events, |kind| {
+                    let EventKind::Trade(trade) = kind else { return None };
+                    Some(of_trade(trade, narrow(trade.size)?))
+                }),
+            };
+            events = &events[count..];
         }
     }
 
@@ -65,55 +118,119 @@ impl EventDigest {
     }
 
     #[inline(always)]
-    fn pack<const N: usize>(&mut self, kind: u8, fields: [i64; N]) {
-        if self.length >= CHUNK {
+    fn pack<const N: usize>(&mut self, kind: Kind, event: &Event, fields: [u64; N]) {
+        if self.place.length >= CHUNK {
             self.flush();
         }
-        let record = &mut self.bytes[self.length..][..ROOM];
-        let (mut lengths, mut end) = (0u32, 5);
-        for (field, previous) in fields.into_iter().zip(&mut self.previous) {
-            let change = field.wrapping_sub(std::mem::replace(previous, field));
-            let zigzag = (change << 1 ^ change >> 63) as u64;
-            let length = (71 - zigzag.leading_zeros()) / 8;
-            record[end..end + 8].copy_from_slice(&zigzag.to_le_bytes());
-            (lengths, end) = (lengths << 4 | length, end + length as usize);
-        }
-        record[0] = kind;
-        record[1..5].copy_from_slice(&lengths.to_le_bytes());
-        self.length += end;
+        self.place.pack(&mut self.bytes, kind, event.time.0, fields);
     }
 
-    /// A symbol's name goes in ahead of its first event.
+    /// Packs events while there is room and they have fields. Gives how many.
+    #[inline(always)]
+    fn pack_while<const N: usize>(
+        &mut self,
+        kind: Kind,
+        events: &[Event],
+        fields_of: impl Fn(&EventKind) -> Option<[u64; N]>,
+    ) -> usize {
+        let (mut place, mut count) = (self.place, 0);
+        while let Some(event) = events.get(count).filter(|_| place.length < CHUNK)
+            && let Some(fields) = fields_of(&event.kind)
+        {
+            place.pack(&mut self.bytes, kind, event.time.0, fields);
+            count += 1;
+        }
+        self.place = place;
+        count
+    }
+
     #[inline]
-    fn number(&mut self, symbol: SymbolId, market: &Market) -> i64 {
+    fn number(&mut self, symbol: SymbolId, market: &Market) -> u32 {
         if self.numbers.get(symbol.index()).is_none_or(|number| *number == 0) {
             self.count += 1;
             self.numbers.resize(self.numbers.len().max(symbol.index() + 1), 0);
             self.numbers[symbol.index()] = self.count;
-            self.aside(b'S', market.name(symbol).as_str().as_bytes());
+            let name = market.name(symbol).as_str();
+            self.aside(Kind::Name, &(name.len() as u32).to_le_bytes());
+            self.flush();
+            self.hash.update(name);
         }
-        self.numbers[symbol.index()].into()
+        self.numbers[symbol.index()]
     }
 
-    /// A quantity too wide for one field goes in whole ahead of its event, and leaves -1 there.
     #[inline]
-    fn low_word(&mut self, Quantity(billionths): Quantity) -> i64 {
+    fn narrowed(&mut self, Quantity(billionths): Quantity) -> i64 {
         i64::try_from(billionths).unwrap_or_else(|_| {
-            self.aside(b'W', &billionths.to_le_bytes());
+            self.aside(Kind::Wide, &billionths.to_le_bytes());
             -1
         })
     }
 
-    #[cold]
-    fn aside(&mut self, kind: u8, bytes: &[u8]) {
-        self.flush();
-        self.hash.update([kind]);
-        self.hash.update((bytes.len() as u32).to_le_bytes());
-        self.hash.update(bytes);
+    #[inline]
+    fn aside<const N: usize>(&mut self, kind: Kind, bytes: &[u8; N]) {
+        if self.place.length >= CHUNK {
+            self.flush();
+        }
+        self.bytes[self.place.length] = kind as u8;
+        self.bytes[self.place.length + 1..][..N].copy_from_slice(bytes);
+        self.place.length += 1 + N;
     }
 
     #[inline(never)]
     fn flush(&mut self) {
-        self.hash.update(&self.bytes[..std::mem::take(&mut self.length)]);
+        self.hash.update(&self.bytes[..std::mem::take(&mut self.place.length)]);
     }
+}
+
+impl Place {
+    /// The time's step is the first field.
+    #[inline(always)]
+    fn pack<const N: usize>(&mut self, bytes: &mut [u8; CHUNK + ROOM], kind: Kind, time: i64, fields: [u64; N]) {
+        let step = time.wrapping_sub(std::mem::replace(&mut self.time, time)) as u64;
+        let (record, mut head, mut end) = (&mut bytes[self.length..][..ROOM], kind as u32, 3);
+        for (place, previous) in self.previous[..=N].iter_mut().enumerate() {
+            let field = if place == 0 { step } else { fields[place - 1] };
+            let change = field ^ std::mem::replace(previous, field);
+            let last_byte = (change | 1).ilog2() / 8;
+            record[end..end + 8].copy_from_slice(&change.to_le_bytes());
+            (head, end) = (head | last_byte << (4 + 3 * place), end + 1 + last_byte as usize);
+        }
+        record[..3].copy_from_slice(&head.to_le_bytes()[..3]);
+        self.length += end;
+    }
+}
+
+#[inline(always)]
+fn of_bar(bar: &Bar, volume: i64) -> [u64; 5] {
+    [of_price(bar.open), of_price(bar.high), of_price(bar.low), of_price(bar.close), of_size(volume)]
+}
+
+#[inline(always)]
+fn of_quote(quote: &Quote, [bid_size, ask_size]: [i64; 2]) -> [u64; 4] {
+    [of_price(quote.bid), of_price(quote.ask), of_size(bid_size), of_size(ask_size)]
+}
+
+#[inline(always)]
+fn of_trade(trade: &Trade, size: i64) -> [u64; 2] {
+    [of_price(trade.price), of_size(size)]
+}
+
+/// Most prices have at most four places.
+#[inline(always)]
+fn of_price(price: Price) -> u64 {
+    without_zeros::<5>(price.0)
+}
+
+/// Most sizes are whole.
+#[inline(always)]
+fn of_size(billionths: i64) -> u64 {
+    without_zeros::<9>(billionths)
+}
+
+/// Divides a multiple of 10^ZEROS by that, and loses nothing of any other number, since multiplying by an odd
+/// number and rotating can both be undone.
+#[inline(always)]
+fn without_zeros<const ZEROS: u32>(number: i64) -> u64 {
+    const INVERSE_OF_FIVE: u64 = 0xcccc_cccc_cccc_cccd;
+    (number as u64).wrapping_mul(const { INVERSE_OF_FIVE.wrapping_pow(ZEROS) }).rotate_right(ZEROS)
 }

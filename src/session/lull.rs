@@ -1,13 +1,15 @@
 //! A lull: ticks at which no order, plan or wake has anything to do, so that they only update the
 //! series. It ends at a deadline, at a price that an order could meet, or when a trigger changes.
 
+use std::ops::ControlFlow::{Break, Continue};
+
 use super::core::SessionCore;
 use super::order::{Limit, Order};
 use super::plan::{EntryState, Plan};
 use super::position::{Position, Target};
 use crate::bytecode::WakeTrigger;
-use crate::market::{BILLION, Event, EventKind, Money, Price, Quote, SymbolId, Timestamp};
-use crate::series::Market;
+use crate::market::{Event, EventKind, Money, Price, Quantity, Quote, SymbolId, Timestamp};
+use crate::series::{Market, Stretch};
 
 #[derive(Default)]
 pub struct Lull {
@@ -16,8 +18,9 @@ pub struct Lull {
     /// By symbol, as far as the last that has had an order or a position.
     guards: Vec<Guard>,
     guarded: Vec<SymbolId>,
-    /// Whether all that is held is whole shares or coins, whose gain needs no rounding.
-    pub is_linear: bool,
+    /// Whether the guards can tell the worth of all that is held. Options, and two parts of one coin, which are
+    /// rounded apart, need the whole book.
+    pub marks_itself: bool,
     pub gain: Gain,
     pub evaluations: u64,
 }
@@ -27,9 +30,9 @@ struct Guard {
     /// No order meets an event whose prices all lie strictly between these.
     low: Price,
     high: Price,
-    /// The whole shares held, and their last mark.
-    shares: i64,
-    mark: Price,
+    /// The shares or coins held, and what they were last worth.
+    held: Quantity,
+    worth: Money,
 }
 
 /// The change in equity since the lull began, in billionths.
@@ -53,21 +56,42 @@ impl Lull {
     /// Marks equity once the market has taken in the tick. Gives whether the lull goes on.
     #[inline(always)]
     pub fn mark(&mut self, events: &[Event], market: &Market) -> bool {
-        let (mut now, gain) = (self.gain.now, &mut self.gain);
+        let mut change = Money::ZERO;
         for event in events {
-            if let Some(guard) = self.guards.get_mut(event.symbol.index()).filter(|guard| guard.shares != 0) {
-                let spot = market[event.symbol].spot.unwrap_or(guard.mark);
-                let change = (spot - std::mem::replace(&mut guard.mark, spot)).0.checked_mul(guard.shares);
-                let Some(sum) = change.and_then(|change| now.checked_add(change)) else { return false };
-                now = sum;
+            if let Some(guard) = self.guards.get_mut(event.symbol.index()).filter(|guard| guard.is_held()) {
+                let Some(Ok(worth)) = market[event.symbol].spot.map(|spot| spot.times(guard.held)) else {
+                    return false;
+                };
+                change += worth - std::mem::replace(&mut guard.worth, worth);
             }
         }
-        if now <= gain.floor || now >= Gain::LIMIT {
-            return false;
+        self.gain.move_to(i128::from(self.gain.now) + change.0)
+    }
+
+    /// Marks and counts the first ticks of a stretch that changes no trigger, as far as the lull lasts. Gives how many.
+    pub fn pass(&mut self, stretch: Stretch) -> usize {
+        let Some(until) = self.until.filter(|_| self.marks_itself) else { return 0 };
+        let (stretch, mut gain) = (stretch.before(until), self.gain);
+        let guard = stretch.events().first().and_then(|first| self.guards.get_mut(first.symbol.index()));
+        let mut count = stretch.len();
+        if let Some(guard) = guard {
+            if (guard.low, guard.high) != (Guard::OPEN.low, Guard::OPEN.high) {
+                count = stretch.events().iter().take_while(|event| guard.lets_pass(event)).count();
+            }
+            if guard.is_held() {
+                let (held, nothing) = (guard.held, guard.worth.0 - i128::from(gain.now));
+                count = stretch.split_at(count).0.prints_until(
+                    #[inline(always)]
+                    |_, _, print| match print.close.times(held) {
+                        Ok(worth) if gain.move_to(worth.0 - nothing) => Continue(()),
+                        _ => Break(()),
+                    },
+                );
+                guard.worth = Money(nothing + i128::from(gain.now));
+            }
         }
-        (gain.now, gain.high, gain.low) = (now, gain.high.max(now), gain.low.min(now));
-        gain.drawdown = gain.drawdown.max(gain.high - now);
-        true
+        (self.gain, self.evaluations) = (gain, self.evaluations + count as u64);
+        count
     }
 
     fn guard(&mut self, symbol: SymbolId) -> &mut Guard {
@@ -90,13 +114,14 @@ impl Lull {
         let Some(position) = &plan.position else { return Some(()) };
         let (low, high) = if plan.has_orders() { band(position, plan)? } else { (Guard::OPEN.low, Guard::OPEN.high) };
         for leg in position.legs.iter() {
-            let whole = i64::try_from(leg.qty.0).ok().filter(|qty| qty % BILLION == 0 && !leg.is_option);
-            let held = whole.zip(market[leg.symbol].spot);
-            self.is_linear &= held.is_some();
+            let worth = market[leg.symbol].spot.and_then(|spot| leg.value_at(spot).ok());
             let guard = self.guard(leg.symbol);
             guard.narrow(low, high, market, leg.symbol);
-            if let Some((qty, spot)) = held {
-                (guard.shares, guard.mark) = (guard.shares + qty / BILLION, spot);
+            let is_whole = |qty: Quantity| qty.round_down(Quantity::whole(1)) == qty;
+            let rounds_alike = !guard.is_held() || is_whole(guard.held) || is_whole(leg.qty);
+            match worth.filter(|_| rounds_alike) {
+                Some(worth) => (guard.held, guard.worth) = (guard.held + leg.qty, guard.worth + worth),
+                None => self.marks_itself = false,
             }
         }
         position.next_ticket.is_none().then_some(())
@@ -141,7 +166,7 @@ fn band(position: &Position, plan: &Plan) -> Option<(Price, Price)> {
 }
 
 impl Guard {
-    const OPEN: Self = Self { low: Price(i64::MIN), high: Price(i64::MAX), shares: 0, mark: Price::ZERO };
+    const OPEN: Self = Self { low: Price(i64::MIN), high: Price(i64::MAX), held: Quantity::ZERO, worth: Money::ZERO };
 
     #[inline(always)]
     fn lets_pass(&self, event: &Event) -> bool {
@@ -151,6 +176,11 @@ impl Guard {
             EventKind::Trade(trade) => self.holds(trade.price, trade.price),
             EventKind::Regime(_) | EventKind::Clock => true,
         }
+    }
+
+    #[inline(always)]
+    fn is_held(&self) -> bool {
+        self.held != Quantity::ZERO
     }
 
     #[inline(always)]
@@ -176,6 +206,17 @@ impl Guard {
 impl Gain {
     /// Any two gains within this can be subtracted.
     const LIMIT: i64 = i64::MAX / 2;
+
+    /// Gives whether the lull goes on, and changes nothing if not.
+    #[inline(always)]
+    fn move_to(&mut self, gain: i128) -> bool {
+        let Some(now) = i64::try_from(gain).ok().filter(|now| self.floor < *now && *now < Self::LIMIT) else {
+            return false;
+        };
+        (self.now, self.high, self.low) = (now, self.high.max(now), self.low.min(now));
+        self.drawdown = self.drawdown.max(self.high - now);
+        true
+    }
 }
 
 impl SessionCore {
@@ -188,7 +229,7 @@ impl SessionCore {
             return;
         }
         lull.guarded.drain(..).for_each(|symbol| lull.guards[symbol.index()] = Guard::OPEN);
-        lull.is_linear = true;
+        lull.marks_itself = true;
         if desk.plans.iter().any(|plan| lull.guard_plan(plan, &desk.market).is_none()) {
             return;
         }
@@ -196,7 +237,7 @@ impl SessionCore {
             lull.guard(symbol).low = Price(i64::MAX);
         }
         let floor = match self.day_loss.filter(|_| !self.is_halted) {
-            Some(_) if !lull.is_linear => return,
+            Some(_) if !lull.marks_itself => return,
             Some(limit) => desk.opening_equity - limit - self.equity.range.close,
             None => Money(i64::MIN.into()),
         };

@@ -35,6 +35,7 @@ mod risk;
 mod selection;
 mod settings;
 mod situation;
+mod stretch;
 mod tick;
 mod triggers;
 mod wakes;

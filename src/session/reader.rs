@@ -51,14 +51,14 @@ impl Context for Reader<'_> {
         self.desk.now
     }
 
-    fn fact(&self, fact: Fact) -> Value {
+    fn fact(&self, fact: Fact, now: Timestamp) -> Value {
         let (desk, hours) = (self.desk, &self.desk.market.hours);
         match fact {
-            Fact::SinceOpen | Fact::SinceArming(None) => (desk.now - hours.open).into(),
-            Fact::UntilClose => (hours.close - desk.now).into(),
-            Fact::TimeLeft => (desk.windows.end_of_trading(hours.close).max(desk.now) - desk.now).into(),
+            Fact::SinceOpen | Fact::SinceArming(None) => (now - hours.open).into(),
+            Fact::UntilClose => (hours.close - now).into(),
+            Fact::TimeLeft => (desk.windows.end_of_trading(hours.close).max(now) - now).into(),
             Fact::Weekday(days) => days.contains(hours.date.weekday()).into(),
-            Fact::SinceArming(Some(plan)) => desk.plans[plan as usize].armed.map(|armed| desk.now - armed).into(),
+            Fact::SinceArming(Some(plan)) => desk.plans[plan as usize].armed.map(|armed| now - armed).into(),
             Fact::BookPnl => desk.equity().ok().map(|equity| equity - desk.opening_equity).into(),
             Fact::Trade(plan, series) => self.trade(desk.plans[plan as usize].position.as_ref(), series),
             Fact::Plan(plan, flag) => {

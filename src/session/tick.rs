@@ -19,7 +19,8 @@ impl SessionCore {
             return Ok(());
         }
         self.events += count as u64;
-        if self.known_digest.is_none() {
+        let is_read = self.machine.is_ahead();
+        if self.known_digest.is_none() && !is_read {
             events.iter().for_each(|event| self.digest.add(event, &self.desk.market));
         }
 
@@ -27,8 +28,12 @@ impl SessionCore {
         if !is_lull {
             self.meet(events)?;
         }
-        self.update_series(events);
-        if is_lull && self.lull.is_linear {
+        if is_read {
+            self.show_series(events);
+        } else {
+            self.update_series(events);
+        }
+        if is_lull && self.lull.marks_itself {
             is_lull = self.lull.mark(events, &self.desk.market);
         } else if is_lull {
             self.equity.mark(&self.desk)?;
@@ -101,6 +106,14 @@ impl SessionCore {
         if self.mode == Mode::Observe {
             self.machine.evaluate(&self.desk.reader());
         }
+    }
+
+    #[inline(never)]
+    fn show_series(&mut self, events: &[Event]) {
+        for event in events {
+            self.desk.market.apply(event);
+        }
+        self.machine.show_bars(self.desk.market.tick);
     }
 
     /// A tape's bar belongs to the time before its tick, and a quote or trade to the time after.

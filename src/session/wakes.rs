@@ -129,7 +129,12 @@ impl SessionCore {
     /// The briefing that is due before `time`, if there is one.
     #[inline]
     pub fn briefing_before(&mut self, time: Timestamp) -> Option<Woken> {
-        if self.wakes.next_opening - BRIEFING_LEAD < time { self.brief() } else { None }
+        if self.next_briefing() < time { self.brief() } else { None }
+    }
+
+    #[inline]
+    pub(super) fn next_briefing(&self) -> Timestamp {
+        Timestamp(self.wakes.next_opening.0 - BRIEFING_LEAD.0)
     }
 
     #[inline(never)]
@@ -156,7 +161,7 @@ impl SessionCore {
     /// The wakes that the last evaluation delivered.
     #[inline]
     pub fn take_wake(&mut self) -> Option<Woken> {
-        self.wakes.woken.take_if(|_| true)
+        self.wakes.woken.take()
     }
 
     /// Authored wakes are looked at only if `is_due`.

@@ -1,0 +1,283 @@
+//! Runs code over a whole stretch of ticks, one instruction at a time, with a column of values for each register.
+//!
+//! A row depends on no later one, and is shown to the Session only when its tick has come. It takes programs whose
+//! triggers read one symbol and the clock, since nothing that the Session does can change those.
+
+use super::machine::Context;
+use super::op::{Fact, Instruction, Op, Register};
+use super::program::{FeedKind, Program};
+use super::registers::{FeedState, Memory, Registers, bar_field, cross, instrument_series, remember};
+use crate::check::typed::{BarField, MarketSeries};
+use crate::market::{SymbolId, Timeframe};
+use crate::series::{BarBuilder, Print, Stretch, Value};
+
+/// One more bar than ticks may complete.
+const ROWS: usize = Stretch::LONGEST + 1;
+const MOST_REGISTERS: usize = 1024;
+
+type Column = [Value; ROWS];
+
+#[derive(Clone, Debug)]
+pub struct Columns {
+    /// The one symbol that the program reads, if any.
+    pub symbol: Option<SymbolId>,
+    /// By feed.
+    bar_code: Vec<Vec<Instruction>>,
+    evaluation: Vec<Instruction>,
+    pub triggers: Vec<Register>,
+    /// What bar code writes.
+    of_bars: Vec<Register>,
+    /// Each `HoldsTick` with its feed.
+    holds_tick: Vec<(Register, u32)>,
+    /// By register. Empty until the first stretch.
+    columns: Vec<Column>,
+    /// The bars that one feed completes, with the row of each, and whether it holds that row's event.
+    bars: Vec<(usize, Print, bool)>,
+    /// By row, whether a trigger differs from the row before.
+    changes: Vec<u8>,
+}
+
+impl Columns {
+    pub fn new(program: &Program) -> Option<Self> {
+        if program.ops.len() > MOST_REGISTERS || !program.on_minute.is_empty() {
+            return None;
+        }
+        let mut bar_code = vec![Vec::new(); program.feeds.len()];
+        program.on_bars.iter().for_each(|block| bar_code[block.feed as usize].extend(&block.code));
+        let blocks = || program.on_evaluation.blocks();
+        let mut evaluation: Vec<_> = blocks().flat_map(|block| block.code.iter().copied()).collect();
+        evaluation.retain(|instruction| !matches!(instruction.op, Op::HoldsTick(_)));
+        let read = evaluation.iter().filter_map(|step| if let Op::Market(id, _) = step.op { Some(id) } else { None });
+        let mut symbols = program.feeds.iter().map(|feed| feed.symbol).chain(read);
+        let symbol = symbols.next();
+        let suits = symbols.all(|other| Some(other) == symbol)
+            && program.feeds.iter().all(|feed| !matches!(feed.kind, FeedKind::Velocity(_)))
+            && (0..).zip(&bar_code).all(|(feed, code)| reads_only_its_bars(code, feed, program))
+            && evaluation.iter().all(|instruction| is_foreseeable(instruction.op, program));
+        let holds_tick = (0..).zip(&program.ops).filter_map(|(register, op)| match op {
+            Op::HoldsTick(feed) => Some((Register(register), *feed)),
+            _ => None,
+        });
+        suits.then(|| Self {
+            symbol,
+            of_bars: bar_code.iter().flatten().map(|instruction: &Instruction| instruction.target).collect(),
+            triggers: blocks().flat_map(|block| block.triggers.iter().copied()).collect(),
+            holds_tick: holds_tick.collect(),
+            bar_code,
+            evaluation,
+            columns: Vec::new(),
+            bars: Vec::new(),
+            changes: Vec::new(),
+        })
+    }
+
+    /// Works out every row, and takes the feeds and memories to the stretch's end. `evaluated` holds the
+    /// triggers as they stand.
+    pub fn fill(&mut self, stretch: Stretch, registers: &mut Registers, evaluated: &[Value], context: &impl Context) {
+        if self.columns.is_empty() {
+            self.columns = registers.values.iter().map(|value| [*value; ROWS]).collect();
+        }
+        for feed in 0..registers.feeds.len() {
+            self.fill_feed(feed, stretch, registers, context);
+        }
+        for Instruction { target, op } in &self.evaluation {
+            let (operands, column) = split(&mut self.columns, *target, stretch.len());
+            let (memory, before) = (&mut registers.memories[target.index()], registers.values[target.index()]);
+            match (*op, memory) {
+                (Op::Market(symbol, series), _) => fill_series(column, symbol, series, stretch, context),
+                (Op::Fact(fact), _) => {
+                    fill(column, stretch.events().iter().map(|event| context.fact(fact, event.time)));
+                }
+                (Op::OpeningHigh(feed) | Op::OpeningLow(feed), _) => {
+                    column.fill(registers.feeds[feed as usize].read(op, context));
+                }
+                (Op::CrossesAbove(a, b), Memory::Side(was_not_above)) => {
+                    let mut side = *was_not_above;
+                    binary(column, &operands[a.index()], &operands[b.index()], |a, b| cross(a, b, &mut side));
+                    *was_not_above = side;
+                }
+                (Op::Held(..) | Op::Within(..) | Op::LastWhen(..), memory) => {
+                    let values = stretch.events().iter().enumerate().scan(before, |value, (row, event)| {
+                        *value = remember(op, memory, *value, event.time, |operand| operands[operand.index()][row]);
+                        Some(*value)
+                    });
+                    fill(column, values);
+                }
+                _ => fill_pure(column, op, operands),
+            }
+        }
+        self.find_changes(stretch.len(), evaluated);
+    }
+
+    /// Sets the registers of a time of day in another zone, which differ from one Session to the next.
+    pub fn set(&mut self, register: usize, value: Value) {
+        self.columns.get_mut(register).into_iter().for_each(|column| column.fill(value));
+    }
+
+    fn fill_feed(&mut self, feed: usize, stretch: Stretch, registers: &mut Registers, context: &impl Context) {
+        let builder = match &mut registers.feeds[feed] {
+            FeedState::Bars(builder) => builder,
+            FeedState::OpeningRange(range) => {
+                return stretch.each_print(|_, event, print| range.add(&print, event.time));
+            }
+            FeedState::Velocity(_) => return,
+        };
+        let is_one_each = builder.take_one_each(stretch, context.market());
+        if !is_one_each {
+            self.bars.clear();
+            builder.take_all(stretch, context.market(), &mut self.bars);
+        }
+        let count = if is_one_each { stretch.len() } else { self.bars.len() };
+        for Instruction { target, op } in &self.bar_code[feed] {
+            let (operands, column) = split(&mut self.columns, *target, count);
+            match (*op, &mut registers.memories[target.index()]) {
+                (Op::Bar(_, BarField::Open | BarField::High | BarField::Low), _)
+                    if builder.timeframe == Timeframe::Tick =>
+                {
+                    fill_field(column, BarField::Close, stretch);
+                }
+                (Op::Bar(_, field), _) if is_one_each => fill_field(column, field, stretch),
+                (Op::Bar(_, field), _) => fill(column, self.bars.iter().map(|(_, bar, _)| bar_field(bar, field))),
+                (Op::Indicator { source, .. }, Memory::Indicator(indicator)) => {
+                    indicator.push_all(&operands[source.index()], column);
+                }
+                _ => fill_pure(column, op, operands),
+            }
+        }
+        for (register, _) in self.holds_tick.iter().filter(|(_, of)| *of as usize == feed) {
+            let column = &mut self.columns[register.index()];
+            column[..stretch.len()].fill(is_one_each.into());
+            self.bars.iter().filter(|_| !is_one_each).for_each(|(row, _, holds)| column[*row] = (*holds).into());
+        }
+        for Instruction { target, .. } in self.bar_code[feed].iter().filter(|_| !is_one_each) {
+            let (column, before) = (&mut self.columns[target.index()], registers.values[target.index()]);
+            spread(column, self.bars.iter().map(|(row, ..)| *row), before, stretch.len());
+        }
+    }
+
+    fn find_changes(&mut self, count: usize, evaluated: &[Value]) {
+        self.changes.clear();
+        self.changes.resize(count, 0);
+        for trigger in &self.triggers {
+            let column = &self.columns[trigger.index()];
+            self.changes[0] |= u8::from(column[0] != evaluated[trigger.index()]);
+            for (change, (before, value)) in self.changes[1..].iter_mut().zip(column.iter().zip(&column[1..])) {
+                *change |= u8::from(before.truth_differs(*value));
+            }
+        }
+    }
+
+    /// How many rows from this one on change no trigger.
+    pub fn unchanged_from(&self, row: usize) -> usize {
+        memchr::memchr(1, &self.changes[row..]).unwrap_or(self.changes.len() - row)
+    }
+
+    /// Gives the registers what bars have made of them by a row, which is the tick of that number.
+    pub fn show_bars(&self, row: usize, tick: u64, registers: &mut Registers) {
+        for register in &self.of_bars {
+            registers.values[register.index()] = self.columns[register.index()][row];
+        }
+        for (register, feed) in &self.holds_tick {
+            let holds = self.columns[register.index()][row];
+            if let FeedState::Bars(BarBuilder { completed_tick, .. }) = &mut registers.feeds[*feed as usize] {
+                (*completed_tick, registers.values[register.index()]) = (if holds.is_true() { tick } else { 0 }, holds);
+            }
+        }
+    }
+
+    pub fn show_evaluation(&self, row: usize, registers: &mut Registers) {
+        for Instruction { target, .. } in &self.evaluation {
+            registers.values[target.index()] = self.columns[target.index()][row];
+        }
+    }
+}
+
+fn reads_only_its_bars(code: &[Instruction], feed: u32, program: &Program) -> bool {
+    let is_known = |operand: Register| {
+        matches!(program.ops[operand.index()], Op::Const(_)) || code.iter().any(|step| step.target == operand)
+    };
+    code.iter().all(|Instruction { op, .. }| match *op {
+        Op::Bar(bars, _) | Op::Indicator { bars, .. } if bars != feed => false,
+        Op::Bar(..) | Op::Indicator { .. } => op.operands().all(is_known),
+        _ => op.pure(|_| Value::UNKNOWN).is_some() && op.operands().all(is_known),
+    })
+}
+
+fn is_foreseeable(op: Op, program: &Program) -> bool {
+    match op {
+        Op::Fact(Fact::SinceOpen | Fact::UntilClose | Fact::TimeLeft | Fact::Weekday(_)) => true,
+        Op::Fact(Fact::SinceArming(plan)) => plan.is_none_or(|plan| !program.plans[plan as usize].starts_dormant),
+        Op::Fact(_) => false,
+        _ => true,
+    }
+}
+
+/// The columns before a register's, among which are its operands', and the first rows of its own.
+fn split(columns: &mut [Column], target: Register, rows: usize) -> (&[Column], &mut [Value]) {
+    let (operands, rest) = columns.split_at_mut(target.index());
+    (operands, &mut rest[0][..rows])
+}
+
+#[inline(always)]
+fn fill(column: &mut [Value], values: impl Iterator<Item = Value>) {
+    column.iter_mut().zip(values).for_each(|(cell, value)| *cell = value);
+}
+
+#[inline(always)]
+fn binary(column: &mut [Value], a: &Column, b: &Column, mut operation: impl FnMut(Value, Value) -> Value) {
+    fill(column, a.iter().zip(b).map(|(a, b)| operation(*a, *b)));
+}
+
+/// The usual operations have a loop each, which the compiler turns into vector instructions.
+fn fill_pure(column: &mut [Value], op: &Op, operands: &[Column]) {
+    let of = |operand: Register| &operands[operand.index()];
+    match *op {
+        Op::Add(a, b) => binary(column, of(a), of(b), Value::plus),
+        Op::Subtract(a, b) => binary(column, of(a), of(b), Value::minus),
+        Op::Multiply(a, b) => binary(column, of(a), of(b), Value::times),
+        Op::Min(a, b) => binary(column, of(a), of(b), Value::min),
+        Op::Max(a, b) => binary(column, of(a), of(b), Value::max),
+        Op::Less(a, b) => binary(column, of(a), of(b), Value::less),
+        Op::LessOrEqual(a, b) => binary(column, of(a), of(b), Value::less_or_equal),
+        Op::And(a, b) => binary(column, of(a), of(b), Value::and),
+        Op::Or(a, b) => binary(column, of(a), of(b), Value::or),
+        _ => fill(column, (0..ROWS).map(|row| op.pure(|operand| of(operand)[row]).into())),
+    }
+}
+
+fn fill_field(column: &mut [Value], field: BarField, stretch: Stretch) {
+    match field {
+        BarField::Close => stretch.each_print(|row, _, print| column[row] = print.close.into()),
+        _ => stretch.each_print(|row, _, print| column[row] = bar_field(&print, field)),
+    }
+}
+
+fn fill_series(column: &mut [Value], symbol: SymbolId, series: MarketSeries, stretch: Stretch, context: &impl Context) {
+    use MarketSeries::*;
+    let market = context.market();
+    let mut instrument = market[symbol].clone();
+    match series {
+        Spot => fill_field(column, BarField::Close, stretch),
+        Open | Gap | PriorClose | PriorHigh | PriorLow => {
+            column.fill(instrument_series(&instrument, series, market.tick, Default::default));
+        }
+        _ => {
+            let values = stretch.events().iter().zip(market.tick + 1..).map(|(event, tick)| {
+                instrument.apply(event, tick);
+                instrument_series(&instrument, series, tick, || market.live_quote_of(&instrument, event.time))
+            });
+            fill(column, values);
+        }
+    }
+}
+
+/// Turns a value for each bar into one for each tick, given the row at which each bar completes.
+fn spread(column: &mut Column, rows: impl ExactSizeIterator<Item = usize>, before: Value, count: usize) {
+    let by_bar: smallvec::SmallVec<[Value; ROWS]> = smallvec::SmallVec::from_slice(&column[..rows.len()]);
+    let (mut from, mut value) = (0, before);
+    for (row, next) in rows.zip(by_bar) {
+        column[from..row].fill(value);
+        (from, value) = (row, next);
+    }
+    column[from..count].fill(value);
+}
