@@ -92,9 +92,7 @@ impl Columns {
                     column.fill(registers.feeds[feed as usize].read(op, context));
                 }
                 (Op::CrossesAbove(a, b), Memory::Side(was_not_above)) => {
-                    let mut side = *was_not_above;
-                    binary(column, &operands[a.index()], &operands[b.index()], |a, b| cross(a, b, &mut side));
-                    *was_not_above = side;
+                    fill_crosses(column, &operands[a.index()], &operands[b.index()], was_not_above);
                 }
                 (Op::Held(..) | Op::Within(..) | Op::LastWhen(..), memory) => {
                     let values = stretch.events().iter().enumerate().scan(before, |value, (row, event)| {
@@ -167,12 +165,17 @@ impl Columns {
         }
     }
 
+    pub fn changes_at(&self, row: usize) -> bool {
+        self.changes[row] != 0
+    }
+
     /// How many rows from this one on change no trigger.
     pub fn unchanged_from(&self, row: usize) -> usize {
         memchr::memchr(1, &self.changes[row..]).unwrap_or(self.changes.len() - row)
     }
 
     /// Gives the registers what bars have made of them by a row, which is the tick of that number.
+    #[inline]
     pub fn show_bars(&self, row: usize, tick: u64, registers: &mut Registers) {
         for register in &self.of_bars {
             registers.values[register.index()] = self.columns[register.index()][row];
@@ -185,6 +188,7 @@ impl Columns {
         }
     }
 
+    #[inline]
     pub fn show_evaluation(&self, row: usize, registers: &mut Registers) {
         for Instruction { target, .. } in &self.evaluation {
             registers.values[target.index()] = self.columns[target.index()][row];
@@ -242,6 +246,23 @@ fn fill_pure(column: &mut [Value], op: &Op, operands: &[Column]) {
         Op::And(a, b) => binary(column, of(a), of(b), Value::and),
         Op::Or(a, b) => binary(column, of(a), of(b), Value::or),
         _ => fill(column, (0..ROWS).map(|row| op.pure(|operand| of(operand)[row]).into())),
+    }
+}
+
+/// Where both sides are known now and at the row before, a cross needs no memory and no branch.
+#[inline(never)]
+fn fill_crosses(column: &mut [Value], a: &Column, b: &Column, was_not_above: &mut Value) {
+    let (a, b, mut has_unknown) = (&a[..column.len()], &b[..column.len()], false);
+    for (((cell, (a, b)), a_before), b_before) in column[1..].iter_mut().zip(a[1..].iter().zip(&b[1..])).zip(a).zip(b) {
+        *cell = if (a.0 > b.0) & (a_before.0 <= b_before.0) { Value::TRUE } else { Value::FALSE };
+        has_unknown |= a_before.0.is_nan() | b_before.0.is_nan();
+    }
+    let rows = column.len();
+    for row in if has_unknown { (0..rows).step_by(1) } else { (0..rows).step_by(rows.max(2) - 1) } {
+        if row > 0 {
+            *was_not_above = b[row - 1].less(a[row - 1]).not();
+        }
+        column[row] = cross(a[row], b[row], was_not_above);
     }
 }
 

@@ -324,11 +324,17 @@ impl Machine {
         self.columns.as_ref().map_or(0, |columns| columns.unchanged_from(self.ahead.start))
     }
 
+    pub fn changes_next(&self) -> bool {
+        self.columns.as_ref().is_some_and(|columns| columns.changes_at(self.ahead.start))
+    }
+
     /// Passes so many of those, the last being the tick of that number.
     pub fn pass_ticks(&mut self, count: usize, tick: u64) {
-        self.ahead.start += count - 1;
-        self.show_bars(tick);
-        self.evaluate_from_columns();
+        self.ahead.start += count;
+        if let Some(columns) = &self.columns {
+            columns.show_bars(self.ahead.start - 1, tick, &mut self.registers);
+            columns.show_evaluation(self.ahead.start - 1, &mut self.registers);
+        }
     }
 
     /// Stands for `print` and `complete_bars` at the next tick, which has that number.

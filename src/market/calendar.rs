@@ -88,6 +88,6 @@ impl Calendar {
 
     /// The trading days after `date`, in order.
     pub(crate) fn days_after(self, date: Date) -> impl Iterator<Item = Date> {
-        date.series(1.day()).skip(1).filter(move |day| self.trades_on(*day))
+        std::iter::successors(Some(date), |day| day.tomorrow().ok()).skip(1).filter(move |day| self.trades_on(*day))
     }
 }

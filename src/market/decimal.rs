@@ -72,7 +72,7 @@ macro_rules! decimal {
         }
         impl fmt::Display for $name {
             fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-                f.pad(str::from_utf8(DecimalText::new(self.billionths()).as_bytes()).map_err(|_| fmt::Error)?)
+                f.pad(DecimalText::new(self.billionths()).as_str())
             }
         }
         impl fmt::Debug for $name {
@@ -80,7 +80,7 @@ macro_rules! decimal {
                 fmt::Display::fmt(self, f)
             }
         }
-        serde_as_text!($name);
+        serde_as_text!($name, |amount, to| to.serialize_str(DecimalText::new(amount.billionths()).as_str()));
 
         impl Add for $name {
             type Output = Self;
@@ -179,7 +179,10 @@ impl Price {
 
 impl Quantity {
     pub(crate) fn round_down(self, lot: Self) -> Self {
-        Self(self.0 - self.0.rem_euclid(lot.0))
+        match (u64::try_from(self.0), u64::try_from(lot.0)) {
+            (Ok(amount), Ok(lot)) => Self((amount - amount % lot).into()),
+            _ => Self(self.0 - self.0.rem_euclid(lot.0)),
+        }
     }
 
     pub(crate) fn scaled(self, ratio: Number) -> Result<Self, Overflow> {
@@ -210,6 +213,13 @@ impl Money {
     }
 
     pub(crate) fn per(self, quantity: Quantity) -> Result<Price, Overflow> {
+        // Most quantities are whole, and then 64 bits do.
+        if let (Ok(amount @ 0..), Ok(quantity @ 1..)) = (i64::try_from(self.0.abs()), i64::try_from(quantity.0))
+            && quantity % BILLION == 0
+        {
+            let whole = (quantity / BILLION) as u64;
+            return Price::from_billionths(i128::from((amount as u64 + whole / 2) / whole) * self.0.signum());
+        }
         Price::from_billionths(mul_div(self.0, BILLION.into(), quantity.0)?)
     }
 
@@ -283,6 +293,11 @@ impl DecimalText {
         &self.text[self.start..]
     }
 
+    pub fn as_str(&self) -> &str {
+        str::from_utf8(self.as_bytes()).unwrap_or_default()
+    }
+
+    #[inline]
     pub fn new(billionths: i128) -> Self {
         const BILLION: u64 = 1_000_000_000;
         let magnitude = billionths.unsigned_abs();
@@ -299,6 +314,9 @@ impl DecimalText {
         };
         if fraction != 0 {
             let mut places = 9;
+            if fraction % 10_000_000 == 0 {
+                (fraction, places) = (fraction / 10_000_000, 2);
+            }
             while fraction % 10 == 0 {
                 (fraction, places) = (fraction / 10, places - 1);
             }

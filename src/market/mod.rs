@@ -24,14 +24,18 @@ pub use window::{OnClose, Window, WindowSpan};
 /// Implements serde for a type as the text that its `Display` writes and its `FromStr` reads.
 macro_rules! serde_as_text {
     ($type:ty) => {
+        serde_as_text!($type, |value, to| to.collect_str(value));
+    };
+    ($type:ty, |$value:ident, $to:ident| $write:expr) => {
         impl<'de> serde::Deserialize<'de> for $type {
             fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
                 String::deserialize(from)?.parse().map_err(serde::de::Error::custom)
             }
         }
         impl serde::Serialize for $type {
-            fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-                to.collect_str(self)
+            fn serialize<S: serde::Serializer>(&self, $to: S) -> Result<S::Ok, S::Error> {
+                let $value = self;
+                $write
             }
         }
     };

@@ -69,6 +69,7 @@ impl Indicator {
     }
 
     /// The same for as many samples as there are `results`.
+    #[inline(never)]
     pub fn push_all(&mut self, samples: &[Value], results: &mut [Value]) {
         let mut done = 0;
         while done < results.len() {
@@ -216,7 +217,7 @@ impl WholeMean {
     fn takes(&self, sample: f64) -> bool {
         // Beside this number a float has no room for a fraction.
         const ROUNDER: f64 = WholeMean::EXACT * 0.75;
-        sample.abs() < self.largest && sample + ROUNDER - ROUNDER == sample
+        (sample.abs() < self.largest) & (sample + ROUNDER - ROUNDER == sample)
     }
 
     #[inline(always)]
@@ -228,15 +229,22 @@ impl WholeMean {
 
     /// Stops before a sample that it does not take, and gives how many it took.
     fn push_all(&mut self, samples: &[Value], results: &mut [Value]) -> usize {
-        // A copy that no result can overlap stays in the processor's registers.
-        let (mut mean, mut count) = (Self { window: std::mem::take(&mut self.window), ..*self }, 0);
-        for (result, sample) in results.iter_mut().zip(samples) {
-            if !mean.takes(sample.0) {
-                break;
-            }
-            (*result, count) = (Value(mean.push(sample.0)), count + 1);
-        }
-        *self = mean;
+        let samples = &samples[..results.len()];
+        let takes_all = samples.iter().fold(true, |all, sample| all & self.takes(sample.0));
+        let count =
+            if takes_all { samples.len() } else { samples.iter().take_while(|sample| self.takes(sample.0)).count() };
+        let (samples, results, period) = (&samples[..count], &mut results[..count], self.window.len());
+        self.window.rotate_left(std::mem::take(&mut self.oldest));
+        let (mut sum, kept) = (self.sum, count.min(period));
+        let mut slide = |(result, (sample, leaving)): (&mut Value, (&Value, f64))| {
+            sum += sample.0 - leaving;
+            *result = Value(sum);
+        };
+        results.iter_mut().zip(samples.iter().zip(self.window.iter().copied())).for_each(&mut slide);
+        results[kept..].iter_mut().zip(samples[kept..].iter().zip(samples.iter().map(|old| old.0))).for_each(slide);
+        results.iter_mut().for_each(|result| result.0 /= self.length);
+        self.window.iter_mut().zip(&samples[count - kept..]).for_each(|(place, sample)| *place = sample.0);
+        (self.sum, self.oldest) = (sum, kept % period);
         count
     }
 }

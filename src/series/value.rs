@@ -49,6 +49,11 @@ impl Value {
 
     /// The nearest count of billionths; beyond the limit, the limit.
     fn billionths(self, limit: i128) -> Option<i128> {
+        // Rounding, and the conversion to 128 bits, are slow library calls.
+        let narrow = self.0 as i64;
+        if narrow as f64 == self.0 && narrow != i64::MAX {
+            return Some(i128::from(narrow).clamp(-limit, limit));
+        }
         self.is_known().then(|| (self.0.round() as i128).clamp(-limit, limit))
     }
 

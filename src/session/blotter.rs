@@ -100,12 +100,15 @@ pub struct OpenBlotter {
 }
 
 impl OpenBlotter {
+    #[inline(always)]
     pub fn absorb(&mut self, record: Record) {
         match record {
-            Record::Session { ordinal, date, .. } => (self.ordinal, self.date) = (ordinal, date),
+            Record::Session { ordinal, date, .. } => (self.ordinal, self.date) = (ordinal, date.into()),
             Record::Fill(fill) => self.fills.push(fill),
             Record::Trade { pnl, .. } => self.trades.push(RoundTrip { fills_before: self.fills.len(), pnl }),
-            Record::Receipt { kind, count, message, .. } => Receipt::tally(&mut self.receipts, kind, count, || message),
+            Record::Receipt { kind, count, message, .. } => {
+                Receipt::tally(&mut self.receipts, kind, count, || message.into())
+            }
             Record::Wake(wake) => self.wakes.push(wake),
             Record::Settle(settlement) => self.settlement = settlement,
             _ => {}
@@ -135,9 +138,6 @@ impl Blotter {
     pub(crate) fn share_with(&mut self, last: &Self) {
         if self.receipts == last.receipts {
             self.receipts = last.receipts.clone();
-        }
-        for (wake, last) in self.wakes.iter_mut().zip(&last.wakes).filter(|(wake, last)| wake.names == last.names) {
-            wake.names = last.names.clone();
         }
     }
 }

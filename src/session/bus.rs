@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
 use super::blotter::{Blotter, Fill, HeldPosition, OpenBlotter, Wake};
@@ -11,7 +12,6 @@ use super::line::LineWriter;
 use super::news::News;
 use super::plan::Activity;
 use super::revision::Decision;
-use super::settings::Settings;
 use crate::check::typed::Side;
 use crate::market::{Money, Price, Quantity, Symbol, Timestamp};
 
@@ -47,11 +47,11 @@ pub enum Record<'a> {
     Session {
         format: u32,
         ordinal: u32,
-        date: String,
+        date: &'a str,
         open: Timestamp,
         close: Timestamp,
-        settings: &'a Settings,
-        document: &'a str,
+        settings: &'a RawValue,
+        document: &'a RawValue,
         #[serde(skip_serializing_if = "<[_]>::is_empty")]
         imports: &'a [String],
     },
@@ -87,14 +87,14 @@ pub enum Record<'a> {
     /// A round trip ended.
     Trade {
         time: Timestamp,
-        plan: Arc<str>,
+        plan: &'a Arc<str>,
         pnl: Money,
     },
     Receipt {
         time: Timestamp,
         kind: &'a str,
         count: u64,
-        message: String,
+        message: &'a str,
     },
     Wake(Wake),
     /// An answer to the wake before it that changed something.
@@ -174,19 +174,27 @@ impl Bus {
     const CHUNK: usize = 4096;
 
     pub fn new(is_read: bool, news: Option<News>) -> Self {
-        Self { is_read, news, ..Self::default() }
+        let mut bus = Self { is_read, news, ..Self::default() };
+        bus.unread.bytes.reserve(Self::CHUNK * 2);
+        bus
     }
 
+    #[inline(always)]
     pub fn write(&mut self, record: Record) {
-        self.unread.write(&record);
+        self.log(&record);
+        self.open.absorb(record);
+    }
+
+    #[inline(never)]
+    fn log(&mut self, record: &Record) {
+        self.unread.write(record);
         if !self.is_read && self.unread.bytes.len() > Self::CHUNK {
             self.hash.update(&self.unread.bytes);
             self.unread.bytes.clear();
         }
         if let Some(news) = &mut self.news {
-            news.absorb(&record, self.open.ordinal);
+            news.absorb(record, self.open.ordinal);
         }
-        self.open.absorb(record);
     }
 
     /// The lines written since the last call.

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::bus::{AnswerRecord, Reason};
 use super::news::News;
 use super::order::signed;
+use super::phrases::Phrases;
 use super::position::{Position, Target};
 use super::revision::Pending;
 use super::settings::Settings;
@@ -34,6 +35,7 @@ pub struct SessionCarry {
     pub(super) owed_evaluation: OwedEvaluation,
     /// The starting document, whose limits hold whatever follows it.
     pub(super) starting: Arc<Program>,
+    pub(super) phrases: Box<Phrases>,
     pub(super) wakes: CarriedWakes,
     pub(super) pending: VecDeque<Pending>,
     pub(super) is_stood_down: bool,
@@ -85,6 +87,7 @@ impl SessionCarry {
             is_halted: false,
             owed_evaluation: OwedEvaluation::None,
             starting: program.clone(),
+            phrases: Box::new(Phrases::new(&settings, &program.document)),
             wakes: CarriedWakes::default(),
             pending: VecDeque::new(),
             is_stood_down: false,

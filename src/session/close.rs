@@ -56,6 +56,7 @@ impl SessionCore {
             is_halted: self.is_halted && window.is_some(),
             owed_evaluation: self.owed_evaluation,
             starting: self.starting,
+            phrases: self.phrases,
             wakes,
             pending: self.pending,
             is_stood_down: self.is_stood_down,
@@ -185,7 +186,7 @@ impl SessionCore {
 
     /// Cancels a surviving position's working orders, which stay owed, and says what is doubtful about it.
     fn note_carried(&mut self, plan: usize, failed_to_flatten: bool) {
-        let Some(position) = self.desk.plans[plan].position.clone() else { return };
+        let Some(position) = self.desk.plans[plan].position.take() else { return };
         position
             .exit
             .iter()
@@ -205,6 +206,7 @@ impl SessionCore {
                 );
             }
         }
+        self.desk.plans[plan].position = Some(position);
     }
 
     fn note_suspected_splits(&mut self) {
@@ -238,7 +240,7 @@ impl SessionCore {
         });
         Settlement {
             events: self.events,
-            events_sha256: self.known_digest.take().unwrap_or_else(|| std::mem::take(&mut self.digest).finish()),
+            events_sha256: self.known_digest.take().unwrap_or_else(|| self.digest.take().unwrap_or_default().finish()),
             equity: self.equity.range,
             gap_pnl: self.equity.gap_pnl,
             baseline: baseline.collect(),

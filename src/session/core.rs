@@ -13,6 +13,7 @@ use super::equity::Equity;
 use super::lull::Lull;
 use super::order::Arrival;
 use super::pace::Pace;
+use super::phrases::Phrases;
 use super::plan::Plan;
 use super::reader::{Reader, Subject};
 use super::revision::Pending;
@@ -40,7 +41,9 @@ pub struct SessionCore {
     pub(super) desk: Desk,
     pub(super) machine: Machine,
     pub(super) bus: Bus,
-    pub(super) digest: EventDigest,
+    pub(super) phrases: Box<Phrases>,
+    /// Empty until it has an event.
+    pub(super) digest: Option<Box<EventDigest>>,
     /// The events' digest, if another run of the tape has worked it out.
     pub known_digest: Option<String>,
     pub(super) events: u64,
@@ -102,8 +105,9 @@ impl SessionCore {
             mode,
             ordinal,
             machine,
+            phrases: carry.phrases,
             bus: Bus::new(mode == Mode::Trade { is_read: true }, history.is_some().then_some(carry.news)),
-            digest: EventDigest::default(),
+            digest: None,
             known_digest: None,
             events: 0,
             equity: Equity::new(&desk),
@@ -187,11 +191,11 @@ impl SessionCore {
         self.bus.write(Record::Session {
             format: FORMAT,
             ordinal: self.ordinal,
-            date: hours.date.to_string(),
+            date: &hours.date.to_string(),
             open: hours.open,
             close: hours.close,
-            settings: &desk.settings,
-            document: &self.machine.program.document.canonical,
+            settings: &self.phrases.settings,
+            document: &self.phrases.document,
             imports: &self.machine.program.document.imports,
         });
         let mut options =
@@ -254,7 +258,7 @@ impl SessionCore {
 
     /// The digest that the Session would settle with if these events were its last.
     pub fn digest_with(&self, events: &[Event]) -> String {
-        let mut digest = self.digest.clone();
+        let mut digest = self.digest.clone().unwrap_or_default();
         events.iter().for_each(|event| digest.add(event, &self.desk.market));
         digest.finish()
     }
@@ -272,8 +276,8 @@ impl SessionCore {
         self.machine.read(routine, &Reader { desk: &self.desk, subject })
     }
 
-    pub(super) fn receipt(&mut self, kind: &str, message: impl Into<String>) {
-        self.bus.write(Record::Receipt { time: self.desk.now, kind, count: 1, message: message.into() });
+    pub(super) fn receipt(&mut self, kind: &str, message: impl AsRef<str>) {
+        self.bus.write(Record::Receipt { time: self.desk.now, kind, count: 1, message: message.as_ref() });
     }
 
     pub fn is_trading(&self) -> bool {

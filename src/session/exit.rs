@@ -193,11 +193,7 @@ impl SessionCore {
             self.cancel_entries(plan, "flat");
             let sent = position.targets.iter().filter_map(Target::order);
             position.exit.iter().chain(sent).for_each(|order| self.cancel(order, "flat"));
-            self.bus.write(Record::Trade {
-                time,
-                plan: self.desk.plans[plan].code.name.clone(),
-                pnl: position.realized,
-            });
+            self.bus.write(Record::Trade { time, plan: &self.desk.plans[plan].code.name, pnl: position.realized });
             return Ok(());
         }
         // What is left after an exit or an expiry is always covered.

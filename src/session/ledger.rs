@@ -56,7 +56,10 @@ impl SessionCore {
             }
             leg.cost = leg.value_at(price)?;
             let each = if leg.is_option { settings.fee_per_contract } else { settings.fee_per_share };
-            let fee = each.times(leg.qty.abs())? + leg.cost.abs().basis_points(settings.fee_bps)?;
+            let mut fee = each.times(leg.qty.abs())?;
+            if settings.fee_bps != Number::ZERO {
+                fee += leg.cost.abs().basis_points(settings.fee_bps)?;
+            }
             trade.prices.push((price, fee));
             trade.fees += fee;
         }

@@ -30,8 +30,16 @@ impl Leg {
 }
 
 /// Net prices are signed: what one unit costs to buy, a share at a time. A credit is negative.
-#[derive(Clone, Debug, Default)]
+#[derive(Debug, Default)]
 pub struct Legs(pub SmallVec<[Leg; 1]>);
+
+/// The derived copy goes leg by leg, and a trade makes a dozen.
+impl Clone for Legs {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self(self.single().map_or_else(|| SmallVec::from_slice(&self.0), |leg| SmallVec::from_buf([*leg])))
+    }
+}
 
 impl Legs {
     pub fn iter(&self) -> std::slice::Iter<'_, Leg> {
@@ -49,6 +57,9 @@ impl Legs {
 
     /// How many times the legs hold their smallest whole ratio; for shares or coins, their quantity.
     pub fn units(&self) -> Quantity {
+        if let Some(leg) = self.single() {
+            return leg.qty.abs();
+        }
         self.iter().fold(Quantity::ZERO, |units, leg| Quantity(greatest_common_divisor(units.0, leg.qty.0.abs())))
     }
 
@@ -74,7 +85,9 @@ impl Legs {
 
     /// The trade that closes these legs.
     pub fn reversed(&self) -> Self {
-        Self(self.iter().map(|leg| Leg { qty: -leg.qty, cost: -leg.cost, ..*leg }).collect())
+        let mut legs = self.clone();
+        legs.0.iter_mut().for_each(|leg| (leg.qty, leg.cost) = (-leg.qty, -leg.cost));
+        legs
     }
 
     /// Adds other legs, netting those of one symbol. Gives the cost that is left of any that cancel out.

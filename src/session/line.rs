@@ -1,7 +1,7 @@
-//! Writes a record as a line of JSON. Orders and fills are most of a busy Bus, and are written by
-//! hand, several times as fast as serde and to the same bytes.
+//! Writes a record as a line of JSON. The frequent ones are written by hand, to the same bytes as serde's and
+//! several times as fast, since they would otherwise be half of what a trade costs.
 
-use super::blotter::Fill;
+use super::blotter::{Fill, Wake};
 use super::bus::{PlanInstance, Reason, Record};
 use crate::check::typed::Side;
 use crate::market::{BILLION, DecimalText, Duration, Timestamp};
@@ -9,49 +9,59 @@ use crate::market::{BILLION, DecimalText, Duration, Timestamp};
 #[derive(Default)]
 pub struct LineWriter {
     pub bytes: Vec<u8>,
-    /// The last day written, in days since 1970, and its text up to the `T`.
-    day: Option<(i64, String)>,
+    /// The start of the last day written, and its text up to the `T`.
+    day: Option<(i64, [u8; 12])>,
 }
 
 impl LineWriter {
     pub fn write(&mut self, record: &Record) {
         match record {
-            Record::Order { time, id, plan: PlanInstance(plan, ordinal), reason, side, legs, limit }
-                if is_plain(plan) =>
-            {
-                self.raw(r#"{"type":"order","time":"#).time(*time).raw(r#","id":"#).count(*id);
-                self.raw(r#","plan":""#).raw(plan).raw("@d").count(*ordinal);
-                self.raw(r#"","reason":""#)
-                    .raw(reason.name())
-                    .raw(r#"","side":""#)
-                    .raw(side.name())
-                    .raw(r#"","legs":["#);
-                for (place, (symbol, qty)) in legs.iter().enumerate() {
-                    self.raw(if place == 0 { "[" } else { ",[" })
-                        .text(symbol.as_str())
-                        .raw(",")
-                        .decimal(qty.0)
-                        .raw("]");
-                }
-                self.raw("]");
+            Record::Order { time, id, plan, reason, side, legs, limit } => {
+                self.raw(r#"{"type":"order","time":"#).time(*time).raw(r#","id":"#).count((*id).into());
+                self.raw(r#","plan":"#).instance(plan).raw(r#","reason":""#).raw(reason.name());
+                self.raw(r#"","side":""#).raw(side.name()).raw(r#"","legs":"#);
+                self.list(legs, |line, (symbol, qty)| {
+                    line.raw("[").text(symbol.as_str()).raw(",").decimal(qty.0).raw("]")
+                });
                 if let Some(limit) = limit {
                     self.raw(r#","limit":"#).decimal(limit.billionths());
                 }
-                self.raw("}");
             }
             Record::Fill(Fill { time, plan, symbol, side, qty, price, fee, reason }) => {
                 self.raw(r#"{"type":"fill","time":"#).time(*time).raw(r#","plan":"#).text(plan);
                 self.raw(r#","symbol":"#).text(symbol.as_str()).raw(r#","side":""#).raw(side.name());
                 self.raw(r#"","qty":"#).decimal(qty.0).raw(r#","price":"#).decimal(price.billionths());
-                self.raw(r#","fee":"#).decimal(fee.0).raw(r#","reason":""#).raw(reason.name()).raw("\"}");
+                self.raw(r#","fee":"#).decimal(fee.0).raw(r#","reason":""#).raw(reason.name()).raw("\"");
             }
-            _ => self.serialized(record),
+            Record::Levels { time, plan, stop: Some(stop), targets } => {
+                self.raw(r#"{"type":"levels","time":"#).time(*time).raw(r#","plan":"#).instance(plan);
+                self.raw(r#","stop":"#).decimal(stop.billionths()).raw(r#","targets":"#);
+                self.list(targets, |line, target| line.decimal(target.billionths()));
+            }
+            Record::Trade { time, plan, pnl } => {
+                self.raw(r#"{"type":"trade","time":"#).time(*time);
+                self.raw(r#","plan":"#).text(plan).raw(r#","pnl":"#).decimal(pnl.0);
+            }
+            Record::Wake(Wake { time, names }) => {
+                self.raw(r#"{"type":"wake","time":"#).time(*time).raw(r#","names":"#);
+                self.list(names, |line, name| line.text(name));
+            }
+            Record::Receipt { time, kind, count, message } => {
+                self.raw(r#"{"type":"receipt","time":"#).time(*time).raw(r#","kind":"#).text(kind);
+                self.raw(r#","count":"#).count(*count).raw(r#","message":"#).text(message);
+            }
+            _ => {
+                self.serialized(record).raw("\n");
+                return;
+            }
         }
-        self.bytes.push(b'\n');
+        self.raw("}\n");
     }
 
-    fn serialized(&mut self, value: &impl serde::Serialize) {
+    #[inline(never)]
+    fn serialized(&mut self, value: &impl serde::Serialize) -> &mut Self {
         serde_json::to_writer(&mut self.bytes, value).expect("records hold only text and numbers");
+        self
     }
 
     #[inline(always)]
@@ -60,49 +70,60 @@ impl LineWriter {
         self
     }
 
-    fn text(&mut self, text: &str) -> &mut Self {
-        if is_plain(text) {
-            return self.raw("\"").raw(text).raw("\"");
+    #[inline(always)]
+    fn list<T>(&mut self, items: &[T], write: impl for<'a> Fn(&'a mut Self, &T) -> &'a mut Self) {
+        self.raw("[");
+        for (place, item) in items.iter().enumerate() {
+            write(if place > 0 { self.raw(",") } else { self }, item);
         }
-        self.serialized(&text);
-        self
+        self.raw("]");
     }
 
-    fn count(&mut self, count: u32) -> &mut Self {
-        self.serialized(&count);
-        self
+    #[inline(never)]
+    fn text(&mut self, text: &str) -> &mut Self {
+        let needs_escape = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
+        if text.bytes().fold(false, |any, byte| any | needs_escape(byte)) {
+            return self.serialized(&text);
+        }
+        self.raw("\"").raw(text).raw("\"")
     }
 
+    fn instance(&mut self, PlanInstance(name, ordinal): &PlanInstance) -> &mut Self {
+        self.text(name).bytes.pop();
+        self.raw("@d").count((*ordinal).into()).raw("\"")
+    }
+
+    fn count(&mut self, count: u64) -> &mut Self {
+        self.serialized(&count)
+    }
+
+    #[inline(never)]
     fn decimal(&mut self, billionths: i128) -> &mut Self {
         self.raw("\"").bytes.extend_from_slice(DecimalText::new(billionths).as_bytes());
         self.raw("\"")
     }
 
+    #[inline(never)]
     fn time(&mut self, time: Timestamp) -> &mut Self {
-        let (day, nanos) = (time.0.div_euclid(Duration::DAY.0), time.0.rem_euclid(Duration::DAY.0));
-        self.day.take_if(|(known, _)| *known != day);
-        let (_, date) = self.day.get_or_insert_with(|| (day, format!("\"{}T", time.to_jiff().strftime("%F"))));
-        self.bytes.extend_from_slice(date.as_bytes());
-        let seconds = nanos / BILLION;
-        let [h, m, s] = [seconds / 3600, seconds / 60 % 60, seconds % 60].map(|part| part as u8);
-        self.bytes.extend([
-            b'0' + h / 10,
-            b'0' + h % 10,
-            b':',
-            b'0' + m / 10,
-            b'0' + m % 10,
-            b':',
-            b'0' + s / 10,
-            b'0' + s % 10,
-        ]);
-        self.bytes.extend_from_slice(&DecimalText::new((nanos % BILLION).into()).as_bytes()[1..]);
+        let is_that_day = |(start, _): &(i64, _)| (*start..start + Duration::DAY.0).contains(&time.0);
+        let (start, date) = self.day.filter(is_that_day).unwrap_or_else(|| self.new_day(time));
+        let (seconds, nanos) = (((time.0 - start) / BILLION) as u32, (time.0 - start) % BILLION);
+        let pair = |part: u32| [b'0' + (part / 10) as u8, b'0' + (part % 10) as u8];
+        let ([h0, h1], [m0, m1], [s0, s1]) = (pair(seconds / 3600), pair(seconds / 60 % 60), pair(seconds % 60));
+        self.bytes.extend_from_slice(&date);
+        self.bytes.extend_from_slice(&[h0, h1, b':', m0, m1, b':', s0, s1]);
+        if nanos > 0 {
+            self.bytes.extend_from_slice(&DecimalText::new(nanos.into()).as_bytes()[1..]);
+        }
         self.raw("Z\"")
     }
-}
 
-/// Whether JSON writes it as it is.
-fn is_plain(text: &str) -> bool {
-    text.bytes().all(|byte| byte >= b' ' && byte != b'"' && byte != b'\\')
+    #[cold]
+    fn new_day(&mut self, time: Timestamp) -> (i64, [u8; 12]) {
+        let mut date = [b'"'; 12];
+        date[1..].copy_from_slice(&time.to_string().as_bytes()[..11]);
+        *self.day.insert((time.0 - time.0.rem_euclid(Duration::DAY.0), date))
+    }
 }
 
 impl Side {
@@ -152,7 +173,11 @@ mod tests {
                 let (plan, legs) = (PlanInstance(name, 12), [(&symbol, qty), (&symbol, -qty)]);
                 let order = Record::Order { time, id: 7, plan, reason, side, legs: &legs, limit };
                 let fill = Record::Fill(Fill { time, plan: name.into(), symbol: symbol.clone(), side, qty, price, fee, reason });
-                for record in [order, fill] {
+                let levels = Record::Levels { time, plan: PlanInstance(name, 0), stop: limit, targets: vec![price; nanos as usize % 3] };
+                let trade = Record::Trade { time, plan: &name.into(), pnl: fee };
+                let wake = Record::Wake(Wake { time, names: [name.into(), "fill".into()].into() });
+                let receipt = Record::Receipt { time, kind: "halted", count: amount.unsigned_abs(), message: name };
+                for record in [order, fill, levels, trade, wake, receipt] {
                     writer.write(&record);
                     expected += &(serde_json::to_string(&record).unwrap() + "\n");
                 }

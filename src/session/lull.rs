@@ -47,6 +47,10 @@ pub struct Gain {
 }
 
 impl Lull {
+    pub fn is_on(&self) -> bool {
+        self.until.is_some()
+    }
+
     #[inline(always)]
     pub fn lets_pass(&self, time: Timestamp, events: &[Event]) -> bool {
         let passes = |event: &Event| self.guards.get(event.symbol.index()).is_none_or(|guard| guard.lets_pass(event));
@@ -223,9 +227,12 @@ impl SessionCore {
     /// Begins a lull, unless the next evaluation has work even if no trigger changes.
     #[inline(never)]
     pub(super) fn begin_lull(&mut self) {
+        if self.machine.is_ahead() && self.machine.changes_next() {
+            return;
+        }
         let (desk, lull) = (&self.desk, &mut self.lull);
-        let until = self.next_deadline.min(self.wakes.next_look).min(desk.market.hours.close);
-        if until <= desk.now || self.why.is_some() || !self.pending.is_empty() {
+        let until = self.next_deadline.min(desk.market.hours.close);
+        if until.min(self.wakes.next_look) <= desk.now || self.why.is_some() || !self.pending.is_empty() {
             return;
         }
         lull.guarded.drain(..).for_each(|symbol| lull.guards[symbol.index()] = Guard::OPEN);

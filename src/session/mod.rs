@@ -25,6 +25,7 @@ mod news;
 mod order;
 mod pace;
 mod payoff;
+mod phrases;
 mod plan;
 mod position;
 mod pricing;

@@ -58,14 +58,14 @@ impl News {
     pub(super) fn absorb(&mut self, record: &Record, day: u32) {
         let (time, happening) = match record {
             Record::Fill(fill) => (fill.time, Happening::Fill(fill.clone())),
-            Record::Trade { time, plan, pnl } => (*time, Happening::Trade { plan: plan.clone(), pnl: *pnl }),
+            Record::Trade { time, plan, pnl } => (*time, Happening::Trade { plan: Arc::clone(plan), pnl: *pnl }),
             Record::Receipt { time, kind, count, message } if is_told(kind) => {
                 match *kind {
-                    "stand_down" => self.stand_down.clone_from(message),
-                    "halted" => self.halt.clone_from(message),
+                    "stand_down" => self.stand_down = (*message).into(),
+                    "halted" => self.halt = (*message).into(),
                     _ => {}
                 }
-                (*time, Happening::Receipt { kind: (*kind).into(), count: *count, message: message.clone() })
+                (*time, Happening::Receipt { kind: (*kind).into(), count: *count, message: (*message).into() })
             }
             Record::Wake(_) => return self.delivered = std::mem::take(&mut self.gathering),
             _ => return,

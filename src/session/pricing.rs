@@ -34,7 +34,8 @@ impl SessionCore {
     pub(super) fn announce(&mut self, plan: usize, order: &mut Order, legs: &Legs) {
         self.orders_sent += 1;
         order.id = self.orders_sent;
-        let named: SmallVec<[_; 4]> = legs.iter().map(|leg| (self.desk.market.name(leg.symbol), leg.qty)).collect();
+        let mut named = SmallVec::<[_; 4]>::new();
+        legs.iter().for_each(|leg| named.push((self.desk.market.name(leg.symbol), leg.qty)));
         self.bus.write(Record::Order {
             time: self.desk.now,
             id: order.id,

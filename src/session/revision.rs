@@ -6,6 +6,7 @@ use super::SessionError;
 use super::bus::{AnswerRecord, Reason, Record};
 use super::core::SessionCore;
 use super::pace::Pace;
+use super::phrases::Phrases;
 use super::plan::{EntryState, Plan};
 use super::position::Target;
 use super::wakes::Alarm;
@@ -98,6 +99,7 @@ impl SessionCore {
         }
         machine.adopt(&self.machine, &counterparts);
         self.machine = machine;
+        *self.phrases = Phrases::new(&self.desk.settings, &document);
 
         self.is_stood_down = false;
         self.succeed_plans(&program, &predecessors, authored);

@@ -27,7 +27,7 @@ impl SessionCore {
             return false;
         }
         if self.known_digest.is_none() {
-            self.digest.add_stretch(stretch, &self.desk.market);
+            self.digest.get_or_insert_default().add_stretch(stretch, &self.desk.market);
         }
         true
     }
@@ -35,14 +35,23 @@ impl SessionCore {
     /// Passes the first ticks of what is left of a stretch that has been read, as far as the lull lasts.
     /// Gives how many.
     pub fn pass_lull(&mut self, rest: Stretch) -> usize {
-        let unchanged = rest.split_at(self.machine.unchanged_ticks()).0;
-        let count = self.lull.pass(unchanged.before(self.next_briefing()));
-        if let Some(last) = rest.events()[..count].last() {
-            self.desk.now = last.time;
-            self.events += count as u64;
-            self.desk.market.apply_stretch(rest.split_at(count).0);
-            self.machine.pass_ticks(count, self.desk.market.tick);
+        if !self.lull.is_on() {
+            return 0;
         }
-        count
+        let unchanged = rest.split_at(self.machine.unchanged_ticks()).0;
+        let (passed, _) = rest.split_at(self.lull.pass(unchanged.before(self.next_briefing())));
+        let Some(last) = passed.events().last() else { return 0 };
+        // With no author to read the market, a wake needs only its time.
+        let mut unseen = passed;
+        while last.time >= self.wakes.next_look && unseen.len() > 0 {
+            let place = unseen.before(self.wakes.next_look).len();
+            (self.desk.now, unseen) = (unseen.events()[place].time, unseen.split_at(place + 1).1);
+            self.look_at_wakes(true);
+        }
+        self.desk.now = last.time;
+        self.events += passed.len() as u64;
+        self.desk.market.apply_stretch(passed);
+        self.machine.pass_ticks(passed.len(), self.desk.market.tick);
+        passed.len()
     }
 }

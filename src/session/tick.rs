@@ -21,10 +21,11 @@ impl SessionCore {
         self.events += count as u64;
         let is_read = self.machine.is_ahead();
         if self.known_digest.is_none() && !is_read {
-            events.iter().for_each(|event| self.digest.add(event, &self.desk.market));
+            let digest = self.digest.get_or_insert_default();
+            events.iter().for_each(|event| digest.add(event, &self.desk.market));
         }
 
-        let mut is_lull = self.lull.lets_pass(time, events);
+        let mut is_lull = time < self.wakes.next_look && self.lull.lets_pass(time, events);
         if !is_lull {
             self.meet(events)?;
         }

@@ -10,13 +10,15 @@ use crate::bytecode::{Program, WakeCode, WakeTrigger};
 use crate::market::{Calendar, Duration, Timestamp};
 use crate::series::Market;
 
+type Names<'a> = smallvec::SmallVec<[&'a str; 4]>;
+
 const BRIEFING_LEAD: Duration = Duration::minutes(5);
 
 /// Wakes that are due together, and share a frame.
 #[derive(Clone, Debug)]
 pub struct Woken {
     pub time: Timestamp,
-    pub names: Vec<Arc<str>>,
+    pub names: Arc<[Arc<str>]>,
     /// The place among the standing document's views of the one that the highest priority delivers.
     pub view: Option<usize>,
 }
@@ -42,6 +44,7 @@ pub struct Wakes {
     pub next_opening: Timestamp,
     /// The same of the last briefing.
     pub briefed: Timestamp,
+    /// Kept only for an author.
     pub woken: Option<Woken>,
 }
 
@@ -119,6 +122,32 @@ impl Wakes {
         (self.has_fill, self.next_look) = (true, Timestamp::EARLIEST);
     }
 
+    /// Adds the names of the wakes that wait, highest priority first, and gives their view.
+    fn take_waiting<'a>(&mut self, codes: &'a [WakeCode], now: Timestamp, names: &mut Names<'a>) -> Option<usize> {
+        let mut view = None;
+        if self.alarms.iter().any(|alarm| alarm.is_waiting) {
+            let mut waiting = Vec::new();
+            for (alarm, code) in self.alarms.iter_mut().zip(codes).filter(|(alarm, _)| alarm.is_waiting) {
+                (alarm.is_waiting, alarm.delivered, alarm.due) =
+                    (false, alarm.delivered + 1, code.due_after_firing(alarm.due));
+                waiting.push(code);
+            }
+            waiting.sort_by_key(|code| std::cmp::Reverse(code.priority));
+            names.extend(waiting.iter().map(|code| &*code.name));
+            view = waiting.iter().find_map(|code| code.view);
+        }
+        if std::mem::take(&mut self.fill_is_waiting) {
+            names.push("fill");
+        }
+        // An author may have lowered the count since they fired.
+        if self.left() == 0 {
+            self.dropped += std::mem::take(names).len() as u64;
+        } else if !names.is_empty() {
+            (self.delivered, self.last_authored) = (self.delivered + 1, now);
+        }
+        view
+    }
+
     /// How many more frames authored wakes and fills may bring this Session.
     pub fn left(&self) -> u32 {
         self.pace.wakes.saturating_sub(self.delivered)
@@ -126,10 +155,15 @@ impl Wakes {
 }
 
 impl SessionCore {
-    /// The briefing that is due before `time`, if there is one.
+    /// Delivers the briefings that are due before `time`, and stops at one that an author must answer.
     #[inline]
     pub fn briefing_before(&mut self, time: Timestamp) -> Option<Woken> {
-        if self.next_briefing() < time { self.brief() } else { None }
+        while self.next_briefing() < time {
+            if let woken @ Some(_) = self.brief() {
+                return woken;
+            }
+        }
+        None
     }
 
     #[inline]
@@ -149,7 +183,8 @@ impl SessionCore {
         if time > hours.open {
             self.advance_to(time);
         }
-        self.wake(time, vec!["open".into()], None);
+        let names = self.phrases.wake_names(&["open"]);
+        self.wake(time, names, None);
         self.take_wake()
     }
 
@@ -173,38 +208,40 @@ impl SessionCore {
     }
 
     #[inline(never)]
-    fn look_at_wakes(&mut self, is_due: bool) {
+    pub(super) fn look_at_wakes(&mut self, is_due: bool) {
         let (now, is_open) = (self.desk.now, self.desk.windows.is_open(self.desk.now));
-        let (mut names, mut view) = (Vec::new(), None);
+        let (mut names, mut view) = (Names::new(), None);
         if is_due {
             self.fire_alarms(is_open);
             if is_open && now >= self.wakes.last_authored + self.wakes.pace.spacing {
-                view = self.take_waiting(&mut names);
+                view = self.wakes.take_waiting(&self.machine.program.wakes, now, &mut names);
             }
         }
         let (wakes, is_holding) = (&self.wakes, self.desk.plans.iter().any(|plan| plan.position.is_some()));
         let end = self.desk.windows.end_of_trading(self.desk.market.hours.close);
-        let ramp = wakes.pace.ramp.iter().map(|minutes| end - Duration::minutes(*minutes));
-        if is_holding && is_open && ramp.clone().any(|mark| wakes.last_look < mark && mark <= now) {
-            names.push("close".into());
+        let mut ramp = wakes.pace.ramp.iter().map(|minutes| Timestamp(end.0 - Duration::minutes(*minutes).0));
+        if is_holding && is_open && ramp.clone().find(|mark| *mark > wakes.last_look).is_some_and(|mark| mark <= now) {
+            names.push("close");
         }
         if is_holding && names.is_empty() && now >= wakes.last_woken + wakes.pace.backstop {
-            names.push("backstop".into());
+            names.push("backstop");
         }
-        if !names.is_empty() {
+        let names = Some(names).filter(|names| !names.is_empty()).map(|names| self.phrases.wake_names(&names));
+        if let Some(names) = names {
             self.wake(now, names, view);
         }
 
         let wakes = &mut self.wakes;
-        let is_waiting = wakes.fill_is_waiting || wakes.alarms.iter().any(|alarm| alarm.is_waiting);
-        let others = [
-            wakes.has_fill.then_some(now),
-            is_waiting.then(|| wakes.last_authored + wakes.pace.spacing),
-            is_holding.then(|| wakes.last_woken + wakes.pace.backstop),
-        ];
-        let timers = wakes.alarms.iter().filter(|alarm| !alarm.is_waiting).map(|alarm| alarm.due);
-        let times = timers.chain(ramp.filter(|mark| *mark > now)).chain(others.into_iter().flatten());
-        (wakes.last_look, wakes.next_look) = (now, times.fold(self.desk.windows.next_end(), Timestamp::min));
+        let mut next = ramp.find(|mark| *mark > now).unwrap_or(Timestamp::NEVER).min(self.desk.windows.next_end());
+        let spaced = wakes.last_authored + wakes.pace.spacing;
+        for alarm in &wakes.alarms {
+            next = next.min(if alarm.is_waiting { spaced } else { alarm.due });
+        }
+        let backstop = wakes.last_woken + wakes.pace.backstop;
+        for (applies, time) in [(wakes.has_fill, now), (wakes.fill_is_waiting, spaced), (is_holding, backstop)] {
+            next = if applies { next.min(time) } else { next };
+        }
+        (wakes.last_look, wakes.next_look) = (now, next);
     }
 
     /// Outside a window nothing fires, and only `inMinutes` stays due.
@@ -214,7 +251,7 @@ impl SessionCore {
         for (alarm, code) in wakes.alarms.iter_mut().zip(&self.machine.program.wakes) {
             let fires = match code.trigger {
                 WakeTrigger::When(when) => {
-                    let is_true = is_open && self.machine.is_true(when);
+                    let is_true = is_open && self.machine.evaluated(when).is_true();
                     !std::mem::replace(&mut alarm.was_true, is_true) && is_true
                 }
                 _ if alarm.due > now => false,
@@ -238,32 +275,10 @@ impl SessionCore {
         }
     }
 
-    /// Adds the names of the wakes that wait, highest priority first, and gives their view.
-    fn take_waiting(&mut self, names: &mut Vec<Arc<str>>) -> Option<usize> {
-        let (wakes, mut waiting) = (&mut self.wakes, Vec::new());
-        for (alarm, code) in
-            wakes.alarms.iter_mut().zip(&self.machine.program.wakes).filter(|(alarm, _)| alarm.is_waiting)
-        {
-            (alarm.is_waiting, alarm.delivered, alarm.due) =
-                (false, alarm.delivered + 1, code.due_after_firing(alarm.due));
-            waiting.push(code);
-        }
-        waiting.sort_by_key(|code| std::cmp::Reverse(code.priority));
-        names.extend(waiting.iter().map(|code| code.name.clone()));
-        names.extend(std::mem::take(&mut wakes.fill_is_waiting).then(|| "fill".into()));
-        // An author may have lowered the count since they fired.
-        if wakes.left() == 0 {
-            wakes.dropped += names.drain(..).len() as u64;
-        } else if !names.is_empty() {
-            (wakes.delivered, wakes.last_authored) = (wakes.delivered + 1, self.desk.now);
-        }
-        waiting.iter().find_map(|code| code.view)
-    }
-
-    fn wake(&mut self, time: Timestamp, names: Vec<Arc<str>>, view: Option<usize>) {
-        self.bus.write(Record::Wake(Wake { time, names: names.as_slice().into() }));
+    fn wake(&mut self, time: Timestamp, names: Arc<[Arc<str>]>, view: Option<usize>) {
+        self.wakes.woken = self.history.is_some().then(|| Woken { time, names: names.clone(), view });
+        self.bus.write(Record::Wake(Wake { time, names }));
         (self.wakes.last_woken, self.wakes.next_look) = (time, Timestamp::EARLIEST);
-        self.wakes.woken = Some(Woken { time, names, view });
     }
 
     /// Counts the wakes that were dropped or are still waiting, and gives what is carried.
@@ -287,7 +302,7 @@ impl SessionCore {
             let message = format!(
                 "wakes were dropped: the band allows {wakes} a session, {spacing} apart, and a wake's BUDGET may allow fewer; see BAND"
             );
-            self.bus.write(Record::Receipt { time: self.desk.now, kind: "wake_dropped", count, message });
+            self.bus.write(Record::Receipt { time: self.desk.now, kind: "wake_dropped", count, message: &message });
         }
         carried
     }

@@ -24,6 +24,7 @@ mod no_lookahead;
 mod option_risk;
 mod revision;
 mod saved;
+mod shortcuts;
 mod slips;
 mod starters;
 mod stdlib;

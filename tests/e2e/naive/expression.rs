@@ -53,6 +53,11 @@ pub fn any() -> Exprs {
         .boxed()
 }
 
+pub fn trigger() -> impl Strategy<Value = String> {
+    let condition = |depth| Place { depth, source_of: None, is_held: false }.expr(Type::Bool);
+    (0..3u32).prop_flat_map(condition).prop_map(|condition| condition.to_string())
+}
+
 impl Place {
     /// Built only when drawn, since the whole tree of strategies is huge.
     fn expr(self, ty: Type) -> Exprs {

@@ -1,7 +1,7 @@
 //! The VM agrees with an evaluator that works each value out afresh from the whole history.
 
 mod evaluator;
-mod expression;
+pub mod expression;
 pub mod history;
 
 use proptest::prelude::*;

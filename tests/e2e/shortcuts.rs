@@ -1,0 +1,87 @@
+//! Lulls and stretches change no result. `--why` must see every evaluation, and so takes neither shortcut.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use proptest::sample::select;
+use proptest::test_runner::TestRunner;
+
+use crate::naive::{expression, seeded};
+use crate::visit::Visit;
+
+/// How each tape is made, and what its documents use.
+const TAPES: [(&str, &str); 6] = [
+    ("--sessions 4", "SYNTH"),
+    ("--sessions 1 --bar 10s", "SYNTH"),
+    ("--sessions 1 --kind quotes", "SYNTH"),
+    ("--sessions 1 --kind trades", "SYNTH"),
+    ("--sessions 2 --crypto", "SYNTH crypto"),
+    ("--sessions 2 --symbol A --symbol B", "A, B"),
+];
+
+#[test]
+fn a_run_is_the_same_without_its_shortcuts() {
+    let (visit, reasons) = (Visit::new(), RefCell::new(BTreeSet::new()));
+    for (seed, (flags, _)) in TAPES.iter().enumerate() {
+        visit.run(&format!("tape synth --seed {seed} {flags} -o {seed}.csv")).exits(0);
+    }
+    let costs = select(vec!["", "--latency 90s", "--fill touch-v1 --fee-bps 1 --slippage-bps 1"]);
+    let outcome = TestRunner::new(seeded(150)).run(&(0..TAPES.len(), document(), costs), |(tape, document, costs)| {
+        visit.write("plan.kst", format!("USING {}\n{document}", TAPES[tape].1));
+        let run = |flag| visit.run(&format!("run plan.kst {tape}.csv --json {costs} {flag}")).exits(0).json();
+        let (quick, mut plain) = (run(""), run("--why"));
+        plain.as_object_mut().unwrap().remove("why");
+        prop_assert!(quick == plain, "on tape {tape} with `{costs}`:\n{document}");
+        let fills = quick["sessions"].as_array().unwrap().iter().flat_map(|day| day["fills"].as_array().unwrap());
+        reasons.borrow_mut().extend(fills.map(|fill| fill["reason"].as_str().unwrap().to_owned()));
+        Ok(())
+    });
+    outcome.unwrap();
+    assert_eq!(Vec::from_iter(reasons.into_inner()), ["entry", "exit", "flatten", "halt", "reload", "stop", "tp"]);
+}
+
+fn trigger() -> impl Strategy<Value = String> {
+    let usual = select(vec![
+        "sma(3, 1m) crosses above sma(8, 1m)",
+        "ema(5, tick) crosses below ema(20, tick)",
+        "spot > highest(3, 5m) AND time_left > 20m",
+        "spread < 3c AND bid > VWAP",
+        "weekday tue OR inMinutes 200",
+        "clock > 17:00 UTC AND spot < LOD",
+        "pnl > $1 OR time_held > 20m",
+    ]);
+    prop_oneof![usual.prop_map(String::from), expression::trigger()]
+}
+
+fn document() -> impl Strategy<Value = String> {
+    let one_of = |choices: &[&'static str]| select(choices.to_vec());
+    let ticket =
+        || one_of(&["buy 2", "buy $250", "buy 2 @ spot - 10c", "buy 2 @ spot - 50c esc spot 2m", "buy 1 @ spot peg"]);
+    let stop = one_of(&["", "STOP -0.3%", "STOP trail 25c", "STOP 2 * atr(3, 1m)", "STOP lowest(5, 1m) - 5c"]);
+    let target = one_of(&["", "TP +0.2%", "TP 10c frac 0.5 TP +1%", "TP 10c @ spot"]);
+    let more = (
+        one_of(&["RELOAD WHEN {} buy 1 max 3", "INVALIDATE {}", "CANCEL-IF {}", "STOP basis WHEN {}", "# {}"]),
+        trigger(),
+    );
+    let head = one_of(&["", "", "ttl +3h"]);
+    let plan = (head, trigger(), ticket(), trigger(), more, stop, target).prop_map(
+        |(head, when, entry, exit, (clause, trigger), stop, target)| {
+            let more = clause.replace("{}", &trigger);
+            format!("budget 0.4R repeat 50 {head} WHEN {when} DO {entry} EXIT {exit} {stop} {target} {more}")
+        },
+    );
+    let limits = one_of(&[
+        "",
+        "",
+        "RISK day-loss $1.50 -> halt",
+        "barsInterval 5m",
+        "activeWindow daily 10:00-12:00 ET onClose flatten activeWindow daily 13:00-15:00 ET onClose hold",
+        "WAKE high WHEN spot > HOD WAKE timer every 20m",
+    ]);
+    (limits, vec(plan, 1..=2)).prop_map(|(limits, plans)| {
+        let plans = plans.iter().enumerate().map(|(place, plan)| format!("PLAN plan-{place} {plan}\n"));
+        format!("{limits}\n{}", plans.collect::<String>())
+    })
+}
