@@ -9,10 +9,11 @@ use super::program::{FeedKind, Program};
 use super::registers::{FeedState, Memory, Registers, bar_field, cross, instrument_series, remember};
 use crate::check::typed::{BarField, MarketSeries};
 use crate::market::{SymbolId, Timeframe};
-use crate::series::{BarBuilder, Print, Stretch, Value};
+use crate::series::{BarBuilder, Print, Stretch, Value, with_vectors};
 
 /// One more bar than ticks may complete.
-const ROWS: usize = Stretch::LONGEST + 1;
+pub const MOST_TICKS: usize = ROWS - 1;
+const ROWS: usize = 512;
 const MOST_REGISTERS: usize = 1024;
 
 type Column = [Value; ROWS];
@@ -21,6 +22,7 @@ type Column = [Value; ROWS];
 pub struct Columns {
     /// The one symbol that the program reads, if any.
     pub symbol: Option<SymbolId>,
+    pub reads_the_day: bool,
     /// By feed.
     bar_code: Vec<Vec<Instruction>>,
     evaluation: Vec<Instruction>,
@@ -33,8 +35,8 @@ pub struct Columns {
     columns: Vec<Column>,
     /// The bars that one feed completes, with the row of each, and whether it holds that row's event.
     bars: Vec<(usize, Print, bool)>,
-    /// By row, whether a trigger differs from the row before.
-    changes: Vec<u8>,
+    /// A bit for each row at which a trigger differs from the row before, and one after the last row.
+    changes: [u64; ROWS / 64],
 }
 
 impl Columns {
@@ -67,7 +69,8 @@ impl Columns {
             evaluation,
             columns: Vec::new(),
             bars: Vec::new(),
-            changes: Vec::new(),
+            changes: Default::default(),
+            reads_the_day: program.ops.iter().any(reads_the_day),
         })
     }
 
@@ -86,17 +89,21 @@ impl Columns {
             match (*op, memory) {
                 (Op::Market(symbol, series), _) => fill_series(column, symbol, series, stretch, context),
                 (Op::Fact(fact), _) => {
-                    fill(column, stretch.events().iter().map(|event| context.fact(fact, event.time)));
+                    fill(column, stretch.times().iter().map(|time| context.fact(fact, *time)));
                 }
                 (Op::OpeningHigh(feed) | Op::OpeningLow(feed), _) => {
                     column.fill(registers.feeds[feed as usize].read(op, context));
                 }
                 (Op::CrossesAbove(a, b), Memory::Side(was_not_above)) => {
-                    fill_crosses(column, &operands[a.index()], &operands[b.index()], was_not_above);
+                    let (a, b) = (&operands[a.index()], &operands[b.index()]);
+                    with_vectors(
+                        #[inline(always)]
+                        || fill_crosses(column, a, b, was_not_above),
+                    );
                 }
                 (Op::Held(..) | Op::Within(..) | Op::LastWhen(..), memory) => {
-                    let values = stretch.events().iter().enumerate().scan(before, |value, (row, event)| {
-                        *value = remember(op, memory, *value, event.time, |operand| operands[operand.index()][row]);
+                    let values = stretch.times().iter().enumerate().scan(before, |value, (row, time)| {
+                        *value = remember(op, memory, *value, *time, |operand| operands[operand.index()][row]);
                         Some(*value)
                     });
                     fill(column, values);
@@ -104,7 +111,10 @@ impl Columns {
                 _ => fill_pure(column, op, operands),
             }
         }
-        self.find_changes(stretch.len(), evaluated);
+        with_vectors(
+            #[inline(always)]
+            || self.find_changes(stretch.len(), evaluated),
+        );
     }
 
     /// Sets the registers of a time of day in another zone, which differ from one Session to the next.
@@ -116,7 +126,7 @@ impl Columns {
         let builder = match &mut registers.feeds[feed] {
             FeedState::Bars(builder) => builder,
             FeedState::OpeningRange(range) => {
-                return stretch.each_print(|_, event, print| range.add(&print, event.time));
+                return stretch.each_print(|_, time, print| range.add(&print, time));
             }
             FeedState::Velocity(_) => return,
         };
@@ -137,7 +147,10 @@ impl Columns {
                 (Op::Bar(_, field), _) if is_one_each => fill_field(column, field, stretch),
                 (Op::Bar(_, field), _) => fill(column, self.bars.iter().map(|(_, bar, _)| bar_field(bar, field))),
                 (Op::Indicator { source, .. }, Memory::Indicator(indicator)) => {
-                    indicator.push_all(&operands[source.index()], column);
+                    let is_close =
+                        |step: &Instruction| step.target == source && matches!(step.op, Op::Bar(_, BarField::Close));
+                    let sums = (is_one_each && self.bar_code[feed].iter().any(is_close)).then(|| stretch.sums());
+                    indicator.push_all(&operands[source.index()], sums, column);
                 }
                 _ => fill_pure(column, op, operands),
             }
@@ -153,25 +166,35 @@ impl Columns {
         }
     }
 
+    #[inline(always)]
     fn find_changes(&mut self, count: usize, evaluated: &[Value]) {
-        self.changes.clear();
-        self.changes.resize(count, 0);
+        self.changes.fill(0);
         for trigger in &self.triggers {
-            let column = &self.columns[trigger.index()];
-            self.changes[0] |= u8::from(column[0] != evaluated[trigger.index()]);
-            for (change, (before, value)) in self.changes[1..].iter_mut().zip(column.iter().zip(&column[1..])) {
-                *change |= u8::from(before.truth_differs(*value));
+            let (column, mut before) = (&self.columns[trigger.index()], evaluated[trigger.index()]);
+            for (changes, rows) in self.changes.iter_mut().zip(column[..count.next_multiple_of(64)].as_chunks::<64>().0)
+            {
+                // A trigger is true, false or unknown, so two bits tell it from the row before.
+                let (mut trues, mut unknowns) = (0u64, 0u64);
+                for (row, value) in rows.iter().enumerate() {
+                    trues |= if value.is_true() { 1 << row } else { 0 };
+                    unknowns |= if value.is_known() { 0 } else { 1 << row };
+                }
+                *changes |= trues ^ (trues << 1 | u64::from(before.is_true()));
+                *changes |= unknowns ^ (unknowns << 1 | u64::from(!before.is_known()));
+                before = rows[63];
             }
         }
-    }
-
-    pub fn changes_at(&self, row: usize) -> bool {
-        self.changes[row] != 0
+        self.changes[count / 64] |= 1 << (count % 64);
     }
 
     /// How many rows from this one on change no trigger.
+    #[inline]
     pub fn unchanged_from(&self, row: usize) -> usize {
-        memchr::memchr(1, &self.changes[row..]).unwrap_or(self.changes.len() - row)
+        let mut next = row;
+        while self.changes[next / 64] >> (next % 64) == 0 {
+            next = (next + 1).next_multiple_of(64);
+        }
+        next - row + (self.changes[next / 64] >> (next % 64)).trailing_zeros() as usize
     }
 
     /// Gives the registers what bars have made of them by a row, which is the tick of that number.
@@ -207,6 +230,11 @@ fn reads_only_its_bars(code: &[Instruction], feed: u32, program: &Program) -> bo
     })
 }
 
+fn reads_the_day(op: &Op) -> bool {
+    use MarketSeries::*;
+    matches!(op, Op::Market(_, HighOfDay | LowOfDay | PriorHigh | PriorLow | Volume | Vwap))
+}
+
 fn is_foreseeable(op: Op, program: &Program) -> bool {
     match op {
         Op::Fact(Fact::SinceOpen | Fact::UntilClose | Fact::TimeLeft | Fact::Weekday(_)) => true,
@@ -224,12 +252,17 @@ fn split(columns: &mut [Column], target: Register, rows: usize) -> (&[Column], &
 
 #[inline(always)]
 fn fill(column: &mut [Value], values: impl Iterator<Item = Value>) {
-    column.iter_mut().zip(values).for_each(|(cell, value)| *cell = value);
+    for (cell, value) in column.iter_mut().zip(values) {
+        *cell = value;
+    }
 }
 
 #[inline(always)]
 fn binary(column: &mut [Value], a: &Column, b: &Column, mut operation: impl FnMut(Value, Value) -> Value) {
-    fill(column, a.iter().zip(b).map(|(a, b)| operation(*a, *b)));
+    with_vectors(
+        #[inline(always)]
+        || fill(column, a.iter().zip(b).map(|(a, b)| operation(*a, *b))),
+    );
 }
 
 /// The usual operations have a loop each, which the compiler turns into vector instructions.
@@ -250,15 +283,15 @@ fn fill_pure(column: &mut [Value], op: &Op, operands: &[Column]) {
 }
 
 /// Where both sides are known now and at the row before, a cross needs no memory and no branch.
-#[inline(never)]
+#[inline(always)]
 fn fill_crosses(column: &mut [Value], a: &Column, b: &Column, was_not_above: &mut Value) {
-    let (a, b, mut has_unknown) = (&a[..column.len()], &b[..column.len()], false);
+    let (a, b, mut unknown) = (&a[..column.len()], &b[..column.len()], 0u64);
     for (((cell, (a, b)), a_before), b_before) in column[1..].iter_mut().zip(a[1..].iter().zip(&b[1..])).zip(a).zip(b) {
         *cell = if (a.0 > b.0) & (a_before.0 <= b_before.0) { Value::TRUE } else { Value::FALSE };
-        has_unknown |= a_before.0.is_nan() | b_before.0.is_nan();
+        unknown |= if a_before.0.is_nan() | b_before.0.is_nan() { u64::MAX } else { 0 };
     }
     let rows = column.len();
-    for row in if has_unknown { (0..rows).step_by(1) } else { (0..rows).step_by(rows.max(2) - 1) } {
+    for row in if unknown != 0 { (0..rows).step_by(1) } else { (0..rows).step_by(rows.max(2) - 1) } {
         if row > 0 {
             *was_not_above = b[row - 1].less(a[row - 1]).not();
         }
@@ -268,7 +301,10 @@ fn fill_crosses(column: &mut [Value], a: &Column, b: &Column, was_not_above: &mu
 
 fn fill_field(column: &mut [Value], field: BarField, stretch: Stretch) {
     match field {
-        BarField::Close => stretch.each_print(|row, _, print| column[row] = print.close.into()),
+        BarField::Close => with_vectors(
+            #[inline(always)]
+            || fill(column, stretch.spots().iter().map(|spot| Value::from(*spot))),
+        ),
         _ => stretch.each_print(|row, _, print| column[row] = bar_field(&print, field)),
     }
 }

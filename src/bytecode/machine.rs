@@ -3,13 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::agenda::{Agenda, note_triggers};
+use super::agenda::Agenda;
 use super::columns::Columns;
 use super::op::{Fact, Op, Register};
 use super::program::{FeedKind, Program, Routine};
 use super::registers::{FeedState, Memory, Registers};
 use crate::market::{Duration, SymbolId, Timeframe, Timestamp};
-use crate::series::{Market, Print, Stretch, Value};
+use crate::series::{Market, Print, Value};
 
 /// What code reads from outside its registers.
 pub trait Context {
@@ -22,12 +22,12 @@ pub trait Context {
 #[derive(Clone, Debug)]
 pub struct Machine {
     pub program: Arc<Program>,
-    registers: Registers,
-    agenda: Agenda,
+    pub(super) registers: Registers,
+    pub(super) agenda: Agenda,
     /// Empty if the program must run one tick at a time.
-    columns: Option<Box<Columns>>,
+    pub(super) columns: Option<Box<Columns>>,
     /// The rows of the columns whose ticks have yet to be evaluated.
-    ahead: Range<usize>,
+    pub(super) ahead: Range<usize>,
     /// By symbol, as far as the last that the program reads.
     readers: Vec<Readers>,
     /// By feed.
@@ -35,7 +35,7 @@ pub struct Machine {
     /// The places in `Program::on_bars` of the code whose bars have just completed.
     due: Vec<u32>,
     /// The earliest end of a forming bar.
-    next_bar_end: Timestamp,
+    pub(super) next_bar_end: Timestamp,
     next_sample: Timestamp,
     /// When every block next has cause to run: at an open, and at the end of an opening range.
     next_stir: Timestamp,
@@ -252,9 +252,6 @@ impl Machine {
     /// Gives whether any trigger has changed.
     #[inline(always)]
     pub fn evaluate(&mut self, context: &impl Context) -> bool {
-        if self.is_ahead() {
-            return self.evaluate_from_columns();
-        }
         if context.now() >= self.next_stir {
             self.stir_all(context.now());
         }
@@ -297,55 +294,6 @@ impl Machine {
     pub fn read(&mut self, routine: &Routine, context: &impl Context) -> Value {
         self.registers.run(&routine.code, context);
         self.value(routine.result)
-    }
-}
-
-/// A stretch's series, worked out together and then shown a tick at a time.
-impl Machine {
-    /// Gives whether the program allows it. No opening range may end within the stretch.
-    pub fn read_ahead(&mut self, stretch: Stretch, context: &impl Context) -> bool {
-        let is_of_it = |symbol| stretch.events().first().is_some_and(|first| first.symbol == symbol);
-        let Some(columns) = self.columns.as_mut().filter(|columns| columns.symbol.is_none_or(is_of_it)) else {
-            return false;
-        };
-        columns.fill(stretch, &mut self.registers, &self.agenda.triggers, context);
-        (self.ahead, self.next_bar_end) = (0..stretch.len(), self.registers.next_bar_end());
-        self.agenda.stir_all();
-        true
-    }
-
-    #[inline(always)]
-    pub fn is_ahead(&self) -> bool {
-        !self.ahead.is_empty()
-    }
-
-    /// How many of the next ticks change no trigger.
-    pub fn unchanged_ticks(&self) -> usize {
-        self.columns.as_ref().map_or(0, |columns| columns.unchanged_from(self.ahead.start))
-    }
-
-    pub fn changes_next(&self) -> bool {
-        self.columns.as_ref().is_some_and(|columns| columns.changes_at(self.ahead.start))
-    }
-
-    /// Passes so many of those, the last being the tick of that number.
-    pub fn pass_ticks(&mut self, count: usize, tick: u64) {
-        self.ahead.start += count;
-        if let Some(columns) = &self.columns {
-            columns.show_bars(self.ahead.start - 1, tick, &mut self.registers);
-            columns.show_evaluation(self.ahead.start - 1, &mut self.registers);
-        }
-    }
-
-    /// Stands for `print` and `complete_bars` at the next tick, which has that number.
-    pub fn show_bars(&mut self, tick: u64) {
-        self.columns.iter().for_each(|columns| columns.show_bars(self.ahead.start, tick, &mut self.registers));
-    }
-
-    fn evaluate_from_columns(&mut self) -> bool {
-        let Some((columns, row)) = self.columns.as_ref().zip(self.ahead.next()) else { return false };
-        columns.show_evaluation(row, &mut self.registers);
-        note_triggers(&columns.triggers, &self.registers, &mut self.agenda.triggers)
     }
 }
 

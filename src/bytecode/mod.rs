@@ -1,6 +1,7 @@
 //! The typed AST lowered to register code, and the machine that runs it. Knows nothing of orders.
 
 mod agenda;
+mod ahead;
 mod builder;
 mod columns;
 mod conditions;

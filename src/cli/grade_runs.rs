@@ -1,10 +1,9 @@
-//! Reads a grid's tapes, and spreads its runs over the cores.
+//! A grid's tapes, and the threads that its runs go on.
 
 use std::fs::File;
 use std::io;
 use std::num::NonZeroU16;
 use std::path::Path;
-use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use indexmap::IndexMap;
@@ -14,32 +13,18 @@ use sha2::{Digest, Sha256};
 use walkdir::WalkDir;
 
 use super::failure::Failure;
+use super::grade_reading::{Reading, Sequence};
 use super::tape_flags::TapeFlags;
-use crate::grade::{Cell, Feed, Grid, Part, Run};
-use crate::instance::Instance;
-use crate::market::{Batch, Event, TimeOfDay};
-use crate::tape::{Tape, TapeOptions, split_symbol};
+use crate::grade::{Grid, Part, Run};
+use crate::market::TimeOfDay;
+use crate::tape::{TapeOptions, split_symbol};
 
-/// The most that one tape's decoded events may take. Each run reads a longer tape for itself.
-const MOST_SHARED_BYTES: usize = 2 << 30;
 /// Room to check the deepest document.
 const STACK_BYTES: usize = 16 << 20;
 
 pub struct Tapes<'a> {
     sequences: Vec<Sequence>,
     flags: &'a TapeFlags,
-}
-
-struct Sequence {
-    name: Arc<str>,
-    parts: Vec<String>,
-}
-
-/// The cells that read one sequence in the same way, each with its run's place in the grid.
-struct Reading<'a> {
-    sequence: &'a Sequence,
-    options: TapeOptions,
-    cells: Vec<(usize, &'a Cell)>,
 }
 
 impl<'a> Tapes<'a> {
@@ -77,8 +62,8 @@ impl<'a> Tapes<'a> {
         let (lone, shared): (Vec<_>, Vec<_>) =
             self.readings(grid, places).partition(|reading| reading.cells.len() == 1);
         let mut runs: Vec<_> = pool.install(|| {
-            let mut runs: Vec<_> = lone.par_iter().flat_map(|reading| reading.run_streamed(grid, &bar)).collect();
-            runs.extend(shared.iter().flat_map(|reading| reading.run_shared(grid, &bar)));
+            let mut runs: Vec<_> = lone.par_iter().flat_map(|reading| reading.run(&grid.axes, &bar)).collect();
+            runs.extend(shared.iter().flat_map(|reading| reading.run(&grid.axes, &bar)));
             runs
         });
         runs.sort_by_key(|(place, _)| *place);
@@ -121,49 +106,4 @@ impl<'a> Tapes<'a> {
         }
         Ok(format!("{:x}", hash.finalize()))
     }
-}
-
-impl Reading<'_> {
-    fn run_shared(&self, grid: &Grid, bar: &ProgressBar) -> Vec<(usize, Run)> {
-        let (mut batches, mut bytes) = (Vec::new(), 0);
-        let end = self.read(|batch| {
-            bytes += batch.events.len() * size_of::<Event>();
-            batches.push(batch.clone());
-            if bytes > MOST_SHARED_BYTES { Err(String::new()) } else { Ok(()) }
-        });
-        if bytes > MOST_SHARED_BYTES {
-            drop(batches);
-            return self.run_streamed(grid, bar);
-        }
-        // A fault in the tape comes after the events before it, as it does when streamed.
-        self.run(grid, bar, &|instance| batches.iter().try_for_each(|batch| push(instance, batch)).and(end.clone()))
-    }
-
-    fn run_streamed(&self, grid: &Grid, bar: &ProgressBar) -> Vec<(usize, Run)> {
-        self.run(grid, bar, &|instance| self.read(|batch| push(instance, batch)))
-    }
-
-    fn run(&self, grid: &Grid, bar: &ProgressBar, feed: &Feed) -> Vec<(usize, Run)> {
-        let digests: IndexMap<_, _> =
-            self.cells.iter().map(|(_, cell)| (cell.subject.period.from, OnceLock::new())).collect();
-        let runs = self.cells.par_iter().with_max_len(1).map(|(place, cell)| {
-            let run = cell.run(&grid.axes, self.sequence.name.clone(), feed, &digests[&cell.subject.period.from]);
-            bar.inc(1);
-            (*place, run)
-        });
-        runs.collect()
-    }
-
-    fn read(&self, mut take: impl FnMut(&Batch) -> Result<(), String>) -> Result<(), String> {
-        let mut tape = Tape::open(&self.sequence.parts, &self.options).map_err(|error| error.to_string())?;
-        let mut batch = Batch::default();
-        while tape.next_batch(&mut batch).map_err(|error| error.to_string())? {
-            take(&batch)?;
-        }
-        Ok(())
-    }
-}
-
-fn push(instance: &mut Instance, batch: &Batch) -> Result<(), String> {
-    instance.push(batch).map_err(|error| error.to_string())
 }

@@ -12,6 +12,7 @@ mod failure;
 mod files;
 mod fmt;
 mod grade;
+mod grade_reading;
 mod grade_runs;
 mod imports;
 mod lsp;

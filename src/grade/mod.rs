@@ -11,7 +11,7 @@ mod text;
 
 pub use grid::{Axes, Cell, Grid};
 pub use report::Report;
-pub use run::{Feed, Run};
+pub use run::{Run, Runner};
 pub use shard::{Part, Shard, merge};
 
 /// The version of the JSON of reports and shards.

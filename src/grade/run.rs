@@ -8,14 +8,12 @@ use serde::{Deserialize, Serialize};
 use super::grid::{Axes, Cell, Label};
 use crate::check::typed::Checked;
 use crate::instance::{Digests, Instance, InstanceBlotter};
-use crate::market::{BILLION, Date, Money, Number};
+use crate::market::{BILLION, Batch, Date, Money, Number};
+use crate::series::Outline;
 use crate::session::{Mode, RegimeNote, Settings};
 
 pub const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
 pub const UNTAGGED: &str = "(none)";
-
-/// Pushes a whole tape sequence through an Instance.
-pub type Feed<'a> = dyn Fn(&mut Instance) -> Result<(), String> + Sync + 'a;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Run {
@@ -47,26 +45,70 @@ pub struct Halves {
     pub rest: Number,
 }
 
-impl Cell {
-    /// `digests` is shared by the runs of this tape and period; the first to finish fills it.
-    pub fn run(&self, axes: &Axes, tape: Arc<str>, feed: &Feed, digests: &OnceLock<Digests>) -> Run {
-        Run { cell: self.label.clone(), tape, outcome: self.figures(axes, feed, digests) }
+/// A run that is taking its tape.
+pub struct Runner<'a> {
+    label: &'a Arc<Label>,
+    /// Shared by the runs of this tape and period; the first to finish fills it.
+    digests: &'a OnceLock<Digests>,
+    /// The run itself, and one that watches the regimes if `BY` names any.
+    instances: Result<(Instance, Option<Instance>), String>,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(cell: &'a Cell, axes: &Axes, digests: &'a OnceLock<Digests>) -> Self {
+        let label = &cell.label;
+        let start = |document: Checked| {
+            let settings = Settings { band: label.band, fill: label.fill, ..axes.settings.clone() };
+            let mode = Mode::Trade { is_read: false };
+            let mut instance = Instance::new(Arc::new(document), settings, cell.subject.period, mode);
+            instance.keeps_fills = !label.dimensions.is_empty();
+            match digests.get() {
+                Some(known) => instance.reuse_digests(known.clone()),
+                None => instance.record_digests(),
+            }
+            instance
+        };
+        let instances = cell.subject.variant.check(label.params.clone().into_iter().collect()).map(|document| {
+            // Watching a regime compiles its lines in, so it has a run of its own and cannot touch the ids.
+            let regimes: Vec<_> = label.regimes().map(String::from).collect();
+            let watching = (!regimes.is_empty()).then(|| start(document.clone().watching(regimes)));
+            (start(document), watching)
+        });
+        Self { label, digests, instances }
     }
 
-    fn figures(&self, axes: &Axes, feed: &Feed, digests: &OnceLock<Digests>) -> Result<Figures, String> {
-        let document = self.subject.variant.check(self.label.params.clone().into_iter().collect())?;
-        let regimes = self.label.dimensions.iter().filter_map(|dimension| dimension.strip_prefix("regime."));
-        let regimes: Vec<_> = regimes.map(String::from).collect();
-        // Watching a regime compiles its lines in, so it has a run of its own and cannot touch the ids.
-        let watching = (!regimes.is_empty()).then(|| document.clone().watching(regimes.clone()));
-        let (result, _) = self.play(document, axes, feed, digests)?;
+    pub fn has_failed(&self) -> bool {
+        self.instances.is_err()
+    }
+
+    pub fn push(&mut self, batch: &Batch, outline: &Outline) {
+        let Ok((run, watching)) = &mut self.instances else { return };
+        let mut instances = std::iter::once(run).chain(watching);
+        if let Err(error) = instances.try_for_each(|instance| instance.push_outlined(batch, outline)) {
+            self.instances = Err(error.to_string());
+        }
+    }
+
+    /// `end` is how reading the tape ended.
+    pub fn finish(self, axes: &Axes, tape: Arc<str>, end: Result<(), String>) -> Run {
+        Run { cell: self.label.clone(), tape, outcome: self.figures(axes, end) }
+    }
+
+    fn figures(self, axes: &Axes, end: Result<(), String>) -> Result<Figures, String> {
+        let ((run, watching), ()) = (self.instances?, end?);
+        let finish = |mut instance: Instance| -> Result<_, String> {
+            let result = instance.finish().map_err(|error| error.to_string())?;
+            self.digests.get_or_init(|| instance.take_digests());
+            Ok((result, instance.regime_notes))
+        };
+        let (result, _) = finish(run)?;
         if result.sessions.is_empty() {
             return Err("the tape has no Session in the days that are graded; see OVER, --from and --to".into());
         }
-        let watched = watching.map(|document| self.play(document, axes, feed, digests)).transpose()?;
+        let watched = watching.map(finish).transpose()?;
         let split = |dimension: &str| match (dimension.strip_prefix("regime."), &watched) {
             (Some(name), Some((result, notes))) => {
-                by_regime(result, notes, regimes.iter().take_while(|regime| *regime != name).count())
+                by_regime(result, notes, self.label.regimes().take_while(|regime| *regime != name).count())
             }
             _ if dimension == "plan" => sums(round_trips(&result).map(|(_, plan, pnl)| (plan.to_string(), pnl))),
             _ => by_date(&result, dimension),
@@ -83,25 +125,11 @@ impl Cell {
             instance_run_id: result.instance_run_id,
         })
     }
+}
 
-    fn play(
-        &self,
-        document: Checked,
-        axes: &Axes,
-        feed: &Feed,
-        digests: &OnceLock<Digests>,
-    ) -> Result<(InstanceBlotter, Vec<RegimeNote>), String> {
-        let settings = Settings { band: self.label.band, fill: self.label.fill, ..axes.settings.clone() };
-        let mode = Mode::Trade { is_read: false };
-        let mut instance = Instance::new(Arc::new(document), settings, self.subject.period, mode);
-        match digests.get() {
-            Some(known) => instance.reuse_digests(known.clone()),
-            None => instance.record_digests(),
-        }
-        feed(&mut instance)?;
-        let result = instance.finish().map_err(|error| error.to_string())?;
-        digests.get_or_init(|| instance.take_digests());
-        Ok((result, instance.regime_notes))
+impl Label {
+    fn regimes(&self) -> impl Iterator<Item = &str> {
+        self.dimensions.iter().filter_map(|dimension| dimension.strip_prefix("regime."))
     }
 }
 

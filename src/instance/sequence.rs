@@ -1,18 +1,19 @@
-//! Gathers a tape's events into ticks, and opens and closes a Session for each market day.
+//! Opens and closes a Session for each market day.
+
+mod edges;
+mod ticks;
 
 use std::sync::Arc;
 
 use super::attend;
 use super::blotter::Totals;
-use super::coarseness::{self, Tested};
-use super::day::{Placing, missing_days, normalise, placing, session_from};
+use super::coarseness::Tested;
+use super::day::missing_days;
 use super::{Cut, InstanceBlotter, Listener, RunError, Trace};
 use crate::author::{Counsel, JournalEntry};
 use crate::check::typed::Checked;
-use crate::market::{
-    Bar, Batch, Calendar, Date, Duration, Event, EventKind, Receipt, SessionHours, Symbol, SymbolId, Timestamp,
-};
-use crate::series::{Market, Stretch, Value};
+use crate::market::{Calendar, Date, Duration, Event, Receipt, SessionHours, Symbol, SymbolId, Timestamp};
+use crate::series::{Market, Outline, Value};
 use crate::session::{Blotter, Fill, Mode, SessionCarry, SessionCore, Settings, Why};
 
 /// The days to trade, inclusive. Earlier events only warm the series.
@@ -45,6 +46,7 @@ pub struct Instance {
     /// Whether those are the tape's own, so that its events need no copy.
     symbols_are_the_markets: bool,
     renumbered: Vec<Event>,
+    outline: Outline,
     /// The events of the latest time, to which more may come.
     tick: Vec<Event>,
     /// The open Session's closing tick, which takes in bars that end after the close.
@@ -65,6 +67,8 @@ pub struct Instance {
     cut: Option<Cut>,
     /// Kept only for a chart.
     pub trace: Option<Box<Trace>>,
+    /// Whether closed Sessions keep their fills and wakes, which are most of a run's memory.
+    pub keeps_fills: bool,
     totals: Totals,
     /// An open Session holds it meanwhile.
     why: Option<Box<Why>>,
@@ -94,6 +98,7 @@ impl Instance {
             cut: None,
             why: None,
             trace: None,
+            keeps_fills: true,
             stage: Stage::Between(Box::new(SessionCarry::first(document, settings.clone()))),
             settings,
             mode,
@@ -101,6 +106,7 @@ impl Instance {
             symbols: Vec::new(),
             symbols_are_the_markets: true,
             renumbered: Vec::new(),
+            outline: Outline::default(),
             tick: Vec::new(),
             closing_tick: Vec::new(),
             overhang: Duration::ZERO,
@@ -154,80 +160,6 @@ impl Instance {
         self.counsel.as_ref().map_or(&[], |counsel| counsel.journal())
     }
 
-    pub fn push(&mut self, batch: &Batch) -> Result<(), RunError> {
-        for symbol in &batch.new_symbols {
-            let id = self.stage.market()?.intern(symbol);
-            self.symbols_are_the_markets &= id.index() == self.symbols.len();
-            self.symbols.push(id);
-        }
-        if self.symbols_are_the_markets {
-            return self.take(&batch.events);
-        }
-        let mut events = std::mem::take(&mut self.renumbered);
-        events.clone_from(&batch.events);
-        for event in &mut events {
-            event.symbol = self.symbols[event.symbol.index()];
-            if let EventKind::Regime(tag) = &mut event.kind {
-                *tag = self.symbols[tag.index()];
-            }
-        }
-        let taken = self.take(&events);
-        self.renumbered = events;
-        taken
-    }
-
-    fn take(&mut self, mut events: &[Event]) -> Result<(), RunError> {
-        while let Some(event) = events.first() {
-            if self.tick.first().is_none_or(|first| first.time != event.time) {
-                self.end_tick()?;
-                if let ran @ 1.. = self.run_ordinary_ticks(events)? {
-                    events = &events[ran..];
-                    continue;
-                }
-                // On a live tape, the end of this new tick may be a night away.
-                if self.hours.as_ref().is_some_and(|hours| {
-                    event.time > hours.close + self.overhang && placing(event, hours, self.calendar) == Placing::After
-                }) {
-                    self.close_session()?;
-                }
-            }
-            let (tick, rest) = events.split_at(events.iter().take_while(|next| next.time == event.time).count());
-            self.tick.extend_from_slice(tick);
-            events = rest;
-        }
-        Ok(())
-    }
-
-    /// Runs the first events where they lie, as long as each is an ordinary tick by itself, and nobody
-    /// watches single ticks. Gives how many.
-    #[inline(never)]
-    fn run_ordinary_ticks(&mut self, events: &[Event]) -> Result<usize, RunError> {
-        let is_watched = self.cut.is_some() || self.trace.is_some() || self.counsel.is_some();
-        let (Stage::Open(core), Some(hours), false) = (&mut self.stage, self.hours, is_watched) else { return Ok(0) };
-        if self.mode == Mode::Observe {
-            return Ok(0);
-        }
-        let mut ran = 0;
-        while let [event, next, ..] = &events[ran..]
-            && event.time != next.time
-            && is_ordinary(event, &hours, &self.tested)
-        {
-            let stretch = Stretch::first_of(&events[ran..], core.horizon());
-            let (is_read, end) = (core.read_ahead(stretch), ran + stretch.len().max(1));
-            while ran < end {
-                if is_read {
-                    ran += core.pass_lull(stretch.split_at(stretch.len() - (end - ran)).1);
-                }
-                if let Some(event) = events[..end].get(ran) {
-                    attend::tick(core, &mut None, event.time, std::slice::from_ref(event), 1)
-                        .map_err(|error| RunError::at(event.time, error))?;
-                    ran += 1;
-                }
-            }
-        }
-        Ok(ran)
-    }
-
     /// Settles the last Session. The Bus's last lines can be taken afterwards.
     pub fn finish(&mut self) -> Result<InstanceBlotter, RunError> {
         self.end_tick()?;
@@ -268,131 +200,6 @@ impl Instance {
         if let Stage::Open(core) = &self.stage { core.fills() } else { &[] }
     }
 
-    /// Runs the tick that has been gathered, to which no more events may come.
-    #[inline]
-    pub fn end_tick(&mut self) -> Result<(), RunError> {
-        let (Stage::Open(_), Some(hours)) = (&self.stage, &self.hours) else { return self.sort_out_tick() };
-        let is_ordinary = self.tick.iter().all(|event| is_ordinary(event, hours, &self.tested));
-        if is_ordinary { self.run_tick() } else { self.sort_out_tick() }
-    }
-
-    /// Deals with a tick that lies at an edge of a Session or outside one.
-    #[inline(never)]
-    fn sort_out_tick(&mut self) -> Result<(), RunError> {
-        let mut events = std::mem::take(&mut self.tick);
-        let Some(time) = events.first().map(|event| event.time) else { return Ok(()) };
-        // At midnight the bars end one day, and the quotes and trades begin the next.
-        if self.calendar == Calendar::Crypto && time.0 % Duration::DAY.0 == 0 {
-            events.sort_by_key(|event| !matches!(event.kind, EventKind::Bar(_)));
-        }
-        let mut kept = 0;
-        for place in 0..events.len() {
-            match self.admit(events[place])? {
-                Some(event) if self.hours.is_some_and(|hours| event.time == hours.close) => {
-                    self.closing_tick.push(event)
-                }
-                Some(event) => (events[kept], kept) = (event, kept + 1),
-                None => {}
-            }
-        }
-        events.truncate(kept);
-        self.tick = events;
-        self.run_tick()
-    }
-
-    /// Gives an event as its Session takes it, once that Session is open; or drops it.
-    fn admit(&mut self, mut event: Event) -> Result<Option<Event>, RunError> {
-        let Some(hours) = self.session_of(&event) else { return Ok(None) };
-        if matches!(event.kind, EventKind::Quote(quote) if quote.is_crossed()) {
-            self.tally(hours.date, "crossed_quote", || {
-                format!("quotes with the bid above the ask were dropped, the first at {}", event.time)
-            });
-            return Ok(None);
-        }
-        if self.hours != Some(hours) {
-            if event.kind == EventKind::Clock {
-                return Ok(None);
-            }
-            self.open_session(hours)?;
-        }
-        if let EventKind::Bar(bar) = &mut event.kind {
-            let length = event.time - bar.start;
-            if self.calendar == Calendar::Nyse && (hours.close - bar.start).0.checked_rem(length.0) != Some(0) {
-                self.overhang = self.overhang.max(length);
-            }
-            if self.tested.insert(event.symbol, event.time - bar.start) && self.is_traded(hours.date) {
-                self.check_coarseness(event.symbol, bar, event.time)?;
-            }
-            (bar.start, event.time) = (bar.start.max(hours.open), event.time.min(hours.close));
-        }
-        Ok(Some(event))
-    }
-
-    /// A tape that is too coarse for an author's document stands the run down, and does not end it.
-    fn check_coarseness(&mut self, symbol: SymbolId, bar: &Bar, end: Timestamp) -> Result<(), RunError> {
-        let Stage::Open(core) = &mut self.stage else { return Ok(()) };
-        match coarseness::check(&core.program().clone(), core.market(), symbol, bar, end) {
-            Err(_) if core.is_revised() && core.is_stood_down => {}
-            Err(why) if core.is_revised() => core.stand_down(&why),
-            checked => checked.map_err(RunError)?,
-        }
-        Ok(())
-    }
-
-    /// The session that holds an event, unless it is outside all that are wanted.
-    fn session_of(&mut self, event: &Event) -> Option<SessionHours> {
-        let holds = |hours: &SessionHours| placing(event, hours, self.calendar) != Placing::After;
-        let hours = self
-            .hours
-            .filter(holds)
-            .or(self.next_hours.filter(holds))
-            .or_else(|| session_from(event, self.calendar))?;
-        if Some(hours) != self.hours {
-            self.next_hours = Some(hours);
-        }
-        let has_closed = !matches!(self.stage, Stage::Open(_)) && self.hours == Some(hours);
-        if has_closed || placing(event, &hours, self.calendar) == Placing::Before {
-            if event.kind != EventKind::Clock {
-                let day =
-                    self.hours.filter(|open| event.time - open.close < hours.open - event.time).unwrap_or(hours).date;
-                self.tally(day, "outside_session", || {
-                    format!("events outside market hours were skipped, the first at {}", event.time)
-                });
-            }
-            return None;
-        }
-        Some(hours).filter(|hours| self.period.to.is_none_or(|to| hours.date <= to))
-    }
-
-    #[inline(never)]
-    fn run_tick(&mut self) -> Result<(), RunError> {
-        let (Stage::Open(core), Some(time)) = (&mut self.stage, self.tick.first().map(|event| event.time)) else {
-            return Ok(());
-        };
-        if self.cut.is_some()
-            && self.cut.take_if(|cut| cut.ordinal == self.blotters.len() && cut.is_in(&self.tick, core)).is_some()
-        {
-            self.listener.iter_mut().for_each(|listener| listener.reached_cut(&core.take_lines()));
-        }
-        let count = self.tick.iter().filter(|event| !matches!(event.kind, EventKind::Clock)).count();
-        if self.tick.len() > 1 {
-            normalise(&mut self.tick, core.market());
-        }
-        attend::tick(core, &mut self.counsel, time, &self.tick, count).map_err(|error| RunError::at(time, error))?;
-        if let Some(trace) = self.trace.as_mut().filter(|_| core.is_trading()) {
-            trace.tick(core, time, &self.tick);
-        }
-        self.tick.clear();
-        if self.counsel.is_some() {
-            self.tested.follow(core.program());
-        }
-        if self.mode == Mode::Observe {
-            let program = core.program().clone();
-            self.observed.extend(program.shown.iter().flatten().take(1).map(|shown| (time, core.show(&shown.value))));
-        }
-        Ok(())
-    }
-
     fn open_session(&mut self, hours: SessionHours) -> Result<(), RunError> {
         self.close_session()?;
         for day in missing_days(self.hours.map(|last| last.date), hours.date, self.calendar) {
@@ -423,6 +230,9 @@ impl Instance {
                 self.totals.exposure.add(&blotter, &hours);
                 self.trace.iter_mut().for_each(|trace| trace.close(&blotter.fills, settlement.equity.close));
                 self.totals.add(settlement);
+                if !self.keeps_fills {
+                    (blotter.fills, blotter.wakes) = Default::default();
+                }
                 if let Some(last) = self.blotters.last() {
                     blotter.share_with(last);
                 }
@@ -453,18 +263,6 @@ impl Instance {
             Receipt::tally(&mut self.receipts, kind, 1, message);
         }
     }
-}
-
-/// Whether the open Session takes an event as it is.
-#[inline(always)]
-fn is_ordinary(event: &Event, hours: &SessionHours, tested: &Tested) -> bool {
-    event.time < hours.close
-        && match &event.kind {
-            EventKind::Bar(bar) => bar.start >= hours.open && tested.contains(event.symbol, event.time - bar.start),
-            EventKind::Quote(quote) => !quote.is_crossed(),
-            EventKind::Trade(_) => true,
-            EventKind::Regime(_) | EventKind::Clock => false,
-        }
 }
 
 impl Stage {

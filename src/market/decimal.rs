@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{Add, AddAssign, Neg, Sub, SubAssign};
 use std::str::FromStr;
 
-use super::serde_as_text;
+use super::{DecimalText, serde_as_text};
 
 /// The billionths in one.
 pub const BILLION: i64 = 1_000_000_000;
@@ -178,6 +178,12 @@ impl Price {
 }
 
 impl Quantity {
+    /// The number of shares or coins, if it is whole and at most nine billion.
+    #[inline]
+    pub(crate) fn as_whole(self) -> Option<i64> {
+        i64::try_from(self.0).ok().filter(|billionths| billionths % BILLION == 0).map(|billionths| billionths / BILLION)
+    }
+
     pub(crate) fn round_down(self, lot: Self) -> Self {
         match (u64::try_from(self.0), u64::try_from(lot.0)) {
             (Ok(amount), Ok(lot)) => Self((amount - amount % lot).into()),
@@ -214,11 +220,8 @@ impl Money {
 
     pub(crate) fn per(self, quantity: Quantity) -> Result<Price, Overflow> {
         // Most quantities are whole, and then 64 bits do.
-        if let (Ok(amount @ 0..), Ok(quantity @ 1..)) = (i64::try_from(self.0.abs()), i64::try_from(quantity.0))
-            && quantity % BILLION == 0
-        {
-            let whole = (quantity / BILLION) as u64;
-            return Price::from_billionths(i128::from((amount as u64 + whole / 2) / whole) * self.0.signum());
+        if let (Ok(amount @ 0..), Some(whole @ 1..)) = (i64::try_from(self.0), quantity.as_whole()) {
+            return Price::from_billionths(((amount as u64 + whole as u64 / 2) / whole as u64).into());
         }
         Price::from_billionths(mul_div(self.0, BILLION.into(), quantity.0)?)
     }
@@ -280,64 +283,6 @@ fn parse_billionths(text: &str) -> Result<i128, DecimalError> {
         billionths = billionths.saturating_add(1);
     }
     Ok(if mantissa.starts_with('-') { -billionths } else { billionths })
-}
-
-/// The shortest exact form of an amount, without an exponent.
-pub struct DecimalText {
-    text: [u8; 32],
-    start: usize,
-}
-
-impl DecimalText {
-    pub fn as_bytes(&self) -> &[u8] {
-        &self.text[self.start..]
-    }
-
-    pub fn as_str(&self) -> &str {
-        str::from_utf8(self.as_bytes()).unwrap_or_default()
-    }
-
-    #[inline]
-    pub fn new(billionths: i128) -> Self {
-        const BILLION: u64 = 1_000_000_000;
-        let magnitude = billionths.unsigned_abs();
-        // Division of 128 bits is slow, and few amounts need it.
-        let (mut whole, mut fraction) = match u64::try_from(magnitude) {
-            Ok(small) => (small / BILLION, small % BILLION),
-            Err(_) => ((magnitude / u128::from(BILLION)) as u64, (magnitude % u128::from(BILLION)) as u64),
-        };
-        let mut text = [0u8; 32];
-        let mut start = text.len();
-        let mut prepend = |byte: u8| {
-            start -= 1;
-            text[start] = byte;
-        };
-        if fraction != 0 {
-            let mut places = 9;
-            if fraction % 10_000_000 == 0 {
-                (fraction, places) = (fraction / 10_000_000, 2);
-            }
-            while fraction % 10 == 0 {
-                (fraction, places) = (fraction / 10, places - 1);
-            }
-            for _ in 0..places {
-                prepend(b'0' + (fraction % 10) as u8);
-                fraction /= 10;
-            }
-            prepend(b'.');
-        }
-        loop {
-            prepend(b'0' + (whole % 10) as u8);
-            whole /= 10;
-            if whole == 0 {
-                break;
-            }
-        }
-        if billionths < 0 {
-            prepend(b'-');
-        }
-        Self { text, start }
-    }
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ pub mod black_scholes;
 mod calendar;
 mod contract;
 mod decimal;
+mod digits;
 mod event;
 mod nyse;
 mod receipt;
@@ -13,7 +14,8 @@ mod window;
 
 pub use calendar::{Calendar, SessionHours};
 pub use contract::{Contract, Right};
-pub use decimal::{BILLION, DecimalError, DecimalText, Money, Number, Overflow, Price, Quantity, grouped};
+pub use decimal::{BILLION, DecimalError, Money, Number, Overflow, Price, Quantity, grouped};
+pub use digits::DecimalText;
 pub use event::{Bar, Batch, Event, EventKind, Quote, Trade};
 pub use nyse::EARLY_CLOSE;
 pub use receipt::Receipt;

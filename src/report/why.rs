@@ -8,7 +8,7 @@ use crate::diagnostic::printable;
 use crate::instance::InstanceBlotter;
 use crate::market::{Duration, Number, TimeOfDay, Timestamp, Zone, grouped};
 use crate::series::Value;
-use crate::session::{Evidence, Miss, Refusals, Shortfall, Tally, Trigger, Why};
+use crate::session::{Evidence, Miss, NearFill, Refusals, Shortfall, Tally, Trigger, Why};
 
 /// As JSON, an item of the field `why`.
 #[derive(Serialize)]
@@ -20,6 +20,8 @@ pub struct Explanation {
     filled: u64,
     triggers: Vec<TriggerReport>,
     refusals: Vec<Refusals>,
+    /// Only for a plan that never filled.
+    nearest_fill: Option<NearFill>,
 }
 
 #[derive(Clone, Copy, Serialize)]
@@ -85,6 +87,7 @@ pub fn explain(why: &Why, result: &InstanceBlotter) -> Vec<Explanation> {
             filled: activity.filled,
             triggers: evidence.triggers.iter().filter(|it| it.evaluations > 0).map(TriggerReport::new).collect(),
             refusals: evidence.refusals.values().cloned().collect(),
+            nearest_fill: evidence.nearest_fill.filter(|_| activity.filled == 0),
         }
     });
     explanations.collect()
@@ -116,6 +119,14 @@ impl Explanation {
         let untold = self.refused - self.refusals.iter().map(|refusals| refusals.count).sum::<u64>();
         if untold > 0 {
             text += &format!("  … {} of other kinds\n", counted(untold, "refusal"));
+        }
+        if let Some(NearFill { time, limit, offered }) = self.nearest_fill {
+            let hint = if limit == offered { "; a touch fills only under --fill touch-v1" } else { "" };
+            let time = civil(time, zone);
+            text +=
+                &format!("  Nearest fill: at {time}, the market reached {offered} against a limit of {limit}{hint}\n");
+        } else if matches!(self.verdict, Verdict::NeverFilled) {
+            text += "  No price came while its order worked; see its ttl, its window and --latency.\n";
         }
         text
     }

@@ -111,17 +111,16 @@ impl BarBuilder {
 
     /// Takes in a stretch if each of its events is a whole bar, and gives whether it is so.
     pub fn take_one_each(&mut self, stretch: Stretch, market: &Market) -> bool {
-        let (events, mut end) = (stretch.events(), market.hours.open.0);
-        let is_whole = match (self.timeframe, events.first().map(|first| &first.kind)) {
+        let (Some(first), Some(last)) = (stretch.events().first(), stretch.times().last()) else { return false };
+        let is_whole = match (self.timeframe, &first.kind) {
             (Timeframe::Tick, _) => true,
-            (Timeframe::Intraday(Duration(length)), Some(EventKind::Bar(_))) if self.forming.is_none() => {
-                let mut steps = events.iter().map(|event| event.time.0 - std::mem::replace(&mut end, event.time.0));
-                steps.all(|step| step == length || step % length == 0)
+            (Timeframe::Intraday(length), EventKind::Bar(bar)) if self.forming.is_none() => {
+                first.time - bar.start == length && (bar.start - market.hours.open).is_multiple_of(length)
             }
             _ => false,
         };
         if is_whole {
-            (self.last_end, self.completed_tick) = (Timestamp(end), 0);
+            (self.last_end, self.completed_tick) = (*last, 0);
         }
         is_whole
     }
@@ -131,13 +130,13 @@ impl BarBuilder {
     pub fn take_all(&mut self, stretch: Stretch, market: &Market, bars: &mut Vec<(usize, Print, bool)>) {
         stretch.each_print(
             #[inline(always)]
-            |place, event, print| {
-                if self.end.0 <= event.time.0 - i64::from(print.is_bar) {
+            |place, time, print| {
+                if self.end.0 <= time.0 - i64::from(print.is_bar) {
                     self.complete();
                     bars.push((place, self.completed, false));
                 }
-                self.add(&print, event.time, market.tick + 1 + place as u64, market);
-                if self.end <= event.time {
+                self.add(&print, time, market.tick + 1 + place as u64, market);
+                if self.end <= time {
                     self.complete();
                     bars.push((place, self.completed, true));
                 }

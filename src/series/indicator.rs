@@ -2,7 +2,8 @@
 
 use std::collections::VecDeque;
 
-use super::Value;
+use super::whole_mean::WholeMean;
+use super::{Value, with_vectors};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Formula {
@@ -68,17 +69,20 @@ impl Indicator {
         }
     }
 
-    /// The same for as many samples as there are `results`.
+    /// The same for as many samples as there are `results`. Their running `sums`, if known, speed a mean.
     #[inline(never)]
-    pub fn push_all(&mut self, samples: &[Value], results: &mut [Value]) {
+    pub fn push_all(&mut self, samples: &[Value], sums: Option<&[i64]>, results: &mut [Value]) {
         let mut done = 0;
         while done < results.len() {
             results[done] = self.push(samples[done]);
             done += 1;
-            let (samples, results) = (&samples[done..], &mut results[done..]);
+            let (samples, sums, results) = (&samples[done..], sums.map(|sums| &sums[done..]), &mut results[done..]);
             done += match &mut self.state {
                 State::Smoothed { weight, value } => smooth_all(value, *weight, samples, results),
-                State::WholeMean(mean) => mean.push_all(samples, results),
+                State::WholeMean(mean) => with_vectors(
+                    #[inline(always)]
+                    || mean.push_all(samples, sums, results),
+                ),
                 _ => 0,
             };
         }
@@ -97,9 +101,8 @@ impl Indicator {
             State::Smoothed { .. } => unknown,
             State::WholeMean(whole) => {
                 let mut mean = Mean::default();
-                whole.window.rotate_left(whole.oldest);
-                for older in &whole.window {
-                    mean.push(*older, period);
+                for older in whole.samples() {
+                    mean.push(older, period);
                 }
                 let value = mean.push(sample, period);
                 self.state = State::Mean(mean);
@@ -189,63 +192,6 @@ impl Mean {
         self.sum.add(-std::mem::replace(&mut self.window[self.oldest], sample));
         self.oldest = if self.oldest + 1 == period { 0 } else { self.oldest + 1 };
         self.sum.mean(period)
-    }
-}
-
-/// A mean of whole counts so small that a float sums them exactly, as most prices are.
-#[derive(Clone, Debug)]
-struct WholeMean {
-    window: Box<[f64]>,
-    oldest: usize,
-    sum: f64,
-    length: f64,
-    largest: f64,
-}
-
-impl WholeMean {
-    const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
-
-    /// Of a full window, oldest first.
-    fn of(window: &[f64], period: usize) -> Option<Self> {
-        let (window, length) = (window.get(..period)?, period as f64);
-        let largest = Self::EXACT / (length + 4.0);
-        let mean = Self { window: window.into(), oldest: 0, sum: window.iter().sum(), length, largest };
-        window.iter().all(|sample| mean.takes(*sample)).then_some(mean)
-    }
-
-    #[inline(always)]
-    fn takes(&self, sample: f64) -> bool {
-        // Beside this number a float has no room for a fraction.
-        const ROUNDER: f64 = WholeMean::EXACT * 0.75;
-        (sample.abs() < self.largest) & (sample + ROUNDER - ROUNDER == sample)
-    }
-
-    #[inline(always)]
-    fn push(&mut self, sample: f64) -> f64 {
-        self.sum += sample - std::mem::replace(&mut self.window[self.oldest], sample);
-        self.oldest = if self.oldest + 1 == self.window.len() { 0 } else { self.oldest + 1 };
-        self.sum / self.length
-    }
-
-    /// Stops before a sample that it does not take, and gives how many it took.
-    fn push_all(&mut self, samples: &[Value], results: &mut [Value]) -> usize {
-        let samples = &samples[..results.len()];
-        let takes_all = samples.iter().fold(true, |all, sample| all & self.takes(sample.0));
-        let count =
-            if takes_all { samples.len() } else { samples.iter().take_while(|sample| self.takes(sample.0)).count() };
-        let (samples, results, period) = (&samples[..count], &mut results[..count], self.window.len());
-        self.window.rotate_left(std::mem::take(&mut self.oldest));
-        let (mut sum, kept) = (self.sum, count.min(period));
-        let mut slide = |(result, (sample, leaving)): (&mut Value, (&Value, f64))| {
-            sum += sample.0 - leaving;
-            *result = Value(sum);
-        };
-        results.iter_mut().zip(samples.iter().zip(self.window.iter().copied())).for_each(&mut slide);
-        results[kept..].iter_mut().zip(samples[kept..].iter().zip(samples.iter().map(|old| old.0))).for_each(slide);
-        results.iter_mut().for_each(|result| result.0 /= self.length);
-        self.window.iter_mut().zip(&samples[count - kept..]).for_each(|(place, sample)| *place = sample.0);
-        (self.sum, self.oldest) = (sum, kept % period);
-        count
     }
 }
 

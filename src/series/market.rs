@@ -109,12 +109,15 @@ impl Market {
         instrument.apply(event, self.tick)
     }
 
-    /// Takes in the next ticks, of a symbol that has printed this session.
-    pub fn apply_stretch(&mut self, stretch: Stretch) {
+    /// Takes in the next ticks, of a symbol that has printed this session. Its day's range, volume and VWAP take
+    /// them all in only if they are read.
+    pub fn apply_stretch(&mut self, stretch: Stretch, is_day_read: bool) {
         let Some(last) = stretch.events().last() else { return };
         self.tick += stretch.len() as u64;
         let instrument = &mut self.instruments[last.symbol.index()];
-        instrument.extend_day(stretch.split_at(stretch.len() - 1).0);
+        if is_day_read {
+            instrument.extend_day(stretch.take(stretch.len() - 1));
+        }
         instrument.apply(last, self.tick);
     }
 

@@ -11,6 +11,8 @@ mod recent;
 mod session_series;
 mod stretch;
 mod value;
+mod vectors;
+mod whole_mean;
 
 pub use bars::{BarBuilder, Print, bar_end};
 pub use history::{History, PastSession};
@@ -20,5 +22,6 @@ pub use market::Market;
 pub use option_quotes::OptionQuotes;
 pub use recent::Ring;
 pub use session_series::{OpeningRange, Samples, Velocity};
-pub use stretch::Stretch;
+pub use stretch::{Outline, Stretch};
 pub use value::Value;
+pub use vectors::with_vectors;

@@ -1,99 +1,160 @@
-//! A run of ticks that are all alike, so that a loop over them asks nothing about each one's kind.
-
-use std::ops::ControlFlow::{self, Continue};
+//! Runs of ticks that are all alike, so that a loop over them asks nothing about each one's kind.
 
 use super::Print;
-use crate::market::{Event, EventKind, Price, Quantity, Quote, Timestamp};
+use crate::market::{Event, EventKind, Price, Quantity, Timestamp};
 
-/// Events that are each a whole tick, and all of one symbol: its bars of one length, its trades, or its
+/// Where a batch's stretches lie, with what most loops read. It holds for every run of the batch.
+#[derive(Default)]
+pub struct Outline {
+    times: Vec<Timestamp>,
+    /// The `spot` that each event of a stretch stands for.
+    spots: Vec<Price>,
+    /// The sum of the spots up to each, which may wrap.
+    sums: Vec<i64>,
+    /// The start and the end of each stretch.
+    stretches: Vec<(usize, usize)>,
+}
+
+/// Events that are each a whole tick, and all of one symbol: its bars of one length and grid, its trades, or its
 /// two-sided quotes.
 #[derive(Clone, Copy)]
-pub struct Stretch<'a>(&'a [Event]);
+pub struct Stretch<'a> {
+    batch: &'a [Event],
+    outline: &'a Outline,
+    start: usize,
+    end: usize,
+}
 
-impl<'a> Stretch<'a> {
-    pub const LONGEST: usize = 511;
+impl Outline {
+    /// Fewer ticks than this are quicker one by one.
+    const SHORTEST: usize = 12;
 
-    /// The stretch before `end` with which `events` begin. Their last may have company to come, and is left out.
-    pub fn first_of(events: &'a [Event], end: Timestamp) -> Self {
-        let events = &events[..events.len().min(Self::LONGEST + 1)];
-        let Some(first) = events.first() else { return Self(&[]) };
-        let count = match &first.kind {
-            EventKind::Bar(bar) => {
-                let length = first.time.0 - bar.start.0;
-                count_alike(
-                    events,
-                    |event| matches!(&event.kind, EventKind::Bar(bar) if event.time.0 - bar.start.0 == length && !bar.daily),
-                )
+    /// The last event may have company to come, and is in no stretch.
+    pub fn draw(&mut self, batch: &[Event]) {
+        self.times.resize(batch.len(), Timestamp::EARLIEST);
+        self.spots.resize(batch.len(), Price::ZERO);
+        self.stretches.clear();
+        let mut start = 0;
+        while start + Self::SHORTEST < batch.len() {
+            let first = &batch[start];
+            let count = match &first.kind {
+                _ if first.time == batch[start + 1].time || first.symbol != batch[start + 1].symbol => 0,
+                EventKind::Bar(bar) => {
+                    let (length, mut end) = (first.time.0 - bar.start.0, bar.start.0);
+                    self.draw_alike(batch, start, |event| {
+                        let EventKind::Bar(bar) = &event.kind else { return None };
+                        let gap = bar.start.0 - std::mem::replace(&mut end, event.time.0);
+                        let fits = end - bar.start.0 == length && (gap == 0 || gap.checked_rem(length) == Some(0));
+                        (fits && !bar.daily).then_some(bar.close)
+                    })
+                }
+                EventKind::Quote(_) => self.draw_alike(batch, start, |event| {
+                    let EventKind::Quote(quote) = &event.kind else { return None };
+                    (Price::ZERO < quote.bid && quote.bid <= quote.ask).then(|| quote.bid.middle(quote.ask))
+                }),
+                _ => self.draw_alike(batch, start, |event| {
+                    if let EventKind::Trade(trade) = &event.kind { Some(trade.price) } else { None }
+                }),
+            };
+            if count >= Self::SHORTEST {
+                self.stretches.push((start, start + count));
             }
-            EventKind::Quote(_) => count_alike(
-                events,
-                |event| matches!(event.kind, EventKind::Quote(Quote { bid, ask, .. }) if Price::ZERO < bid && bid <= ask),
-            ),
-            EventKind::Trade(_) => count_alike(events, |event| matches!(event.kind, EventKind::Trade(_))),
-            EventKind::Regime(_) | EventKind::Clock => 0,
-        };
-        Self(&events[..count]).before(end)
+            start += count.max(1);
+        }
+        self.sums.resize(batch.len(), 0);
+        for &(start, end) in &self.stretches {
+            let mut sum = 0i64;
+            for (place, spot) in self.sums[start..end].iter_mut().zip(&self.spots[start..end]) {
+                sum = sum.wrapping_add(spot.0);
+                *place = sum;
+            }
+        }
     }
 
-    pub fn events(self) -> &'a [Event] {
-        self.0
+    /// Gives how many events from `start` on have a `spot_of`, and their ticks to themselves.
+    #[inline(always)]
+    fn draw_alike(&mut self, batch: &[Event], start: usize, mut spot_of: impl FnMut(&Event) -> Option<Price>) -> usize {
+        let (symbol, fields) = (batch[start].symbol, self.times[start..].iter_mut().zip(&mut self.spots[start..]));
+        let other = batch[start..].array_windows().zip(fields).position(|([event, next], (time, spot))| {
+            let alike = spot_of(event).filter(|_| event.time < next.time && event.symbol == symbol);
+            alike.map(|alike| (*time, *spot) = (event.time, alike)).is_none()
+        });
+        other.unwrap_or(batch.len() - start - 1)
+    }
+
+    /// The first stretch that ends after `place`, from there on.
+    pub fn stretch_from<'a>(&'a self, batch: &'a [Event], place: usize) -> Option<Stretch<'a>> {
+        let &(start, end) = self.stretches.get(self.stretches.partition_point(|(_, end)| *end <= place))?;
+        Some(Stretch { batch, outline: self, start: start.max(place), end })
+    }
+}
+
+impl<'a> Stretch<'a> {
+    /// Its place in the batch.
+    pub fn start(self) -> usize {
+        self.start
     }
 
     pub fn len(self) -> usize {
-        self.0.len()
+        self.end - self.start
     }
 
-    pub fn split_at(self, count: usize) -> (Self, Self) {
-        (Self(&self.0[..count]), Self(&self.0[count..]))
+    pub fn events(self) -> &'a [Event] {
+        &self.batch[self.start..self.end]
+    }
+
+    pub fn times(self) -> &'a [Timestamp] {
+        &self.outline.times[self.start..self.end]
+    }
+
+    pub fn spots(self) -> &'a [Price] {
+        &self.outline.spots[self.start..self.end]
+    }
+
+    /// The difference of two is the sum of the spots after the first, as far as the second.
+    pub fn sums(self) -> &'a [i64] {
+        &self.outline.sums[self.start..self.end]
+    }
+
+    pub fn take(self, most: usize) -> Self {
+        Self { end: self.end.min(self.start + most), ..self }
+    }
+
+    pub fn skip(self, count: usize) -> Self {
+        Self { start: self.end.min(self.start + count), ..self }
     }
 
     #[inline]
     pub fn before(self, end: Timestamp) -> Self {
-        if self.0.last().is_some_and(|last| last.time < end) {
-            return self;
-        }
-        self.split_at(self.0.partition_point(|event| event.time < end)).0
-    }
-
-    /// Gives `take` each event with its place, and the update of `spot` that it stands for.
-    #[inline(always)]
-    pub fn each_print(self, mut take: impl FnMut(usize, &Event, Print)) {
-        self.prints_until(
-            #[inline(always)]
-            |place, event, print| {
-                take(place, event, print);
-                Continue(())
-            },
-        );
-    }
-
-    /// The same until `take` breaks. Gives how many it took.
-    #[inline(always)]
-    pub fn prints_until(self, mut take: impl FnMut(usize, &Event, Print) -> ControlFlow<()>) -> usize {
-        let mut events = self.0.iter().enumerate();
-        let stopped = match self.0.first().map(|event| &event.kind) {
-            Some(EventKind::Bar(_)) => events.position(|(place, event)| match &event.kind {
-                EventKind::Bar(bar) => take(place, event, Print::from(bar)).is_break(),
-                _ => true,
-            }),
-            Some(EventKind::Quote(_)) => events.position(|(place, event)| match &event.kind {
-                EventKind::Quote(quote) => {
-                    take(place, event, Print::at(quote.bid.middle(quote.ask), Quantity::ZERO)).is_break()
+        match self.times() {
+            [.., last] if *last < end => self,
+            [first, ..] if *first >= end => self.take(0),
+            times => {
+                // Bars are mostly evenly spaced, and then need no search.
+                let guess = if let [first, second, ..] = times {
+                    (end.0.saturating_sub(first.0 + 1) / (second.0 - first.0)) as usize
+                } else {
+                    0
+                };
+                match times.get(guess..) {
+                    Some([earlier, later, ..]) if *earlier < end && end <= *later => self.take(guess + 1),
+                    _ => self.take(times.partition_point(|time| *time < end)),
                 }
-                _ => true,
-            }),
-            _ => events.position(|(place, event)| match &event.kind {
-                EventKind::Trade(trade) => take(place, event, Print::at(trade.price, trade.size)).is_break(),
-                _ => true,
-            }),
-        };
-        stopped.unwrap_or(self.0.len())
+            }
+        }
     }
-}
 
-#[inline(always)]
-fn count_alike(events: &[Event], is_alike: impl Fn(&Event) -> bool) -> usize {
-    let symbol = events[0].symbol;
-    let belongs = |[event, next]: &[Event; 2]| event.time < next.time && event.symbol == symbol && is_alike(event);
-    events.array_windows().position(|pair| !belongs(pair)).unwrap_or(events.len() - 1)
+    /// Gives `take` each event's place and time, and the update of `spot` that it stands for.
+    #[inline(always)]
+    pub fn each_print(self, mut take: impl FnMut(usize, Timestamp, Print)) {
+        for (place, (event, spot)) in self.events().iter().zip(self.spots()).enumerate() {
+            match &event.kind {
+                EventKind::Bar(bar) => take(place, event.time, Print::from(bar)),
+                kind => {
+                    let size = if let EventKind::Trade(trade) = kind { trade.size } else { Quantity::ZERO };
+                    take(place, event.time, Print::at(*spot, size));
+                }
+            }
+        }
+    }
 }

@@ -123,12 +123,6 @@ impl Value {
         if self.is_known() && other.is_known() { holds.into() } else { Self::UNKNOWN }
     }
 
-    /// The high bits of true, false and unknown tell them apart.
-    #[inline(always)]
-    pub fn truth_differs(self, other: Self) -> bool {
-        (self.0.to_bits() >> 32) as u32 != (other.0.to_bits() >> 32) as u32
-    }
-
     pub fn not(self) -> Self {
         Self(1.0 - self.0)
     }

@@ -96,7 +96,9 @@ pub struct OpenBlotter {
     trades: Vec<RoundTrip>,
     wakes: Vec<Wake>,
     receipts: Vec<Receipt>,
-    settlement: Settlement,
+    pnl: Money,
+    gap_pnl: Money,
+    positions: Box<[HeldPosition]>,
 }
 
 impl OpenBlotter {
@@ -104,33 +106,43 @@ impl OpenBlotter {
     pub fn absorb(&mut self, record: Record) {
         match record {
             Record::Session { ordinal, date, .. } => (self.ordinal, self.date) = (ordinal, date.into()),
-            Record::Fill(fill) => self.fills.push(fill),
-            Record::Trade { pnl, .. } => self.trades.push(RoundTrip { fills_before: self.fills.len(), pnl }),
+            Record::Fill(fill) => push(&mut self.fills, fill),
+            Record::Trade { pnl, .. } => push(&mut self.trades, RoundTrip { fills_before: self.fills.len(), pnl }),
             Record::Receipt { kind, count, message, .. } => {
                 Receipt::tally(&mut self.receipts, kind, count, || message.into())
             }
-            Record::Wake(wake) => self.wakes.push(wake),
-            Record::Settle(settlement) => self.settlement = settlement,
+            Record::Wake(wake) => push(&mut self.wakes, wake),
+            Record::Settle(Settlement { equity, gap_pnl, positions, .. }) => {
+                (self.pnl, self.gap_pnl, self.positions) = (equity.close - equity.open, *gap_pnl, positions[..].into());
+            }
             _ => {}
         }
     }
 
-    /// A long run keeps every Blotter, so each is small. The rest of the settlement goes into totals.
-    pub fn close(mut self, sim_run_id: String) -> (Blotter, Settlement) {
-        let blotter = Blotter {
+    /// A long run keeps every Blotter, so each is small.
+    pub fn close(self, sim_run_id: String) -> Blotter {
+        Blotter {
             ordinal: self.ordinal,
             date: self.date.into(),
             sim_run_id: sim_run_id.into(),
-            pnl: self.settlement.equity.close - self.settlement.equity.open,
-            gap_pnl: self.settlement.gap_pnl,
+            pnl: self.pnl,
+            gap_pnl: self.gap_pnl,
             fills: self.fills.into(),
-            positions: std::mem::take(&mut self.settlement.positions).into(),
+            positions: self.positions,
             wakes: self.wakes.into(),
             receipts: self.receipts.into(),
             trades: self.trades.into(),
-        };
-        (blotter, self.settlement)
+        }
     }
+}
+
+/// Growing a list by doubling from four would be most of a Session's allocations.
+#[inline(always)]
+fn push<T>(list: &mut Vec<T>, item: T) {
+    if list.len() == list.capacity() {
+        list.reserve(32);
+    }
+    list.push(item);
 }
 
 impl Blotter {

@@ -99,8 +99,8 @@ pub enum Record<'a> {
     Wake(Wake),
     /// An answer to the wake before it that changed something.
     Answer(AnswerRecord<'a>),
-    Settle(Settlement),
-    Carry(CarryRecord<'a>),
+    Settle(&'a Settlement),
+    Carry(&'a CarryRecord<'a>),
 }
 
 #[derive(Serialize)]
@@ -171,12 +171,10 @@ pub struct Bus {
 
 impl Bus {
     /// Lines that nobody reads are hashed in pieces of this size.
-    const CHUNK: usize = 4096;
+    const CHUNK: usize = 2048;
 
     pub fn new(is_read: bool, news: Option<News>) -> Self {
-        let mut bus = Self { is_read, news, ..Self::default() };
-        bus.unread.bytes.reserve(Self::CHUNK * 2);
-        bus
+        Self { is_read, news, ..Self::default() }
     }
 
     #[inline(always)]
@@ -188,9 +186,8 @@ impl Bus {
     #[inline(never)]
     fn log(&mut self, record: &Record) {
         self.unread.write(record);
-        if !self.is_read && self.unread.bytes.len() > Self::CHUNK {
-            self.hash.update(&self.unread.bytes);
-            self.unread.bytes.clear();
+        if !self.is_read && self.unread.length() > Self::CHUNK {
+            self.hash.update(self.unread.take());
         }
         if let Some(news) = &mut self.news {
             news.absorb(record, self.open.ordinal);
@@ -199,11 +196,12 @@ impl Bus {
 
     /// The lines written since the last call.
     pub fn take_lines(&mut self) -> Vec<u8> {
-        self.hash.update(&self.unread.bytes);
-        Some(std::mem::take(&mut self.unread.bytes)).filter(|_| self.is_read).unwrap_or_default()
+        let lines = self.unread.take();
+        self.hash.update(lines);
+        if self.is_read { lines.to_vec() } else { Vec::new() }
     }
 
-    pub fn finish(mut self) -> ((Blotter, Settlement), Vec<u8>) {
+    pub fn finish(mut self) -> (Blotter, Vec<u8>) {
         let lines = self.take_lines();
         (self.open.close(format!("{:x}", self.hash.finalize())), lines)
     }

@@ -153,16 +153,22 @@ impl SessionCarry {
     }
 }
 
+/// What is empty is left out.
 #[derive(Serialize)]
 pub struct CarryRecord<'a> {
     cash: Money,
     realized: Money,
     plans: Vec<PlanRecord<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     window: Option<WindowSpan>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     is_halted: bool,
     owed_evaluation: OwedEvaluation,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     wakes_due: Vec<(&'a str, Timestamp)>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pending: Vec<AnswerRecord<'a>>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
     is_stood_down: bool,
 }
 
@@ -181,12 +187,18 @@ struct PositionRecord<'a> {
     opened: Timestamp,
     fills: u32,
     realized: Money,
+    #[serde(skip_serializing_if = "Option::is_none")]
     stop: Option<Price>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     trails: Vec<Number>,
     peak: Price,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     targets: Vec<TargetRecord>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     owed_exit: Option<Reason>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     reloads: Vec<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     next_ticket: Option<usize>,
 }
 

@@ -31,11 +31,8 @@ impl SessionCore {
         self.desk.now = close;
         self.machine.complete_bars(close, &self.desk.reader());
         let is_trading = self.is_trading();
-        let mut wakes = CarriedWakes::default();
-        if is_trading {
-            wakes = self.close_wakes();
-            self.settle()?;
-        }
+        let wakes = if is_trading { self.close_wakes() } else { CarriedWakes::default() };
+        let settlement = is_trading.then(|| self.settle()).transpose()?;
         self.history.iter_mut().for_each(|history| history.close_session(&self.desk.market));
         if self.owed_evaluation == OwedEvaluation::None && self.cadence.is_owed_at(close) {
             self.owed_evaluation = OwedEvaluation::FirstTick;
@@ -65,12 +62,12 @@ impl SessionCore {
             market: desk.market,
             machine: self.machine,
         };
-        bus.write(Record::Carry(carry.record()));
+        bus.write(Record::Carry(&carry.record()));
         let (blotter, lines) = bus.finish();
-        Ok(Closed { blotter: is_trading.then_some(blotter), lines, carry })
+        Ok(Closed { blotter: settlement.map(|settlement| (blotter, settlement)), lines, carry })
     }
 
-    fn settle(&mut self) -> Result<(), Overflow> {
+    fn settle(&mut self) -> Result<Settlement, Overflow> {
         self.pass_deadlines()?;
         let flatten_time = self.flatten_before_the_exchange_closes()?;
         for plan in 0..self.desk.plans.len() {
@@ -86,8 +83,8 @@ impl SessionCore {
         self.note_suspected_splits();
         self.equity.mark(&self.desk)?;
         let settlement = self.settlement();
-        self.bus.write(Record::Settle(settlement));
-        Ok(())
+        self.bus.write(Record::Settle(&settlement));
+        Ok(settlement)
     }
 
     /// Ends a window that flattens and would otherwise end before the next open. Gives the time as of

@@ -7,7 +7,7 @@
 use sha2::{Digest, Sha256};
 
 use crate::market::{Bar, Event, EventKind, Price, Quantity, Quote, SymbolId, Trade};
-use crate::series::{Market, Stretch};
+use crate::series::{Market, Stretch, with_vectors};
 
 const FIELDS: usize = 6;
 /// The longest record, with the spare bytes that writing whole words needs.
@@ -133,15 +133,20 @@ impl EventDigest {
         events: &[Event],
         fields_of: impl Fn(&EventKind) -> Option<[u64; N]>,
     ) -> usize {
-        let (mut place, mut count) = (self.place, 0);
-        while let Some(event) = events.get(count).filter(|_| place.length < CHUNK)
-            && let Some(fields) = fields_of(&event.kind)
-        {
-            place.pack(&mut self.bytes, kind, event.time.0, fields);
-            count += 1;
-        }
-        self.place = place;
-        count
+        with_vectors(
+            #[inline(always)]
+            || {
+                let (mut place, mut count) = (self.place, 0);
+                while let Some(event) = events.get(count).filter(|_| place.length < CHUNK)
+                    && let Some(fields) = fields_of(&event.kind)
+                {
+                    place.pack(&mut self.bytes, kind, event.time.0, fields);
+                    count += 1;
+                }
+                self.place = place;
+                count
+            },
+        )
     }
 
     #[inline]

@@ -8,7 +8,7 @@ use super::order::{Arrival, Execution, Limit, signed};
 use super::plan::{Entry, EntryState, Origin, WorkingEntry};
 use super::position::{Position, risk_of};
 use super::reader::Subject;
-use super::risk::{Prospect, Refusal, Verdict};
+use super::risk::{Proposal, Prospect, Refusal, Verdict};
 use crate::bytecode::{Sizing, TicketCode};
 use crate::check::typed::Side;
 use crate::market::{Money, Overflow, Price, Quantity};
@@ -32,12 +32,13 @@ impl SessionCore {
     }
 
     /// Resolves, prices and sizes a ticket, and sends it if the risk rules allow.
+    #[inline(always)]
     pub(super) fn make_entry(
         &mut self,
         plan: usize,
         origin: Origin,
         arrival: Arrival,
-    ) -> Result<Option<WorkingEntry>, Overflow> {
+    ) -> Result<Option<Box<WorkingEntry>>, Overflow> {
         match self.draft_entry(plan, origin, arrival) {
             Ok(mut entry) => {
                 self.announce(plan, &mut entry.order, &entry.legs);
@@ -47,7 +48,8 @@ impl SessionCore {
         }
     }
 
-    fn draft_entry(&mut self, plan: usize, origin: Origin, arrival: Arrival) -> Verdict<WorkingEntry> {
+    #[inline(always)]
+    fn draft_entry(&mut self, plan: usize, origin: Origin, arrival: Arrival) -> Verdict<Box<WorkingEntry>> {
         let code = self.desk.plans[plan].code.clone();
         let ticket = origin.ticket(&code);
         let (first, legs) = (&ticket.legs[0], self.select_legs(ticket, code.exec)?);
@@ -66,13 +68,15 @@ impl SessionCore {
             Sizing::Quantity => legs,
             _ => self.sized_in_money(plan, ticket, &legs, execution)?,
         };
-        let (legs, prospect) = self.admit(plan, legs, execution, None, first.sizing == Sizing::Risk)?;
+        let mut proposal = Proposal::default();
+        self.admit(plan, &legs, execution, first.sizing == Sizing::Risk, &mut proposal)?;
+        let Proposal { trade, prospect, .. } = &proposal;
         if let Some(stop) = prospect.stop.filter(|stop| !prospect.legs.has_options() && *stop >= price) {
             Err(Refusal::because(format!(
                 "its stop, {stop}, is not below its price, {price}; move the STOP or add the condition to WHEN"
             )))?;
         }
-        Ok(WorkingEntry { order, legs, risk: prospect.added_risk, stop: prospect.stop })
+        Ok(Box::new(WorkingEntry { order, legs: trade.legs.clone(), risk: prospect.added_risk, stop: prospect.stop }))
     }
 
     fn market_price(&self, legs: &Legs) -> Verdict<Price> {
@@ -91,9 +95,14 @@ impl SessionCore {
     fn sized_in_money(&mut self, plan: usize, ticket: &TicketCode, unit: &Legs, execution: Execution) -> Verdict<Legs> {
         let first = &ticket.legs[0];
         let money = self.read(&first.size, Subject::Nothing).to_money().ok_or_else(Refusal::unknown_size)?;
-        let one = self.priced(unit, execution, false)?.legs;
+        let mut proposal = Proposal::default();
+        self.price(&mut proposal.trade, unit, execution, false)?;
+        let one = proposal.trade.legs.clone();
         let each = match first.sizing {
-            Sizing::Risk if one.has_options() => self.prospect(plan, &one, None)?.added_risk,
+            Sizing::Risk if one.has_options() => {
+                self.foresee(plan, &mut proposal)?;
+                proposal.prospect.added_risk
+            }
             Sizing::Risk => {
                 let held = self.desk.plans[plan].position.as_ref().and_then(|position| position.stop);
                 risk_of(&one, one.cost(), held.max(self.read_stop(plan, execution.price, execution.price)))?
@@ -115,23 +124,21 @@ impl SessionCore {
         &mut self,
         plan: usize,
         origin: Origin,
-        entry: WorkingEntry,
+        entry: &WorkingEntry,
         execution: Execution,
         chance: &Chance,
     ) -> Result<bool, Overflow> {
         let code = self.desk.plans[plan].code.clone();
         let may_cut = origin.ticket(&code).legs[0].sizing != Sizing::Quantity;
+        let mut proposal = Proposal { fallback_stop: entry.stop, ..Proposal::default() };
         let admitted = check_sign(entry.order.side, execution.price)
-            .and_then(|()| self.admit(plan, entry.legs, execution, entry.stop, may_cut));
-        let (legs, prospect) = match admitted {
-            Ok(admitted) => admitted,
-            Err(refusal) => {
-                self.cancel(&entry.order, "refused");
-                return self.refuse(plan, refusal).map(|()| false);
-            }
-        };
-        let trade = self.priced(&legs, execution, false)?;
-        let time = self.book(plan, &trade, entry.order.reason, chance);
+            .and_then(|()| self.admit(plan, &entry.legs, execution, may_cut, &mut proposal));
+        if let Err(refusal) = admitted {
+            self.cancel(&entry.order, "refused");
+            return self.refuse(plan, refusal).map(|()| false);
+        }
+        let Proposal { trade, prospect, .. } = &proposal;
+        let time = self.book(plan, trade, entry.order.reason, chance);
         let (state, session) = (&mut self.desk.plans[plan], self.desk.market.session);
         state.has_filled = true;
         state.activity.filled += 1;
@@ -205,13 +212,13 @@ impl SessionCore {
 
 impl Position {
     /// Takes on the legs that an entry leaves it with.
-    fn take_on(&mut self, prospect: Prospect) {
+    fn take_on(&mut self, prospect: &Prospect) {
         if prospect.keeps_shape {
             self.entered += prospect.legs.units() - self.legs.units();
         } else {
             (self.entered, self.peak) = (prospect.legs.units(), prospect.basis);
         }
-        (self.legs, self.basis, self.stop) = (prospect.legs, prospect.basis, prospect.stop);
+        (self.legs, self.basis, self.stop) = (prospect.legs.clone(), prospect.basis, prospect.stop);
         (self.worst_loss, self.collateral) = (prospect.worst_loss, prospect.collateral);
     }
 }

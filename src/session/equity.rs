@@ -2,8 +2,8 @@
 
 use super::bus::EquityRange;
 use super::desk::Desk;
+use super::gain::Gain;
 use super::legs::Leg;
-use super::lull::Gain;
 use crate::market::{Event, EventKind, Money, Overflow, Price, SymbolId};
 
 #[derive(Clone, Debug)]

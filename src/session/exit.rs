@@ -163,7 +163,8 @@ impl SessionCore {
         let Some(position) = &self.desk.plans[plan].position else { return Ok(()) };
         let (closed, fees) =
             (position.legs.with_units(units)?, position.open_fees.share(units, position.legs.units())?);
-        let trade = self.priced(&closed.reversed(), execution, true)?;
+        let mut trade = Trade::default();
+        self.price(&mut trade, &closed.reversed(), execution, true)?;
         let time = self.book(plan, &trade, reason, chance);
         self.cancel_working_entries(plan, "exit", |origin| matches!(origin, Origin::Ticket(_)));
         self.realize(plan, &closed, &trade, fees, time)

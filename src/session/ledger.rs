@@ -12,6 +12,7 @@ use crate::check::typed::Side;
 use crate::market::{Money, Number, Overflow, Price, Quantity, Timestamp};
 
 /// Legs with what each costs.
+#[derive(Default)]
 pub struct Trade {
     pub legs: Legs,
     /// Each leg's price and fee.
@@ -30,13 +31,24 @@ impl Trade {
     }
 
     pub fn net_price(&self) -> Result<Price, Overflow> {
-        self.legs.cost().per(self.legs.scale())
+        match self.legs.single() {
+            Some(leg) if leg.qty.as_whole().is_some() => {
+                Ok(if leg.is_long() { self.prices[0].0 } else { -self.prices[0].0 })
+            }
+            _ => self.legs.cost().per(self.legs.scale()),
+        }
     }
 }
 
 impl SessionCore {
     /// Each leg but the first trades at its far side, and the first takes what is left of the net price.
-    pub(super) fn priced(&self, legs: &Legs, execution: Execution, is_exit: bool) -> Result<Trade, Overflow> {
+    pub(super) fn price(
+        &self,
+        trade: &mut Trade,
+        legs: &Legs,
+        execution: Execution,
+        is_exit: bool,
+    ) -> Result<(), Overflow> {
         let settings = &self.desk.settings;
         let far = |leg: &Leg| self.desk.far_side(leg, is_exit).unwrap_or_else(|| self.desk.mark(leg));
         let first = match legs.single() {
@@ -47,7 +59,8 @@ impl SessionCore {
                 (execution.price.times(legs.scale())? - others).per(legs.0[0].exposure())?
             }
         };
-        let mut trade = Trade { legs: legs.clone(), prices: SmallVec::new(), fees: Money::ZERO };
+        (trade.legs, trade.fees) = (legs.clone(), Money::ZERO);
+        trade.prices.clear();
         for (place, leg) in trade.legs.0.iter_mut().enumerate() {
             let mut price = if place == 0 { first } else { far(leg) };
             if execution.slips && settings.slippage_bps != Number::ZERO {
@@ -56,14 +69,14 @@ impl SessionCore {
             }
             leg.cost = leg.value_at(price)?;
             let each = if leg.is_option { settings.fee_per_contract } else { settings.fee_per_share };
-            let mut fee = each.times(leg.qty.abs())?;
+            let mut fee = if each == Price::ZERO { Money::ZERO } else { each.times(leg.qty.abs())? };
             if settings.fee_bps != Number::ZERO {
                 fee += leg.cost.abs().basis_points(settings.fee_bps)?;
             }
             trade.prices.push((price, fee));
             trade.fees += fee;
         }
-        Ok(trade)
+        Ok(())
     }
 
     /// Books a trade that met `chance`, and gives its time.

@@ -65,7 +65,8 @@ impl Legs {
 
     /// The quantity by which a net price is multiplied to give dollars.
     pub fn scale(&self) -> Quantity {
-        Quantity(self.units().0.saturating_mul(if self.has_options() { Contract::MULTIPLIER } else { 1 }))
+        let units = self.units();
+        if self.has_options() { Quantity(units.0.saturating_mul(Contract::MULTIPLIER)) } else { units }
     }
 
     pub fn cost(&self) -> Money {
@@ -73,6 +74,7 @@ impl Legs {
     }
 
     /// The same ratio at another number of units, with the costs in proportion.
+    #[inline]
     pub fn with_units(&self, units: Quantity) -> Result<Self, Overflow> {
         let now = self.units();
         let mut legs = self.clone();
@@ -84,14 +86,21 @@ impl Legs {
     }
 
     /// The trade that closes these legs.
+    #[inline(always)]
     pub fn reversed(&self) -> Self {
-        let mut legs = self.clone();
-        legs.0.iter_mut().for_each(|leg| (leg.qty, leg.cost) = (-leg.qty, -leg.cost));
-        legs
+        let reversed = |leg: &Leg| Leg { qty: -leg.qty, cost: -leg.cost, ..*leg };
+        Self(
+            self.single()
+                .map_or_else(|| self.iter().map(reversed).collect(), |leg| SmallVec::from_buf([reversed(leg)])),
+        )
     }
 
     /// Adds other legs, netting those of one symbol. Gives the cost that is left of any that cancel out.
     pub fn add(&mut self, other: &Self) -> Money {
+        if self.0.is_empty() && other.single().is_some_and(|leg| leg.qty != Quantity::ZERO) {
+            *self = other.clone();
+            return Money::ZERO;
+        }
         for added in other.iter() {
             match self.0.iter_mut().find(|leg| leg.symbol == added.symbol) {
                 Some(leg) => (leg.qty, leg.cost) = (leg.qty + added.qty, leg.cost + added.cost),

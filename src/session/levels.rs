@@ -10,6 +10,7 @@ use crate::market::{Price, Timestamp};
 impl SessionCore {
     /// The tightest of a plan's unconditional stops, for a position entered at `basis`.
     pub(super) fn read_stop(&mut self, plan: usize, basis: Price, last_fill: Price) -> Option<Price> {
+        self.desk.plans[plan].code.stops.first()?;
         let code = self.desk.plans[plan].code.clone();
         let stops = code.stops.iter().filter(|stop| stop.when.is_none()).map(|stop| {
             level_price(&stop.level, self.read(&stop.level.amount, Subject::Levels { basis, last_fill }), basis)
@@ -19,6 +20,11 @@ impl SessionCore {
 
     /// Reads the trails and targets of a position whose basis is new.
     pub(super) fn place_exits(&mut self, plan: usize) {
+        let state = &self.desk.plans[plan];
+        let has_levels = !(state.code.stops.is_empty() && state.code.targets.is_empty());
+        if !has_levels && state.position.as_ref().is_none_or(|position| !position.has_orders()) {
+            return;
+        }
         let code = self.desk.plans[plan].code.clone();
         let trailing = code.stops.iter().filter(|stop| stop.trails && stop.when.is_none());
         let trails = trailing.map(|stop| Trail { kind: stop.level.kind, amount: self.show(&stop.level.amount) });

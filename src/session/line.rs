@@ -6,124 +6,203 @@ use super::bus::{PlanInstance, Reason, Record};
 use crate::check::typed::Side;
 use crate::market::{BILLION, DecimalText, Duration, Timestamp};
 
-#[derive(Default)]
+/// More than any line that is written by hand.
+const LONGEST_LINE: usize = 512;
+const LONGEST_NAME: usize = 40;
+const ROOM: usize = LONGEST_LINE + DecimalText::ROOM;
+
 pub struct LineWriter {
-    pub bytes: Vec<u8>,
+    /// The lines, and after them room for more.
+    bytes: Vec<u8>,
+    length: usize,
     /// The start of the last day written, and its text up to the `T`.
-    day: Option<(i64, [u8; 12])>,
+    day: (i64, [u8; 12]),
+}
+
+/// A line in the making, in room so ample that no piece needs a test of its own.
+struct Line<'a> {
+    room: &'a mut [u8; ROOM],
+    length: usize,
+}
+
+impl Default for LineWriter {
+    fn default() -> Self {
+        Self { bytes: Vec::with_capacity(8 * ROOM), length: 0, day: (0, *b"\"1970-01-01T") }
+    }
 }
 
 impl LineWriter {
     pub fn write(&mut self, record: &Record) {
-        match record {
-            Record::Order { time, id, plan, reason, side, legs, limit } => {
-                self.raw(r#"{"type":"order","time":"#).time(*time).raw(r#","id":"#).count((*id).into());
-                self.raw(r#","plan":"#).instance(plan).raw(r#","reason":""#).raw(reason.name());
-                self.raw(r#"","side":""#).raw(side.name()).raw(r#"","legs":"#);
-                self.list(legs, |line, (symbol, qty)| {
-                    line.raw("[").text(symbol.as_str()).raw(",").decimal(qty.0).raw("]")
-                });
-                if let Some(limit) = limit {
-                    self.raw(r#","limit":"#).decimal(limit.billionths());
-                }
-            }
-            Record::Fill(Fill { time, plan, symbol, side, qty, price, fee, reason }) => {
-                self.raw(r#"{"type":"fill","time":"#).time(*time).raw(r#","plan":"#).text(plan);
-                self.raw(r#","symbol":"#).text(symbol.as_str()).raw(r#","side":""#).raw(side.name());
-                self.raw(r#"","qty":"#).decimal(qty.0).raw(r#","price":"#).decimal(price.billionths());
-                self.raw(r#","fee":"#).decimal(fee.0).raw(r#","reason":""#).raw(reason.name()).raw("\"");
-            }
-            Record::Levels { time, plan, stop: Some(stop), targets } => {
-                self.raw(r#"{"type":"levels","time":"#).time(*time).raw(r#","plan":"#).instance(plan);
-                self.raw(r#","stop":"#).decimal(stop.billionths()).raw(r#","targets":"#);
-                self.list(targets, |line, target| line.decimal(target.billionths()));
-            }
-            Record::Trade { time, plan, pnl } => {
-                self.raw(r#"{"type":"trade","time":"#).time(*time);
-                self.raw(r#","plan":"#).text(plan).raw(r#","pnl":"#).decimal(pnl.0);
-            }
-            Record::Wake(Wake { time, names }) => {
-                self.raw(r#"{"type":"wake","time":"#).time(*time).raw(r#","names":"#);
-                self.list(names, |line, name| line.text(name));
-            }
-            Record::Receipt { time, kind, count, message } => {
-                self.raw(r#"{"type":"receipt","time":"#).time(*time).raw(r#","kind":"#).text(kind);
-                self.raw(r#","count":"#).count(*count).raw(r#","message":"#).text(message);
-            }
-            _ => {
-                self.serialized(record).raw("\n");
-                return;
-            }
+        if self.bytes.len() < self.length + ROOM {
+            self.bytes.resize(self.length + 2 * ROOM, 0);
         }
-        self.raw("}\n");
+        match self.by_hand(record) {
+            Some(length) => self.length += length,
+            None => self.by_serde(record),
+        }
+    }
+
+    pub fn length(&self) -> usize {
+        self.length
+    }
+
+    /// The lines written since the last call.
+    pub fn take(&mut self) -> &[u8] {
+        &self.bytes[..std::mem::take(&mut self.length)]
     }
 
     #[inline(never)]
-    fn serialized(&mut self, value: &impl serde::Serialize) -> &mut Self {
-        serde_json::to_writer(&mut self.bytes, value).expect("records hold only text and numbers");
+    fn by_serde(&mut self, record: &Record) {
+        self.bytes.truncate(self.length);
+        serde_json::to_writer(&mut self.bytes, record).expect("records hold only text and numbers");
+        self.bytes.push(b'\n');
+        self.length = self.bytes.len();
+    }
+
+    /// Gives the line's length, or nothing for a record that is rare, long or in need of escapes.
+    #[inline(always)]
+    fn by_hand(&mut self, record: &Record) -> Option<usize> {
+        let (mut line, day) = (Line { room: self.bytes[self.length..].first_chunk_mut()?, length: 0 }, &mut self.day);
+        match record {
+            Record::Order { time, id, plan, reason, side, legs: [(symbol, qty)], limit } => {
+                line.raw(r#"{"type":"order","time":"#).time(*time, day).raw(r#","id":"#).count(*id);
+                line.raw(r#","plan":""#).instance(plan)?.raw(r#"","reason":""#).reason(*reason).raw(r#"","side":""#);
+                line.side(*side).raw(r#"","legs":[[""#).name(symbol.as_str())?.raw(r#"",""#).decimal(qty.0).raw("\"]]");
+                if let Some(limit) = limit {
+                    line.raw(r#","limit":""#).decimal(limit.billionths()).raw("\"");
+                }
+            }
+            Record::Fill(Fill { time, plan, symbol, side, qty, price, fee, reason }) => {
+                line.raw(r#"{"type":"fill","time":"#).time(*time, day).raw(r#","plan":""#).name(plan)?;
+                line.raw(r#"","symbol":""#).name(symbol.as_str())?.raw(r#"","side":""#).side(*side);
+                line.raw(r#"","qty":""#).decimal(qty.0).raw(r#"","price":""#).decimal(price.billionths());
+                line.raw(r#"","fee":""#).decimal(fee.0).raw(r#"","reason":""#).reason(*reason).raw("\"");
+            }
+            Record::Levels { time, plan, stop: Some(stop), targets } if targets.len() <= 1 => {
+                line.raw(r#"{"type":"levels","time":"#).time(*time, day).raw(r#","plan":""#).instance(plan)?;
+                line.raw(r#"","stop":""#).decimal(stop.billionths()).raw(r#"","targets":["#);
+                for target in targets {
+                    line.raw("\"").decimal(target.billionths()).raw("\"");
+                }
+                line.raw("]");
+            }
+            Record::Trade { time, plan, pnl } => {
+                line.raw(r#"{"type":"trade","time":"#).time(*time, day).raw(r#","plan":""#).name(plan)?;
+                line.raw(r#"","pnl":""#).decimal(pnl.0).raw("\"");
+            }
+            Record::Wake(Wake { time, names }) if names.len() == 1 => {
+                line.raw(r#"{"type":"wake","time":"#)
+                    .time(*time, day)
+                    .raw(r#","names":[""#)
+                    .name(&names[0])?
+                    .raw("\"]");
+            }
+            Record::Receipt { time, kind, count: 1, message } => {
+                line.raw(r#"{"type":"receipt","time":"#).time(*time, day).raw(r#","kind":""#).name(kind)?;
+                line.raw(r#"","count":1,"message":""#).sentence(message)?.raw("\"");
+            }
+            _ => return None,
+        }
+        Some(line.raw("}\n").length)
+    }
+}
+
+impl Line<'_> {
+    #[inline(always)]
+    fn rest(&mut self) -> &mut [u8] {
+        &mut self.room[self.length % LONGEST_LINE..][..DecimalText::ROOM]
+    }
+
+    #[inline(always)]
+    fn bytes(&mut self, bytes: &[u8]) -> &mut Self {
+        self.rest()[..bytes.len()].copy_from_slice(bytes);
+        self.length += bytes.len();
         self
     }
 
     #[inline(always)]
     fn raw(&mut self, text: &str) -> &mut Self {
-        self.bytes.extend_from_slice(text.as_bytes());
+        self.bytes(text.as_bytes())
+    }
+
+    #[inline(always)]
+    fn name(&mut self, name: &str) -> Option<&mut Self> {
+        for (place, byte) in self.rest()[..LONGEST_NAME].get_mut(..name.len())?.iter_mut().zip(name.bytes()) {
+            *place = Some(byte).filter(|byte| IS_PLAIN[usize::from(*byte)])?;
+        }
+        self.length += name.len();
+        Some(self)
+    }
+
+    fn sentence(&mut self, text: &str) -> Option<&mut Self> {
+        let is_plain = text.as_bytes().iter().fold(0, |any, byte| any | u8::from(needs_escape(*byte))) == 0;
+        let room = self.room[..LONGEST_LINE - 8].get_mut(self.length..self.length + text.len()).filter(|_| is_plain)?;
+        room.copy_from_slice(text.as_bytes());
+        self.length += text.len();
+        Some(self)
+    }
+
+    #[inline(always)]
+    fn side(&mut self, side: Side) -> &mut Self {
+        if side == Side::Buy { self.raw(Side::Buy.name()) } else { self.raw(Side::Sell.name()) }
+    }
+
+    #[inline(always)]
+    fn reason(&mut self, reason: Reason) -> &mut Self {
+        match reason {
+            Reason::Entry => self.raw(Reason::Entry.name()),
+            Reason::Exit => self.raw(Reason::Exit.name()),
+            _ => self.raw(reason.name()),
+        }
+    }
+
+    #[inline(always)]
+    fn instance(&mut self, PlanInstance(name, ordinal): &PlanInstance) -> Option<&mut Self> {
+        Some(self.name(name)?.raw("@d").count(*ordinal))
+    }
+
+    #[inline(always)]
+    fn count(&mut self, count: u32) -> &mut Self {
+        self.length += DecimalText::write_count(count.into(), self.rest());
         self
     }
 
     #[inline(always)]
-    fn list<T>(&mut self, items: &[T], write: impl for<'a> Fn(&'a mut Self, &T) -> &'a mut Self) {
-        self.raw("[");
-        for (place, item) in items.iter().enumerate() {
-            write(if place > 0 { self.raw(",") } else { self }, item);
-        }
-        self.raw("]");
-    }
-
-    #[inline(never)]
-    fn text(&mut self, text: &str) -> &mut Self {
-        let needs_escape = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
-        if text.bytes().fold(false, |any, byte| any | needs_escape(byte)) {
-            return self.serialized(&text);
-        }
-        self.raw("\"").raw(text).raw("\"")
-    }
-
-    fn instance(&mut self, PlanInstance(name, ordinal): &PlanInstance) -> &mut Self {
-        self.text(name).bytes.pop();
-        self.raw("@d").count((*ordinal).into()).raw("\"")
-    }
-
-    fn count(&mut self, count: u64) -> &mut Self {
-        self.serialized(&count)
-    }
-
-    #[inline(never)]
     fn decimal(&mut self, billionths: i128) -> &mut Self {
-        self.raw("\"").bytes.extend_from_slice(DecimalText::new(billionths).as_bytes());
-        self.raw("\"")
+        self.length += self.rest().first_chunk_mut().map_or(0, |room| DecimalText::write(billionths, room));
+        self
     }
 
-    #[inline(never)]
-    fn time(&mut self, time: Timestamp) -> &mut Self {
-        let is_that_day = |(start, _): &(i64, _)| (*start..start + Duration::DAY.0).contains(&time.0);
-        let (start, date) = self.day.filter(is_that_day).unwrap_or_else(|| self.new_day(time));
-        let (seconds, nanos) = (((time.0 - start) / BILLION) as u32, (time.0 - start) % BILLION);
-        let pair = |part: u32| [b'0' + (part / 10) as u8, b'0' + (part % 10) as u8];
-        let ([h0, h1], [m0, m1], [s0, s1]) = (pair(seconds / 3600), pair(seconds / 60 % 60), pair(seconds % 60));
-        self.bytes.extend_from_slice(&date);
-        self.bytes.extend_from_slice(&[h0, h1, b':', m0, m1, b':', s0, s1]);
-        if nanos > 0 {
-            self.bytes.extend_from_slice(&DecimalText::new(nanos.into()).as_bytes()[1..]);
+    #[inline(always)]
+    fn time(&mut self, time: Timestamp, (start, date): &mut (i64, [u8; 12])) -> &mut Self {
+        if time.0.wrapping_sub(*start) as u64 >= Duration::DAY.0 as u64 {
+            *start = time.0 - time.0.rem_euclid(Duration::DAY.0);
+            date[1..].copy_from_slice(&time.to_string().as_bytes()[..11]);
         }
+        let since = (time.0 - *start) as u64;
+        let (seconds, nanos) = (since / BILLION as u64, since % BILLION as u64);
+        // The hour, minute and second stand three bytes apart, and are all split into digits at once.
+        let parts = (seconds / 3600) | (seconds / 60 % 60) << 24 | (seconds % 60) << 48;
+        let tens = ((parts * 103) >> 10) & 0x000f_0000_0f00_000f;
+        let clock = tens | (parts - tens * 10) << 8 | u64::from_le_bytes(*b"00:00:00");
+        self.bytes(date).bytes(&clock.to_le_bytes());
+        self.length += DecimalText::write_fraction(nanos, self.rest());
         self.raw("Z\"")
     }
+}
 
-    #[cold]
-    fn new_day(&mut self, time: Timestamp) -> (i64, [u8; 12]) {
-        let mut date = [b'"'; 12];
-        date[1..].copy_from_slice(&time.to_string().as_bytes()[..11]);
-        *self.day.insert((time.0 - time.0.rem_euclid(Duration::DAY.0), date))
+const IS_PLAIN: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0);
+    while byte < table.len() {
+        table[byte] = !needs_escape(byte as u8);
+        byte += 1;
     }
+    table
+};
+
+#[inline(always)]
+const fn needs_escape(byte: u8) -> bool {
+    (byte < b' ') | (byte == b'"') | (byte == b'\\')
 }
 
 impl Side {
@@ -161,7 +240,7 @@ mod tests {
         #[test]
         fn the_bytes_are_serdes(
             times in prop::collection::vec((-2_000_000_000..4_000_000_000i64, select(&[0, 1, 250_000_000][..])), 3),
-            name in select(&["a", "dip-2:BRK.B", "qu\"ote\\", "żółw\t"][..]),
+            name in select(&["a", "dip-2:BRK.B", "qu\"ote\\", "żółw\t", "żółw", "forty-letters-is-the-longest-name-by-hand"][..]),
             amount in any::<i64>(),
             reason in select(&[Reason::Entry, Reason::Reload, Reason::Tp, Reason::Stop, Reason::Exit, Reason::Flatten, Reason::Halt, Reason::Expiry][..]),
             side in select(&[Side::Buy, Side::Sell][..]),
@@ -171,18 +250,18 @@ mod tests {
             for (seconds, nanos) in times {
                 let (time, limit) = (Timestamp(seconds * BILLION + nanos), Some(price).filter(|_| nanos > 0));
                 let (plan, legs) = (PlanInstance(name, 12), [(&symbol, qty), (&symbol, -qty)]);
-                let order = Record::Order { time, id: 7, plan, reason, side, legs: &legs, limit };
+                let order = Record::Order { time, id: 7, plan, reason, side, legs: &legs[..1 + usize::from(nanos == 1)], limit };
                 let fill = Record::Fill(Fill { time, plan: name.into(), symbol: symbol.clone(), side, qty, price, fee, reason });
                 let levels = Record::Levels { time, plan: PlanInstance(name, 0), stop: limit, targets: vec![price; nanos as usize % 3] };
                 let trade = Record::Trade { time, plan: &name.into(), pnl: fee };
-                let wake = Record::Wake(Wake { time, names: [name.into(), "fill".into()].into() });
-                let receipt = Record::Receipt { time, kind: "halted", count: amount.unsigned_abs(), message: name };
+                let wake = Record::Wake(Wake { time, names: vec![name.into(); 1 + usize::from(nanos == 1)].into() });
+                let receipt = Record::Receipt { time, kind: "halted", count: 1 + u64::from(nanos == 1), message: name };
                 for record in [order, fill, levels, trade, wake, receipt] {
                     writer.write(&record);
                     expected += &(serde_json::to_string(&record).unwrap() + "\n");
                 }
             }
-            prop_assert_eq!(String::from_utf8(writer.bytes).unwrap(), expected);
+            prop_assert_eq!(str::from_utf8(writer.take()).unwrap(), expected);
         }
     }
 }

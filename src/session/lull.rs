@@ -1,9 +1,8 @@
 //! A lull: ticks at which no order, plan or wake has anything to do, so that they only update the
 //! series. It ends at a deadline, at a price that an order could meet, or when a trigger changes.
 
-use std::ops::ControlFlow::{Break, Continue};
-
 use super::core::SessionCore;
+use super::gain::Gain;
 use super::order::{Limit, Order};
 use super::plan::{EntryState, Plan};
 use super::position::{Position, Target};
@@ -35,17 +34,6 @@ struct Guard {
     worth: Money,
 }
 
-/// The change in equity since the lull began, in billionths.
-#[derive(Clone, Copy, Default)]
-pub struct Gain {
-    pub now: i64,
-    pub high: i64,
-    pub low: i64,
-    pub drawdown: i64,
-    /// `RISK day-loss` acts at or below this.
-    floor: i64,
-}
-
 impl Lull {
     pub fn is_on(&self) -> bool {
         self.until.is_some()
@@ -72,29 +60,21 @@ impl Lull {
         self.gain.move_to(i128::from(self.gain.now) + change.0)
     }
 
-    /// Marks and counts the first ticks of a stretch that changes no trigger, as far as the lull lasts. Gives how many.
+    /// Marks the first ticks of a stretch, as far as no deadline comes and no order is met. Gives how many.
     pub fn pass(&mut self, stretch: Stretch) -> usize {
         let Some(until) = self.until.filter(|_| self.marks_itself) else { return 0 };
-        let (stretch, mut gain) = (stretch.before(until), self.gain);
+        let mut stretch = stretch.before(until);
         let guard = stretch.events().first().and_then(|first| self.guards.get_mut(first.symbol.index()));
-        let mut count = stretch.len();
-        if let Some(guard) = guard {
-            if (guard.low, guard.high) != (Guard::OPEN.low, Guard::OPEN.high) {
-                count = stretch.events().iter().take_while(|event| guard.lets_pass(event)).count();
-            }
-            if guard.is_held() {
-                let (held, nothing) = (guard.held, guard.worth.0 - i128::from(gain.now));
-                count = stretch.split_at(count).0.prints_until(
-                    #[inline(always)]
-                    |_, _, print| match print.close.times(held) {
-                        Ok(worth) if gain.move_to(worth.0 - nothing) => Continue(()),
-                        _ => Break(()),
-                    },
-                );
-                guard.worth = Money(nothing + i128::from(gain.now));
-            }
+        let Some(guard) = guard else { return stretch.len() };
+        if (guard.low, guard.high) != (Guard::OPEN.low, Guard::OPEN.high) {
+            stretch = stretch.take(stretch.events().iter().take_while(|event| guard.lets_pass(event)).count());
         }
-        (self.gain, self.evaluations) = (gain, self.evaluations + count as u64);
+        if !guard.is_held() {
+            return stretch.len();
+        }
+        let worth_at_start = guard.worth - Money(self.gain.now.into());
+        let count = self.gain.follow(stretch.spots(), guard.held, worth_at_start);
+        guard.worth = worth_at_start + Money(self.gain.now.into());
         count
     }
 
@@ -121,8 +101,7 @@ impl Lull {
             let worth = market[leg.symbol].spot.and_then(|spot| leg.value_at(spot).ok());
             let guard = self.guard(leg.symbol);
             guard.narrow(low, high, market, leg.symbol);
-            let is_whole = |qty: Quantity| qty.round_down(Quantity::whole(1)) == qty;
-            let rounds_alike = !guard.is_held() || is_whole(guard.held) || is_whole(leg.qty);
+            let rounds_alike = !guard.is_held() || guard.held.as_whole().or(leg.qty.as_whole()).is_some();
             match worth.filter(|_| rounds_alike) {
                 Some(worth) => (guard.held, guard.worth) = (guard.held + leg.qty, guard.worth + worth),
                 None => self.marks_itself = false,
@@ -207,27 +186,11 @@ impl Guard {
     }
 }
 
-impl Gain {
-    /// Any two gains within this can be subtracted.
-    const LIMIT: i64 = i64::MAX / 2;
-
-    /// Gives whether the lull goes on, and changes nothing if not.
-    #[inline(always)]
-    fn move_to(&mut self, gain: i128) -> bool {
-        let Some(now) = i64::try_from(gain).ok().filter(|now| self.floor < *now && *now < Self::LIMIT) else {
-            return false;
-        };
-        (self.now, self.high, self.low) = (now, self.high.max(now), self.low.min(now));
-        self.drawdown = self.drawdown.max(self.high - now);
-        true
-    }
-}
-
 impl SessionCore {
     /// Begins a lull, unless the next evaluation has work even if no trigger changes.
     #[inline(never)]
     pub(super) fn begin_lull(&mut self) {
-        if self.machine.is_ahead() && self.machine.changes_next() {
+        if self.machine.changes_next() {
             return;
         }
         let (desk, lull) = (&self.desk, &mut self.lull);
@@ -248,7 +211,7 @@ impl SessionCore {
             Some(limit) => desk.opening_equity - limit - self.equity.range.close,
             None => Money(i64::MIN.into()),
         };
-        lull.gain = Gain { floor: floor.0.clamp((-Gain::LIMIT).into(), 0) as i64, ..Gain::default() };
+        lull.gain = Gain::above(floor, self.equity.range.drawdown);
         if self.are_triggers_spent() {
             self.lull.until = Some(until.min(self.desk.windows.next_start(self.desk.now)));
         }
@@ -281,11 +244,17 @@ impl SessionCore {
     }
 
     /// Books what the lull has counted. It must come before anything else changes the Session.
-    #[inline]
+    #[inline(always)]
     pub(super) fn end_lull(&mut self) {
-        if self.lull.until.take().is_none() {
-            return;
+        if self.lull.is_on() {
+            self.book_lull();
         }
+    }
+
+    #[inline(never)]
+    fn book_lull(&mut self) {
+        self.lull.until = None;
+        self.advance_to(self.desk.now);
         self.equity.add(std::mem::take(&mut self.lull.gain));
         let count = std::mem::take(&mut self.lull.evaluations);
         for plan in &mut self.desk.plans {

@@ -191,8 +191,11 @@ impl SessionCore {
                 && let Some(execution) = working.order.meet(&chance, model)
                 && let Entry { origin, state: EntryState::Working(working) } = entries.remove(place)
             {
-                has_filled |= self.fill_entry(plan, origin, working, execution, &chance)?;
+                has_filled |= self.fill_entry(plan, origin, &working, execution, &chance)?;
             } else {
+                if let Some(chance) = chance.filter(|_| self.why.is_some()) {
+                    self.watch_unfilled(plan, place, &chance);
+                }
                 place += 1;
             }
         }

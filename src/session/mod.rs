@@ -14,6 +14,7 @@ mod digest;
 mod entry;
 mod equity;
 mod exit;
+mod gain;
 mod glance;
 mod ledger;
 mod legs;
@@ -57,7 +58,7 @@ pub use revision::Decision;
 pub use settings::{FillModel, Settings};
 pub use situation::{OrderFacts, PlanFacts, PositionFacts, Situation};
 pub use wakes::Woken;
-pub use why::{Evidence, Miss, Refusals, Shortfall, Tally, Trigger, Why};
+pub use why::{Evidence, Miss, NearFill, Refusals, Shortfall, Tally, Trigger, Why};
 
 use crate::market::{Date, Overflow, Symbol};
 

@@ -64,11 +64,10 @@ pub struct Entry {
 }
 
 #[derive(Clone, Debug)]
-#[expect(clippy::large_enum_variant, reason = "the large variant is the usual one, and a box would allocate")]
 pub enum EntryState {
     /// An option ticket that was sent before any of its chain was quoted.
     AwaitingChain(Arrival),
-    Working(WorkingEntry),
+    Working(Box<WorkingEntry>),
 }
 
 #[derive(Clone, Debug)]

@@ -80,9 +80,11 @@ impl SessionCore {
             if let EntryState::Working(entry) = &self.desk.plans[plan].entries[place].state
                 && self.may_move(&entry.order)
             {
-                let mut entry = entry.clone();
-                self.reprice(&mut entry.order, &entry.legs);
-                self.desk.plans[plan].entries[place].state = EntryState::Working(entry);
+                let (mut order, legs) = (entry.order.clone(), entry.legs.clone());
+                self.reprice(&mut order, &legs);
+                if let EntryState::Working(entry) = &mut self.desk.plans[plan].entries[place].state {
+                    entry.order = order;
+                }
             }
         }
         let Some(position) = &self.desk.plans[plan].position else { return Ok(()) };

@@ -1,6 +1,7 @@
 //! The three rules that every entry must keep: the plan's budget, the Session's 1R, and cash.
 
 use super::core::SessionCore;
+use super::ledger::Trade;
 use super::legs::Legs;
 use super::order::Execution;
 use super::payoff::worst_payoff;
@@ -33,7 +34,17 @@ impl From<Overflow> for Refusal {
     }
 }
 
+/// An entry under test. It is filled in where it lies, since moving it would cost as much as the test.
+#[derive(Default)]
+pub struct Proposal {
+    /// Stands in for a stop whose level is unknown.
+    pub fallback_stop: Option<Price>,
+    pub trade: Trade,
+    pub prospect: Prospect,
+}
+
 /// A plan's position as it would be after an entry.
+#[derive(Default)]
 pub struct Prospect {
     pub legs: Legs,
     pub keeps_shape: bool,
@@ -51,41 +62,36 @@ impl SessionCore {
     pub(super) fn admit(
         &mut self,
         plan: usize,
-        legs: Legs,
+        legs: &Legs,
         execution: Execution,
-        fallback_stop: Option<Price>,
         may_cut: bool,
-    ) -> Verdict<(Legs, Prospect)> {
-        let why = match self.test_rules(plan, &legs, execution, fallback_stop) {
-            Ok(prospect) => return Ok((legs, prospect)),
+        proposal: &mut Proposal,
+    ) -> Verdict<()> {
+        let why = match self.test_rules(plan, legs, execution, proposal) {
             Err(Refusal::Because(why)) if may_cut => why,
-            Err(refusal) => return Err(refusal),
+            verdict => return verdict,
         };
         let lot = legs.lot(self.desk.market.calendar.lot());
-        let (mut fits, mut too_many, mut best) = (0, legs.units().0 / lot.0, None);
+        let (mut fits, mut too_many) = (0, legs.units().0 / lot.0);
         while too_many - fits > 1 {
             let lots = fits.midpoint(too_many);
-            let smaller = legs.with_units(Quantity(lots * lot.0))?;
-            match self.test_rules(plan, &smaller, execution, fallback_stop) {
-                Ok(prospect) => (fits, best) = (lots, Some((smaller, prospect))),
+            match self.test_rules(plan, &legs.with_units(Quantity(lots * lot.0))?, execution, proposal) {
+                Ok(()) => fits = lots,
                 Err(_) => too_many = lots,
             }
         }
-        let Some((smaller, prospect)) = best else { return Err(Refusal::Because(why)) };
-        let name = &self.desk.plans[plan].code.name;
-        self.receipt("size_cut", format!("{name}: cut from {} to {}, since {why}", legs.units(), smaller.units()));
-        Ok((smaller, prospect))
+        if fits == 0 {
+            return Err(Refusal::Because(why));
+        }
+        let (name, units) = (&self.desk.plans[plan].code.name, Quantity(fits * lot.0));
+        self.receipt("size_cut", format!("{name}: cut from {} to {units}, since {why}", legs.units()));
+        self.test_rules(plan, &legs.with_units(units)?, execution, proposal)
     }
 
-    fn test_rules(
-        &mut self,
-        plan: usize,
-        legs: &Legs,
-        execution: Execution,
-        fallback_stop: Option<Price>,
-    ) -> Verdict<Prospect> {
-        let trade = self.priced(legs, execution, false)?;
-        let prospect = self.prospect(plan, &trade.legs, fallback_stop)?;
+    fn test_rules(&mut self, plan: usize, legs: &Legs, execution: Execution, proposal: &mut Proposal) -> Verdict<()> {
+        self.price(&mut proposal.trade, legs, execution, false)?;
+        self.foresee(plan, proposal)?;
+        let Proposal { trade, prospect, .. } = &*proposal;
         let (state, r_usd) = (&self.desk.plans[plan], self.desk.settings.r_usd);
         let risks = || prospect.added_risk.dollars();
         let beside = |used: Money| {
@@ -117,32 +123,37 @@ impl SessionCore {
                 "it needs {needed} of cash, and {free} is free; trade less, or raise --cash"
             )))?;
         }
-        Ok(prospect)
+        Ok(())
     }
 
-    /// `added` has its costs.
-    pub(super) fn prospect(&mut self, plan: usize, added: &Legs, fallback_stop: Option<Price>) -> Verdict<Prospect> {
-        let held = self.desk.plans[plan].position.as_ref();
-        let mut legs = held.map(|held| held.legs.clone()).unwrap_or_default();
+    /// Works out the prospect of a proposal whose trade is priced.
+    pub(super) fn foresee(&mut self, plan: usize, proposal: &mut Proposal) -> Verdict<()> {
+        let (held, added) = (self.desk.plans[plan].position.as_ref(), &proposal.trade.legs);
+        let legs = &mut proposal.prospect.legs;
+        *legs = held.map(|held| held.legs.clone()).unwrap_or_default();
         let netted_cost = legs.add(added);
         if legs.0.is_empty() {
             Err(Refusal::because(
                 "its legs cancel out, and would leave nothing open; choose other strikes, or close with EXIT",
             ))?;
         }
-        let Some((worst_loss, collateral)) = self.desk.worst_case(&legs)? else {
+        let Some((worst_loss, collateral)) = self.desk.worst_case(legs)? else {
             return Err(Refusal::because(
                 "it would leave a short call uncovered, whose loss has no limit as the price rises; cover it with 100 shares or a long call of the same or a later expiry",
             ));
         };
         let basis = legs.cost().per(legs.scale())?;
-        let keeps_shape = held.is_some_and(|held| held.legs.has_shape_of(&legs));
-        let held_stop = held.map_or(Ok(None), |held| held.stop_for(&legs, basis))?;
+        let keeps_shape = held.is_some_and(|held| held.legs.has_shape_of(legs));
+        let held_stop = held.map_or(Ok(None), |held| held.stop_for(legs, basis))?;
         let held_risk = held.map_or(Ok(Money::ZERO), Position::risk)?;
-        let last_fill = added.cost().per(added.scale())?.abs();
-        let stop = held_stop.max(self.read_stop(plan, basis, last_fill).or(fallback_stop));
-        let added_risk = risk_of(&legs, worst_loss, stop)? + netted_cost.max(Money::ZERO) - held_risk;
-        Ok(Prospect { legs, keeps_shape, netted_cost, basis, stop, worst_loss, collateral, added_risk })
+        let last_fill = if held.is_none() { basis } else { added.cost().per(added.scale())? }.abs();
+        let stop = held_stop.max(self.read_stop(plan, basis, last_fill).or(proposal.fallback_stop));
+        let added_risk = risk_of(legs, worst_loss, stop)? + netted_cost.max(Money::ZERO) - held_risk;
+        let prospect = &mut proposal.prospect;
+        (prospect.keeps_shape, prospect.netted_cost, prospect.basis, prospect.stop) =
+            (keeps_shape, netted_cost, basis, stop);
+        (prospect.worst_loss, prospect.collateral, prospect.added_risk) = (worst_loss, collateral, added_risk);
+        Ok(())
     }
 }
 

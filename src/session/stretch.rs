@@ -1,57 +1,68 @@
-//! Takes a stretch of like ticks at once: its series are worked out together, and its lulls passed in one step each.
+//! Takes a stretch of like ticks at once: its series are worked out together, and each lull passes in one step.
 
+use super::SessionError;
 use super::core::SessionCore;
-use crate::market::{EventKind, Timestamp};
+use crate::market::EventKind;
 use crate::series::Stretch;
 
-/// Fewer ticks than this are quicker one by one.
-const SHORTEST: usize = 12;
-
 impl SessionCore {
-    /// No stretch reaches this time, at which what code reads may change without an event.
-    pub fn horizon(&self) -> Timestamp {
+    /// Whether `run_stretch` may ever take a tick.
+    pub fn takes_stretches(&self) -> bool {
+        let is_watched = self.why.is_some() || self.history.is_some();
+        self.is_trading() && !is_watched && self.cadence.is_every_tick() && self.machine.can_read_ahead()
+    }
+
+    /// Runs as many of a stretch's first ticks as it can at once, and gives how many. If it fails, `now` is the
+    /// tick at which it did.
+    pub fn run_stretch(&mut self, stretch: Stretch) -> Result<usize, SessionError> {
+        // At these times, what code reads changes without an event.
         let (desk, ranges) = (&self.desk, self.machine.next_end_of_range(self.desk.now));
-        desk.market.hours.close.min(desk.windows.next_end()).min(ranges)
-    }
-
-    /// Gives whether it has read the stretch, all of whose ticks must then follow, each through `tick` or
-    /// `pass_lull`, with no author's answer between them.
-    pub fn read_ahead(&mut self, stretch: Stretch) -> bool {
-        let Some(first) = stretch.events().first().filter(|_| stretch.len() >= SHORTEST) else { return false };
-        let instrument = &self.desk.market[first.symbol];
-        let prints = instrument.last.is_none() || !matches!(first.kind, EventKind::Quote(_));
-        let suits = (prints && instrument.today.is_some())
-            && (self.is_trading() && self.cadence.is_every_tick())
-            && (self.why.is_none() && self.history.is_none() && self.pending.is_empty());
-        if !(suits && self.machine.read_ahead(stretch, &self.desk.reader())) {
-            return false;
+        let stretch = stretch.before(desk.market.hours.close.min(desk.windows.next_end()).min(ranges));
+        let Some(first) = stretch.events().first() else { return Ok(0) };
+        let instrument = &desk.market[first.symbol];
+        if instrument.today.is_none() || (instrument.last.is_some() && matches!(first.kind, EventKind::Quote(_))) {
+            return Ok(0);
         }
+        let mut rest = self.machine.read_ahead(stretch, &desk.reader());
+        let count = rest.len();
         if self.known_digest.is_none() {
-            self.digest.get_or_insert_default().add_stretch(stretch, &self.desk.market);
+            self.digest.get_or_insert_default().add_stretch(rest, &desk.market);
         }
-        true
+        while let Some(event) = rest.events().first() {
+            let passed = if self.lull.is_on() { self.pass_lull(rest)? } else { 0 };
+            if passed == 0 {
+                self.briefing_before(event.time);
+                self.tick_of_stretch(event)?;
+            }
+            rest = rest.skip(passed.max(1));
+        }
+        Ok(count)
     }
 
-    /// Passes the first ticks of what is left of a stretch that has been read, as far as the lull lasts.
-    /// Gives how many.
-    pub fn pass_lull(&mut self, rest: Stretch) -> usize {
-        if !self.lull.is_on() {
-            return 0;
-        }
-        let unchanged = rest.split_at(self.machine.unchanged_ticks()).0;
-        let (passed, _) = rest.split_at(self.lull.pass(unchanged.before(self.next_briefing())));
-        let Some(last) = passed.events().last() else { return 0 };
+    /// Passes ticks as far as the lull lasts, and with them one whose triggers end it. Gives how many.
+    fn pass_lull(&mut self, rest: Stretch) -> Result<usize, SessionError> {
+        let unchanged = self.machine.unchanged_ticks();
+        let passed = rest.take(self.lull.pass(rest.take(unchanged + 1).before(self.next_briefing())));
+        let Some(&last) = passed.times().last() else { return Ok(0) };
         // With no author to read the market, a wake needs only its time.
-        let mut unseen = passed;
-        while last.time >= self.wakes.next_look && unseen.len() > 0 {
-            let place = unseen.before(self.wakes.next_look).len();
-            (self.desk.now, unseen) = (unseen.events()[place].time, unseen.split_at(place + 1).1);
+        let mut quiet = passed.take(unchanged);
+        self.lull.evaluations += quiet.len() as u64;
+        while let place = quiet.before(self.wakes.next_look).len()
+            && let Some(&time) = quiet.times().get(place)
+        {
+            (self.desk.now, quiet) = (time, quiet.skip(place + 1));
             self.look_at_wakes(true);
         }
-        self.desk.now = last.time;
+        self.desk.now = last;
         self.events += passed.len() as u64;
-        self.desk.market.apply_stretch(passed);
-        self.machine.pass_ticks(passed.len(), self.desk.market.tick);
-        passed.len()
+        self.desk.market.apply_stretch(passed, self.machine.reads_the_day());
+        if self.machine.pass_ticks(passed.len(), self.desk.market.tick) {
+            self.respond(true)?;
+        }
+        Ok(passed.len())
+    }
+
+    pub fn now(&self) -> crate::market::Timestamp {
+        self.desk.now
     }
 }

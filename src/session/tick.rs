@@ -19,8 +19,7 @@ impl SessionCore {
             return Ok(());
         }
         self.events += count as u64;
-        let is_read = self.machine.is_ahead();
-        if self.known_digest.is_none() && !is_read {
+        if self.known_digest.is_none() {
             let digest = self.digest.get_or_insert_default();
             events.iter().for_each(|event| digest.add(event, &self.desk.market));
         }
@@ -29,11 +28,7 @@ impl SessionCore {
         if !is_lull {
             self.meet(events)?;
         }
-        if is_read {
-            self.show_series(events);
-        } else {
-            self.update_series(events);
-        }
+        self.update_series(events);
         if is_lull && self.lull.marks_itself {
             is_lull = self.lull.mark(events, &self.desk.market);
         } else if is_lull {
@@ -49,6 +44,20 @@ impl SessionCore {
             return Ok(());
         }
         self.respond(is_due)
+    }
+
+    /// The same for a tick whose series have been read ahead, and which no lull has passed.
+    pub(super) fn tick_of_stretch(&mut self, event: &Event) -> Result<(), SessionError> {
+        let events = std::slice::from_ref(event);
+        self.desk.now = event.time;
+        self.desk.market.tick += 1;
+        self.events += 1;
+        self.meet(events)?;
+        self.desk.market.apply(event);
+        self.machine.show_bars(self.desk.market.tick);
+        self.take_stock(events, 1)?;
+        self.machine.show_evaluation();
+        self.respond(true)
     }
 
     /// Matches the orders of shares and coins.
@@ -70,7 +79,6 @@ impl SessionCore {
     #[inline(never)]
     fn take_stock(&mut self, events: &[Event], count: usize) -> Result<bool, SessionError> {
         self.end_lull();
-        self.advance_to(self.desk.now);
         if self.trades_options {
             self.match_orders(events, Pass::Options)?;
         }
@@ -93,9 +101,8 @@ impl SessionCore {
     }
 
     #[inline(never)]
-    fn respond(&mut self, is_due: bool) -> Result<(), SessionError> {
+    pub(super) fn respond(&mut self, is_due: bool) -> Result<(), SessionError> {
         self.end_lull();
-        self.advance_to(self.desk.now);
         self.act(is_due)?;
         self.begin_lull();
         Ok(())
@@ -107,14 +114,6 @@ impl SessionCore {
         if self.mode == Mode::Observe {
             self.machine.evaluate(&self.desk.reader());
         }
-    }
-
-    #[inline(never)]
-    fn show_series(&mut self, events: &[Event]) {
-        for event in events {
-            self.desk.market.apply(event);
-        }
-        self.machine.show_bars(self.desk.market.tick);
     }
 
     /// A tape's bar belongs to the time before its tick, and a quote or trade to the time after.

@@ -5,11 +5,14 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde::Serialize;
 
+use super::chance::Chance;
 use super::core::SessionCore;
+use super::order::{Limit, signed};
+use super::plan::EntryState;
 use super::reader::{Reader, Subject};
 use crate::bytecode::{Machine, PlanCode, Probe, ProbeKind};
 use crate::check::typed::Type;
-use crate::market::{Duration, Timestamp};
+use crate::market::{Duration, Price, Timestamp};
 use crate::series::Value;
 
 /// The most kinds of refusal, and the most wordings of a trigger, that are kept for one plan.
@@ -27,6 +30,7 @@ pub struct Evidence {
     pub refusals: IndexMap<String, Refusals>,
     pub refused: u64,
     pub has_sent: bool,
+    pub nearest_fill: Option<NearFill>,
     /// The evaluations at which it was free to enter, under any wording.
     pub ready: u64,
     /// The code that was last seen, and the place of its trigger if that is kept.
@@ -77,6 +81,14 @@ pub struct Refusals {
     pub message: String,
 }
 
+/// The best price that an entry's limit met without filling.
+#[derive(Clone, Copy, Debug, Serialize)]
+pub struct NearFill {
+    pub time: Timestamp,
+    pub limit: Price,
+    pub offered: Price,
+}
+
 impl SessionCore {
     #[cold]
     #[inline(never)]
@@ -112,6 +124,20 @@ impl SessionCore {
             truths.push(stops.all(|stop| self.machine.peek(&stop.level.amount, &reader).is_known()).into());
         }
         truths
+    }
+
+    #[cold]
+    #[inline(never)]
+    pub(super) fn watch_unfilled(&mut self, plan: usize, place: usize, chance: &Chance) {
+        let state = &self.desk.plans[plan];
+        let (Some(why), EntryState::Working(entry)) = (&mut self.why, &state.entries[place].state) else { return };
+        let (terms, side) = (entry.order.terms, entry.order.side);
+        let (Limit::At(limit), true) = (terms.limit, terms.arrival.meets(chance)) else { return };
+        let nearest = &mut why.0.entry(state.code.name.clone()).or_default().nearest_fill;
+        if nearest.is_none_or(|nearest| chance.best - limit < (nearest.offered - nearest.limit).abs()) {
+            *nearest =
+                Some(NearFill { time: chance.time, limit: signed(side, limit), offered: signed(side, chance.best) });
+        }
     }
 
     pub(super) fn watch_refusal(&mut self, plan: usize, message: &str) {

@@ -114,3 +114,22 @@ fn a_streak_starts_afresh_with_each_session() {
     let miss = &why[0]["triggers"][0]["nearest_miss"];
     assert_eq!([&miss["kind"], &miss["left"]], ["comparison", "100"]);
 }
+
+#[test]
+fn an_order_that_never_fills_says_how_near_it_came() {
+    for (rest, last_line) in [
+        ("buy 1 @ 99", "Nearest fill: at 2024-03-04 09:31:00, the market reached 101 against a limit of 99"),
+        ("buy 1 @ 100.99", "the market reached 101 against a limit of 100.99"),
+        (
+            "buy 1 @ spot - 1 peg",
+            "at 2024-03-04 09:33:00, the market reached 102 against a limit of 102; a touch fills only under --fill touch-v1",
+        ),
+    ] {
+        let visit = visit().file("one.kst", format!("USING XYZ PLAN p budget 0.2R DO {rest}"));
+        let page = visit.run("run one.kst bars.csv --why").exits(0).stdout;
+        assert!(page.trim_end().ends_with(last_line), "{page}");
+    }
+    let visit = visit().file("one.kst", "USING XYZ PLAN p budget 0.2R DO buy 1");
+    let page = visit.run("run one.kst bars.csv --why --latency 1h").exits(0).stdout;
+    assert!(page.contains("No price came while its order worked"), "{page}");
+}

@@ -1,0 +1,95 @@
+//! Places the events that lie at an edge of a Session, or outside one.
+
+use super::{Instance, Stage};
+use crate::instance::day::{Placing, placing, session_from};
+use crate::instance::{RunError, coarseness};
+use crate::market::{Bar, Calendar, Duration, Event, EventKind, SessionHours, SymbolId, Timestamp};
+
+impl Instance {
+    #[inline(never)]
+    pub(super) fn sort_out_tick(&mut self) -> Result<(), RunError> {
+        let mut events = std::mem::take(&mut self.tick);
+        let Some(time) = events.first().map(|event| event.time) else { return Ok(()) };
+        // At midnight the bars end one day, and the quotes and trades begin the next.
+        if self.calendar == Calendar::Crypto && time.0 % Duration::DAY.0 == 0 {
+            events.sort_by_key(|event| !matches!(event.kind, EventKind::Bar(_)));
+        }
+        let mut kept = 0;
+        for place in 0..events.len() {
+            match self.admit(events[place])? {
+                Some(event) if self.hours.is_some_and(|hours| event.time == hours.close) => {
+                    self.closing_tick.push(event)
+                }
+                Some(event) => (events[kept], kept) = (event, kept + 1),
+                None => {}
+            }
+        }
+        events.truncate(kept);
+        self.tick = events;
+        self.run_tick()
+    }
+
+    /// Gives an event as its Session takes it, once that Session is open; or drops it.
+    fn admit(&mut self, mut event: Event) -> Result<Option<Event>, RunError> {
+        let Some(hours) = self.session_of(&event) else { return Ok(None) };
+        if matches!(event.kind, EventKind::Quote(quote) if quote.is_crossed()) {
+            self.tally(hours.date, "crossed_quote", || {
+                format!("quotes with the bid above the ask were dropped, the first at {}", event.time)
+            });
+            return Ok(None);
+        }
+        if self.hours != Some(hours) {
+            if event.kind == EventKind::Clock {
+                return Ok(None);
+            }
+            self.open_session(hours)?;
+        }
+        if let EventKind::Bar(bar) = &mut event.kind {
+            let length = event.time - bar.start;
+            if self.calendar == Calendar::Nyse && (hours.close - bar.start).0.checked_rem(length.0) != Some(0) {
+                self.overhang = self.overhang.max(length);
+            }
+            if self.tested.insert(event.symbol, event.time - bar.start) && self.is_traded(hours.date) {
+                self.check_coarseness(event.symbol, bar, event.time)?;
+            }
+            (bar.start, event.time) = (bar.start.max(hours.open), event.time.min(hours.close));
+        }
+        Ok(Some(event))
+    }
+
+    /// A tape that is too coarse for an author's document stands the run down, and does not end it.
+    fn check_coarseness(&mut self, symbol: SymbolId, bar: &Bar, end: Timestamp) -> Result<(), RunError> {
+        let Stage::Open(core) = &mut self.stage else { return Ok(()) };
+        match coarseness::check(&core.program().clone(), core.market(), symbol, bar, end) {
+            Err(_) if core.is_revised() && core.is_stood_down => {}
+            Err(why) if core.is_revised() => core.stand_down(&why),
+            checked => checked.map_err(RunError)?,
+        }
+        Ok(())
+    }
+
+    /// The session that holds an event, unless it is outside all that are wanted.
+    fn session_of(&mut self, event: &Event) -> Option<SessionHours> {
+        let holds = |hours: &SessionHours| placing(event, hours, self.calendar) != Placing::After;
+        let hours = self
+            .hours
+            .filter(holds)
+            .or(self.next_hours.filter(holds))
+            .or_else(|| session_from(event, self.calendar))?;
+        if Some(hours) != self.hours {
+            self.next_hours = Some(hours);
+        }
+        let has_closed = !matches!(self.stage, Stage::Open(_)) && self.hours == Some(hours);
+        if has_closed || placing(event, &hours, self.calendar) == Placing::Before {
+            if event.kind != EventKind::Clock {
+                let day =
+                    self.hours.filter(|open| event.time - open.close < hours.open - event.time).unwrap_or(hours).date;
+                self.tally(day, "outside_session", || {
+                    format!("events outside market hours were skipped, the first at {}", event.time)
+                });
+            }
+            return None;
+        }
+        Some(hours).filter(|hours| self.period.to.is_none_or(|to| hours.date <= to))
+    }
+}

@@ -1,0 +1,147 @@
+//! Gathers a tape's events into ticks, and runs each.
+
+use super::{Instance, Stage};
+use crate::instance::coarseness::Tested;
+use crate::instance::day::{Placing, normalise, placing};
+use crate::instance::{RunError, attend};
+use crate::market::{Batch, Event, EventKind, SessionHours};
+use crate::series::Outline;
+use crate::session::Mode;
+
+impl Instance {
+    pub fn push(&mut self, batch: &Batch) -> Result<(), RunError> {
+        let mut outline = std::mem::take(&mut self.outline);
+        let is_of_use = if let Stage::Open(core) = &self.stage { core.takes_stretches() } else { true };
+        outline.draw(if is_of_use { &batch.events } else { &[] });
+        let pushed = self.push_outlined(batch, &outline);
+        self.outline = outline;
+        pushed
+    }
+
+    /// For a batch that many runs take, and whose outline is drawn once.
+    pub fn push_outlined(&mut self, batch: &Batch, outline: &Outline) -> Result<(), RunError> {
+        for symbol in &batch.new_symbols {
+            let id = self.stage.market()?.intern(symbol);
+            self.symbols_are_the_markets &= id.index() == self.symbols.len();
+            self.symbols.push(id);
+        }
+        if self.symbols_are_the_markets {
+            return self.take(&batch.events, outline);
+        }
+        let mut events = std::mem::take(&mut self.renumbered);
+        events.clone_from(&batch.events);
+        for event in &mut events {
+            event.symbol = self.symbols[event.symbol.index()];
+            if let EventKind::Regime(tag) = &mut event.kind {
+                *tag = self.symbols[tag.index()];
+            }
+        }
+        let taken = self.take(&events, outline);
+        self.renumbered = events;
+        taken
+    }
+
+    fn take(&mut self, batch: &[Event], outline: &Outline) -> Result<(), RunError> {
+        let mut events = batch;
+        while let Some(event) = events.first() {
+            if self.tick.first().is_none_or(|first| first.time != event.time) {
+                self.end_tick()?;
+                let place = batch.len() - events.len();
+                if events.get(1).is_some_and(|next| next.time != event.time)
+                    && let ran @ 1.. = self.run_ordinary_ticks(batch, place, outline)? - place
+                {
+                    events = &events[ran..];
+                    continue;
+                }
+                // On a live tape, the end of this new tick may be a night away.
+                if self.hours.as_ref().is_some_and(|hours| {
+                    event.time > hours.close + self.overhang && placing(event, hours, self.calendar) == Placing::After
+                }) {
+                    self.close_session()?;
+                }
+            }
+            let (tick, rest) = events.split_at(events.iter().take_while(|next| next.time == event.time).count());
+            self.tick.extend_from_slice(tick);
+            events = rest;
+        }
+        Ok(())
+    }
+
+    /// Runs the events from `place` on where they lie, as long as each is an ordinary tick by itself, and nobody
+    /// watches single ticks. Gives the place after them.
+    #[inline(never)]
+    fn run_ordinary_ticks(&mut self, batch: &[Event], mut place: usize, outline: &Outline) -> Result<usize, RunError> {
+        let is_watched =
+            self.cut.is_some() || self.trace.is_some() || self.counsel.is_some() || self.mode == Mode::Observe;
+        let (Stage::Open(core), Some(hours), false) = (&mut self.stage, self.hours, is_watched) else {
+            return Ok(place);
+        };
+        let mut stretch = outline.stretch_from(batch, place).filter(|_| core.takes_stretches());
+        while let [event, next, ..] = &batch[place..]
+            && event.time != next.time
+            && is_ordinary(event, &hours, &self.tested)
+        {
+            if let Some(here) = stretch.filter(|stretch| stretch.start() == place) {
+                let ran = core.run_stretch(here).map_err(|error| RunError::at(core.now(), error))?;
+                stretch = outline.stretch_from(batch, place + ran.max(1));
+                if ran > 0 {
+                    place += ran;
+                    continue;
+                }
+            }
+            attend::tick(core, &mut None, event.time, std::slice::from_ref(event), 1)
+                .map_err(|error| RunError::at(event.time, error))?;
+            place += 1;
+        }
+        Ok(place)
+    }
+
+    /// Runs the tick that has been gathered, to which no more events may come.
+    #[inline]
+    pub fn end_tick(&mut self) -> Result<(), RunError> {
+        let (Stage::Open(_), Some(hours)) = (&self.stage, &self.hours) else { return self.sort_out_tick() };
+        let is_ordinary = self.tick.iter().all(|event| is_ordinary(event, hours, &self.tested));
+        if is_ordinary { self.run_tick() } else { self.sort_out_tick() }
+    }
+
+    #[inline(never)]
+    pub(super) fn run_tick(&mut self) -> Result<(), RunError> {
+        let (Stage::Open(core), Some(time)) = (&mut self.stage, self.tick.first().map(|event| event.time)) else {
+            return Ok(());
+        };
+        if self.cut.is_some()
+            && self.cut.take_if(|cut| cut.ordinal == self.blotters.len() && cut.is_in(&self.tick, core)).is_some()
+        {
+            self.listener.iter_mut().for_each(|listener| listener.reached_cut(&core.take_lines()));
+        }
+        let count = self.tick.iter().filter(|event| !matches!(event.kind, EventKind::Clock)).count();
+        if self.tick.len() > 1 {
+            normalise(&mut self.tick, core.market());
+        }
+        attend::tick(core, &mut self.counsel, time, &self.tick, count).map_err(|error| RunError::at(time, error))?;
+        if let Some(trace) = self.trace.as_mut().filter(|_| core.is_trading()) {
+            trace.tick(core, time, &self.tick);
+        }
+        self.tick.clear();
+        if self.counsel.is_some() {
+            self.tested.follow(core.program());
+        }
+        if self.mode == Mode::Observe {
+            let program = core.program().clone();
+            self.observed.extend(program.shown.iter().flatten().take(1).map(|shown| (time, core.show(&shown.value))));
+        }
+        Ok(())
+    }
+}
+
+/// Whether the open Session takes an event as it is.
+#[inline(always)]
+fn is_ordinary(event: &Event, hours: &SessionHours, tested: &Tested) -> bool {
+    event.time < hours.close
+        && match &event.kind {
+            EventKind::Bar(bar) => bar.start >= hours.open && tested.contains(event.symbol, event.time - bar.start),
+            EventKind::Quote(quote) => !quote.is_crossed(),
+            EventKind::Trade(_) => true,
+            EventKind::Regime(_) | EventKind::Clock => false,
+        }
+}

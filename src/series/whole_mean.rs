@@ -1,0 +1,86 @@
+//! A moving mean of whole counts so small that a float sums them exactly, as most prices are.
+
+use super::Value;
+
+#[derive(Clone, Debug)]
+pub struct WholeMean {
+    window: Box<[f64]>,
+    oldest: usize,
+    sum: f64,
+    length: f64,
+    largest: f64,
+}
+
+impl WholeMean {
+    const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+
+    /// Of a full window, oldest first.
+    pub fn of(window: &[f64], period: usize) -> Option<Self> {
+        let (window, length) = (window.get(..period)?, period as f64);
+        let largest = Self::EXACT / (length + 4.0);
+        let mean = Self { window: window.into(), oldest: 0, sum: window.iter().sum(), length, largest };
+        window.iter().all(|sample| mean.takes(*sample)).then_some(mean)
+    }
+
+    #[inline(always)]
+    pub fn takes(&self, sample: f64) -> bool {
+        self.misfit(sample) == 0
+    }
+
+    /// Zero for a small whole number. It compares bits, so that a loop of it becomes vector instructions.
+    #[inline(always)]
+    fn misfit(&self, sample: f64) -> u64 {
+        // Beside this number a float has no room for a fraction.
+        const ROUNDER: f64 = WholeMean::EXACT * 0.75;
+        let size = sample.abs();
+        (self.largest.to_bits().wrapping_sub(size.to_bits()) >> 63)
+            | ((size + ROUNDER - ROUNDER).to_bits() ^ size.to_bits())
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, sample: f64) -> f64 {
+        self.sum += sample - std::mem::replace(&mut self.window[self.oldest], sample);
+        self.oldest = if self.oldest + 1 == self.window.len() { 0 } else { self.oldest + 1 };
+        self.sum / self.length
+    }
+
+    /// Stops before a sample that it does not take, and gives how many it took.
+    #[inline(always)]
+    pub fn push_all(&mut self, samples: &[Value], sums: Option<&[i64]>, results: &mut [Value]) -> usize {
+        let samples = &samples[..results.len()];
+        let takes_all = samples.iter().fold(0, |any, sample| any | self.misfit(sample.0)) == 0;
+        let count =
+            if takes_all { samples.len() } else { samples.iter().take_while(|sample| self.takes(sample.0)).count() };
+        let (period, length, mut sum) = (self.window.len(), self.length, self.sum);
+        let (samples, kept) = (&samples[..count], count.min(period));
+        let (early, late) = results[..count].split_at_mut(kept);
+        self.window.rotate_left(std::mem::take(&mut self.oldest));
+        for ((result, sample), leaving) in early.iter_mut().zip(samples).zip(&self.window) {
+            sum += sample.0 - leaving;
+            result.0 = sum;
+        }
+        if let Some(sums) = sums {
+            for ((result, after), before) in late.iter_mut().zip(&sums[kept..]).zip(sums) {
+                result.0 = after.wrapping_sub(*before) as f64;
+            }
+        } else {
+            for ((result, sample), leaving) in late.iter_mut().zip(&samples[kept..]).zip(samples) {
+                sum += sample.0 - leaving.0;
+                result.0 = sum;
+            }
+        }
+        (self.sum, self.oldest) = (late.last().map_or(sum, |last| last.0), kept % period);
+        for result in &mut results[..count] {
+            result.0 /= length;
+        }
+        for (place, sample) in self.window.iter_mut().zip(&samples[count - kept..]) {
+            *place = sample.0;
+        }
+        count
+    }
+
+    /// Oldest first.
+    pub fn samples(&self) -> impl Iterator<Item = f64> {
+        self.window[self.oldest..].iter().chain(&self.window[..self.oldest]).copied()
+    }
+}
