@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 /// A person's or a model's side of a run. All that it is shown has passed the date-blind fence.
-pub trait Author {
+pub trait Author: Send {
     /// Answers a wake. Without an answer, the run stands down.
     fn wake(&mut self, frame: &Frame) -> Result<Answer, NoAnswer>;
 

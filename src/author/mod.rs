@@ -24,7 +24,7 @@ pub use summary::summary;
 use crate::session::{Blotter, Decision, SessionCore, Woken};
 
 /// Whatever answers an Instance's wakes: an author behind the fence, or the record of one.
-pub trait Counsel {
+pub trait Counsel: Send {
     fn consult(&mut self, core: &mut SessionCore, woken: &Woken) -> Decision;
 
     /// The run is over.

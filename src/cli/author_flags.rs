@@ -33,7 +33,8 @@ impl AuthorFlags {
         if !self.frames {
             return Ok(agent.map(|agent| Box::new(agent) as _));
         }
-        let output: Box<dyn Write> = if stdout_is_json { Box::new(io::stderr()) } else { Box::new(io::stdout()) };
+        let output: Box<dyn Write + Send> =
+            if stdout_is_json { Box::new(io::stderr()) } else { Box::new(io::stdout()) };
         Ok(Some(Box::new(Onlooker { agent, output })))
     }
 }
@@ -45,7 +46,7 @@ fn timeout(text: &str) -> Result<Duration, String> {
 /// Prints what the agent is shown. Without an agent, its answers change nothing.
 struct Onlooker {
     agent: Option<Agent>,
-    output: Box<dyn Write>,
+    output: Box<dyn Write + Send>,
 }
 
 impl Onlooker {

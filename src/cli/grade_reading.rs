@@ -1,21 +1,23 @@
 //! Decodes a tape sequence once for all the runs that read it alike.
+//!
+//! The runs go in waves. A wave takes the tape a span at a time, each run in turn while the span is in the
+//! processor's cache. Its first run keeps a span ahead, and hashes the events for the others.
 
-use std::ops::ControlFlow;
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use indexmap::IndexMap;
 use indicatif::ProgressBar;
 use rayon::prelude::*;
 
 use crate::grade::{Axes, Cell, Run, Runner};
-use crate::market::{Batch, Event};
+use crate::instance::{Digests, Hashing};
+use crate::market::{Batch, Date, Event};
 use crate::series::Outline;
-use crate::tape::{Tape, TapeOptions};
+use crate::tape::{Tape, TapeError, TapeOptions};
 
-/// The most that one tape's decoded events may take. Each group of runs reads a longer tape for itself.
-const MOST_SHARED_BYTES: usize = 2 << 30;
-/// More runs than this would crowd their batch out of the cache.
-const LARGEST_GROUP: usize = 12;
+/// The most that one tape's decoded events may take. Each wave reads a longer tape for itself.
+const MOST_KEPT_BYTES: usize = 2 << 30;
+const WAVE_RUNS_PER_THREAD: usize = 64;
+const SPAN_BATCHES: usize = 8;
 
 pub struct Sequence {
     pub name: Arc<str>,
@@ -29,77 +31,133 @@ pub struct Reading<'a> {
     pub cells: Vec<(usize, &'a Cell)>,
 }
 
-impl<'a> Reading<'a> {
-    /// The first runs go with the decoding, and hash the events for the rest.
-    pub fn run(&self, axes: &Axes, bar: &ProgressBar) -> Vec<(usize, Run)> {
-        let digests: IndexMap<_, _> =
-            self.cells.iter().map(|(_, cell)| (cell.subject.period.from, OnceLock::new())).collect();
-        let start = |cells: &[(usize, &'a Cell)]| {
-            let runner = |(place, cell): &(usize, &'a Cell)| {
-                (*place, Runner::new(cell, axes, &digests[&cell.subject.period.from]))
-            };
-            Group { runners: cells.iter().map(runner).collect(), outline: Outline::default() }
-        };
-        let finish = |Group { runners, .. }, end: &Result<(), String>| -> Vec<_> {
-            let finish = |runner: Runner| runner.finish(axes, self.sequence.name.clone(), end.clone());
-            runners.into_iter().map(|(place, runner)| (place, finish(runner))).inspect(|_| bar.inc(1)).collect()
-        };
+#[derive(Default)]
+struct Span {
+    batches: Vec<(Batch, Outline)>,
+    /// The share of the tape that has been read by its end.
+    progress: f64,
+    /// How the tape ended, in the last span.
+    end: Option<Result<(), String>>,
+}
 
-        let (first, rest) = self.cells.split_at((self.cells.len() / 32).clamp(1, 3));
-        let (mut group, mut kept, mut bytes) = (start(first), (!rest.is_empty()).then(Vec::new), 0);
-        let end = self.read(|batch| {
-            let flow = group.push(batch);
-            bytes += batch.events.len() * size_of::<Event>();
-            kept.take_if(|_| bytes > MOST_SHARED_BYTES);
-            let Some(kept) = &mut kept else { return flow };
-            kept.push(std::mem::take(batch));
-            ControlFlow::Continue(())
-        });
-        let mut runs = finish(group, &end);
-        runs.par_extend(groups(rest).par_bridge().flat_map_iter(|cells| {
-            let mut group = start(cells);
-            let end = match &kept {
-                Some(kept) => {
-                    let _ = kept.iter().try_for_each(|batch| group.push(batch));
-                    end.clone()
-                }
-                None => self.read(|batch| group.push(batch)),
-            };
-            finish(group, &end)
-        }));
+/// Gives a tape's spans, to one wave after another.
+struct Spans<'a> {
+    reading: &'a Reading<'a>,
+    tape: Option<Tape>,
+    /// Those from the start on, if there is a later wave and they fit.
+    kept: Option<Vec<Arc<Span>>>,
+    kept_bytes: usize,
+    place: usize,
+}
+
+/// The digests of the Sessions from a first day on.
+type Known = (Option<Date>, Digests);
+
+impl Reading<'_> {
+    pub fn run(&self, axes: &Axes, bar: &ProgressBar) -> Vec<(usize, Run)> {
+        let size = WAVE_RUNS_PER_THREAD * rayon::current_num_threads();
+        let kept = (self.cells.len() > size).then(Vec::new);
+        let mut spans = Spans { reading: self, tape: None, kept, kept_bytes: 0, place: 0 };
+        let (mut runs, mut known, mut may_lead) = (Vec::new(), None, true);
+        while let [(_, first), ..] = self.cells[runs.len()..] {
+            let cells = &self.cells[runs.len()..self.cells.len().min(runs.len() + size)];
+            let leads = (may_lead && known.is_none()).then(|| (first.subject.period.from, Digests::default()));
+            let wave = self.run_wave(cells, &mut spans, leads.as_ref(), known.as_ref(), axes, bar);
+            may_lead = wave.len() == cells.len();
+            known = known.or(leads.filter(|_| wave[0].outcome.is_ok()));
+            runs.extend(cells.iter().map(|(place, _)| *place).zip(wave));
+        }
         runs
     }
 
-    fn read(&self, mut take: impl FnMut(&mut Batch) -> ControlFlow<()>) -> Result<(), String> {
-        let mut tape = Tape::open(&self.sequence.parts, &self.options).map_err(|error| error.to_string())?;
-        let mut batch = Batch::default();
-        while tape.next_batch(&mut batch).map_err(|error| error.to_string())? {
-            if take(&mut batch).is_break() {
-                break;
+    /// Gives only the first run if that fails while it leads, since the others then lack their digests.
+    fn run_wave<'a>(
+        &self,
+        cells: &[(usize, &'a Cell)],
+        spans: &mut Spans,
+        leads: Option<&Known>,
+        known: Option<&Known>,
+        axes: &Axes,
+        bar: &ProgressBar,
+    ) -> Vec<Run> {
+        let follower = |(_, cell): &(usize, &'a Cell)| {
+            let digests = leads.or(known).filter(|(from, _)| *from == cell.subject.period.from);
+            Runner::new(cell, axes, digests.map_or(Hashing::Own, |(_, digests)| Hashing::Follows(digests.clone())))
+        };
+        let leader = |(_, digests): &Known| Runner::new(cells[0].1, axes, Hashing::Leads(digests.clone()));
+        let mut first = leads.map_or_else(|| follower(&cells[0]), leader);
+        let mut others: Vec<_> = cells[1..].par_iter().map(follower).collect();
+        let (mut span, mut spent, mut shown) = (Arc::<Span>::default(), None, 0);
+        spans.rewind();
+        let end = loop {
+            let ahead = || span.end.is_none().then(|| spans.next(spent.take())).inspect(|next| next.feed(&mut first));
+            let (next, ()) =
+                rayon::join(ahead, || others.par_iter_mut().with_max_len(1).for_each(|runner| span.feed(runner)));
+            let done = (span.progress * (cells.len() - 1) as f64) as u64;
+            bar.inc(done.saturating_sub(shown));
+            shown = shown.max(done);
+            let is_over = first.has_failed() && (leads.is_some() || others.iter().all(Runner::has_failed));
+            match next.filter(|_| !is_over) {
+                Some(next) => spent = Arc::into_inner(std::mem::replace(&mut span, next)),
+                None => break span.end.clone().unwrap_or(Ok(())),
             }
+        };
+        let finish = |runner: Runner| runner.finish(axes, self.sequence.name.clone(), end.clone());
+        let mut runs = vec![finish(first)];
+        if leads.is_none() || runs[0].outcome.is_ok() {
+            runs.par_extend(others.into_par_iter().map(finish));
         }
-        Ok(())
+        bar.inc(runs.len() as u64);
+        bar.dec(shown);
+        runs
     }
 }
 
-/// Runs that take each batch in turns, while it is in the processor's cache.
-struct Group<'a> {
-    runners: Vec<(usize, Runner<'a>)>,
-    outline: Outline,
-}
-
-impl Group<'_> {
-    /// Breaks once every run has failed.
-    fn push(&mut self, batch: &Batch) -> ControlFlow<()> {
-        self.outline.draw(&batch.events);
-        self.runners.iter_mut().for_each(|(_, runner)| runner.push(batch, &self.outline));
-        let is_over = self.runners.iter().all(|(_, runner)| runner.has_failed());
-        if is_over { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+impl Span {
+    fn feed(&self, runner: &mut Runner) {
+        self.batches.iter().for_each(|(batch, outline)| runner.push(batch, outline));
     }
 }
 
-/// The groups shrink towards the end, so that the threads finish together.
-fn groups<T>(mut cells: &[T]) -> impl Iterator<Item = &[T]> {
-    let shares = rayon::current_num_threads() + 1;
-    std::iter::from_fn(move || cells.split_off(..(cells.len() / shares).clamp(1, LARGEST_GROUP)))
+impl Spans<'_> {
+    fn rewind(&mut self) {
+        self.place = 0;
+        self.tape.take_if(|_| self.kept.is_none());
+    }
+
+    /// `spent` lends its memory.
+    fn next(&mut self, spent: Option<Span>) -> Arc<Span> {
+        self.place += 1;
+        if let Some(span) = self.kept.as_ref().and_then(|kept| kept.get(self.place - 1)) {
+            return span.clone();
+        }
+        let mut span = spent.unwrap_or_default();
+        span.end =
+            self.read(&mut span).map_or_else(|error| Some(Err(error.to_string())), |more| (!more).then_some(Ok(())));
+        self.kept_bytes += span.batches.iter().map(|(batch, _)| batch.events.len() * size_of::<Event>()).sum::<usize>();
+        self.kept.take_if(|_| self.kept_bytes > MOST_KEPT_BYTES);
+        let span = Arc::new(span);
+        self.kept.iter_mut().for_each(|kept| kept.push(span.clone()));
+        span
+    }
+
+    /// Gives whether more may follow. The events before a fault stay in the span.
+    fn read(&mut self, span: &mut Span) -> Result<bool, TapeError> {
+        let mut spare = std::mem::take(&mut span.batches);
+        let tape = match &mut self.tape {
+            Some(tape) => tape,
+            none => none.insert(Tape::open(&self.reading.sequence.parts, &self.reading.options)?),
+        };
+        while span.batches.len() < SPAN_BATCHES {
+            let (mut batch, mut outline) = spare.pop().unwrap_or_default();
+            if !tape.next_batch(&mut batch)? {
+                return Ok(false);
+            }
+            outline.draw(&batch.events);
+            span.batches.push((batch, outline));
+        }
+        let (read, total) = tape.progress();
+        span.progress = (read as f64 / total as f64).min(1.0);
+        Ok(true)
+    }
 }

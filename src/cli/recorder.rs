@@ -2,10 +2,9 @@
 //!
 //! An author may think for minutes, so the records are passed on before each question, not only after each batch.
 
-use std::cell::RefCell;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
-use std::rc::Rc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::failure::Failure;
 use super::replay::Replay;
@@ -15,7 +14,7 @@ use crate::instance::{Instance, InstanceBlotter, Listener};
 use crate::session::{Blotter, Decision, SessionCore, Woken};
 
 #[derive(Clone)]
-pub struct Recorder(Rc<RefCell<Outlets>>);
+pub struct Recorder(Arc<Mutex<Outlets>>);
 
 struct Outlets {
     saved: Option<SavedRun>,
@@ -40,7 +39,7 @@ impl Recorder {
         live: Option<Box<dyn Counsel>>,
     ) -> Self {
         let cut = saved.as_ref().and_then(SavedRun::cut);
-        let recorder = Self(Rc::new(RefCell::new(Outlets { saved, follows, failure: None })));
+        let recorder = Self(Arc::new(Mutex::new(Outlets { saved, follows, failure: None })));
         instance.listen(Box::new(recorder.clone()), cut);
         if live.is_some() || replay.has_answers() {
             instance.attach(Box::new(Handover { replay, live, recorder: recorder.clone() }));
@@ -48,15 +47,19 @@ impl Recorder {
         recorder
     }
 
+    fn outlets(&self) -> MutexGuard<'_, Outlets> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     pub fn collect(&self, instance: &mut Instance) -> Result<(), Failure> {
-        let mut outlets = self.0.borrow_mut();
+        let mut outlets = self.outlets();
         instance.take_lines().iter().for_each(|lines| outlets.add(&lines.bytes));
         outlets.failure.take().map_or(Ok(()), Err)
     }
 
     /// Saves the result. If the run was stopped from here, says why.
     pub fn finish(self, played: Result<InstanceBlotter, Failure>) -> Result<InstanceBlotter, Failure> {
-        let mut outlets = self.0.borrow_mut();
+        let mut outlets = self.outlets();
         let result = outlets.failure.take().map_or(played, Err)?;
         outlets.saved.iter_mut().try_for_each(|saved| saved.finish(&result))?;
         Ok(result)
@@ -65,7 +68,7 @@ impl Recorder {
 
 impl Listener for Recorder {
     fn closed(&mut self, lines: &[u8], journal: &[JournalEntry]) -> ControlFlow<()> {
-        let mut outlets = self.0.borrow_mut();
+        let mut outlets = self.outlets();
         if outlets.failure.is_none() {
             outlets.failure = outlets.close_session(lines, journal).err();
         }
@@ -73,7 +76,7 @@ impl Listener for Recorder {
     }
 
     fn reached_cut(&mut self, lines: &[u8]) {
-        let mut outlets = self.0.borrow_mut();
+        let mut outlets = self.outlets();
         outlets.add(lines);
         outlets.saved.iter_mut().for_each(SavedRun::pass_cut);
     }
@@ -106,7 +109,7 @@ impl Outlets {
 
 impl Counsel for Handover {
     fn consult(&mut self, core: &mut SessionCore, woken: &Woken) -> Decision {
-        let mut outlets = self.recorder.0.borrow_mut();
+        let mut outlets = self.recorder.outlets();
         outlets.add(&core.take_lines());
         // A wake that the saved run lacks dooms the resumption, and is not worth an author's time.
         let is_live = outlets.failure.is_none() && !outlets.saved.as_ref().is_some_and(SavedRun::is_catching_up);

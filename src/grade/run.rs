@@ -1,13 +1,13 @@
 //! Runs a cell over one tape sequence, and keeps only its figures.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::grid::{Axes, Cell, Label};
 use crate::check::typed::Checked;
-use crate::instance::{Digests, Instance, InstanceBlotter};
+use crate::instance::{Hashing, Instance, InstanceBlotter};
 use crate::market::{BILLION, Batch, Date, Money, Number};
 use crate::series::Outline;
 use crate::session::{Mode, RegimeNote, Settings};
@@ -48,33 +48,28 @@ pub struct Halves {
 /// A run that is taking its tape.
 pub struct Runner<'a> {
     label: &'a Arc<Label>,
-    /// Shared by the runs of this tape and period; the first to finish fills it.
-    digests: &'a OnceLock<Digests>,
     /// The run itself, and one that watches the regimes if `BY` names any.
     instances: Result<(Instance, Option<Instance>), String>,
 }
 
 impl<'a> Runner<'a> {
-    pub fn new(cell: &'a Cell, axes: &Axes, digests: &'a OnceLock<Digests>) -> Self {
+    pub fn new(cell: &'a Cell, axes: &Axes, hashing: Hashing) -> Self {
         let label = &cell.label;
-        let start = |document: Checked| {
+        let start = |document: Checked, hashing| {
             let settings = Settings { band: label.band, fill: label.fill, ..axes.settings.clone() };
             let mode = Mode::Trade { is_read: false };
             let mut instance = Instance::new(Arc::new(document), settings, cell.subject.period, mode);
             instance.keeps_fills = !label.dimensions.is_empty();
-            match digests.get() {
-                Some(known) => instance.reuse_digests(known.clone()),
-                None => instance.record_digests(),
-            }
+            instance.hashing = hashing;
             instance
         };
         let instances = cell.subject.variant.check(label.params.clone().into_iter().collect()).map(|document| {
             // Watching a regime compiles its lines in, so it has a run of its own and cannot touch the ids.
             let regimes: Vec<_> = label.regimes().map(String::from).collect();
-            let watching = (!regimes.is_empty()).then(|| start(document.clone().watching(regimes)));
-            (start(document), watching)
+            let watching = (!regimes.is_empty()).then(|| start(document.clone().watching(regimes), Hashing::Own));
+            (start(document, hashing), watching)
         });
-        Self { label, digests, instances }
+        Self { label, instances }
     }
 
     pub fn has_failed(&self) -> bool {
@@ -98,7 +93,6 @@ impl<'a> Runner<'a> {
         let ((run, watching), ()) = (self.instances?, end?);
         let finish = |mut instance: Instance| -> Result<_, String> {
             let result = instance.finish().map_err(|error| error.to_string())?;
-            self.digests.get_or_init(|| instance.take_digests());
             Ok((result, instance.regime_notes))
         };
         let (result, _) = finish(run)?;

@@ -8,7 +8,7 @@ use crate::market::{Event, EventKind};
 use crate::session::SessionCore;
 
 /// Each call brings the Bus's lines that had not been taken.
-pub trait Listener {
+pub trait Listener: Send {
     /// A Session has settled, and the next has not opened. A break stops the run.
     fn closed(&mut self, lines: &[u8], journal: &[JournalEntry]) -> ControlFlow<()>;
 

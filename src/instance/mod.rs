@@ -4,6 +4,7 @@ mod attend;
 mod blotter;
 mod coarseness;
 mod day;
+mod digests;
 mod listener;
 mod profile;
 mod sequence;
@@ -11,9 +12,10 @@ mod stats;
 mod trace;
 
 pub use blotter::InstanceBlotter;
+pub use digests::{Digests, Hashing};
 pub use listener::{Cut, Listener};
 pub use profile::{Holding, Profile, Profiler};
-pub use sequence::{Digests, Instance, Period};
+pub use sequence::{Instance, Period};
 pub use stats::Stats;
 pub use trace::{Point, Prices, Trace};
 

@@ -9,7 +9,7 @@ use super::attend;
 use super::blotter::Totals;
 use super::coarseness::Tested;
 use super::day::missing_days;
-use super::{Cut, InstanceBlotter, Listener, RunError, Trace};
+use super::{Cut, Hashing, InstanceBlotter, Listener, RunError, Trace};
 use crate::author::{Counsel, JournalEntry};
 use crate::check::typed::Checked;
 use crate::market::{Calendar, Date, Duration, Event, Receipt, SessionHours, Symbol, SymbolId, Timestamp};
@@ -30,10 +30,6 @@ pub struct BusLines {
     /// Whether they are its last.
     pub is_end: bool,
 }
-
-/// The digest of each Session's events, which is the same for every run of one tape, calendar and period.
-#[derive(Clone, Default)]
-pub struct Digests(Arc<[String]>);
 
 pub struct Instance {
     stage: Stage,
@@ -67,13 +63,12 @@ pub struct Instance {
     cut: Option<Cut>,
     /// Kept only for a chart.
     pub trace: Option<Box<Trace>>,
-    /// Whether closed Sessions keep their fills and wakes, which are most of a run's memory.
+    /// Whether closed Sessions keep their fills, wakes and receipts, which are most of a run's memory.
     pub keeps_fills: bool,
     totals: Totals,
     /// An open Session holds it meanwhile.
     why: Option<Box<Why>>,
-    recorded_digests: Option<Vec<String>>,
-    known_digests: Digests,
+    pub hashing: Hashing,
     /// Those of the closed Sessions.
     pub regime_notes: Vec<crate::session::RegimeNote>,
 }
@@ -91,8 +86,7 @@ impl Instance {
             calendar: document.calendar,
             totals: Totals::new(document.using.pairs.len()),
             counsel: None,
-            recorded_digests: None,
-            known_digests: Digests::default(),
+            hashing: Hashing::Own,
             regime_notes: Vec::new(),
             listener: None,
             cut: None,
@@ -140,20 +134,6 @@ impl Instance {
 
     pub fn take_why(&mut self) -> Option<Box<Why>> {
         self.why.take()
-    }
-
-    /// Keeps the digests for `take_digests`.
-    pub fn record_digests(&mut self) {
-        self.recorded_digests = Some(Vec::new());
-    }
-
-    pub fn take_digests(&mut self) -> Digests {
-        Digests(self.recorded_digests.take().unwrap_or_default().into())
-    }
-
-    /// Spares hashing the events again.
-    pub fn reuse_digests(&mut self, digests: Digests) {
-        self.known_digests = digests;
     }
 
     pub fn journal(&self) -> &[JournalEntry] {
@@ -209,7 +189,7 @@ impl Instance {
         if let Stage::Between(carry) = std::mem::replace(&mut self.stage, Stage::Stopped) {
             let mut core = attend::open(*carry, hours, mode, self.why.take(), &mut self.counsel)
                 .map_err(|error| RunError::at(hours.open, error))?;
-            core.known_digest = self.known_digests.0.get(self.blotters.len()).cloned();
+            core.hashes_events = !matches!(self.hashing, Hashing::Follows(_));
             (self.stage, self.hours, self.tested) = (Stage::Open(Box::new(core)), Some(hours), Tested::default());
         }
         Ok(())
@@ -224,14 +204,22 @@ impl Instance {
         if let Stage::Open(mut core) = std::mem::replace(&mut self.stage, Stage::Stopped) {
             self.why = core.why.take();
             self.regime_notes.append(&mut core.regime_notes);
-            let closed = core.close().map_err(|error| RunError::at(hours.close, error))?;
+            let digest = match &self.hashing {
+                Hashing::Follows(digests) if core.is_trading() => {
+                    Some(digests.get(self.blotters.len()).ok_or_else(Stage::stopped)?)
+                }
+                _ => None,
+            };
+            let closed = core.close(digest).map_err(|error| RunError::at(hours.close, error))?;
             if let Some((mut blotter, settlement)) = closed.blotter {
-                self.recorded_digests.iter_mut().for_each(|digests| digests.push(settlement.events_sha256.clone()));
+                if let Hashing::Leads(digests) = &self.hashing {
+                    digests.push(settlement.events_sha256.clone());
+                }
                 self.totals.exposure.add(&blotter, &hours);
                 self.trace.iter_mut().for_each(|trace| trace.close(&blotter.fills, settlement.equity.close));
                 self.totals.add(settlement);
                 if !self.keeps_fills {
-                    (blotter.fills, blotter.wakes) = Default::default();
+                    (blotter.fills, blotter.wakes, blotter.receipts) = Default::default();
                 }
                 if let Some(last) = self.blotters.last() {
                     blotter.share_with(last);

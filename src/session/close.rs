@@ -25,14 +25,15 @@ pub struct Closed {
 }
 
 impl SessionCore {
-    pub fn close(mut self) -> Result<Closed, SessionError> {
+    /// `digest` is that of its events, if it has not hashed them itself.
+    pub fn close(mut self, digest: Option<String>) -> Result<Closed, SessionError> {
         let close = self.desk.market.hours.close;
         self.end_lull();
         self.desk.now = close;
         self.machine.complete_bars(close, &self.desk.reader());
         let is_trading = self.is_trading();
         let wakes = if is_trading { self.close_wakes() } else { CarriedWakes::default() };
-        let settlement = is_trading.then(|| self.settle()).transpose()?;
+        let settlement = is_trading.then(|| self.settle(digest)).transpose()?;
         self.history.iter_mut().for_each(|history| history.close_session(&self.desk.market));
         if self.owed_evaluation == OwedEvaluation::None && self.cadence.is_owed_at(close) {
             self.owed_evaluation = OwedEvaluation::FirstTick;
@@ -67,7 +68,7 @@ impl SessionCore {
         Ok(Closed { blotter: settlement.map(|settlement| (blotter, settlement)), lines, carry })
     }
 
-    fn settle(&mut self) -> Result<Settlement, Overflow> {
+    fn settle(&mut self, digest: Option<String>) -> Result<Settlement, Overflow> {
         self.pass_deadlines()?;
         let flatten_time = self.flatten_before_the_exchange_closes()?;
         for plan in 0..self.desk.plans.len() {
@@ -82,7 +83,7 @@ impl SessionCore {
         }
         self.note_suspected_splits();
         self.equity.mark(&self.desk)?;
-        let settlement = self.settlement();
+        let settlement = self.settlement(digest);
         self.bus.write(Record::Settle(&settlement));
         Ok(settlement)
     }
@@ -221,7 +222,7 @@ impl SessionCore {
         }
     }
 
-    fn settlement(&mut self) -> Settlement {
+    fn settlement(&mut self, digest: Option<String>) -> Settlement {
         let (desk, market) = (&self.desk, &self.desk.market);
         let baseline = self.starting.baseline.iter().filter_map(|&symbol| {
             let day = market[symbol].today.as_ref()?;
@@ -237,7 +238,7 @@ impl SessionCore {
         });
         Settlement {
             events: self.events,
-            events_sha256: self.known_digest.take().unwrap_or_else(|| self.digest.take().unwrap_or_default().finish()),
+            events_sha256: digest.unwrap_or_else(|| self.digest.take().unwrap_or_default().finish()),
             equity: self.equity.range,
             gap_pnl: self.equity.gap_pnl,
             baseline: baseline.collect(),

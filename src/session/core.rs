@@ -44,8 +44,8 @@ pub struct SessionCore {
     pub(super) phrases: Box<Phrases>,
     /// Empty until it has an event.
     pub(super) digest: Option<Box<EventDigest>>,
-    /// The events' digest, if another run of the tape has worked it out.
-    pub known_digest: Option<String>,
+    /// False if another run of the tape does.
+    pub hashes_events: bool,
     pub(super) events: u64,
     pub(super) equity: Equity,
     pub(super) lull: Lull,
@@ -108,7 +108,7 @@ impl SessionCore {
             phrases: carry.phrases,
             bus: Bus::new(mode == Mode::Trade { is_read: true }, history.is_some().then_some(carry.news)),
             digest: None,
-            known_digest: None,
+            hashes_events: true,
             events: 0,
             equity: Equity::new(&desk),
             lull: Lull::default(),

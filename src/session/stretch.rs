@@ -25,7 +25,7 @@ impl SessionCore {
         }
         let mut rest = self.machine.read_ahead(stretch, &desk.reader());
         let count = rest.len();
-        if self.known_digest.is_none() {
+        if self.hashes_events {
             self.digest.get_or_insert_default().add_stretch(rest, &desk.market);
         }
         while let Some(event) = rest.events().first() {

@@ -19,7 +19,7 @@ impl SessionCore {
             return Ok(());
         }
         self.events += count as u64;
-        if self.known_digest.is_none() {
+        if self.hashes_events {
             let digest = self.digest.get_or_insert_default();
             events.iter().for_each(|event| digest.add(event, &self.desk.market));
         }

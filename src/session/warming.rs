@@ -45,7 +45,7 @@ impl SessionCore {
                 carry = SessionCarry::with(core.desk.settings, core.desk.market, core.machine);
                 break;
             }
-            carry = core.close()?.carry;
+            carry = core.close(None)?.carry;
         }
         carry.machine.takes_minutes_only = false;
         Ok(carry.machine)

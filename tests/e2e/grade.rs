@@ -135,3 +135,21 @@ fn a_file_name_cannot_turn_or_hide_the_text_of_a_table() {
     let text = visit.run("grade a\u{202e}b\u{200b}.kst --tape up.csv").exits(0).stdout;
     assert!(text.starts_with("a\u{fffd}b\u{fffd}.kst"), "{text}");
 }
+
+#[test]
+fn the_run_that_hashes_for_a_wave_may_fail_and_lose_no_other() {
+    let plan = "USING SYNTH PARAM n = 1 PLAN a budget 1R WHEN spot > sma(n, 1m) DO buy 1 STOP -1%";
+    let visit = Visit::new()
+        .file("fine.kst", plan.replace("1m", "1s"))
+        .file("finer.kst", plan.replace("1m", "2s"))
+        .file("a.kst", format!("{plan} GRADE all SWEEP n 1..70"));
+    visit.run("tape synth --seed 1 --sessions 17 -o tape.csv").exits(0);
+    let grid = visit.run("grade fine.kst a.kst finer.kst --tape tape.csv --jobs 1 --json").exits(0).json();
+    assert_eq!(grid["failed"], 2);
+    for n in [2, 3, 70] {
+        assert_eq!(
+            grid["cells"][n]["runs"][0]["instance_run_id"],
+            id_of(&visit, &format!("a.kst tape.csv --set n={n}"))
+        );
+    }
+}

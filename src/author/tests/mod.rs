@@ -5,10 +5,8 @@ mod fence;
 mod frames;
 mod size;
 
-use std::cell::RefCell;
 use std::collections::VecDeque;
-use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
@@ -27,21 +25,21 @@ struct Seen {
 }
 
 /// Gives its answers in turn, and then changes nothing.
-struct Scripted(VecDeque<Answer>, Rc<RefCell<Seen>>);
+struct Scripted(VecDeque<Answer>, Arc<Mutex<Seen>>);
 
 impl Author for Scripted {
     fn wake(&mut self, frame: &Frame) -> Result<Answer, NoAnswer> {
-        self.1.borrow_mut().frames.push(frame.clone());
+        self.1.lock().unwrap().frames.push(frame.clone());
         Ok(self.0.pop_front().unwrap_or_default())
     }
 
     fn rejected(&mut self, rejection: &Rejection) -> Result<Answer, NoAnswer> {
-        self.1.borrow_mut().rejections.push(rejection.clone());
+        self.1.lock().unwrap().rejections.push(rejection.clone());
         Ok(self.0.pop_front().unwrap_or_default())
     }
 
     fn end(&mut self, summary: &str) {
-        self.1.borrow_mut().summary = summary.into();
+        self.1.lock().unwrap().summary = summary.into();
     }
 }
 
@@ -69,10 +67,10 @@ fn play(document: &str, batches: impl Iterator<Item = Batch>, counsel: Option<Bo
 }
 
 fn attend(document: &str, batches: impl Iterator<Item = Batch>, answers: Value) -> (Seen, InstanceBlotter) {
-    let seen = Rc::<RefCell<Seen>>::default();
+    let seen = Arc::<Mutex<Seen>>::default();
     let author = Scripted(serde_json::from_value(answers).unwrap(), seen.clone());
     let result = play(document, batches, Some(Box::new(Conversation::new(Box::new(author)))));
-    (seen.take(), result)
+    (std::mem::take(&mut seen.lock().unwrap()), result)
 }
 
 fn frames(document: &str, tape: &Synth) -> Vec<Frame> {

@@ -4,27 +4,28 @@ use super::*;
 use crate::author::{frame, panes, tape, tokens};
 use crate::market::Timeframe;
 use crate::session::{Decision, Happening, SessionCore, Situation, Woken};
+use std::sync::{Arc, Mutex};
 
 /// Each frame's tokens: as text, as indented JSON and as JSON without spaces.
-struct Scales(Rc<RefCell<Vec<[usize; 3]>>>);
+struct Scales(Arc<Mutex<Vec<[usize; 3]>>>);
 
 impl Counsel for Scales {
     fn consult(&mut self, core: &mut SessionCore, woken: &Woken) -> Decision {
         let text = frame::render(core, woken, &[]).unwrap().text;
         let cut = text.split_once("tokens: ").map_or(0, |(_, cut)| cut.split(' ').next().unwrap().parse().unwrap());
         let facts = facts(&core.situation(woken.time).unwrap(), woken, cut);
-        self.0.borrow_mut().push([text, format!("{facts:#}"), facts.to_string()].map(|text| tokens::count(&text)));
+        self.0.lock().unwrap().push([text, format!("{facts:#}"), facts.to_string()].map(|text| tokens::count(&text)));
         Decision::default()
     }
 }
 
 #[test]
 fn the_manual_gives_the_size_of_the_default_frame() {
-    let sizes = Rc::<RefCell<Vec<_>>>::default();
+    let sizes = Arc::<Mutex<Vec<_>>>::default();
     let document = "USING SPY WAKE hourly every 1h
         PLAN range-break budget 0.5R ttl 15:30 WHEN spot > or_high(15m) DO buy 100 STOP -0.5% TP +1% frac 0.5";
     play(document, synth("SPY", 20).batches(), Some(Box::new(Scales(sizes.clone()))));
-    let sizes = sizes.take();
+    let sizes = std::mem::take(&mut *sizes.lock().unwrap());
     let [text, indented, dense] =
         [0, 1, 2].map(|form| sizes.iter().map(|size| size[form]).sum::<usize>() / sizes.len());
     let largest = sizes.iter().map(|size| size[0]).max().unwrap();
