@@ -159,7 +159,10 @@ impl Profiler {
         let (calendar, profile) = (self.calendar, &mut self.profile);
         let is_over = |hours: &SessionHours| placing(event, hours, calendar) == Placing::After;
         // A long bar may still overlap the session before the one that shorter events have moved on to.
-        let may_straddle = |hours: &SessionHours| matches!(event.kind, EventKind::Bar(bar) if bar.start < hours.open && event.time - bar.start > Duration::minutes(30));
+        let may_straddle = |hours: &SessionHours| match event.kind {
+            EventKind::Bar(bar) => bar.start < hours.open && event.time - bar.start > Duration::minutes(30),
+            _ => false,
+        };
         if self.hours.is_none_or(|hours| is_over(&hours) || may_straddle(&hours)) {
             self.hours = session_from(event, calendar);
         }

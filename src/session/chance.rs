@@ -120,11 +120,15 @@ impl Desk {
 
     /// The price at which a leg would trade now. In a spread's exit, one with no bid goes for nothing.
     pub fn far_side(&self, leg: &Leg, may_go_for_nothing: bool) -> Option<Price> {
-        let quote = self.market.live_quote(leg.symbol, self.now);
-        match if leg.is_long() { quote.ask() } else { quote.bid() } {
-            None if !leg.is_option => self.market[leg.symbol].spot,
-            None if !leg.is_long() && may_go_for_nothing => {
-                self.market.is_quoted(leg.symbol, self.now).then_some(Price::ZERO)
+        self.book_side(leg, leg.is_long(), self.now, may_go_for_nothing).or(self.market[leg.symbol].spot)
+    }
+
+    /// A leg's ask or bid, if its quote was live at `time`.
+    pub fn book_side(&self, leg: &Leg, wants_ask: bool, time: Timestamp, may_go_for_nothing: bool) -> Option<Price> {
+        let quote = self.market.live_quote(leg.symbol, time);
+        match if wants_ask { quote.ask() } else { quote.bid() } {
+            None if leg.is_option && !wants_ask && may_go_for_nothing => {
+                self.market.is_quoted(leg.symbol, time).then_some(Price::ZERO)
             }
             side => side,
         }

@@ -110,18 +110,10 @@ impl SessionCore {
         let Some(position) = &self.desk.plans[plan].position else { return Ok(()) };
         let (closing, market) = (position.legs.reversed(), &self.desk.market);
         let last_price = |leg: &Leg| {
-            let (quote, instrument) = (market.live_quote(leg.symbol, time), &market[leg.symbol]);
-            match if leg.is_long() { quote.ask() } else { quote.bid() } {
-                None if !leg.is_option => instrument
-                    .today
-                    .as_ref()
-                    .and(instrument.spot)
-                    .filter(|_| time - instrument.spot_time <= self.desk.settings.stale_after),
-                None if !leg.is_long() && closing.single().is_none() => {
-                    market.is_quoted(leg.symbol, time).then_some(Price::ZERO)
-                }
-                side => side,
-            }
+            let instrument = &market[leg.symbol];
+            let is_fresh = instrument.today.is_some() && time - instrument.spot_time <= self.desk.settings.stale_after;
+            let side = self.desk.book_side(leg, leg.is_long(), time, closing.single().is_none());
+            side.or(instrument.spot.filter(|_| is_fresh))
         };
         let Some(price) = closing.net(last_price) else { return Ok(()) };
         if !self.is_worth_closing(&position.legs, price)? {

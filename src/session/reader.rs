@@ -119,13 +119,8 @@ impl Reader<'_> {
         let net = |price_of: &dyn Fn(&Leg) -> Option<Price>| legs.net(price_of).map(|net| signed(side, net));
         // Within a spread, a leg that is quoted with no bid counts for nothing.
         let book = |leg: &Leg, wants_ask: bool| {
-            let quote = desk.market.live_quote(leg.symbol, desk.now);
-            match if wants_ask { quote.ask() } else { quote.bid() } {
-                None if legs.single().is_some() => None,
-                None if !leg.is_option => desk.market[leg.symbol].spot,
-                None if !wants_ask => desk.market.is_quoted(leg.symbol, desk.now).then_some(Price::ZERO),
-                price => price,
-            }
+            let is_spread = legs.single().is_none();
+            desk.book_side(leg, wants_ask, desk.now, is_spread).or(desk.market[leg.symbol].spot.filter(|_| is_spread))
         };
         let far = || net(&|leg| book(leg, leg.qty > Quantity::ZERO));
         let near = || net(&|leg| book(leg, leg.qty < Quantity::ZERO));
