@@ -23,6 +23,7 @@
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
+#![cfg_attr(not(test), warn(unused_crate_dependencies))]
 
 mod assist;
 mod author;
@@ -48,7 +49,8 @@ pub use check::typed::{BandKind, Side};
 pub use cli::main;
 pub use instance::{InstanceBlotter, Stats};
 pub use library::{
-    CompileError, Diagnostic, Error, Event, Instance, Program, Tape, TapeSettings, compile, compile_with, format,
+    CompileError, Diagnostic, Error, Event, Instance, LoadedTape, Program, Tape, TapeSettings, compile, compile_with,
+    format,
 };
 pub use market::{DecimalError, Duration, Money, Number, Price, Quantity, Receipt, Symbol, Timestamp};
 pub use session::{Blotter, Fill, FillModel, HeldPosition, Reason, Settings, Wake};

@@ -6,7 +6,7 @@ use crate::market::{Bar, Calendar, Contract, Duration, EventKind, Price, Quantit
 /// Something that the market showed. Its time is that of the tick in which it is given.
 #[derive(Clone, Debug)]
 pub struct Event {
-    symbol: Symbol,
+    pub(super) symbol: Symbol,
     kind: Kind,
 }
 
@@ -37,8 +37,8 @@ impl Event {
     }
 
     /// Holds it to the rules that a tape's rows keep.
-    pub(super) fn at(&self, time: Timestamp, calendar: Calendar) -> Result<(Symbol, EventKind), Error> {
-        let refuse = |cause: &str| Err(Error(format!("{} at {time}: {cause}", self.symbol)));
+    pub(super) fn at(&self, time: Timestamp, calendar: Calendar) -> Result<EventKind, Error> {
+        let refuse = |cause: &str| Err(self.refusal(time, cause));
         let kind = match self.kind {
             Kind::Bar { length, .. } if length <= Duration::ZERO || length > Duration::DAY => {
                 return refuse("a bar lasts more than no time, and at most a day");
@@ -47,20 +47,16 @@ impl Event {
                 return refuse("the bar's high is below its low");
             }
             Kind::Bar { length, prices: [open, high, low, close], volume } => {
-                let hours = calendar.hours(calendar.zone().date(time - Duration::NANOSECOND));
                 let daily = length == Duration::DAY;
-                if daily && time != hours.close {
-                    return refuse(&format!("a daily bar's tick is at the close, {}", hours.close));
+                let mut start = time - length;
+                if daily {
+                    let hours = calendar.hours(calendar.zone().date(time - Duration::NANOSECOND));
+                    if time != hours.close {
+                        return refuse(&format!("a daily bar's tick is at the close, {}", hours.close));
+                    }
+                    start = hours.open;
                 }
-                EventKind::Bar(Bar {
-                    start: if daily { hours.open } else { time - length },
-                    open,
-                    high,
-                    low,
-                    close,
-                    volume,
-                    daily,
-                })
+                EventKind::Bar(Bar { start, open, high, low, close, volume, daily })
             }
             Kind::Instant(kind) => kind,
         };
@@ -70,12 +66,17 @@ impl Event {
             EventKind::Quote(quote) => quote.bid.min(quote.ask) >= Price::ZERO,
             EventKind::Regime(_) | EventKind::Clock => true,
         };
-        if !is_sound {
-            return refuse("prices must be above zero, and sizes cannot be negative");
-        }
-        match Contract::normalize(self.symbol.clone()) {
-            Ok(symbol) => Ok((symbol, kind)),
-            Err(cause) => refuse(&format!("this is not an option's symbol: {cause}; write it like SPY240304C00510000")),
-        }
+        if is_sound { Ok(kind) } else { refuse("prices must be above zero, and sizes cannot be negative") }
+    }
+
+    /// Its symbol as a tape would spell it.
+    pub(super) fn normal_symbol(&self, time: Timestamp) -> Result<Symbol, Error> {
+        Contract::normalize(self.symbol.clone()).map_err(|cause| {
+            self.refusal(time, &format!("this is not an option's symbol: {cause}; write it like SPY240304C00510000"))
+        })
+    }
+
+    fn refusal(&self, time: Timestamp, cause: &str) -> Error {
+        Error(format!("{} at {time}: {cause}", self.symbol))
     }
 }

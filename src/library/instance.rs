@@ -1,17 +1,20 @@
 //! A run, whole or one tick at a time.
 
-use super::{CompileError, Error, Event, Program, Tape};
+use super::tape::Subject;
+use super::{CompileError, Error, Event, LoadedTape, Program, Tape};
 use crate::author::{Author, Conversation, dated_parts};
 use crate::instance::{self, InstanceBlotter, Period};
-use crate::market::{self, Batch, Calendar, EventKind, Symbol, SymbolTable, Timestamp};
+use crate::market::{self, Batch, EventKind, Receipt, Symbol, SymbolId, SymbolTable, Timestamp};
 use crate::session::{Blotter, Fill, Mode, Settings};
 
 /// One run of a program: a Session for each market day. It gives the ids that `kestrelc run` gives.
 pub struct Instance {
     inner: instance::Instance,
-    calendar: Calendar,
+    subject: Subject,
     symbols: SymbolTable,
     last_tick: Option<Timestamp>,
+    /// Kept, so that a tick allocates nothing.
+    batch: Batch,
 }
 
 impl Instance {
@@ -26,7 +29,8 @@ impl Instance {
             Period::default(),
             Mode::Trade { is_read: false },
         );
-        Ok(Self { inner, calendar: program.checked.calendar, symbols: SymbolTable::default(), last_tick: None })
+        let (symbols, batch) = Default::default();
+        Ok(Self { inner, subject: Subject::of(program), symbols, last_tick: None, batch })
     }
 
     /// The same, with an author who is woken and may rewrite the document. Frames show no date, so a
@@ -42,16 +46,31 @@ impl Instance {
     }
 
     /// Trades a whole tape, in place of ticks.
-    pub fn run(mut self, Tape(mut tape): Tape) -> Result<InstanceBlotter, Error> {
-        if self.last_tick.is_some() {
-            return Err(Error::new("this run has had ticks already; give it ticks or a tape, not both"));
+    pub fn run(mut self, mut tape: Tape) -> Result<InstanceBlotter, Error> {
+        self.accept(&tape.subject)?;
+        while tape.files.next_batch(&mut self.batch).map_err(Error::new)? {
+            self.inner.push(&self.batch).map_err(Error::new)?;
         }
-        let mut batch = Batch::default();
-        while tape.next_batch(&mut batch).map_err(Error::new)? {
-            self.inner.push(&batch).map_err(Error::new)?;
+        self.finish_with(tape.files.receipts())
+    }
+
+    /// The same for a tape in memory, which any number of runs may share.
+    pub fn run_loaded(mut self, tape: &LoadedTape) -> Result<InstanceBlotter, Error> {
+        self.accept(&tape.subject)?;
+        tape.batches.iter().try_for_each(|batch| self.inner.push(batch)).map_err(Error::new)?;
+        self.finish_with(tape.receipts.clone())
+    }
+
+    fn accept(&self, tape: &Subject) -> Result<(), Error> {
+        match self.last_tick {
+            Some(_) => Err(Error::new("this run has had ticks already; give it ticks or a tape, not both")),
+            None => tape.serves(&self.subject),
         }
+    }
+
+    fn finish_with(self, receipts: Vec<Receipt>) -> Result<InstanceBlotter, Error> {
         let mut result = self.finish()?;
-        result.receipts.extend(tape.receipts());
+        result.receipts.extend(receipts);
         Ok(result)
     }
 
@@ -66,18 +85,33 @@ impl Instance {
                 "the tick at {time} is not later than the one at {last}; give one time's events together"
             )));
         }
-        let mut events = events.iter().map(|event| event.at(time, self.calendar)).collect::<Result<Vec<_>, _>>()?;
-        if events.is_empty() {
-            events.push((Symbol::new(""), EventKind::Clock));
+        self.gather(time, events)?;
+        self.last_tick = Some(time);
+        self.inner.push(&self.batch).and_then(|()| self.inner.end_tick()).map_err(Error::new)
+    }
+
+    /// Fills the batch. New symbols are numbered only once every event has been found sound.
+    fn gather(&mut self, time: Timestamp, events: &[Event]) -> Result<(), Error> {
+        let (batch, mut unnumbered) = (&mut self.batch, Vec::new());
+        batch.events.clear();
+        batch.new_symbols.clear();
+        for (place, event) in events.iter().enumerate() {
+            let (kind, symbol) = (event.at(time, self.subject.calendar)?, self.symbols.find(&event.symbol));
+            if symbol.is_none() {
+                unnumbered.push((place, event.normal_symbol(time)?));
+            }
+            batch.events.push(market::Event { time, symbol: symbol.unwrap_or(SymbolId(0)), kind });
         }
-        let mut batch = Batch::default();
-        for (name, kind) in events {
+        if events.is_empty() {
+            unnumbered.push((0, Symbol::new("")));
+            batch.events.push(market::Event { time, symbol: SymbolId(0), kind: EventKind::Clock });
+        }
+        for (place, name) in unnumbered {
             let (known, symbol) = (self.symbols.len(), self.symbols.intern(&name));
             batch.new_symbols.extend(Some(name).filter(|_| symbol.index() == known));
-            batch.events.push(market::Event { time, symbol, kind });
+            batch.events[place].symbol = symbol;
         }
-        self.last_tick = Some(time);
-        self.inner.push(&batch).and_then(|()| self.inner.end_tick()).map_err(Error::new)
+        Ok(())
     }
 
     /// The Sessions that have closed.

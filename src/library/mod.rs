@@ -8,7 +8,7 @@ mod tape;
 pub use event::Event;
 pub use instance::Instance;
 pub use program::{CompileError, Diagnostic, Program, compile, compile_with, format};
-pub use tape::{Tape, TapeSettings};
+pub use tape::{LoadedTape, Tape, TapeSettings};
 
 /// Why a tape, an event or a run was refused: the place, the cause and the mend, in words.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]

@@ -1,11 +1,27 @@
 //! Market data in files.
 
 use super::{Error, Program};
-use crate::market::Duration;
+use crate::market::{Batch, Calendar, Duration, Receipt, Symbol};
 use crate::tape::{self, BarStamp, DateOrder, TapeOptions};
 
 /// Files of market data, merged by time and read as a run goes.
-pub struct Tape(pub(super) tape::Tape);
+pub struct Tape {
+    pub(super) files: tape::Tape,
+    pub(super) subject: Subject,
+}
+
+/// A tape that has been read into memory, at about 100 bytes an event.
+pub struct LoadedTape {
+    pub(super) batches: Vec<Batch>,
+    pub(super) receipts: Vec<Receipt>,
+    pub(super) subject: Subject,
+}
+
+/// What of a program decides how files are read and checked.
+pub(super) struct Subject {
+    pub calendar: Calendar,
+    symbols: Vec<Symbol>,
+}
 
 /// What a tape's files do not say themselves.
 #[derive(Clone, Debug, Default)]
@@ -42,6 +58,31 @@ impl Tape {
             ..TapeOptions::default()
         };
         let tapes: Vec<String> = tapes.iter().map(|tape| tape.as_ref().to_owned()).collect();
-        tape::Tape::open(&tapes, &options).map(Self).map_err(Error::new)
+        Ok(Self { files: tape::Tape::open(&tapes, &options).map_err(Error::new)?, subject: Subject::of(program) })
+    }
+
+    /// Reads it to its end, for runs of programs with the same calendar and symbols.
+    pub fn load(mut self) -> Result<LoadedTape, Error> {
+        let (mut batches, mut batch) = (Vec::new(), Batch::default());
+        while self.files.next_batch(&mut batch).map_err(Error::new)? {
+            batches.push(batch.clone());
+        }
+        Ok(LoadedTape { batches, receipts: self.files.receipts(), subject: self.subject })
+    }
+}
+
+impl Subject {
+    pub fn of(program: &Program) -> Self {
+        Self { calendar: program.checked.calendar, symbols: program.checked.symbols() }
+    }
+
+    /// Whether a tape that was opened for this one has been checked for all that `wanted` needs.
+    pub fn serves(&self, wanted: &Self) -> Result<(), Error> {
+        let other = match wanted.symbols.iter().find(|symbol| !self.symbols.contains(symbol)) {
+            _ if self.calendar != wanted.calendar => "has another calendar".into(),
+            Some(symbol) => format!("does not use {symbol}"),
+            None => return Ok(()),
+        };
+        Err(Error(format!("the tape was opened for a program that {other}; open it for the one that runs")))
     }
 }

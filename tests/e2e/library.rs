@@ -27,15 +27,20 @@ fn ticks_a_tape_and_the_binary_give_one_id() {
     let printed = visit.run("run plan.kst tape.csv --json").exits(0).json();
 
     let program = kestrelc::compile(PLAN).unwrap();
-    let tape = Tape::open(&program, &[visit.path("tape.csv").to_str().unwrap()], &TapeSettings::default()).unwrap();
-    let whole = Instance::new(&program, Settings::default()).unwrap().run(tape).unwrap();
+    let tape = || Tape::open(&program, &[visit.path("tape.csv").to_str().unwrap()], &TapeSettings::default()).unwrap();
+    let whole = Instance::new(&program, Settings::default()).unwrap().run(tape()).unwrap();
+    let loaded = tape().load().unwrap();
+    let in_memory =
+        |text: &str| Instance::new(&kestrelc::compile(text).unwrap(), Settings::default())?.run_loaded(&loaded);
+    assert!(in_memory(&PLAN.replace("XYZ", "ABC")).unwrap_err().to_string().contains("does not use ABC"));
+    assert!(in_memory(&PLAN.replace("XYZ", "XYZ crypto")).unwrap_err().to_string().contains("another calendar"));
     let mut instance = Instance::new(&program, Settings::default()).unwrap();
     for (minute, price) in (1..).zip([50, 51, 52, 55]) {
         instance.tick(open() + Duration::minutes(minute), &[bar(price)]).unwrap();
         assert_eq!(instance.fills().len(), usize::from(minute >= 3));
     }
     assert_eq!(whole.pnl, Money::whole(30));
-    for result in [whole, instance.finish().unwrap()] {
+    for result in [whole, in_memory(PLAN).unwrap(), in_memory(PLAN).unwrap(), instance.finish().unwrap()] {
         assert_eq!(serde_json::to_value(result).unwrap(), printed);
     }
 }
