@@ -3,18 +3,29 @@
 
 mod chain;
 mod check;
+mod engine;
 mod lsp;
-mod memory;
+mod scale;
+mod tick;
 
 use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
 const BENCHMARKS: &[(&str, fn())] =
-    &[("check", check::run), ("chain", chain::run), ("lsp", lsp::run), ("memory", memory::run)];
+    &[("check", check::run), ("chain", chain::run), ("lsp", lsp::run), ("scale", scale::run), ("tick", tick::run)];
+const CROSS: &str = "PLAN cross budget 1R repeat 1000 WHEN sma(10, 1m) crosses above sma(30, 1m)
+    DO buy 100 EXIT sma(10, 1m) crosses below sma(30, 1m)";
+/// So that no entry is refused.
+const RICH: [&str; 4] = ["--cash", "10000000000", "--r-usd", "10000000000"];
 
 fn main() {
     let wanted: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    if let [name, document, tape, cash] = &wanted[..]
+        && name == "engine"
+    {
+        return engine::run(document, tape, cash);
+    }
     for (name, run) in BENCHMARKS {
         if wanted.is_empty() || wanted.iter().any(|word| word == name) {
             println!("{name}");
@@ -37,9 +48,23 @@ fn best_times<const N: usize>(rounds: u32, mut works: [&mut dyn FnMut(); N]) -> 
     best
 }
 
-/// Runs the binary to its end.
+fn kestrelc() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_kestrelc"))
+}
+
 fn trade(document: &Path, tape: &Path) {
-    let output = Command::new(env!("CARGO_BIN_EXE_kestrelc")).arg("run").args([document, tape]).output();
-    let output = output.expect("kestrelc starts");
+    run_to_end(kestrelc().arg("run").args([document, tape]).args(RICH));
+}
+
+fn synth(tape: &Path, flags: &str) {
+    run_to_end(kestrelc().args(["tape", "synth", "--seed", "1", "-o"]).arg(tape).args(flags.split(' ')));
+}
+
+fn run_to_end(command: &mut Command) {
+    let output = command.output().expect("kestrelc starts");
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+fn watchlist(count: usize) -> Vec<String> {
+    (0..count).map(|place| format!("SYN{place}")).collect()
 }

@@ -1,10 +1,5 @@
 """Times a sweep of 100 moving-average crosses over a synthetic tape, in kestrelc and in raptorbt's array mode.
 
-    cargo build --release
-    python3 -m venv target/venv
-    target/venv/bin/pip install raptorbt==0.13.4 polars==2.2.0 numpy==2.4.6
-    target/venv/bin/python tests/bench/sweep.py
-
 The two take turns on the same number of threads, and each one's best time counts. kestrelc is timed as a whole
 process. raptorbt is timed without Python's start-up: one load of the CSV, then signals and its parallel batch call.
 The status is 1 if any variant's count of trades differs.
@@ -29,8 +24,6 @@ FAST, SLOW = range(5, 55, 5), range(60, 260, 20)
 VARIANTS = list(product(FAST, SLOW))
 BARS_A_DAY = 1440
 CASH = 1_000_000
-# Averages of prices in cents can tie exactly, and rounding in floats must not make a cross of that.
-TIE = 1e-7
 DOCUMENT = f"""
 USING SYNTH crypto
 PARAM fast = {FAST[0]}
@@ -90,24 +83,16 @@ def time_kestrelc(kestrelc: str, document: Path, tape: Path, jobs: int) -> tuple
 def time_raptorbt(tape: Path, jobs: int) -> tuple[float, Trades]:
     # These are read on import. Without the last, raptorbt looks online for a newer version of itself.
     os.environ.update(RAYON_NUM_THREADS=str(jobs), POLARS_MAX_THREADS=str(jobs), RAPTORBT_NO_VERSION_CHECK="1")
-    import numpy as np
-    import polars as pl
     import raptorbt as rb
+    from rivals import crosses, read_columns
 
     start = perf_counter()
-    frame = pl.read_csv(tape, comment_prefix="#")
-    times = frame["time"].str.to_datetime("%Y-%m-%dT%H:%M:%SZ", time_unit="ns", cache=False).cast(pl.Int64).to_numpy()
-    opens, highs, lows, closes, volumes = (
-        frame[name].cast(pl.Float64).to_numpy() for name in ("open", "high", "low", "close", "volume")
-    )
+    times, opens, highs, lows, closes, volumes = read_columns(str(tape)).values()
     averages = {length: rb.sma(closes, length) for length in (*FAST, *SLOW)}
     config = rb.BacktestConfig(initial_capital=CASH, fees=0.0, slippage=0.0, fill_timing="next_bar_open")
 
     def signals(variant: Variant) -> rb.BatchSingleItem:
-        lead = averages[variant[0]] - averages[variant[1]]
-        entries = np.append(False, (lead[:-1] <= TIE) & (lead[1:] > TIE))
-        exits = np.append(False, (lead[:-1] >= -TIE) & (lead[1:] < -TIE))
-        return rb.BatchSingleItem(str(variant), entries, exits)
+        return rb.BatchSingleItem(str(variant), *crosses(averages[variant[0]] - averages[variant[1]]))
 
     trades = {}
     # Each result holds curves as long as the tape, so all hundred at once would take gigabytes.
