@@ -47,10 +47,7 @@ pub fn normalise(tick: &mut Vec<Event>, market: &Market) {
         EventKind::Trade(_) => (2, Duration::ZERO),
         EventKind::Regime(_) | EventKind::Clock => (3, Duration::ZERO),
     };
-    tick.sort_by(|a, b| match a.symbol == b.symbol {
-        true => rank(a).cmp(&rank(b)),
-        false => market.name(a.symbol).cmp(market.name(b.symbol)),
-    });
+    tick.sort_by(|a, b| market.order(a.symbol, b.symbol).then_with(|| rank(a).cmp(&rank(b))));
     tick.dedup_by(|later, kept| {
         let replaces = later.symbol == kept.symbol
             && matches!(

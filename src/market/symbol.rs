@@ -1,5 +1,6 @@
 //! Names of instruments, and the indices that stand for them on the tick path.
 
+use std::cmp::Ordering;
 use std::fmt;
 use std::sync::Arc;
 
@@ -39,23 +40,57 @@ impl SymbolId {
 }
 
 /// Numbers symbols in the order in which they are first met.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct SymbolTable(IndexSet<Symbol>);
+#[derive(Clone, Debug, Default)]
+pub struct SymbolTable {
+    names: IndexSet<Symbol>,
+    /// Each name's first bytes as a number, which nearly always settles their order.
+    heads: Vec<u128>,
+}
 
 impl SymbolTable {
     pub fn intern(&mut self, symbol: &Symbol) -> SymbolId {
-        SymbolId(self.0.insert_full(symbol.clone()).0 as u32)
+        let (place, is_new) = self.names.insert_full(symbol.clone());
+        if is_new {
+            let bytes = symbol.0.as_bytes();
+            self.heads.push(u128::from_be_bytes(std::array::from_fn(|place| bytes.get(place).copied().unwrap_or(0))));
+        }
+        SymbolId(place as u32)
     }
 
     pub fn find(&self, symbol: &Symbol) -> Option<SymbolId> {
-        self.0.get_index_of(symbol).map(|index| SymbolId(index as u32))
+        self.names.get_index_of(symbol).map(|index| SymbolId(index as u32))
     }
 
     pub fn name(&self, id: SymbolId) -> &Symbol {
-        &self.0[id.index()]
+        &self.names[id.index()]
+    }
+
+    /// The order of two symbols' names.
+    #[inline(always)]
+    pub fn order(&self, a: SymbolId, b: SymbolId) -> Ordering {
+        match self.heads[a.index()].cmp(&self.heads[b.index()]) {
+            Ordering::Equal if a != b => self.name(a).cmp(self.name(b)),
+            order => order,
+        }
     }
 
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.names.len()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_order_of_ids_is_that_of_their_names() {
+        let names =
+            ["SYN10", "SYN1", "SYN2", "É", "A", "GOOG151224C00602500", "GOOG151224C00602000", "GOOG151224C00602"];
+        let mut table = SymbolTable::default();
+        let ids = names.map(|name| table.intern(&Symbol::new(name)));
+        for (a, a_name) in ids.into_iter().zip(names) {
+            assert_eq!(ids.map(|b| table.order(a, b)), names.map(|b_name| a_name.cmp(b_name)), "{a_name}");
+        }
     }
 }

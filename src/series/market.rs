@@ -65,6 +65,12 @@ impl Market {
         self.symbols.name(id)
     }
 
+    /// The order of two symbols' names, which is their order in a tick.
+    #[inline(always)]
+    pub fn order(&self, a: SymbolId, b: SymbolId) -> std::cmp::Ordering {
+        self.symbols.order(a, b)
+    }
+
     /// A symbol as an author sees it: an option reads `520C 2dte`, and so names no date.
     pub fn label(&self, id: SymbolId) -> String {
         let Some(option) = &self[id].option else { return self.name(id).to_string() };

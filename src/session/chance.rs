@@ -52,8 +52,7 @@ impl<'a> Meeting<'a> {
         let mut events = match tick {
             [only] => &tick[..usize::from(only.symbol == symbol)],
             _ => {
-                let name = desk.market.name(symbol);
-                let rest = &tick[tick.partition_point(|event| desk.market.name(event.symbol) < name)..];
+                let rest = &tick[tick.partition_point(|event| desk.market.order(event.symbol, symbol).is_lt())..];
                 &rest[..rest.iter().take_while(|event| event.symbol == symbol).count()]
             }
         };
