@@ -46,7 +46,7 @@ pub enum CompletionKind {
 
 /// All that fits the place, the likeliest first. The editor narrows it by the letters typed.
 pub fn complete(analysis: &Analysis, at: usize) -> Vec<Completion> {
-    let text = analysis.sources.text(FileId::default());
+    let text = analysis.sources.text(FileId::ROOT);
     let Some(tokens) = tokens_around(text, at) else { return Vec::new() };
     let replaces = word_at(text, &tokens, at);
     let typed = &text[replaces.start..at];

@@ -9,7 +9,7 @@ use crate::syntax::token::{Kind, Token};
 
 /// The document's tokens, unless `at` is in a comment or in quotes.
 pub fn tokens_around(text: &str, at: usize) -> Option<Vec<Token<'_>>> {
-    let mut lexed = lex(text, FileId::default());
+    let mut lexed = lex(text, FileId::ROOT);
     Declared::find(&lexed.tokens).mark(&mut lexed.tokens);
     let in_comment = lexed.comments.iter().any(|comment| comment.span.start < at && at <= comment.span.end);
     let is_quoted = |token: &Token| token.kind == Kind::Quoted && token.span.start < at && at < token.span.end;

@@ -8,7 +8,7 @@ use crate::syntax::parse;
 
 /// Each note and the place that it follows. `today` settles daylight saving.
 pub fn hints(analysis: &Analysis, today: Date) -> Vec<(usize, String)> {
-    let tree = parse(analysis.sources.text(FileId::default()), FileId::default()).tree;
+    let tree = parse(analysis.sources.text(FileId::ROOT), FileId::ROOT).tree;
     let hints = tree.statements.iter().filter_map(|statement| match &statement.kind {
         StatementKind::Plan(plan) => {
             let header = plan

@@ -5,7 +5,9 @@ use std::ops::Range;
 use super::glossary;
 use super::hints::bound;
 use super::index::Index;
+use super::markdown::{code, plain};
 use super::mentions::{Mention, Role};
+use super::sight::{comment_above, split_lines};
 use crate::check::builtins::Builtin;
 use crate::check::typed::Type;
 use crate::check::{Analysis, Kind};
@@ -26,7 +28,7 @@ pub fn hover(analysis: &Analysis, at: usize) -> Option<(Range<usize>, String)> {
 }
 
 fn keyword(analysis: &Analysis, index: &Index, at: usize) -> Option<(Range<usize>, String)> {
-    let tokens = lex(analysis.sources.text(FileId::default()), FileId::default()).tokens;
+    let tokens = lex(analysis.sources.text(FileId::ROOT), FileId::ROOT).tokens;
     let token =
         tokens.iter().rfind(|token| token.keyword.is_some() && (token.span.start..=token.span.end).contains(&at))?;
     let keyword = token.keyword?;
@@ -63,8 +65,9 @@ fn defined(analysis: &Analysis, index: &Index, mention: &Mention, definition: &M
         return Some(parts);
     }
     parts.extend(risk(analysis, statement));
-    parts.extend(comment_above(analysis, statement.span));
-    if span.file != FileId::default() {
+    let comment = comment_above(analysis.sources.text(span.file), statement.span);
+    parts.extend((!comment.is_empty()).then(|| plain(&comment)));
+    if span.file != FileId::ROOT {
         parts.push(format!("From {}", plain(analysis.sources.name(span.file))));
     }
     Some(parts)
@@ -77,29 +80,4 @@ fn risk(analysis: &Analysis, statement: &Statement) -> Option<String> {
 
 fn type_at(analysis: &Analysis, span: Span) -> Option<Type> {
     analysis.references.iter().find(|reference| reference.span == span)?.ty
-}
-
-/// The run of comment lines that ends on the line before the statement.
-fn comment_above(analysis: &Analysis, statement: Span) -> Option<String> {
-    let before = analysis.sources.text(statement.file)[..statement.start].trim_start_matches('\u{feff}');
-    let lines = split_lines(before.trim_end_matches([' ', '\t'])).rev();
-    let mut comments: Vec<_> = lines.map_while(|line| line.trim_start().strip_prefix('#')).map(str::trim).collect();
-    comments.reverse();
-    (!comments.is_empty()).then(|| plain(&comments.join("\n")))
-}
-
-fn split_lines(text: &str) -> impl DoubleEndedIterator<Item = &str> {
-    text.lines().flat_map(|line| line.split_terminator('\r').chain(line.is_empty().then_some("")))
-}
-
-/// The fence is longer than any that the text holds.
-fn code(text: &str) -> String {
-    let longest = text.split(|c| c != '`').map(str::len).max().unwrap_or(0);
-    let fence = "`".repeat(longest.max(2) + 1);
-    format!("{fence}kestrel\n{text}\n{fence}")
-}
-
-/// Keeps an author's words from being read as links, images, emphasis or HTML.
-fn plain(text: &str) -> String {
-    text.chars().flat_map(|c| "\\[]<*".contains(c).then_some('\\').into_iter().chain([c])).collect()
 }

@@ -31,7 +31,7 @@ impl Index {
     pub fn edited(analysis: &Analysis, text_of: impl Fn(FileId) -> String) -> Self {
         let leads: IndexMap<_, _> =
             analysis.imports.iter().map(|(path, to)| ((path.file, analysis.sources.slice(*path)), *to)).collect();
-        let files: IndexSet<_> = [FileId::default()].into_iter().chain(leads.values().copied()).collect();
+        let files: IndexSet<_> = [FileId::ROOT].into_iter().chain(leads.values().copied()).collect();
         let mut index = Self::default();
         for file in files {
             let (text, first) = (text_of(file), index.mentions.len());
@@ -57,7 +57,7 @@ impl Index {
 
     /// The name of the document that the cursor is in, or else just after.
     pub fn at(&self, at: usize) -> Option<&Mention> {
-        let own = || self.mentions.iter().filter(|mention| mention.name.span.file == FileId::default());
+        let own = || self.mentions.iter().filter(|mention| mention.name.span.file == FileId::ROOT);
         let inside = own().find(|mention| mention.name.span.range().contains(&at));
         inside.or_else(|| own().find(|mention| mention.name.span.end == at))
     }
@@ -72,7 +72,7 @@ impl Index {
         let found = match mention.role {
             Role::Parameter | Role::Uses(Kind::Value) => self.value(mention, &key),
             Role::Uses(Kind::Regime) => {
-                self.find(file, &key, Kind::Regime).or_else(|| self.find(FileId::default(), &key, Kind::Regime))
+                self.find(file, &key, Kind::Regime).or_else(|| self.find(FileId::ROOT, &key, Kind::Regime))
             }
             Role::Defines(kind) | Role::Uses(kind) => self.find(file, &key, kind),
             Role::Imported(path) => {

@@ -2,23 +2,24 @@
 
 mod completion;
 mod cursor;
-mod sight;
-mod signature;
-pub use completion::{Completion, CompletionKind, complete};
-pub use signature::signature;
 mod glossary;
 mod hints;
 mod hover;
 mod index;
+mod markdown;
 mod mentions;
 mod names;
 #[cfg(test)]
 mod navigation_tests;
 mod outline;
+mod sight;
+mod signature;
 mod tokens;
 
+pub use completion::{Completion, CompletionKind, complete};
 pub use hints::hints;
 pub use hover::hover;
 pub use names::{check_rename, definition, name_at, uses};
 pub use outline::{Item, ItemKind, folds, outline};
+pub use signature::signature;
 pub use tokens::{TokenKind, tokens};

@@ -34,14 +34,14 @@ pub enum ItemKind {
 
 /// The statements, with a plan's clauses as its children.
 pub fn outline(analysis: &Analysis) -> Vec<Item> {
-    let text = analysis.sources.text(FileId::default());
-    parse(text, FileId::default()).tree.statements.iter().filter_map(|written| statement(text, written)).collect()
+    let text = analysis.sources.text(FileId::ROOT);
+    parse(text, FileId::ROOT).tree.statements.iter().filter_map(|written| statement(text, written)).collect()
 }
 
 /// What spans several lines, and whether it is a run of comments.
 pub fn folds(analysis: &Analysis) -> Vec<(Range<usize>, bool)> {
-    let text = analysis.sources.text(FileId::default());
-    let tree = parse(text, FileId::default()).tree;
+    let text = analysis.sources.text(FileId::ROOT);
+    let tree = parse(text, FileId::ROOT).tree;
     let starts_line = |span: &Span| {
         let before = text[..span.start].trim_end_matches([' ', '\t', '\u{feff}']);
         before.is_empty() || before.ends_with(['\n', '\r'])

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::check::builtins::Builtin;
 use crate::check::{Analysis, Kind, defined_by, stdlib};
-use crate::diagnostic::FileId;
+use crate::diagnostic::{FileId, Span};
 use crate::syntax::ast::{Document, Import, StatementKind};
 use crate::syntax::parse;
 
@@ -26,8 +26,8 @@ pub struct Sight<'a> {
 
 impl<'a> Sight<'a> {
     pub fn new(analysis: &'a Analysis) -> Self {
-        let text = analysis.sources.text(FileId::default());
-        let document = parse(text, FileId::default()).tree;
+        let text = analysis.sources.text(FileId::ROOT);
+        let document = parse(text, FileId::ROOT).tree;
         let mut sight = Self { analysis, names: defined_in(&document, text), document };
         let imported: Vec<_> = sight.imports().flat_map(|(_, import)| sight.imported_by(import)).collect();
         sight.names.extend(imported);
@@ -54,7 +54,7 @@ impl<'a> Sight<'a> {
         let tail = path.trim_start_matches(['.', '/']);
         let read = || self.analysis.sources.imported().find(|(name, _)| std::path::Path::new(name).ends_with(tail));
         let text = built_in.map(|module| module.text).or_else(|| read().map(|(_, text)| text)).unwrap_or_default();
-        defined_in(&parse(text, FileId::default()).tree, text)
+        defined_in(&parse(text, FileId::ROOT).tree, text)
     }
 
     pub fn of_kind(&self, kind: Kind) -> impl Iterator<Item = &Named> {
@@ -79,18 +79,25 @@ fn defined_in(document: &Document, text: &str) -> Vec<Named> {
     let named = document.statements.iter().filter_map(|statement| {
         let (kind, name) = defined_by(statement).filter(|(_, name)| !name.text.is_empty())?;
         let signature = match &statement.kind {
-            StatementKind::Let(function) if !function.parameters.is_empty() => {
-                let parameters: Vec<_> = function.parameters.iter().map(|name| name.text.as_str()).collect();
-                format!("{}({})", name.text, parameters.join(", "))
-            }
+            StatementKind::Let(definition) => definition.signature(),
             _ => name.text.clone(),
         };
-        let above = text.get(..statement.span.start)?.trim_end_matches([' ', '\t']);
-        let above = above.strip_suffix("\r\n").or(above.strip_suffix(['\n', '\r'])).unwrap_or_default();
-        let comment = above.rsplit(['\n', '\r', '\u{feff}']).next().and_then(|line| line.trim().strip_prefix('#'));
-        Some(Named { kind, name: name.text.clone(), signature, meaning: comment.unwrap_or_default().trim().into() })
+        Some(Named { kind, name: name.text.clone(), signature, meaning: comment_above(text, statement.span) })
     });
     named.collect()
+}
+
+/// The run of comment lines that ends on the line before the statement.
+pub fn comment_above(text: &str, statement: Span) -> String {
+    let before = text[..statement.start].trim_start_matches('\u{feff}');
+    let lines = split_lines(before.trim_end_matches([' ', '\t'])).rev();
+    let mut comments: Vec<_> = lines.map_while(|line| line.trim_start().strip_prefix('#')).map(str::trim).collect();
+    comments.reverse();
+    comments.join("\n")
+}
+
+pub fn split_lines(text: &str) -> impl DoubleEndedIterator<Item = &str> {
+    text.lines().flat_map(|line| line.split_terminator('\r').chain(line.is_empty().then_some("")))
 }
 
 /// Where each parameter stands in a signature such as `sma(n, tf[, source])`.
@@ -103,10 +110,4 @@ pub fn parameters(signature: &str) -> Vec<Range<usize>> {
         range
     });
     ranges.collect()
-}
-
-/// Markdown that shows `text` as it is.
-pub fn plain(text: &str) -> String {
-    let escaped = |c: char| "\\`*_[]<>&!#~|".contains(c).then_some('\\').into_iter().chain([c]);
-    text.chars().flat_map(escaped).collect()
 }

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use super::cursor::{Cursor, tokens_around};
-use super::sight::{Sight, parameters, plain};
+use super::markdown::plain;
+use super::sight::{Sight, parameters};
 use crate::check::Analysis;
 use crate::diagnostic::FileId;
 use crate::syntax::keyword::Keyword;
@@ -21,7 +22,7 @@ pub struct Signature {
 }
 
 pub fn signature(analysis: &Analysis, at: usize) -> Option<Signature> {
-    let tokens = tokens_around(analysis.sources.text(FileId::default()), at)?;
+    let tokens = tokens_around(analysis.sources.text(FileId::ROOT), at)?;
     let cursor = Cursor::new(&tokens, at, at);
     if cursor.head == Head::Statement(Keyword::Let) && cursor.count(Kind::Assign) == 0 {
         return None;

@@ -26,7 +26,7 @@ pub enum TokenKind {
 
 /// In order, not overlapping, and each on one line.
 pub fn tokens(analysis: &Analysis) -> Vec<(Range<usize>, TokenKind)> {
-    let (file, index) = (FileId::default(), Index::new(analysis));
+    let (file, index) = (FileId::ROOT, Index::new(analysis));
     let text = analysis.sources.text(file);
     let lexed = lex(text, file);
     let own = index.mentions.iter().filter(|mention| mention.name.span.file == file);

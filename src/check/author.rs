@@ -1,7 +1,7 @@
 //! What an author sees and when: views, wakes and the band.
 
 use super::checker::{Checker, every, optional};
-use super::typed::{Band, BandKind, Pane, View, Wake, WakeCause};
+use super::typed::{Band, Pane, View, Wake, WakeCause};
 use super::using::Market;
 use super::value::{Owner, Place};
 use crate::diagnostic::Span;
@@ -61,16 +61,10 @@ impl Checker<'_> {
     }
 
     pub fn band(&mut self, band: &ast::Band, span: Span) -> Option<Band> {
-        let kind = match band.kind.value {
-            ast::BandKind::Scalp => BandKind::Scalp,
-            ast::BandKind::Day => BandKind::Day,
-            ast::BandKind::Swing => BandKind::Swing,
-            ast::BandKind::Position => BandKind::Position,
-        };
         let spacing = optional(band.spacing.as_ref(), |spacing| Some(self.duration(spacing, AT, "a spacing")?.0));
         let backstop = optional(band.backstop.as_ref(), |backstop| self.backstop(backstop));
         let wakes = self.optional_count(&band.wakes, 0, "a count of wakes");
-        Some(Band { span, kind, spacing: spacing?, backstop: backstop?, wakes: wakes? })
+        Some(Band { span, kind: band.kind.value, spacing: spacing?, backstop: backstop?, wakes: wakes? })
     }
 
     fn backstop(&mut self, expr: &Expr) -> Option<Duration> {

@@ -3,10 +3,10 @@
 use super::algebra::Readings;
 use super::builtins::{Builtin, Form};
 use super::checker::{Checker, every, optional};
-use super::operators::blame;
+
 use super::params::literal_type;
 use super::typed::{Arithmetic, BarField, ExprKind, IndicatorKind, Timeframe, Type};
-use super::value::{Place, Value};
+use super::value::{Place, Value, blame};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::market::Number;
 use crate::syntax::ast::Expr;

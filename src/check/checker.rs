@@ -67,7 +67,7 @@ impl<'a> Checker<'a> {
         if !self.reported.insert((diagnostic.code, span)) {
             return;
         }
-        if let Some(used) = self.inlining.filter(|used| used.file != span.file || !used.range().contains(&span.start)) {
+        if let Some(used) = self.inlining.filter(|used| !used.encloses(span)) {
             diagnostic = diagnostic.also(used, "in this use");
         }
         if diagnostic.is_limit() {

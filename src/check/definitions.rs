@@ -2,10 +2,9 @@
 
 use super::checker::Checker;
 use super::cycles::{self, Link};
-use super::imports::ROOT;
 use super::names::{Meaning, word_of};
 use super::value::{Frame, Place, Value};
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Diagnostic, FileId, Span};
 use crate::syntax::ast::{self, Expr, ExprKind, Name};
 
 const MOST_INLINED_NODES: u64 = 1_000_000;
@@ -56,7 +55,7 @@ impl Checker<'_> {
         let mut links = Vec::new();
         let is_sound = if is_param {
             self.param(written)
-        } else if written.name.span.file != ROOT {
+        } else if written.name.span.file != FileId::ROOT {
             // What is wrong in an imported LET matters only where it is used, and is told there.
             self.parameters(&written.parameters).map(|()| self.links(&written.value, &written.parameters, &mut links))
         } else {
@@ -89,7 +88,7 @@ impl Checker<'_> {
         } else if let ExprKind::PlanState { plan, field } = &expr.kind {
             self.plan_state(plan, field);
         }
-        for operand in operands(expr) {
+        for operand in expr.operands() {
             self.survey(operand, parameters, links);
         }
     }
@@ -100,7 +99,7 @@ impl Checker<'_> {
         {
             links.push(Link { to, span: name.span });
         }
-        operands(expr).for_each(|operand| self.links(operand, parameters, links));
+        expr.operands().for_each(|operand| self.links(operand, parameters, links));
     }
 
     fn recursion(&mut self, cycle: &[Link]) {
@@ -127,13 +126,13 @@ impl Checker<'_> {
             Some(Meaning::Definition(place)) => {
                 let inlined = &self.scope.definitions[place].size;
                 size.own = size.own.saturating_add(copies.saturating_mul(inlined.own.max(1)));
-                for (argument, each) in operands(expr).zip(&inlined.copies) {
+                for (argument, each) in expr.operands().zip(&inlined.copies) {
                     self.weigh(argument, parameters, copies.saturating_mul(*each), size);
                 }
             }
             _ => {
                 size.own = size.own.saturating_add(copies);
-                operands(expr).for_each(|operand| self.weigh(operand, parameters, copies, size));
+                expr.operands().for_each(|operand| self.weigh(operand, parameters, copies, size));
             }
         }
     }
@@ -177,28 +176,13 @@ impl Checker<'_> {
         for place in 0..self.scope.definitions.len() {
             let Definition { written, is_used: false, .. } = self.scope.definitions[place] else { continue };
             let name = &written.name;
-            if name.span.file != ROOT {
+            if name.span.file != FileId::ROOT {
                 continue;
             }
             let warning = Diagnostic::warning("W0201", name.span, format!("`{}` is never used", name.text));
             self.report(warning.label("defined here").help("use it or remove it"));
         }
     }
-}
-
-fn operands(expr: &Expr) -> impl Iterator<Item = &Expr> {
-    let (first, rest): (Option<&Expr>, &[Expr]) = match &expr.kind {
-        ExprKind::Call { arguments, .. } => (None, arguments),
-        ExprKind::Binary(_, left, right) => (Some(left), std::slice::from_ref(right)),
-        ExprKind::Group(inner)
-        | ExprKind::Unary(_, inner)
-        | ExprKind::Of { value: inner, .. }
-        | ExprKind::InMinutes(inner)
-        | ExprKind::AtClock(_, inner)
-        | ExprKind::TMinus(inner) => (Some(inner), &[]),
-        _ => (None, &[]),
-    };
-    first.into_iter().chain(rest)
 }
 
 #[cfg(test)]

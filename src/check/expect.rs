@@ -76,6 +76,15 @@ impl Checker<'_> {
         if value.ty() == Type::Percent { Some(value) } else { self.expect(value, Type::Number, what) }
     }
 
+    /// Refuses a value that exists only while an order is made, where `user` would need more of it.
+    pub fn lasting(&mut self, value: Value, user: &str) -> Option<Value> {
+        let Some(part) = value.traits.of_the_order else { return Some(value) };
+        let span = self.exprs[part].span;
+        let message = format!("{} belongs to this order, so {user} cannot read it", self.quote(span));
+        let error = Diagnostic::error("E0307", span, message).label("known only as the order is made");
+        self.refuse(error.help("use `spot` or a finished bar there, such as `close(1m)`"))
+    }
+
     pub fn known_now(&mut self, value: Value, what: &str) -> Option<Number> {
         self.constant(value).or_else(|| self.not_constant(value, what))
     }
@@ -191,6 +200,7 @@ mod tests {
             "PARAM n = 1 ~ DO buy n GRADE all SWEEP n 1%, 2%",
         ]
         not_a_condition "E0305" ["~ WHEN spot DO buy 1", "~ DO buy 1 EXIT 15:30", "~ WHEN spot > 1 AND gap DO buy 1"]
+        history_of_an_anchor "E0307" ["~ DO buy 1 @ sma(5, 1m, mid)", "~ DO buy 1 @ bid of SPY"]
         not_a_constant "E0308" ["~ DO buy 1 EXIT spot < sma(days_held, 1d)"]
         out_of_range "E0309" [
             "~ WHEN spot > sma(5 / 2, 1m) DO buy 1",

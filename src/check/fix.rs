@@ -26,8 +26,7 @@ pub fn mend(text: &str, check: impl Fn(&str) -> Analysis) -> Mended {
             // Fixes that touch wait for the next round, in which the later may prove needless.
             let is_clear = |edit: &Edit| {
                 let place = edits.partition_point(|taken| taken.span.end < edit.span.start);
-                edit.span.file == FileId::default()
-                    && edits.get(place).is_none_or(|taken| taken.span.start > edit.span.end)
+                edit.span.file == FileId::ROOT && edits.get(place).is_none_or(|taken| taken.span.start > edit.span.end)
             };
             if let Some(first) = fix.edits.first().filter(|_| fix.edits.iter().all(is_clear)) {
                 applied.push((analysis.sources.position(first.span).line, fix.title.clone()));

@@ -3,26 +3,31 @@
 //! A check that fails reports its fault and gives `None`, about which nothing more is said.
 
 mod algebra;
+mod arithmetic;
 mod author;
 pub mod builtins;
 mod calls;
 mod card;
 mod checker;
+mod comparison;
 mod cover;
 mod cycles;
 mod definitions;
 mod document;
 mod expect;
 pub mod explain;
+mod expression;
 mod fix;
 mod foreign;
 mod format;
 mod grade;
+#[cfg(test)]
+mod grammar_tests;
 mod imports;
 mod level;
 mod lint;
 mod names;
-mod operators;
+
 mod params;
 mod plan;
 mod proof;
@@ -37,6 +42,7 @@ pub mod typed;
 mod using;
 mod value;
 mod variant;
+mod window;
 
 use std::sync::Arc;
 

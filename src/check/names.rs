@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use super::algebra::Readings;
 use super::builtins::{Allowed, BUILTINS, Builtin, Form};
 use super::checker::Checker;
+use super::expression::DEEPEST;
 use super::imports::Kind;
-use super::operators::DEEPEST;
 use super::typed::{BarField, ExprKind, MarketSeries, PlanFlag, TradeSeries, Type};
 use super::value::{Owner, Place, Role, Value};
 use crate::diagnostic::{Diagnostic, Span};
@@ -29,7 +29,7 @@ pub enum Word {
     Percentile(u8),
 }
 
-const WORDS: [(&str, Word); 3] = [("tick", Word::Tick), ("mkt", Word::Market), ("ATM", Word::AtTheMoney)];
+pub const WORDS: [(&str, Word); 3] = [("tick", Word::Tick), ("mkt", Word::Market), ("ATM", Word::AtTheMoney)];
 
 const PLAN_FLAGS: [(&str, PlanFlag); 4] =
     [("armed", PlanFlag::Armed), ("fired", PlanFlag::Fired), ("filled", PlanFlag::Filled), ("done", PlanFlag::Done)];
@@ -130,11 +130,8 @@ impl Checker<'_> {
                 error.help(format!("write `{signature}`, as in `{example}`"))
             }
             Meaning::Definition(place) => {
-                let ast::Definition { name, parameters, .. } = self.scope.definitions[place].written;
-                let parameters: Vec<_> = parameters.iter().map(|parameter| parameter.text.as_str()).collect();
-                let brackets =
-                    if parameters.is_empty() { String::new() } else { format!("({})", parameters.join(", ")) };
-                error.also(name.span, "defined here").help(format!("write `{}{brackets}`", name.text))
+                let written = self.scope.definitions[place].written;
+                error.also(written.name.span, "defined here").help(format!("write `{}`", written.signature()))
             }
             _ => error.help("leave out the brackets"),
         };

@@ -45,7 +45,7 @@ pub fn find(name: &str) -> Option<&'static Entry> {
 
 impl Module {
     fn entries(&self) -> Vec<Entry> {
-        let statements = parse(self.text, FileId::default()).tree.statements;
+        let statements = parse(self.text, FileId::ROOT).tree.statements;
         let mut entries: Vec<_> = statements.iter().filter_map(|statement| self.entry(statement)).collect();
         // A regime has a line for each of its tags.
         entries.dedup_by(|later, earlier| later.name == earlier.name);
@@ -55,10 +55,7 @@ impl Module {
     fn entry(&self, statement: &Statement) -> Option<Entry> {
         let (kind, name) = defined_by(statement)?;
         let signature = match &statement.kind {
-            StatementKind::Let(function) if !function.parameters.is_empty() => {
-                let parameters: Vec<_> = function.parameters.iter().map(|name| name.text.as_str()).collect();
-                format!("{}({})", name.text, parameters.join(", "))
-            }
+            StatementKind::Let(definition) => definition.signature(),
             _ => name.text.clone(),
         };
         let line_above = self.text[..statement.span.start].lines().next_back();

@@ -40,9 +40,8 @@ impl Checker<'_> {
 
     fn side(&mut self, leg: &ast::Leg) -> Option<Side> {
         match leg.side.value {
-            ast::Side::Buy => Some(Side::Buy),
-            ast::Side::Sell if leg.option.is_some() => Some(Side::Sell),
-            ast::Side::Sell => self.short_sale(leg.span),
+            Side::Sell if leg.option.is_none() => self.short_sale(leg.span),
+            side => Some(side),
         }
     }
 
@@ -60,7 +59,7 @@ impl Checker<'_> {
             return self.refuse(error.help("write `buy 100` for a count, `buy $5000` to spend or `buy 0.2R` to risk"));
         }
         match self.constant(value).or(self.constant_r(value)) {
-            Some(size) if size < Number::ZERO && leg.option.is_none() && leg.side.value == ast::Side::Buy => {
+            Some(size) if size < Number::ZERO && leg.option.is_none() && leg.side.value == Side::Buy => {
                 return self.short_sale(leg.span);
             }
             Some(size) if size <= Number::ZERO => return self.out_of_range(value, "a size", "above zero"),

@@ -1,4 +1,4 @@
-//! The rules of time: timeframes, lengths within a session, `ttl` and active windows.
+//! The rules of time: timeframes, lengths within a session, times of day and `ttl`.
 
 use jiff::civil::date;
 
@@ -8,12 +8,11 @@ use super::names::Word;
 use super::typed::{Clock, Comparison, ExprKind, Phase, Timeframe, Ttl, Type};
 use super::value::{Place, Value};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::market::{Calendar, Date, Duration, Number, SessionHours, Weekdays, Window, Zone};
-use crate::syntax::ast::{self, BinaryOp, ClockZone, Expr, Spanned};
+use crate::market::{Calendar, Date, Duration, Number, SessionHours, Zone};
+use crate::syntax::ast::{BinaryOp, ClockZone, Expr, Spanned};
 
 /// Sundays before full trading weeks, one for each way in which summer time can set zones apart.
 pub const SAMPLE_WEEKS: [Date; 4] = [date(2024, 1, 21), date(2024, 3, 17), date(2024, 7, 14), date(2024, 10, 27)];
-const DAY_SECONDS: u32 = 86_400;
 
 impl Checker<'_> {
     pub fn timeframe(&mut self, expr: &Expr, at: Place) -> Option<Timeframe> {
@@ -126,16 +125,12 @@ impl Checker<'_> {
         }
     }
 
-    pub fn phase(&mut self, phase: ast::Phase, span: Span) -> Option<ExprKind> {
+    pub fn phase(&mut self, phase: Phase, span: Span) -> Option<ExprKind> {
         if self.calendar == Some(Calendar::Crypto) {
             let error = Diagnostic::error("E0509", span, "crypto has no opening or closing phase");
             return self.refuse(error.label("for stocks only").help("name the hours instead, as in `clock < 00:30`"));
         }
-        Some(ExprKind::Phase(match phase {
-            ast::Phase::Open => Phase::Open,
-            ast::Phase::Mid => Phase::Mid,
-            ast::Phase::Close => Phase::Close,
-        }))
+        Some(ExprKind::Phase(phase))
     }
 
     pub fn ttl(&mut self, has_plus: bool, expr: &Expr, at: Place) -> Option<Ttl> {
@@ -169,40 +164,9 @@ impl Checker<'_> {
             )),
         )
     }
-
-    /// Checks a window against the market's hours and the sound windows before it, which it then joins.
-    pub fn window(&mut self, written: &ast::ActiveWindow, earlier: &mut Vec<(Window, Span)>) -> Option<()> {
-        let (start, end, zone) = (written.start.value, written.end.value, written.zone.value.clone());
-        let window = Window { days: written.days.value, start, end, zone, on_close: written.on_close.value };
-        let span = written.days.span.to(written.zone.span);
-        if start == end || start.seconds == end.seconds + DAY_SECONDS {
-            let error = Diagnostic::error("E0504", written.start.span.to(written.end.span), "this window is empty");
-            return self.refuse(error.label("it ends as it starts").help("for the whole day, write `00:00-24:00`"));
-        }
-        if let Some((first, first_span)) = earlier.first().filter(|(first, _)| first.zone != window.zone) {
-            let error = Diagnostic::error("E0510", written.zone.span, "the windows of a document must share a zone")
-                .label(format!("in {}", window.zone))
-                .also(*first_span, format!("in {}", first.zone));
-            return self.refuse(error.help("zones shift against each other in summer; write all windows in one"));
-        }
-        if let Some((_, other)) = earlier.iter().find(|(other, _)| overlap(other, &window)) {
-            let error = Diagnostic::error("E0505", span, "this window overlaps another").label("this one");
-            return self
-                .refuse(error.also(*other, "and this one").help("join them, or end one where the other starts"));
-        }
-        if self.calendar == Some(Calendar::Nyse)
-            && !sample_sessions().any(|day| window.spans(day.open, day.close).next().is_some())
-        {
-            let error =
-                Diagnostic::error("E0506", span, "the market is never open in this window").label("always closed");
-            return self.refuse(error.help("stocks trade mon-fri 09:30-16:00 ET; for coins, add `crypto` to USING"));
-        }
-        earlier.push((window, span));
-        Some(())
-    }
 }
 
-fn sample_sessions() -> impl Iterator<Item = SessionHours> {
+pub fn sample_sessions() -> impl Iterator<Item = SessionHours> {
     let days = SAMPLE_WEEKS.into_iter().flat_map(|sunday| Calendar::Nyse.days_after(sunday).take(5));
     days.map(|day| Calendar::Nyse.hours(day))
 }
@@ -217,24 +181,6 @@ fn is_in_session(clock: &Clock, calendar: Calendar) -> bool {
             let instants = [day.open, day.close].map(|edge| zone.instant(zone.date(edge), clock.time));
             instants.iter().any(|instant| day.open < *instant && *instant <= day.close)
         }),
-    }
-}
-
-fn overlap(a: &Window, b: &Window) -> bool {
-    let [of_a, of_b] = [a, b].map(stretches);
-    of_a.iter().any(|(days, from, to)| {
-        of_b.iter().any(|other| days.0 & other.0.0 != 0 && *from.max(&other.1) < *to.min(&other.2))
-    })
-}
-
-/// The seconds that a window covers on its own days, and on the days after them.
-fn stretches(window: &Window) -> [(Weekdays, u32, u32); 2] {
-    let (days, start, end) = (window.days, window.start.seconds, window.end.seconds);
-    let next_days = Weekdays((days.0 << 1 | days.0 >> 6) & 0x7f);
-    if start < end {
-        [(days, start, end), (next_days, 0, 0)]
-    } else {
-        [(days, start, DAY_SECONDS), (next_days, 0, end)]
     }
 }
 
@@ -256,18 +202,7 @@ mod tests {
         ttl "E0501" ["~ ttl 18:00 DO buy 1", "~ ttl 09:30 DO buy 1", "~ ttl 23:00 UTC DO buy 1", "~ ttl +2d DO buy 1", "~ ttl +0m DO buy 1"]
         longer_than_a_session "E0502" ["~ WHEN spot > 1 held 7h DO buy 1", "~ WHEN spot > 1 within 1d DO buy 1"]
         held_cross "E0503" ["~ WHEN spot crosses above 100 held 1m DO buy 1"]
-        empty_window "E0504" ["USING XYZ activeWindow daily 10:00-10:00 ET onClose hold"]
-        overlapping_windows "E0505" [
-            "USING BTC crypto\nactiveWindow sun 23:00-02:00 UTC onClose hold\nactiveWindow mon 01:00-03:00 UTC onClose hold",
-        ]
-        closed_window "E0506" [
-            "USING XYZ activeWindow sat 10:00-11:00 ET onClose hold",
-            "USING XYZ activeWindow mon-fri 09:30-13:30 UTC onClose hold",
-        ]
         phase_of_crypto "E0509" ["USING BTC crypto PLAN a budget 1R WHEN phase open DO buy 1"]
-        two_zones "E0510" [
-            "USING XYZ\nactiveWindow mon 10:00-11:00 ET onClose hold\nactiveWindow tue 15:00-16:00 UTC onClose hold",
-        ]
     }
 
     #[test]
@@ -276,9 +211,6 @@ mod tests {
             "~ ttl 16:00 WHEN spot > 1 held 390m DO buy 1",
             "~ ttl 20:30 UTC WHEN (spot crosses above 1 within 5m) held 1m DO buy 1 EXIT T-10 OR inMinutes 0",
             "USING BTC crypto PLAN a budget 1R ttl +1d WHEN spot > 1 held 24h DO buy 0.00000001",
-            "USING XYZ activeWindow mon 10:00-11:00 ET onClose hold activeWindow mon 11:00-12:00 ET onClose flatten",
-            "USING XYZ activeWindow sun 22:00-10:00 ET onClose hold",
-            "USING XYZ activeWindow mon 13:30-14:00 UTC onClose hold",
         ] {
             accepted(text);
         }

@@ -3,10 +3,9 @@
 use indexmap::IndexMap;
 
 use super::checker::{Checker, optional};
-use super::imports::ROOT;
 use super::typed::{Instruments, Type, Using};
 use super::value::Place;
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Diagnostic, FileId, Span};
 use crate::market::{Calendar, Symbol};
 use crate::syntax::ast::{self, ClauseKind, ClauseWord, Expr, Statement, StatementKind};
 
@@ -36,7 +35,7 @@ impl Checker<'_> {
                     }
                 },
                 StatementKind::Plan(plan) => {
-                    first_plan = first_plan.or(Some(statement.keyword).filter(|plan| plan.file == ROOT));
+                    first_plan = first_plan.or(Some(statement.keyword).filter(|plan| plan.file == FileId::ROOT));
                     all.extend(plan.clauses.iter().filter_map(|clause| match &clause.kind {
                         ClauseKind::Using(using) => Some((using, clause.span)),
                         _ => None,
@@ -69,7 +68,7 @@ impl Checker<'_> {
             |wanted: fn(&StatementKind) -> bool| document.statements.iter().any(|statement| wanted(&statement.kind));
         let span = match document.statements.iter().find(needs_one) {
             _ if has(|kind| matches!(kind, StatementKind::Invalid)) => return None,
-            Some(statement) if statement.keyword.file == ROOT => statement.keyword,
+            Some(statement) if statement.keyword.file == FileId::ROOT => statement.keyword,
             Some(_) => document.statements.first()?.keyword,
             None if self.lacks_an_import() || has(|kind| matches!(kind, StatementKind::Plan(_))) => return None,
             None => document.statements.first().map(|statement| statement.keyword).unwrap_or_default(),

@@ -60,6 +60,11 @@ impl Value {
     }
 }
 
+/// Of two values that do not go together, the likelier fault and then the other.
+pub fn blame(left: Value, right: Value) -> (Value, Value) {
+    if left.readings == Readings::BARE && right.readings != Readings::BARE { (left, right) } else { (right, left) }
+}
+
 /// What surrounds an expression.
 #[derive(Clone, Copy)]
 pub struct Place<'f> {

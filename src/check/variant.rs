@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use super::imports::Saved;
 use super::typed::Checked;
 use super::{Analysis, Options, check, check_saved};
-use crate::diagnostic::{FileId, Span};
+use crate::diagnostic::FileId;
 use crate::syntax::ast::{self, ClauseWord, StatementKind, Versus};
 use crate::syntax::{canonical, parse};
 
@@ -34,7 +34,7 @@ impl Variant {
         };
         for statement in trees.iter_mut().flat_map(|tree| &mut tree.statements) {
             if let StatementKind::Plan(plan) = &mut statement.kind
-                && graded.iter().any(|place| holds(plans[*place].span, plan.name.span))
+                && graded.iter().any(|place| plans[*place].span.encloses(plan.name.span))
             {
                 plan.clauses.retain(|clause| clause.kind.word() != dropped_clause);
             }
@@ -68,10 +68,10 @@ impl Variant {
 /// Adds to `kept` the plans that arm them, and those that anything which stays names.
 fn needed(analysis: &Analysis, trees: &[ast::Document], mut kept: IndexSet<usize>) -> IndexSet<usize> {
     let Some(document) = &analysis.checked else { return kept };
-    let plan_at = |span| document.plans.iter().position(|plan| holds(plan.span, span));
+    let plan_at = |span| document.plans.iter().position(|plan| plan.span.encloses(span));
     let statements = trees.iter().flat_map(|tree| &tree.statements);
     let imports: Vec<_> = statements.filter(|statement| matches!(statement.kind, StatementKind::Import(_))).collect();
-    let uses = analysis.references.iter().filter(|used| !imports.iter().any(|import| holds(import.span, used.span)));
+    let uses = analysis.references.iter().filter(|used| !imports.iter().any(|import| import.span.encloses(used.span)));
     let mut needs: Vec<_> = uses.filter_map(|used| Some((plan_at(used.span), plan_at(used.definition?)?))).collect();
     for (place, plan) in document.plans.iter().enumerate() {
         needs.extend(plan.arms.iter().map(|armed| (Some(*armed), place)));
@@ -87,10 +87,6 @@ fn needed(analysis: &Analysis, trees: &[ast::Document], mut kept: IndexSet<usize
             return kept;
         }
     }
-}
-
-fn holds(outer: Span, inner: Span) -> bool {
-    outer.file == inner.file && outer.range().contains(&inner.start)
 }
 
 impl Checked {

@@ -1,8 +1,13 @@
 //! A place in a source file.
 
-/// A file among those of one check; the document itself is 0.
+/// A file among those of one check.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(pub u32);
+
+impl FileId {
+    /// The document that is being checked.
+    pub const ROOT: Self = Self(0);
+}
 
 /// Byte offsets into the file as it was saved.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,6 +31,11 @@ impl Span {
     /// The empty span at this one's end, where an edit can insert.
     pub fn after(self) -> Span {
         Span { start: self.end, ..self }
+    }
+
+    /// Whether all of `inner` lies in this span.
+    pub fn encloses(self, inner: Span) -> bool {
+        self.file == inner.file && self.start <= inner.start && inner.end <= self.end
     }
 
     /// The offsets, for slicing the file's text.

@@ -1,7 +1,9 @@
 //! Tells the editor what is wrong with each open document.
 
+use gen_lsp_types::{
+    self as lsp, DiagnosticRelatedInformation, DiagnosticSeverity, Location, PublishDiagnosticsParams,
+};
 use lsp_server::{Message, Notification};
-use serde_json::{Value, json};
 
 use super::lines::Lines;
 use super::uri;
@@ -30,18 +32,15 @@ pub fn news(workspace: &mut Workspace) -> Vec<Message> {
     messages
 }
 
-pub fn publish(uri: &str, version: Option<i64>, diagnostics: Vec<Value>) -> Message {
-    let mut params = json!({ "uri": uri, "diagnostics": diagnostics });
-    if let Some(version) = version {
-        params["version"] = version.into();
-    }
+pub fn publish(uri: &str, version: Option<i32>, diagnostics: Vec<lsp::Diagnostic>) -> Message {
+    let params = PublishDiagnosticsParams::new(uri.into(), version, diagnostics);
     Notification::new("textDocument/publishDiagnostics".into(), params).into()
 }
 
 /// Whether it lacks a `USING` because the documents that import it bring their own.
 fn is_library(workspace: &Workspace, document: &Document) -> bool {
     let only_defines = || {
-        let statements = syntax::parse(document.text(), FileId::default()).tree.statements;
+        let statements = syntax::parse(document.text(), FileId::ROOT).tree.statements;
         !statements.iter().any(|statement| matches!(statement.kind, StatementKind::Plan(_) | StatementKind::Wake(_)))
     };
     document.analysis.diagnostics.iter().any(|found| found.code == NO_USING)
@@ -53,10 +52,10 @@ pub fn place(analysis: &Analysis, diagnostic: &Diagnostic) -> Span {
     let importer = |span: &Span| analysis.imports.iter().find(|(_, file)| *file == span.file).map(|(path, _)| *path);
     let trail = std::iter::successors(Some(diagnostic.span()), importer);
     let mut spans = trail.chain(labels(diagnostic).map(|label| label.span));
-    spans.find(|span| span.file == FileId::default()).unwrap_or_default()
+    spans.find(|span| span.file == FileId::ROOT).unwrap_or_default()
 }
 
-pub fn describe(workspace: &Workspace, document: &Document, lines: &Lines, diagnostic: &Diagnostic) -> Value {
+pub fn describe(workspace: &Workspace, document: &Document, lines: &Lines, diagnostic: &Diagnostic) -> lsp::Diagnostic {
     let (sources, place) = (&document.analysis.sources, place(&document.analysis, diagnostic));
     let mut message = diagnostic.message.clone();
     if diagnostic.span() != place {
@@ -74,17 +73,19 @@ pub fn describe(workspace: &Workspace, document: &Document, lines: &Lines, diagn
             true => lines.range(span.range()),
             false => Lines::new(sources.text(span.file)).range(span.range()),
         };
-        let location = json!({ "uri": workspace.uri(&document.analysis, span.file)?, "range": range });
-        Some(json!({ "location": location, "message": if message.is_empty() { &diagnostic.message } else { message } }))
+        let location = Location::new(workspace.uri(&document.analysis, span.file)?.into(), range);
+        let message = if message.is_empty() { &diagnostic.message } else { message };
+        Some(DiagnosticRelatedInformation::new(location, message.clone()))
     });
-    json!({
-        "range": lines.range(place.range()),
-        "severity": if diagnostic.is_error() { 1 } else { 2 },
-        "code": diagnostic.code,
-        "source": "kestrelc",
-        "message": message,
-        "relatedInformation": related.collect::<Vec<_>>(),
-    })
+    lsp::Diagnostic {
+        range: lines.range(place.range()),
+        severity: Some(if diagnostic.is_error() { DiagnosticSeverity::Error } else { DiagnosticSeverity::Warning }),
+        code: Some(lsp::Code::String(diagnostic.code.into())),
+        source: Some("kestrelc".into()),
+        message: message.into(),
+        related_information: Some(related.collect()),
+        ..Default::default()
+    }
 }
 
 fn labels(diagnostic: &Diagnostic) -> impl Iterator<Item = &Label> {

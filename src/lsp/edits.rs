@@ -1,21 +1,21 @@
 //! Quick fixes, fixing all, and formatting.
 
-use gen_lsp_types::TextEdit;
-use serde_json::{Value, json};
+use gen_lsp_types::CodeActionKind::{QuickFix, SourceFixAll};
+use gen_lsp_types::{CodeAction, CodeActionKind, TextEdit};
+use serde_json::json;
 
 use super::server::Question;
-use super::{Answer, diagnostics, field};
+use super::{Answer, diagnostics, field, workspace_edit};
 use crate::check;
 use crate::diagnostic::Diagnostic;
-
-pub const QUICK_FIX: &str = "quickfix";
-pub const FIX_ALL: &str = "source.fixAll";
 
 pub(super) fn actions(question: &Question) -> Answer {
     let Question { workspace, document, lines, params, .. } = question;
     let asked = lines.range(lines.offsets(field(params, "/range")?));
     let only: Option<Vec<&str>> = field(params, "/context/only")?;
-    let wants = |kind: &str| only.as_ref().is_none_or(|only| only.iter().any(|wanted| kind.starts_with(wanted)));
+    let wants = |kind: CodeActionKind| {
+        only.as_ref().is_none_or(|only| only.iter().any(|wanted| kind.as_str().starts_with(wanted)))
+    };
     // The cursor is seldom on the fault itself, so its whole line counts.
     let is_near = |found: &&Diagnostic| {
         let range = lines.range(diagnostics::place(&document.analysis, found).range());
@@ -23,16 +23,18 @@ pub(super) fn actions(question: &Question) -> Answer {
     };
     let near: Vec<_> = document.analysis.diagnostics.iter().filter(is_near).collect();
     let mut actions = Vec::new();
-    if wants(QUICK_FIX) {
+    if wants(QuickFix) {
         actions.extend(near.iter().flat_map(|found| quick_fixes(question, found)));
     }
     // Editors ask at every move of the cursor, and mending takes several checks.
-    if wants(FIX_ALL) && (only.is_some() || near.iter().any(|found| found.is_error())) {
+    if wants(SourceFixAll) && (only.is_some() || near.iter().any(|found| found.is_error())) {
         let mended = check::mend(document.text(), |text| workspace.check(&document.name, text));
         let edit = rewrite(question, &mended.text);
-        actions.extend(edit.map(|edit| action(question, "fix every error that has one sure fix", FIX_ALL, &[edit])));
+        actions.extend(
+            edit.map(|edit| action(question, "fix every error that has one sure fix", SourceFixAll, vec![edit])),
+        );
     }
-    Ok(actions.into())
+    Ok(json!(actions))
 }
 
 /// Text that does not parse is left alone; its diagnostics say why.
@@ -41,20 +43,22 @@ pub(super) fn format(question: &Question) -> Answer {
     Ok(json!(formatted.map(|text| Vec::from_iter(rewrite(question, &text)))))
 }
 
-fn quick_fixes(question: &Question, diagnostic: &Diagnostic) -> Vec<Value> {
+fn quick_fixes(question: &Question, diagnostic: &Diagnostic) -> Vec<CodeAction> {
     let Question { workspace, document, lines, .. } = question;
     let actions = diagnostic.fixes.iter().map(|fix| {
         let edits: Vec<_> = fix.edits.iter().map(|edit| lines.edit(edit.span.range(), &edit.text)).collect();
-        let mut action = action(question, &fix.title, QUICK_FIX, &edits);
-        action["diagnostics"] = json!([diagnostics::describe(workspace, document, lines, diagnostic)]);
-        action["isPreferred"] = (diagnostic.sure_fix() == Some(fix)).into();
-        action
+        CodeAction {
+            diagnostics: Some(vec![diagnostics::describe(workspace, document, lines, diagnostic)]),
+            is_preferred: Some(diagnostic.sure_fix() == Some(fix)),
+            ..action(question, &fix.title, QuickFix, edits)
+        }
     });
     actions.collect()
 }
 
-fn action(question: &Question, title: &str, kind: &str, edits: &[TextEdit]) -> Value {
-    json!({ "title": title, "kind": kind, "edit": { "changes": { &question.document.uri: edits } } })
+fn action(question: &Question, title: &str, kind: CodeActionKind, edits: Vec<TextEdit>) -> CodeAction {
+    let edit = Some(workspace_edit([(question.document.uri.clone(), edits)]));
+    CodeAction { title: title.into(), kind: Some(kind), edit, ..Default::default() }
 }
 
 /// One edit of the lines from the first that differs to the last, so that marks elsewhere stay put.

@@ -15,6 +15,7 @@ mod workspace;
 use std::io::{self, BufRead, Write};
 use std::sync::Arc;
 
+use gen_lsp_types::{TextEdit, WorkspaceEdit};
 use lsp_server::{ErrorCode, Message};
 
 use crate::check::Importer;
@@ -58,4 +59,9 @@ impl Refusal {
 fn field<'a, T: serde::Deserialize<'a>>(params: &'a serde_json::Value, pointer: &str) -> Result<T, Refusal> {
     T::deserialize(params.pointer(pointer).unwrap_or(&serde_json::Value::Null))
         .map_err(|error| Refusal(ErrorCode::InvalidParams, format!("the parameter {pointer}: {error}")))
+}
+
+fn workspace_edit(by_uri: impl IntoIterator<Item = (String, Vec<TextEdit>)>) -> WorkspaceEdit {
+    let changes = by_uri.into_iter().map(|(uri, edits)| (uri.into(), edits)).collect();
+    WorkspaceEdit { changes: Some(changes), ..Default::default() }
 }

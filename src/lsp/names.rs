@@ -2,12 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gen_lsp_types::Range;
+use gen_lsp_types::{Location, Range, TextEdit};
 use serde_json::{Value, json};
 
 use super::lines::Lines;
 use super::server::Question;
-use super::{Answer, Refusal, field, uri};
+use super::{Answer, Refusal, field, uri, workspace_edit};
 use crate::assist;
 use crate::check::Analysis;
 use crate::diagnostic::Span;
@@ -16,9 +16,9 @@ pub(super) fn definition(question: &Question) -> Answer {
     let Question { workspace, document, .. } = question;
     let location = assist::definition(&document.analysis, question.at()?).and_then(|span| {
         let range = Lines::new(document.analysis.sources.text(span.file)).range(span.range());
-        Some(json!({ "uri": workspace.uri(&document.analysis, span.file)?, "range": range }))
+        Some(Location::new(workspace.uri(&document.analysis, span.file)?.into(), range))
     });
-    Ok(location.into())
+    Ok(json!(location))
 }
 
 pub(super) fn references(question: &Question) -> Answer {
@@ -30,7 +30,7 @@ pub(super) fn references(question: &Question) -> Answer {
         Ok(assist::uses(analysis, definition).into_iter().chain(with_definition.then_some(definition)).collect())
     })?;
     let locations = places.iter().flat_map(|(uri, ranges)| ranges.iter().map(move |range| (uri, range)));
-    Ok(locations.map(|(uri, range)| json!({ "uri": uri, "range": range })).collect())
+    Ok(locations.map(|(uri, range)| json!(Location::new(uri.as_str().into(), *range))).collect())
 }
 
 pub(super) fn prepare_rename(question: &Question) -> Answer {
@@ -49,9 +49,9 @@ pub(super) fn rename(question: &Question) -> Answer {
         assist::check_rename(analysis, definition, new_name).map_err(Refusal::failed)?;
         Ok(assist::uses(analysis, definition).into_iter().chain([definition]).collect())
     })?;
-    let edit = |range| json!({ "range": range, "newText": new_name });
-    let changes = places.into_iter().map(|(uri, ranges)| (uri, ranges.into_iter().map(edit).collect::<Value>()));
-    Ok(json!({ "changes": changes.collect::<Value>() }))
+    let edit = |range| TextEdit::new(range, new_name.into());
+    let changes = places.into_iter().map(|(uri, ranges)| (uri, ranges.into_iter().map(edit).collect()));
+    Ok(json!(workspace_edit(changes)))
 }
 
 /// By URI, all that `find` gives in each document, open or in the workspace, that leads to the definition.

@@ -1,6 +1,8 @@
 //! What helps in reading a document: hover, its outline, folds, colours and inlay hints.
 
-use gen_lsp_types::{Position, Range};
+use gen_lsp_types::{
+    FoldingRange, FoldingRangeKind, Hover, Position, Range, SemanticToken, SemanticTokens, SymbolKind,
+};
 use serde_json::{Value, json};
 
 use super::lines::Lines;
@@ -26,7 +28,7 @@ pub const TOKEN_TYPES: [(TokenKind, &str); 10] = [
 
 pub(super) fn hover(question: &Question) -> Answer {
     let hover = assist::hover(&question.document.analysis, question.at()?);
-    Ok(hover.map(|(range, text)| json!({ "range": question.lines.range(range), "contents": markdown(&text) })).into())
+    Ok(json!(hover.map(|(range, text)| Hover::new(markdown(text).into(), Some(question.lines.range(range))))))
 }
 
 pub(super) fn symbols(Question { document, lines, .. }: &Question) -> Answer {
@@ -35,8 +37,10 @@ pub(super) fn symbols(Question { document, lines, .. }: &Question) -> Answer {
 
 pub(super) fn folds(Question { document, lines, .. }: &Question) -> Answer {
     let folds = assist::folds(&document.analysis).into_iter().filter_map(|(range, is_comment)| {
-        let (Range { start, end }, kind) = (lines.range(range), if is_comment { "comment" } else { "region" });
-        (start.line < end.line).then(|| json!({ "startLine": start.line, "endLine": end.line, "kind": kind }))
+        let Range { start, end } = lines.range(range);
+        let kind = Some(if is_comment { FoldingRangeKind::Comment } else { FoldingRangeKind::Region });
+        (start.line < end.line)
+            .then(|| json!(FoldingRange { start_line: start.line, end_line: end.line, kind, ..Default::default() }))
     });
     Ok(folds.collect())
 }
@@ -45,12 +49,16 @@ pub(super) fn tokens(Question { document, lines, .. }: &Question) -> Answer {
     let (mut data, mut last) = (Vec::new(), Position { line: 0, character: 0 });
     for (range, kind) in assist::tokens(&document.analysis) {
         let Range { start, end } = lines.range(range);
-        let step = start.character - if start.line == last.line { last.character } else { 0 };
-        let kind = TOKEN_TYPES.iter().take_while(|(known, _)| *known != kind).count() as u32;
-        data.extend([start.line - last.line, step, end.character - start.character, kind, 0]);
+        data.push(SemanticToken {
+            delta_line: start.line - last.line,
+            delta_start: start.character - if start.line == last.line { last.character } else { 0 },
+            length: end.character - start.character,
+            token_type: TOKEN_TYPES.iter().take_while(|(known, _)| *known != kind).count() as u32,
+            token_modifiers_bitset: 0,
+        });
         last = start;
     }
-    Ok(json!({ "data": data }))
+    Ok(json!(SemanticTokens::new(None, data)))
 }
 
 pub(super) fn hints(Question { document, lines, params, .. }: &Question) -> Answer {
@@ -64,15 +72,15 @@ pub(super) fn hints(Question { document, lines, params, .. }: &Question) -> Answ
 
 fn symbol(lines: &Lines, item: &Item) -> Value {
     let kind = match item.kind {
-        ItemKind::Plan => 5,
-        ItemKind::Setting => 7,
-        ItemKind::Clause => 8,
-        ItemKind::Regime => 10,
-        ItemKind::Grade => 12,
-        ItemKind::Let => 13,
-        ItemKind::Param => 14,
-        ItemKind::View => 19,
-        ItemKind::Wake => 24,
+        ItemKind::Plan => SymbolKind::Class,
+        ItemKind::Setting => SymbolKind::Property,
+        ItemKind::Clause => SymbolKind::Field,
+        ItemKind::Regime => SymbolKind::Enum,
+        ItemKind::Grade => SymbolKind::Function,
+        ItemKind::Let => SymbolKind::Variable,
+        ItemKind::Param => SymbolKind::Constant,
+        ItemKind::View => SymbolKind::Object,
+        ItemKind::Wake => SymbolKind::Event,
     };
     json!({
         "name": item.name,

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use gen_lsp_types::{CodeActionKind, LogMessageParams, MessageType, TextDocumentSyncKind};
 use lsp_server::{ErrorCode, Message, Notification, Request, Response};
 use serde_json::{Value, json};
 
@@ -89,8 +90,8 @@ impl Server {
             "serverInfo": { "name": "kestrelc", "version": env!("CARGO_PKG_VERSION") },
             "capabilities": {
                 "positionEncoding": "utf-16",
-                "textDocumentSync": { "openClose": true, "change": 2, "save": true },
-                "codeActionProvider": { "codeActionKinds": [edits::QUICK_FIX, edits::FIX_ALL] },
+                "textDocumentSync": { "openClose": true, "change": TextDocumentSyncKind::Incremental, "save": true },
+                "codeActionProvider": { "codeActionKinds": [CodeActionKind::QuickFix, CodeActionKind::SourceFixAll] },
                 "documentFormattingProvider": true,
                 "completionProvider": { "triggerCharacters": ["@", ".", "/"] },
                 "signatureHelpProvider": { "triggerCharacters": ["(", ","] },
@@ -173,5 +174,5 @@ fn changed(text: &str, changes: Vec<Change>) -> String {
 
 /// An error for the editor's log, about a message that can have no response.
 pub fn log(message: &str) -> Message {
-    Notification::new("window/logMessage".into(), json!({ "type": 1, "message": message })).into()
+    Notification::new("window/logMessage".into(), LogMessageParams::new(MessageType::Error, message.into())).into()
 }

@@ -24,7 +24,7 @@ pub struct Workspace {
 pub struct Document {
     pub uri: String,
     pub name: String,
-    pub version: i64,
+    pub version: i32,
     text: Arc<str>,
     pub analysis: Analysis,
     /// The names of the files that it leads to, found or not.
@@ -45,7 +45,7 @@ impl Workspace {
     }
 
     /// Opens a document, or replaces its text.
-    pub fn write(&mut self, uri: &str, version: i64, text: &str) {
+    pub fn write(&mut self, uri: &str, version: i32, text: &str) {
         let name = uri::name(uri);
         let document =
             Document { uri: uri.into(), name: name.clone(), version, text: text.into(), ..Document::default() };

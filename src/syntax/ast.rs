@@ -111,6 +111,18 @@ pub struct Definition {
     pub value: Expr,
 }
 
+impl Definition {
+    /// The name, with the parameters of a function: `macd(tf)`.
+    pub fn signature(&self) -> String {
+        let parameters: Vec<_> = self.parameters.iter().map(|name| name.text.as_str()).collect();
+        if parameters.is_empty() {
+            self.name.text.clone()
+        } else {
+            format!("{}({})", self.name.text, parameters.join(", "))
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Regime {
     pub tag: RegimeTag,
@@ -133,11 +145,18 @@ pub struct Band {
     pub wakes: Option<Expr>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How often an author expects to be woken.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
 pub enum BandKind {
+    /// Seconds apart.
     Scalp,
+    /// Half an hour apart.
     Day,
+    /// Two hours apart.
     Swing,
+    /// Six hours apart.
     Position,
 }
 
@@ -311,9 +330,13 @@ pub struct Leg {
     pub span: Span,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Which way an order trades.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Side {
+    /// Pays cash.
     Buy,
+    /// Receives cash.
     Sell,
 }
 

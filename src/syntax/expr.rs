@@ -120,7 +120,7 @@ pub enum BinaryOp {
     Divide,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Phase {
     Open,
     Mid,
@@ -147,5 +147,20 @@ impl Expr {
             _ => 0,
         };
         Self { kind, span, depth }
+    }
+
+    pub fn operands(&self) -> impl Iterator<Item = &Expr> {
+        let (first, rest): (Option<&Expr>, &[Expr]) = match &self.kind {
+            ExprKind::Call { arguments, .. } => (None, arguments),
+            ExprKind::Binary(_, left, right) => (Some(left), std::slice::from_ref(right)),
+            ExprKind::Group(inner)
+            | ExprKind::Unary(_, inner)
+            | ExprKind::Of { value: inner, .. }
+            | ExprKind::InMinutes(inner)
+            | ExprKind::AtClock(_, inner)
+            | ExprKind::TMinus(inner) => (Some(inner), &[]),
+            _ => (None, &[]),
+        };
+        first.into_iter().chain(rest)
     }
 }

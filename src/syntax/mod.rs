@@ -13,7 +13,7 @@ mod grammar;
 pub mod keyword;
 pub mod lexer;
 mod limits;
-mod literal;
+pub mod literal;
 mod mend;
 mod parser;
 pub mod phrase;

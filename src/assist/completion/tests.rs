@@ -115,7 +115,7 @@ fn every_prefix_of_a_document_gets_edits_on_the_line_of_the_cursor() {
     let whole = analyse(document);
     for (at, _) in document.char_indices() {
         for analysis in [&analyse(&document[..at]), &whole] {
-            let text = analysis.sources.text(FileId::default());
+            let text = analysis.sources.text(FileId::ROOT);
             for Completion { replaces, .. } in complete(analysis, at) {
                 assert!(replaces.start <= at && at <= replaces.end && !text[replaces].contains(['\n', '\r']));
             }

@@ -3,7 +3,8 @@
 use super::words::*;
 use super::{Completion, CompletionKind, Offers};
 use crate::assist::cursor::ends_with_right;
-use crate::assist::sight::{parameters, plain};
+use crate::assist::markdown::{code, plain};
+use crate::assist::sight::parameters;
 use crate::check::builtins::{Allowed, BUILTINS, Builtin};
 use crate::check::{self, stdlib};
 use crate::syntax::ast::{Instruments, StatementKind};
@@ -60,7 +61,7 @@ impl Offers<'_> {
         builtins.sort_by_key(|builtin| is_price && !ANCHORS.contains(&builtin.name()));
         for builtin in builtins {
             let detail = builtin.ty.map_or(builtin.signature.into(), |ty| format!("{}: {ty:?}", builtin.signature));
-            let documentation = format!("{}\n\n```kestrel\n{}\n```", plain(builtin.meaning), builtin.example);
+            let documentation = format!("{}\n\n{}", plain(builtin.meaning), code(builtin.example));
             let offer = self.offer(builtin.name(), CompletionKind::Series, &detail);
             self.add(self.called(Completion { documentation, ..offer }, builtin.signature));
         }

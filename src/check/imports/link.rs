@@ -3,7 +3,7 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::load::{Files, Origin};
-use super::{Kind, ROOT, saved_path};
+use super::{Kind, saved_path};
 use crate::diagnostic::{Diagnostic, FileId, Span};
 use crate::syntax::ast::{self, Import, Name, Statement, StatementKind};
 use crate::syntax::canonical;
@@ -32,7 +32,13 @@ pub struct Imports {
 
 impl Files {
     pub fn link(mut self) -> Linked {
-        let top = self.file(ROOT).tree.statements.first().map(|statement| statement.span.before()).unwrap_or_default();
+        let top = self
+            .file(FileId::ROOT)
+            .tree
+            .statements
+            .first()
+            .map(|statement| statement.span.before())
+            .unwrap_or_default();
         let (brought, statements) = self.brought();
         let left_behind = self.left_behind(&brought);
         let mut after = IndexMap::<usize, Vec<Statement>>::new();
@@ -58,7 +64,7 @@ impl Files {
     /// The statements that become part of the document, each with the place of the `IMPORT` that asks for it.
     fn brought(&self) -> (IndexMap<Origin, usize>, Vec<(Import, FileId)>) {
         let (mut brought, mut imports) = (IndexMap::new(), Vec::new());
-        for (place, statement) in self.file(ROOT).tree.statements.iter().enumerate() {
+        for (place, statement) in self.file(FileId::ROOT).tree.statements.iter().enumerate() {
             let StatementKind::Import(import) = &statement.kind else { continue };
             let Some(&target) = import.path.as_ref().and_then(|path| self.targets.get(&path.span)) else { continue };
             let origins = import.names.iter().filter_map(|name| self.file(target).offers.get(&name.key())).flatten();
@@ -101,11 +107,12 @@ fn canonical_by_place(tree: &mut ast::Document, targets: &IndexMap<Span, FileId>
 impl Imports {
     /// Ties a diagnostic about another file to the document, which is the only file that a fix may edit.
     pub fn relate(&self, diagnostic: &mut Diagnostic) {
-        let foreign = diagnostic.fixes.extract_if(.., |fix| fix.edits.iter().any(|edit| edit.span.file != ROOT));
+        let foreign =
+            diagnostic.fixes.extract_if(.., |fix| fix.edits.iter().any(|edit| edit.span.file != FileId::ROOT));
         let advice = foreign.map(|fix| fix.title).reduce(|first, second| format!("{first}, or {second}"));
         diagnostic.help = diagnostic.help.take().or(advice);
         let entrance = self.entrances.get(diagnostic.span().file.0 as usize).copied().flatten();
-        if let Some(path) = entrance.filter(|_| diagnostic.labels.iter().all(|label| label.span.file != ROOT)) {
+        if let Some(path) = entrance.filter(|_| diagnostic.labels.iter().all(|label| label.span.file != FileId::ROOT)) {
             *diagnostic = diagnostic.clone().also(path, "imported here");
         }
     }

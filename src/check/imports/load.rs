@@ -4,7 +4,7 @@ use std::path::Path;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::{ImportFault, ImportedFile, Importer, Kind, ROOT, defined_by};
+use super::{ImportFault, ImportedFile, Importer, Kind, defined_by};
 use crate::check::scope::nearest;
 use crate::check::stdlib::{self, MODULES};
 use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
@@ -56,16 +56,16 @@ struct Loader<'a> {
 impl Files {
     /// `sources` holds the document alone, and gets the rest.
     pub fn load(document: Parsed, sources: &mut Sources, importer: Option<&dyn Importer>) -> Self {
-        let known = IndexMap::from([((false, sources.name(ROOT).to_owned()), ROOT)]);
+        let known = IndexMap::from([((false, sources.name(FileId::ROOT).to_owned()), FileId::ROOT)]);
         let (loaded, trail) = (Self::default(), Vec::new());
         let mut loader = Loader { loaded, sources, importer, known, trail, bytes: 0, is_past_a_limit: false };
-        loader.add(ROOT, document);
+        loader.add(FileId::ROOT, document);
         loader.loaded
     }
 
     /// The `PARAM`s that the document defines or imports by name.
     pub fn params(&mut self) -> Vec<&mut ast::Definition> {
-        let in_sight: IndexSet<Origin> = self.file(ROOT).offers.values().flatten().copied().collect();
+        let in_sight: IndexSet<Origin> = self.file(FileId::ROOT).offers.values().flatten().copied().collect();
         let statements = (0..).map(FileId).zip(&mut self.files).flat_map(|(id, file)| {
             file.tree.statements.iter_mut().enumerate().map(move |(place, statement)| ((id, place), statement))
         });
@@ -92,7 +92,7 @@ impl Files {
 impl Loader<'_> {
     fn add(&mut self, id: FileId, Parsed { tree, diagnostics }: Parsed) {
         self.is_past_a_limit |= diagnostics.iter().any(Diagnostic::is_limit);
-        self.loaded.diagnostics.extend(diagnostics.into_iter().filter(|found| id == ROOT || found.is_error()));
+        self.loaded.diagnostics.extend(diagnostics.into_iter().filter(|found| id == FileId::ROOT || found.is_error()));
         self.loaded.doubtful.extend(tree.unparsed_words.iter().map(|word| (id, word.key())));
         let (mut offers, mut imports) = (IndexMap::<_, IndexSet<_>>::new(), Vec::new());
         for (place, statement) in tree.statements.iter().enumerate() {

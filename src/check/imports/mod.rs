@@ -12,11 +12,7 @@ use std::fmt::Debug;
 pub use link::{Imports, Linked};
 pub use load::Files;
 
-use crate::diagnostic::FileId;
 use crate::syntax::ast::{Name, Statement, StatementKind};
-
-/// The file that is being checked.
-pub const ROOT: FileId = FileId(0);
 
 /// Finds the files that are not under `std/`.
 pub trait Importer: Debug + Send + Sync {

@@ -1,6 +1,6 @@
 //! Imported names in the checker's scope, and what to say of one that should have been imported.
 
-use super::{Imports, Kind, ROOT};
+use super::{Imports, Kind};
 use crate::check::checker::Checker;
 use crate::check::stdlib;
 use crate::diagnostic::{Diagnostic, FileId};
@@ -27,7 +27,7 @@ impl<'a> Checker<'a> {
 
     /// Whether an `IMPORT` failed that may have been meant to bring the document's plans.
     pub fn lacks_an_import(&self) -> bool {
-        self.scope.imports.is_some_and(|imports| imports.doubtful.iter().any(|(file, _)| *file == ROOT))
+        self.scope.imports.is_some_and(|imports| imports.doubtful.iter().any(|(file, _)| *file == FileId::ROOT))
     }
 
     /// Refuses the use, in an imported file, of something there that the document did not import.
@@ -62,7 +62,7 @@ impl<'a> Checker<'a> {
         let error = error
             .label("not imported")
             .help(format!("`{}` is in {}. {}", entry.signature, entry.module, entry.meaning));
-        if name.span.file != ROOT {
+        if name.span.file != FileId::ROOT {
             return error.help(format!("add `{line}` to this file"));
         }
         let error = self.extend_import(error, &entry.name, |file| self.sources.name(file) == entry.module);
@@ -82,7 +82,7 @@ impl<'a> Checker<'a> {
     pub fn unused_imports(&mut self, brought: impl Iterator<Item = &'a Name>) {
         let brought: indexmap::IndexSet<_> = brought.map(Name::key).collect();
         let aliases = self.scope.imports.into_iter().flat_map(|imports| &imports.aliases);
-        for (name, _) in aliases.filter(|(name, _)| name.span.file == ROOT && !brought.contains(&name.key())) {
+        for (name, _) in aliases.filter(|(name, _)| name.span.file == FileId::ROOT && !brought.contains(&name.key())) {
             // A PARAM is imported for `--set` to reach it, and may be read only in its own file.
             let is_read_param =
                 |place: usize| self.scope.definitions[place].is_param && self.scope.definitions[place].is_used;

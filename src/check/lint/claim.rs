@@ -3,7 +3,6 @@
 //! A claim may ask for less than the trigger does, never for more. Unknown is neither true nor false,
 //! so the two claims are made apart, and `NOT` swaps them.
 
-use super::encloses;
 use super::refute::{Cause, refute};
 use super::schedule::{clock_range, length, seconds};
 use super::terms::{Interval, Terms, point};
@@ -82,7 +81,7 @@ impl Reader<'_> {
             Claim::Lies(subject, Interval::only(truth.into()), Cause::Part(span))
         };
         match (kind, truth) {
-            (ExprKind::Bool(false), true) if encloses(self.home, span) => Claim::Impossible(vec![Cause::Part(span)]),
+            (ExprKind::Bool(false), true) if self.home.encloses(span) => Claim::Impossible(vec![Cause::Part(span)]),
             (ExprKind::Bool(_), _) => ANYTHING,
             (ExprKind::Not(operand), _) => self.claim(*operand, !truth),
             (ExprKind::Of(operand, symbol), _) => Reader { symbol: Some(symbol), ..self }.claim(*operand, truth),

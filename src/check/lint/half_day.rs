@@ -1,7 +1,6 @@
 //! Warns of an `EXIT` at a time of day that comes after an early close.
 
 use super::claim::mirrored;
-use super::encloses;
 use super::schedule::{Stretch, clock_range, length, seconds};
 use super::terms::Interval;
 use crate::check::typed::{Comparison, ExprId, ExprKind, Exprs, Phase, Plan};
@@ -36,7 +35,7 @@ fn warning(span: Span, minutes: Option<i128>, plan: &Plan) -> Diagnostic {
     let text = format!("T-{minutes}");
     let warning = warning.help(format!("`{text}` is the same time on a full day, and moves with an early close"));
     // A `LET` may have other uses, which should keep their time.
-    if encloses(plan.span, span) {
+    if plan.span.encloses(span) {
         warning.replace_with(text)
     } else {
         warning.choice(format!("write `{text}`"), span, text)

@@ -12,9 +12,8 @@ mod triggers;
 use indexmap::{IndexMap, IndexSet};
 
 use super::checker::Checker;
-use super::imports::ROOT;
 use super::typed::{Document, Plan};
-use crate::diagnostic::{Diagnostic, Sources, Span};
+use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
 use crate::market::Number;
 use crate::syntax::ast::{self, ClauseKind, StatementKind};
 
@@ -79,7 +78,7 @@ impl Checker<'_> {
         let (mut views, mut delivered) = (Vec::new(), IndexSet::new());
         for statement in &written.statements {
             match &statement.kind {
-                StatementKind::View(view) if statement.span.file == ROOT => views.push(&view.name),
+                StatementKind::View(view) if statement.span.file == FileId::ROOT => views.push(&view.name),
                 StatementKind::Wake(wake) => delivered.extend(wake.deliver.iter().map(ast::Name::key)),
                 _ => {}
             }
@@ -138,10 +137,6 @@ fn clause_span(written: &Outline, plan: &Plan, word: ast::ClauseWord) -> Span {
         .iter()
         .find(|clause| clause.kind.word() == Some(word))
         .map_or(plan.span, |clause| clause.span)
-}
-
-fn encloses(outer: Span, inner: Span) -> bool {
-    outer.file == inner.file && outer.start <= inner.start && inner.end <= outer.end
 }
 
 /// Removes the warnings that mending an error might take away.

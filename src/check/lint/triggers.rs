@@ -6,7 +6,7 @@ use super::claim::{Claim, Reader};
 use super::refute::{Cause, refute};
 use super::schedule::{Stretch, clock_range, length, seconds};
 use super::terms::{Interval, Terms};
-use super::{MOST_LABELS, Outline, clause_span, clauses, encloses, half_day};
+use super::{MOST_LABELS, Outline, clause_span, clauses, half_day};
 use crate::check::checker::Checker;
 use crate::check::typed::{Document, ExprId, Plan, Ttl, WakeCause};
 use crate::diagnostic::{Diagnostic, Span};
@@ -220,7 +220,7 @@ impl Judge<'_> {
         let parts: IndexSet<_> = causes.iter().filter(|cause| matches!(cause, Cause::Part(_))).collect();
         let of_a_part = if parts.len() > 1 { of_a_part } else { "because of this" };
         let labels = IndexSet::<_>::from_iter(causes).into_iter().flat_map(|cause| match *cause {
-            Cause::Part(span) if encloses(span, whole) => Vec::new(),
+            Cause::Part(span) if span.encloses(whole) => Vec::new(),
             Cause::Part(span) => vec![(span, of_a_part.into())],
             Cause::Nature(span, range) => vec![(span, described(range))],
             Cause::Twin(span) => vec![(span, "the same as the other side".into())],

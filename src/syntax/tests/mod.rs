@@ -1,7 +1,6 @@
 //! The parser and the printer, from text to text.
 
 mod errors;
-mod grammars;
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;

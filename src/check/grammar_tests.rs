@@ -4,16 +4,16 @@ use std::collections::BTreeSet;
 
 use regex::Regex;
 
-use crate::check::builtins::BUILTINS;
+use super::builtins::BUILTINS;
 use crate::diagnostic::FileId;
 use crate::syntax::keyword::Keyword;
 use crate::syntax::{literal, parse};
 
-const EBNF: &str = include_str!("../../../grammar/kestrel.ebnf");
-const TEXTMATE: &str = include_str!("../../../grammar/kestrel.tmLanguage.json");
-const TREE_SITTER: &str = include_str!("../../../grammar/tree-sitter-kestrel/grammar.js");
-const HIGHLIGHTS: &str = include_str!("../../../grammar/tree-sitter-kestrel/queries/highlights.scm");
-const REFUSED: &str = include_str!("../../../grammar/refused.txt");
+const EBNF: &str = include_str!("../../grammar/kestrel.ebnf");
+const TEXTMATE: &str = include_str!("../../grammar/kestrel.tmLanguage.json");
+const TREE_SITTER: &str = include_str!("../../grammar/tree-sitter-kestrel/grammar.js");
+const HIGHLIGHTS: &str = include_str!("../../grammar/tree-sitter-kestrel/queries/highlights.scm");
+const REFUSED: &str = include_str!("../../grammar/refused.txt");
 
 type Words = BTreeSet<String>;
 

@@ -1,0 +1,231 @@
+//! Typed expressions, and the series that they read.
+
+use std::ops::Index;
+
+use super::Phase;
+use crate::diagnostic::Span;
+use crate::market::{Duration, Number, Symbol, TimeOfDay, Timeframe, Weekdays, Zone};
+
+/// A document's expressions. An operand always comes before its use, and may be shared.
+#[derive(Clone, Debug, Default)]
+pub struct Exprs(pub(in crate::check) Vec<Expr>);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ExprId(pub(in crate::check) u32);
+
+impl Index<ExprId> for Exprs {
+    type Output = Expr;
+    fn index(&self, id: ExprId) -> &Expr {
+        &self.0[id.0 as usize]
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Expr {
+    pub kind: ExprKind,
+    pub ty: Type,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    Number,
+    Price,
+    Distance,
+    Money,
+    Percent,
+    Duration,
+    Clock,
+    Multiple,
+    Delta,
+    Expiry,
+    Quantity,
+    Bool,
+}
+
+/// Series read the symbol of their place (the signal's in a trigger; the exec's in a level, size or
+/// price) unless an `Of` surrounds them.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum ExprKind {
+    /// In the type's base unit: dollars, seconds, days to expiry, and fractions of one for a
+    /// Percent or Delta.
+    Const(Number),
+    /// Money: so many times the run's R.
+    Risk(Number),
+    Bool(bool),
+    Clock(Clock),
+    Of(ExprId, Symbol),
+    Negate(ExprId),
+    Abs(ExprId),
+    Not(ExprId),
+    Arithmetic(Arithmetic, ExprId, ExprId),
+    Compare(Comparison, ExprId, ExprId),
+    And(ExprId, ExprId),
+    Or(ExprId, ExprId),
+    If(ExprId, ExprId, ExprId),
+    Lean(ExprId, ExprId, ExprId),
+    CrossesAbove(ExprId, ExprId),
+    CrossesBelow(ExprId, ExprId),
+    Held(ExprId, Duration),
+    Within(ExprId, Duration),
+    /// The condition, then the value.
+    LastWhen(ExprId, ExprId),
+    /// That percentile, from 1 to 99, of the expression's own samples.
+    Percentile(ExprId, u8),
+    Market(MarketSeries),
+    OpeningHigh(Duration),
+    OpeningLow(Duration),
+    Velocity(Duration),
+    /// A completed bar. A bare `close` in a source is this, of that source's timeframe.
+    Bar {
+        field: BarField,
+        timeframe: Timeframe,
+        ago: u32,
+    },
+    /// `source` is empty where none is written.
+    Indicator {
+        kind: IndicatorKind,
+        period: u32,
+        timeframe: Timeframe,
+        source: Option<ExprId>,
+    },
+    Ago {
+        source: ExprId,
+        timeframe: Timeframe,
+        bars: u32,
+    },
+    /// `clock`. `atClockET t` is `clock >= t`, with `t` in that zone.
+    TimeOfDay,
+    /// `time_left`. `T-10` is `time_left <= 10m`.
+    TimeLeft,
+    /// `inMinutes`: true once this long has passed since arming.
+    SinceArming(Duration),
+    Weekday(Weekdays),
+    Phase(Phase),
+    /// The enclosing plan's open trade. Outside a plan only `pnl` occurs, and is the whole book's.
+    Trade(TradeSeries),
+    /// The state of the plan at this place in `Document::plans`.
+    PlanState(usize, PlanFlag),
+    /// Only in an order's price.
+    Anchor(Anchor),
+    /// `prev`: only in a strike.
+    PreviousStrike,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    /// A Price plus a Percent: `a * (1 + b)`.
+    ScaleUp,
+    /// A Price less a Percent: `a * (1 - b)`.
+    ScaleDown,
+    Min,
+    Max,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Comparison {
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+    Equal,
+    NotEqual,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MarketSeries {
+    Spot,
+    Bid,
+    Ask,
+    Mid,
+    Last,
+    Spread,
+    HighOfDay,
+    LowOfDay,
+    Open,
+    PriorClose,
+    PriorHigh,
+    PriorLow,
+    /// The Percent from the prior close to the open.
+    Gap,
+    Vwap,
+    Volume,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BarField {
+    Open,
+    High,
+    Low,
+    Close,
+    Volume,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum IndicatorKind {
+    Sma,
+    Ema,
+    Rsi,
+    Stdev,
+    Highest,
+    Lowest,
+    Atr,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TradeSeries {
+    Pnl,
+    Position,
+    Basis,
+    TimeHeld,
+    DaysHeld,
+    AverageFillPrice,
+    LastFillPrice,
+    FillCount,
+    Mark,
+    Fair,
+    Intrinsic,
+    ImpliedVolatility,
+    Delta,
+    DaysToExpiry,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum PlanFlag {
+    Armed,
+    Fired,
+    Filled,
+    Done,
+}
+
+/// A price of the ticket being traded: for several legs, their net.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Anchor {
+    Bid,
+    Ask,
+    Mid,
+    Last,
+    Spread,
+    Join,
+    Improve,
+    Fair,
+    Intrinsic,
+}
+
+/// A time of day; without a zone, in the calendar's.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Clock {
+    pub time: TimeOfDay,
+    pub zone: Option<Zone>,
+}
+
+/// A zone has no hash, and the time alone tells clocks apart well enough.
+impl std::hash::Hash for Clock {
+    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
+        self.time.seconds.hash(state);
+    }
+}

@@ -1,0 +1,154 @@
+//! The typed AST: a document with every name resolved, every `LET` inlined and every rule met.
+
+mod expr;
+mod plan;
+
+use std::sync::Arc;
+
+pub use expr::*;
+pub use plan::*;
+
+use super::sweep::Sweep;
+
+use crate::diagnostic::{Sources, Span};
+pub use crate::market::Timeframe;
+use crate::market::{Calendar, Date, Duration, Symbol, Window};
+use crate::syntax::ast::Versus;
+pub use crate::syntax::ast::{BandKind, Phase, Side};
+
+/// A document without errors. Only the checker can make one, and only one can be lowered.
+#[derive(Clone, Debug)]
+pub struct Checked(pub(super) Document);
+
+impl std::ops::Deref for Checked {
+    type Target = Document;
+    fn deref(&self) -> &Document {
+        &self.0
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Document {
+    /// The text without comments or layout, with the values of its `PARAM`s as set. Ids hash this.
+    pub canonical: String,
+    /// The canonical text of each imported file, in the order first met. These texts and `canonical`
+    /// name an import by its place here, and ids hash them too.
+    pub imports: Vec<String>,
+    /// The files as written, which spans point into. No id depends on them.
+    pub sources: Arc<Sources>,
+    pub calendar: Calendar,
+    pub using: Using,
+    pub exprs: Exprs,
+    pub plans: Vec<Plan>,
+    /// In the order written.
+    pub regimes: Vec<RegimeLine>,
+    pub windows: Vec<Window>,
+    pub bars_interval: Option<Timeframe>,
+    /// `RISK day-loss`, a constant amount of Money.
+    pub day_loss: Option<ExprId>,
+    pub band: Option<Band>,
+    pub views: Vec<View>,
+    pub wakes: Vec<Wake>,
+    pub grades: Vec<Grade>,
+    /// The regimes whose tags are noted at each entry, for a grade to split by.
+    pub watched_regimes: Vec<String>,
+}
+
+impl Document {
+    /// Every symbol that it trades or reads, its own `USING`'s first.
+    pub fn symbols(&self) -> Vec<Symbol> {
+        let usings = self.plans.iter().map(|plan| &plan.using).chain(self.wakes.iter().map(|wake| &wake.using));
+        let pairs = [&self.using].into_iter().chain(usings).flat_map(|using| &using.pairs);
+        let read = self.exprs.0.iter().filter_map(|expr| match &expr.kind {
+            ExprKind::Of(_, symbol) => Some(symbol),
+            _ => None,
+        });
+        let symbols: indexmap::IndexSet<_> = pairs.flat_map(|pair| [&pair.exec, &pair.signal]).chain(read).collect();
+        symbols.into_iter().cloned().collect()
+    }
+}
+
+/// One pair of instruments, or one for each symbol of a watchlist.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Using {
+    pub pairs: Vec<Instruments>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Instruments {
+    pub signal: Symbol,
+    pub exec: Symbol,
+}
+
+#[derive(Clone, Debug)]
+pub struct RegimeLine {
+    pub tag: RegimeTag,
+    pub when: ExprId,
+}
+
+/// Both words in lower case.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RegimeTag {
+    pub regime: String,
+    pub tag: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Band {
+    pub span: Span,
+    pub kind: BandKind,
+    pub spacing: Option<Duration>,
+    pub backstop: Option<Duration>,
+    pub wakes: Option<u32>,
+}
+
+#[derive(Clone, Debug)]
+pub struct View {
+    pub name: String,
+    pub span: Span,
+    pub budget_tokens: Option<u32>,
+    pub panes: Vec<Pane>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Pane {
+    Tape { timeframe: Timeframe, rows: Option<u32> },
+    Levels,
+    Chain { strikes: Option<u32> },
+    Plans,
+    Fills,
+    Journal,
+    Show { label: String, value: ExprId },
+}
+
+#[derive(Clone, Debug)]
+pub struct Wake {
+    pub name: String,
+    pub span: Span,
+    pub using: Using,
+    pub cause: WakeCause,
+    /// A place in `Document::views`.
+    pub view: Option<usize>,
+    pub priority: i32,
+    pub budget_per_session: Option<u32>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum WakeCause {
+    When(ExprId),
+    InMinutes(Duration),
+    AtClock(Clock),
+    Every(Duration),
+}
+
+/// The default is `GRADE all`. Names are in lower case, but for the plan's.
+#[derive(Clone, Debug, Default)]
+pub struct Grade {
+    pub span: Span,
+    pub plan: Option<String>,
+    pub over: Option<(Date, Date)>,
+    pub fill: Option<String>,
+    pub versus: Vec<Versus>,
+    pub by: Vec<String>,
+    pub sweeps: Vec<Sweep>,
+}

@@ -1,0 +1,143 @@
+//! A typed plan: its tickets, prices and levels.
+
+use super::{Clock, ExprId, RegimeTag, Side, Using};
+use crate::diagnostic::Span;
+use crate::market::{Duration, Number, Right};
+
+#[derive(Clone, Debug)]
+pub struct Plan {
+    pub name: String,
+    pub span: Span,
+    /// In R: above 0, at most 1.
+    pub budget_r: Number,
+    pub ttl: Option<Ttl>,
+    pub repeat: u32,
+    pub priority: i32,
+    /// All must hold.
+    pub regime: Vec<RegimeTag>,
+    /// Its own, or else the document's.
+    pub using: Using,
+    pub when: Option<ExprId>,
+    /// The `DO`, then each `ALSO`.
+    pub tickets: Vec<Ticket>,
+    pub reloads: Vec<Reload>,
+    pub targets: Vec<Target>,
+    pub stops: Vec<Stop>,
+    pub exits: Vec<Exit>,
+    pub invalidates: Vec<ExprId>,
+    pub cancels: Vec<ExprId>,
+    /// The plans that its entry arms, as places in `Document::plans`.
+    pub arms: Vec<usize>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Ttl {
+    At(Clock),
+    After(Duration),
+}
+
+#[derive(Clone, Debug)]
+pub struct Ticket {
+    pub legs: Vec<Leg>,
+    pub pricing: Pricing,
+}
+
+#[derive(Clone, Debug)]
+pub struct Leg {
+    pub span: Span,
+    pub side: Side,
+    /// Money (a notional or a risk) on the first leg only.
+    pub size: Size,
+    pub option: Option<OptionLeg>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Size {
+    Quantity(ExprId),
+    /// Money to spend.
+    Notional(ExprId),
+    /// Money to risk: an amount that is written in R.
+    Risk(ExprId),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct OptionLeg {
+    pub strike: Strike,
+    pub right: Right,
+    /// From the leg, the leg before or `USING`.
+    pub days_to_expiry: u32,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Strike {
+    /// Listed strikes above the money; `ATM` is 0.
+    Offset(i32),
+    /// The size of the delta wanted, between 0 and 1.
+    Delta(Number),
+    /// The listed strike nearest this Price, which may read `prev`.
+    Near(ExprId),
+}
+
+/// What follows `@`. Without it, `limit` and all the rest are empty.
+#[derive(Clone, Debug, Default)]
+pub struct Pricing {
+    /// Empty for `mkt`.
+    pub limit: Option<ExprId>,
+    /// `peg` is true and `fix` false, if either is written.
+    pub peg: Option<bool>,
+    pub cap: Option<ExprId>,
+    pub floor: Option<ExprId>,
+    pub escalations: Vec<Escalation>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Escalation {
+    /// Empty for `mkt`.
+    pub limit: Option<ExprId>,
+    /// Counted from when the order was sent.
+    pub after: Duration,
+}
+
+#[derive(Clone, Debug)]
+pub struct Reload {
+    pub when: ExprId,
+    pub ticket: Ticket,
+    pub max: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub level: Level,
+    pub frac: Option<Number>,
+    /// Present if `@` is written, even as `@ mkt`.
+    pub pricing: Option<Pricing>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Stop {
+    /// After `trail`, a Percent or a Distance.
+    pub level: Level,
+    pub trails: bool,
+    pub when: Option<ExprId>,
+}
+
+/// Only the size of a Percent or Distance counts: the clause gives its side.
+#[derive(Clone, Copy, Debug)]
+pub struct Level {
+    pub kind: LevelKind,
+    pub amount: ExprId,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+pub enum LevelKind {
+    Percent,
+    Multiple,
+    Distance,
+    Price,
+}
+
+#[derive(Clone, Debug)]
+pub struct Exit {
+    pub when: ExprId,
+    pub pricing: Pricing,
+}
