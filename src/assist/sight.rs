@@ -68,7 +68,9 @@ impl<'a> Sight<'a> {
 
     /// The signature and meaning of what a call of `name` means, or would mean once imported.
     pub fn function(&self, name: &str) -> Option<(&str, &str)> {
-        let own = self.value(name).map(|named| (named.signature.as_str(), named.meaning.as_str()));
+        // A plain name hides no built-in function.
+        let own = self.value(name).filter(|named| named.signature != named.name);
+        let own = own.map(|named| (named.signature.as_str(), named.meaning.as_str()));
         own.or_else(|| Builtin::find(name, true).map(|builtin| (builtin.signature, builtin.meaning)))
             .or_else(|| stdlib::find(name).map(|entry| (entry.signature.as_str(), entry.meaning)))
             .filter(|(signature, _)| signature.ends_with(')'))

@@ -53,6 +53,7 @@ mod tests {
     fn the_active_argument_is_that_of_the_innermost_call() {
         for (text, expected) in [
             ("LET a = sma(‸", "sma(<n>, tf[, source])"),
+            ("LET atr = atr(14, ‸)", "atr(n, <tf>)"),
             ("LET a = SMA(20, 5‸m)", "sma(n, <tf>[, source])"),
             ("LET a = sma(max(1, 2), 5m, ‸", "sma(n, tf[, <source>])"),
             ("LET a = sma(20, 5m, atr(14, ‸))", "atr(n, <tf>)"),

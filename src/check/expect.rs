@@ -85,6 +85,17 @@ impl Checker<'_> {
         self.refuse(error.help("use `spot` or a finished bar there, such as `close(1m)`"))
     }
 
+    /// Warns of a price such as `0.02`, which is likelier a fraction. `meant` writes that, given it in hundredths too.
+    pub fn doubt_fraction(&mut self, price: Value, meant: impl FnOnce(Number, Number) -> String) {
+        let is_fraction =
+            |number: &Number| price.readings == Readings::BARE && (Number::ZERO..Number::whole(1)).contains(number);
+        let Some(number) = self.constant(price).filter(is_fraction) else { return };
+        let meant = meant(number, Number(number.0 * 100));
+        let warning =
+            price.warning("W0303", format!("this is read as a price of ${number}")).label("a bare number is a price");
+        self.report(warning.help(format!("write `{meant}` if it is a fraction, or `${number}` if it is the price")));
+    }
+
     pub fn known_now(&mut self, value: Value, what: &str) -> Option<Number> {
         self.constant(value).or_else(|| self.not_constant(value, what))
     }
@@ -196,6 +207,8 @@ mod tests {
             "USING XYZ PLAN a budget 0.5 DO buy 1",
             "~ DO buy 10%",
             "~ DO buy 1 STOP -0.5R",
+            "~ DO buy 1 ATM C 0dte STOP -0.5R",
+            "~ DO buy 1 @ mid esc ask 30",
             "~ DO buy 1 STOP trail VWAP",
             "PARAM n = 1 ~ DO buy n GRADE all SWEEP n 1%, 2%",
         ]
@@ -208,6 +221,7 @@ mod tests {
             "~ repeat 0 DO buy 1",
             "~ DO buy 1 ATM C 0dte EXIT delta > 70",
             "~ DO buy 1 150delta C 0dte",
+            "~ DO buy 1 GRADE all OVER 2024-06..2024-01",
         ]
     }
 }

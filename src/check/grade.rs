@@ -15,6 +15,11 @@ impl Checker<'_> {
         if let Some(plan) = &grade.plan {
             self.plan_named(plan);
         }
+        if let Some(over) = grade.over.filter(|over| over.value.0 > over.value.1) {
+            let error =
+                Diagnostic::error("E0309", over.span, "this period ends before it starts").label("no day lies in it");
+            self.report(error.help("put the earlier date first"));
+        }
         if let Some(model) = &grade.fill {
             self.one_of("fill model", model, &FILL_MODELS);
         }

@@ -99,9 +99,15 @@ impl Checker<'_> {
         at: Place,
     ) -> Option<Level> {
         let value = self.expr(expr, at)?;
-        let (kind, ty) = self.level_kind(value, purpose)?;
-        let value = self.fitted(value, ty)?;
         let has_options = at.owner == Owner::Plan { options: Some(true) };
+        let (kind, ty) = self.level_kind(value, purpose, has_options)?;
+        if kind == LevelKind::Price && at.owner == (Owner::Plan { options: Some(false) }) {
+            self.doubt_fraction(value, |fraction, percent| match purpose {
+                Purpose::Stop if percent > Number::whole(50) => format!("{fraction}x"),
+                _ => format!("{percent}%"),
+            });
+        }
+        let value = self.fitted(value, ty)?;
         if let Some(series) = value.traits.market_price.filter(|_| has_options && kind == LevelKind::Price) {
             return self.at_the_underlier(expr, self.exprs[series].span, purpose);
         }
@@ -117,7 +123,7 @@ impl Checker<'_> {
         Some(Level { kind, amount: value.id })
     }
 
-    fn level_kind(&mut self, value: Value, purpose: Purpose) -> Option<(LevelKind, Type)> {
+    fn level_kind(&mut self, value: Value, purpose: Purpose, has_options: bool) -> Option<(LevelKind, Type)> {
         let (readings, is_signed) = (value.readings, value.traits.sign.is_some());
         let is_step = purpose == Purpose::Trail || is_signed && readings == Readings::DOLLARS;
         let help = match value.ty() {
@@ -145,6 +151,7 @@ impl Checker<'_> {
             _ if readings.has(Type::Price) => return Some((LevelKind::Price, Type::Price)),
             Type::Multiple => return Some((LevelKind::Multiple, Type::Multiple)),
             Type::Bool => "to leave when something happens, use EXIT",
+            Type::Money if has_options => "write it as a part of the premium, such as `STOP -50%` or `TP +100%`",
             Type::Money => "to leave at a gain or loss in money, write `EXIT pnl < -0.25R`",
             Type::Duration | Type::Clock => "to leave on time, write `EXIT time_held > 30m` or `EXIT T-10`",
             _ => "write it like `1%`, `2x`, `2 * atr(14, 5m)` or `510.25`",
@@ -182,7 +189,10 @@ impl Checker<'_> {
                 return self.refuse(error.help("to keep a gain, name the price, as in `STOP basis + 1% WHEN …`"));
             }
             let error = error.help("a minus is the losing side and a plus the winning side; the sign may be left out");
-            let flipped = self.text(value.span).strip_prefix(['+', '-']).map(|rest| format!("{right}{rest}"));
+            let flipped = self
+                .text(value.span)
+                .strip_prefix(if right == '+' { '-' } else { '+' })
+                .map(|rest| format!("{right}{rest}"));
             return self.refuse(flipped.into_iter().fold(error, Diagnostic::replace_with));
         }
         if !lies_above && value.ty() == Type::Percent && size.is_some_and(|size| size.abs() > ONE) {
@@ -313,7 +323,9 @@ mod tests {
             "~ DO buy 1 STOP -2",
             "~ DO buy 1 STOP 0%",
             "~ DO buy 1 STOP -150%",
+            "~ DO buy 1 STOP -1% + 2%",
         ]
+        bare_fraction "W0303" ["~ DO buy 1 STOP 0.02", "~ DO buy 1 STOP 0.98", "PARAM gain = 0.05\n~ DO buy 1 STOP -1% TP gain", "~ DO sell 1 0.16 P 45dte"]
         at_the_underlier "E0407" ["~ DO buy 1 ATM C 0dte STOP VWAP - 1%"]
         fractions "E0408" ["~ DO buy 10 TP 1% frac 0.7 TP 2% frac 0.7 TP 3% frac 0.1", "~ DO buy 10 TP 1% frac 50"]
     }

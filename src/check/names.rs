@@ -31,6 +31,12 @@ pub enum Word {
 
 pub const WORDS: [(&str, Word); 3] = [("tick", Word::Tick), ("mkt", Word::Market), ("ATM", Word::AtTheMoney)];
 
+/// Other indicators that are one letter from a built-in, and so must not be mended to it.
+const LOOKALIKES: [&str; 16] = [
+    "adr", "avwap", "dema", "hma", "ivp", "ivr", "lsma", "natr", "rma", "rvi", "smma", "tema", "tsi", "twap", "wma",
+    "crsi",
+];
+
 const PLAN_FLAGS: [(&str, PlanFlag); 4] =
     [("armed", PlanFlag::Armed), ("fired", PlanFlag::Fired), ("filled", PlanFlag::Filled), ("done", PlanFlag::Done)];
 
@@ -154,6 +160,10 @@ impl Checker<'_> {
         } else if let Some(ours) = synonym(&name.key()).filter(|_| !called) {
             error.fixes.clear();
             error = error.help(format!("Kestrel calls it `{ours}`")).replace_with(ours);
+        } else if LOOKALIKES.contains(&name.key().as_str()) {
+            error.fixes.clear();
+            error =
+                error.help("Kestrel has no such indicator; `kestrelc card` lists those that a LET can build it from");
         } else {
             error = self.offer_import(error, Kind::Value, name);
         }

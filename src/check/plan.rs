@@ -39,7 +39,7 @@ impl Checker<'_> {
         for clause in &written.clauses {
             self.clause(clause, terms, &mut position, &mut plan, arms);
         }
-        self.doubts(written, at);
+        self.doubt_stops(written, at);
         Some(Plan { budget_r: terms.budget?.0, using: market?.using.clone(), ..plan })
     }
 
@@ -182,21 +182,27 @@ impl Checker<'_> {
         tags.iter().map(tag).collect()
     }
 
-    fn doubts(&mut self, plan: &ast::Plan, at: Place) {
-        if at.owner == (Owner::Plan { options: Some(false) }) && lacks(plan, ClauseWord::Stop) {
-            let warning =
-                Diagnostic::warning("W0401", plan.name.span, format!("plan `{}` has no STOP", plan.name.text))
-                    .label("the whole cost of what it buys counts against its budget");
-            self.report(warning.help("add one, such as `STOP -1%`, and only the distance to it counts"));
-        }
-        let taken = plan.clauses.iter().find_map(|clause| match &clause.kind {
-            ClauseKind::Stop { when, .. } => when.as_ref(),
-            _ => None,
-        });
-        if let Some(when) = taken.filter(|_| lacks(plan, ClauseWord::When)) {
-            let message = format!("this WHEN belongs to the STOP, so plan `{}` enters at once", plan.name.text);
-            let warning = Diagnostic::warning("W0101", when.span, message).label("says when the stop moves");
+    fn doubt_stops(&mut self, plan: &ast::Plan, at: Place) {
+        let stops = plan.clauses.iter().filter(|clause| clause.kind.word() == Some(ClauseWord::Stop));
+        let triggers: Vec<_> = stops
+            .map(|clause| match &clause.kind {
+                ClauseKind::Stop { when, .. } => when.as_ref().map(|when| when.span),
+                _ => None,
+            })
+            .collect();
+        let (name, first_trigger) = (&plan.name.text, triggers.iter().flatten().next());
+        if let Some(when) = first_trigger.filter(|_| lacks(plan, ClauseWord::When)) {
+            let message = format!("this WHEN belongs to the STOP, so plan `{name}` enters at once");
+            let warning = Diagnostic::warning("W0101", *when, message).label("says when the stop moves");
             self.report(warning.help("if it is the entry's trigger, put it before DO; if not, add `WHEN true` there"));
+        } else if at.owner == (Owner::Plan { options: Some(false) }) && !is_obscure(plan) && !triggers.contains(&None) {
+            let at_first = if first_trigger.is_some() { " as it enters" } else { "" };
+            let warning = Diagnostic::warning("W0401", plan.name.span, format!("plan `{name}` has no STOP{at_first}"))
+                .label("the whole cost of what it buys counts against its budget")
+                .help("add one, such as `STOP -1%`, and only the distance to it counts");
+            self.report(
+                first_trigger.into_iter().fold(warning, |warning, when| warning.also(*when, "this STOP waits")),
+            );
         }
     }
 
@@ -281,7 +287,7 @@ mod tests {
         ]
         no_order "E0411" ["~ WHEN spot > 1 STOP -1%"]
         stop_took_the_trigger "W0101" ["~ DO buy 1 STOP -1% WHEN spot > 100"]
-        no_stop "W0401" ["~ DO buy 1"]
+        no_stop "W0401" ["~ DO buy 1", "~ WHEN spot > VWAP DO buy 1 STOP -1%\nWHEN gap > 0"]
     }
 
     #[test]

@@ -1,6 +1,7 @@
 //! What bounds each plan's loss, in words.
 
-use super::typed::{Document, ExprId, ExprKind, Leg, LevelKind, Plan, Side, Size, Stop, Strike};
+use super::cover::uncovered;
+use super::typed::{Arithmetic, Document, ExprId, ExprKind, Leg, LevelKind, Plan, Side, Size, Stop, Strike};
 use crate::diagnostic::Sources;
 use crate::market::{Money, Number, Right};
 
@@ -17,7 +18,7 @@ pub fn prove(plan: &Plan, document: &Document, sources: &Sources) -> Proof {
     let legs: Vec<&Leg> = tickets.flat_map(|ticket| &ticket.legs).collect();
     let stops: Vec<&Stop> = plan.stops.iter().filter(|stop| stop.when.is_none()).collect();
     let (bounded_by, reason) = match stops.as_slice() {
-        _ if legs.iter().any(|leg| leg.option.is_some()) => prover.options(&legs),
+        _ if legs.iter().any(|leg| leg.option.is_some()) => prover.options(plan, &legs),
         [] => ("cost", format!("its whole cost{}, since it has no STOP from the start", prover.spent(&legs))),
         stops => ("stop", prover.stops(stops, &legs)),
     };
@@ -58,42 +59,40 @@ impl Prover<'_> {
         self.constant(*size)?.times(self.constant(stop.level.amount)?.abs()).ok().map(|loss| Money(loss.0))
     }
 
-    fn options(&self, legs: &[&Leg]) -> (&'static str, String) {
-        let shorts = |right| {
-            legs.iter()
-                .filter(move |leg| leg.side == Side::Sell && leg.option.is_some_and(|option| option.right == right))
+    fn options(&self, plan: &Plan, legs: &[&Leg]) -> (&'static str, String) {
+        if legs.iter().any(|leg| leg.option.is_none()) {
+            return ("payoff", "what its shares and options lose together at the worst price at expiry".into());
+        }
+        if legs.iter().all(|leg| leg.side == Side::Buy) {
+            return ("premium", format!("the premium paid{}", self.spent(legs)));
+        }
+        // A `RELOAD` may come many times or never, so it neither gives cover nor counts on any.
+        let reloads = plan.reloads.iter().map(|reload| std::slice::from_ref(&reload.ticket));
+        let mut entries = [&plan.tickets[..]].into_iter().chain(reloads);
+        if entries.any(|tickets| uncovered(tickets, Right::Put, &self.document.exprs).is_some()) {
+            return ("strike", "the strike of its short put, less the credit, with the underlier at zero".into());
+        }
+        let is_spread = |right| {
+            let of_right = legs.iter().filter(|leg| leg.option.is_some_and(|option| option.right == right));
+            let pair: Vec<_> = of_right.copied().collect();
+            pair.is_empty() || self.is_vertical(&pair)
         };
-        let longs = |right| {
-            legs.iter()
-                .filter(move |leg| leg.side == Side::Buy && leg.option.is_some_and(|option| option.right == right))
-        };
-        let has_shares = legs.iter().any(|leg| leg.option.is_none());
-        let count = |legs: &mut dyn Iterator<Item = &&Leg>| legs.map(|leg| self.contracts(leg)).sum::<Number>();
-        let is_credit = legs[0].side == Side::Sell;
-        match legs {
-            _ if legs.iter().all(|leg| leg.side == Side::Buy) && !has_shares => {
-                ("premium", format!("the premium paid{}", self.spent(legs)))
-            }
-            _ if count(&mut shorts(Right::Put)) > count(&mut longs(Right::Put)) => {
-                ("strike", "the strike of its short put, less the credit, with the underlier at zero".into())
-            }
-            _ if has_shares => {
-                ("payoff", "what its shares and options lose together at the worst price at expiry".into())
-            }
-            _ if is_credit => {
+        let is_one_ticket = plan.tickets.len() + plan.reloads.len() == 1;
+        match legs[0].side {
+            Side::Sell if is_one_ticket && is_spread(Right::Put) && is_spread(Right::Call) => {
                 ("width", format!("the width of its spread{}, less the credit{}", self.width(legs), self.sized(legs)))
             }
-            [_, _] if self.is_vertical(legs) => ("premium", format!("the net premium paid{}", self.spent(legs))),
+            Side::Buy if is_one_ticket && self.is_vertical(legs) => {
+                ("premium", format!("the net premium paid{}", self.spent(legs)))
+            }
             _ => ("payoff", format!("what its legs lose together at the worst price at expiry{}", self.sized(legs))),
         }
     }
 
+    /// Whether the legs are one bought and one sold, of one right, expiry and size.
     fn is_vertical(&self, legs: &[&Leg]) -> bool {
-        let kinds: Vec<_> = legs
-            .iter()
-            .map(|leg| leg.option.map(|option| (option.right, option.days_to_expiry, self.contracts(leg))))
-            .collect();
-        kinds.windows(2).all(|pair| pair[0] == pair[1])
+        let kind = |leg: &Leg| Some((leg.option?.right, leg.option?.days_to_expiry, self.contracts(leg)?));
+        matches!(legs, [a, b] if a.side != b.side && kind(a).is_some() && kind(a) == kind(b))
     }
 
     /// The widest of the pairs of legs, where the document fixes them all.
@@ -120,19 +119,19 @@ impl Prover<'_> {
 
     fn dollars_apart(&self, first: Strike, second: ExprId) -> Option<Number> {
         match (first, &self.document.exprs[second].kind) {
-            (
-                _,
-                &ExprKind::Arithmetic(super::typed::Arithmetic::Add | super::typed::Arithmetic::Subtract, from, step),
-            ) if self.document.exprs[from].kind == ExprKind::PreviousStrike => self.constant(step),
+            (_, &ExprKind::Arithmetic(Arithmetic::Add | Arithmetic::Subtract, from, step))
+                if self.document.exprs[from].kind == ExprKind::PreviousStrike =>
+            {
+                self.constant(step)
+            }
             (Strike::Near(first), _) => Some(self.constant(first)? - self.constant(second)?),
             _ => None,
         }
     }
 
     /// A size in money stands for one.
-    fn contracts(&self, leg: &Leg) -> Number {
-        let fixed = if let Size::Quantity(size) = leg.size { self.constant(size) } else { None };
-        fixed.unwrap_or(Number::whole(1))
+    fn contracts(&self, leg: &Leg) -> Option<Number> {
+        if let Size::Quantity(size) = leg.size { self.constant(size) } else { Some(Number::whole(1)) }
     }
 
     fn spent(&self, legs: &[&Leg]) -> String {
@@ -178,6 +177,14 @@ mod tests {
             "sell 2 -2 P 30dte, buy 1 -5 P",
             "buy 100 ALSO sell 1 +2 C 7dte",
             "buy 1 -1 C 0dte, sell 2 ATM C, buy 1 +1 C",
+            "sell 1 ATM P 0dte ALSO buy 1 -2 P 0dte",
+            "sell 1 ATM P 0dte RELOAD WHEN spot < LOD buy 1 -2 P 0dte",
+            "sell 1 ATM P 30dte, buy 1 -2 P 7dte",
+            "sell (volume) ATM P 7dte, buy 1 -2 P",
+            "sell 1 ATM P 7dte, buy 1 ATM P 30dte",
+            "sell 1 -1 P 7dte, buy 1 -4 P, buy 1 ATM C",
+            "sell 1 -1 P 7dte, sell 1 +1 C, buy 1 -4 P, buy 1 +4 C",
+            "buy 100 ALSO sell 1 -2 P 7dte",
         ];
         let proofs = proofs.map(|ticket| {
             let analysis = analyse(&format!("~ DO {ticket}"));

@@ -188,6 +188,7 @@ mod tests {
         unknown_name "E0201" [
             "~ WHEN spot > VWPA DO buy 1",
             "~ WHEN price > 100 DO buy 1",
+            "~ WHEN spot > dema(20, 5m) DO buy 1",
             "~ WHEN spot > smaa(20, 5m) DO buy 1",
             "LET up = spto > 1\n~ WHEN up AND up DO buy 1 EXIT NOT up",
             "LET unused = nonsense\n~ DO buy 1",

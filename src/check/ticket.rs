@@ -3,10 +3,11 @@
 use super::algebra::Readings;
 use super::checker::{Checker, every, optional};
 use super::names::Word;
+use super::params::literal_type;
 use super::typed::{Escalation, ExprId, Leg, OptionLeg, Pricing, Side, Size, Strike, Ticket, Type};
 use super::value::{Place, Role, Sign, Value};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::market::{Calendar, Number};
+use crate::market::{Calendar, Duration, Number};
 use crate::syntax::ast::{self, Expr};
 
 const FURTHEST_STRIKE: i64 = 10_000;
@@ -142,6 +143,7 @@ impl Checker<'_> {
         if self.constant(value).is_some_and(|price| price <= Number::ZERO) {
             return self.out_of_range(value, "a strike's price", "above zero");
         }
+        self.doubt_fraction(value, |_, delta| format!("{delta}delta"));
         self.fitted(value, Type::Price).map(|price| Strike::Near(price.id))
     }
 
@@ -152,9 +154,8 @@ impl Checker<'_> {
         let [cap, floor] =
             [&written.cap, &written.floor].map(|bound| optional(bound.as_ref(), |bound| self.price(bound, at)));
         let escalations = every(written.escalations.iter().map(|step| {
-            let (limit, after) =
-                (self.limit(&step.limit, at), self.positive_duration(&step.after, at, "the wait of `esc`"));
-            Some(Escalation { limit: limit?, after: after?.0 })
+            let (limit, after) = (self.limit(&step.limit, at), self.wait(&step.after, at));
+            Some(Escalation { limit: limit?, after: after? })
         }));
         let (limit, cap, floor, mut escalations) = (limit?, cap?, floor?, escalations?);
         if let Some((cap, floor)) = cap.zip(floor)
@@ -166,6 +167,16 @@ impl Checker<'_> {
         escalations.sort_by_key(|step| step.after);
         let peg = written.peg.map(|peg| peg.value);
         Some(Pricing { limit, peg, cap: cap.map(|cap| cap.id), floor: floor.map(|floor| floor.id), escalations })
+    }
+
+    /// Elsewhere a bare count of time is mended to minutes, but here seconds are as likely.
+    fn wait(&mut self, expr: &Expr, at: Place) -> Option<Duration> {
+        const WHAT: &str = "the wait of `esc`";
+        if literal_type(expr) != Some(Type::Number) {
+            return self.positive_duration(expr, at, WHAT).map(|(length, _)| length);
+        }
+        let (value, count) = (self.expr(expr, at)?, self.text(expr.span));
+        self.refuse(self.wrong_type(value, WHAT, "a duration").help(format!("write `{count}s` or `{count}m`")))
     }
 
     /// A price, or none for `mkt`.

@@ -3,7 +3,7 @@
 use super::algebra::Readings;
 use super::checker::Checker;
 use super::typed::{Expr, ExprId, ExprKind, Timeframe, Type};
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Diagnostic, Severity, Span};
 use crate::market::Number;
 use crate::syntax::ast;
 
@@ -52,6 +52,10 @@ impl Value {
     pub fn error(self, code: &'static str, message: impl Into<String>) -> Diagnostic {
         let error = Diagnostic::error(code, self.span, message);
         self.via.into_iter().fold(error, |error, name| error.also(name, "used here"))
+    }
+
+    pub fn warning(self, code: &'static str, message: impl Into<String>) -> Diagnostic {
+        Diagnostic { severity: Severity::Warning, ..self.error(code, message) }
     }
 
     /// Where the value stands in the text that uses it.

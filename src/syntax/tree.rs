@@ -156,6 +156,10 @@ impl Tree {
         let error = Diagnostic::error("E0104", span, format!("a {owner} takes one `{text}`"));
         let error = error.label("this is the second").also(first, "this is the first");
         let follows_entry = self.has_entry();
+        let previous = match self.document.statements.last().map(|statement| &statement.kind) {
+            Some(StatementKind::Plan(plan)) => plan.clauses.last().and_then(|clause| clause.kind.word()),
+            _ => None,
+        };
         // A forgotten `PLAN` or `RELOAD` repeats the items after this one too, and is one fault.
         match keyword {
             Budget => self.seen.retain(|(seen, _)| *seen == Budget),
@@ -168,6 +172,10 @@ impl Tree {
                 error.help("join the triggers with `AND`, or add to the position with `RELOAD WHEN`")
             }
             When => error.help("join the two triggers with `AND` or `OR`"),
+            // After other clauses it may be meant as a `RELOAD`, or as a plan of its own.
+            Do if !matches!(previous, Some(ClauseWord::Do | ClauseWord::Also)) => error
+                .help("write `ALSO` to follow the entry, `RELOAD WHEN` to add on a trigger, or open a new `PLAN`")
+                .choice("write `ALSO`", span, "ALSO"),
             Do => error.help("`ALSO` sends a ticket once the one before it has filled").replace_with("ALSO"),
             Using => error.help("a `USING` after `PLAN` belongs to that plan; put it after the next plan's name"),
             _ => error.help("keep one of the two"),

@@ -175,7 +175,7 @@ fn form(head: Head) -> Option<&'static str> {
         (Head::WakeItem(_), Budget) => "BUDGET 3 wakes/day",
         (Head::WakeItem(_), Priority) => "PRIORITY 2",
         (_, Import) => "IMPORT macd FROM std/momentum",
-        (_, Using) => "USING SPY`, `USING AAPL, MSFT` or `USING signal SPX exec SPY 0dte",
+        (_, Using) => "USING SPY`, `USING AAPL, MSFT`, `USING BTC-USD crypto` or `USING signal SPX exec SPY 0dte",
         (_, Param) => "PARAM fast = 10",
         (_, Let) => "LET stretched = spot > VWAP + 1%",
         (_, Regime) => "REGIME intraday trend WHEN spot > VWAP",

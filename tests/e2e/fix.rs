@@ -20,11 +20,20 @@ fn mended_standard_input_goes_to_standard_output() {
 }
 
 #[test]
-fn a_zone_is_never_guessed() {
-    let text = "USING SPY activeWindow daily 10:00-11:00 onClose hold";
-    let visit = Visit::new().file("plan.kst", text);
-    visit.run("check plan.kst --fix").exits(1);
-    assert_eq!(visit.read("plan.kst"), text);
+fn a_mend_that_could_change_the_strategy_is_left_to_the_author() {
+    for text in [
+        "USING SPY activeWindow daily 10:00-11:00 onClose hold",
+        "USING SPY stock",
+        "USING crypto BTC-USD",
+        "using crypto btc-usd",
+        "USING SPY WAKE w WHEN spot > twap",
+        "USING SPY PLAN a budget 1R DO buy 1 @ mid esc ask 30",
+        "USING SPY PLAN a budget 1R WHEN gap > 0 DO buy 1 STOP -1% WHEN spot < VWAP DO buy 1",
+    ] {
+        let visit = Visit::new().file("plan.kst", text);
+        visit.run("check plan.kst --fix").exits(1);
+        assert_eq!(visit.read("plan.kst"), text);
+    }
 }
 
 #[test]

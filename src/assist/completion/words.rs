@@ -35,7 +35,7 @@ pub const CLAUSES: &[Word] = &[
     ("INVALIDATE", " ${1:spot < LOD}", "give up entering for the session"),
     ("CANCEL-IF", " ${1:spot < VWAP}", "withdraw entries that have not filled"),
     ("ARM", " $1", "a plan that waits for this one's entry"),
-    ("ttl", " ${1:15:30}", "when the plan expires"),
+    ("ttl", " ${1:15:30}", "when the plan stops entering"),
     ("repeat", " ${1:2}", "let the plan enter again"),
     ("priority", " ${1:1}", "its rank among the plans"),
     ("regime", " {${1:intraday}: ${2:trend}}", "enter only under this tag"),
@@ -100,7 +100,7 @@ pub const BANDS: &[Word] = &[
 ];
 pub const BAND_OPTIONS: &[Word] = &[
     ("spacing", " ${1:5m}", "the least time between wakes"),
-    ("backstop", " ${1:20m}", "the longest time without a wake"),
+    ("backstop", " ${1:20m}", "the longest that a position is held without a wake"),
     ("wakes", " ${1:40}", "the most wakes in a session"),
 ];
 
@@ -139,8 +139,8 @@ pub const CONDITIONS: &[Word] = &[
     ("false", "", "never"),
 ];
 pub const PLAN_STATES: &[Word] = &[
-    ("armed", "", "it is armed"),
-    ("fired", "", "its trigger has fired"),
+    ("armed", "", "it is awake and not done"),
+    ("fired", "", "it has sent an entry"),
     ("filled", "", "its entry has filled"),
-    ("done", "", "it has finished"),
+    ("done", "", "it is flat and can enter no more"),
 ];

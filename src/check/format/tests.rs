@@ -54,6 +54,12 @@ fn long_lines_break_at_their_loosest_joints() {
 }
 
 #[test]
+fn a_long_product_breaks_at_its_operator_and_not_among_the_parameters() {
+    let text = "LET k(n, tf) = 100 * (close(tf) - lowest(n, tf, low) - lowest(n, tf, low))\n  / (highest(n, tf, high) - lowest(n, tf, low))\n";
+    assert_eq!(formatted(&text.replace("\n ", "")), text);
+}
+
+#[test]
 fn comments_stay_beside_what_they_are_about() {
     insta::assert_snapshot!(formatted(
         "\n\n  # The title.\n\n\nUSING SPY # the index

@@ -71,11 +71,16 @@ pub struct Reader<'a> {
     /// The statement that holds the trigger. A constant from elsewhere is a switch, set on purpose.
     pub home: Span,
     pub symbol: Option<&'a Symbol>,
+    /// Whether the trigger counts only while its plan holds nothing.
+    pub is_flat: bool,
 }
 
 impl Reader<'_> {
     pub fn claim(self, id: ExprId, truth: bool) -> Claim {
         let (kind, span) = (&self.checker.exprs[id].kind, self.checker.exprs[id].span);
+        if let Some(series) = self.terms.of(id).needs_trade.filter(|_| self.is_flat) {
+            return Claim::Impossible(vec![Cause::Flat(self.checker.exprs[series].span)]);
+        }
         let itself = || {
             let subject = Subject::Value(self.terms.of(id).same_as, self.symbol.cloned());
             Claim::Lies(subject, Interval::only(truth.into()), Cause::Part(span))
@@ -99,7 +104,8 @@ impl Reader<'_> {
             (ExprKind::Held(operand, _), true) => self.claim(*operand, true).and(itself()),
             // It was true at some other instant, of which nothing else speaks.
             (ExprKind::Within(operand, _), true) => {
-                refute(&self.claim(*operand, true), None).map_or_else(itself, Claim::Impossible)
+                refute(&Reader { is_flat: false, ..self }.claim(*operand, true), None)
+                    .map_or_else(itself, Claim::Impossible)
             }
             (ExprKind::Weekday(days), _) => Claim::Falls(if truth { days.0 } else { !days.0 & 0x7f }, span),
             (ExprKind::Phase(phase), _) => in_phase(*phase, truth, span),

@@ -4,6 +4,7 @@ mod claim;
 mod half_day;
 mod refute;
 mod schedule;
+mod slips;
 mod terms;
 #[cfg(test)]
 mod tests;
@@ -39,6 +40,15 @@ impl Checker<'_> {
         warnings.extend(self.undefined_tags(written));
         warnings.extend(self.unused_views(written));
         warnings.into_iter().for_each(|warning| self.report(warning));
+        let mut told: Vec<_> = self.diagnostics.iter().map(Diagnostic::span).collect();
+        told.sort();
+        for slip in slips::warnings(self, written, document) {
+            // A trigger or a time that has its own diagnostic needs no second.
+            let after = told.partition_point(|span| span.before() <= slip.span().before());
+            if !told[..after].last().is_some_and(|span| span.encloses(slip.span())) {
+                self.report(slip);
+            }
+        }
         drop_echoes(&mut self.diagnostics, written, self.sources);
     }
 

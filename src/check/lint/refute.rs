@@ -19,6 +19,8 @@ pub enum Cause {
     Nature(Span, Interval),
     /// The same series as the one that it is compared with.
     Twin(Span),
+    /// A series of the open trade, read while there is none.
+    Flat(Span),
     Hours,
     Window,
     Ttl,

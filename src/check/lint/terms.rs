@@ -45,6 +45,8 @@ pub struct Term {
     /// The first expression that is written the same, once `LET`s are inlined.
     pub same_as: ExprId,
     pub range: Interval,
+    /// A series of the open trade, for want of which this is unknown while the plan is flat.
+    pub needs_trade: Option<ExprId>,
 }
 
 pub struct Terms(Vec<Term>);
@@ -54,8 +56,9 @@ impl Terms {
     pub fn new(exprs: &Exprs) -> Self {
         let (mut terms, mut seen) = (Self(Vec::with_capacity(exprs.0.len())), IndexMap::new());
         for (place, expr) in exprs.0.iter().enumerate() {
-            let same_as = *seen.entry(terms.shape(&expr.kind)).or_insert(ExprId(place as u32));
-            terms.0.push(Term { same_as, range: terms.range(&expr.kind) });
+            let (id, kind) = (ExprId(place as u32), &expr.kind);
+            let same_as = *seen.entry(terms.shape(kind)).or_insert(id);
+            terms.0.push(Term { same_as, range: terms.range(kind), needs_trade: terms.needs_trade(id, kind) });
         }
         terms
     }
@@ -79,6 +82,19 @@ impl Terms {
         };
         operands.into_iter().flatten().for_each(|operand| *operand = self.of(*operand).same_as);
         shape
+    }
+
+    fn needs_trade(&self, id: ExprId, kind: &ExprKind) -> Option<ExprId> {
+        use ExprKind::*;
+        match *kind {
+            Trade(TradeSeries::Position | TradeSeries::FillCount) => None,
+            Trade(_) => Some(id),
+            Negate(a) | Abs(a) => self.of(a).needs_trade,
+            Arithmetic(_, a, b) | Compare(_, a, b) | CrossesAbove(a, b) | CrossesBelow(a, b) => {
+                self.of(a).needs_trade.or(self.of(b).needs_trade)
+            }
+            _ => None,
+        }
     }
 
     fn range(&self, kind: &ExprKind) -> Interval {

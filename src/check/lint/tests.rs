@@ -6,6 +6,7 @@ rules! {
         "~\nWHEN spot > 110 AND spot < 100\nDO buy 1 STOP -1%",
         "LET hot = rsi(14, 5m) > 100\n~ DO buy 1 STOP -1%\nEXIT hot",
         "USING XYZ\nWAKE w WHEN VWAP > VWAP",
+        "~\nWHEN iv > 30%\nDO sell 1 16delta P 45dte",
     ]
     always "W0302" ["~\nWHEN gap > 1% OR gap < 2%\nDO buy 1 STOP -1%", "~ DO buy 1 STOP -1%\nEXIT clock > 3:30"]
     budgets "W0402" [
@@ -17,6 +18,14 @@ rules! {
         "~ DO buy 1 STOP -1%\nEXIT atClockET 12:00\nactiveWindow mon-fri 09:30-12:00 ET onClose hold",
         "USING XYZ\nWAKE w WHEN weekday sat",
         "USING XYZ\nWAKE w atClockET 18:00",
+    ]
+    captured_using "W0102" ["~ DO buy 1 STOP -1%\n\nUSING QQQ\nPLAN b budget 0.5R DO buy 1 STOP -1%"]
+    premium_as_spot "W0304" ["~ DO buy 1 ATM C 0dte\nEXIT spot < basis - 1%", "~ DO buy 1 ATM C 0dte\nEXIT T-5 OR 0.99 * basis > spot held 1m"]
+    unsigned_loss "W0305" ["~ DO buy 1 STOP -1%\nEXIT pnl < 0.25R", "~ DO buy 1 STOP -1%\nEXIT T-5 OR $100 >= pnl"]
+    night_time "W0503" [
+        "~\nWHEN spot > HOD AND clock > 2:30\nDO buy 1 STOP -1%",
+        "USING XYZ\nWAKE w atClockET 3:30",
+        "USING XYZ\nactiveWindow mon-fri 9:30-3:55 ET onClose flatten",
     ]
     half_day "W0502" [
         "~ DO buy 1 STOP -1%\nEXIT spot < VWAP OR clock >= 15:50",
@@ -50,13 +59,15 @@ fn contradictions_are_found() {
             "spot crosses above VWAP AND spot crosses below VWAP",
             "(spot > 2 AND spot < 1) within 5m",
             "spot of QQQ > 2 AND spot of QQQ < 1",
-            "abs(gap) < 0 OR atr(14, 5m) < 0 OR days_held < 0 OR volume < 0 OR sma(3, 5m, rsi(14, 5m)) > 100",
-            "pnl > 0 AND pnl < -0.5R",
+            "abs(gap) < 0 OR atr(14, 5m) < 0 OR fills.count < 0 OR volume < 0 OR sma(3, 5m, rsi(14, 5m)) > 100",
+            "true EXIT pnl > 0 AND pnl < -0.5R",
             "weekday mon AND weekday tue",
             "phase open AND phase close",
             "plan(a).done AND NOT plan(a).done",
             "false",
             "1 > 2",
+            "spot < basis - 1%",
+            "gap > 0 AND NOT time_held > 5m",
         ],
     );
     entries_get("W0302", &["spot > VWAP OR spot <= VWAP", "rsi(14, 5m) <= 100", "clock < 17:00"]);
@@ -98,7 +109,14 @@ fn what_can_happen_gets_no_warning() {
             "(spot > 110) of QQQ AND spot < 100",
             "close(5m) > 110 AND close(5m, 1) < 100",
             "sma(5, 5m, spot - VWAP) < 0 AND gap < 0",
-            "pnl > $5 AND pnl < 1R",
+            "true EXIT pnl > $5 AND pnl < 1R",
+            "position == 0 AND gap > 0",
+            "gap > 0 OR pnl > 0",
+            "pnl < -$5 within 5m",
+            "spot < last_when(position > 0, basis)",
+            "true EXIT time_held > 1h AND pnl < 0.1R",
+            "true EXIT spot < basis - 1%",
+            "clock > 14:30 USING QQQ",
             "on AND spot > 1 PARAM on = false",
             "mode == 2 OR mode > 0 PARAM mode = 1",
             "clock >= 09:30 AND weekday mon-fri",
@@ -114,6 +132,12 @@ fn what_can_happen_gets_no_warning() {
     );
     let overnight = "USING BTC crypto activeWindow sun 23:00-02:00 UTC onClose hold PLAN a budget 1R DO buy 1 STOP -1%";
     assert_eq!(codes(&format!("{overnight} EXIT weekday mon AND T-10")), "");
+    assert_eq!(codes(&format!("{overnight} EXIT gap > 0 AND clock > 1:30")), "");
+    assert_eq!(
+        codes("~ DO buy 1 500 C 0dte EXIT spot > 500 + basis OR spot < last_when(position == 0, spot) - 1%"),
+        ""
+    );
+    assert_eq!(codes("~ DO buy 100, sell 1 +2 C 7dte EXIT spot < basis - 5%"), "");
 }
 
 #[test]

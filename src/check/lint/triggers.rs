@@ -40,6 +40,7 @@ struct Site<'a> {
     home: Span,
     stretches: &'a [Stretch],
     ttl: Option<Span>,
+    is_entry: bool,
 }
 
 pub fn warnings(checker: &Checker, written: &Outline, document: &Document) -> Vec<Diagnostic> {
@@ -66,25 +67,34 @@ pub fn warnings(checker: &Checker, written: &Outline, document: &Document) -> Ve
         }
     }
     for wake in &document.wakes {
-        judge.wake(&wake.cause, Site { home: wake.span, stretches: &session, ttl: None });
+        judge.wake(&wake.cause, Site { home: wake.span, stretches: &session, ttl: None, is_entry: false });
     }
     for line in &document.regimes {
         let span = checker.exprs[line.when].span;
         // A regime has no span of its own, and `false` there is as good a switch as any.
-        judge.trigger(line.when, span, REGIME, Site { home: span.before(), stretches: &session, ttl: None });
+        judge.trigger(
+            line.when,
+            span,
+            REGIME,
+            Site { home: span.before(), stretches: &session, ttl: None, is_entry: false },
+        );
     }
     judge.warnings
 }
 
 impl Judge<'_> {
     fn plan(&mut self, plan: &Plan, active: &[Stretch], arms_at_the_open: bool) {
-        let site = Site { home: plan.span, stretches: active, ttl: None };
+        let site = Site { home: plan.span, stretches: active, ttl: None, is_entry: false };
         let written = clauses(self.written, plan);
         if let Some(when) = plan.when {
             let stretches: Vec<_> =
                 active.iter().map(|stretch| self.before_ttl(*stretch, plan, arms_at_the_open)).collect();
-            let site =
-                Site { stretches: &stretches, ttl: Some(clause_span(self.written, plan, ClauseWord::Ttl)), ..site };
+            let site = Site {
+                stretches: &stretches,
+                ttl: Some(clause_span(self.written, plan, ClauseWord::Ttl)),
+                is_entry: true,
+                ..site
+            };
             self.clauses(vec![when], ClauseWord::When, written, ENTRY, site);
         }
         for (triggers, word, outcomes) in [
@@ -144,11 +154,15 @@ impl Judge<'_> {
     }
 
     fn trigger(&mut self, id: ExprId, span: Span, (if_never, if_always): Outcomes, site: Site) {
-        let reader = Reader { checker: self.checker, terms: &self.terms, home: site.home, symbol: None };
-        let claim = reader.claim(id, true);
+        let reader =
+            Reader { checker: self.checker, terms: &self.terms, home: site.home, symbol: None, is_flat: false };
+        let claim = Reader { is_flat: site.is_entry, ..reader }.claim(id, true);
         let warning = if let Some(causes) = refute(&claim, None) {
             let warning = Diagnostic::warning("W0301", span, format!("this trigger can never be true, so {if_never}"));
             let help = match causes.iter().any(|cause| !matches!(cause, Cause::Part(_))) {
+                _ if causes.iter().any(|cause| matches!(cause, Cause::Flat(_))) => {
+                    "a plan's WHEN is read before it holds anything; ask about the market here, and about the trade in EXIT or RELOAD"
+                }
                 true => "check the level, the series and the direction of the comparison",
                 false => "no moment meets all of it; check each `<` and `>`, and whether an AND should be OR",
             };
@@ -224,6 +238,7 @@ impl Judge<'_> {
             Cause::Part(span) => vec![(span, of_a_part.into())],
             Cause::Nature(span, range) => vec![(span, described(range))],
             Cause::Twin(span) => vec![(span, "the same as the other side".into())],
+            Cause::Flat(span) => vec![(span, "unknown until the entry fills".into())],
             Cause::Ttl => Vec::from_iter(site.ttl.map(|span| (span, "entries end here".into()))),
             Cause::Window => {
                 self.windows.iter().take(MOST_LABELS).map(|span| (*span, "plans act only in here".into())).collect()

@@ -36,6 +36,7 @@ pub enum Fold {
     And,
     Comparison,
     Sum,
+    Product,
 }
 
 /// A comment.
@@ -172,7 +173,8 @@ impl Fold {
             BinaryOp::Or => Some(Self::Or),
             BinaryOp::And => Some(Self::And),
             BinaryOp::Add | BinaryOp::Subtract => Some(Self::Sum),
-            BinaryOp::Multiply | BinaryOp::Divide | BinaryOp::Held | BinaryOp::Within => None,
+            BinaryOp::Multiply | BinaryOp::Divide => Some(Self::Product),
+            BinaryOp::Held | BinaryOp::Within => None,
             _ => Some(Self::Comparison),
         }
     }

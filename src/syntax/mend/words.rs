@@ -154,7 +154,15 @@ fn missing(fault: &Fault) -> Option<Mend> {
     let is_leg = found.is_some_and(|found| found.is_any(&[Buy, Sell]));
     let is_assignment = fault.phrase.tokens.get(1).is_some_and(|second| second.kind == Kind::Assign);
     let follows_option = fault.before().is_some_and(|before| before.is_any(&[Call, Put]));
-    let is_symbol = |token: &Token| !token.starts_line && token.keyword.is_none() && token.text.len() < 6;
+    // In `USING SPY stock` and `USING crypto BTC`, only one word is a symbol.
+    let is_lower = |token: &Token| token.text.contains(char::is_lowercase);
+    let is_symbol = |token: &Token| {
+        let is_alike = |first: &Token| !first.is(Crypto) && is_lower(first) == is_lower(token);
+        !token.starts_line
+            && token.keyword.is_none()
+            && token.text.len() < 6
+            && fault.phrase.tokens.get(1).is_some_and(is_alike)
+    };
     let (text, message) = match (head, fault.miss.expected) {
         (Head::Stray, _) if at == 0 && is_assignment && fault.context != Context::Plan => {
             ("LET ", "a definition needs `LET` before it")
