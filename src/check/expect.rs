@@ -206,6 +206,7 @@ mod tests {
             "~ WHEN spot > sma(5m, 20) DO buy 1",
             "USING XYZ PLAN a budget 0.5 DO buy 1",
             "~ DO buy 10%",
+            "~ DO buy 1 +$5 C 7dte",
             "~ DO buy 1 STOP -0.5R",
             "~ DO buy 1 ATM C 0dte STOP -0.5R",
             "~ DO buy 1 @ mid esc ask 30",

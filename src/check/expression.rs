@@ -7,7 +7,7 @@ use super::typed::{Arithmetic, Clock, ExprKind, Type};
 use super::value::{Place, Sign, Value};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::market::{Number, Symbol};
-use crate::syntax::ast::{self, BinaryOp, Expr, Literal, Spanned, UnaryOp, Unit};
+use crate::syntax::ast::{self, BinaryOp, Expr, Literal, Name, Spanned, UnaryOp, Unit};
 
 /// Later passes recurse over an expression, so its depth with `LET`s inlined has a bound.
 pub const DEEPEST: usize = 512;
@@ -39,13 +39,7 @@ impl Checker<'_> {
             Written::Group(inner) => return self.expr(inner, at),
             Written::Unary(operator, operand) => return self.unary(operator.value, operand, span, at),
             Written::Binary(operator, left, right) => return self.binary(*operator, left, right, span, at),
-            Written::Of { value, symbol } => {
-                let value = self.expr(value, at).and_then(|value| self.lasting(value, "`of`"))?;
-                let kind = ExprKind::Of(value.id, Symbol::new(&symbol.text));
-                let mut result = self.node(kind, value.readings, span, &[value]);
-                result.traits.cross = value.traits.cross;
-                return Some(result);
-            }
+            Written::Of { value, symbol } => return self.of(value, symbol, span, at),
             Written::PlanState { plan, field } => self.plan_state(plan, field)?,
             Written::Weekday(days) => ExprKind::Weekday(*days),
             Written::Phase(phase) => self.phase(*phase, span)?,
@@ -84,6 +78,27 @@ impl Checker<'_> {
         value.traits.in_r = matches!(literal, Literal::Amount(_, Unit::R));
         value.traits.in_days = matches!(literal, Literal::Duration { in_days: true, .. });
         Some(value)
+    }
+
+    fn of(&mut self, written: &Expr, symbol: &Name, span: Span, at: Place) -> Option<Value> {
+        let misread = match &written.kind {
+            ast::ExprKind::Literal(_) => Some((
+                symbol,
+                "a percent in a level is of the entry price already; elsewhere multiply, as in `2% * VWAP`",
+            )),
+            ast::ExprKind::Of { symbol: first, .. } => {
+                Some((first, "a symbol runs to the next space, so put spaces round an operator after it"))
+            }
+            _ => None,
+        };
+        if let Some((symbol, help)) = misread {
+            let error = Diagnostic::error("E0306", span, "`of` has a meaning only between a series and its one symbol");
+            return self.refuse(error.label("not here").also(symbol.span, "read as a symbol").help(help));
+        }
+        let value = self.expr(written, at).and_then(|value| self.lasting(value, "`of`"))?;
+        let mut result = self.node(ExprKind::Of(value.id, Symbol::new(&symbol.text)), value.readings, span, &[value]);
+        result.traits.cross = value.traits.cross;
+        Some(result)
     }
 
     fn unary(&mut self, operator: UnaryOp, operand: &Expr, span: Span, at: Place) -> Option<Value> {

@@ -3,7 +3,7 @@
 use super::algebra::Readings;
 use super::checker::{Checker, optional};
 use super::typed::{
-    Arithmetic, ExprKind, Exprs, Level, LevelKind, MarketSeries, Stop, Target, Ticket, TradeSeries, Type,
+    Arithmetic, ExprId, ExprKind, Exprs, Level, LevelKind, MarketSeries, Stop, Target, Ticket, TradeSeries, Type,
 };
 use super::value::{Owner, Place, Sign, Value};
 use crate::diagnostic::{Diagnostic, Span};
@@ -109,7 +109,7 @@ impl Checker<'_> {
         }
         let value = self.fitted(value, ty)?;
         if let Some(series) = value.traits.market_price.filter(|_| has_options && kind == LevelKind::Price) {
-            return self.at_the_underlier(expr, self.exprs[series].span, purpose);
+            return self.at_the_underlier(expr, series, purpose);
         }
         if let Some(is_credit) = position.is_credit {
             let lies_above = (purpose == Purpose::Target) != is_credit;
@@ -159,17 +159,21 @@ impl Checker<'_> {
         self.refuse(self.wrong_type(value, "a level", "a percent, a multiple, a distance or a price").help(help))
     }
 
-    fn at_the_underlier<T>(&mut self, level: &Expr, series: Span, purpose: Purpose) -> Option<T> {
+    fn at_the_underlier<T>(&mut self, level: &Expr, series: ExprId, purpose: Purpose) -> Option<T> {
         let message = format!("a {} on options watches the options' price, not the underlier's", purpose.keyword());
         let mut error = Diagnostic::error("E0407", level.span, message).label("a price of the underlier");
-        if series != level.span {
-            error = error.also(series, "because of this");
+        if self.exprs[series].span != level.span {
+            error = error.also(self.exprs[series].span, "because of this");
         }
-        let level = self.quote(level.span);
+        // A level reads `spot` at the entry, but an EXIT would read it anew.
+        let price = match self.exprs[series].kind {
+            ExprKind::Market(MarketSeries::Spot) => "`last_when(position == 0, spot) - 1%`".into(),
+            _ => self.quote(level.span),
+        };
         self.refuse(
             error.help(format!(
                 "to leave when the underlier gets there, write `EXIT spot < {}, or with `>`",
-                &level[1..]
+                &price[1..]
             )),
         )
     }
@@ -326,7 +330,7 @@ mod tests {
             "~ DO buy 1 STOP -1% + 2%",
         ]
         bare_fraction "W0303" ["~ DO buy 1 STOP 0.02", "~ DO buy 1 STOP 0.98", "PARAM gain = 0.05\n~ DO buy 1 STOP -1% TP gain", "~ DO sell 1 0.16 P 45dte"]
-        at_the_underlier "E0407" ["~ DO buy 1 ATM C 0dte STOP VWAP - 1%"]
+        at_the_underlier "E0407" ["~ DO buy 1 ATM C 0dte STOP VWAP - 1%", "~ DO buy 1 ATM C 0dte STOP spot - 1%"]
         fractions "E0408" ["~ DO buy 10 TP 1% frac 0.7 TP 2% frac 0.7 TP 3% frac 0.1", "~ DO buy 10 TP 1% frac 50"]
     }
 

@@ -324,6 +324,8 @@ mod tests {
         misplaced "E0306" [
             "~ WHEN close > 100 DO buy 1",
             "~ WHEN p95 < spot DO buy 1",
+            "~ DO sell 1 ATM P 0dte TP 50% of credit",
+            "~ WHEN spot of QQQ/spot of SPY > 1 DO buy 1",
             "~ WHEN spot > join DO buy 1",
             "~ DO buy 1 EXIT iv > 30%",
             "~ DO buy 1 (prev + 5) C 0dte",

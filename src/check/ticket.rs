@@ -136,6 +136,11 @@ impl Checker<'_> {
             }
             return Some(Strike::Delta(delta));
         }
+        if value.readings == Readings::DOLLARS && value.traits.sign.is_some() {
+            let error =
+                value.error("E0303", "a strike with a sign counts strikes, not dollars").label("this is in dollars");
+            return self.refuse(error.help("write `+2` for two strikes up, or `(spot + 2)` for two dollars"));
+        }
         if !value.readings.has(Type::Price) || value.ty() == Type::Distance {
             let error = self.wrong_type(value, "a strike", "ATM, a count of strikes, a delta or a price");
             return self.refuse(error.help("write it like `ATM`, `+2`, `25delta`, `520` or `(spot + 2%)`"));

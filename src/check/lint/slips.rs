@@ -20,17 +20,21 @@ pub fn warnings(checker: &Checker, written: &Outline, document: &Document) -> Ve
     warnings
 }
 
-/// A `USING` between two plans looks like the heading of the second.
+/// A `USING` after a plan looks like the heading of the plan or wake below it.
 fn captured_usings(written: &Outline) -> Vec<Diagnostic> {
-    let is_plan = |statement: &&Statement| matches!(statement.kind, StatementKind::Plan(_));
-    let plans: Vec<_> = written.statements.iter().copied().filter(is_plan).collect();
-    let neighbours = plans.array_windows().filter(|[plan, next]| plan.span.file == next.span.file);
+    let has_symbol = |statement: &&Statement| matches!(statement.kind, StatementKind::Plan(_) | StatementKind::Wake(_));
+    let users: Vec<_> = written.statements.iter().copied().filter(has_symbol).collect();
+    let neighbours = users.array_windows().filter(|[plan, next]| plan.span.file == next.span.file);
     let warnings = neighbours.filter_map(|[statement, next]| {
         let StatementKind::Plan(plan) = &statement.kind else { return None };
         let using = plan.clauses.last().filter(|clause| clause.kind.word() == Some(ClauseWord::Using))?;
         let message = format!("this USING belongs to plan `{}`, which comes before it", plan.name.text);
         let warning = Diagnostic::warning("W0102", using.span, message).label("that plan trades this");
-        Some(warning.also(next.keyword, "this plan does not").help("put it in the plan that it is for, before the DO"))
+        Some(
+            warning
+                .also(next.keyword, "this keeps the document's symbol")
+                .help("put it in the plan that it is for, before the DO"),
+        )
     });
     warnings.collect()
 }

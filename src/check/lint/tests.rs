@@ -19,7 +19,7 @@ rules! {
         "USING XYZ\nWAKE w WHEN weekday sat",
         "USING XYZ\nWAKE w atClockET 18:00",
     ]
-    captured_using "W0102" ["~ DO buy 1 STOP -1%\n\nUSING QQQ\nPLAN b budget 0.5R DO buy 1 STOP -1%"]
+    captured_using "W0102" ["~ DO buy 1 STOP -1%\n\nUSING QQQ\nPLAN b budget 0.5R DO buy 1 STOP -1%", "~ DO buy 1 STOP -1%\nUSING QQQ\nWAKE w WHEN spot > HOD"]
     premium_as_spot "W0304" ["~ DO buy 1 ATM C 0dte\nEXIT spot < basis - 1%", "~ DO buy 1 ATM C 0dte\nEXIT T-5 OR 0.99 * basis > spot held 1m"]
     unsigned_loss "W0305" ["~ DO buy 1 STOP -1%\nEXIT pnl < 0.25R", "~ DO buy 1 STOP -1%\nEXIT T-5 OR $100 >= pnl"]
     night_time "W0503" [

@@ -108,8 +108,11 @@ fn surplus(fault: &Fault) -> Option<Mend> {
     let at = fault.miss.at.min(tokens.len() - 1);
     let after_keyword =
         at > 0 && tokens[at - 1].keyword.is_some_and(|word| !matches!(word, Keyword::Call | Keyword::Put));
+    // Without its comma, `TP +1%, +2%` would be a sum.
+    let parts_terms =
+        !after_keyword && tokens.get(at + 1).is_some_and(|next| matches!(next.kind, Kind::Plus | Kind::Minus));
     let is_surplus = match tokens[at].text {
-        ":" | ";" | "," => true,
+        ":" | ";" | "," => !parts_terms,
         "=" | "@" => after_keyword && fault.found().is_some(),
         "{" | "}" | "." | ")" => is_last && fault.miss.could_end,
         _ => false,

@@ -153,7 +153,8 @@ fn missing(fault: &Fault) -> Option<Mend> {
     let (at, found, head) = (fault.miss.at, fault.found(), fault.phrase.head);
     let is_leg = found.is_some_and(|found| found.is_any(&[Buy, Sell]));
     let is_assignment = fault.phrase.tokens.get(1).is_some_and(|second| second.kind == Kind::Assign);
-    let follows_option = fault.before().is_some_and(|before| before.is_any(&[Call, Put]));
+    let follows_option =
+        fault.before().is_some_and(|before| before.is_any(&[Call, Put]) || before.text.to_lowercase().ends_with("dte"));
     // In `USING SPY stock` and `USING crypto BTC`, only one word is a symbol.
     let is_lower = |token: &Token| token.text.contains(char::is_lowercase);
     let is_symbol = |token: &Token| {
