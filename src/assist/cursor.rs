@@ -89,7 +89,7 @@ impl<'t> Cursor<'t> {
         let is_ticket =
             |phrase: &&Phrase| phrase.tokens.iter().any(|token| token.is_any(&[Keyword::Buy, Keyword::Sell]));
         let mut tokens = self.statement.iter().filter(is_ticket).flat_map(|phrase| phrase.tokens).peekable();
-        tokens.peek().is_some() && !tokens.any(ends_with_right)
+        tokens.peek().is_some() && !tokens.any(Token::ends_with_right)
     }
 
     pub fn is_in_plan_call(&self) -> bool {
@@ -119,10 +119,4 @@ impl<'t> Cursor<'t> {
         let head = tokens.iter().skip(2).take_while(|token| token.kind != Kind::Assign);
         head.filter(|token| token.is_identifier()).map(|token| token.text)
     }
-}
-
-/// `C`, `P`, or a strike that touches one: `520C`.
-pub fn ends_with_right(token: &Token) -> bool {
-    let unit = token.text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
-    matches!(unit, "C" | "P" | "p") || token.is(Keyword::Call)
 }

@@ -1,5 +1,6 @@
 //! The words of the grammar, each in one line.
 
+use crate::check::Word;
 use crate::syntax::Keyword;
 
 pub fn keyword(keyword: Keyword) -> &'static str {
@@ -92,15 +93,12 @@ pub fn keyword(keyword: Keyword) -> &'static str {
     }
 }
 
-/// A name, in lower case, that is no value and has a meaning in one place only.
-pub fn word(key: &str) -> Option<&'static str> {
-    Some(match key {
-        "tick" => "the timeframe in which each tick counts as a bar",
-        "mkt" => "a market order, with no limit",
-        "atm" => "the strike nearest the underlier's price",
-        _ => {
-            key.strip_prefix('p')?.parse::<u8>().ok().filter(|percentile| (1..100).contains(percentile))?;
-            "that percentile of the recent values of the other side of the comparison"
-        }
-    })
+/// A name that is no value, and has a meaning in one place only.
+pub fn word(word: Word) -> &'static str {
+    match word {
+        Word::Tick => "the timeframe in which each tick counts as a bar",
+        Word::Market => "a market order, with no limit",
+        Word::AtTheMoney => "the strike nearest the underlier's price",
+        Word::Percentile(_) => "that percentile of the recent values of the other side of the comparison",
+    }
 }

@@ -10,7 +10,7 @@ use super::mentions::{Mention, Role};
 use super::sight::{comment_above, split_lines};
 use crate::check::builtins::Builtin;
 use crate::check::typed::Type;
-use crate::check::{Analysis, Kind};
+use crate::check::{Analysis, Kind, Word};
 use crate::diagnostic::{FileId, Span};
 use crate::syntax::ast::Statement;
 use crate::syntax::lex;
@@ -40,7 +40,7 @@ fn keyword(analysis: &Analysis, index: &Index, at: usize) -> Option<(Range<usize
 
 fn built_in(analysis: &Analysis, Mention { name, is_called, .. }: &Mention) -> Option<Vec<String>> {
     let Some(builtin) = Builtin::find(&name.text, *is_called).or_else(|| Builtin::find(&name.text, !is_called)) else {
-        return glossary::word(&name.key()).map(|meaning| vec![format!("`{}`: {meaning}.", name.text)]);
+        return Word::find(&name.text).map(|word| vec![format!("`{}`: {}.", name.text, glossary::word(word))]);
     };
     let ty = builtin.ty.or_else(|| type_at(analysis, name.span)).map(|ty| format!(": {ty:?}")).unwrap_or_default();
     let meaning = format!("`{}`: {}.", builtin.name(), builtin.meaning);

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use super::glossary;
 use super::index::Index;
 use super::mentions::{Mention, Role};
 use crate::check::builtins::Builtin;
-use crate::check::{Analysis, Kind};
+use crate::check::{self, Analysis, Kind};
 use crate::diagnostic::FileId;
-use crate::syntax::{Lexeme, lex};
+use crate::syntax::lex;
+use crate::syntax::token::Kind as Lexeme;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TokenKind {
@@ -50,7 +50,7 @@ fn of_name(index: &Index, mention: &Mention) -> Option<TokenKind> {
         Role::Uses(Kind::Value) => match Builtin::find(&meant.name.text, meant.is_called) {
             Some(_) if meant.is_called => TokenKind::Function,
             Some(_) => TokenKind::Series,
-            None => glossary::word(&meant.name.key()).map(|_| TokenKind::Keyword)?,
+            None => check::Word::find(&meant.name.text).map(|_| TokenKind::Keyword)?,
         },
         _ => TokenKind::Name,
     })

@@ -104,13 +104,17 @@ impl<'a> Checker<'a> {
         self.sources.slice(span)
     }
 
-    /// The text of a span for a message: in backticks, on one line, and cut short if long.
     pub fn quote(&self, span: Span) -> String {
+        format!("`{}`", self.excerpt(span))
+    }
+
+    /// The text of a span for a message: on one line, and cut short if long.
+    pub fn excerpt(&self, span: Span) -> String {
         const LONGEST: usize = 40;
         let text = self.text(span);
         let line = text.lines().next().unwrap_or_default();
         let kept: String = line.chars().take(LONGEST).collect();
-        format!("`{kept}{}`", if kept.len() < text.len() { "…" } else { "" })
+        format!("{kept}{}", if kept.len() < text.len() { "…" } else { "" })
     }
 }
 

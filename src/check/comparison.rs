@@ -80,6 +80,9 @@ impl Checker<'_> {
             (Type::Distance, Type::Percent) => {
                 error.help("divide the distance by a price, as in `(spot - open) / open > 1%`")
             }
+            (Type::Money, Type::Percent) => {
+                error.help("write money like `$500` or `0.25R`; for a percent of the entry price, use TP or STOP")
+            }
             (wanted, _) => self.mend(error, odd, wanted),
         })
     }
@@ -91,6 +94,7 @@ mod tests {
         comparison "E0301" [
             "~ WHEN spot > 2% DO buy 1",
             "~ DO buy 1 EXIT pnl < -100",
+            "~ DO buy 1 EXIT pnl > 2%",
             "~ WHEN gap > 2 DO buy 1",
             "~ WHEN clock > 1030 DO buy 1",
             "~ DO buy 1 EXIT days_held >= 2d",

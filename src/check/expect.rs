@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 
 use super::algebra::Readings;
 use super::checker::Checker;
-use super::typed::Type;
+use super::params::literal_type;
+use super::typed::{ExprKind, Type};
 use super::value::{Place, Value};
 use crate::diagnostic::Diagnostic;
 use crate::market::{Duration, Number, Overflow, Price};
@@ -48,17 +49,18 @@ impl Checker<'_> {
         if value.ty() == Type::Bool {
             return Some(value);
         }
-        let text = self.quote(value.place());
+        let text = self.excerpt(value.place());
         let help = match value.ty() {
-            Type::Clock if self.is_literal_clock(value) => format!("write `clock >= {}", &text[1..]),
-            _ => format!("compare it with something, as in `{} > …`", text.trim_matches('`')),
+            Type::Clock if matches!(self.exprs[value.id].kind, ExprKind::Clock(_)) => {
+                format!("write `clock >= {text}`")
+            }
+            Type::Duration if self.constant(value).is_some() => {
+                format!("write `time_held >= {text}` to count from the entry, or `inMinutes {text}` from arming")
+            }
+            _ => format!("compare it with something, as in `{text} > …`"),
         };
         let error = value.error("E0305", format!("{what} must be true or false"));
         self.refuse(error.label(format!("this is {}", value.ty().described())).help(help))
-    }
-
-    fn is_literal_clock(&self, value: Value) -> bool {
-        matches!(self.exprs[value.id].kind, super::typed::ExprKind::Clock(_))
     }
 
     /// Any value that has a size and a sign.
@@ -164,6 +166,15 @@ impl Checker<'_> {
         }
     }
 
+    /// Refuses a bare number as a duration. Elsewhere it is mended to minutes, but here `unit` is as likely.
+    pub fn needs_unit(&mut self, expr: &Expr, unit: char, at: Place, what: &str) -> Option<()> {
+        if literal_type(expr) != Some(Type::Number) {
+            return Some(());
+        }
+        let (value, count) = (self.expr(expr, at)?, self.text(expr.span));
+        self.refuse(self.wrong_type(value, what, "a duration").help(format!("write `{count}{unit}` or `{count}m`")))
+    }
+
     /// Adds the help for a value that should be a `wanted`, and a fix if only its unit is wrong.
     pub fn mend(&self, error: Diagnostic, value: Value, wanted: Type) -> Diagnostic {
         match with_unit(self.text(value.span), wanted) {
@@ -208,12 +219,14 @@ mod tests {
             "~ DO buy 10%",
             "~ DO buy 1 +$5 C 7dte",
             "~ DO buy 1 STOP -0.5R",
+            "~ DO buy 1 TP 2R",
+            "~ WHEN spot > close(1) DO buy 1",
             "~ DO buy 1 ATM C 0dte STOP -0.5R",
             "~ DO buy 1 @ mid esc ask 30",
             "~ DO buy 1 STOP trail VWAP",
             "PARAM n = 1 ~ DO buy n GRADE all SWEEP n 1%, 2%",
         ]
-        not_a_condition "E0305" ["~ WHEN spot DO buy 1", "~ DO buy 1 EXIT 15:30", "~ WHEN spot > 1 AND gap DO buy 1"]
+        not_a_condition "E0305" ["~ WHEN spot DO buy 1", "~ DO buy 1 EXIT 15:30", "~ DO buy 1 EXIT 30m", "~ WHEN spot > 1 AND gap DO buy 1"]
         history_of_an_anchor "E0307" ["~ DO buy 1 @ sma(5, 1m, mid)", "~ DO buy 1 @ bid of SPY"]
         not_a_constant "E0308" ["~ DO buy 1 EXIT spot < sma(days_held, 1d)"]
         out_of_range "E0309" [

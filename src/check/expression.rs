@@ -82,10 +82,11 @@ impl Checker<'_> {
 
     fn of(&mut self, written: &Expr, symbol: &Name, span: Span, at: Place) -> Option<Value> {
         let misread = match &written.kind {
-            ast::ExprKind::Literal(_) => Some((
+            ast::ExprKind::Literal(Literal::Amount(_, Unit::Percent)) => Some((
                 symbol,
                 "a percent in a level is of the entry price already; elsewhere multiply, as in `2% * VWAP`",
             )),
+            ast::ExprKind::Literal(_) => Some((symbol, "put it after the series, as in `spot of QQQ > 500`")),
             ast::ExprKind::Of { symbol: first, .. } => {
                 Some((first, "a symbol runs to the next space, so put spaces round an operator after it"))
             }

@@ -1,4 +1,4 @@
-//! Functions and series as Pine Script and Python's libraries spell them.
+//! Functions and series as Pine Script, Python's libraries and traders spell them.
 
 use super::builtins::{Builtin, Form};
 use super::checker::Checker;
@@ -10,6 +10,12 @@ use crate::syntax::ast::{Expr, Name};
 
 const LIBRARIES: [&str; 4] = ["ta.", "talib.", "math.", "np."];
 const SOURCES: [&str; 6] = ["open", "high", "low", "close", "volume", "spot"];
+
+/// Other indicators that are one letter from a built-in, and so must not be mended to it.
+const LOOKALIKES: [&str; 17] = [
+    "adr", "avwap", "dema", "hma", "ivp", "ivr", "lsma", "natr", "rma", "rvi", "smma", "tema", "tsi", "twap", "wma",
+    "crsi", "mean",
+];
 
 impl Checker<'_> {
     /// The meaning of a name or call, unless it is borrowed or wrong.
@@ -75,6 +81,43 @@ impl Checker<'_> {
             _ => return None,
         })
     }
+}
+
+/// The error for an unknown name, with better advice if that name is usual elsewhere.
+pub fn translated(error: Diagnostic, name: &Name, called: bool) -> Diagnostic {
+    let key = name.key();
+    let advised = |help: String| Diagnostic { fixes: Vec::new(), ..error.clone() }.help(help);
+    let stem = key.trim_end_matches(|last: char| last.is_ascii_digit());
+    let indicator = Builtin::find(stem.trim_end_matches('_'), true).filter(|it| matches!(it.form, Form::Indicator(_)));
+    if let Some(ours) = synonym(&key).filter(|_| !called) {
+        advised(format!("Kestrel calls it `{ours}`")).replace_with(ours)
+    } else if LOOKALIKES.contains(&key.as_str()) {
+        advised("Kestrel has no such indicator; `kestrelc card` lists those that a LET can build it from".into())
+    } else if let Some(indicator) = indicator.filter(|_| stem != key && error.sure_fix().is_none()) {
+        advised(format!("write `{}({}, 1d)`, with your timeframe for `1d`", indicator.name(), &key[stem.len()..]))
+    } else if !called && error.sure_fix().is_none() && name.text.bytes().all(|letter| letter.is_ascii_uppercase()) {
+        advised(format!("if it is a symbol, its price is `spot of {}`; if not, define it", name.text))
+    } else {
+        error
+    }
+}
+
+/// Our name for what other trading languages call `name`.
+fn synonym(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "price" | "px" => "spot",
+        "time" | "now" => "clock",
+        "entry" | "entry_price" | "avg_price" => "basis",
+        "profit" | "pl" => "pnl",
+        "vol" => "volume",
+        "market" => "mkt",
+        "prev_close" | "previous_close" => "prior_close",
+        "prev_high" | "previous_high" => "prior_high",
+        "prev_low" | "previous_low" => "prior_low",
+        "day_high" | "high_of_day" => "HOD",
+        "day_low" | "low_of_day" => "LOD",
+        _ => return None,
+    })
 }
 
 #[cfg(test)]

@@ -152,7 +152,8 @@ impl Checker<'_> {
             Type::Multiple => return Some((LevelKind::Multiple, Type::Multiple)),
             Type::Bool => "to leave when something happens, use EXIT",
             Type::Money if has_options => "write it as a part of the premium, such as `STOP -50%` or `TP +100%`",
-            Type::Money => "to leave at a gain or loss in money, write `EXIT pnl < -0.25R`",
+            Type::Money if purpose == Purpose::Target => "to leave at a gain in money, write `EXIT pnl > 0.5R`",
+            Type::Money => "to leave at a loss in money, write `EXIT pnl < -0.25R`",
             Type::Duration | Type::Clock => "to leave on time, write `EXIT time_held > 30m` or `EXIT T-10`",
             _ => "write it like `1%`, `2x`, `2 * atr(14, 5m)` or `510.25`",
         };
@@ -167,14 +168,11 @@ impl Checker<'_> {
         }
         // A level reads `spot` at the entry, but an EXIT would read it anew.
         let price = match self.exprs[series].kind {
-            ExprKind::Market(MarketSeries::Spot) => "`last_when(position == 0, spot) - 1%`".into(),
-            _ => self.quote(level.span),
+            ExprKind::Market(MarketSeries::Spot) => "last_when(position == 0, spot) - 1%".into(),
+            _ => self.excerpt(level.span),
         };
         self.refuse(
-            error.help(format!(
-                "to leave when the underlier gets there, write `EXIT spot < {}, or with `>`",
-                &price[1..]
-            )),
+            error.help(format!("to leave when the underlier gets there, write `EXIT spot < {price}`, or with `>`")),
         )
     }
 

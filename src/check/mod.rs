@@ -32,6 +32,7 @@ mod params;
 mod plan;
 mod proof;
 mod scope;
+mod spelling;
 pub mod stdlib;
 mod sweep;
 #[cfg(test)]
@@ -57,6 +58,7 @@ pub use format::format;
 pub use grade::FILL_MODELS;
 use imports::Files;
 pub use imports::{ImportFault, ImportedFile, Importer, Kind, defined_by};
+pub use names::Word;
 pub use proof::{Proof, prove};
 use typed::{Checked, Type};
 pub use variant::Variant;

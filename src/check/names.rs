@@ -6,6 +6,7 @@ use super::algebra::Readings;
 use super::builtins::{Allowed, BUILTINS, Builtin, Form};
 use super::checker::Checker;
 use super::expression::DEEPEST;
+use super::foreign::translated;
 use super::imports::Kind;
 use super::typed::{BarField, ExprKind, MarketSeries, PlanFlag, TradeSeries, Type};
 use super::value::{Owner, Place, Role, Value};
@@ -31,11 +32,14 @@ pub enum Word {
 
 pub const WORDS: [(&str, Word); 3] = [("tick", Word::Tick), ("mkt", Word::Market), ("ATM", Word::AtTheMoney)];
 
-/// Other indicators that are one letter from a built-in, and so must not be mended to it.
-const LOOKALIKES: [&str; 16] = [
-    "adr", "avwap", "dema", "hma", "ivp", "ivr", "lsma", "natr", "rma", "rvi", "smma", "tema", "tsi", "twap", "wma",
-    "crsi",
-];
+impl Word {
+    /// The word written so, in any letter case.
+    pub fn find(name: &str) -> Option<Self> {
+        let known = WORDS.iter().find(|(spelling, _)| spelling.eq_ignore_ascii_case(name)).map(|(_, word)| *word);
+        let rank = || name.strip_prefix(['p', 'P'])?.parse().ok().filter(|rank| (1..=99).contains(rank));
+        known.or_else(|| rank().map(Self::Percentile))
+    }
+}
 
 const PLAN_FLAGS: [(&str, PlanFlag); 4] =
     [("armed", PlanFlag::Armed), ("fired", PlanFlag::Fired), ("filled", PlanFlag::Filled), ("done", PlanFlag::Done)];
@@ -92,7 +96,7 @@ impl Checker<'_> {
             return if is_plain { plain(Meaning::Definition(place)) } else { Some(Meaning::Definition(place)) };
         }
         let other_form = || Builtin::find(&name.text, !called).map(Meaning::Builtin);
-        builtin().or_else(other_form).or_else(|| word(&name.text).filter(|_| !called).map(Meaning::Word))
+        builtin().or_else(other_form).or_else(|| Word::find(&name.text).filter(|_| !called).map(Meaning::Word))
     }
 
     /// The meaning of a name that is given so many arguments, if that is what it takes.
@@ -154,19 +158,11 @@ impl Checker<'_> {
             .map(|name| name as &str)
             .chain(builtins.map(|name| name as &str));
         let what = if called { "function" } else { "series, LET or PARAM" };
-        let mut error = self.unknown(what, name, known.chain(others.filter(|_| !called)))?;
-        if self.scope.plans.find(name).is_some() {
-            error = error.help(format!("that is a plan; ask about it as `plan({}).filled`", name.text));
-        } else if let Some(ours) = synonym(&name.key()).filter(|_| !called) {
-            error.fixes.clear();
-            error = error.help(format!("Kestrel calls it `{ours}`")).replace_with(ours);
-        } else if LOOKALIKES.contains(&name.key().as_str()) {
-            error.fixes.clear();
-            error =
-                error.help("Kestrel has no such indicator; `kestrelc card` lists those that a LET can build it from");
-        } else {
-            error = self.offer_import(error, Kind::Value, name);
-        }
+        let error = self.unknown(what, name, known.chain(others.filter(|_| !called)))?;
+        let error = match self.scope.plans.find(name) {
+            Some(_) => error.help(format!("that is a plan; ask about it as `plan({}).filled`", name.text)),
+            None => self.offer_import(translated(error, name, called), Kind::Value, name),
+        };
         self.refuse(error)
     }
 
@@ -285,30 +281,6 @@ impl Checker<'_> {
     }
 }
 
-fn word(name: &str) -> Option<Word> {
-    let known = WORDS.iter().find(|(spelling, _)| spelling.eq_ignore_ascii_case(name)).map(|(_, word)| *word);
-    let rank = || name.strip_prefix(['p', 'P'])?.parse().ok().filter(|rank| (1..=99).contains(rank));
-    known.or_else(|| rank().map(Word::Percentile))
-}
-
-/// Our name for what other trading languages call `name`.
-fn synonym(name: &str) -> Option<&'static str> {
-    Some(match name {
-        "price" | "px" => "spot",
-        "time" | "now" => "clock",
-        "entry" | "entry_price" | "avg_price" => "basis",
-        "profit" | "pl" => "pnl",
-        "vol" => "volume",
-        "market" => "mkt",
-        "prev_close" | "previous_close" => "prior_close",
-        "prev_high" | "previous_high" => "prior_high",
-        "prev_low" | "previous_low" => "prior_low",
-        "day_high" | "high_of_day" => "HOD",
-        "day_low" | "low_of_day" => "LOD",
-        _ => return None,
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use crate::check::testing::{accepted, rules};
@@ -325,6 +297,7 @@ mod tests {
             "~ WHEN close > 100 DO buy 1",
             "~ WHEN p95 < spot DO buy 1",
             "~ DO sell 1 ATM P 0dte TP 50% of credit",
+            "~ WHEN spot > 500 of QQQ DO buy 1",
             "~ WHEN spot of QQQ/spot of SPY > 1 DO buy 1",
             "~ WHEN spot > join DO buy 1",
             "~ DO buy 1 EXIT iv > 30%",

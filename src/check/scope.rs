@@ -7,6 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::checker::Checker;
 use super::definitions::Definition;
 use super::imports::{Imports, Kind, Linked, defined_by};
+use super::spelling::did_you_mean;
 use crate::diagnostic::{Diagnostic, FileId, Span};
 use crate::syntax::ast::{Name, StatementKind};
 
@@ -156,28 +157,14 @@ impl<'a> Checker<'a> {
             return Some(error);
         }
         let known: Vec<&str> = known.filter(|known| !known.is_empty()).collect();
-        Some(match nearest(&name.text, &known)[..] {
-            [only] => error.help(format!("did you mean `{only}`?")).replace_with(only),
-            [first, second, ..] => error.help(format!("did you mean `{first}` or `{second}`?")),
-            [] if known.is_empty() => error.help(format!("the document has no {what}; add one of that name")),
-            [] if known.len() <= LISTED => error.help(format!("the choices are `{}`", known.join("`, `"))),
-            [] => error.help("check its spelling, or define it"),
+        did_you_mean(&error, &name.text, &known).or_else(|| {
+            Some(error.help(match known.len() {
+                0 => format!("the document has no {what}; add one of that name"),
+                1..=LISTED => format!("the choices are `{}`", known.join("`, `")),
+                _ => "check its spelling, or define it".into(),
+            }))
         })
     }
-}
-
-/// The names fewest slips of the finger away, if any is close.
-pub fn nearest<'k>(name: &str, known: &[&'k str]) -> Vec<&'k str> {
-    const LONGEST: usize = 64;
-    let name = name.to_lowercase();
-    let most = (name.len() / 3).clamp(usize::from(name.len() > 2), 3);
-    let slips = |candidate: &str| {
-        let comparable = name.len() <= LONGEST && candidate.len().abs_diff(name.len()) <= most;
-        comparable.then(|| strsim::osa_distance(&name, &candidate.to_lowercase())).filter(|slips| *slips <= most)
-    };
-    let close: IndexSet<_> = known.iter().filter_map(|candidate| Some((slips(candidate)?, *candidate))).collect();
-    let fewest = close.iter().map(|(slips, _)| *slips).min();
-    close.into_iter().filter(|(slips, _)| Some(*slips) == fewest).map(|(_, candidate)| candidate).collect()
 }
 
 #[cfg(test)]
@@ -189,6 +176,8 @@ mod tests {
             "~ WHEN spot > VWPA DO buy 1",
             "~ WHEN price > 100 DO buy 1",
             "~ WHEN spot > dema(20, 5m) DO buy 1",
+            "~ WHEN spot > sma200 DO buy 1",
+            "~ WHEN VIX < 20 DO buy 1",
             "~ WHEN spot > smaa(20, 5m) DO buy 1",
             "LET up = spto > 1\n~ WHEN up AND up DO buy 1 EXIT NOT up",
             "LET unused = nonsense\n~ DO buy 1",

@@ -3,7 +3,6 @@
 use super::algebra::Readings;
 use super::checker::{Checker, every, optional};
 use super::names::Word;
-use super::params::literal_type;
 use super::typed::{Escalation, ExprId, Leg, OptionLeg, Pricing, Side, Size, Strike, Ticket, Type};
 use super::value::{Place, Role, Sign, Value};
 use crate::diagnostic::{Diagnostic, Span};
@@ -174,14 +173,10 @@ impl Checker<'_> {
         Some(Pricing { limit, peg, cap: cap.map(|cap| cap.id), floor: floor.map(|floor| floor.id), escalations })
     }
 
-    /// Elsewhere a bare count of time is mended to minutes, but here seconds are as likely.
     fn wait(&mut self, expr: &Expr, at: Place) -> Option<Duration> {
         const WHAT: &str = "the wait of `esc`";
-        if literal_type(expr) != Some(Type::Number) {
-            return self.positive_duration(expr, at, WHAT).map(|(length, _)| length);
-        }
-        let (value, count) = (self.expr(expr, at)?, self.text(expr.span));
-        self.refuse(self.wrong_type(value, WHAT, "a duration").help(format!("write `{count}s` or `{count}m`")))
+        self.needs_unit(expr, 's', at, WHAT)?;
+        self.positive_duration(expr, at, WHAT).map(|(length, _)| length)
     }
 
     /// A price, or none for `mkt`.

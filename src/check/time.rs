@@ -19,6 +19,7 @@ impl Checker<'_> {
         if self.word(expr, at) == Some(Word::Tick) {
             return Some(Timeframe::Tick);
         }
+        self.needs_unit(expr, 'd', at, "a timeframe")?;
         let (length, value) = self.positive_duration(expr, at, "a timeframe")?;
         let days = length.is_multiple_of(Duration::DAY).then_some(length.0 / Duration::DAY.0);
         let error = || value.error("E0312", "a timeframe is under 24h, or a whole number of sessions").label("neither");

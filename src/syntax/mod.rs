@@ -28,7 +28,6 @@ pub use format::format;
 pub use keyword::Keyword;
 pub use lexer::lex;
 pub use print::{canonical, canonical_expression};
-pub use token::Kind as Lexeme;
 
 use crate::diagnostic::{Diagnostic, FileId, Span};
 

@@ -111,6 +111,12 @@ impl Token<'_> {
             || !self.declared && self.keyword.is_some_and(Keyword::precedes_value)
     }
 
+    /// `C`, `P`, or a strike that touches one: `520C`.
+    pub fn ends_with_right(&self) -> bool {
+        let unit = self.text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
+        matches!(unit, "C" | "P" | "p") || self.is(Keyword::Call)
+    }
+
     pub fn name(&self) -> Name {
         Name { text: self.text.into(), span: self.span }
     }

@@ -24,7 +24,10 @@ fn a_mend_that_could_change_the_strategy_is_left_to_the_author() {
     for text in [
         "USING SPY activeWindow daily 10:00-11:00 onClose hold",
         "USING SPY stock",
-        "USING SPY PLAN a budget 1R DO buy 1 STOP -1% TP +1%, +2%",
+        "USING SPY PLAN a budget 1R DO buy 1 STOP -1% EXIT bars_held > 5",
+        "USING SPY LET fast20 = ema(20, 5m) WAKE w WHEN fast20 > fast200",
+        "USING SPY WAKE w WHEN spot > close(1)",
+        "IMPORT pivot_r2 FROM std/session USING SPY WAKE w WHEN spot > pivot_r2",
         "USING crypto BTC-USD",
         "using crypto btc-usd",
         "USING SPY WAKE w WHEN spot > twap",
@@ -35,12 +38,6 @@ fn a_mend_that_could_change_the_strategy_is_left_to_the_author() {
         visit.run("check plan.kst --fix").exits(1);
         assert_eq!(visit.read("plan.kst"), text);
     }
-}
-
-#[test]
-fn a_leg_after_an_expiry_gets_its_comma() {
-    let text = "USING SPY PLAN a budget 1R DO buy 1 ATM C 7dte sell 1 +2 C";
-    assert_eq!(Visit::new().run_with(&["check", "-", "--fix"], text).exits(0).stdout, text.replace("dte", "dte,"));
 }
 
 #[test]

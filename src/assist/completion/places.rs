@@ -2,12 +2,11 @@
 
 use super::words::*;
 use super::{Completion, CompletionKind, Offers};
-use crate::assist::cursor::ends_with_right;
 use crate::check::{self, stdlib};
 use crate::syntax::ast::StatementKind;
 use crate::syntax::keyword::Keyword::*;
 use crate::syntax::phrase::{Context, Head};
-use crate::syntax::token::{Kind, leading_name};
+use crate::syntax::token::{Kind, Token, leading_name};
 
 impl Offers<'_> {
     pub(super) fn place(&mut self) {
@@ -267,7 +266,7 @@ impl Offers<'_> {
                 self.words(STRIKES);
                 self.literals(if self.follows_option_leg() { &["prev"] } else { &[] }, "the strike of the leg before");
             }
-            _ if cursor.before.last().is_some_and(ends_with_right) => self.literals(EXPIRIES, "an expiry"),
+            _ if cursor.before.last().is_some_and(Token::ends_with_right) => self.literals(EXPIRIES, "an expiry"),
             2 => return self.words(RIGHTS),
             _ => {}
         }

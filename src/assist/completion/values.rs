@@ -2,7 +2,6 @@
 
 use super::words::*;
 use super::{Completion, CompletionKind, Offers};
-use crate::assist::cursor::ends_with_right;
 use crate::assist::markdown::{code, plain};
 use crate::assist::sight::parameters;
 use crate::check::builtins::{Allowed, BUILTINS, Builtin};
@@ -10,7 +9,7 @@ use crate::check::{self, stdlib};
 use crate::syntax::ast::{Instruments, StatementKind};
 use crate::syntax::keyword::Keyword::*;
 use crate::syntax::phrase::Context;
-use crate::syntax::token::Kind;
+use crate::syntax::token::{Kind, Token};
 
 impl Offers<'_> {
     /// Tells whether the expression could end here.
@@ -96,7 +95,7 @@ impl Offers<'_> {
     pub(super) fn follows_option_leg(&self) -> bool {
         let before = self.cursor.before;
         let side = before.iter().rposition(|token| token.is_any(&[Buy, Sell]));
-        side.is_some_and(|side| before[..side].iter().any(ends_with_right))
+        side.is_some_and(|side| before[..side].iter().any(Token::ends_with_right))
     }
 
     fn own_values(&mut self, with_functions: bool) {

@@ -5,7 +5,7 @@ use std::path::Path;
 use indexmap::{IndexMap, IndexSet};
 
 use super::{ImportFault, ImportedFile, Importer, Kind, defined_by};
-use crate::check::scope::nearest;
+use crate::check::spelling::{did_you_mean, nearest};
 use crate::check::stdlib::{self, MODULES};
 use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
 use crate::syntax::ast::{self, Import, Name, StatementKind};
@@ -196,10 +196,9 @@ impl Loader<'_> {
         const LISTED: usize = 12;
         let offers = self.loaded.file(target).offers.keys();
         let known: Vec<&str> = offers.map(String::as_str).filter(|known| !known.is_empty()).collect();
-        match (stdlib::find(&name.text), &nearest(&name.text, &known)[..]) {
+        match (stdlib::find(&name.text), did_you_mean(&error, &name.text, &known)) {
             (Some(entry), _) => error.help(format!("write `IMPORT {} FROM {}`", entry.name, entry.module)),
-            (_, [only]) => error.help(format!("did you mean `{only}`?")).replace_with(*only),
-            (_, [first, second, ..]) => error.help(format!("did you mean `{first}` or `{second}`?")),
+            (_, Some(error)) => error,
             _ if (1..=LISTED).contains(&known.len()) => error.help(format!("it has `{}`", known.join("`, `"))),
             _ => error.help("name a LET, PARAM, regime, plan, wake or view of that file"),
         }

@@ -113,7 +113,8 @@ fn surplus(fault: &Fault) -> Option<Mend> {
         !after_keyword && tokens.get(at + 1).is_some_and(|next| matches!(next.kind, Kind::Plus | Kind::Minus));
     let is_surplus = match tokens[at].text {
         ":" | ";" | "," => !parts_terms,
-        "=" | "@" => after_keyword && fault.found().is_some(),
+        // In `buy @ 100`, the number is no size.
+        "=" | "@" => after_keyword && fault.found().is_some() && !tokens[at - 1].is_any(&[Keyword::Buy, Keyword::Sell]),
         "{" | "}" | "." | ")" => is_last && fault.miss.could_end,
         _ => false,
     };

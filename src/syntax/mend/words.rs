@@ -52,19 +52,27 @@ fn synonyms(fault: &Fault, at: usize) -> Vec<Mend> {
         let written = text_of(&tokens[at..end]);
         let lower = written.to_lowercase();
         for (meant, _) in SYNONYMS.iter().filter(|(_, synonyms)| synonyms.contains(&lower.as_str())) {
-            if !meant.is_empty() {
-                mends.push(fault.replace(
-                    at..end,
-                    meant,
-                    "E0105",
-                    format!("Kestrel writes `{meant}` here, not `{written}`"),
-                ));
-            } else if is_filler(fault, at) {
+            if meant.is_empty() && is_filler(fault, at) {
                 mends.push(fault.replace(at..end, "", "E0112", format!("`{written}` is not needed here")).guess());
+            } else if !meant.is_empty() && keeps_its_sense(fault, at) {
+                let message = format!("Kestrel writes `{meant}` here, not `{written}`");
+                mends.push(fault.replace(at..end, meant, "E0105", message));
             }
         }
     }
     mends
+}
+
+/// Whether the word means what its synonym would here: `1% to 2%` is no difference, nor `TP 50% at 510` a limit.
+fn keeps_its_sense(fault: &Fault, at: usize) -> bool {
+    let (tokens, head) = (fault.phrase.tokens, fault.phrase.head.keyword());
+    let next = tokens.get(at + 1);
+    let is_day = |token: &Token| DAY_NAMES.iter().any(|day| token.text.to_lowercase().starts_with(&day[..3]));
+    match tokens[at].text.to_lowercase().as_str() {
+        "to" => head == Some(ActiveWindow) || next.is_some_and(is_day),
+        "at" => head != Some(Tp) && !next.is_some_and(|next| next.is_any(&[Open, Close])),
+        _ => true,
+    }
 }
 
 /// Whether dropping the word loses nothing.
@@ -75,6 +83,8 @@ fn is_filler(fault: &Fault, at: usize) -> bool {
         "do" => at > 0 && matches!(head, Some(Reload | Also)),
         "at" => at == 1 && matches!(head, Some(Stop | Tp)),
         "for" => at > 0 && tokens[at - 1].is(Held),
+        // Without an option, what is left would buy shares.
+        "contract" | "contracts" => tokens.iter().any(Token::ends_with_right),
         "then" => at + 1 == tokens.len(),
         _ => matches!(head, Some(Do | Also | Reload)),
     }
@@ -154,7 +164,7 @@ fn missing(fault: &Fault) -> Option<Mend> {
     let is_leg = found.is_some_and(|found| found.is_any(&[Buy, Sell]));
     let is_assignment = fault.phrase.tokens.get(1).is_some_and(|second| second.kind == Kind::Assign);
     let follows_option =
-        fault.before().is_some_and(|before| before.is_any(&[Call, Put]) || before.text.to_lowercase().ends_with("dte"));
+        fault.before().is_some_and(|before| before.ends_with_right() || before.text.to_lowercase().ends_with("dte"));
     // In `USING SPY stock` and `USING crypto BTC`, only one word is a symbol.
     let is_lower = |token: &Token| token.text.contains(char::is_lowercase);
     let is_symbol = |token: &Token| {
