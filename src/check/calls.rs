@@ -75,6 +75,11 @@ impl Checker<'_> {
             return self
                 .refuse(error.label("the wrong way round").help(format!("write `{swapped}`")).replace_with(swapped));
         }
+        // Only on daily bars is `20d` sure to mean 20.
+        if is_duration(period) && self.text(timeframe.span) != "1d" {
+            let error = Diagnostic::error("E0303", period.span, "a period is a count of bars").label("a duration");
+            return self.refuse(error.help("write how many bars, then how long each is, as in `sma(20, 1d)`"));
+        }
         let (period, timeframe) = (self.bars(period, 1, at, "a period"), self.timeframe(timeframe, at));
         let source = optional(source.first(), |source| {
             let source = self.source(source, timeframe, at)?;

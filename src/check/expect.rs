@@ -220,6 +220,7 @@ mod tests {
             "~ DO buy 1 +$5 C 7dte",
             "~ DO buy 1 STOP -0.5R",
             "~ DO buy 1 TP 2R",
+            "~ WHEN spot > sma(20d, 5m) DO buy 1",
             "~ WHEN spot > close(1) DO buy 1",
             "~ DO buy 1 ATM C 0dte STOP -0.5R",
             "~ DO buy 1 @ mid esc ask 30",

@@ -11,12 +11,6 @@ use crate::syntax::ast::{Expr, Name};
 const LIBRARIES: [&str; 4] = ["ta.", "talib.", "math.", "np."];
 const SOURCES: [&str; 6] = ["open", "high", "low", "close", "volume", "spot"];
 
-/// Other indicators that are one letter from a built-in, and so must not be mended to it.
-const LOOKALIKES: [&str; 17] = [
-    "adr", "avwap", "dema", "hma", "ivp", "ivr", "lsma", "natr", "rma", "rvi", "smma", "tema", "tsi", "twap", "wma",
-    "crsi", "mean",
-];
-
 impl Checker<'_> {
     /// The meaning of a name or call, unless it is borrowed or wrong.
     pub fn resolve_use(&mut self, expr: &Expr, parameters: &[Name]) -> Option<Meaning> {
@@ -89,17 +83,31 @@ pub fn translated(error: Diagnostic, name: &Name, called: bool) -> Diagnostic {
     let advised = |help: String| Diagnostic { fixes: Vec::new(), ..error.clone() }.help(help);
     let stem = key.trim_end_matches(|last: char| last.is_ascii_digit());
     let indicator = Builtin::find(stem.trim_end_matches('_'), true).filter(|it| matches!(it.form, Form::Indicator(_)));
+    let is_symbol = !called && (2..=5).contains(&key.len()) && name.text.bytes().all(|it| it.is_ascii_uppercase());
     if let Some(ours) = synonym(&key).filter(|_| !called) {
         advised(format!("Kestrel calls it `{ours}`")).replace_with(ours)
-    } else if LOOKALIKES.contains(&key.as_str()) {
-        advised("Kestrel has no such indicator; `kestrelc card` lists those that a LET can build it from".into())
+    } else if let Some(help) = lookalike(&key) {
+        advised(help.into())
     } else if let Some(indicator) = indicator.filter(|_| stem != key && error.sure_fix().is_none()) {
         advised(format!("write `{}({}, 1d)`, with your timeframe for `1d`", indicator.name(), &key[stem.len()..]))
-    } else if !called && error.sure_fix().is_none() && name.text.bytes().all(|letter| letter.is_ascii_uppercase()) {
-        advised(format!("if it is a symbol, its price is `spot of {}`; if not, define it", name.text))
+    } else if is_symbol && error.sure_fix().is_none() {
+        advised(format!("if it is a symbol, `USING {0}` trades it and `spot of {0}` is its price", name.text))
     } else {
         error
     }
+}
+
+/// The advice for a word that is one letter from a built-in, and must not be mended to it.
+fn lookalike(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "otm" | "itm" => "say how far from the money: `+2` is two strikes up, `-2` two down, or write `30delta`",
+        "eod" => "`T-5` is true in the last five minutes, and `prior_close` is the last session's close",
+        "adr" | "avwap" | "crsi" | "dema" | "hma" | "ivp" | "ivr" | "lsma" | "mean" | "natr" | "rma" | "rvi"
+        | "smma" | "tema" | "tsi" | "twap" | "wma" => {
+            "Kestrel has no such indicator; `kestrelc card` lists those that a LET can build it from"
+        }
+        _ => return None,
+    })
 }
 
 /// Our name for what other trading languages call `name`.
@@ -107,7 +115,7 @@ fn synonym(name: &str) -> Option<&'static str> {
     Some(match name {
         "price" | "px" => "spot",
         "time" | "now" => "clock",
-        "entry" | "entry_price" | "avg_price" => "basis",
+        "entry" | "entry_price" | "avg_price" | "breakeven" => "basis",
         "profit" | "pl" => "pnl",
         "vol" => "volume",
         "market" => "mkt",

@@ -177,6 +177,8 @@ mod tests {
             "~ WHEN price > 100 DO buy 1",
             "~ WHEN spot > dema(20, 5m) DO buy 1",
             "~ WHEN spot > sma200 DO buy 1",
+            "~ DO buy 1 OTM C 0dte",
+            "~ DO buy 1 EXIT eod",
             "~ WHEN VIX < 20 DO buy 1",
             "~ WHEN spot > smaa(20, 5m) DO buy 1",
             "LET up = spto > 1\n~ WHEN up AND up DO buy 1 EXIT NOT up",

@@ -27,6 +27,8 @@ fn a_mend_that_could_change_the_strategy_is_left_to_the_author() {
         "USING SPY PLAN a budget 1R DO buy 1 STOP -1% EXIT bars_held > 5",
         "USING SPY LET fast20 = ema(20, 5m) WAKE w WHEN fast20 > fast200",
         "USING SPY WAKE w WHEN spot > close(1)",
+        "USING SPY WAKE w WHEN spot > sma(20d, 5m)",
+        "USING SPY PLAN a budget 1R DO buy 1 OTM C 0dte",
         "IMPORT pivot_r2 FROM std/session USING SPY WAKE w WHEN spot > pivot_r2",
         "USING crypto BTC-USD",
         "using crypto btc-usd",

@@ -80,7 +80,10 @@ fn separators(fault: &Fault, at: usize) -> Option<Mend> {
         1 => (written.replace(',', "."), "a fraction is written with a point, not a comma"),
         _ => return None,
     };
-    Some(fault.replace(at..end, &text, "E0107", message))
+    let mend = fault.replace(at..end, &text, "E0107", message);
+    // `TP 510,520` may be two targets.
+    let may_be_list = fault.phrase.head == Head::Clause(Keyword::Tp) && groups > 0 && !written.contains(",0");
+    Some(if may_be_list { mend.unsure().help("for several targets, give each its own `TP`") } else { mend })
 }
 
 /// `5min`, `1.5 %` and `5k`.

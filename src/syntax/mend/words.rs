@@ -7,7 +7,7 @@ use crate::syntax::phrase::{Context, Head};
 use crate::syntax::token::{Kind, Token, leading_name, text_of};
 
 /// What Kestrel writes, and what people write for it. An empty first member makes the words surplus.
-const SYNONYMS: [(&str, &[&str]); 25] = [
+const SYNONYMS: [(&str, &[&str]); 26] = [
     ("above", &["over", "up"]),
     ("below", &["under", "down"]),
     ("crosses", &["cross", "crossed"]),
@@ -29,6 +29,7 @@ const SYNONYMS: [(&str, &[&str]); 25] = [
     ("-", &["to"]),
     ("mon-fri", &["weekdays"]),
     ("sat-sun", &["weekends"]),
+    ("budget", &["risk"]),
     ("ttl", &["until"]),
     ("onClose", &["on close", "on_close"]),
     ("day-loss", &["day loss", "day_loss", "daily-loss"]),
@@ -70,6 +71,7 @@ fn keeps_its_sense(fault: &Fault, at: usize) -> bool {
     let is_day = |token: &Token| DAY_NAMES.iter().any(|day| token.text.to_lowercase().starts_with(&day[..3]));
     match tokens[at].text.to_lowercase().as_str() {
         "to" => head == Some(ActiveWindow) || next.is_some_and(is_day),
+        "risk" | "until" => fault.context == Context::Plan && !fault.has_entry,
         "at" => head != Some(Tp) && !next.is_some_and(|next| next.is_any(&[Open, Close])),
         _ => true,
     }
