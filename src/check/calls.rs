@@ -4,6 +4,7 @@ use super::algebra::Readings;
 use super::builtins::{Builtin, Form};
 use super::checker::{Checker, every, optional};
 
+use super::names::word_of;
 use super::params::literal_type;
 use super::typed::{Arithmetic, BarField, ExprKind, IndicatorKind, Timeframe, Type};
 use super::value::{Place, Value, blame};
@@ -67,8 +68,10 @@ impl Checker<'_> {
 
     fn indicator(&mut self, kind: IndicatorKind, arguments: &[Expr], span: Span, at: Place) -> Option<Value> {
         let [period, timeframe, source @ ..] = arguments else { return None };
-        let is_duration = |expr| literal_type(expr) == Some(Type::Duration);
-        if is_duration(period) && literal_type(timeframe) == Some(Type::Number) {
+        // A definition may have taken the name `tick`.
+        let is_duration = literal_type(period) == Some(Type::Duration)
+            && (word_of(period).is_none() || self.word(period, at).is_some());
+        if is_duration && literal_type(timeframe) == Some(Type::Number) {
             let swapped = format!("{}, {}", self.text(timeframe.span), self.text(period.span));
             let message = "the period comes before the timeframe";
             let error = Diagnostic::error("E0303", period.span.to(timeframe.span), message);
@@ -76,7 +79,7 @@ impl Checker<'_> {
                 .refuse(error.label("the wrong way round").help(format!("write `{swapped}`")).replace_with(swapped));
         }
         // Only on daily bars is `20d` sure to mean 20.
-        if is_duration(period) && self.text(timeframe.span) != "1d" {
+        if is_duration && self.text(timeframe.span) != "1d" {
             let error = Diagnostic::error("E0303", period.span, "a period is a count of bars").label("a duration");
             return self.refuse(error.help("write how many bars, then how long each is, as in `sma(20, 1d)`"));
         }

@@ -4,6 +4,7 @@ use std::ops::RangeInclusive;
 
 use super::algebra::Readings;
 use super::checker::Checker;
+use super::names::word_of;
 use super::params::literal_type;
 use super::typed::{ExprKind, Type};
 use super::value::{Place, Value};
@@ -168,7 +169,7 @@ impl Checker<'_> {
 
     /// Refuses a bare number as a duration. Elsewhere it is mended to minutes, but here `unit` is as likely.
     pub fn needs_unit(&mut self, expr: &Expr, unit: char, at: Place, what: &str) -> Option<()> {
-        if literal_type(expr) != Some(Type::Number) {
+        if literal_type(expr) != Some(Type::Number) || word_of(expr).is_some() {
             return Some(());
         }
         let (value, count) = (self.expr(expr, at)?, self.text(expr.span));

@@ -205,6 +205,7 @@ mod tests {
     fn a_name_may_be_used_before_it_is_defined_and_may_shadow_a_built_in() {
         accepted("~ WHEN UP DO buy 1 LET up = spot > level PARAM level = 100");
         accepted("LET gap = spot > 100 ~ WHEN gap DO buy 1");
+        accepted("PARAM tick = 20 PARAM atm = 5m ~ WHEN spot > sma(tick, atm) DO buy 1 @ mid esc ask atm");
         accepted("LET atr = atr(14, 5m) ~ DO buy 1 STOP 2 * atr");
     }
 }
