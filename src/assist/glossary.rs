@@ -1,5 +1,6 @@
 //! The words of the grammar, each in one line.
 
+use crate::check::Word;
 use crate::syntax::Keyword;
 
 pub fn keyword(keyword: Keyword) -> &'static str {
@@ -41,7 +42,7 @@ pub fn keyword(keyword: Keyword) -> &'static str {
         Crypto => "the market never closes, and its clock is UTC",
         Scalp | Day | Swing | Position => "a band, which sets the pace of wakes: scalp, day, swing or position",
         Spacing => "the least time between two wakes",
-        Backstop => "the longest time without a wake",
+        Backstop => "the longest that a position is held without a wake",
         Wakes | WakesPerDay => "the most wakes in a day",
         Daily => "every day of the week",
         OnClose => "what becomes of open positions when the window ends",
@@ -64,7 +65,7 @@ pub fn keyword(keyword: Keyword) -> &'static str {
         Fill => "the fill model to grade under",
         Vs => "the baselines to compare with",
         Ungated => "a baseline: the plan without its regime gate",
-        Null => "a baseline: what chance would have made",
+        Null => "a baseline: the plan without its `WHEN`",
         By => "splits the results into groups",
         Sweep => "grades again with each of these values of a `PARAM`",
         Step => "the distance between the values of a sweep",
@@ -92,15 +93,12 @@ pub fn keyword(keyword: Keyword) -> &'static str {
     }
 }
 
-/// A name, in lower case, that is no value and has a meaning in one place only.
-pub fn word(key: &str) -> Option<&'static str> {
-    Some(match key {
-        "tick" => "the timeframe in which each tick counts as a bar",
-        "mkt" => "a market order, with no limit",
-        "atm" => "the strike nearest the underlier's price",
-        _ => {
-            key.strip_prefix('p')?.parse::<u8>().ok().filter(|percentile| (1..100).contains(percentile))?;
-            "that percentile of the recent values of the other side of the comparison"
-        }
-    })
+/// A name that is no value, and has a meaning in one place only.
+pub fn word(word: Word) -> &'static str {
+    match word {
+        Word::Tick => "the timeframe in which each tick counts as a bar",
+        Word::Market => "a market order, with no limit",
+        Word::AtTheMoney => "the strike nearest the underlier's price",
+        Word::Percentile(_) => "that percentile of the recent values of the other side of the comparison",
+    }
 }

@@ -2,13 +2,13 @@
 
 use std::ops::Range;
 
-use super::glossary;
 use super::index::Index;
 use super::mentions::{Mention, Role};
 use crate::check::builtins::Builtin;
-use crate::check::{Analysis, Kind};
+use crate::check::{self, Analysis, Kind};
 use crate::diagnostic::FileId;
-use crate::syntax::{Lexeme, lex};
+use crate::syntax::lex;
+use crate::syntax::token::Kind as Lexeme;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum TokenKind {
@@ -26,7 +26,7 @@ pub enum TokenKind {
 
 /// In order, not overlapping, and each on one line.
 pub fn tokens(analysis: &Analysis) -> Vec<(Range<usize>, TokenKind)> {
-    let (file, index) = (FileId::default(), Index::new(analysis));
+    let (file, index) = (FileId::ROOT, Index::new(analysis));
     let text = analysis.sources.text(file);
     let lexed = lex(text, file);
     let own = index.mentions.iter().filter(|mention| mention.name.span.file == file);
@@ -50,7 +50,7 @@ fn of_name(index: &Index, mention: &Mention) -> Option<TokenKind> {
         Role::Uses(Kind::Value) => match Builtin::find(&meant.name.text, meant.is_called) {
             Some(_) if meant.is_called => TokenKind::Function,
             Some(_) => TokenKind::Series,
-            None => glossary::word(&meant.name.key()).map(|_| TokenKind::Keyword)?,
+            None => check::Word::find(&meant.name.text).map(|_| TokenKind::Keyword)?,
         },
         _ => TokenKind::Name,
     })

@@ -4,7 +4,9 @@ use std::ops::RangeInclusive;
 
 use super::algebra::Readings;
 use super::checker::Checker;
-use super::typed::Type;
+use super::names::word_of;
+use super::params::literal_type;
+use super::typed::{ExprKind, Type};
 use super::value::{Place, Value};
 use crate::diagnostic::Diagnostic;
 use crate::market::{Duration, Number, Overflow, Price};
@@ -48,17 +50,18 @@ impl Checker<'_> {
         if value.ty() == Type::Bool {
             return Some(value);
         }
-        let text = self.quote(value.place());
+        let text = self.excerpt(value.place());
         let help = match value.ty() {
-            Type::Clock if self.is_literal_clock(value) => format!("write `clock >= {}", &text[1..]),
-            _ => format!("compare it with something, as in `{} > …`", text.trim_matches('`')),
+            Type::Clock if matches!(self.exprs[value.id].kind, ExprKind::Clock(_)) => {
+                format!("write `clock >= {text}`")
+            }
+            Type::Duration if self.constant(value).is_some() => {
+                format!("write `time_held >= {text}` to count from the entry, or `inMinutes {text}` from arming")
+            }
+            _ => format!("compare it with something, as in `{text} > …`"),
         };
         let error = value.error("E0305", format!("{what} must be true or false"));
         self.refuse(error.label(format!("this is {}", value.ty().described())).help(help))
-    }
-
-    fn is_literal_clock(&self, value: Value) -> bool {
-        matches!(self.exprs[value.id].kind, super::typed::ExprKind::Clock(_))
     }
 
     /// Any value that has a size and a sign.
@@ -74,6 +77,26 @@ impl Checker<'_> {
     /// A part of a whole: `0.5` or `50%`.
     pub fn ratio(&mut self, value: Value, what: &str) -> Option<Value> {
         if value.ty() == Type::Percent { Some(value) } else { self.expect(value, Type::Number, what) }
+    }
+
+    /// Refuses a value that exists only while an order is made, where `user` would need more of it.
+    pub fn lasting(&mut self, value: Value, user: &str) -> Option<Value> {
+        let Some(part) = value.traits.of_the_order else { return Some(value) };
+        let span = self.exprs[part].span;
+        let message = format!("{} belongs to this order, so {user} cannot read it", self.quote(span));
+        let error = Diagnostic::error("E0307", span, message).label("known only as the order is made");
+        self.refuse(error.help("use `spot` or a finished bar there, such as `close(1m)`"))
+    }
+
+    /// Warns of a price such as `0.02`, which is likelier a fraction. `meant` writes that, given it in hundredths too.
+    pub fn doubt_fraction(&mut self, price: Value, meant: impl FnOnce(Number, Number) -> String) {
+        let is_fraction =
+            |number: &Number| price.readings == Readings::BARE && (Number::ZERO..Number::whole(1)).contains(number);
+        let Some(number) = self.constant(price).filter(is_fraction) else { return };
+        let meant = meant(number, Number(number.0 * 100));
+        let warning =
+            price.warning("W0303", format!("this is read as a price of ${number}")).label("a bare number is a price");
+        self.report(warning.help(format!("write `{meant}` if it is a fraction, or `${number}` if it is the price")));
     }
 
     pub fn known_now(&mut self, value: Value, what: &str) -> Option<Number> {
@@ -144,6 +167,15 @@ impl Checker<'_> {
         }
     }
 
+    /// Refuses a bare number as a duration. Elsewhere it is mended to minutes, but here `unit` is as likely.
+    pub fn needs_unit(&mut self, expr: &Expr, unit: char, at: Place, what: &str) -> Option<()> {
+        if literal_type(expr) != Some(Type::Number) || word_of(expr).is_some() {
+            return Some(());
+        }
+        let (value, count) = (self.expr(expr, at)?, self.text(expr.span));
+        self.refuse(self.wrong_type(value, what, "a duration").help(format!("write `{count}{unit}` or `{count}m`")))
+    }
+
     /// Adds the help for a value that should be a `wanted`, and a fix if only its unit is wrong.
     pub fn mend(&self, error: Diagnostic, value: Value, wanted: Type) -> Diagnostic {
         match with_unit(self.text(value.span), wanted) {
@@ -186,11 +218,18 @@ mod tests {
             "~ WHEN spot > sma(5m, 20) DO buy 1",
             "USING XYZ PLAN a budget 0.5 DO buy 1",
             "~ DO buy 10%",
+            "~ DO buy 1 +$5 C 7dte",
             "~ DO buy 1 STOP -0.5R",
+            "~ DO buy 1 TP 2R",
+            "~ WHEN spot > sma(20d, 5m) DO buy 1",
+            "~ WHEN spot > close(1) DO buy 1",
+            "~ DO buy 1 ATM C 0dte STOP -0.5R",
+            "~ DO buy 1 @ mid esc ask 30",
             "~ DO buy 1 STOP trail VWAP",
             "PARAM n = 1 ~ DO buy n GRADE all SWEEP n 1%, 2%",
         ]
-        not_a_condition "E0305" ["~ WHEN spot DO buy 1", "~ DO buy 1 EXIT 15:30", "~ WHEN spot > 1 AND gap DO buy 1"]
+        not_a_condition "E0305" ["~ WHEN spot DO buy 1", "~ DO buy 1 EXIT 15:30", "~ DO buy 1 EXIT 30m", "~ WHEN spot > 1 AND gap DO buy 1"]
+        history_of_an_anchor "E0307" ["~ DO buy 1 @ sma(5, 1m, mid)", "~ DO buy 1 @ bid of SPY"]
         not_a_constant "E0308" ["~ DO buy 1 EXIT spot < sma(days_held, 1d)"]
         out_of_range "E0309" [
             "~ WHEN spot > sma(5 / 2, 1m) DO buy 1",
@@ -198,6 +237,7 @@ mod tests {
             "~ repeat 0 DO buy 1",
             "~ DO buy 1 ATM C 0dte EXIT delta > 70",
             "~ DO buy 1 150delta C 0dte",
+            "~ DO buy 1 GRADE all OVER 2024-06..2024-01",
         ]
     }
 }

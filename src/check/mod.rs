@@ -3,30 +3,36 @@
 //! A check that fails reports its fault and gives `None`, about which nothing more is said.
 
 mod algebra;
+mod arithmetic;
 mod author;
 pub mod builtins;
 mod calls;
 mod card;
 mod checker;
+mod comparison;
 mod cover;
 mod cycles;
 mod definitions;
 mod document;
 mod expect;
 pub mod explain;
+mod expression;
 mod fix;
 mod foreign;
 mod format;
 mod grade;
+#[cfg(test)]
+mod grammar_tests;
 mod imports;
 mod level;
 mod lint;
 mod names;
-mod operators;
+
 mod params;
 mod plan;
 mod proof;
 mod scope;
+mod spelling;
 pub mod stdlib;
 mod sweep;
 #[cfg(test)]
@@ -37,6 +43,7 @@ pub mod typed;
 mod using;
 mod value;
 mod variant;
+mod window;
 
 use std::sync::Arc;
 
@@ -51,6 +58,7 @@ pub use format::format;
 pub use grade::FILL_MODELS;
 use imports::Files;
 pub use imports::{ImportFault, ImportedFile, Importer, Kind, defined_by};
+pub use names::Word;
 pub use proof::{Proof, prove};
 use typed::{Checked, Type};
 pub use variant::Variant;

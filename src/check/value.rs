@@ -3,7 +3,7 @@
 use super::algebra::Readings;
 use super::checker::Checker;
 use super::typed::{Expr, ExprId, ExprKind, Timeframe, Type};
-use crate::diagnostic::{Diagnostic, Span};
+use crate::diagnostic::{Diagnostic, Severity, Span};
 use crate::market::Number;
 use crate::syntax::ast;
 
@@ -54,10 +54,19 @@ impl Value {
         self.via.into_iter().fold(error, |error, name| error.also(name, "used here"))
     }
 
+    pub fn warning(self, code: &'static str, message: impl Into<String>) -> Diagnostic {
+        Diagnostic { severity: Severity::Warning, ..self.error(code, message) }
+    }
+
     /// Where the value stands in the text that uses it.
     pub fn place(self) -> Span {
         self.via.unwrap_or(self.span)
     }
+}
+
+/// Of two values that do not go together, the likelier fault and then the other.
+pub fn blame(left: Value, right: Value) -> (Value, Value) {
+    if left.readings == Readings::BARE && right.readings != Readings::BARE { (left, right) } else { (right, left) }
 }
 
 /// What surrounds an expression.

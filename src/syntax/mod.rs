@@ -13,7 +13,7 @@ mod grammar;
 pub mod keyword;
 pub mod lexer;
 mod limits;
-mod literal;
+pub mod literal;
 mod mend;
 mod parser;
 pub mod phrase;
@@ -28,7 +28,6 @@ pub use format::format;
 pub use keyword::Keyword;
 pub use lexer::lex;
 pub use print::{canonical, canonical_expression};
-pub use token::Kind as Lexeme;
 
 use crate::diagnostic::{Diagnostic, FileId, Span};
 

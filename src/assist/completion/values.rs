@@ -2,14 +2,14 @@
 
 use super::words::*;
 use super::{Completion, CompletionKind, Offers};
-use crate::assist::cursor::ends_with_right;
-use crate::assist::sight::{parameters, plain};
+use crate::assist::markdown::{code, plain};
+use crate::assist::sight::parameters;
 use crate::check::builtins::{Allowed, BUILTINS, Builtin};
 use crate::check::{self, stdlib};
 use crate::syntax::ast::{Instruments, StatementKind};
 use crate::syntax::keyword::Keyword::*;
 use crate::syntax::phrase::Context;
-use crate::syntax::token::Kind;
+use crate::syntax::token::{Kind, Token};
 
 impl Offers<'_> {
     /// Tells whether the expression could end here.
@@ -60,7 +60,7 @@ impl Offers<'_> {
         builtins.sort_by_key(|builtin| is_price && !ANCHORS.contains(&builtin.name()));
         for builtin in builtins {
             let detail = builtin.ty.map_or(builtin.signature.into(), |ty| format!("{}: {ty:?}", builtin.signature));
-            let documentation = format!("{}\n\n```kestrel\n{}\n```", plain(builtin.meaning), builtin.example);
+            let documentation = format!("{}\n\n{}", plain(builtin.meaning), code(builtin.example));
             let offer = self.offer(builtin.name(), CompletionKind::Series, &detail);
             self.add(self.called(Completion { documentation, ..offer }, builtin.signature));
         }
@@ -95,7 +95,7 @@ impl Offers<'_> {
     pub(super) fn follows_option_leg(&self) -> bool {
         let before = self.cursor.before;
         let side = before.iter().rposition(|token| token.is_any(&[Buy, Sell]));
-        side.is_some_and(|side| before[..side].iter().any(ends_with_right))
+        side.is_some_and(|side| before[..side].iter().any(Token::ends_with_right))
     }
 
     fn own_values(&mut self, with_functions: bool) {

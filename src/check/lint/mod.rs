@@ -4,6 +4,7 @@ mod claim;
 mod half_day;
 mod refute;
 mod schedule;
+mod slips;
 mod terms;
 #[cfg(test)]
 mod tests;
@@ -12,9 +13,8 @@ mod triggers;
 use indexmap::{IndexMap, IndexSet};
 
 use super::checker::Checker;
-use super::imports::ROOT;
 use super::typed::{Document, Plan};
-use crate::diagnostic::{Diagnostic, Sources, Span};
+use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
 use crate::market::Number;
 use crate::syntax::ast::{self, ClauseKind, StatementKind};
 
@@ -40,6 +40,15 @@ impl Checker<'_> {
         warnings.extend(self.undefined_tags(written));
         warnings.extend(self.unused_views(written));
         warnings.into_iter().for_each(|warning| self.report(warning));
+        let mut told: Vec<_> = self.diagnostics.iter().map(Diagnostic::span).collect();
+        told.sort();
+        for slip in slips::warnings(self, written, document) {
+            // A trigger or a time that has its own diagnostic needs no second.
+            let after = told.partition_point(|span| span.before() <= slip.span().before());
+            if !told[..after].last().is_some_and(|span| span.encloses(slip.span())) {
+                self.report(slip);
+            }
+        }
         drop_echoes(&mut self.diagnostics, written, self.sources);
     }
 
@@ -79,7 +88,7 @@ impl Checker<'_> {
         let (mut views, mut delivered) = (Vec::new(), IndexSet::new());
         for statement in &written.statements {
             match &statement.kind {
-                StatementKind::View(view) if statement.span.file == ROOT => views.push(&view.name),
+                StatementKind::View(view) if statement.span.file == FileId::ROOT => views.push(&view.name),
                 StatementKind::Wake(wake) => delivered.extend(wake.deliver.iter().map(ast::Name::key)),
                 _ => {}
             }
@@ -138,10 +147,6 @@ fn clause_span(written: &Outline, plan: &Plan, word: ast::ClauseWord) -> Span {
         .iter()
         .find(|clause| clause.kind.word() == Some(word))
         .map_or(plan.span, |clause| clause.span)
-}
-
-fn encloses(outer: Span, inner: Span) -> bool {
-    outer.file == inner.file && outer.start <= inner.start && inner.end <= outer.end
 }
 
 /// Removes the warnings that mending an error might take away.
