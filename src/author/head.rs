@@ -7,7 +7,7 @@ use super::fence;
 use super::number::{compact, compact_all, dollars, duration, gain, price, rounded};
 use crate::check::typed::Side;
 use crate::market::{Calendar, Money, Quantity, SymbolId, Timestamp};
-use crate::session::{Fill, Happening, Item, Limit, OrderFacts, PlanFacts, PositionFacts, Reason, Situation};
+use crate::session::{Fill, Happening, Item, Limit, OrderFacts, PlanFacts, PositionFacts, Situation};
 
 /// In characters.
 const LONGEST_RECEIPT: usize = 300;
@@ -89,7 +89,7 @@ fn order_line(now: &Situation, plan: &PlanFacts, order: &OrderFacts) -> String {
         Limit::Unknown => "a price not yet known".into(),
     };
     let legs = legs(now, plan.exec, &order.legs, ["buy", "sell"]);
-    format!("order {}: {legs} @ {limit} ({})", plan.name, reason(order.reason))
+    format!("order {}: {legs} @ {limit} ({})", plan.name, order.reason.name())
 }
 
 pub fn item_line(now: &Situation, item: &Item) -> String {
@@ -109,7 +109,7 @@ fn fill_text(now: &Situation, fill: &Fill) -> String {
         let exec = now.market[symbol].option.as_ref().map_or(symbol, |option| option.underlier);
         legs(now, exec, &[(symbol, if fill.side == Side::Buy { fill.qty } else { -fill.qty })], ["buy", "sell"])
     });
-    format!("fill {}: {traded} @ {} ({})", fill.plan, price(fill.price), reason(fill.reason))
+    format!("fill {}: {traded} @ {} ({})", fill.plan, price(fill.price), fill.reason.name())
 }
 
 /// As in `SPY short 1 510P 2dte, long 1 505P 2dte`.
@@ -125,10 +125,6 @@ fn legs(now: &Situation, exec: SymbolId, legs: &[(SymbolId, Quantity)], [plus, m
         format!("{} {}{contract}", if qty < Quantity::ZERO { minus } else { plus }, compact(qty.abs().to_f64()))
     });
     format!("{} {}", now.market.name(exec), legs.collect::<Vec<_>>().join(", "))
-}
-
-fn reason(reason: Reason) -> String {
-    format!("{reason:?}").to_lowercase()
 }
 
 fn retold(message: &str) -> String {

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::document;
 use super::failure::Failure;
+use super::{document, flags};
 use crate::bytecode::disassemble;
 use crate::session::{SessionCarry, Settings};
 
@@ -14,7 +14,7 @@ pub struct Arguments {
     /// The document, or - for standard input. Amounts in R are shown at the default --r-usd
     file: PathBuf,
     /// Replace a PARAM
-    #[arg(long, value_name = "NAME=VALUE", value_parser = document::assignment)]
+    #[arg(long, value_name = "NAME=VALUE", value_parser = flags::assignment)]
     set: Vec<(String, String)>,
 }
 

@@ -13,10 +13,9 @@ use super::imports::Disk;
 use crate::author;
 use crate::check::typed::Checked;
 use crate::check::{self, Analysis, Options};
-use crate::diagnostic::render;
+use crate::diagnostic::{Diagnostic, Sources, render};
 
-/// Enough past the limit of 1 MiB for the parser to refuse, even with a character cut in two.
-const MOST_BYTES_READ: usize = (1 << 20) + 8;
+const MOST_BYTES: usize = 1 << 20;
 const MOST_SHOWN: usize = 100;
 
 /// The document in a file, or on standard input for `-`, with these `PARAM`s replaced.
@@ -39,16 +38,20 @@ pub fn accept(analysis: Analysis) -> Result<Checked, Failure> {
     if let Some(message) = analysis.usage_error {
         return Err(Failure::Usage(message));
     }
+    print_diagnostics(&analysis.diagnostics, &analysis.sources);
+    analysis.checked.ok_or(Failure::Reported)
+}
+
+pub fn print_diagnostics(diagnostics: &[Diagnostic], sources: &Sources) {
     let mut stderr = io::stderr().lock();
     let colour = stderr.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let shown = analysis.diagnostics.iter().take(MOST_SHOWN);
-    let mut text: String = shown.map(|diagnostic| render(diagnostic, &analysis.sources, colour)).collect();
-    if let more @ 1.. = analysis.diagnostics.len().saturating_sub(MOST_SHOWN) {
+    let shown = diagnostics.iter().take(MOST_SHOWN);
+    let mut text: String = shown.map(|diagnostic| render(diagnostic, sources, colour)).collect();
+    if let more @ 1.. = diagnostics.len().saturating_sub(MOST_SHOWN) {
         text += &format!("and {more} more; `kestrelc check --json` lists them all\n");
     }
     // With standard error closed there is nowhere left to say it.
     let _ = stderr.write_all(text.as_bytes());
-    analysis.checked.ok_or(Failure::Reported)
 }
 
 pub fn analyse(path: &Path, set: &[(String, String)]) -> Result<Analysis, Failure> {
@@ -74,8 +77,7 @@ pub fn paths(arguments: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
             walk.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
         {
             let path = entry.map_err(|error| Failure::Refused(error.to_string()))?.into_path();
-            let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-            if (extension == "kst" || extension == "kestrel") && path.is_file() {
+            if has_its_ending(&path) && path.is_file() {
                 paths.push(path);
             }
         }
@@ -89,38 +91,34 @@ pub fn paths(arguments: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
     Ok(paths)
 }
 
+pub fn has_its_ending(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("kst") || ending.eq_ignore_ascii_case("kestrel"))
+}
+
 pub fn name_of(path: &Path) -> String {
     if path == "-" { "<stdin>".into() } else { path.display().to_string() }
 }
 
-/// The text of a file or, for `-`, of standard input.
+/// The text of a file or, for `-`, of standard input. A long one is read just far enough for the parser to refuse it.
 pub fn read_text(path: &Path) -> Result<String, Failure> {
-    Ok(String::from_utf8_lossy(&read(path)?).into_owned())
-}
-
-/// The text of a file that will be written back, and so must lose no character.
-pub fn read_to_rewrite(path: &Path) -> Result<String, Failure> {
-    let name = name_of(path);
-    String::from_utf8(read(path)?).or_else(|error| {
-        if error.as_bytes().len() == MOST_BYTES_READ {
-            return Ok(String::from_utf8_lossy(error.as_bytes()).into_owned());
-        }
-        let line = memchr::memchr_iter(b'\n', &error.as_bytes()[..error.utf8_error().valid_up_to()]).count() + 1;
-        Err(Failure::Refused(format!("{name}:{line}: the text is not UTF-8; save the file as UTF-8")))
-    })
-}
-
-fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     let unreadable = |error| Failure::Refused(format!("cannot read {}: {error}", name_of(path)));
     let file: Box<dyn Read> =
         if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(unreadable)?) };
     let (text, mut bytes) = (DecodeReaderBytesBuilder::new().utf8_passthru(true).build(file), Vec::new());
-    text.take(MOST_BYTES_READ as u64).read_to_end(&mut bytes).map_err(unreadable)?;
-    Ok(bytes)
+    text.take(2 * MOST_BYTES as u64).read_to_end(&mut bytes).map_err(unreadable)?;
+    Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
-/// Reads the argument of `--set`.
-pub fn assignment(text: &str) -> Result<(String, String), String> {
-    let (name, value) = text.split_once('=').ok_or("write the PARAM's name and its new value, such as fast=12")?;
-    Ok((name.trim().to_owned(), value.trim().to_owned()))
+/// The text of a file that will be written back, and so must have lost no character in the reading.
+pub fn read_to_rewrite(path: &Path) -> Result<String, Failure> {
+    let text = read_text(path)?;
+    let lost = text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER));
+    match lost.filter(|_| text.len() <= MOST_BYTES) {
+        None => Ok(text),
+        Some(index) => Err(Failure::Refused(format!(
+            "{}:{}: the text is not UTF-8, or holds U+FFFD for a lost character; mend the line, and save it as UTF-8",
+            name_of(path),
+            index + 1
+        ))),
+    }
 }

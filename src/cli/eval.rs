@@ -1,15 +1,16 @@
 //! `kestrelc eval`: an expression after each tick, as CSV.
 
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io;
 use std::sync::Arc;
 
 use super::failure::Failure;
-use super::tape_flags::TapeFlags;
-use super::{document, run};
+use super::flags::{CalendarFlag, TapeFlags};
+use super::play::play;
+use super::{document, files, print};
 use crate::check::check_expression;
 use crate::check::typed::{Pane, Type};
 use crate::instance::{Instance, Period};
-use crate::market::{Batch, Calendar, Duration, EventKind, Symbol, TimeOfDay};
+use crate::market::{Batch, Contract, Duration, EventKind, Symbol, TimeOfDay};
 use crate::series::Value;
 use crate::session::{Mode, Settings};
 use crate::tape::Tape;
@@ -22,9 +23,8 @@ pub struct Arguments {
     /// Market data: files, folders, - or SYMBOL=path
     #[arg(required = true, value_name = "TAPE")]
     tapes: Vec<String>,
-    /// Use the calendar of UTC days, rather than the NYSE's
-    #[arg(long)]
-    crypto: bool,
+    #[command(flatten)]
+    calendar: CalendarFlag,
     /// The symbol that the series read [default: the tape's first]
     #[arg(long)]
     symbol: Option<String>,
@@ -33,7 +33,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
-    let calendar = if arguments.crypto { Calendar::Crypto } else { Calendar::Nyse };
+    let calendar = arguments.calendar.get();
     let check = |symbol| check_expression(&arguments.expr, calendar, symbol);
     let named = arguments.symbol.as_deref().map(Symbol::new);
     // The expression is checked before any tape is opened, and bound to its symbol afterwards.
@@ -48,23 +48,18 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
 
     let mut instance = Instance::new(Arc::new(document), Settings::default(), Period::default(), Mode::Observe);
     instance.push(&batch)?;
-    // Rows wait in a file, so that a tape which is refused at its end leaves no partial result.
-    let mut rows = BufWriter::new(tempfile::spooled_tempfile(1 << 24));
-    writeln!(rows, "time,value")?;
-    run::play(&mut tape, &mut instance, !io::stdout().is_terminal(), |instance| {
-        Ok(instance
-            .take_observed()
-            .into_iter()
-            .try_for_each(|(time, value)| writeln!(rows, "{time},{}", text(value, ty)))?)
+    files::compose_stream(io::stdout().lock(), |rows| {
+        writeln!(rows, "time,value")?;
+        play(&mut tape, &mut instance, true, |instance| {
+            let mut observed = instance.take_observed().into_iter();
+            Ok(observed.try_for_each(|(time, value)| writeln!(rows, "{time},{}", text(value, ty)))?)
+        })?;
+        others.iter().find(|symbol| !instance.has_priced(symbol)).map_or(Ok(()), |missing| {
+            let mend = format!("add a tape, or read a file as it with {missing}=FILE");
+            Err(Failure::Refused(format!("the tapes have no prices for {missing}, which `of` names; {mend}")))
+        })
     })?;
-    if let Some(missing) = others.iter().find(|symbol| !instance.has_priced(symbol)) {
-        return Err(Failure::Refused(format!(
-            "the tapes have no prices for {missing}, which `of` names; add a tape, or read a file as it with {missing}=FILE"
-        )));
-    }
-    let mut rows = rows.into_inner().map_err(io::Error::from)?;
-    io::Seek::rewind(&mut rows)?;
-    io::copy(&mut rows, &mut io::stdout().lock())?;
+    print::receipts(&tape.receipts());
     Ok(())
 }
 
@@ -72,9 +67,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
 fn first_symbol(batch: &Batch, named_by_of: &[Symbol]) -> Option<Symbol> {
     let prints = batch.events.iter().filter(|event| !matches!(event.kind, EventKind::Regime(_) | EventKind::Clock));
     let symbols = prints.map(|event| &batch.new_symbols[event.symbol.index()]);
-    symbols
-        .min_by_key(|symbol| (crate::market::Contract::parse(symbol).is_some(), named_by_of.contains(symbol)))
-        .cloned()
+    symbols.min_by_key(|symbol| (Contract::parse(symbol).is_some(), named_by_of.contains(symbol))).cloned()
 }
 
 /// A Percent is a fraction of one, and a Duration is in seconds, so that a spreadsheet can use them.

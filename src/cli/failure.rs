@@ -3,6 +3,9 @@
 use std::io;
 use std::process::ExitCode;
 
+use crate::instance::RunError;
+use crate::tape::TapeError;
+
 #[derive(Debug)]
 pub enum Failure {
     /// The document has errors, or a comparison found a difference. Both are already printed.
@@ -16,10 +19,10 @@ pub enum Failure {
 }
 
 impl Failure {
-    /// What to tell the user, with control characters from their files made harmless.
-    pub fn message(&self) -> Option<String> {
+    /// What is still to be told.
+    pub fn message(&self) -> Option<&str> {
         match self {
-            Self::Usage(message) | Self::Refused(message) => Some(crate::diagnostic::printable(message)),
+            Self::Usage(message) | Self::Refused(message) => Some(message),
             Self::Reported | Self::ClosedPipe => None,
         }
     }
@@ -41,5 +44,17 @@ impl From<io::Error> for Failure {
             io::ErrorKind::BrokenPipe => Self::ClosedPipe,
             _ => Self::Refused(format!("cannot write the output: {error}")),
         }
+    }
+}
+
+impl From<TapeError> for Failure {
+    fn from(error: TapeError) -> Self {
+        Self::Refused(error.to_string())
+    }
+}
+
+impl From<RunError> for Failure {
+    fn from(error: RunError) -> Self {
+        Self::Refused(error.to_string())
     }
 }

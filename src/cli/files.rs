@@ -1,29 +1,84 @@
-//! Writes files whole.
+//! Writes results so that they appear whole or not at all.
 
-use std::fs;
-use std::io::{self, Write};
-use std::path::Path;
+use std::fs::{self, File};
+use std::io::{self, BufWriter, Seek, Write};
+use std::path::{Path, PathBuf};
 
 use super::failure::Failure;
 
 /// How the name of a file starts until it is whole.
 pub const DRAFT_PREFIX: &str = ".kestrelc-draft-";
+/// A longer result waits in a temporary file.
+const MOST_BYTES_HELD: usize = 1 << 24;
+const BUFFER_BYTES: usize = 1 << 16;
 
-/// Writes a file so that it appears whole or not at all. One that is replaced keeps its permissions,
-/// and a link to it stays a link.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
-    let write = || -> io::Result<()> {
-        let path = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
-        let folder = path.parent().filter(|folder| *folder != "").unwrap_or(Path::new("."));
-        fs::create_dir_all(folder)?;
-        let mut draft =
-            tempfile::Builder::new().prefix(DRAFT_PREFIX).make_in(folder, |path| fs::File::create_new(path))?;
-        draft.write_all(bytes)?;
-        if let Ok(replaced) = fs::metadata(&path) {
-            draft.as_file().set_permissions(replaced.permissions())?;
-        }
-        draft.persist(&path)?;
-        Ok(())
-    };
-    write().map_err(|error| Failure::Refused(format!("cannot write {}: {error}", path.display())))
+    compose_file(path, |out| out.write_all(bytes)).map_err(|error| unwritable(path, &error))
+}
+
+/// Puts what `write` writes at `path`, unless it fails. A file that is replaced keeps its permissions, and a link
+/// to it stays a link.
+pub fn compose_file<E: From<io::Error>>(
+    path: &Path,
+    write: impl FnOnce(&mut dyn Write) -> Result<(), E>,
+) -> Result<(), E> {
+    // A device or a pipe must be written to, not replaced.
+    if path.symlink_metadata().is_ok() && !path.is_file() {
+        return compose_stream(File::create(path)?, write);
+    }
+    let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
+    let folder = path.parent().unwrap_or(&path);
+    fs::create_dir_all(folder)?;
+    let draft = tempfile::Builder::new().prefix(DRAFT_PREFIX).make_in(folder, |path| File::create_new(path))?;
+    buffered(draft.as_file(), write)?;
+    if let Ok(replaced) = fs::metadata(&path) {
+        draft.as_file().set_permissions(replaced.permissions())?;
+    }
+    draft.persist(&path).map_err(io::Error::from)?;
+    Ok(())
+}
+
+/// Passes on what `write` writes only once it has succeeded.
+pub fn compose_stream<E: From<io::Error>>(
+    mut out: impl Write,
+    write: impl FnOnce(&mut dyn Write) -> Result<(), E>,
+) -> Result<(), E> {
+    let mut held = tempfile::spooled_tempfile(MOST_BYTES_HELD);
+    buffered(&mut held, write)?;
+    held.rewind()?;
+    io::copy(&mut held, &mut out)?;
+    Ok(out.flush()?)
+}
+
+pub fn buffered<E: From<io::Error>>(
+    out: impl Write,
+    write: impl FnOnce(&mut dyn Write) -> Result<(), E>,
+) -> Result<(), E> {
+    let mut out = BufWriter::with_capacity(BUFFER_BYTES, out);
+    write(&mut out)?;
+    Ok(out.flush()?)
+}
+
+pub fn unwritable(path: &Path, error: &io::Error) -> Failure {
+    match error.kind() {
+        io::ErrorKind::BrokenPipe => Failure::ClosedPipe,
+        _ => Failure::Refused(format!("cannot write {}: {error}", path.display())),
+    }
+}
+
+/// `--html tape.csv` is an easy slip, and would destroy the tape. An input may be a folder, where only an earlier
+/// page is replaced.
+pub fn check_page_path<'a>(page: Option<&Path>, inputs: impl IntoIterator<Item = &'a Path>) -> Result<(), Failure> {
+    let Some(page) = page else { return Ok(()) };
+    let refuse = |cause: String| Err(Failure::Usage(format!("--html {cause}; name a new file, such as report.html")));
+    if page == "-" || page.is_dir() {
+        return refuse(format!("takes a file, and `{}` is none", page.display()));
+    }
+    let Ok(real) = page.canonicalize() else { return Ok(()) };
+    let is_page = real.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("html"));
+    let holds_it = |input: PathBuf| real == input || (real.starts_with(input) && !is_page);
+    if inputs.into_iter().flat_map(Path::canonicalize).any(holds_it) {
+        return refuse(format!("would replace {}", page.strip_prefix(".").unwrap_or(page).display()));
+    }
+    Ok(())
 }

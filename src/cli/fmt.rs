@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use super::failure::Failure;
 use super::{document, files};
-use crate::check::{self, Analysis};
+use crate::check;
+use crate::diagnostic::{Sources, printable};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -42,15 +43,15 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
 
 /// Prints the errors of a text that does not parse.
 fn formatted(path: &Path, text: &str) -> Option<String> {
-    let report = |diagnostics| {
-        let mut analysis = Analysis { diagnostics, ..Analysis::default() };
-        analysis.sources.add(document::name_of(path), text);
-        let _ = document::accept(analysis);
+    let report = |diagnostics: Vec<_>| {
+        let mut sources = Sources::default();
+        sources.add(document::name_of(path), text);
+        document::print_diagnostics(&diagnostics, &sources);
     };
     check::format(text).map_err(report).ok()
 }
 
 fn tell(path: &Path, verdict: &str) {
     // A closed pipe must neither leave the other files undone nor turn a difference into success.
-    let _ = writeln!(io::stdout(), "{}: {verdict}", document::name_of(path).replace(char::is_control, "\u{fffd}"));
+    let _ = writeln!(io::stdout(), "{}: {verdict}", printable(&document::name_of(path)).replace('\n', "\u{fffd}"));
 }

@@ -34,7 +34,7 @@ impl Importer for Disk {
         let name = self.name(&real);
         let text = document::read_text(&Path::new(".").join(&name)).map_err(|failure| {
             let help = "an import must be a text file that you may read";
-            fault(failure.message().unwrap_or_default(), help, Vec::new())
+            fault(failure.message().unwrap_or_default().into(), help, Vec::new())
         })?;
         Ok(ImportedFile { name, text })
     }
@@ -55,8 +55,8 @@ impl Disk {
 fn neighbours(missing: &Path, written: &Path) -> Vec<String> {
     let entries = Path::new(".").join(missing).parent().and_then(|folder| fs::read_dir(folder).ok());
     let paths = entries.into_iter().flatten().flatten().take(MOST_NEIGHBOURS);
-    let documents = (paths.map(|entry| written.with_file_name(entry.file_name())))
-        .filter(|path| path.extension().is_some_and(|ending| ending == "kst" || ending == "kestrel"));
+    let documents =
+        (paths.map(|entry| written.with_file_name(entry.file_name()))).filter(|path| document::has_its_ending(path));
     let mut names: Vec<_> = documents.map(|path| path.display().to_string()).collect();
     names.sort();
     names

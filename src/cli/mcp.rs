@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use super::document;
 use super::failure::Failure;
-use super::run_flags::SettingsFlags;
-use super::tape_flags::TapeFlags;
+use super::flags::{SettingsFlags, TapeFlags};
 use crate::market::Calendar;
 use crate::mcp::{self, Launch, Shelf};
 

@@ -1,33 +1,25 @@
 //! The command line: the only place that knows arguments, the terminal and exit statuses.
 
 mod agent;
-mod author_flags;
 mod check;
-mod difference;
 mod disasm;
 mod document;
 mod eval;
 mod explain;
 mod failure;
 mod files;
+mod flags;
 mod fmt;
 mod grade;
-mod grade_reading;
-mod grade_runs;
 mod imports;
 mod lsp;
 mod mcp;
 mod new;
-mod progress;
-mod recorder;
-mod replay;
+mod play;
+mod print;
 mod run;
-mod run_flags;
-mod saved_folder;
-mod saved_run;
+mod saved;
 mod tape;
-mod tape_flags;
-mod tape_info;
 mod verify;
 
 use std::io::Write;
@@ -65,7 +57,7 @@ enum Command {
     Disasm(disasm::Arguments),
     /// Describe or convert tapes, or make one up
     #[command(subcommand)]
-    Tape(tape::TapeCommand),
+    Tape(tape::Command),
     /// Print a commented document to start from
     New(new::Arguments),
     /// Print the whole language, short enough for an agent's prompt
@@ -87,8 +79,7 @@ pub fn main() -> ExitCode {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
             if let Some(message) = failure.message() {
-                // With standard error closed there is nowhere left to say it.
-                let _ = writeln!(std::io::stderr(), "error: {message}");
+                print::aside(format_args!("error: {message}"));
             }
             failure.status()
         }
@@ -105,7 +96,7 @@ fn dispatch(command: Command) -> Result<(), Failure> {
         Command::Verify(arguments) => verify::run(&arguments),
         Command::Eval(arguments) => eval::run(&arguments),
         Command::Disasm(arguments) => disasm::run(&arguments),
-        Command::Tape(command) => tape::run(command),
+        Command::Tape(command) => tape::run(&command),
         Command::New(arguments) => new::run(&arguments),
         Command::Lsp(arguments) => lsp::run(&arguments),
         Command::Mcp(arguments) => mcp::run(&arguments),

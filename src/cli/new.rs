@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::failure::Failure;
-use super::run_flags::band;
+use super::flags::band;
 use crate::check::typed::BandKind;
 use crate::check::{self, Options};
 use crate::market::Symbol;

@@ -3,16 +3,17 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use super::difference::{self, Fields};
 use super::failure::Failure;
-use super::run::{date, open_tape, play};
-use super::saved_folder::{MANIFEST, Manifest, RESULT, SavedFolder, bus_name};
-use super::tape_flags::TapeFlags;
+use super::flags::{TapeFlags, date};
+use super::play::play;
+use super::saved::difference::{self, Fields};
+use super::saved::folder::{MANIFEST, Manifest, RESULT, SavedFolder, bus_name};
 use crate::diagnostic::printable;
 use crate::instance::{Instance, InstanceBlotter, Period};
 use crate::market::Date;
 use crate::report::counted;
 use crate::session::Mode;
+use crate::tape::Tape;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -84,7 +85,7 @@ fn replay(
     }
     let answers = folder.recording(sessions)?.replay;
 
-    let mut tape = open_tape(&arguments.tapes, &flags, &document, period, false)?;
+    let mut tape = Tape::open(&arguments.tapes, &flags.options_for(&document, period.to))?;
     let mut instance = Instance::new(document, manifest.settings, period, Mode::Trade { is_read: true });
     if answers.has_answers() {
         instance.attach(Box::new(answers));

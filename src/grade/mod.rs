@@ -1,5 +1,5 @@
-//! Grids of runs. A `Grid` lists the cells, each `Cell` is run over each tape sequence, and the runs'
-//! figures make a `Report`, at once or by way of `Shard`s.
+//! Grids of runs. A `Grid` lists the cells, `Waves` run each of them over each tape sequence, and
+//! the runs' figures make a `Report`, at once or by way of `Shard`s.
 
 mod distribution;
 mod grid;
@@ -8,11 +8,13 @@ mod report;
 mod run;
 mod shard;
 mod text;
+mod waves;
 
-pub use grid::{Axes, Cell, Grid};
+pub use grid::{Axes, Grid};
 pub use report::Report;
-pub use run::{Run, Runner};
+pub use run::Run;
 pub use shard::{Part, Shard, merge};
+pub use waves::{Sequence, Waves};
 
 /// The version of the JSON of reports and shards.
 const FORMAT: u32 = 1;

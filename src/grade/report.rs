@@ -11,6 +11,7 @@ use super::grid::Label;
 use super::run::{Figures, Halves, WEEKDAYS};
 use super::{FORMAT, Run};
 use crate::market::{BILLION, Number};
+use crate::report::as_text;
 
 #[derive(Serialize)]
 pub struct Report {
@@ -91,22 +92,18 @@ impl Report {
     pub fn runs_csv(&self) -> csv::Result<Vec<u8>> {
         const HEADINGS: &str =
             "document,variant,tape,instance_run_id,pnl,ev_r,max_drawdown,baseline_pnl,alpha,trades,error";
-        // A spreadsheet would take these for the start of a formula.
-        let text = |text: &str| {
-            if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}") } else { text.into() }
-        };
         let mut csv = csv::Writer::from_writer(Vec::new());
         csv.write_record(HEADINGS.split(','))?;
         for (label, run) in self.cells.iter().flat_map(|cell| cell.runs.iter().map(|run| (&cell.label, run))) {
             let variant = format!("{} {}", label.scope(), label.variant(true));
-            let mut row = vec![text(&label.document), text(variant.trim()), text(&run.tape)];
+            let mut row = vec![as_text(&label.document), as_text(variant.trim()), as_text(&run.tape)];
             if let Some(run) = &run.figures {
                 let amounts = [run.pnl, run.ev_r, run.max_drawdown, run.baseline_pnl, run.alpha];
                 row.push(run.instance_run_id.clone());
                 row.extend(amounts.iter().map(Number::to_string).chain([run.trades.to_string()]));
             }
             row.resize(HEADINGS.split(',').count() - 1, String::new());
-            row.push(text(run.error.as_deref().unwrap_or_default()));
+            row.push(as_text(run.error.as_deref().unwrap_or_default()));
             csv.write_record(row)?;
         }
         csv.into_inner().map_err(|error| error.into_error().into())

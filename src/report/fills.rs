@@ -1,6 +1,19 @@
-//! Every fill of a run, as CSV.
+//! The fills of a run, for its tables.
 
+use super::table::as_text;
 use crate::instance::InstanceBlotter;
+use crate::market::Money;
+use crate::session::{Blotter, Fill};
+
+/// A fill that ends a round trip comes with its P&L.
+pub fn latest_first(sessions: &[Blotter]) -> impl Iterator<Item = (&Fill, Option<Money>)> {
+    sessions.iter().rev().flat_map(|session| {
+        let mut trades = session.trades.iter().rev().peekable();
+        session.fills.iter().enumerate().rev().map(move |(place, fill)| {
+            (fill, trades.next_if(|trade| trade.fills_before == place + 1).map(|trade| trade.pnl))
+        })
+    })
+}
 
 pub fn fills_csv(result: &InstanceBlotter) -> Result<Vec<u8>, csv::Error> {
     let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(Vec::new());
@@ -22,9 +35,4 @@ pub fn fills_csv(result: &InstanceBlotter) -> Result<Vec<u8>, csv::Error> {
         }
     }
     writer.into_inner().map_err(|error| error.into_error().into())
-}
-
-/// Keeps a spreadsheet from reading a name as a formula.
-fn as_text(name: &str) -> String {
-    if name.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{name}") } else { name.to_owned() }
 }

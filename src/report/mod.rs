@@ -3,6 +3,7 @@
 mod fills;
 mod html;
 mod no_trade;
+mod receipts;
 mod summary;
 mod table;
 mod tape_info;
@@ -11,6 +12,6 @@ mod why;
 pub use fills::fills_csv;
 pub use html::{Heading, grid_page, run_page};
 pub use summary::summary;
-pub use table::{counted, table};
+pub use table::{as_text, counted, table};
 pub use tape_info::{Reading, TapeInfo};
 pub use why::{Explanation, explain, why_page};

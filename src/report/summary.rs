@@ -1,10 +1,11 @@
 //! The page that `kestrelc run` prints for people.
 
+use super::fills::latest_first;
 use super::no_trade::idle_plans;
 use super::table::{counted, table};
 use crate::diagnostic::printable;
 use crate::instance::InstanceBlotter;
-use crate::market::{Money, Number, Receipt, Zone, grouped};
+use crate::market::{Money, Number, Zone, grouped};
 use crate::session::{Blotter, Fill};
 
 /// A longer run shows this many Sessions at each end.
@@ -94,13 +95,6 @@ fn session_rows(result: &InstanceBlotter) -> String {
 }
 
 fn last_fills(result: &InstanceBlotter, zone: &Zone) -> String {
-    let fills = result.sessions.iter().rev().flat_map(|session| {
-        let mut trades = session.trades.iter().rev().peekable();
-        let with_trades = session.fills.iter().enumerate().rev();
-        with_trades.map(move |(place, fill)| {
-            (fill, trades.next_if(|trade| trade.fills_before == place + 1).map(|trade| trade.pnl))
-        })
-    });
     let row = |(fill, pnl): (&Fill, Option<Money>)| {
         vec![
             zone.civil(fill.time).strftime("%Y-%m-%d %H:%M:%S").to_string(),
@@ -113,7 +107,7 @@ fn last_fills(result: &InstanceBlotter, zone: &Zone) -> String {
             pnl.map(gain).unwrap_or_default(),
         ]
     };
-    let mut rows: Vec<_> = fills.take(LAST_FILLS).map(row).collect();
+    let mut rows: Vec<_> = latest_first(&result.sessions).take(LAST_FILLS).map(row).collect();
     rows.reverse();
     section(&format!("Last trades ({zone})"), "lllrlllr", rows)
 }
@@ -140,10 +134,7 @@ fn without_trades(result: &InstanceBlotter) -> String {
 
 /// Refusals that the section above has quoted are left out, as is financing where nothing was carried.
 fn receipts(result: &InstanceBlotter) -> String {
-    let mut receipts = Vec::new();
-    for receipt in result.sessions.iter().flat_map(|session| session.receipts.iter()).chain(&result.receipts) {
-        Receipt::tally(&mut receipts, &receipt.kind, receipt.count, || receipt.message.clone());
-    }
+    let mut receipts = super::receipts::by_kind(result);
     let carries = result.sessions.iter().rev().skip(1).any(|session| !session.positions.is_empty());
     let has_fills = result.sessions.iter().any(|session| !session.fills.is_empty());
     let mut woken = result.sessions.iter().flat_map(|session| &session.wakes).flat_map(|wake| wake.names.iter());

@@ -1,4 +1,4 @@
-//! Columns of text, lined up.
+//! Text for tables: lined up in columns, counted, or safe in a spreadsheet.
 
 /// `layout` has a letter for each column: `l` to align it left, `r` right.
 pub fn table(layout: &str, rows: &[Vec<String>]) -> String {
@@ -18,4 +18,9 @@ pub fn table(layout: &str, rows: &[Vec<String>]) -> String {
 pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     let count = count.try_into().unwrap_or(u64::MAX);
     format!("{} {noun}{}", crate::market::grouped(count.into()), if count == 1 { "" } else { "s" })
+}
+
+/// Keeps a spreadsheet from reading a name as a formula.
+pub fn as_text(name: &str) -> String {
+    if name.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{name}") } else { name.to_owned() }
 }

@@ -87,6 +87,10 @@ impl Field {
     pub const COUNT: usize = Self::UnderlierPrice as usize + 1;
     /// Any of these makes a file an option chain.
     pub const OF_CHAINS: [Self; 3] = [Self::Contract, Self::Strike, Self::UnderlierPrice];
+    /// In a chain of quotes these tell of earlier trades, and so are no events of their row's time.
+    pub const SUMMARIES: [Self; 7] =
+        [Self::Price, Self::Open, Self::High, Self::Low, Self::Close, Self::Volume, Self::Dividend];
+    pub const PRICES: [Self; 7] = [Self::Open, Self::High, Self::Low, Self::Close, Self::Price, Self::Bid, Self::Ask];
     pub const BAR_PRICES: [Self; 4] = [Self::Open, Self::High, Self::Low, Self::Close];
 
     pub fn name(self) -> &'static str {

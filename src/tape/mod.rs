@@ -16,11 +16,11 @@ mod gate;
 mod lean;
 mod ledger;
 mod merge;
-mod notes;
 mod option_row;
 mod options;
 mod order;
 mod parquet;
+mod paths;
 mod record;
 mod sort;
 mod source;
@@ -44,11 +44,11 @@ pub use columns::Columns;
 pub use error::TapeError;
 pub use options::{BarStamp, DateOrder, TapeOptions, bar_length};
 pub use parquet::ParquetWriter;
-pub use source::{may_be_tape, split_symbol};
+pub use paths::{files, may_be_tape, split_symbol};
 pub use synth::{Expiries, Listing, Synth, SynthKind};
 pub use write::{Format, WriteError, Writer};
 
-use crate::market::{Batch, Receipt, Timestamp};
+use crate::market::{Batch, Receipt, TimeOfDay, Timestamp};
 use gate::Gate;
 use ledger::{Ledger, Notes};
 use source::{Meter, Source};
@@ -147,7 +147,8 @@ fn read_all(
     let mut stream = merge::merged(files.collect::<Result<_, _>>()?);
     let mut rows = Rows::default();
     let mut announced = 0;
-    let (until, mut is_over) = (ledger.options.until.unwrap_or(Timestamp::NEVER), false);
+    let end_of = |day| ledger.options.calendar.zone().instant(day, TimeOfDay::at(24, 0));
+    let (until, mut is_over) = (ledger.options.last_day.map_or(Timestamp::NEVER, end_of), false);
     while !is_over && stream.refill(&mut rows)? {
         gate.admit(&mut rows)?;
         is_over = rows.events.last().is_some_and(|last| last.time > until);

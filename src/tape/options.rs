@@ -1,7 +1,7 @@
 //! What the caller knows about a tape that the tape does not say.
 
 use super::Columns;
-use crate::market::{Calendar, Duration, Symbol, Timestamp, Zone};
+use crate::market::{Calendar, Date, Duration, Symbol, Zone};
 
 /// How to read tapes.
 #[derive(Clone, Debug)]
@@ -28,8 +28,8 @@ pub struct TapeOptions {
     pub unnamed: Option<Symbol>,
     /// Standard input is live: hand over each line as it comes.
     pub follow: bool,
-    /// Reading may end once the events are past this time.
-    pub until: Option<Timestamp>,
+    /// Reading may end once the events are past this day.
+    pub last_day: Option<Date>,
 }
 
 impl Default for TapeOptions {
@@ -46,7 +46,7 @@ impl Default for TapeOptions {
             symbols: Vec::new(),
             unnamed: None,
             follow: false,
-            until: None,
+            last_day: None,
         }
     }
 }

@@ -1,6 +1,6 @@
-//! From the words on a command line to files that can be read more than once.
+//! A file, a pipe or a zip's entry, made readable more than once.
 
-use std::fs::{self, File};
+use std::fs::{File, Metadata};
 use std::io::{self, BufReader, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::Ordering::Relaxed;
@@ -9,32 +9,11 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::archive::{self, Entry, MAGIC_BYTES, Packing};
 use super::span::{Handle, Span};
-use super::{TapeError, lean};
+use super::{TapeError, paths};
 use crate::market::Symbol;
 
 /// With more files than this, none is held open between reads.
 const MAX_OPEN_FILES: usize = 32;
-/// Deep enough for any archive, and an end to links that lead in a circle.
-const MAX_FOLDER_DEPTH: usize = 32;
-/// Endings of files that lie beside tapes in a folder and are none.
-const NOT_TAPES: [&str; 13] =
-    ["md", "kst", "kestrel", "html", "pdf", "png", "py", "ipynb", "ini", "checksum", "md5", "sha1", "sha256"];
-/// Beginnings of the names of such files and folders.
-const ASIDES: [&str; 13] = [
-    ".",
-    "~$",
-    "__macosx",
-    "thumbs.db",
-    "readme",
-    "license",
-    "checksum",
-    "md5sum",
-    "sha256sum",
-    "manifest.json",
-    "metadata.json",
-    "condition.json",
-    "symbology.",
-];
 
 /// What the reading thread and its `Tape` both see.
 #[derive(Default)]
@@ -76,18 +55,24 @@ pub enum Pass {
 impl Source {
     /// The files that `tapes` name, with those of a folder in the order of their names.
     pub fn list(tapes: &[String], follow: bool, meter: &Arc<Meter>) -> Result<Vec<Self>, TapeError> {
-        let tapes: Vec<_> = tapes.iter().map(|tape| split_symbol(tape)).collect();
+        let tapes: Vec<_> = tapes.iter().map(|tape| paths::split_symbol(tape)).collect();
         if tapes.iter().filter(|(_, path)| *path == "-").count() > 1 {
             return Err(TapeError::new("standard input (`-`) can be read only once"));
         }
         let mut sources = Vec::new();
         for (symbol, path) in tapes {
-            let mut found = Vec::new();
-            match path {
-                "-" if follow => found.push(Origin::Live(Arc::default())),
-                "-" => found.push(Origin::Pipe(None, OnceLock::new())),
-                _ => walk(Path::new(path), 0, meter, &mut found)?,
-            }
+            let on_disk = |(path, metadata): (PathBuf, Metadata)| {
+                if !metadata.is_file() {
+                    return Origin::Pipe(Some(path), OnceLock::new());
+                }
+                meter.total.fetch_add(metadata.len(), Relaxed);
+                Origin::File(path)
+            };
+            let found = match path {
+                "-" if follow => vec![Origin::Live(Arc::default())],
+                "-" => vec![Origin::Pipe(None, OnceLock::new())],
+                _ => paths::files(Path::new(path))?.into_iter().map(on_disk).collect(),
+            };
             if found.is_empty() {
                 return Err(TapeError::in_file(path, "this folder holds no tapes"));
             }
@@ -129,8 +114,7 @@ impl Source {
         if self.packing()? != Some(Packing::Zip) {
             return Ok(None);
         }
-        let wanted = |name: &str| !has_other_ending(name) && name.split('/').all(|part| part == "." || !is_aside(part));
-        archive::entries(self.on_disk()?, wanted).map(Some)
+        archive::entries(self.on_disk()?, paths::entry_may_be_tape).map(Some)
     }
 
     fn in_zip(zip: &Arc<Self>, entry: Entry) -> Self {
@@ -268,56 +252,6 @@ pub fn unreadable(name: &str, error: &io::Error) -> TapeError {
         _ => format!("cannot be read: {error}"),
     };
     TapeError::in_file(name, cause)
-}
-
-/// A path may hold `=` itself, as in `date=2024-03-04/`.
-pub fn split_symbol(tape: &str) -> (Option<Symbol>, &str) {
-    let exists = |path: &str| path == "-" || Path::new(path).exists();
-    // So may a symbol, as in `ES=F`.
-    let splits = || tape.match_indices('=').map(|(at, _)| (&tape[..at], &tape[at + 1..]));
-    match splits().find(|(_, path)| exists(path)).or_else(|| splits().next()) {
-        Some((symbol, path)) if !exists(tape) && !symbol.is_empty() && !path.is_empty() => {
-            (Some(Symbol::new(symbol)), path)
-        }
-        _ => (None, tape),
-    }
-}
-
-fn walk(path: &Path, depth: usize, meter: &Meter, found: &mut Vec<Origin>) -> Result<(), TapeError> {
-    let name = path.display().to_string();
-    let unreadable = |error| unreadable(&name, &error);
-    let metadata = fs::metadata(path).map_err(unreadable)?;
-    if metadata.is_file() {
-        meter.total.fetch_add(metadata.len(), Relaxed);
-        found.push(Origin::File(path.into()));
-    } else if !metadata.is_dir() {
-        found.push(Origin::Pipe(Some(path.into()), OnceLock::new()));
-    } else if depth == MAX_FOLDER_DEPTH {
-        return Err(TapeError::in_file(&name, format!("folders nest more than {MAX_FOLDER_DEPTH} deep")));
-    } else {
-        let entries = fs::read_dir(path).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-        let mut entries: Vec<PathBuf> = entries.map_err(unreadable)?;
-        entries.sort();
-        for entry in entries.iter().filter(|entry| may_be_tape(entry)) {
-            walk(entry, depth + 1, meter, found)?;
-        }
-    }
-    Ok(())
-}
-
-/// Whether something in a folder is read with it.
-pub fn may_be_tape(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    !(is_aside(&name) || (has_other_ending(&name) && path.is_file()))
-}
-
-fn is_aside(name: &str) -> bool {
-    let name = name.to_lowercase();
-    ASIDES.iter().any(|start| name.starts_with(start)) || lean::holds_no_prices(&name)
-}
-
-fn has_other_ending(name: &str) -> bool {
-    name.to_lowercase().rsplit_once('.').is_some_and(|(_, ending)| NOT_TAPES.contains(&ending))
 }
 
 /// Counts the bytes of the final pass, and fails once nobody waits for them.

@@ -32,11 +32,11 @@ pub fn plan(source: Source, ledger: &Rc<Ledger>) -> Result<Pending, TapeError> {
     let ledger = ledger.clone();
     Ok(Pending::new(order.earliest.filter(|_| !source.is_live()).unwrap_or(Timestamp::EARLIEST), move || {
         // Reading may end before the checksum that would show the rows until then to be damaged.
-        if ledger.options.until.is_some() {
+        if ledger.options.last_day.is_some() {
             source.verify()?;
         }
         let mut reader = Reader::open(&source, Pass::Final, reading, ledger.clone())?;
-        super::notes::of_survey(&ledger, &source.name, reading, arrangement);
+        note(&ledger, &source.name, reading, arrangement);
         match arrangement {
             Arrangement::InOrder => Ok(Box::new(reader)),
             _ => sorted(&mut reader, arrangement == Arrangement::NewestFirst, RUN_EVENTS),
@@ -79,4 +79,16 @@ fn survey(source: &Source, options: &TapeOptions, reading: Reading) -> Result<(O
 
 fn may_stream(order: &Order, shape: Shape) -> bool {
     !shape.mixes_kinds && order.has_direction() && order.arrangement() == Arrangement::InOrder
+}
+
+/// Tells `tape info` what was decided.
+fn note(ledger: &Ledger, file: &str, reading: Reading, arrangement: Arrangement) {
+    if let Some(length) = reading.bar.filter(|_| ledger.options.bar.is_none()) {
+        ledger.note(file, format!("bars last {length}, the smallest step between them; --bar sets it"));
+    }
+    match arrangement {
+        Arrangement::NewestFirst => ledger.note(file, "the rows are newest first, and were put in order"),
+        Arrangement::OldestFirst => ledger.note(file, "the rows were put in order of time"),
+        _ => ledger.note(file, "the rows are in order"),
+    }
 }

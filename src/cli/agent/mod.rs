@@ -5,15 +5,14 @@
 
 mod process;
 
-use std::io::{self, Write};
 use std::str::FromStr;
 
 use serde::Serialize;
 use serde_json::{Map, Value};
 
 use super::failure::Failure;
+use super::print;
 use crate::author::{Answer, Author, Frame, NoAnswer, Rejection};
-use crate::diagnostic::printable;
 use crate::market::Duration;
 use process::{Fault, LINE_LIMIT_MIB, Process};
 
@@ -66,7 +65,7 @@ impl Agent {
             Fault::Nonsense { line, why } => (NONSENSE, format!("{} in {}; {MEND}", cut(&why), excerpt(&line))),
         };
         self.process = Err(NoAnswer::new(reason));
-        let _ = writeln!(io::stderr(), "warning: {reason}, so the run stands down\n  {}", printable(&detail));
+        print::aside(format_args!("warning: {reason}, so the run stands down\n  {detail}"));
         NoAnswer::new(reason)
     }
 }

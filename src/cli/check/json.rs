@@ -1,14 +1,14 @@
 //! What `kestrelc check --json` prints.
 
-use std::io::{self, Write};
-
 use serde::Serialize;
 
 use crate::check::{Analysis, Proof, prove};
+use crate::cli::failure::Failure;
+use crate::cli::print;
 use crate::diagnostic::Finding;
 use crate::market::Number;
 
-pub fn print(analyses: &[Analysis], ok: bool, mended: Option<String>) -> io::Result<()> {
+pub fn print(analyses: &[Analysis], ok: bool, mended: Option<String>) -> Result<(), Failure> {
     let mut report = Report { format: 1, ok, diagnostics: Vec::new(), plans: Vec::new(), mended };
     for Analysis { sources, diagnostics, checked, .. } in analyses {
         report.diagnostics.extend(diagnostics.iter().map(|diagnostic| Finding::new(diagnostic, sources)));
@@ -18,7 +18,7 @@ pub fn print(analyses: &[Analysis], ok: bool, mended: Option<String>) -> io::Res
             Plan { name: &plan.name, budget_r: plan.budget_r, bounded_by, reason, file: sources.name(plan.span.file) }
         }));
     }
-    writeln!(io::stdout(), "{}", serde_json::to_string(&report)?)
+    print::json(&report)
 }
 
 #[derive(Serialize)]

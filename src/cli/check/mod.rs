@@ -5,12 +5,11 @@ mod json;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::document;
 use super::failure::Failure;
 use super::files::write_whole;
+use super::{document, print};
 use crate::check::{self, Analysis};
-use crate::diagnostic::printable;
-use crate::diagnostic::{Diagnostic, FileId};
+use crate::diagnostic::{Diagnostic, FileId, printable};
 use crate::report::{counted, table};
 
 #[derive(clap::Args)]
@@ -44,11 +43,13 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let ok = analyses.iter().all(passes);
     let printed = match mended_input {
         text if arguments.json => json::print(&analyses, ok, text),
-        Some(text) => print_text(analyses, &mut io::stderr()).and_then(|()| io::stdout().write_all(text.as_bytes())),
-        None => print_text(analyses, &mut io::stdout()),
+        Some(text) => {
+            print_text(&analyses, &mut io::stderr()).and_then(|()| Ok(io::stdout().write_all(text.as_bytes())?))
+        }
+        None => print_text(&analyses, &mut io::stdout()),
     };
     // A closed pipe must not turn errors into success.
-    if ok { Ok(printed?) } else { Err(Failure::Reported) }
+    if ok { printed } else { Err(Failure::Reported) }
 }
 
 fn fix(path: &Path) -> Result<Analysis, Failure> {
@@ -57,13 +58,12 @@ fn fix(path: &Path) -> Result<Analysis, Failure> {
         write_whole(path, mended.text.as_bytes())?;
     }
     for (line, title) in &mended.applied {
-        // With standard error closed there is nowhere left to say it.
-        let _ = writeln!(io::stderr(), "{}", printable(&format!("fixed {}:{line}: {title}", document::name_of(path))));
+        print::aside(format_args!("fixed {}:{line}: {title}", document::name_of(path)));
     }
     Ok(mended.analysis)
 }
 
-fn print_text(analyses: Vec<Analysis>, out: &mut impl Write) -> io::Result<()> {
+fn print_text(analyses: &[Analysis], out: &mut impl Write) -> Result<(), Failure> {
     for analysis in analyses {
         let errors = analysis.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
         let (fixable, errors) = (errors.clone().filter_map(Diagnostic::sure_fix).count(), errors.count());
@@ -76,9 +76,8 @@ fn print_text(analyses: Vec<Analysis>, out: &mut impl Write) -> io::Result<()> {
             Some(analysis.diagnostics.len() - errors).filter(|count| *count > 0).map(|count| counted(count, "warning")),
         );
         let text =
-            format!("{}: {}\n{}", analysis.sources.name(FileId::default()), verdict.join(", "), proofs(&analysis));
-        // Only for what it prints: the verdict has been reached.
-        let _ = document::accept(analysis);
+            format!("{}: {}\n{}", analysis.sources.name(FileId::default()), verdict.join(", "), proofs(analysis));
+        document::print_diagnostics(&analysis.diagnostics, &analysis.sources);
         out.write_all(printable(&text).as_bytes())?;
     }
     Ok(())

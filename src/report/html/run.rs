@@ -5,9 +5,11 @@ use std::path::Path;
 use serde_json::{Value, json};
 
 use crate::instance::{InstanceBlotter, Point, Prices, Trace};
-use crate::market::{BILLION, Money, Price, Receipt, Timestamp, Zone};
+use crate::market::{BILLION, Money, Price, Timestamp, Zone};
+use crate::report::fills::latest_first;
 use crate::report::no_trade::idle_plans;
-use crate::session::{Blotter, Settings};
+use crate::report::receipts;
+use crate::session::{Blotter, Fill, Settings};
 
 /// A longer table keeps its latest rows.
 const MOST_ROWS: usize = 2_000;
@@ -25,17 +27,13 @@ pub struct Heading<'a> {
 }
 
 pub fn run_page(heading: &Heading, result: &InstanceBlotter, trace: &Trace) -> String {
-    let mut receipts = Vec::new();
-    for receipt in result.sessions.iter().flat_map(|session| session.receipts.iter()).chain(&result.receipts) {
-        Receipt::tally(&mut receipts, &receipt.kind, receipt.count, || receipt.message.clone());
-    }
     let data = json!({
         "name": file_name(heading.name), "text": heading.text, "set": heading.set,
         "tapes": heading.tapes.iter().map(|tape| file_name(tape)).collect::<Value>(),
         "settings": heading.settings, "zone": heading.zone.to_string(),
         "id": result.instance_run_id, "events": result.events, "pnl": result.pnl, "ev_r": result.ev_r,
         "baseline_pnl": result.baseline_pnl, "alpha": result.alpha, "max_drawdown": result.max_drawdown,
-        "trades": result.trades, "stats": result.stats, "receipts": receipts,
+        "trades": result.trades, "stats": result.stats, "receipts": receipts::by_kind(result),
         "first_date": result.sessions.first().map(|session| &session.date),
         "session_count": result.sessions.len(), "sessions": sessions(&result.sessions),
         "fill_count": result.sessions.iter().map(|session| session.fills.len()).sum::<usize>(),
@@ -63,26 +61,12 @@ fn sessions(sessions: &[Blotter]) -> Vec<Value> {
     totals.skip(sessions.len().saturating_sub(MOST_ROWS)).map(row).collect()
 }
 
-/// A fill that ends a round trip carries its P&L.
 fn fills(sessions: &[Blotter], zone: &Zone) -> Vec<Value> {
-    let latest_first = sessions.iter().rev().flat_map(|session| {
-        session.fills.iter().enumerate().rev().map(move |(place, fill)| {
-            let pnl = session.trades.iter().find(|trade| trade.fills_before == place + 1).map(|trade| trade.pnl);
-            let time = wall_clock(fill.time, zone);
-            json!([
-                time,
-                fill.plan,
-                fill.side,
-                fill.qty,
-                fill.symbol,
-                fill.price.padded().to_string(),
-                fill.fee,
-                fill.reason,
-                pnl
-            ])
-        })
-    });
-    let mut rows: Vec<_> = latest_first.take(MOST_ROWS).collect();
+    let row = |(fill, pnl): (&Fill, Option<Money>)| {
+        let (time, price) = (wall_clock(fill.time, zone), fill.price.padded().to_string());
+        json!([time, fill.plan, fill.side, fill.qty, fill.symbol, price, fill.fee, fill.reason, pnl])
+    };
+    let mut rows: Vec<_> = latest_first(sessions).take(MOST_ROWS).map(row).collect();
     rows.reverse();
     rows
 }

@@ -10,9 +10,6 @@ use crate::tape::{Columns, TapeOptions};
 
 /// What pandas calls an index that has no name.
 const PANDAS_INDEX: &str = "__index_level_0__";
-/// In a chain of quotes these tell of earlier trades, and so are no events of their row's time.
-const SUMMARIES: [Field; 7] =
-    [Field::Price, Field::Open, Field::High, Field::Low, Field::Close, Field::Volume, Field::Dividend];
 
 /// The columns to read. `note` hears of each thing assumed.
 pub fn choose(all: &[ColumnDescPtr], options: &TapeOptions, note: impl Fn(String)) -> Result<Vec<Column>, String> {
@@ -24,7 +21,7 @@ pub fn choose(all: &[ColumnDescPtr], options: &TapeOptions, note: impl Fn(String
         fields[index] = Some(Field::Time);
     }
     if fields.contains(&Some(Field::Bid)) && Field::OF_CHAINS.iter().any(|field| fields.contains(&Some(*field))) {
-        fields.iter_mut().for_each(|held| _ = held.take_if(|field| SUMMARIES.contains(field)));
+        fields.iter_mut().for_each(|held| _ = held.take_if(|field| Field::SUMMARIES.contains(field)));
     }
     if !fields.contains(&Some(Field::Kind)) {
         Kind::of(|field| fields.contains(&Some(field))).map_err(|field| lacks(&names, field))?;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use parquet::basic::Compression;
 use parquet::data_type::{ByteArray, ByteArrayType, DataType, FixedLenByteArrayType, Int64Type};
 use parquet::errors::Result;
+use parquet::file::metadata::KeyValue;
 use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::parser::parse_message_type;
@@ -44,14 +45,17 @@ pub struct ParquetWriter<W> {
 }
 
 impl<W: Write> ParquetWriter<W> {
-    pub fn new(out: W) -> io::Result<Self> {
+    /// The label goes into the file's metadata.
+    pub fn new(out: W, label: Option<&str>) -> io::Result<Self> {
         let declare = |field: Field| match field {
             Time => "required int64 time (TIMESTAMP(NANOS,true));".into(),
             _ if field.is_amount() => format!("optional fixed_len_byte_array(16) {} (DECIMAL(38,9));", field.name()),
             _ => format!("optional binary {} (STRING);", field.name()),
         };
         let schema = parse_message_type(&format!("message tape {{ {} }}", FIELDS.map(declare).join(" ")))?;
-        let properties = WriterProperties::builder().set_compression(Compression::SNAPPY).build();
+        let note = label.map(|text| vec![KeyValue::new("note".into(), text.to_owned())]);
+        let properties =
+            WriterProperties::builder().set_compression(Compression::SNAPPY).set_key_value_metadata(note).build();
         let file = SerializedFileWriter::new(Vec::new(), Arc::new(schema), Arc::new(properties))?;
         Ok(Self { out, file, names: Vec::new(), group: Vec::new() })
     }

@@ -115,8 +115,7 @@ impl Delimited {
             return true;
         }
         let is_number = |field: &Field| matches!(record.amount::<Number>(*field), Ok(Some(_)));
-        let prices = [Field::Open, Field::High, Field::Low, Field::Close, Field::Bid, Field::Ask, Field::Price];
-        let priced = prices.iter().filter(|field| is_number(field)).count();
+        let priced = Field::PRICES.iter().filter(|field| is_number(field)).count();
         let time = record.time();
         let cut_short =
             time.starts_with(char::is_numeric) && time.bytes().all(|byte| b"0123456789-/.:+ TZ".contains(&byte));

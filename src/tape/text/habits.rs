@@ -11,7 +11,6 @@ use crate::tape::error::quoted;
 use crate::tape::record::{Kind, Record};
 use crate::tape::stamp::{DAY, StampReader};
 
-const PRICES: [Field; 7] = [Field::Open, Field::High, Field::Low, Field::Close, Field::Price, Field::Bid, Field::Ask];
 /// A tenth of a cent in billionths. Whole prices below this are dollars.
 const LEAST_FIXED_POINT: u64 = 1_000_000;
 
@@ -35,7 +34,7 @@ impl Habits {
         let column = |field| header.fields.iter().position(|held| *held == Some(field));
         let cells = |at: Option<usize>| sample.iter().filter_map(move |row| row.get(at?)).filter(|c| !c.is_empty());
         let of_records = |heading| header.column_headed(heading).filter(|_| habit == Habit::Records);
-        let mut prices = PRICES.into_iter().flat_map(|field| cells(column(field))).peekable();
+        let mut prices = Field::PRICES.into_iter().flat_map(|field| cells(column(field))).peekable();
         let is_fixed =
             |cell: &String| cell.parse::<i64>().is_ok_and(|n| n == 0 || n.unsigned_abs() >= LEAST_FIXED_POINT);
         let instrument = of_records("instrument_id").filter(|_| !header.has(Field::Symbol));
@@ -100,7 +99,7 @@ impl Habits {
             }
         }
         if self.fixed_point {
-            for field in PRICES {
+            for field in Field::PRICES {
                 if !record.text(field).is_empty() {
                     record.set(field, from_billionths(record.text(field))?.into());
                 }

@@ -99,12 +99,8 @@ impl Header {
             && self.column_headed("rtype").is_some()
             && self.column_headed("action").is_none();
         for held in &mut self.fields {
-            held.take_if(|field| match field {
-                Field::Price => is_quoted_chain || lacks_action,
-                Field::Open | Field::High | Field::Low | Field::Close | Field::Volume | Field::Dividend => {
-                    is_quoted_chain
-                }
-                _ => false,
+            held.take_if(|field| {
+                (is_quoted_chain && Field::SUMMARIES.contains(field)) || (lacks_action && *field == Field::Price)
             });
         }
         self

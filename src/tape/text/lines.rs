@@ -33,7 +33,8 @@ impl Lines {
             Self { file, number: 0, live, input, buffer: vec![0; BUFFER_BYTES], start: 0, whole: 0, end: 0 };
         let filled = lines.fill();
         if memchr(0, &lines.buffer[..lines.end]).is_some() {
-            let cause = "this is not UTF-8 text; save it as CSV or JSON Lines, gzipped or not";
+            let cause =
+                "this is not UTF-8 text, Parquet or DBN, bare or in a .gz, .zst or .zip; unpack it, or save it as CSV";
             return Err(TapeError::in_file(&lines.file, cause));
         }
         filled.map(|_| lines)

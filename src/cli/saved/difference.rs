@@ -5,7 +5,7 @@ use std::path::Path;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-use super::saved_folder::lines;
+use super::folder::lines;
 
 /// The most characters shown of either version, and how many of them come before the first that differs.
 const SHOWN: usize = 200;

@@ -102,7 +102,7 @@ fn not_negative<T: FromStr<Err: Display> + Default + Ord>(text: &str) -> Result<
     if amount < T::default() { Err("it cannot be negative".into()) } else { Ok(amount) }
 }
 
-pub fn positive<T: FromStr<Err: Display> + Default + Ord>(text: &str) -> Result<T, String> {
+fn positive<T: FromStr<Err: Display> + Default + Ord>(text: &str) -> Result<T, String> {
     Some(not_negative(text)?).filter(|amount| *amount > T::default()).ok_or_else(|| "it must be above zero".into())
 }
 

@@ -6,10 +6,9 @@ use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::failure::Failure;
-use super::replay::Replay;
-use super::saved_run::SavedRun;
 use crate::author::{Counsel, JournalEntry};
+use crate::cli::failure::Failure;
+use crate::cli::saved::{Replay, SavedRun};
 use crate::instance::{Instance, InstanceBlotter, Listener};
 use crate::session::{Blotter, Decision, SessionCore, Woken};
 

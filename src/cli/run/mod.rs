@@ -1,26 +1,26 @@
 //! `kestrelc run`: trades a document over tapes.
 
-use std::io::{self, BufWriter, Write};
-use std::path::PathBuf;
+mod recorder;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::author_flags::AuthorFlags;
-use super::document;
 use super::failure::Failure;
-use super::files::write_whole;
-use super::progress::Progress;
-use super::recorder::Recorder;
-use super::run_flags::SettingsFlags;
-use super::saved_folder::Manifest;
-use super::saved_run::SavedRun;
-use super::tape_flags::TapeFlags;
+use super::files::{check_page_path, write_whole};
+use super::flags::{self, AuthorFlags, SettingsFlags, TapeFlags};
+use super::play::play;
+use super::saved::SavedRun;
+use super::saved::folder::Manifest;
+use super::{document, print};
 use crate::author::Conversation;
 use crate::check::typed::Checked;
-use crate::instance::{Instance, InstanceBlotter, Period, RunError, Trace};
-use crate::market::{Batch, Date, TimeOfDay, Zone};
+use crate::instance::{Instance, InstanceBlotter, Trace};
+use crate::market::{Date, Zone};
 use crate::report;
 use crate::session::{FORMAT, Mode};
-use crate::tape::{Tape, TapeOptions};
+use crate::tape::{Tape, TapeOptions, split_symbol};
+use recorder::Recorder;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -30,13 +30,13 @@ pub struct Arguments {
     #[arg(required = true, value_name = "TAPE")]
     tapes: Vec<String>,
     /// Replace a PARAM
-    #[arg(long, value_name = "NAME=VALUE", value_parser = document::assignment)]
+    #[arg(long, value_name = "NAME=VALUE", value_parser = flags::assignment)]
     set: Vec<(String, String)>,
     /// The first day to trade; earlier events only warm the series
-    #[arg(long, value_name = "DATE", value_parser = date)]
+    #[arg(long, value_name = "DATE", value_parser = flags::date)]
     from: Option<Date>,
     /// The last day to trade
-    #[arg(long, value_name = "DATE", value_parser = date)]
+    #[arg(long, value_name = "DATE", value_parser = flags::date)]
     to: Option<Date>,
     /// Print the result as JSON
     #[arg(long)]
@@ -73,14 +73,15 @@ struct Explained<'a> {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
-    let period = arguments.period()?;
+    let period = flags::period(arguments.from, arguments.to)?;
     arguments.check_standard_input()?;
-    arguments.check_page_path()?;
+    check_page_path(arguments.html.as_deref(), arguments.tape_paths().chain([&*arguments.file]))?;
     let text = document::read_text(&arguments.file)?;
     let analysis = document::analyse_text(&arguments.file, &text, &arguments.set);
     let document = Arc::new(document::accept_runnable(analysis, arguments.author.is_wanted())?);
     let (settings, zone) = (arguments.settings.settings(), document.calendar.zone());
-    let mut tape = open_tape(&arguments.tapes, &arguments.tape, &document, period, arguments.follow)?;
+    let options = TapeOptions { follow: arguments.follow, ..arguments.tape.options_for(&document, period.to) };
+    let mut tape = Tape::open(&arguments.tapes, &options)?;
     let author = arguments.author.author(arguments.json || arguments.follow)?;
     let begin = |folder| SavedRun::begin(folder, arguments.manifest(&document), arguments.resume);
     let (saved, replay) = arguments.out.as_deref().map(begin).transpose()?.unzip();
@@ -103,58 +104,19 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     written.and(printed)
 }
 
-pub fn open_tape(
-    tapes: &[String],
-    flags: &TapeFlags,
-    document: &Checked,
-    period: Period,
-    follow: bool,
-) -> Result<Tape, Failure> {
-    let until = period.to.map(|day| document.calendar.zone().instant(day, TimeOfDay::at(24, 0)));
-    Ok(Tape::open(tapes, &TapeOptions { until, follow, ..flags.options(document.calendar, document.symbols()) })?)
-}
-
-/// Pushes a whole tape through an Instance, and calls `collect` whenever there may be news.
-pub fn play(
-    tape: &mut Tape,
-    instance: &mut Instance,
-    with_bar: bool,
-    mut collect: impl FnMut(&mut Instance) -> Result<(), Failure>,
-) -> Result<InstanceBlotter, Failure> {
-    let (mut batch, mut progress) = (Batch::default(), Progress::new(with_bar));
-    while tape.next_batch(&mut batch)? {
-        instance.push(&batch)?;
-        collect(instance)?;
-        if !tape.is_live() {
-            progress.show(tape.progress());
-        }
-    }
-    let mut result = instance.finish()?;
-    collect(instance)?;
-    result.receipts.extend(tape.receipts());
-    Ok(result)
-}
-
 impl Arguments {
+    fn tape_paths(&self) -> impl Iterator<Item = &Path> {
+        self.tapes.iter().map(|tape| Path::new(split_symbol(tape).1))
+    }
+
     fn check_standard_input(&self) -> Result<(), Failure> {
-        match self.tapes.iter().any(|tape| tape == "-" || tape.ends_with("=-")) {
+        match self.tape_paths().any(|path| path == "-") {
             true if self.file == *"-" => {
                 Err(Failure::Usage("the document and a tape cannot both be standard input; put one in a file".into()))
             }
             false if self.follow => Err(Failure::Usage("--follow reads standard input; give - as a tape".into())),
             _ => Ok(()),
         }
-    }
-
-    /// `--html tape.csv` is an easy slip, and would destroy the tape.
-    fn check_page_path(&self) -> Result<(), Failure> {
-        let Some(page) = self.html.as_ref().and_then(|path| path.canonicalize().ok()) else { return Ok(()) };
-        let tapes =
-            self.tapes.iter().flat_map(|tape| [tape.as_str(), tape.split_once('=').map_or("", |named| named.1)]);
-        let mut inputs = tapes.map(PathBuf::from).chain([self.file.clone()]);
-        inputs.find(|input| input.canonicalize().is_ok_and(|input| input == page)).map_or(Ok(()), |input| {
-            Err(Failure::Usage(format!("--html would replace {}; name a new file, such as run.html", input.display())))
-        })
     }
 
     fn manifest(&self, document: &Checked) -> Manifest {
@@ -184,35 +146,12 @@ impl Arguments {
 
     /// With `--follow`, standard output holds only JSON lines.
     fn print(&self, result: &InstanceBlotter, why: Option<&[report::Explanation]>, zone: &Zone) -> Result<(), Failure> {
-        let out: Box<dyn Write> =
-            if self.follow && !self.json { Box::new(io::stderr().lock()) } else { Box::new(io::stdout().lock()) };
-        let mut out = BufWriter::new(out);
         if self.json {
-            serde_json::to_writer(&mut out, &Explained { result, why }).map_err(io::Error::from)?;
-            writeln!(out)?;
-        } else {
-            write!(out, "{}", report::summary(&self.file.display().to_string(), result, zone))?;
-            write!(out, "{}", report::why_page(why.unwrap_or_default(), zone))?;
+            return print::json(&Explained { result, why });
         }
-        Ok(out.flush()?)
-    }
-
-    fn period(&self) -> Result<Period, Failure> {
-        match (self.from, self.to) {
-            (Some(from), Some(to)) if from > to => {
-                Err(Failure::Usage(format!("--from {from} is after --to {to}; swap them")))
-            }
-            (from, to) => Ok(Period { from, to }),
-        }
-    }
-}
-
-pub fn date(text: &str) -> Result<Date, String> {
-    text.parse().map_err(|_| "write a date as year-month-day, such as 2024-03-04".to_owned())
-}
-
-impl From<RunError> for Failure {
-    fn from(error: RunError) -> Self {
-        Self::Refused(error.to_string())
+        let text = report::summary(&document::name_of(&self.file), result, zone)
+            + &report::why_page(why.unwrap_or_default(), zone);
+        let out: &mut dyn Write = if self.follow { &mut io::stderr() } else { &mut io::stdout() };
+        Ok(out.write_all(text.as_bytes())?)
     }
 }

@@ -9,10 +9,10 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::failure::Failure;
 use super::replay::{RecordedWake, Replay};
 use crate::author::JournalEntry;
 use crate::check::{self, typed::Checked};
+use crate::cli::failure::Failure;
 use crate::instance::Cut;
 use crate::market::Timestamp;
 use crate::session::{Decision, FORMAT, Settings};

@@ -5,10 +5,10 @@
 
 use std::sync::Arc;
 
-use indicatif::ProgressBar;
 use rayon::prelude::*;
 
-use crate::grade::{Axes, Cell, Run, Runner};
+use super::grid::{Axes, Cell};
+use super::run::{Run, Runner};
 use crate::instance::{Digests, Hashing};
 use crate::market::{Batch, Date, Event};
 use crate::series::Outline;
@@ -19,12 +19,17 @@ const MOST_KEPT_BYTES: usize = 2 << 30;
 const WAVE_RUNS_PER_THREAD: usize = 64;
 const SPAN_BATCHES: usize = 8;
 
+/// Hears of so many more runs' worth of work done; of fewer, if a wave has to start again.
+type Advance<'a> = &'a (dyn Fn(i64) + Sync);
+
+/// One value of `--tape`.
 pub struct Sequence {
     pub name: Arc<str>,
     pub parts: Vec<String>,
 }
 
-pub struct Reading<'a> {
+/// The runs that read one sequence alike.
+pub struct Waves<'a> {
     pub sequence: &'a Sequence,
     pub options: TapeOptions,
     /// Each with its run's place in the grid.
@@ -42,7 +47,7 @@ struct Span {
 
 /// Gives a tape's spans, to one wave after another.
 struct Spans<'a> {
-    reading: &'a Reading<'a>,
+    waves: &'a Waves<'a>,
     tape: Option<Tape>,
     /// Those from the start on, if there is a later wave and they fit.
     kept: Option<Vec<Arc<Span>>>,
@@ -53,16 +58,16 @@ struct Spans<'a> {
 /// The digests of the Sessions from a first day on.
 type Known = (Option<Date>, Digests);
 
-impl Reading<'_> {
-    pub fn run(&self, axes: &Axes, bar: &ProgressBar) -> Vec<(usize, Run)> {
+impl Waves<'_> {
+    pub fn run(&self, axes: &Axes, advance: Advance) -> Vec<(usize, Run)> {
         let size = WAVE_RUNS_PER_THREAD * rayon::current_num_threads();
         let kept = (self.cells.len() > size).then(Vec::new);
-        let mut spans = Spans { reading: self, tape: None, kept, kept_bytes: 0, place: 0 };
+        let mut spans = Spans { waves: self, tape: None, kept, kept_bytes: 0, place: 0 };
         let (mut runs, mut known, mut may_lead) = (Vec::new(), None, true);
         while let [(_, first), ..] = self.cells[runs.len()..] {
             let cells = &self.cells[runs.len()..self.cells.len().min(runs.len() + size)];
             let leads = (may_lead && known.is_none()).then(|| (first.subject.period.from, Digests::default()));
-            let wave = self.run_wave(cells, &mut spans, leads.as_ref(), known.as_ref(), axes, bar);
+            let wave = self.run_wave(cells, &mut spans, leads.as_ref(), known.as_ref(), axes, advance);
             may_lead = wave.len() == cells.len();
             known = known.or(leads.filter(|_| wave[0].outcome.is_ok()));
             runs.extend(cells.iter().map(|(place, _)| *place).zip(wave));
@@ -78,7 +83,7 @@ impl Reading<'_> {
         leads: Option<&Known>,
         known: Option<&Known>,
         axes: &Axes,
-        bar: &ProgressBar,
+        advance: Advance,
     ) -> Vec<Run> {
         let follower = |(_, cell): &(usize, &'a Cell)| {
             let digests = leads.or(known).filter(|(from, _)| *from == cell.subject.period.from);
@@ -93,8 +98,8 @@ impl Reading<'_> {
             let ahead = || span.end.is_none().then(|| spans.next(spent.take())).inspect(|next| next.feed(&mut first));
             let (next, ()) =
                 rayon::join(ahead, || others.par_iter_mut().with_max_len(1).for_each(|runner| span.feed(runner)));
-            let done = (span.progress * (cells.len() - 1) as f64) as u64;
-            bar.inc(done.saturating_sub(shown));
+            let done = (span.progress * (cells.len() - 1) as f64) as i64;
+            advance((done - shown).max(0));
             shown = shown.max(done);
             let is_over = first.has_failed() && (leads.is_some() || others.iter().all(Runner::has_failed));
             match next.filter(|_| !is_over) {
@@ -107,8 +112,7 @@ impl Reading<'_> {
         if leads.is_none() || runs[0].outcome.is_ok() {
             runs.par_extend(others.into_par_iter().map(finish));
         }
-        bar.inc(runs.len() as u64);
-        bar.dec(shown);
+        advance(runs.len() as i64 - shown);
         runs
     }
 }
@@ -146,7 +150,7 @@ impl Spans<'_> {
         let mut spare = std::mem::take(&mut span.batches);
         let tape = match &mut self.tape {
             Some(tape) => tape,
-            none => none.insert(Tape::open(&self.reading.sequence.parts, &self.reading.options)?),
+            none => none.insert(Tape::open(&self.waves.sequence.parts, &self.waves.options)?),
         };
         while span.batches.len() < SPAN_BATCHES {
             let (mut batch, mut outline) = spare.pop().unwrap_or_default();

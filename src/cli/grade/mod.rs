@@ -1,21 +1,21 @@
 //! `kestrelc grade`: runs documents and their variants over tapes, and `grade merge`.
 
+mod tapes;
+
 use std::fs;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 
 use super::failure::Failure;
-use super::files::write_whole;
-use super::grade_runs::Tapes;
-use super::run_flags::{self, MoneyFlags};
-use super::tape_flags::TapeFlags;
-use super::{document, run};
+use super::files::{check_page_path, write_whole};
+use super::flags::{self, MoneyFlags, TapeFlags};
+use super::{document, print};
 use crate::check::typed::{BandKind, Checked};
 use crate::grade::{self, Axes, Grid, Part, Report, Shard};
-use crate::instance::Period;
 use crate::market::{Date, Number};
 use crate::session::FillModel;
+use tapes::Tapes;
 
 const SAVED_ID: &str = "grade.id";
 const SAVED_REPORT: &str = "grade.json";
@@ -33,19 +33,19 @@ pub struct Arguments {
     #[arg(long = "tape", required = true, num_args = 1.., value_name = "TAPE")]
     tapes: Vec<String>,
     /// Replace a PARAM, and any SWEEP of it
-    #[arg(long, value_name = "NAME=VALUE", value_parser = document::assignment)]
+    #[arg(long, value_name = "NAME=VALUE", value_parser = flags::assignment)]
     set: Vec<(String, String)>,
     /// The first day to trade, in place of OVER's
-    #[arg(long, value_name = "DATE", value_parser = run::date)]
+    #[arg(long, value_name = "DATE", value_parser = flags::date)]
     from: Option<Date>,
     /// The last day to trade, in place of OVER's
-    #[arg(long, value_name = "DATE", value_parser = run::date)]
+    #[arg(long, value_name = "DATE", value_parser = flags::date)]
     to: Option<Date>,
     /// A band to try; may be repeated
-    #[arg(long, value_parser = run_flags::band())]
+    #[arg(long, value_parser = flags::band())]
     band: Vec<BandKind>,
     /// A fill model to try, in place of FILL; may be repeated
-    #[arg(long, value_name = "MODEL", value_parser = run_flags::fill_model())]
+    #[arg(long, value_name = "MODEL", value_parser = flags::fill_model())]
     fill: Vec<FillModel>,
     /// Rank a sweep without this share of the last Sessions, such as 30%, and report the winner on them
     #[arg(long, value_name = "PERCENT", value_parser = share)]
@@ -91,39 +91,33 @@ struct Output {
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     if let Some(Command::Merge { shards, output }) = &arguments.command {
-        output.spare(shards.iter().map(PathBuf::as_path))?;
+        check_page_path(output.html.as_deref(), shards.iter().map(PathBuf::as_path))?;
         let shards = shards.iter().map(|path| read_shard(path)).collect::<Result<_, _>>()?;
         return output.show(&grade::merge(shards).map_err(Failure::Refused)?);
     }
     let axes = arguments.axes()?;
     let grid = Grid::new(&arguments.documents()?, axes).map_err(Failure::Refused)?;
     let tapes = Tapes::new(&arguments.tapes, &arguments.tape)?;
-    arguments.output.spare(tapes.paths().chain(arguments.files.iter().map(PathBuf::as_path)))?;
+    let inputs = tapes.paths().chain(arguments.files.iter().map(PathBuf::as_path));
+    check_page_path(arguments.output.html.as_deref(), inputs)?;
     if let Some(part) = arguments.shard {
-        return print_json(&Shard::new(tapes.grid_id(&grid)?, part, &grid, tapes.run(&grid, part, arguments.jobs)?));
+        return print::json(&Shard::new(tapes.grid_id(&grid)?, part, &grid, tapes.run(&grid, part, arguments.jobs)?));
     }
     if let Some(folder) = &arguments.out {
         claim(folder, &tapes.grid_id(&grid)?)?;
     }
     let report = Report::new(tapes.run(&grid, Part::WHOLE, arguments.jobs)?, grid.cells.len(), arguments.holdout);
-    if let Some(folder) = &arguments.out {
-        write_whole(&folder.join(SAVED_RUNS), &report.runs_csv().map_err(io::Error::from)?)?;
-        let json = serde_json::to_string(&report).map_err(io::Error::from)? + "\n";
-        write_whole(&folder.join(SAVED_REPORT), json.as_bytes())?;
-    }
-    arguments.output.show(&report)
+    let saved = arguments.out.as_deref().map_or(Ok(()), |folder| save(folder, &report));
+    saved.and(arguments.output.show(&report))
 }
 
 impl Arguments {
     fn axes(&self) -> Result<Axes, Failure> {
-        if let Some((from, to)) = self.from.zip(self.to).filter(|(from, to)| from > to) {
-            return Err(Failure::Usage(format!("--from {from} is after --to {to}; swap them")));
-        }
         Ok(Axes {
             tapes: self.tapes.len(),
             bands: self.band.clone(),
             fills: self.fill.clone(),
-            period: Period { from: self.from, to: self.to },
+            period: flags::period(self.from, self.to)?,
             fixed: self.set.iter().map(|(name, _)| name.clone()).collect(),
             settings: self.money.settings(),
             holdout: self.holdout,
@@ -139,42 +133,21 @@ impl Arguments {
 }
 
 impl Output {
-    /// `--html tape.csv` is an easy slip, and would destroy the tape.
-    fn spare<'a>(&self, mut inputs: impl Iterator<Item = &'a Path>) -> Result<(), Failure> {
-        let Some(page) = self.html.as_ref().and_then(|path| path.canonicalize().ok()) else { return Ok(()) };
-        inputs.find(|input| input.canonicalize().is_ok_and(|input| input == page)).map_or(Ok(()), |input| {
-            Err(Failure::Usage(format!(
-                "--html would replace {}; name a new file, such as grade.html",
-                input.display()
-            )))
-        })
-    }
-
+    /// A page that cannot be written does not cost the result, which may have taken hours.
     fn show(&self, report: &Report) -> Result<(), Failure> {
-        if let Some(path) = &self.html {
-            write_whole(path, report.page().as_bytes())?;
-        }
-        if self.json {
-            print_json(report)?;
-        } else {
-            io::stdout().write_all(report.text().as_bytes())?;
-        }
+        let written = self.html.as_ref().map_or(Ok(()), |path| write_whole(path, report.page().as_bytes()));
+        let printed = match self.json {
+            true => print::json(report),
+            false => io::stdout().write_all(report.text().as_bytes()).map_err(Failure::from),
+        };
         if report.lacks_holdout {
-            // With standard error closed there is nowhere left to say it.
-            let _ = writeln!(io::stderr(), "warning: --holdout needs two Sessions or more, and leaves out runs of one");
+            print::aside("warning: --holdout needs two Sessions or more, and leaves out runs of one");
         }
         match report.first_error().filter(|_| report.failed == report.runs) {
             Some(error) => Err(Failure::Refused(format!("no run succeeded: {error}"))),
-            None => Ok(()),
+            None => written.and(printed),
         }
     }
-}
-
-fn print_json(value: &impl serde::Serialize) -> Result<(), Failure> {
-    let mut out = BufWriter::new(io::stdout().lock());
-    serde_json::to_writer(&mut out, value).map_err(io::Error::from)?;
-    writeln!(out)?;
-    Ok(out.flush()?)
 }
 
 fn read_shard(path: &Path) -> Result<(String, Shard), Failure> {
@@ -197,6 +170,12 @@ fn claim(folder: &Path, id: &str) -> Result<(), Failure> {
         return Err(Failure::Refused(format!("{folder} holds another grade; give --out a new folder, or empty it")));
     }
     write_whole(&folder.join(SAVED_ID), id.as_bytes())
+}
+
+fn save(folder: &Path, report: &Report) -> Result<(), Failure> {
+    write_whole(&folder.join(SAVED_RUNS), &report.runs_csv().map_err(io::Error::from)?)?;
+    let json = serde_json::to_string(report).map_err(io::Error::from)? + "\n";
+    write_whole(&folder.join(SAVED_REPORT), json.as_bytes())
 }
 
 fn share(text: &str) -> Result<Number, &'static str> {

@@ -2,21 +2,20 @@
 
 use std::io::{self, Write};
 
-use super::failure::Failure;
-use super::tape_flags::TapeFlags;
+use crate::cli::failure::Failure;
+use crate::cli::flags::{CalendarFlag, TapeFlags};
+use crate::cli::{play, print};
 use crate::instance::Profiler;
-use crate::market::{Batch, Calendar};
 use crate::report::{Reading, TapeInfo};
 use crate::tape::Tape;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A file, a folder, - for standard input, or SYMBOL=path
+    /// Market data: files, folders, - or SYMBOL=path
     #[arg(required = true, value_name = "TAPE")]
     tapes: Vec<String>,
-    /// Use the calendar of whole UTC days, not the NYSE's
-    #[arg(long)]
-    crypto: bool,
+    #[command(flatten)]
+    calendar: CalendarFlag,
     /// Print the result as JSON
     #[arg(long)]
     json: bool,
@@ -25,14 +24,14 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
-    let calendar = if arguments.crypto { Calendar::Crypto } else { Calendar::Nyse };
+    let calendar = arguments.calendar.get();
     let mut tape = Tape::open(&arguments.tapes, &arguments.flags.options(calendar, Vec::new()))?;
-    let (mut profiler, mut batch) = (Profiler::new(calendar), Batch::default());
-    while tape.next_batch(&mut batch)? {
-        profiler.push(&batch);
-    }
+    let mut profiler = Profiler::new(calendar);
+    play::each_batch::<Failure>(&mut tape, true, |batch| {
+        profiler.push(batch);
+        Ok(())
+    })?;
     let readings = Reading::of(tape.take_notes());
     let info = TapeInfo { calendar, readings, profile: profiler.finish(), receipts: tape.receipts() };
-    let text = if arguments.json { serde_json::to_string(&info).map_err(io::Error::from)? + "\n" } else { info.text() };
-    Ok(io::stdout().write_all(text.as_bytes())?)
+    if arguments.json { print::json(&info) } else { Ok(io::stdout().write_all(info.text().as_bytes())?) }
 }

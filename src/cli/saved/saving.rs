@@ -11,11 +11,11 @@ use memchr::memmem;
 use serde::Serialize;
 
 use super::difference::{self, Fields};
-use super::failure::Failure;
-use super::files::{DRAFT_PREFIX, write_whole};
+use super::folder::{BUSES, FILLS, JOURNAL, Journal, MANIFEST, Manifest, RESULT, SavedFolder, bus_name, lines};
 use super::replay::Replay;
-use super::saved_folder::{BUSES, FILLS, JOURNAL, Journal, MANIFEST, Manifest, RESULT, SavedFolder, bus_name, lines};
 use crate::author::JournalEntry;
+use crate::cli::failure::Failure;
+use crate::cli::files::{DRAFT_PREFIX, unwritable, write_whole};
 use crate::instance::{Cut, InstanceBlotter};
 use crate::report;
 use crate::session::FORMAT;
@@ -225,8 +225,4 @@ fn identity(manifest: &Manifest) -> io::Result<Fields> {
     let mut fields: Fields = serde_json::from_slice(&serde_json::to_vec(manifest)?)?;
     fields.retain(|name, _| name != "to" && name != "tape_flags");
     Ok(fields)
-}
-
-fn unwritable(path: &Path, error: &io::Error) -> Failure {
-    Failure::Refused(format!("cannot write {}: {error}", path.display()))
 }

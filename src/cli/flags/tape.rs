@@ -3,9 +3,9 @@
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, FromArgMatches};
 
-use super::failure::Failure;
-use crate::market::{Calendar, Duration, Symbol, Zone};
-use crate::tape::{BarStamp, Columns, DateOrder, TapeError, TapeOptions, bar_length};
+use crate::check::typed::Checked;
+use crate::market::{Calendar, Date, Duration, Symbol, Zone};
+use crate::tape::{BarStamp, Columns, DateOrder, TapeOptions, bar_length};
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Reading tapes")]
@@ -34,6 +34,20 @@ pub struct TapeFlags {
     prices_adjusted: bool,
 }
 
+/// For the commands that have no document to choose the calendar.
+#[derive(clap::Args)]
+pub struct CalendarFlag {
+    /// Use the calendar of whole UTC days, not the NYSE's
+    #[arg(long)]
+    crypto: bool,
+}
+
+impl CalendarFlag {
+    pub fn get(&self) -> Calendar {
+        if self.crypto { Calendar::Crypto } else { Calendar::Nyse }
+    }
+}
+
 impl TapeFlags {
     pub fn options(&self, calendar: Calendar, symbols: Vec<Symbol>) -> TapeOptions {
         let Self { tz, bar, bar_stamp, columns, date_order, sort, prices_adjusted } = self.clone();
@@ -49,6 +63,11 @@ impl TapeFlags {
             symbols,
             ..TapeOptions::default()
         }
+    }
+
+    /// For a document that is traded up to `last_day`.
+    pub fn options_for(&self, document: &Checked, last_day: Option<Date>) -> TapeOptions {
+        TapeOptions { last_day, ..self.options(document.calendar, document.symbols()) }
     }
 
     /// The flags that were given, as they are written on a command line.
@@ -81,10 +100,4 @@ fn either<T: Copy + Send + Sync + 'static>(
     second: (&'static str, T),
 ) -> impl TypedValueParser<Value = T> {
     PossibleValuesParser::new([first.0, second.0]).map(move |word| if word == first.0 { first.1 } else { second.1 })
-}
-
-impl From<TapeError> for Failure {
-    fn from(error: TapeError) -> Self {
-        Self::Refused(error.to_string())
-    }
 }

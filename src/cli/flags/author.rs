@@ -2,9 +2,9 @@
 
 use std::io::{self, Write};
 
-use super::agent::{Agent, CommandLine};
-use super::failure::Failure;
 use crate::author::{Answer, Author, Frame, NoAnswer, Rejection};
+use crate::cli::agent::{Agent, CommandLine};
+use crate::cli::failure::Failure;
 use crate::diagnostic::printable;
 use crate::market::Duration;
 

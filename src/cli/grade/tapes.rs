@@ -7,17 +7,15 @@ use std::path::Path;
 use std::time::Duration;
 
 use indexmap::IndexMap;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use indicatif::{ProgressBar, ProgressFinish};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
-use walkdir::WalkDir;
 
-use super::failure::Failure;
-use super::grade_reading::{Reading, Sequence};
-use super::tape_flags::TapeFlags;
-use crate::grade::{Grid, Part, Run};
-use crate::market::TimeOfDay;
-use crate::tape::{TapeOptions, split_symbol};
+use crate::cli::failure::Failure;
+use crate::cli::flags::TapeFlags;
+use crate::cli::play;
+use crate::grade::{Grid, Part, Run, Sequence, Waves};
+use crate::tape::{self, TapeOptions, split_symbol};
 
 /// Room to check the deepest document.
 const STACK_BYTES: usize = 16 << 20;
@@ -54,35 +52,34 @@ impl<'a> Tapes<'a> {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES).build();
         let pool =
             pool.map_err(|error| Failure::Refused(format!("cannot start {jobs} jobs: {error}; lower --jobs")))?;
-        let style = ProgressStyle::with_template("{spinner} {wide_bar} {human_pos}/{human_len} runs  {eta} left");
         let bar = ProgressBar::new(places.len() as u64).with_finish(ProgressFinish::AndClear);
-        bar.set_style(style.unwrap_or_else(|_| ProgressStyle::default_bar()));
+        bar.set_style(play::style("{spinner} {wide_bar} {human_pos}/{human_len} runs  {eta} left"));
         // Decoding a long tape comes before any run ends, and must not look like a hang.
         bar.enable_steady_tick(Duration::from_millis(200));
-        let (lone, shared): (Vec<_>, Vec<_>) =
-            self.readings(grid, places).partition(|reading| reading.cells.len() == 1);
+        let advance = |runs: i64| if runs < 0 { bar.dec(runs.unsigned_abs()) } else { bar.inc(runs.unsigned_abs()) };
+        let (lone, shared): (Vec<_>, Vec<_>) = self.waves(grid, places).partition(|waves| waves.cells.len() == 1);
         let mut runs: Vec<_> = pool.install(|| {
-            let mut runs: Vec<_> = lone.par_iter().flat_map(|reading| reading.run(&grid.axes, &bar)).collect();
-            runs.extend(shared.iter().flat_map(|reading| reading.run(&grid.axes, &bar)));
+            let mut runs: Vec<_> = lone.par_iter().flat_map(|waves| waves.run(&grid.axes, &advance)).collect();
+            runs.extend(shared.iter().flat_map(|waves| waves.run(&grid.axes, &advance)));
             runs
         });
         runs.sort_by_key(|(place, _)| *place);
         Ok(runs.into_iter().map(|(_, run)| run).collect())
     }
 
-    fn readings<'g>(&'g self, grid: &'g Grid, places: std::ops::Range<usize>) -> impl Iterator<Item = Reading<'g>> {
-        let mut readings = IndexMap::new();
+    /// Groups the runs that read the same tape in the same way.
+    fn waves<'g>(&'g self, grid: &'g Grid, places: std::ops::Range<usize>) -> impl Iterator<Item = Waves<'g>> {
+        let mut groups = IndexMap::new();
         for place in places {
             let (tape, cell) = (place / grid.cells.len(), &grid.cells[place % grid.cells.len()]);
-            let (calendar, symbols, last) = (cell.subject.calendar, &cell.subject.symbols, cell.subject.period.to);
-            let reading = readings.entry((tape, calendar as u8, symbols, last)).or_insert_with(|| {
-                let until = last.map(|day| calendar.zone().instant(day, TimeOfDay::at(24, 0)));
-                let options = TapeOptions { until, ..self.flags.options(calendar, symbols.clone()) };
-                Reading { sequence: &self.sequences[tape], options, cells: Vec::new() }
+            let (calendar, symbols, last_day) = (cell.subject.calendar, &cell.subject.symbols, cell.subject.period.to);
+            let waves = groups.entry((tape, calendar as u8, symbols, last_day)).or_insert_with(|| {
+                let options = TapeOptions { last_day, ..self.flags.options(calendar, symbols.clone()) };
+                Waves { sequence: &self.sequences[tape], options, cells: Vec::new() }
             });
-            reading.cells.push((place, cell));
+            waves.cells.push((place, cell));
         }
-        readings.into_values()
+        groups.into_values()
     }
 
     /// The hash of the cells, their documents, the settings, and the tapes' names and contents.
@@ -94,15 +91,11 @@ impl<'a> Tapes<'a> {
         for cell in &grid.cells {
             serde_json::to_writer(&mut hash, &(&cell.label, &cell.subject.variant)).map_err(io::Error::from)?;
         }
-        for path in self.paths() {
-            let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
-            let walk = walk
-                .filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."));
-            for entry in walk.flatten().filter(|entry| entry.file_type().is_file()) {
-                // A file that cannot be read is its runs' fault to report.
-                let size = File::open(entry.path()).and_then(|mut file| io::copy(&mut file, &mut hash)).ok();
-                hash.update(format!("{:?} {size:?}\n", entry.file_name()));
-            }
+        // A file that cannot be read is its runs' fault to report.
+        let files = self.paths().flat_map(tape::files).flatten().filter(|(_, metadata)| metadata.is_file());
+        for (path, _) in files {
+            let size = File::open(&path).and_then(|mut file| io::copy(&mut file, &mut hash)).ok();
+            hash.update(format!("{:?} {size:?}\n", path.file_name().unwrap_or_default()));
         }
         Ok(format!("{:x}", hash.finalize()))
     }

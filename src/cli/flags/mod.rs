@@ -1,0 +1,31 @@
+//! Flags that several commands share.
+
+mod author;
+mod settings;
+mod tape;
+
+pub use author::AuthorFlags;
+pub use settings::{MoneyFlags, SettingsFlags, band, fill_model};
+pub use tape::{CalendarFlag, TapeFlags};
+
+use super::failure::Failure;
+use crate::instance::Period;
+use crate::market::Date;
+
+pub fn date(text: &str) -> Result<Date, String> {
+    text.parse().map_err(|_| "write a date as year-month-day, such as 2024-03-04".to_owned())
+}
+
+/// The days from `--from` to `--to`.
+pub fn period(from: Option<Date>, to: Option<Date>) -> Result<Period, Failure> {
+    match from.zip(to).filter(|(from, to)| from > to) {
+        Some((from, to)) => Err(Failure::Usage(format!("--from {from} is after --to {to}; swap them"))),
+        None => Ok(Period { from, to }),
+    }
+}
+
+/// Reads the argument of `--set`.
+pub fn assignment(text: &str) -> Result<(String, String), String> {
+    let (name, value) = text.split_once('=').ok_or("write the PARAM's name and its new value, such as fast=12")?;
+    Ok((name.trim().to_owned(), value.trim().to_owned()))
+}

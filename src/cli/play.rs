@@ -1,0 +1,57 @@
+//! Takes a tape from start to end, with a progress bar on standard error if that lasts long enough to want one.
+
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
+
+use super::failure::Failure;
+use crate::instance::{Instance, InstanceBlotter};
+use crate::market::Batch;
+use crate::tape::{Tape, TapeError};
+
+const QUIET_START: Duration = Duration::from_millis(400);
+
+/// Pushes a tape through an Instance, and calls `collect` whenever there may be news.
+pub fn play(
+    tape: &mut Tape,
+    instance: &mut Instance,
+    with_bar: bool,
+    mut collect: impl FnMut(&mut Instance) -> Result<(), Failure>,
+) -> Result<InstanceBlotter, Failure> {
+    each_batch(tape, with_bar, |batch| {
+        instance.push(batch)?;
+        collect(instance)
+    })?;
+    let mut result = instance.finish()?;
+    collect(instance)?;
+    result.receipts.extend(tape.receipts());
+    Ok(result)
+}
+
+/// A command that prints to the terminal as it goes wants no bar, which would break its lines.
+pub fn each_batch<E: From<TapeError>>(
+    tape: &mut Tape,
+    with_bar: bool,
+    mut take: impl FnMut(&Batch) -> Result<(), E>,
+) -> Result<(), E> {
+    let bar = ProgressBar::hidden().with_finish(ProgressFinish::AndClear);
+    let (mut batch, mut is_drawn) = (Batch::default(), false);
+    while tape.next_batch(&mut batch)? {
+        take(&batch)?;
+        let (read, total) = tape.progress();
+        if is_drawn {
+            bar.set_position(read);
+        } else if with_bar && !tape.is_live() && bar.elapsed() > QUIET_START {
+            bar.set_style(style("{wide_bar} {percent:>3}%  {bytes_per_sec}  {eta} left"));
+            bar.set_length(total);
+            bar.set_draw_target(ProgressDrawTarget::stderr());
+            bar.set_position(read);
+            is_drawn = true;
+        }
+    }
+    Ok(())
+}
+
+pub fn style(template: &'static str) -> ProgressStyle {
+    ProgressStyle::with_template(template).expect("the template is fixed")
+}

@@ -1,0 +1,26 @@
+//! `kestrelc tape`: describing tapes, rewriting them in the plain layout, and making them up.
+
+mod convert;
+mod info;
+mod output;
+mod synth;
+
+use super::failure::Failure;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Say how tapes are read, what they hold and what looks wrong
+    Info(info::Arguments),
+    /// Rewrite tapes as one file in the plain layout, in time order
+    Convert(convert::Arguments),
+    /// Make up a tape; the same seed gives the same bytes
+    Synth(synth::Arguments),
+}
+
+pub fn run(command: &Command) -> Result<(), Failure> {
+    match command {
+        Command::Info(arguments) => info::run(arguments),
+        Command::Convert(arguments) => convert::run(arguments),
+        Command::Synth(arguments) => synth::run(arguments),
+    }
+}
