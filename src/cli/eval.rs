@@ -10,10 +10,14 @@ use super::{document, files, print};
 use crate::check::check_expression;
 use crate::check::typed::{Pane, Type};
 use crate::instance::{Instance, Period};
-use crate::market::{Batch, Contract, Duration, EventKind, Symbol, TimeOfDay};
+use crate::market::{Batch, Contract, EventKind, Symbol};
+use crate::report::time_of_day;
 use crate::series::Value;
 use crate::session::{Mode, Settings};
 use crate::tape::Tape;
+
+/// How far into a tape its first symbol is sought.
+const MOST_BATCHES_SEARCHED: usize = 256;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -39,35 +43,51 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     // The expression is checked before any tape is opened, and bound to its symbol afterwards.
     let others = document::accept(check(Symbol::new("")))?.symbols().split_off(1);
     let mut tape = Tape::open(&arguments.tapes, &arguments.tape.options(calendar, named.iter().cloned().collect()))?;
-    let mut batch = Batch::default();
-    tape.next_batch(&mut batch)?;
-    let symbol = named.or_else(|| first_symbol(&batch, &others)).unwrap_or_else(|| Symbol::new(""));
-    let document = check(symbol).checked.ok_or(Failure::Reported)?;
+    let mut batches = Vec::new();
+    let symbol = named.map_or_else(|| first_symbol(&mut tape, &others, &mut batches), Ok)?;
+    let document = check(symbol.clone()).checked.ok_or(Failure::Reported)?;
     let Pane::Show { value, .. } = document.views[0].panes[0] else { return Err(Failure::Reported) };
     let ty = document.exprs[value].ty;
 
     let mut instance = Instance::new(Arc::new(document), Settings::default(), Period::default(), Mode::Observe);
-    instance.push(&batch)?;
+    batches.into_iter().try_for_each(|batch| instance.push(&batch))?;
+    let mut receipts = Vec::new();
     files::compose_stream(io::stdout().lock(), |rows| {
         writeln!(rows, "time,value")?;
-        play(&mut tape, &mut instance, true, |instance| {
+        let result = play(&mut tape, &mut instance, true, |instance| {
             let mut observed = instance.take_observed().into_iter();
             Ok(observed.try_for_each(|(time, value)| writeln!(rows, "{time},{}", text(value, ty)))?)
-        })?;
-        others.iter().find(|symbol| !instance.has_priced(symbol)).map_or(Ok(()), |missing| {
-            let mend = format!("add a tape, or read a file as it with {missing}=FILE");
-            Err(Failure::Refused(format!("the tapes have no prices for {missing}, which `of` names; {mend}")))
+        });
+        receipts = result?.receipts;
+        others.iter().chain([&symbol]).find(|symbol| !instance.has_priced(symbol)).map_or(Ok(()), |missing| {
+            let mend = format!("add a tape, read a file as it with {missing}=FILE, or for a coin pass --crypto");
+            Err(Failure::Refused(format!("the tapes have no prices for {missing} inside a Session; {mend}")))
         })
     })?;
-    print::receipts(&tape.receipts());
+    print::receipts(&receipts);
     Ok(())
 }
 
-/// The first instrument that is not an option, and if possible not one that `of` names.
-fn first_symbol(batch: &Batch, named_by_of: &[Symbol]) -> Option<Symbol> {
-    let prints = batch.events.iter().filter(|event| !matches!(event.kind, EventKind::Regime(_) | EventKind::Clock));
-    let symbols = prints.map(|event| &batch.new_symbols[event.symbol.index()]);
-    symbols.min_by_key(|symbol| (Contract::parse(symbol).is_some(), named_by_of.contains(symbol))).cloned()
+/// The first instrument that `of` does not name, an option standing for its underlier. What is read on the way
+/// goes into `batches`.
+fn first_symbol(tape: &mut Tape, named_by_of: &[Symbol], batches: &mut Vec<Batch>) -> Result<Symbol, Failure> {
+    let (mut names, mut batch) = (Vec::new(), Batch::default());
+    while tape.next_batch(&mut batch)? {
+        names.extend_from_slice(&batch.new_symbols);
+        let prints = batch.events.iter().filter(|event| !matches!(event.kind, EventKind::Regime(_) | EventKind::Clock));
+        let found = (prints.map(|event| &names[event.symbol.index()]))
+            .map(|name| Contract::parse(name).map_or(name.clone(), |contract| contract.underlier()))
+            .find(|symbol| !named_by_of.contains(symbol));
+        batches.push(std::mem::take(&mut batch));
+        match found {
+            Some(symbol) => return Ok(symbol),
+            None if batches.len() < MOST_BATCHES_SEARCHED => {}
+            None => {
+                return Err(Failure::Usage("the tapes do not soon show which symbol to read; give --symbol".into()));
+            }
+        }
+    }
+    named_by_of.first().cloned().ok_or_else(|| Failure::Refused("the tapes hold no prices".into()))
 }
 
 /// A Percent is a fraction of one, and a Duration is in seconds, so that a spreadsheet can use them.
@@ -75,9 +95,7 @@ fn text(value: Value, ty: Type) -> String {
     match (value.to_number(), ty) {
         (None, _) => String::new(),
         (_, Type::Bool) => value.is_true().to_string(),
-        (Some(seconds), Type::Clock) => {
-            TimeOfDay { seconds: (seconds.0 / i128::from(Duration::seconds(1).0)) as u32 }.to_string()
-        }
+        (_, Type::Clock) => time_of_day(value),
         (Some(number), _) => number.to_string(),
     }
 }

@@ -124,10 +124,13 @@ fn splits(cell: &CellReport, with_fill: bool) -> String {
 
 fn held_out(holdout: &Holdout, winner: &CellReport, with_fill: bool) -> String {
     let name = Some(winner.label.variant(with_fill)).filter(|name| !name.is_empty()).unwrap_or("as written".into());
+    let (tried, early) = (holdout.tried, dollars(holdout.early.mean));
+    let chosen = match tried {
+        1 => format!("made {early} on the early Sessions"),
+        _ => format!("was the best of {tried} on the early Sessions, with {early}"),
+    };
     format!(
-        "\n  Holdout: {name} was the best of {} on the early Sessions, with {}.\n  On the last {}% it made {}.\n",
-        holdout.tried,
-        dollars(holdout.early.mean),
+        "\n  Holdout: {name} {chosen}.\n  On the last {}% it made {}.\n",
         Number(holdout.share.0.saturating_mul(100)),
         dollars(holdout.rest.mean),
     )

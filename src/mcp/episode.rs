@@ -7,6 +7,7 @@ use std::thread;
 use super::play::Run;
 use super::{Reply, STACK_BYTES};
 use crate::author::{Answer, Author, Conversation, Frame, NoAnswer, Rejection};
+use crate::check::typed::Checked;
 
 /// Dropping it ends its thread.
 pub struct Episode {
@@ -14,6 +15,7 @@ pub struct Episode {
     turns: Receiver<Turn>,
     /// What the agent was last shown.
     turn: Turn,
+    pub starting: Arc<Checked>,
     /// The thread plays on only while this lives.
     _interest: Arc<()>,
 }
@@ -29,7 +31,7 @@ impl Episode {
     /// Runs to the first wake.
     pub fn start(run: Run) -> Result<Self, String> {
         let ((answers, answered), (show, turns), interest) = (mpsc::channel(), mpsc::channel(), Arc::new(()));
-        let wanted = Arc::downgrade(&interest);
+        let (wanted, starting) = (Arc::downgrade(&interest), run.starting.clone());
         let play = move || {
             let author = Client { show: show.clone(), answered };
             let counsel = Box::new(Conversation::new(Box::new(author)));
@@ -42,7 +44,7 @@ impl Episode {
         started.map_err(|error| format!("cannot start the episode: {error}"))?;
         match next(&turns) {
             Turn::Stopped(why) => Err(why),
-            turn => Ok(Self { answers, turns, turn, _interest: interest }),
+            turn => Ok(Self { answers, turns, turn, starting, _interest: interest }),
         }
     }
 

@@ -9,21 +9,24 @@ use crate::author::{self, Counsel};
 use crate::check::typed::Checked;
 use crate::instance::{Instance, InstanceBlotter, Period, RunError};
 use crate::market::{Batch, Duration};
+use crate::report::idle_plans;
 use crate::session::{Decision, Mode, SessionCore, Settings, Woken};
 use crate::tape::Tape;
+
+const MOST_IDLE_PLANS: usize = 10;
 
 /// A run that is ready, and may be sent to another thread.
 pub struct Run {
     alias: String,
     tape: Tape,
-    starting: Arc<Checked>,
+    pub starting: Arc<Checked>,
     settings: Settings,
 }
 
 /// Within an envelope, the document takes over at the first briefing, as an author's would.
 pub fn backtest(launch: &Launch, entry: &Entry, document: Arc<Checked>) -> Result<InstanceBlotter, String> {
     let Some(envelope) = &launch.envelope else { return Run::new(launch, entry, document)?.play(None, || true) };
-    launch.shelf.require_symbols(entry, &document)?;
+    launch.shelf.require_symbols(entry, &document, envelope)?;
     let mut run = Run::new(launch, entry, envelope.clone())?;
     run.settings.agent_latency = Duration::ZERO;
     run.play(Some(Box::new(Handover(Some(document)))), || true)
@@ -34,10 +37,15 @@ pub fn summary(result: &InstanceBlotter) -> String {
     let (drawdown, baseline, alpha) = (dollars(result.max_drawdown), gain(result.baseline_pnl), gain(result.alpha));
     let mut text = author::summary(&result.sessions);
     text += &format!("\nmax drawdown {drawdown}, buy and hold {baseline}, alpha {alpha}");
+    for idle in idle_plans(result).iter().take(MOST_IDLE_PLANS) {
+        text += &format!("\nno trade by {}: {}", idle.plan, compact_all(&idle.cause));
+    }
     for kind in ["entry_refused", "stand_down"] {
         let mut receipts = result.sessions.iter().flat_map(|session| session.receipts.iter());
         if let Some(first) = receipts.find(|receipt| receipt.kind == kind) {
-            text += &format!("\nfirst {kind}: {}", compact_all(&first.message));
+            let message = compact_all(&first.message);
+            let is_told = message.split_once(": ").is_some_and(|(_, why)| text.contains(why));
+            text.extend((!is_told).then(|| format!("\nfirst {kind}: {message}")));
         }
     }
     text

@@ -11,7 +11,7 @@ use super::log;
 use super::survey::Survey;
 use super::tools::quoted;
 use crate::check::typed::Checked;
-use crate::market::Calendar;
+use crate::market::{Calendar, Symbol};
 use crate::tape::{Tape, TapeOptions, may_be_tape};
 
 /// Each listed tape is read whole and takes a line of an agent's context.
@@ -76,16 +76,25 @@ impl Shelf {
 
     /// Opens a tape as a document's calendar and symbols would have it read.
     pub fn tape(&self, entry: &Entry, document: &Checked) -> Result<Tape, String> {
-        self.require_symbols(entry, document)?;
+        self.require_symbols(entry, document, document)?;
         let options = TapeOptions { calendar: document.calendar, symbols: document.symbols(), ..self.options.clone() };
         Tape::open(&self.files(entry)?, &options).map_err(|error| refusal(&entry.alias, &error))
     }
 
-    pub fn require_symbols(&self, entry: &Entry, document: &Checked) -> Result<(), String> {
-        let survey = self.survey(entry)?;
-        survey.lacks(&document.symbols()).map_or(Ok(()), |symbol| {
-            Err(format!("{} has no prices for {symbol}; it holds {survey}. Change USING, or the tape", entry.alias))
-        })
+    /// Refuses a document that would wait for prices which never come, in a run that began with `starting`.
+    pub fn require_symbols(&self, entry: &Entry, document: &Checked, starting: &Checked) -> Result<(), String> {
+        let (survey, alias) = (self.survey(entry)?, &entry.alias);
+        let called = survey.unnamed_as(starting);
+        let is_lacking = |symbol: &Symbol| called.as_ref() != Some(symbol) && !survey.has(symbol);
+        match (document.symbols().into_iter().find(is_lacking), called) {
+            (None, _) => Ok(()),
+            (Some(symbol), Some(called)) => {
+                Err(format!("{alias} has no prices for {symbol}; this run calls its symbol {called}. Change USING"))
+            }
+            (Some(symbol), None) => {
+                Err(format!("{alias} has no prices for {symbol}; it holds {survey}. Change USING, or the tape"))
+            }
+        }
     }
 
     /// Found afresh for each reading, since a link may have changed.

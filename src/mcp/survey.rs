@@ -5,6 +5,7 @@ use std::fmt;
 
 use jiff::civil::Weekday;
 
+use crate::check::typed::Checked;
 use crate::market::{Batch, Calendar, Contract, Date, Event, EventKind, SessionHours, Symbol, TimeOfDay, Timestamp};
 use crate::tape::{Tape, TapeError, TapeOptions};
 
@@ -32,16 +33,24 @@ impl Survey {
         }
     }
 
-    /// The first of a document's symbols for which there are no prices.
-    pub fn lacks<'a>(&self, symbols: &'a [Symbol]) -> Option<&'a Symbol> {
-        let takes_any = symbols.len() == 1 && self.symbols.contains(&Symbol::new(UNNAMED));
-        symbols.iter().find(|symbol| !takes_any && !self.symbols.contains(symbol))
+    pub fn has(&self, symbol: &Symbol) -> bool {
+        symbol.as_str() != UNNAMED && self.symbols.contains(symbol)
+    }
+
+    /// What rows without a symbol are called in a run that starts from this document.
+    pub fn unnamed_as(&self, starting: &Checked) -> Option<Symbol> {
+        let [only] = starting.symbols().try_into().ok()?;
+        self.symbols.contains(&Symbol::new(UNNAMED)).then_some(only)
+    }
+
+    pub fn is_crypto(&self) -> bool {
+        self.calendar == Calendar::Crypto
     }
 
     /// A document that watches the first symbol and trades nothing.
     pub fn blank_document(&self) -> String {
         let symbol = self.symbols.first().map_or(UNNAMED, Symbol::as_str);
-        format!("USING {symbol}{}\n", if self.calendar == Calendar::Crypto { " crypto" } else { "" })
+        format!("USING {symbol}{}\n", if self.is_crypto() { " crypto" } else { "" })
     }
 
     fn read(files: &[String], options: &TapeOptions) -> Result<Self, TapeError> {
@@ -132,7 +141,7 @@ impl fmt::Display for Survey {
         if let more @ 1.. = self.symbols.len().saturating_sub(MOST_SYMBOLS_SHOWN) {
             write!(f, " and {more} more")?;
         }
-        let crypto = if self.calendar == Calendar::Crypto { " crypto" } else { "" };
+        let crypto = if self.is_crypto() { " crypto" } else { "" };
         let kinds = self.kinds.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
         let sessions = self.sessions.len();
         write!(f, "{crypto}; {kinds}; {sessions} session{}", if sessions == 1 { "" } else { "s" })

@@ -11,6 +11,7 @@ use super::{Launch, Reply, documents};
 use crate::author::Answer;
 use crate::author::number::dollars;
 use crate::check;
+use crate::market::Calendar;
 
 /// Each holds two threads and a market history.
 const MOST_LIVE_EPISODES: usize = 8;
@@ -59,7 +60,9 @@ impl Toolbox {
     fn backtest(&self, arguments: &Arguments) -> Reply {
         let entry = self.launch.shelf.find(arguments.required("tape"))?;
         let document = documents::admit(arguments.required("document"), self.launch.envelope.as_deref())?;
-        play::backtest(&self.launch, entry, document).map(|result| play::summary(&result))
+        let skips_nights = document.calendar == Calendar::Nyse && self.launch.shelf.survey(entry)?.is_crypto();
+        let note = if skips_nights { "\nonly NYSE hours were traded, since USING does not say `crypto`" } else { "" };
+        play::backtest(&self.launch, entry, document).map(|result| play::summary(&result) + note)
     }
 
     fn start(&mut self, arguments: &Arguments) -> Reply {
@@ -92,6 +95,14 @@ impl Toolbox {
         };
         let unknown = || format!("there is no episode {}; `start` begins one", tools::quoted(&alias));
         let episode = self.episodes.get_mut(&alias).ok_or_else(unknown)?;
+        // A document with errors goes on to the run, which counts it among the tries.
+        let sound =
+            arguments.optional("document").and_then(|text| documents::admit(text, Some(&episode.starting)).ok());
+        if let Some(document) = sound.filter(|_| episode.is_live()) {
+            let shelf = &self.launch.shelf;
+            let priced = shelf.require_symbols(shelf.find(&alias)?, &document, &episode.starting);
+            priced.map_err(|why| format!("episode {alias}: this step was not taken; step again\n{why}"))?;
+        }
         let text = |name| arguments.optional(name).map(str::to_owned);
         episode.step(Answer {
             document: text("document"),

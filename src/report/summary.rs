@@ -128,7 +128,7 @@ fn without_trades(result: &InstanceBlotter) -> String {
     if result.activity.is_empty() {
         return "No trade\n  The document has no PLAN. Add one, such as `PLAN first budget 0.5R DO buy 1`.\n".into();
     }
-    let rows = idle_plans(result).into_iter().map(|(plan, reason)| vec![plan.to_owned(), reason]);
+    let rows = idle_plans(result).into_iter().map(|idle| vec![idle.plan.to_owned(), idle.text()]);
     section("No trade", "ll", rows.collect())
 }
 

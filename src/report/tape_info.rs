@@ -33,6 +33,8 @@ impl TapeInfo {
         if self.profile.skips_weekends {
             sections
                 .push("The prices run through weekends, when the NYSE is closed. For coins, pass --crypto.\n".into());
+        } else if self.profile.sessions == 0 && self.calendar == Calendar::Nyse {
+            sections.push("No event falls in a Session of the NYSE. For coins, pass --crypto; else see --tz.\n".into());
         }
         printable(&sections.join("\n"))
     }
@@ -121,8 +123,8 @@ fn symbol_row((symbol, holding): (&Symbol, &Holding)) -> Vec<String> {
 }
 
 fn some_of(examples: &[String], count: u64) -> String {
-    let more = if count > MOST_EXAMPLES as u64 { ", …" } else { "" };
-    examples[..examples.len().min(MOST_EXAMPLES)].join(", ") + more
+    let shown: Vec<_> = examples.chunk_by(PartialEq::eq).map(|alike| alike[0].as_str()).take(MOST_EXAMPLES).collect();
+    shown.join(", ") + if count > MOST_EXAMPLES as u64 { ", …" } else { "" }
 }
 
 fn rest(count: usize, noun: &str) -> String {

@@ -3,10 +3,11 @@
 use serde::Serialize;
 
 use super::table::{counted, table};
+use super::value::time_of_day;
 use crate::check::typed::Type;
 use crate::diagnostic::printable;
 use crate::instance::InstanceBlotter;
-use crate::market::{Duration, Number, TimeOfDay, Timestamp, Zone, grouped};
+use crate::market::{Duration, Number, Timestamp, Zone, grouped};
 use crate::series::Value;
 use crate::session::{Evidence, Miss, NearFill, Refusals, Shortfall, Tally, Trigger, Why};
 
@@ -213,9 +214,9 @@ fn shown(value: Value, ty: Type, digits: u32) -> String {
     };
     let plain = |value: Value| value.to_number().map_or("unknown".into(), |number| rounded(number).to_string());
     match ty {
-        Type::Clock => TimeOfDay { seconds: value.0 as u32 }.to_string(),
+        Type::Clock => time_of_day(value),
         Type::Percent => format!("{}%", plain(Value(value.0 * 100.0))),
-        Type::Duration => format!("{}s", plain(value)),
+        Type::Duration => length(Duration(value.0 as i64)),
         _ => plain(value),
     }
 }

@@ -10,7 +10,7 @@ use super::ledger::Ledger;
 use super::parquet::{self, Parquet};
 use super::source::{Pass, Source, unreadable};
 use super::stream::{Rows, Stream};
-use super::{TapeError, lean, text};
+use super::{TapeError, lean, paths, text};
 use crate::market::Symbol;
 
 /// Turns one format's bytes into calls of a `Builder`.
@@ -41,7 +41,11 @@ pub struct Reader {
 impl Reader {
     pub fn open(source: &Source, pass: Pass, reading: Reading, ledger: Rc<Ledger>) -> Result<Self, TapeError> {
         let decoder = lean::open(source, pass, &ledger)?.map_or_else(|| by_content(source, pass, &ledger), Ok)?;
-        Ok(Self { decoder, builder: Builder::new(source, pass, reading, ledger), ended: false })
+        let mut builder = Builder::new(source, pass, reading, ledger);
+        if let Some(symbol) = source.path().and_then(paths::partition_symbol) {
+            builder.assume_symbol(&symbol, "the folder's name");
+        }
+        Ok(Self { decoder, builder, ended: false })
     }
 
     pub fn shape(&self) -> Shape {

@@ -3,8 +3,10 @@
 use std::fs::Metadata;
 use std::path::{Path, PathBuf};
 
+use percent_encoding::percent_decode_str;
 use walkdir::WalkDir;
 
+use super::columns::Field;
 use super::source::unreadable;
 use super::{TapeError, lean};
 use crate::market::Symbol;
@@ -13,7 +15,7 @@ use crate::market::Symbol;
 const NOT_TAPES: [&str; 13] =
     ["md", "kst", "kestrel", "html", "pdf", "png", "py", "ipynb", "ini", "checksum", "md5", "sha1", "sha256"];
 /// Beginnings of the names of such files and folders.
-const ASIDES: [&str; 13] = [
+const ASIDES: [&str; 18] = [
     ".",
     "~$",
     "__macosx",
@@ -27,6 +29,11 @@ const ASIDES: [&str; 13] = [
     "metadata.json",
     "condition.json",
     "symbology.",
+    "_success",
+    "_metadata",
+    "_common_metadata",
+    "_started_",
+    "_committed_",
 ];
 
 /// A path may hold `=` itself, as in `date=2024-03-04/`.
@@ -40,6 +47,15 @@ pub fn split_symbol(tape: &str) -> (Option<Symbol>, &str) {
         }
         _ => (None, tape),
     }
+}
+
+/// The symbol of a partition, whose rows leave it to their folder: `symbol=SPY/part-0.parquet`.
+pub fn partition_symbol(path: &Path) -> Option<String> {
+    path.parent()?.iter().rev().find_map(|folder| {
+        let (key, value) = folder.to_str()?.split_once('=')?;
+        let is_symbol = matches!(Field::named(key, None), Some((Field::Symbol, _))) && !value.is_empty();
+        is_symbol.then(|| percent_decode_str(value).decode_utf8_lossy().into_owned())
+    })
 }
 
 /// The file or pipe at `path`, or those below it in the order of their names.

@@ -9,12 +9,14 @@ use super::builder::Builder;
 use super::columns::Field;
 use super::error::quoted;
 use super::option_row;
-use super::stamp::Stamp;
+use super::stamp::{DAY, Stamp, StampReader};
 use super::text::DecimalMark;
-use crate::market::{Number, Price, Quantity, Quote, SymbolId, Trade};
+use crate::market::{BILLION, Number, Price, Quantity, Quote, SymbolId, Trade};
 
 /// How programs and spreadsheets write a value that they do not have.
 const NO_VALUE: [&str; 8] = ["", "nan", "null", "none", "na", "n/a", "#n/a", "-"];
+/// September 2001, in nanoseconds.
+const TEN_DIGIT_EPOCH: i64 = BILLION * BILLION;
 
 #[derive(Default)]
 pub struct Record<'a> {
@@ -73,7 +75,21 @@ impl<'a> Record<'a> {
     }
 
     pub fn stamp(&self, builder: &mut Builder) -> Result<Stamp, String> {
-        builder.stamps.read(&self.time(), builder.place.line)
+        let stamp = builder.stamps.read(&self.time(), builder.place.line)?;
+        if stamp.wall < TEN_DIGIT_EPOCH { self.check_against_date(stamp) } else { Ok(stamp) }
+    }
+
+    /// A time of day may pass for a whole time long ago: `143000123` as seconds, or `1900-01-01 14:30`.
+    fn check_against_date(&self, stamp: Stamp) -> Result<Stamp, String> {
+        let (date, time) = (self.text(Field::Date), self.text(Field::Time));
+        let day = (!date.is_empty() && !time.is_empty()).then(|| StampReader::new(None).read(date, 0));
+        // Within a year, the order of day and month makes no difference.
+        match day {
+            Some(Ok(day)) if day.wall.abs_diff(stamp.wall) > 366 * DAY as u64 => {
+                Err(format!("the time {} is not on the date {}; write it as 14:30:00.123", quoted(time), quoted(date)))
+            }
+            _ => Ok(stamp),
+        }
     }
 
     /// Hands the row's events to `builder`.

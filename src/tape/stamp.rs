@@ -127,7 +127,7 @@ impl StampReader {
     }
 
     fn new_date(&mut self, text: &str, line: u64) -> Option<i64> {
-        let words: Vec<_> = text.split(['-', '/', '.', ',', ' ']).filter(|word| !word.is_empty()).collect();
+        let words: Vec<_> = text.split(['-', '/', '.', ',', ' ', '\u{a0}']).filter(|word| !word.is_empty()).collect();
         let (a, b, c) = match words[..] {
             [digits] if digits.len() == 8 => return compact(digits).map(|stamp| stamp.wall),
             [a, b, c] => (a, b, c),

@@ -78,3 +78,27 @@ fn a_symbol_that_of_names_must_be_on_the_tape() {
     let visit = Visit::new().file("tape.csv", "time,symbol,price\n2024-03-04T15:00:00Z,SPY,500\n");
     assert_eq!(visit.run_with(&["eval", "spot of VIX", "tape.csv"], "").exits(3).says("no prices for VIX").stdout, "");
 }
+
+#[test]
+fn a_time_may_leave_its_day() {
+    let trades = at(&["2024-03-04T15:00"]);
+    assert_eq!([values("clock - 12h", &trades, &[]), values("clock + 15h", &trades, &[])], [["-02:00"], ["25:00"]]);
+}
+
+#[test]
+fn the_symbol_is_found_behind_a_long_run_of_others() {
+    for (first, expr, last) in [("SPY240308C00500000", "spot", "500"), ("QQQ", "spot / spot of QQQ", "250")] {
+        let mut trades = vec![format!("2024-03-04T15:00:00Z,{first},2"); 4000];
+        trades.push("2024-03-04T15:01:00Z,SPY,500".into());
+        assert_eq!(values(expr, &trades, &[]), ["", last]);
+    }
+}
+
+#[test]
+fn what_was_skipped_or_assumed_is_told() {
+    let visit = Visit::new()
+        .file("day.csv", "time,price\n2024-03-04 08:00,1\n2024-03-04 10:00,2\n")
+        .file("night.csv", "time,price\n2024-03-04T02:00:00Z,1\n");
+    visit.run("eval spot day.csv").exits(0).says("outside_session (1)").says("zone_assumed (2)");
+    assert_eq!(visit.run("eval spot night.csv").exits(3).says("--crypto").stdout, "");
+}

@@ -153,3 +153,15 @@ fn the_run_that_hashes_for_a_wave_may_fail_and_lose_no_other() {
         );
     }
 }
+
+#[test]
+fn a_page_that_cannot_be_written_does_not_cost_the_result() {
+    let outcome = visit(PLAN).run("grade a.kst --tape up.csv --json --html down.csv/a.html").exits(3);
+    assert_eq!(outcome.says("cannot write down.csv/a.html").json()["cells"][0]["runs"][0]["pnl"], "-2");
+}
+
+#[test]
+fn a_holdout_of_one_variant_names_no_winner() {
+    let text = visit(PLAN).run("grade a.kst --tape up.csv --holdout 30%").exits(0).stdout;
+    assert!(text.contains("as written made $3.00 on the early Sessions.\n  On the last 30% it made -$5.00"), "{text}");
+}

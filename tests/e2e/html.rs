@@ -104,3 +104,39 @@ fn the_page_never_replaces_an_input() {
     assert!(visit.run("run a.kst SPY=t.csv --html ./t.csv").exits(2).stderr.contains("--html would replace t.csv"));
     assert_eq!(visit.read("t.csv"), TAPE);
 }
+
+#[test]
+fn a_page_replaces_only_a_page_in_a_folder_of_tapes() {
+    let visit = visit().file("days/t.csv", TAPE);
+    visit.run("run a.kst days --html days/t.csv").exits(2).says("would replace days/t.csv");
+    visit.run("grade . --tape t.csv --html a.kst").exits(2).says("would replace a.kst");
+    visit.run("run a.kst days --html -").exits(2).says("takes a file");
+    assert_eq!([visit.read("days/t.csv"), visit.read("a.kst")], [TAPE, DOCUMENT]);
+    (0..2).for_each(|_| drop(visit.run("run a.kst days --html days/a.html").exits(0)));
+}
+
+#[test]
+fn a_receipt_on_the_page_names_no_folder() {
+    let visit = visit().file("private/t.csv", TAPE.replace('Z', ""));
+    visit.run("run a.kst SPY=private/t.csv --html a.html").exits(0);
+    let page = visit.read("a.html");
+    assert!(page.contains("times in t.csv name no zone") && !page.contains("private/"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_page_goes_into_a_pipe_and_does_not_replace_it() {
+    let visit = visit();
+    let pipe = visit.path("pipe");
+    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
+    let reader = std::thread::spawn(|| std::fs::read_to_string(pipe).unwrap());
+    visit.run("run a.kst t.csv --html pipe").exits(0);
+    assert!(!visit.path("pipe").is_file());
+    assert!(reader.join().unwrap().starts_with("<!doctype html>"));
+    visit.run("grade a.kst --tape pipe").exits(2).says("save pipe to a file");
+}
+
+#[test]
+fn a_document_among_the_tapes_is_wrong_usage() {
+    visit().run("run t.csv a.kst").exits(2).says("a.kst is a document, where a tape belongs");
+}

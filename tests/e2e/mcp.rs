@@ -170,6 +170,31 @@ fn the_server_ends_with_its_input_and_refuses_a_bad_launch() {
     visit.run("mcp --tapes tapes --document dated.kst").exits(1).says("E0215");
 }
 
+#[test]
+fn a_later_document_must_name_symbols_that_the_run_has() {
+    let unnamed = bars("").replace(",symbol", "").replace(",,", ",");
+    let visit = visit().file("tapes/unnamed.csv", unnamed).file("envelope.kst", ENVELOPE);
+    let (client, other) = (Client::start(&visit, "--episodes"), HOLD.replace("SPY", "QQQ"));
+    for (tape, name, mend) in [("t1", "SPY", "it holds SPY"), ("t2", "UNNAMED", "calls its symbol UNNAMED")] {
+        client.ok("start", json!({"tape": tape}));
+        let refusal = client.error("step", json!({"document": other}));
+        assert!(refusal.contains("no prices for QQQ") && refusal.contains(mend), "{refusal}");
+        let replies = client.play(json!({"document": HOLD.replace("SPY", name)}), json!({}));
+        assert!(replies.last().unwrap().contains("pnl +$239,"), "{replies:?}");
+    }
+    let bound = Client::start(&visit, "--document envelope.kst");
+    assert!(bound.error("backtest", json!({"document": other, "tape": "t2"})).contains("calls its symbol SPY"));
+}
+
+#[test]
+fn a_backtest_says_why_nothing_was_traded() {
+    let visit = visit().file("tapes/weekend.csv", bars("SPY").replace("03-06", "03-09"));
+    let client = Client::start(&visit, "");
+    let document = "USING SPY PLAN never budget 0.5R WHEN spot > 900 DO buy 1 PLAN large budget 0.01R DO buy 50";
+    let replies = ["t1", "t2"].map(|tape| client.ok("backtest", json!({"document": document, "tape": tape})));
+    insta::assert_snapshot!(replies.join("\n\n"));
+}
+
 fn visit() -> Visit {
     Visit::new().file("tapes/spy-2024-03-04.csv", bars("SPY"))
 }

@@ -60,6 +60,8 @@ fn a_file_as_people_save_it_reads_like_the_clean_one() {
         ("date and time apart", clean.replace("time", "date,time").replace('T', ","), ""),
         ("stamped at the end", clean.replace(":31:", ":32:").replace(":30:", ":31:"), "--bar-stamp close"),
         ("other headings", clean.replace("close", "Last Sale"), "--columns close=last_sale"),
+        ("an index without a name", clean.replacen("time", "", 1), ""),
+        ("no-break spaces", clean.replace("2024-03-14T", "14\u{a0}Mar\u{a0}2024 "), ""),
         ("no header", ROWS.join("\n"), "--columns time,symbol,open,high,low,close,volume"),
     ] {
         assert_eq!(converted(content, flags), clean, "{name}");
@@ -112,6 +114,9 @@ fn refusals_name_the_place_the_cause_and_the_mend() {
         ("unknown heading", table(&ROWS).into(), "--columns close=Last"),
         ("no such date", second("03-14", "02-30"), ""),
         ("words for a time", second("2024-03-14T14:31:00Z", "soon"), ""),
+        ("a clock like a count", "date,time,price\n2024-03-04,143000123,1\n".into(), ""),
+        ("a clock with a stand-in date", "date,time,price\n2024-03-04,1900-01-01 14:30:00,1\n".into(), ""),
+        ("closes alone", "Date,Close\n2024-03-04,1\n".into(), ""),
         ("year 2150", second("2024", "2150"), ""),
         ("not a number", second("1202", "12o2"), ""),
         ("too large", second("1202", "1e12"), ""),
@@ -175,12 +180,18 @@ fn a_synthetic_tape_reads_back_as_written() {
     for flags in ["--symbol A,B", "--bar 1d", "--kind quotes", "--kind trades"] {
         let visit = Visit::new();
         let tape = visit.run(&format!("tape synth --seed 1 --sessions 2 {flags}")).exits(0).stdout;
-        for file in ["t.csv.gz", "t.jsonl"] {
+        for file in ["t.csv.gz", "t.jsonl", "t.json.zst", "t.parquet"] {
             visit.run(&format!("tape synth --seed 1 --sessions 2 {flags} -o {file}")).exits(0);
             let read = visit.run(&format!("tape convert {file}")).exits(0).stdout;
             assert!(read == tape.split_once('\n').unwrap().1, "{flags} {file}");
         }
         assert!(visit.read("t.jsonl").lines().next().unwrap().contains("Synthetic"));
+        let bytes = |name| std::fs::read(visit.path(name)).unwrap();
+        assert_eq!(zstd::decode_all(&*bytes("t.json.zst")).unwrap(), bytes("t.jsonl"));
+        assert!(
+            bytes("t.parquet").starts_with(b"PAR1")
+                && memchr::memmem::find(&bytes("t.parquet"), b"Synthetic").is_some()
+        );
     }
 }
 
@@ -191,6 +202,7 @@ fn flags_that_make_no_sense_are_wrong_usage() {
         ("synth --seed 1 --bar 2d", "longer than a day"),
         ("synth --seed 1 --kind quotes --bar 1m", "--kind bars"),
         ("synth --seed 1 --from 2099-12-30", "1900 to 2099"),
+        ("convert t.csv -o t.zip", "not written as .zip"),
         ("convert t.csv --tz Mars", "not a time zone"),
         ("convert t.csv --columns time,prize", "`prize` is none of the fields"),
     ] {
@@ -261,4 +273,28 @@ fn a_synthetic_contract_is_quoted_near_parity_at_every_close_until_it_expires() 
     // Good Friday's expiry moves to the Thursday.
     assert!(tape.contains("SPXW240328C") && !tape.contains("SPXW240329C"));
     assert!(tape.contains(r#""bid":null"#) && tape.contains("Synthetic data"));
+}
+
+#[test]
+fn a_partition_takes_its_symbol_from_its_folder() {
+    let visit = Visit::new()
+        .file("set/_SUCCESS", "")
+        .file("set/symbol=BTC%2FUSD/year=2024/part-0.csv", "time,price\n2024-03-04T15:00:00Z,1\n")
+        .file("set/symbol=SPY/year=2024/part-0.csv", "time,price\n2024-03-04T15:00:01Z,2\n");
+    let rows = "time,symbol,price,size\n2024-03-04T15:00:00Z,BTC/USD,1,0\n2024-03-04T15:00:01Z,SPY,2,0\n";
+    assert_eq!(visit.run("tape convert set").exits(0).stdout, rows);
+    let spy = visit.run("eval spot set --symbol SPY").exits(0).stdout;
+    assert_eq!(spy, "time,value\n2024-03-04T15:00:00Z,\n2024-03-04T15:00:01Z,2\n");
+}
+
+#[cfg(unix)]
+#[test]
+fn links_in_a_folder_are_followed_but_not_in_a_circle() {
+    let visit = Visit::new().file("t.csv", table(&ROWS)).file("days/README.md", "");
+    let link = |to, name| std::os::unix::fs::symlink(visit.path(to), visit.path(name)).unwrap();
+    link("t.csv", "days/t.csv");
+    link("nothing", "days/.#t.csv");
+    assert_eq!(visit.run("tape convert days").exits(0).stdout, table(&ROWS));
+    link("days", "days/again");
+    visit.run("tape convert days").exits(3).says("days/again: this link leads back");
 }

@@ -59,3 +59,10 @@ fn text_saved_on_windows_gives_the_same_run() {
     let json = Visit::new().file("t.csv", BARS).run("tape convert XYZ=t.csv --to jsonl").exits(0).stdout;
     assert_eq!(id(PLAN.as_bytes(), format!("// exported\n{json}// end\n").as_bytes()), clean);
 }
+
+#[test]
+fn a_tape_without_a_session_gets_a_hint_and_each_example_once() {
+    let visit = Visit::new().file("t.csv", "time,price\n2024-03-05T02:00:00Z,1\n2024-03-05T02:00:00Z,2\n");
+    let text = visit.run("tape info t.csv").exits(0).stdout;
+    assert!(text.contains("skips: 2024-03-05T02:00:00Z\n") && text.contains("pass --crypto"), "{text}");
+}

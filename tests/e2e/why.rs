@@ -133,3 +133,11 @@ fn an_order_that_never_fills_says_how_near_it_came() {
     let page = visit.run("run one.kst bars.csv --why --latency 1h").exits(0).stdout;
     assert!(page.contains("No price came while its order worked"), "{page}");
 }
+
+#[test]
+fn a_missed_time_is_shown_as_a_time() {
+    let visit = visit().file("plan.kst", "USING XYZ PLAN p budget 1R WHEN clock >= 10:00 AND time_left < 1h DO buy 1");
+    let page = visit.run("run plan.kst bars.csv --why").exits(0).stdout;
+    assert!(page.contains("`clock >= 10:00` had 09:34 against 10:00"), "{page}");
+    assert!(page.contains("`time_left < 1h` had 386m against 1h"), "{page}");
+}

@@ -17,12 +17,16 @@ use crate::market::{Date, Number};
 use crate::session::FillModel;
 use tapes::Tapes;
 
+/// `--tape` takes every word after it, so the documents come first.
+const USAGE: &str = "kestrelc grade <FILE>... --tape <TAPE>... [OPTIONS]
+       kestrelc grade merge <SHARD>... [OPTIONS]";
 const SAVED_ID: &str = "grade.id";
 const SAVED_REPORT: &str = "grade.json";
 const SAVED_RUNS: &str = "runs.csv";
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true, subcommand_negates_reqs = true, disable_help_subcommand = true)]
+#[command(override_usage = USAGE)]
 pub struct Arguments {
     #[command(subcommand)]
     command: Option<Command>,

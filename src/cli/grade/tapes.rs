@@ -33,11 +33,13 @@ impl<'a> Tapes<'a> {
             let parts = if is_one { vec![tape.clone()] } else { tape.split(',').map(String::from).collect() };
             Sequence { name: tape.as_str().into(), parts }
         };
-        let sequences: Vec<_> = tapes.iter().map(sequence).collect();
-        if sequences.iter().flat_map(|sequence| &sequence.parts).any(|part| split_symbol(part).1 == "-") {
-            return Err(Failure::Usage("a grade may read a tape more than once; save standard input to a file".into()));
+        let tapes = Self { sequences: tapes.iter().map(sequence).collect(), flags };
+        let is_pipe = |path: &&Path| *path == "-" || (path.exists() && !path.is_file() && !path.is_dir());
+        if let Some(pipe) = tapes.paths().find(is_pipe) {
+            let name = if pipe == "-" { "standard input".into() } else { pipe.display().to_string() };
+            return Err(Failure::Usage(format!("a grade may read a tape more than once; save {name} to a file")));
         }
-        Ok(Self { sequences, flags })
+        Ok(tapes)
     }
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {

@@ -74,7 +74,7 @@ struct Explained<'a> {
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let period = flags::period(arguments.from, arguments.to)?;
-    arguments.check_standard_input()?;
+    arguments.check_inputs()?;
     check_page_path(arguments.html.as_deref(), arguments.tape_paths().chain([&*arguments.file]))?;
     let text = document::read_text(&arguments.file)?;
     let analysis = document::analyse_text(&arguments.file, &text, &arguments.set);
@@ -109,7 +109,11 @@ impl Arguments {
         self.tapes.iter().map(|tape| Path::new(split_symbol(tape).1))
     }
 
-    fn check_standard_input(&self) -> Result<(), Failure> {
+    fn check_inputs(&self) -> Result<(), Failure> {
+        if let Some(path) = self.tape_paths().find(|path| document::has_its_ending(path) && path.is_file()) {
+            let mend = "`run` takes one document and then tapes, and `grade` compares several";
+            return Err(Failure::Usage(format!("{} is a document, where a tape belongs; {mend}", path.display())));
+        }
         match self.tape_paths().any(|path| path == "-") {
             true if self.file == *"-" => {
                 Err(Failure::Usage("the document and a tape cannot both be standard input; put one in a file".into()))

@@ -1,15 +1,17 @@
 //! The data of a run's page.
 
-use std::path::Path;
+use std::cmp::Reverse;
+use std::path::{MAIN_SEPARATOR, Path};
 
 use serde_json::{Value, json};
 
 use crate::instance::{InstanceBlotter, Point, Prices, Trace};
-use crate::market::{BILLION, Money, Price, Timestamp, Zone};
+use crate::market::{BILLION, Money, Price, Receipt, Timestamp, Zone};
 use crate::report::fills::latest_first;
 use crate::report::no_trade::idle_plans;
 use crate::report::receipts;
 use crate::session::{Blotter, Fill, Settings};
+use crate::tape::split_symbol;
 
 /// A longer table keeps its latest rows.
 const MOST_ROWS: usize = 2_000;
@@ -33,13 +35,13 @@ pub fn run_page(heading: &Heading, result: &InstanceBlotter, trace: &Trace) -> S
         "settings": heading.settings, "zone": heading.zone.to_string(),
         "id": result.instance_run_id, "events": result.events, "pnl": result.pnl, "ev_r": result.ev_r,
         "baseline_pnl": result.baseline_pnl, "alpha": result.alpha, "max_drawdown": result.max_drawdown,
-        "trades": result.trades, "stats": result.stats, "receipts": receipts::by_kind(result),
+        "trades": result.trades, "stats": result.stats, "receipts": without_folders(receipts::by_kind(result), heading.tapes),
         "first_date": result.sessions.first().map(|session| &session.date),
         "session_count": result.sessions.len(), "sessions": sessions(&result.sessions),
         "fill_count": result.sessions.iter().map(|session| session.fills.len()).sum::<usize>(),
         "fills": fills(&result.sessions, heading.zone),
         "held": result.sessions.last().map_or(&[][..], |session| &session.positions),
-        "idle": idle_plans(result).into_iter().take(MOST_ROWS).collect::<Vec<_>>(),
+        "idle": idle_plans(result).into_iter().take(MOST_ROWS).map(|idle| json!([idle.plan, idle.text()])).collect::<Value>(),
         "chart": chart(trace, heading.zone), "chart_style": include_str!("uplot/uPlot.min.css"),
     });
     super::page(&data, &[UPLOT, include_str!("charts.js"), include_str!("run.js")])
@@ -48,6 +50,19 @@ pub fn run_page(heading: &Heading, result: &InstanceBlotter, trace: &Trace) -> S
 /// A page gets shared, and the folders on its author's machine are not its business.
 fn file_name(path: &str) -> &str {
     Path::new(path).file_name().and_then(|name| name.to_str()).unwrap_or(path)
+}
+
+/// Nor are they in the receipts that name a file.
+fn without_folders(mut receipts: Vec<Receipt>, tapes: &[String]) -> Vec<Receipt> {
+    let folders = tapes.iter().filter_map(|tape| Path::new(split_symbol(tape).1).parent()?.to_str());
+    let mut folders: Vec<_> = folders.map(|folder| format!(" in {folder}{MAIN_SEPARATOR}")).collect();
+    folders.sort_by_key(|folder| Reverse(folder.len()));
+    for receipt in &mut receipts {
+        if let Some(folder) = folders.iter().find(|folder| receipt.message.contains(*folder)) {
+            receipt.message = receipt.message.replacen(folder, " in ", 1);
+        }
+    }
+    receipts
 }
 
 fn sessions(sessions: &[Blotter]) -> Vec<Value> {

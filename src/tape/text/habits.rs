@@ -128,6 +128,7 @@ fn note_columns(header: &Header, builder: &Builder) {
     let mut ignored = Vec::new();
     for (heading, field) in header.headings.iter().zip(&header.fields) {
         match field.map(Field::name) {
+            Some(name) if heading.is_empty() => builder.note(format!("the column without a heading is the {name}")),
             Some(name) if !same_name(heading, name) => builder.note(format!("{} is the {name}", quoted(heading))),
             None if !heading.is_empty() => ignored.push(quoted(heading)),
             _ => {}

@@ -88,6 +88,7 @@ impl Header {
             let winner = |named: Option<(Field, usize)>| Some(named.filter(|(f, rank)| best[*f as usize] == *rank)?.0);
             Self { delimiter, fields: named.into_iter().map(winner).collect(), headings, layout, ticker: None }
                 .without_summaries()
+                .with_unnamed_index()
         };
         splits(line).map(header).collect()
     }
@@ -102,6 +103,17 @@ impl Header {
             held.take_if(|field| {
                 (is_quoted_chain && Field::SUMMARIES.contains(field)) || (lacks_action && *field == Field::Price)
             });
+        }
+        self
+    }
+
+    /// pandas writes no heading over an index that has no name.
+    fn with_unnamed_index(mut self) -> Self {
+        if self.headings.first().is_some_and(String::is_empty)
+            && self.lacks() == Some(Field::Time)
+            && self.kind().is_some()
+        {
+            self.fields[0] = Some(Field::Time);
         }
         self
     }
@@ -170,7 +182,10 @@ impl Header {
             return Some(format!("--columns names `{absent}`, but the header is {}", headings()));
         }
         if let Some(name) = self.lacks().map(Field::name) {
-            let mend = format!("if another heading means it, pass --columns {name}=HEADING");
+            let mend = match name == "open" && self.has(Field::Close) && !self.has(Field::High) {
+                true => "to read closes alone as trades, pass --columns price=close".into(),
+                false => format!("if another heading means it, pass --columns {name}=HEADING"),
+            };
             return Some(format!("the header {} has no `{name}`: {LAYOUTS}; {mend}", headings()));
         }
         let mut seen = [false; Field::COUNT];
