@@ -3,14 +3,11 @@
 //! No name is ever written next to a number, since a plan called `may` or the symbol `MAR` would
 //! then read as a date.
 
-use super::fence;
-use super::number::{compact, compact_all, dollars, duration, gain, price, rounded};
+use super::number::{compact, dollars, duration, gain, price, rounded};
+use super::retold;
 use crate::check::typed::Side;
 use crate::market::{Calendar, Money, Quantity, SymbolId, Timestamp};
 use crate::session::{Fill, Happening, Item, Limit, OrderFacts, PlanFacts, PositionFacts, Situation};
-
-/// In characters.
-const LONGEST_RECEIPT: usize = 300;
 
 pub fn write(now: &Situation, names: &[String]) -> String {
     let mut lines = vec![clock_line(now, names), risk_line(now)];
@@ -125,10 +122,6 @@ fn legs(now: &Situation, exec: SymbolId, legs: &[(SymbolId, Quantity)], [plus, m
         format!("{} {}{contract}", if qty < Quantity::ZERO { minus } else { plus }, compact(qty.abs().to_f64()))
     });
     format!("{} {}", now.market.name(exec), legs.collect::<Vec<_>>().join(", "))
-}
-
-fn retold(message: &str) -> String {
-    fence::excerpt(&compact_all(message), LONGEST_RECEIPT)
 }
 
 pub fn in_r(now: &Situation, money: Money) -> String {

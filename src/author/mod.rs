@@ -9,6 +9,7 @@ mod frame;
 mod head;
 pub mod number;
 mod panes;
+mod retell;
 mod review;
 mod summary;
 mod tape;
@@ -18,6 +19,7 @@ pub mod tokens;
 
 pub use contract::{Answer, Author, Frame, NoAnswer, Rejection};
 pub use conversation::Conversation;
+pub use retell::retold;
 pub use review::{dated_parts, rejection, review, screen};
 pub use summary::summary;
 

@@ -1,9 +1,5 @@
 //! Numbers as an author reads them: short, and never with the eight digits in a row that could be a date.
 
-use std::sync::LazyLock;
-
-use regex::{Captures, Regex};
-
 use crate::market::{BILLION, Duration, Money, Price};
 
 const SCALES: [(f64, &str); 4] = [(1e12, "T"), (1e9, "B"), (1e6, "M"), (1e3, "K")];
@@ -89,12 +85,4 @@ pub(super) fn duration(length: Duration) -> String {
     let text: String = parts.iter().filter(|(count, _)| *count > 0).map(|(n, unit)| format!("{n}{unit}")).collect();
     let text = if text.is_empty() { format!("{}s", rounded(length.0.unsigned_abs() as f64 / 1e9, 3)) } else { text };
     format!("{}{text}", if length < Duration::ZERO { "-" } else { "" })
-}
-
-/// Rewrites the long numbers in a message of the engine's.
-pub fn compact_all(message: &str) -> String {
-    static LONG: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"\b(?:[0-9]{8,}(?:\.[0-9]+)?|[0-9]+\.[0-9]{8,})\b").expect("the pattern is fixed")
-    });
-    LONG.replace_all(message, |found: &Captures| compact(found[0].parse().unwrap_or(f64::NAN))).into_owned()
 }

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
-use serde::{Deserialize, Serialize};
 
+use super::label::Label;
 use crate::check::Variant;
 use crate::check::typed::{BandKind, Checked, Grade};
 use crate::instance::Period;
@@ -44,23 +44,6 @@ pub struct Subject {
     pub calendar: Calendar,
     pub symbols: Vec<Symbol>,
     pub period: Period,
-}
-
-/// What tells a cell from the others.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Label {
-    pub document: String,
-    /// The place of its `GRADE` in the document, from 0.
-    pub grade: usize,
-    pub plan: Option<String>,
-    pub from: Option<String>,
-    pub to: Option<String>,
-    pub params: IndexMap<String, String>,
-    pub band: Option<BandKind>,
-    pub fill: FillModel,
-    pub versus: Option<String>,
-    pub vs_hold: bool,
-    pub dimensions: Vec<String>,
 }
 
 impl Grid {

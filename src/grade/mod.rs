@@ -3,6 +3,7 @@
 
 mod distribution;
 mod grid;
+mod label;
 mod page;
 mod report;
 mod run;

@@ -5,9 +5,8 @@ use serde_json::{Value, json};
 
 use super::Report;
 use super::distribution::Distribution;
-use super::grid::Label;
-use super::report::{CellReport, Measures, RunReport, best_first};
-use super::text::varies_fill;
+use super::label::{Label, or_as_written};
+use super::report::{CellReport, Measures, RunReport, best_first, varies_fill};
 use crate::market::Number;
 
 const MOST_CELLS: usize = 500;
@@ -150,7 +149,7 @@ impl Names {
     }
 
     fn of(&self, label: &Label) -> String {
-        Some(self.apart(label)).filter(|name| !name.is_empty()).unwrap_or("as written".into())
+        or_as_written(self.apart(label))
     }
 
     fn apart(&self, label: &Label) -> String {

@@ -7,11 +7,12 @@ use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
 use super::distribution::Distribution;
-use super::grid::Label;
+use super::label::Label;
 use super::run::{Figures, Halves, WEEKDAYS};
 use super::{FORMAT, Run};
 use crate::market::{BILLION, Number};
 use crate::report::as_text;
+use crate::session::FillModel;
 
 #[derive(Serialize)]
 pub struct Report {
@@ -131,10 +132,22 @@ impl CellReport {
     }
 }
 
-/// Each variant with its rivals after it, by mean P&L: that of the early Sessions, if some are held out.
+pub fn varies_fill(cells: &[CellReport]) -> bool {
+    cells.iter().any(|cell| cell.label.fill != FillModel::StrictCross)
+}
+
+pub fn holds_out(cells: &[CellReport]) -> bool {
+    cells.iter().any(|cell| cell.half(|halves| halves.early).is_some())
+}
+
+/// Each variant with its rivals after it.
+pub fn with_rivals(cells: &[CellReport]) -> Vec<&[CellReport]> {
+    cells.chunk_by(|_, next| next.label.versus.is_some()).collect()
+}
+
+/// The same by mean P&L: that of the early Sessions, if some are held out.
 pub fn best_first(cells: &[CellReport]) -> Vec<&[CellReport]> {
-    let is_early = cells.iter().any(|cell| cell.half(|halves| halves.early).is_some());
-    let mut ranked: Vec<_> = cells.chunk_by(|_, next| next.label.versus.is_some()).collect();
+    let (is_early, mut ranked) = (holds_out(cells), with_rivals(cells));
     ranked.sort_by_cached_key(|rivals| {
         let pnl = if is_early { rivals[0].half(|halves| halves.early) } else { rivals[0].measures.pnl.clone() };
         Reverse(pnl.map(|pnl| (pnl.count, pnl.mean)))

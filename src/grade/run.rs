@@ -5,7 +5,8 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
-use super::grid::{Axes, Cell, Label};
+use super::grid::{Axes, Cell};
+use super::label::Label;
 use crate::check::typed::Checked;
 use crate::instance::{Hashing, Instance, InstanceBlotter};
 use crate::market::{BILLION, Batch, Date, Money, Number};
@@ -118,12 +119,6 @@ impl<'a> Runner<'a> {
             trades: result.trades,
             instance_run_id: result.instance_run_id,
         })
-    }
-}
-
-impl Label {
-    fn regimes(&self) -> impl Iterator<Item = &str> {
-        self.dimensions.iter().filter_map(|dimension| dimension.strip_prefix("regime."))
     }
 }
 

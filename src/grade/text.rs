@@ -4,13 +4,12 @@ use indexmap::IndexMap;
 
 use super::Report;
 use super::distribution::Distribution;
-use super::grid::Label;
-use super::report::{CellReport, Holdout, best_first};
+use super::label::or_as_written;
+use super::report::{CellReport, Holdout, best_first, holds_out, varies_fill, with_rivals};
 use super::run::UNTAGGED;
 use crate::diagnostic::printable;
 use crate::market::{Money, Number};
 use crate::report::{counted, table};
-use crate::session::FillModel;
 
 const MOST_ROWS: usize = 20;
 const MOST_FAULTS: usize = 5;
@@ -18,12 +17,12 @@ const MOST_FAULTS: usize = 5;
 impl Report {
     pub fn text(&self) -> String {
         let mut text = String::new();
-        let grade_of = |cell: &CellReport| (cell.label.document.clone(), cell.label.grade);
         for cells in self.cells.chunk_by(|one, next| one.label.is_of_grade(&next.label)) {
             text += &grade(cells);
             for holdout in &self.holdouts {
-                if (holdout.document.clone(), holdout.grade) == grade_of(&cells[0]) {
-                    text += &held_out(holdout, &self.cells[holdout.cell], varies_fill(cells));
+                let winner = &self.cells[holdout.cell];
+                if winner.label.is_of_grade(&cells[0].label) {
+                    text += &held_out(holdout, winner, varies_fill(cells));
                 }
             }
             text += "\n";
@@ -51,9 +50,7 @@ impl Report {
 
 fn grade(cells: &[CellReport]) -> String {
     let (first, with_fill) = (&cells[0], varies_fill(cells));
-    let is_early = cells.iter().any(|cell| cell.half(|halves| halves.early).is_some());
-    // A variant's rivals stay under it.
-    let mut ranked: Vec<_> = cells.chunk_by(|_, next| next.label.versus.is_some()).collect();
+    let (is_early, mut ranked) = (holds_out(cells), with_rivals(cells));
     let mut text = format!("{}: {}", first.label.document, first.label.scope());
     if !first.label.params.is_empty() {
         ranked = best_first(cells);
@@ -61,10 +58,9 @@ fn grade(cells: &[CellReport]) -> String {
         text += &format!("; {} tried, best mean {basis} first", counted(ranked.len(), "variant"));
     }
     let shown: Vec<_> = ranked.iter().copied().flatten().take(MOST_ROWS).map(|cell| columns(cell, is_early)).collect();
-    let names = ranked.iter().copied().flatten().map(|cell| cell.label.variant(with_fill));
+    let names = ranked.iter().copied().flatten().map(|cell| or_as_written(cell.label.variant(with_fill)));
     let mut rows = vec![[""].into_iter().chain(shown[0].iter().map(|column| column.0)).map(String::from).collect()];
     for (name, columns) in names.zip(shown) {
-        let name = if name.is_empty() { "as written".into() } else { name };
         rows.push([name].into_iter().chain(columns.into_iter().map(|column| column.1)).collect::<Vec<_>>());
     }
     text += &format!(
@@ -123,7 +119,7 @@ fn splits(cell: &CellReport, with_fill: bool) -> String {
 }
 
 fn held_out(holdout: &Holdout, winner: &CellReport, with_fill: bool) -> String {
-    let name = Some(winner.label.variant(with_fill)).filter(|name| !name.is_empty()).unwrap_or("as written".into());
+    let name = or_as_written(winner.label.variant(with_fill));
     let (tried, early) = (holdout.tried, dollars(holdout.early.mean));
     let chosen = match tried {
         1 => format!("made {early} on the early Sessions"),
@@ -136,40 +132,10 @@ fn held_out(holdout: &Holdout, winner: &CellReport, with_fill: bool) -> String {
     )
 }
 
-pub fn varies_fill(cells: &[CellReport]) -> bool {
-    cells.iter().any(|cell| cell.label.fill != FillModel::StrictCross)
-}
-
 fn more(count: usize, shown: usize) -> String {
     if count > shown { format!("  and {} more; --json lists them all\n", count - shown) } else { String::new() }
 }
 
 fn dollars(amount: Number) -> String {
     Money(amount.0).dollars()
-}
-
-impl Label {
-    pub(super) fn is_of_grade(&self, other: &Self) -> bool {
-        (&self.document, self.grade) == (&other.document, other.grade)
-    }
-
-    /// What its `GRADE` covers.
-    pub(super) fn scope(&self) -> String {
-        let subject = self.plan.as_ref().map_or("all plans".into(), |plan| format!("plan {plan}"));
-        let ends = [("from", &self.from), ("to", &self.to)];
-        ends.into_iter().fold(subject, |text, (word, day)| match day {
-            Some(day) => format!("{text} {word} {day}"),
-            None => text,
-        })
-    }
-
-    /// What tells it from the other cells of its `GRADE`.
-    pub(super) fn variant(&self, with_fill: bool) -> String {
-        let mut words: Vec<_> = self.params.iter().map(|(name, value)| format!("{name}={value}")).collect();
-        words.extend(self.band.map(|band| format!("{band:?}").to_lowercase()));
-        let fill = if self.fill == FillModel::Touch { "touch-v1" } else { "strict-cross-v1" };
-        words.extend(with_fill.then(|| fill.into()));
-        words.extend(self.versus.iter().map(|versus| format!("vs {versus}")));
-        words.join(" ")
-    }
 }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::shelf::{self, Entry};
 use super::{Launch, log};
-use crate::author::number::{compact_all, dollars, gain};
-use crate::author::{self, Counsel};
+use crate::author::number::{dollars, gain};
+use crate::author::{self, Counsel, retold};
 use crate::check::typed::Checked;
 use crate::instance::{Instance, InstanceBlotter, Period, RunError};
 use crate::market::{Batch, Duration};
@@ -38,12 +38,12 @@ pub fn summary(result: &InstanceBlotter) -> String {
     let mut text = author::summary(&result.sessions);
     text += &format!("\nmax drawdown {drawdown}, buy and hold {baseline}, alpha {alpha}");
     for idle in idle_plans(result).iter().take(MOST_IDLE_PLANS) {
-        text += &format!("\nno trade by {}: {}", idle.plan, compact_all(&idle.cause));
+        text += &format!("\nno trade by {}: {}", idle.plan, retold(&idle.cause));
     }
     for kind in ["entry_refused", "stand_down"] {
         let mut receipts = result.sessions.iter().flat_map(|session| session.receipts.iter());
         if let Some(first) = receipts.find(|receipt| receipt.kind == kind) {
-            let message = compact_all(&first.message);
+            let message = retold(&first.message);
             let is_told = message.split_once(": ").is_some_and(|(_, why)| text.contains(why));
             text.extend((!is_told).then(|| format!("\nfirst {kind}: {message}")));
         }

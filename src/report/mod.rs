@@ -7,7 +7,7 @@ mod receipts;
 mod summary;
 mod table;
 mod tape_info;
-mod value;
+mod time;
 mod why;
 
 pub use fills::fills_csv;
@@ -16,5 +16,5 @@ pub use no_trade::idle_plans;
 pub use summary::summary;
 pub use table::{as_text, counted, table};
 pub use tape_info::{Reading, TapeInfo};
-pub use value::time_of_day;
+pub use time::time_of_day;
 pub use why::{Explanation, explain, why_page};

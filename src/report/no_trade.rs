@@ -22,8 +22,11 @@ impl<'a> Idle<'a> {
         let times = |count: u64| if count == 1 { "once".into() } else { counted(count, "time") };
         let (cause, mend) = match *activity {
             Activity { refused: refused @ 1.., .. } => {
-                let why = first_refusal(plan, result).unwrap_or("the Bus that --out saves has the figures");
-                return Self { plan, cause: format!("its entry was refused {}: {why}", times(refused)), mend: None };
+                let cause = format!("its entry was refused {}", times(refused));
+                match first_refusal(plan, result) {
+                    Some(why) => return Self { plan, cause: format!("{cause}: {why}"), mend: None },
+                    None => (cause, "The Bus that --out saves has the figures"),
+                }
             }
             Activity { sent: sent @ 1.., .. } => (
                 format!(

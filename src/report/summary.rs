@@ -3,6 +3,7 @@
 use super::fills::latest_first;
 use super::no_trade::idle_plans;
 use super::table::{counted, table};
+use super::time::civil;
 use crate::diagnostic::printable;
 use crate::instance::InstanceBlotter;
 use crate::market::{Money, Number, Zone, grouped};
@@ -97,7 +98,7 @@ fn session_rows(result: &InstanceBlotter) -> String {
 fn last_fills(result: &InstanceBlotter, zone: &Zone) -> String {
     let row = |(fill, pnl): (&Fill, Option<Money>)| {
         vec![
-            zone.civil(fill.time).strftime("%Y-%m-%d %H:%M:%S").to_string(),
+            civil(fill.time, zone),
             fill.plan.to_string(),
             fill.side.name().into(),
             fill.qty.to_string(),

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::table::{counted, table};
-use super::value::time_of_day;
+use super::time::{civil, time_of_day};
 use crate::check::typed::Type;
 use crate::diagnostic::printable;
 use crate::instance::InstanceBlotter;
@@ -219,8 +219,4 @@ fn shown(value: Value, ty: Type, digits: u32) -> String {
         Type::Duration => length(Duration(value.0 as i64)),
         _ => plain(value),
     }
-}
-
-fn civil(time: Timestamp, zone: &Zone) -> String {
-    zone.civil(time).strftime("%Y-%m-%d %H:%M:%S").to_string()
 }

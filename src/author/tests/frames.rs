@@ -87,3 +87,19 @@ fn a_frame_is_the_same_whatever_comes_after_it() {
         assert!(cut.len() > 2 && whole.starts_with(&cut));
     }
 }
+
+#[test]
+fn a_receipt_asks_for_no_flag() {
+    let document = "USING SPY
+        PLAN big budget 0.1R DO buy 50
+        PLAN tiny budget 1R DO buy 0.001R STOP -10%
+        PLAN dear budget 1R DO buy 300 STOP -0.1%
+        PLAN first budget 1R DO buy 50 STOP -3%
+        PLAN second budget 1R DO buy 50 STOP -3%";
+    let text = transcript(&frames(document, &synth("SPY", 1)));
+    for mend in ["or raise the budget\n", "; raise the size\n", "is free; trade less\n", "$1,000.00; trade less\n"] {
+        assert!(text.contains(mend) && !text.contains("--"), "{mend}{text}");
+    }
+    let stale = ["a: no live ask; see --stale-after, or choose another strike", "a: still owed; see --stale-after"];
+    assert_eq!(stale.map(crate::author::retold), ["a: no live ask; choose another strike", "a: still owed"]);
+}

@@ -1,0 +1,59 @@
+//! What tells a cell from the others, and its name in a table.
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use crate::check::typed::BandKind;
+use crate::session::FillModel;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Label {
+    pub document: String,
+    /// The place of its `GRADE` in the document, from 0.
+    pub grade: usize,
+    pub plan: Option<String>,
+    pub from: Option<String>,
+    pub to: Option<String>,
+    pub params: IndexMap<String, String>,
+    pub band: Option<BandKind>,
+    pub fill: FillModel,
+    pub versus: Option<String>,
+    pub vs_hold: bool,
+    pub dimensions: Vec<String>,
+}
+
+impl Label {
+    pub fn is_of_grade(&self, other: &Self) -> bool {
+        (&self.document, self.grade) == (&other.document, other.grade)
+    }
+
+    /// What its `GRADE` covers.
+    pub fn scope(&self) -> String {
+        let subject = self.plan.as_ref().map_or("all plans".into(), |plan| format!("plan {plan}"));
+        let ends = [("from", &self.from), ("to", &self.to)];
+        ends.into_iter().fold(subject, |text, (word, day)| match day {
+            Some(day) => format!("{text} {word} {day}"),
+            None => text,
+        })
+    }
+
+    /// What tells it from the other cells of its `GRADE`.
+    pub fn variant(&self, with_fill: bool) -> String {
+        let mut words: Vec<_> = self.params.iter().map(|(name, value)| format!("{name}={value}")).collect();
+        words.extend(self.band.map(|band| format!("{band:?}").to_lowercase()));
+        let fill = if self.fill == FillModel::Touch { "touch-v1" } else { "strict-cross-v1" };
+        words.extend(with_fill.then(|| fill.into()));
+        words.extend(self.versus.iter().map(|versus| format!("vs {versus}")));
+        words.join(" ")
+    }
+
+    /// The regimes that `BY` names.
+    pub fn regimes(&self) -> impl Iterator<Item = &str> {
+        self.dimensions.iter().filter_map(|dimension| dimension.strip_prefix("regime."))
+    }
+}
+
+/// Stands in for a name that nothing sets apart.
+pub fn or_as_written(name: String) -> String {
+    if name.is_empty() { "as written".into() } else { name }
+}
