@@ -38,7 +38,9 @@ struct Style {
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let text = starter(arguments);
-    if check::check("starter", &text, &Options::default()).checked.is_none() {
+    // In quotes, a list would pass for one symbol.
+    let is_list = arguments.symbol.as_ref().is_some_and(|symbol| symbol.trim().contains([',', ' ']));
+    if is_list || check::check("starter", &text, &Options::default()).checked.is_none() {
         return Err(Failure::Usage("--symbol must be one symbol, such as AAPL, BRK.B or BTC/USDT".into()));
     }
     Ok(io::stdout().write_all(text.as_bytes())?)

@@ -13,6 +13,7 @@ fn every_starter_checks_clean_with_a_window_that_suits_its_band() {
             visit.run("check plan.kst --deny-warnings").exits(0);
         }
     }
+    visit.run("new --symbol SPY,QQQ").exits(2).says("must be one symbol");
 }
 
 #[test]

@@ -116,6 +116,7 @@ fn refusals_name_the_place_the_cause_and_the_mend() {
         ("words for a time", second("2024-03-14T14:31:00Z", "soon"), ""),
         ("a clock like a count", "date,time,price\n2024-03-04,143000123,1\n".into(), ""),
         ("a clock with a stand-in date", "date,time,price\n2024-03-04,1900-01-01 14:30:00,1\n".into(), ""),
+        ("an index of row numbers", ",Day,price\n0,2024-03-04,1\n".into(), ""),
         ("closes alone", "Date,Close\n2024-03-04,1\n".into(), ""),
         ("year 2150", second("2024", "2150"), ""),
         ("not a number", second("1202", "12o2"), ""),

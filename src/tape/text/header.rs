@@ -41,6 +41,7 @@ impl Header {
                 return Ok(header);
             }
             for header in Self::readings(lines.take(), columns) {
+                let header = header.with_unnamed_index(lines)?;
                 let known = header.fields.iter().flatten().count();
                 match header.fault(columns) {
                     None => return header.with_further_rows(lines),
@@ -88,7 +89,6 @@ impl Header {
             let winner = |named: Option<(Field, usize)>| Some(named.filter(|(f, rank)| best[*f as usize] == *rank)?.0);
             Self { delimiter, fields: named.into_iter().map(winner).collect(), headings, layout, ticker: None }
                 .without_summaries()
-                .with_unnamed_index()
         };
         splits(line).map(header).collect()
     }
@@ -107,15 +107,16 @@ impl Header {
         self
     }
 
-    /// pandas writes no heading over an index that has no name.
-    fn with_unnamed_index(mut self) -> Self {
-        if self.headings.first().is_some_and(String::is_empty)
-            && self.lacks() == Some(Field::Time)
-            && self.kind().is_some()
-        {
-            self.fields[0] = Some(Field::Time);
+    /// pandas writes no heading over an index that has no name. It holds times, or else row numbers.
+    fn with_unnamed_index(mut self, rows: &mut Lines) -> Result<Self, TapeError> {
+        let is_unnamed = self.headings.first().is_some_and(String::is_empty);
+        if is_unnamed && self.lacks() == Some(Field::Time) && self.kind().is_some() && rows.fill()? {
+            let is_row_number = |cell: &str| cell.len() < "20240304".len() && cell.parse::<u32>().is_ok();
+            if !splits(rows.peek()).any(|(delimiter, cells)| delimiter == self.delimiter && is_row_number(&cells[0])) {
+                self.fields[0] = Some(Field::Time);
+            }
         }
-        self
+        Ok(self)
     }
 
     /// The columns of a known layout without a header, if the next line is one of its rows.
