@@ -3,14 +3,11 @@
 //! No name is ever written next to a number, since a plan called `may` or the symbol `MAR` would
 //! then read as a date.
 
-use super::fence;
-use super::number::{compact, compact_all, dollars, duration, gain, price, rounded};
+use super::number::{compact, dollars, duration, gain, price, rounded};
+use super::retold;
 use crate::check::typed::Side;
 use crate::market::{Calendar, Money, Quantity, SymbolId, Timestamp};
-use crate::session::{Fill, Happening, Item, Limit, OrderFacts, PlanFacts, PositionFacts, Reason, Situation};
-
-/// In characters.
-const LONGEST_RECEIPT: usize = 300;
+use crate::session::{Fill, Happening, Item, Limit, OrderFacts, PlanFacts, PositionFacts, Situation};
 
 pub fn write(now: &Situation, names: &[String]) -> String {
     let mut lines = vec![clock_line(now, names), risk_line(now)];
@@ -89,7 +86,7 @@ fn order_line(now: &Situation, plan: &PlanFacts, order: &OrderFacts) -> String {
         Limit::Unknown => "a price not yet known".into(),
     };
     let legs = legs(now, plan.exec, &order.legs, ["buy", "sell"]);
-    format!("order {}: {legs} @ {limit} ({})", plan.name, reason(order.reason))
+    format!("order {}: {legs} @ {limit} ({})", plan.name, order.reason.name())
 }
 
 pub fn item_line(now: &Situation, item: &Item) -> String {
@@ -109,7 +106,7 @@ fn fill_text(now: &Situation, fill: &Fill) -> String {
         let exec = now.market[symbol].option.as_ref().map_or(symbol, |option| option.underlier);
         legs(now, exec, &[(symbol, if fill.side == Side::Buy { fill.qty } else { -fill.qty })], ["buy", "sell"])
     });
-    format!("fill {}: {traded} @ {} ({})", fill.plan, price(fill.price), reason(fill.reason))
+    format!("fill {}: {traded} @ {} ({})", fill.plan, price(fill.price), fill.reason.name())
 }
 
 /// As in `SPY short 1 510P 2dte, long 1 505P 2dte`.
@@ -125,14 +122,6 @@ fn legs(now: &Situation, exec: SymbolId, legs: &[(SymbolId, Quantity)], [plus, m
         format!("{} {}{contract}", if qty < Quantity::ZERO { minus } else { plus }, compact(qty.abs().to_f64()))
     });
     format!("{} {}", now.market.name(exec), legs.collect::<Vec<_>>().join(", "))
-}
-
-fn reason(reason: Reason) -> String {
-    format!("{reason:?}").to_lowercase()
-}
-
-fn retold(message: &str) -> String {
-    fence::excerpt(&compact_all(message), LONGEST_RECEIPT)
 }
 
 pub fn in_r(now: &Situation, money: Money) -> String {

@@ -7,10 +7,12 @@ use indexmap::{IndexMap, IndexSet};
 use serde::Serialize;
 
 use super::distribution::Distribution;
-use super::grid::Label;
+use super::label::Label;
 use super::run::{Figures, Halves, WEEKDAYS};
 use super::{FORMAT, Run};
 use crate::market::{BILLION, Number};
+use crate::report::as_text;
+use crate::session::FillModel;
 
 #[derive(Serialize)]
 pub struct Report {
@@ -91,22 +93,18 @@ impl Report {
     pub fn runs_csv(&self) -> csv::Result<Vec<u8>> {
         const HEADINGS: &str =
             "document,variant,tape,instance_run_id,pnl,ev_r,max_drawdown,baseline_pnl,alpha,trades,error";
-        // A spreadsheet would take these for the start of a formula.
-        let text = |text: &str| {
-            if text.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{text}") } else { text.into() }
-        };
         let mut csv = csv::Writer::from_writer(Vec::new());
         csv.write_record(HEADINGS.split(','))?;
         for (label, run) in self.cells.iter().flat_map(|cell| cell.runs.iter().map(|run| (&cell.label, run))) {
             let variant = format!("{} {}", label.scope(), label.variant(true));
-            let mut row = vec![text(&label.document), text(variant.trim()), text(&run.tape)];
+            let mut row = vec![as_text(&label.document), as_text(variant.trim()), as_text(&run.tape)];
             if let Some(run) = &run.figures {
                 let amounts = [run.pnl, run.ev_r, run.max_drawdown, run.baseline_pnl, run.alpha];
                 row.push(run.instance_run_id.clone());
                 row.extend(amounts.iter().map(Number::to_string).chain([run.trades.to_string()]));
             }
             row.resize(HEADINGS.split(',').count() - 1, String::new());
-            row.push(text(run.error.as_deref().unwrap_or_default()));
+            row.push(as_text(run.error.as_deref().unwrap_or_default()));
             csv.write_record(row)?;
         }
         csv.into_inner().map_err(|error| error.into_error().into())
@@ -134,10 +132,22 @@ impl CellReport {
     }
 }
 
-/// Each variant with its rivals after it, by mean P&L: that of the early Sessions, if some are held out.
+pub fn varies_fill(cells: &[CellReport]) -> bool {
+    cells.iter().any(|cell| cell.label.fill != FillModel::StrictCross)
+}
+
+pub fn holds_out(cells: &[CellReport]) -> bool {
+    cells.iter().any(|cell| cell.half(|halves| halves.early).is_some())
+}
+
+/// Each variant with its rivals after it.
+pub fn with_rivals(cells: &[CellReport]) -> Vec<&[CellReport]> {
+    cells.chunk_by(|_, next| next.label.versus.is_some()).collect()
+}
+
+/// The same by mean P&L: that of the early Sessions, if some are held out.
 pub fn best_first(cells: &[CellReport]) -> Vec<&[CellReport]> {
-    let is_early = cells.iter().any(|cell| cell.half(|halves| halves.early).is_some());
-    let mut ranked: Vec<_> = cells.chunk_by(|_, next| next.label.versus.is_some()).collect();
+    let (is_early, mut ranked) = (holds_out(cells), with_rivals(cells));
     ranked.sort_by_cached_key(|rivals| {
         let pnl = if is_early { rivals[0].half(|halves| halves.early) } else { rivals[0].measures.pnl.clone() };
         Reverse(pnl.map(|pnl| (pnl.count, pnl.mean)))

@@ -3,14 +3,18 @@
 mod fills;
 mod html;
 mod no_trade;
+mod receipts;
 mod summary;
 mod table;
 mod tape_info;
+mod time;
 mod why;
 
 pub use fills::fills_csv;
 pub use html::{Heading, grid_page, run_page};
+pub use no_trade::idle_plans;
 pub use summary::summary;
-pub use table::{counted, table};
+pub use table::{as_text, counted, table};
 pub use tape_info::{Reading, TapeInfo};
+pub use time::time_of_day;
 pub use why::{Explanation, explain, why_page};

@@ -1,13 +1,17 @@
 //! The data of a run's page.
 
-use std::path::Path;
+use std::cmp::Reverse;
+use std::path::{MAIN_SEPARATOR, Path};
 
 use serde_json::{Value, json};
 
 use crate::instance::{InstanceBlotter, Point, Prices, Trace};
 use crate::market::{BILLION, Money, Price, Receipt, Timestamp, Zone};
+use crate::report::fills::latest_first;
 use crate::report::no_trade::idle_plans;
-use crate::session::{Blotter, Settings};
+use crate::report::receipts;
+use crate::session::{Blotter, Fill, Settings};
+use crate::tape::split_symbol;
 
 /// A longer table keeps its latest rows.
 const MOST_ROWS: usize = 2_000;
@@ -25,23 +29,19 @@ pub struct Heading<'a> {
 }
 
 pub fn run_page(heading: &Heading, result: &InstanceBlotter, trace: &Trace) -> String {
-    let mut receipts = Vec::new();
-    for receipt in result.sessions.iter().flat_map(|session| session.receipts.iter()).chain(&result.receipts) {
-        Receipt::tally(&mut receipts, &receipt.kind, receipt.count, || receipt.message.clone());
-    }
     let data = json!({
         "name": file_name(heading.name), "text": heading.text, "set": heading.set,
         "tapes": heading.tapes.iter().map(|tape| file_name(tape)).collect::<Value>(),
         "settings": heading.settings, "zone": heading.zone.to_string(),
         "id": result.instance_run_id, "events": result.events, "pnl": result.pnl, "ev_r": result.ev_r,
         "baseline_pnl": result.baseline_pnl, "alpha": result.alpha, "max_drawdown": result.max_drawdown,
-        "trades": result.trades, "stats": result.stats, "receipts": receipts,
+        "trades": result.trades, "stats": result.stats, "receipts": without_folders(receipts::by_kind(result), heading.tapes),
         "first_date": result.sessions.first().map(|session| &session.date),
         "session_count": result.sessions.len(), "sessions": sessions(&result.sessions),
         "fill_count": result.sessions.iter().map(|session| session.fills.len()).sum::<usize>(),
         "fills": fills(&result.sessions, heading.zone),
         "held": result.sessions.last().map_or(&[][..], |session| &session.positions),
-        "idle": idle_plans(result).into_iter().take(MOST_ROWS).collect::<Vec<_>>(),
+        "idle": idle_plans(result).into_iter().take(MOST_ROWS).map(|idle| json!([idle.plan, idle.text()])).collect::<Value>(),
         "chart": chart(trace, heading.zone), "chart_style": include_str!("uplot/uPlot.min.css"),
     });
     super::page(&data, &[UPLOT, include_str!("charts.js"), include_str!("run.js")])
@@ -50,6 +50,19 @@ pub fn run_page(heading: &Heading, result: &InstanceBlotter, trace: &Trace) -> S
 /// A page gets shared, and the folders on its author's machine are not its business.
 fn file_name(path: &str) -> &str {
     Path::new(path).file_name().and_then(|name| name.to_str()).unwrap_or(path)
+}
+
+/// Nor are they in the receipts that name a file.
+fn without_folders(mut receipts: Vec<Receipt>, tapes: &[String]) -> Vec<Receipt> {
+    let folders = tapes.iter().filter_map(|tape| Path::new(split_symbol(tape).1).parent()?.to_str());
+    let mut folders: Vec<_> = folders.map(|folder| format!(" in {folder}{MAIN_SEPARATOR}")).collect();
+    folders.sort_by_key(|folder| Reverse(folder.len()));
+    for receipt in &mut receipts {
+        if let Some(folder) = folders.iter().find(|folder| receipt.message.contains(*folder)) {
+            receipt.message = receipt.message.replacen(folder, " in ", 1);
+        }
+    }
+    receipts
 }
 
 fn sessions(sessions: &[Blotter]) -> Vec<Value> {
@@ -63,26 +76,12 @@ fn sessions(sessions: &[Blotter]) -> Vec<Value> {
     totals.skip(sessions.len().saturating_sub(MOST_ROWS)).map(row).collect()
 }
 
-/// A fill that ends a round trip carries its P&L.
 fn fills(sessions: &[Blotter], zone: &Zone) -> Vec<Value> {
-    let latest_first = sessions.iter().rev().flat_map(|session| {
-        session.fills.iter().enumerate().rev().map(move |(place, fill)| {
-            let pnl = session.trades.iter().find(|trade| trade.fills_before == place + 1).map(|trade| trade.pnl);
-            let time = wall_clock(fill.time, zone);
-            json!([
-                time,
-                fill.plan,
-                fill.side,
-                fill.qty,
-                fill.symbol,
-                fill.price.padded().to_string(),
-                fill.fee,
-                fill.reason,
-                pnl
-            ])
-        })
-    });
-    let mut rows: Vec<_> = latest_first.take(MOST_ROWS).collect();
+    let row = |(fill, pnl): (&Fill, Option<Money>)| {
+        let (time, price) = (wall_clock(fill.time, zone), fill.price.padded().to_string());
+        json!([time, fill.plan, fill.side, fill.qty, fill.symbol, price, fill.fee, fill.reason, pnl])
+    };
+    let mut rows: Vec<_> = latest_first(sessions).take(MOST_ROWS).map(row).collect();
     rows.reverse();
     rows
 }

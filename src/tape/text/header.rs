@@ -41,6 +41,7 @@ impl Header {
                 return Ok(header);
             }
             for header in Self::readings(lines.take(), columns) {
+                let header = header.with_unnamed_index(lines)?;
                 let known = header.fields.iter().flatten().count();
                 match header.fault(columns) {
                     None => return header.with_further_rows(lines),
@@ -99,15 +100,23 @@ impl Header {
             && self.column_headed("rtype").is_some()
             && self.column_headed("action").is_none();
         for held in &mut self.fields {
-            held.take_if(|field| match field {
-                Field::Price => is_quoted_chain || lacks_action,
-                Field::Open | Field::High | Field::Low | Field::Close | Field::Volume | Field::Dividend => {
-                    is_quoted_chain
-                }
-                _ => false,
+            held.take_if(|field| {
+                (is_quoted_chain && Field::SUMMARIES.contains(field)) || (lacks_action && *field == Field::Price)
             });
         }
         self
+    }
+
+    /// pandas writes no heading over an index that has no name. It holds times, or else row numbers.
+    fn with_unnamed_index(mut self, rows: &mut Lines) -> Result<Self, TapeError> {
+        let is_unnamed = self.headings.first().is_some_and(String::is_empty);
+        if is_unnamed && self.lacks() == Some(Field::Time) && self.kind().is_some() && rows.fill()? {
+            let is_row_number = |cell: &str| cell.len() < "20240304".len() && cell.parse::<u32>().is_ok();
+            if !splits(rows.peek()).any(|(delimiter, cells)| delimiter == self.delimiter && is_row_number(&cells[0])) {
+                self.fields[0] = Some(Field::Time);
+            }
+        }
+        Ok(self)
     }
 
     /// The columns of a known layout without a header, if the next line is one of its rows.
@@ -174,7 +183,10 @@ impl Header {
             return Some(format!("--columns names `{absent}`, but the header is {}", headings()));
         }
         if let Some(name) = self.lacks().map(Field::name) {
-            let mend = format!("if another heading means it, pass --columns {name}=HEADING");
+            let mend = match name == "open" && self.has(Field::Close) && !self.has(Field::High) {
+                true => "to read closes alone as trades, pass --columns price=close".into(),
+                false => format!("if another heading means it, pass --columns {name}=HEADING"),
+            };
             return Some(format!("the header {} has no `{name}`: {LAYOUTS}; {mend}", headings()));
         }
         let mut seen = [false; Field::COUNT];
