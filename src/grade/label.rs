@@ -40,9 +40,8 @@ impl Label {
     /// What tells it from the other cells of its `GRADE`.
     pub fn variant(&self, with_fill: bool) -> String {
         let mut words: Vec<_> = self.params.iter().map(|(name, value)| format!("{name}={value}")).collect();
-        words.extend(self.band.map(|band| format!("{band:?}").to_lowercase()));
-        let fill = if self.fill == FillModel::Touch { "touch-v1" } else { "strict-cross-v1" };
-        words.extend(with_fill.then(|| fill.into()));
+        words.extend(self.band.map(|band| band.name().into()));
+        words.extend(with_fill.then(|| self.fill.name().into()));
         words.extend(self.versus.iter().map(|versus| format!("vs {versus}")));
         words.join(" ")
     }

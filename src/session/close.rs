@@ -228,6 +228,7 @@ impl SessionCore {
                 mark: desk.mark(leg),
             })
         });
+        let activity = desk.plans.iter().map(|plan| (plan.code.name.clone(), plan.activity));
         Settlement {
             events: self.events,
             events_sha256: digest.unwrap_or_else(|| self.digest.take().unwrap_or_default().finish()),
@@ -235,7 +236,7 @@ impl SessionCore {
             gap_pnl: self.equity.gap_pnl,
             baseline: baseline.collect(),
             positions: positions.collect(),
-            activity: desk.plans.iter().map(|plan| (plan.code.name.clone(), plan.activity)).collect(),
+            activity: self.dropped_activity.drain(..).chain(activity).collect(),
         }
     }
 }

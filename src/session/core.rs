@@ -14,7 +14,7 @@ use super::lull::Lull;
 use super::order::Arrival;
 use super::pace::Pace;
 use super::phrases::Phrases;
-use super::plan::Plan;
+use super::plan::{Activity, Plan};
 use super::reader::{Reader, Subject};
 use super::revision::Pending;
 use super::wakes::Wakes;
@@ -56,6 +56,8 @@ pub struct SessionCore {
     /// The tag that the tape has set for each regime.
     pub(super) tape_tags: Vec<(SymbolId, SymbolId)>,
     pub regime_notes: Vec<super::RegimeNote>,
+    /// That of the plans which a new document has left out.
+    pub(super) dropped_activity: Vec<(Arc<str>, Activity)>,
     pub(super) is_halted: bool,
     /// The halt is an earlier Session's, and ends with the window that brought it here.
     pub(super) is_halt_carried: bool,
@@ -117,6 +119,7 @@ impl SessionCore {
             by_priority: Vec::new(),
             tape_tags: Vec::new(),
             regime_notes: Vec::new(),
+            dropped_activity: Vec::new(),
             is_halted: carry.is_halted && window_goes_on,
             is_halt_carried: carry.is_halted && window_goes_on,
             next_deadline: Timestamp::NEVER,

@@ -1,6 +1,7 @@
 //! A lull: ticks at which no order, plan or wake has anything to do, so that they only update the
 //! series. It ends at a deadline, at a price that an order could meet, or when a trigger changes.
 
+use super::chance::{Meeting, Pass};
 use super::core::SessionCore;
 use super::gain::Gain;
 use super::order::{Limit, Order};
@@ -17,6 +18,8 @@ pub struct Lull {
     /// By symbol, as far as the last that has had an order or a position.
     guards: Vec<Guard>,
     guarded: Vec<SymbolId>,
+    /// The plans that keep a peak, from which a stop may come to trail.
+    climbers: Vec<(SymbolId, usize)>,
     /// Whether the guards can tell the worth of all that is held. Options, and two parts of one coin, which are
     /// rounded apart, need the whole book.
     pub marks_itself: bool,
@@ -26,9 +29,11 @@ pub struct Lull {
 
 #[derive(Clone, Copy)]
 struct Guard {
-    /// No order meets an event whose prices all lie strictly between these.
+    /// No order meets an event whose prices all lie strictly between these, and no peak moves.
     low: Price,
     high: Price,
+    /// What `high` would be but for the climbers' peaks.
+    ceiling: Price,
     /// The shares or coins held, and what they were last worth.
     held: Quantity,
     worth: Money,
@@ -87,7 +92,7 @@ impl Lull {
     }
 
     /// Gives nothing if its orders may act without an event of their symbols.
-    fn guard_plan(&mut self, plan: &Plan, market: &Market) -> Option<()> {
+    fn guard_plan(&mut self, place: usize, plan: &Plan, market: &Market) -> Option<()> {
         for entry in &plan.entries {
             let EntryState::Working(entry) = &entry.state else { return None };
             let limit = resting_limit(&entry.order)?.filter(|_| !entry.legs.has_options());
@@ -106,6 +111,10 @@ impl Lull {
                 Some(worth) => (guard.held, guard.worth) = (guard.held + leg.qty, guard.worth + worth),
                 None => self.marks_itself = false,
             }
+        }
+        if plan.has_orders() && !position.legs.has_options() {
+            self.climbers.push((plan.code.exec, place));
+            self.guard(plan.code.exec).stay_below(position.peak);
         }
         position.next_ticket.is_none().then_some(())
     }
@@ -126,9 +135,10 @@ fn resting_limit(order: &Order) -> Option<Option<Price>> {
     }
 }
 
-/// The prices between which a position's exits rest, and its peak stays as it is.
+/// The prices between which a position's exits rest where they are.
 fn band(position: &Position, plan: &Plan) -> Option<(Price, Price)> {
-    let (mut low, mut high) = (position.stop.unwrap_or(Guard::OPEN.low), position.peak + Price(1));
+    let mut low = position.stop.unwrap_or(Guard::OPEN.low);
+    let mut high = if position.trails.is_empty() { Guard::OPEN.high } else { position.peak + Price(1) };
     for target in &position.targets {
         match target {
             Target::Unknown | Target::Reached | Target::Sent(_) => return None,
@@ -149,7 +159,13 @@ fn band(position: &Position, plan: &Plan) -> Option<(Price, Price)> {
 }
 
 impl Guard {
-    const OPEN: Self = Self { low: Price(i64::MIN), high: Price(i64::MAX), held: Quantity::ZERO, worth: Money::ZERO };
+    const OPEN: Self = Self {
+        low: Price(i64::MIN),
+        high: Price(i64::MAX),
+        ceiling: Price(i64::MAX),
+        held: Quantity::ZERO,
+        worth: Money::ZERO,
+    };
 
     #[inline(always)]
     fn lets_pass(&self, event: &Event) -> bool {
@@ -176,11 +192,19 @@ impl Guard {
         self.holds(quote.bid.min(quote.ask), quote.bid.max(quote.ask))
     }
 
+    fn stay_below(&mut self, peak: Price) {
+        self.high = self.high.min(peak + Price(1));
+    }
+
+    fn without_peaks(&self) -> Self {
+        Self { high: self.ceiling, ..*self }
+    }
+
     /// A trade offers the standing quote too, so that must lie inside as well.
     fn narrow(&mut self, low: Price, high: Price, market: &Market, symbol: SymbolId) {
-        (self.low, self.high) = (self.low.max(low), self.high.min(high));
+        (self.low, self.high, self.ceiling) = (self.low.max(low), self.high.min(high), self.ceiling.min(high));
         let quote = &market[symbol].quote;
-        if quote.bid.max(quote.ask) > Price::ZERO && !self.holds_quote(quote) {
+        if quote.bid.max(quote.ask) > Price::ZERO && !self.without_peaks().holds_quote(quote) {
             self.low = Price(i64::MAX);
         }
     }
@@ -199,8 +223,9 @@ impl SessionCore {
             return;
         }
         lull.guarded.drain(..).for_each(|symbol| lull.guards[symbol.index()] = Guard::OPEN);
+        lull.climbers.clear();
         lull.marks_itself = true;
-        if desk.plans.iter().any(|plan| lull.guard_plan(plan, &desk.market).is_none()) {
+        if desk.plans.iter().enumerate().any(|(place, plan)| lull.guard_plan(place, plan, &desk.market).is_none()) {
             return;
         }
         for symbol in self.equity.awaiting_print() {
@@ -215,6 +240,32 @@ impl SessionCore {
         if self.are_triggers_spent() {
             self.lull.until = Some(until.min(self.desk.windows.next_start(self.desk.now)));
         }
+    }
+
+    /// Takes the new peaks of a tick that the guards stopped, if that is all it brings. Gives whether it was.
+    #[inline(never)]
+    pub(super) fn pass_peaks(&mut self, events: &[Event]) -> bool {
+        let (lull, now) = (&mut self.lull, self.desk.now);
+        let guard_of = |event: &Event| lull.guards.get(event.symbol.index()).map(Guard::without_peaks);
+        let passes = |event: &Event| guard_of(event).is_none_or(|guard| guard.lets_pass(event));
+        if lull.until.is_none_or(|until| now >= until) || !events.iter().all(passes) {
+            return false;
+        }
+        for event in events {
+            lull.guards.get_mut(event.symbol.index()).into_iter().for_each(|guard| guard.high = guard.ceiling);
+        }
+        for &(symbol, plan) in &lull.climbers {
+            if events.len() == 1 && events[0].symbol != symbol {
+                continue;
+            }
+            let meeting = Meeting::new(&self.desk, events, symbol, Pass::Rest);
+            let high = (0..meeting.events.len()).filter_map(|place| meeting.high(place, &self.desk)).max();
+            if let Some(position) = &mut self.desk.plans[plan].position {
+                position.peak = high.map_or(position.peak, |high| high.max(position.peak));
+                lull.guards[symbol.index()].stay_below(position.peak);
+            }
+        }
+        true
     }
 
     /// Whether plans and wakes have done all that their triggers, as they stand, ask of them.

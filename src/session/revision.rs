@@ -86,6 +86,8 @@ impl SessionCore {
             .filter(|plan| !predecessors.contains(&Some(*plan)))
             .partition(|plan| counts(&self.desk.plans[*plan]));
         retired.iter().chain(&dropped).for_each(|plan| self.cancel_entries(*plan, "removed"));
+        let dropped = dropped.iter().map(|plan| &self.desk.plans[*plan]);
+        self.dropped_activity.extend(dropped.map(|plan| (plan.code.name.clone(), plan.activity)));
         if !retired.is_empty() {
             let sources: Vec<_> = retired.iter().map(|plan| old.plans[*plan].source.clone()).collect();
             program = lower(document.clone(), &sources, r_usd, &mut self.desk.market);

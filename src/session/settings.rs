@@ -47,6 +47,14 @@ pub enum FillModel {
     Touch,
 }
 
+impl FillModel {
+    pub(crate) const ALL: [Self; 2] = [Self::StrictCross, Self::Touch];
+
+    pub(crate) fn name(self) -> &'static str {
+        crate::check::FILL_MODELS[self as usize]
+    }
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {

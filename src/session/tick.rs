@@ -24,7 +24,7 @@ impl SessionCore {
             events.iter().for_each(|event| digest.add(event, &self.desk.market));
         }
 
-        let mut is_lull = time < self.wakes.next_look && self.lull.lets_pass(time, events);
+        let mut is_lull = time < self.wakes.next_look && (self.lull.lets_pass(time, events) || self.pass_peaks(events));
         if !is_lull {
             self.meet(events)?;
         }

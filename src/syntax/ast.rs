@@ -160,6 +160,19 @@ pub enum BandKind {
     Position,
 }
 
+impl BandKind {
+    pub(crate) const ALL: [Self; 4] = [Self::Scalp, Self::Day, Self::Swing, Self::Position];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Scalp => "scalp",
+            Self::Day => "day",
+            Self::Swing => "swing",
+            Self::Position => "position",
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct ActiveWindow {
     pub days: Spanned<Weekdays>,

@@ -91,11 +91,12 @@ def compare(workload: Workload, scale: float, turns: int) -> bool:
 def watch(*command: str) -> tuple[bytes, float, float]:
     """Gives what a process prints, its seconds and its peak memory in MiB."""
     start = perf_counter()
-    with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
+    with tempfile.TemporaryFile() as said, subprocess.Popen(command, stdout=subprocess.PIPE, stderr=said) as process:
         printed = process.stdout.read() if process.stdout else b""
         _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"`{' '.join(command)}` failed")
+        if status:
+            said.seek(0)
+            sys.exit(f"`{' '.join(command)}` failed:\n{said.read().decode()}")
     return printed, perf_counter() - start, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
 
 

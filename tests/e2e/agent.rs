@@ -162,3 +162,12 @@ fn frames_are_what_an_agent_sees_and_change_no_id() {
     let summary = visit.run("run plan.kst tape.csv").stdout;
     assert_eq!(visit.run("run plan.kst tape.csv --frames").stdout, frames + &summary);
 }
+
+#[test]
+fn a_plan_that_an_agent_drops_still_says_why_it_did_not_trade() {
+    let agent = format!(r#"{UNTIL_W}; echo '{{"document": "USING XYZ"}}'; while read -r line; do echo '{{}}'; done"#);
+    let visit =
+        visit(&agent).file("plan.kst", "USING XYZ WAKE w atClockET 09:35 PLAN shy budget 1R WHEN spot > 900 DO buy 1");
+    let printed = run(&visit, "").stdout;
+    assert!(printed.contains("shy  WHEN was never true in 5 evaluations"), "{printed}");
+}

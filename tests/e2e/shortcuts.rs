@@ -12,13 +12,14 @@ use crate::naive::{expression, seeded};
 use crate::visit::Visit;
 
 /// How each tape is made, and what its documents use.
-const TAPES: [(&str, &str); 6] = [
+const TAPES: [(&str, &str); 7] = [
     ("--sessions 4", "SYNTH"),
     ("--sessions 1 --bar 10s", "SYNTH"),
     ("--sessions 1 --kind quotes", "SYNTH"),
     ("--sessions 1 --kind trades", "SYNTH"),
     ("--sessions 2 --crypto", "SYNTH crypto"),
     ("--sessions 2 --symbol A --symbol B", "A, B"),
+    ("--sessions 1 --kind quotes --symbol A --symbol B", "A, B"),
 ];
 
 #[test]
@@ -62,7 +63,14 @@ fn document() -> impl Strategy<Value = String> {
     let stop = one_of(&["", "STOP -0.3%", "STOP trail 25c", "STOP 2 * atr(3, 1m)", "STOP lowest(5, 1m) - 5c"]);
     let target = one_of(&["", "TP +0.2%", "TP 10c frac 0.5 TP +1%", "TP 10c @ spot"]);
     let more = (
-        one_of(&["RELOAD WHEN {} buy 1 max 3", "INVALIDATE {}", "CANCEL-IF {}", "STOP basis WHEN {}", "# {}"]),
+        one_of(&[
+            "RELOAD WHEN {} buy 1 max 3",
+            "INVALIDATE {}",
+            "CANCEL-IF {}",
+            "STOP basis WHEN {}",
+            "STOP trail 9c WHEN {}",
+            "# {}",
+        ]),
         trigger(),
     );
     let head = one_of(&["", "", "ttl +3h"]);

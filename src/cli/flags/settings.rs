@@ -84,17 +84,19 @@ impl MoneyFlags {
 }
 
 pub fn fill_model() -> impl TypedValueParser<Value = FillModel> {
-    let names = PossibleValuesParser::new(["strict-cross-v1", "touch-v1"]);
-    names.map(|name| if name == "touch-v1" { FillModel::Touch } else { FillModel::StrictCross })
+    one_of(FillModel::ALL, FillModel::name)
 }
 
 pub fn band() -> impl TypedValueParser<Value = BandKind> {
-    PossibleValuesParser::new(["scalp", "day", "swing", "position"]).map(|name| match name.as_str() {
-        "scalp" => BandKind::Scalp,
-        "swing" => BandKind::Swing,
-        "position" => BandKind::Position,
-        _ => BandKind::Day,
-    })
+    one_of(BandKind::ALL, BandKind::name)
+}
+
+fn one_of<T: Copy + Send + Sync + 'static, const N: usize>(
+    all: [T; N],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(all.map(name))
+        .try_map(move |word| all.into_iter().find(|each| name(*each) == word).ok_or("no such value"))
 }
 
 fn not_negative<T: FromStr<Err: Display> + Default + Ord>(text: &str) -> Result<T, String> {

@@ -46,12 +46,7 @@ fn definition(Definition { name, parameters, value }: &Definition) -> String {
 }
 
 fn band(band: &Band) -> String {
-    let kind = match band.kind.value {
-        BandKind::Scalp => "scalp",
-        BandKind::Day => "day",
-        BandKind::Swing => "swing",
-        BandKind::Position => "position",
-    };
+    let kind = band.kind.value.name();
     let settings = [("spacing", &band.spacing), ("backstop", &band.backstop), ("wakes", &band.wakes)];
     format!("BAND {kind}{}", settings.map(|(keyword, value)| optional(keyword, value)).concat())
 }
