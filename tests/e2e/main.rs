@@ -12,6 +12,7 @@ mod fix;
 mod fmt;
 mod follow;
 mod frames;
+mod golden;
 mod grade;
 mod hostile_author;
 mod html;
