@@ -19,8 +19,8 @@ pub fn check(text: &str) {
     };
     let mut instance = Instance::new(&program, Settings::default()).expect("the default settings");
     let open: Timestamp = "2024-03-04T14:30:00Z".parse().expect("a time");
-    for step in 1..60 {
-        let (time, price) = (open + Duration::minutes(step / 20 * 1440 + step % 20), 95 + step * step % 11);
+    for step in 1..60i32 {
+        let (time, price) = (open + Duration::minutes((step / 20 * 1440 + step % 20).into()), 95 + step * step % 11);
         let prices = [price, price + 2, price - 1, price + 1].map(Price::whole);
         let bars =
             ["SPY", "QQQ", "BTCUSD"].map(|name| Event::bar(name, Duration::minutes(1), prices, Quantity::whole(9)));
