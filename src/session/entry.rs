@@ -11,7 +11,7 @@ use super::reader::Subject;
 use super::risk::{Proposal, Prospect, Refusal, Verdict};
 use crate::bytecode::{Sizing, TicketCode};
 use crate::check::typed::Side;
-use crate::market::{Money, Overflow, Price, Quantity};
+use crate::market::{Money, Overflow, Price, Quantity, Timestamp};
 
 impl SessionCore {
     #[inline(never)]
@@ -158,7 +158,7 @@ impl SessionCore {
             Origin::Reload(place) => position.reloads[place] += 1,
             Origin::Ticket(place) => position.next_ticket = Some(place + 1).filter(|next| *next < code.tickets.len()),
         }
-        position.take_on(prospect);
+        position.take_on(prospect, time);
         self.place_exits(plan);
         if origin == Origin::Ticket(0) {
             self.desk.plans[plan].entries_filled += 1;
@@ -212,7 +212,11 @@ impl SessionCore {
 
 impl Position {
     /// Takes on the legs that an entry leaves it with.
-    fn take_on(&mut self, prospect: &Prospect) {
+    fn take_on(&mut self, prospect: &Prospect, time: Timestamp) {
+        if !self.legs.0.is_empty() {
+            self.earlier_stops.push((time, self.stop));
+        }
+        self.last_entered = time;
         if prospect.keeps_shape {
             self.entered += prospect.legs.units() - self.legs.units();
         } else {

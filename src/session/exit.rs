@@ -119,6 +119,7 @@ impl SessionCore {
     /// At the open, owed exits go to the market and targets are sent afresh.
     pub(super) fn resend_exits(&mut self, plan: usize) -> Result<(), Overflow> {
         let Some(position) = &mut self.desk.plans[plan].position else { return Ok(()) };
+        position.earlier_stops.clear();
         let mut owed_targets = Vec::new();
         for (place, target) in position.targets.iter_mut().enumerate() {
             match target {

@@ -100,7 +100,9 @@ impl SessionCore {
         let basis = self.desk.plans[plan].position.as_ref().map(|position| position.basis);
         let level = level.zip(basis).map(|(level, basis)| self.desk.round_stop(level, basis));
         let tightened = self.desk.plans[plan].position.as_mut().filter(|position| level > position.stop);
-        tightened.map(|position| position.stop = level).is_some()
+        let Some(position) = tightened else { return false };
+        position.earlier_stops.push((self.desk.now, std::mem::replace(&mut position.stop, level)));
+        true
     }
 
     fn record_levels(&mut self, plan: usize) {

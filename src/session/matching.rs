@@ -86,7 +86,9 @@ impl SessionCore {
     /// Gives whether the stop of shares or coins was reached, and so filled.
     fn meet_stop(&mut self, plan: usize, chance: &Chance, reaches_target: bool) -> Result<bool, Overflow> {
         let shares = self.desk.plans[plan].position.as_ref().filter(|position| !position.legs.has_options());
-        let Some(stop) = shares.and_then(|position| position.stop).filter(|stop| chance.worst >= -*stop) else {
+        let Some(stop) =
+            shares.and_then(|position| position.stop_against(chance)).filter(|stop| chance.worst >= -*stop)
+        else {
             return Ok(false);
         };
         if reaches_target && chance.is_inside_bar() {
@@ -105,6 +107,8 @@ impl SessionCore {
         let mut reached: Vec<(Price, usize, Option<Execution>)> = Vec::new();
         for (place, target) in position.targets.iter_mut().enumerate() {
             let (limit, execution) = match target {
+                // A bar that began before the entry may have reached the level before it too.
+                Target::Resting(_) | Target::Watching(_) if chance.time < position.last_entered => continue,
                 Target::Resting(terms) => (terms.limit, terms.meet(chance, model)),
                 Target::Sent(order) => (Limit::Market, order.meet(chance, model)),
                 Target::Watching(level) if chance.best <= -*level => {

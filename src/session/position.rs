@@ -2,6 +2,7 @@
 
 use smallvec::SmallVec;
 
+use super::chance::Chance;
 use super::legs::Legs;
 use super::order::{Order, Terms};
 use crate::bytecode::LevelCode;
@@ -18,6 +19,8 @@ pub struct Position {
     pub entered: Quantity,
     pub opened: Timestamp,
     pub opened_session: u32,
+    /// When an entry last filled.
+    pub last_entered: Timestamp,
     pub fill_count: u32,
     /// In the author's terms.
     pub last_fill: Price,
@@ -31,6 +34,8 @@ pub struct Position {
     pub collateral: Money,
     /// The tightest so far.
     pub stop: Option<Price>,
+    /// This Session's earlier stops, each with the time at which it was replaced.
+    pub earlier_stops: Vec<(Timestamp, Option<Price>)>,
     pub trails: Vec<Trail>,
     /// The highest price since the entry, which trailing stops follow.
     pub peak: Price,
@@ -72,6 +77,14 @@ impl Position {
 
     pub fn risk(&self) -> Result<Money, Overflow> {
         risk_of(&self.legs, self.worst_loss, self.stop)
+    }
+
+    /// A bar may have begun before the stop was set, and meets the one that stood at its start. Only an entry's stop
+    /// is live at once, inside the bar of that entry.
+    pub fn stop_against(&self, chance: &Chance) -> Option<Price> {
+        let time = if chance.is_inside_bar() { chance.time.max(self.last_entered) } else { chance.time };
+        let earlier = self.earlier_stops.iter().rev().take_while(|(replaced, _)| *replaced > time).last();
+        earlier.map_or(self.stop, |(_, stop)| *stop).filter(|_| time >= self.opened)
     }
 
     /// The side of the order that closes it.

@@ -1,6 +1,6 @@
 //! Targets, stops and `EXIT`.
 
-use super::plan;
+use super::{document, plan};
 
 #[test]
 fn targets_fill_nearest_first_in_shares_of_the_size_entered() {
@@ -105,4 +105,29 @@ fn a_stop_works_while_an_exit_is_on_its_way() {
         .trades("100, 100, 100, 98, 94, 90")
         .run("--latency 1m")
         .fills("d0 buy 1 100 entry, d0 sell 1 94 stop");
+}
+
+#[test]
+fn a_bar_that_began_before_the_entry_offers_no_open_and_no_target() {
+    // The entry takes the quote of 09:32, inside a bar that began at 09:30.
+    let entered = |exits| plan(&format!("DO buy 1 {exits}")).at(9, 31).quotes("100 100, 100 100").at(9, 30).every(300);
+    entered("TP 102").bars("103 103 100 100, 100").fills("d0 buy 1 100 entry");
+    entered("TP 102 @ mkt").bars("100 103 100 100, 100").fills("d0 buy 1 100 entry");
+    let stopped = entered("STOP 99").bars("97 100 97 100").fills("d0 buy 1 100 entry, d0 sell 1 99 stop");
+    stopped.has("sessions/0/fills/1/time", "2024-03-04T14:35:00Z");
+}
+
+#[test]
+fn a_bar_meets_the_stop_that_stood_at_its_start() {
+    // The signal falls at 09:42, and raises the stop inside the third bar.
+    let raised = |rest| {
+        document("USING signal SIG exec XYZ PLAN a budget 1R DO buy 1 STOP 90 STOP 99 WHEN spot < 50")
+            .every(300)
+            .bars(&format!("100, 100, {rest}"))
+            .of("SIG")
+            .at(9, 42)
+            .trades("40")
+    };
+    raised("100 100 95 95, 94").fills("d0 buy 1 100 entry, d0 sell 1 94 stop");
+    raised("89 100 89 100, 100").fills("d0 buy 1 100 entry, d0 sell 1 89 stop");
 }
