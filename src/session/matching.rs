@@ -86,16 +86,15 @@ impl SessionCore {
     /// Gives whether the stop of shares or coins was reached, and so filled.
     fn meet_stop(&mut self, plan: usize, chance: &Chance, reaches_target: bool) -> Result<bool, Overflow> {
         let shares = self.desk.plans[plan].position.as_ref().filter(|position| !position.legs.has_options());
-        let Some(stop) =
-            shares.and_then(|position| position.stop_against(chance)).filter(|stop| chance.worst >= -*stop)
-        else {
-            return Ok(false);
-        };
+        let Some(position) = shares else { return Ok(false) };
+        let Some(stop) = position.stop_against(chance).filter(|stop| chance.worst >= -*stop) else { return Ok(false) };
+        // A stop may lie above the limit that a bar has just fallen to, or above the whole bar.
+        let highest = if position.last_entered == self.desk.now { position.last_fill } else { -chance.best };
         if reaches_target && chance.is_inside_bar() {
             let name = &self.desk.plans[plan].code.name;
             self.receipt("ambiguous_bar", format!("{name}: one bar reached both the stop and a target, and the stop was taken; finer data would tell which came first"));
         }
-        let execution = Execution { price: chance.price.unwrap_or(-stop), slips: true };
+        let execution = Execution { price: chance.price.unwrap_or(-stop.min(highest)), slips: true };
         self.fill_exit(plan, self.units_for(plan, None)?, Reason::Stop, execution, chance)?;
         Ok(true)
     }

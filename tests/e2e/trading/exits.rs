@@ -131,3 +131,11 @@ fn a_bar_meets_the_stop_that_stood_at_its_start() {
     raised("100 100 95 95, 94").fills("d0 buy 1 100 entry, d0 sell 1 94 stop");
     raised("89 100 89 100, 100").fills("d0 buy 1 100 entry, d0 sell 1 89 stop");
 }
+
+#[test]
+fn an_entry_under_its_own_stop_is_stopped_at_no_profit() {
+    // While the limit rests, the level rises from 98 to 103.
+    plan("WHEN spot > 0 DO buy 1 @ 99 STOP spot - 2")
+        .bars("100, 105, 105 105 97 97")
+        .fills("d0 buy 1 99 entry, d0 sell 1 99 stop");
+}
