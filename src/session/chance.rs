@@ -108,7 +108,7 @@ impl Desk {
         if !legs.iter().any(|leg| self.market[leg.symbol].quote_tick == self.market.tick) {
             return None;
         }
-        let price = legs.net(|leg| self.far_side(leg, is_exit && legs.single().is_none()))?;
+        let price = legs.net(|leg| self.live_far_side(leg, is_exit && legs.single().is_none(), self.now))?;
         let units = legs.units();
         let units_shown = legs.iter().filter_map(|leg| {
             let quote = self.market.live_quote(leg.symbol, self.now);
@@ -118,13 +118,22 @@ impl Desk {
         Some(Chance { shown: units_shown.min().unwrap_or_default(), ..Chance::at(self.now, false, price) })
     }
 
-    /// The price at which a leg would trade now. In a spread's exit, one with no bid goes for nothing.
+    /// The price at which a leg would trade now, or for shares without one their `spot`, however old.
     pub fn far_side(&self, leg: &Leg, may_go_for_nothing: bool) -> Option<Price> {
-        let quote = self.market.live_quote(leg.symbol, self.now);
+        let spot = || self.market[leg.symbol].spot.filter(|_| !leg.is_option);
+        self.live_far_side(leg, may_go_for_nothing, self.now).or_else(spot)
+    }
+
+    /// The price at which a leg can fill at `time`. In a spread's exit, one with no bid goes for nothing.
+    pub fn live_far_side(&self, leg: &Leg, may_go_for_nothing: bool, time: Timestamp) -> Option<Price> {
+        let (quote, instrument) = (self.market.live_quote(leg.symbol, time), &self.market[leg.symbol]);
         match if leg.is_long() { quote.ask() } else { quote.bid() } {
-            None if !leg.is_option => self.market[leg.symbol].spot,
+            None if !leg.is_option => {
+                let is_fresh = instrument.today.is_some() && time - instrument.spot_time <= self.settings.stale_after;
+                instrument.spot.filter(|_| is_fresh)
+            }
             None if !leg.is_long() && may_go_for_nothing => {
-                self.market.is_quoted(leg.symbol, self.now).then_some(Price::ZERO)
+                self.market.is_quoted(leg.symbol, time).then_some(Price::ZERO)
             }
             side => side,
         }

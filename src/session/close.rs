@@ -108,21 +108,8 @@ impl SessionCore {
     /// Closes a position at the last bid or price of each leg, if none was stale at `time`.
     fn flatten_at_last_price(&mut self, plan: usize, time: Timestamp) -> Result<(), Overflow> {
         let Some(position) = &self.desk.plans[plan].position else { return Ok(()) };
-        let (closing, market) = (position.legs.reversed(), &self.desk.market);
-        let last_price = |leg: &Leg| {
-            let (quote, instrument) = (market.live_quote(leg.symbol, time), &market[leg.symbol]);
-            match if leg.is_long() { quote.ask() } else { quote.bid() } {
-                None if !leg.is_option => instrument
-                    .today
-                    .as_ref()
-                    .and(instrument.spot)
-                    .filter(|_| time - instrument.spot_time <= self.desk.settings.stale_after),
-                None if !leg.is_long() && closing.single().is_none() => {
-                    market.is_quoted(leg.symbol, time).then_some(Price::ZERO)
-                }
-                side => side,
-            }
-        };
+        let closing = position.legs.reversed();
+        let last_price = |leg: &Leg| self.desk.live_far_side(leg, closing.single().is_none(), time);
         let Some(price) = closing.net(last_price) else { return Ok(()) };
         if !self.is_worth_closing(&position.legs, price)? {
             return Ok(());

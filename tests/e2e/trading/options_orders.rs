@@ -132,3 +132,13 @@ fn a_window_flattens_at_the_next_quote_or_the_last() {
     until("15:55").fills(fills);
     until("16:00").fills(fills);
 }
+
+#[test]
+fn shares_beside_an_option_wait_for_a_fresh_price() {
+    let covered = || option_plan("DO buy 100, sell 1 ATM C 3dte");
+    let at_105 = "105; 100C@8 6 6.1";
+    let later = covered().chain("100").at(10, 30).twice("100C@8 6 6.1").chain(at_105);
+    later.run("--r-usd 20000").fills("d0 buy 100 105 entry, d0 sell 1 6 entry");
+    let next_day = covered().chain("100").next_day().twice("100C@8 6 6.1").chain(at_105);
+    next_day.run("--r-usd 20000 --stale-after 1d").fills("d1 buy 100 105 entry, d1 sell 1 6 entry");
+}
