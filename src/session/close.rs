@@ -109,7 +109,13 @@ impl SessionCore {
     fn flatten_at_last_price(&mut self, plan: usize, time: Timestamp) -> Result<(), Overflow> {
         let Some(position) = &self.desk.plans[plan].position else { return Ok(()) };
         let closing = position.legs.reversed();
-        let last_price = |leg: &Leg| self.desk.live_far_side(leg, closing.single().is_none(), time);
+        let last_price = |leg: &Leg| {
+            // Legs that printed later, but never together, have no price as of that time.
+            let instrument = &self.desk.market[leg.symbol];
+            let is_later = (instrument.quote_tick > 0 && instrument.quote_time > time)
+                || (instrument.spot.is_some() && instrument.spot_time > time);
+            self.desk.live_far_side(leg, closing.single().is_none(), time).filter(|_| !is_later)
+        };
         let Some(price) = closing.net(last_price) else { return Ok(()) };
         if !self.is_worth_closing(&position.legs, price)? {
             return Ok(());

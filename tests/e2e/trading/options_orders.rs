@@ -142,3 +142,16 @@ fn shares_beside_an_option_wait_for_a_fresh_price() {
     let next_day = covered().chain("100").next_day().twice("100C@8 6 6.1").chain(at_105);
     next_day.run("--r-usd 20000 --stale-after 1d").fills("d1 buy 100 105 entry, d1 sell 1 6 entry");
 }
+
+#[test]
+fn a_spread_is_not_flattened_at_quotes_from_after_the_window() {
+    let window = "activeWindow daily 09:30-12:00 ET onClose flatten";
+    document(&format!("USING XYZ 4dte {window} PLAN a budget 1R DO buy 1 100 C, sell 1 105 C"))
+        .twice("100; 100C@8 2 2.1; 105C@8 1 1.1")
+        .at(13, 0)
+        .chain("100C@8 5 5.1")
+        .at(14, 0)
+        .chain("105C@8 0.5 0.6")
+        .fills("d0 buy 1 2.1 entry, d0 sell 1 1 entry")
+        .receipt("flatten_failed", "no fresh price");
+}
