@@ -39,6 +39,8 @@ mod mcp;
 mod report;
 mod series;
 mod session;
+#[cfg(test)]
+mod simulation;
 mod syntax;
 mod tape;
 

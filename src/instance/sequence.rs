@@ -1,6 +1,8 @@
 //! Opens and closes a Session for each market day.
 
 mod edges;
+#[cfg(test)]
+mod replay;
 mod ticks;
 
 use std::sync::Arc;

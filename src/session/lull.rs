@@ -257,6 +257,8 @@ impl SessionCore {
         self.advance_to(self.desk.now);
         self.equity.add(std::mem::take(&mut self.lull.gain));
         let count = std::mem::take(&mut self.lull.evaluations);
+        #[cfg(test)]
+        crate::simulation::note_shortcut("tick in a lull", count);
         for plan in &mut self.desk.plans {
             plan.activity.evaluations += count;
             plan.activity.ready += if plan.in_lull.is_some() { count } else { 0 };

@@ -25,6 +25,8 @@ impl SessionCore {
         }
         let mut rest = self.machine.read_ahead(stretch, &desk.reader());
         let count = rest.len();
+        #[cfg(test)]
+        crate::simulation::note_shortcut("tick in a stretch", count as u64);
         if self.hashes_events {
             self.digest.get_or_insert_default().add_stretch(rest, &desk.market);
         }

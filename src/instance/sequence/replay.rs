@@ -1,0 +1,15 @@
+//! Lets the simulation start an Instance from another's carry.
+
+use super::{Instance, Stage};
+use crate::session::SessionCarry;
+
+impl Instance {
+    pub fn with_carry(self, carry: SessionCarry) -> Self {
+        Self { stage: Stage::Between(Box::new(carry)), ..self }
+    }
+
+    pub fn into_carry(self) -> SessionCarry {
+        let Stage::Between(carry) = self.stage else { panic!("there is a carry only between Sessions") };
+        *carry
+    }
+}

@@ -1,0 +1,118 @@
+//! Cash and positions are the sum of the fills, to the last digit, and equity is those at the tape's marks.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::{Run, Verdict, agree, ensure};
+use crate::simulation::amount::{self, Amount};
+use crate::simulation::ledger::{Fill, list, text};
+
+/// Quantities by plan and symbol.
+type Held = BTreeMap<(String, String), Amount>;
+
+#[derive(Default)]
+struct Books {
+    cash: Amount,
+    realized: Amount,
+    held: Held,
+    /// What each plan has taken in since it was last flat.
+    takings: BTreeMap<String, Amount>,
+}
+
+pub fn check(run: &Run) -> Verdict {
+    let mut books = Books { cash: run.scenario.settings.cash, ..Books::default() };
+    for (session, bus) in run.buses.iter().enumerate() {
+        for record in bus {
+            match text(&record["type"]) {
+                "fill" => books.fill(run, record)?,
+                "trade" => books.round_trip(record)?,
+                "settle" => books.settle(run, session, record)?,
+                "carry" => books.carry(session, record)?,
+                _ => {}
+            }
+        }
+        let (blotter, mut fills) =
+            (&run.outcome.result["sessions"][session], Vec::from_iter(run.records(session, "fill").cloned()));
+        fills.iter_mut().for_each(|fill| drop(fill.as_object_mut().unwrap().remove("type")));
+        ensure!(list(&blotter["fills"]) == fills, "d{session}'s result has other fills than its Bus");
+        ensure!(
+            quantities(&blotter["positions"]) == books.held,
+            "d{session}'s result has other positions than its fills"
+        );
+    }
+    Ok(())
+}
+
+impl Books {
+    fn fill(&mut self, run: &Run, record: &Value) -> Verdict {
+        let (settings, plan) = (&run.scenario.settings, text(&record["plan"]));
+        let Fill { symbol, qty, price, fee } = Fill::read(record);
+        let (cost, is_option) = (run.market.worth(&symbol, qty, price), run.market.contract(&symbol).is_some());
+        let each = if is_option { settings.fee_per_contract } else { settings.fee_per_share };
+        let due = amount::times(each, qty.abs()) + amount::basis_points(cost, settings.fee_bps);
+        agree(format_args!("the fee of {record}"), &record["fee"], if record["reason"] == "expiry" { 0 } else { due })?;
+        let lot = if run.scenario.tape.is_crypto { 10 } else { amount::ONE };
+        ensure!(qty != 0 && qty % lot == 0, "{record} is not of whole lots");
+
+        self.cash -= cost + fee;
+        *self.takings.entry(plan.to_owned()).or_default() -= cost + fee;
+        let held = self.held.entry((plan.to_owned(), symbol)).or_default();
+        *held += qty;
+        ensure!(is_option || *held >= 0, "{record} sells more than the plan holds");
+        self.held.retain(|_, qty| *qty != 0);
+        Ok(())
+    }
+
+    fn round_trip(&mut self, record: &Value) -> Verdict {
+        let plan = text(&record["plan"]);
+        ensure!(
+            self.held.keys().all(|(owner, _)| owner != plan),
+            "{record} comes while the plan still holds something"
+        );
+        let pnl = self.takings.remove(plan).unwrap_or_default();
+        self.realized += pnl;
+        agree(format_args!("the P&L of {record}"), &record["pnl"], pnl)
+    }
+
+    fn settle(&self, run: &Run, session: usize, record: &Value) -> Verdict {
+        let (market, hours) = (&run.market, run.market.sessions[session].hours);
+        ensure!(
+            quantities(&record["positions"]) == self.held,
+            "d{session} settles other positions than {:?}",
+            self.held
+        );
+        let is_held = |plan: &String| self.held.keys().any(|(owner, _)| owner == plan);
+        ensure!(self.takings.keys().all(is_held), "a round trip of d{session} has no `trade` record");
+        let mut equity = self.cash;
+        for position in list(&record["positions"]) {
+            let symbol = text(&position["symbol"]);
+            let has_expired = market.contract(symbol).is_some_and(|contract| contract.expiry <= hours.date);
+            ensure!(!has_expired, "d{session} carries {symbol}, which has expired");
+            // The design names no mark for what has only ever been quoted on one side.
+            if let Some(mark) = market.mark(session, symbol, hours.close) {
+                agree(format_args!("d{session}'s mark of {symbol}"), &position["mark"], mark)?;
+            }
+            equity += market.worth(symbol, amount::read(&position["qty"]), amount::read(&position["mark"]));
+        }
+        agree(format_args!("d{session}'s closing equity"), &record["equity"]["close"], equity)
+    }
+
+    fn carry(&self, session: usize, record: &Value) -> Verdict {
+        let mut carried = Held::new();
+        for plan in list(&record["plans"]).iter().filter(|plan| !plan["position"].is_null()) {
+            for leg in list(&plan["position"]["legs"]) {
+                carried.insert((text(&plan["plan"]).to_owned(), text(&leg[0]).to_owned()), amount::read(&leg[1]));
+            }
+        }
+        ensure!(carried == self.held, "d{session} carries {carried:?}, and its fills come to {:?}", self.held);
+        agree(format_args!("d{session}'s cash"), &record["cash"], self.cash)?;
+        agree(format_args!("d{session}'s realised P&L"), &record["realized"], self.realized)
+    }
+}
+
+fn quantities(positions: &Value) -> Held {
+    let each =
+        |held: &Value| ((text(&held["plan"]).to_owned(), text(&held["symbol"]).to_owned()), amount::read(&held["qty"]));
+    list(positions).iter().map(each).collect()
+}

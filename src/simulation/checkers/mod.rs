@@ -1,0 +1,104 @@
+//! The rules that every run keeps. A checker reads the scenario and the engine's JSON, and none of its code.
+
+mod books;
+mod budget;
+mod causality;
+mod pnl;
+mod prices;
+mod replay;
+mod stops;
+mod windows;
+
+use serde_json::Value;
+
+use super::amount::{self, Amount};
+use super::calendar::{self, Time};
+use super::engine::Outcome;
+use super::generate::Scenario;
+use super::ledger::{Ledger, Trip};
+use super::market::{Market, Offer};
+
+/// The first thing that is wrong.
+pub type Verdict = Result<(), String>;
+type Checker = fn(&Run) -> Verdict;
+
+pub const ALL: [(&str, Checker); 9] = [
+    ("books", books::check),
+    ("pnl", pnl::check),
+    ("budget", budget::check),
+    ("windows", windows::check),
+    ("causality", causality::check),
+    ("prices", prices::check),
+    ("stops", stops::check),
+    ("replay", replay::check_carries),
+    ("shortcuts", replay::check_shortcuts),
+];
+
+macro_rules! ensure {
+    ($holds:expr, $($fault:tt)+) => {
+        let holds: bool = $holds;
+        if !holds {
+            return Err(format!($($fault)+));
+        }
+    };
+}
+use ensure;
+
+/// Holds an amount in the engine's JSON to the last digit.
+fn agree(what: impl std::fmt::Display, reported: &Value, due: Amount) -> Verdict {
+    ensure!(amount::read(reported) == due, "{what} is {reported}, and should be {}", amount::write(due));
+    Ok(())
+}
+
+pub struct Run<'a> {
+    pub scenario: &'a Scenario<'a>,
+    pub outcome: &'a Outcome,
+    pub market: Market<'a>,
+    pub buses: Vec<Vec<Value>>,
+    pub ledger: Ledger,
+    /// When windows flatten, in order.
+    flattenings: Vec<Time>,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(scenario: &'a Scenario, outcome: &'a Outcome) -> Self {
+        let records = |bus: &String| bus.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        let (buses, market): (Vec<_>, _) = (outcome.buses.iter().map(records).collect(), Market::new(scenario));
+        assert_eq!(buses.len(), market.sessions.len(), "each day of the tape has one Session");
+        let ledger = Ledger::new(&buses, &market);
+        Self { scenario, outcome, market, buses, ledger, flattenings: flattenings(scenario) }
+    }
+
+    pub fn records(&self, session: usize, kind: &str) -> impl Iterator<Item = &Value> {
+        self.buses[session].iter().filter(move |record| record["type"] == kind)
+    }
+
+    /// A record of which every Bus has one.
+    fn record(&self, session: usize, kind: &str) -> &Value {
+        self.records(session, kind).next().unwrap_or_else(|| panic!("d{session} has no `{kind}` record"))
+    }
+
+    /// What a position in shares or coins could have been sold for while it was held.
+    fn bids_passed_over(&self, trip: &Trip) -> Vec<Offer> {
+        let Some(symbol) = &trip.symbol else { return Vec::new() };
+        let mut bids = Vec::new();
+        for session in 0..self.buses.len() {
+            let offers = self.market.offers(session, &[(symbol, -1)], true);
+            let later = offers[offers.partition_point(|offer| offer.tick <= trip.opened)..].iter();
+            bids.extend(later.take_while(|offer| offer.came_before(trip.closed)));
+        }
+        bids
+    }
+}
+
+/// A window flattens at its end, or at the close if it would end while the exchange is shut.
+fn flattenings(Scenario { tape, document, .. }: &Scenario) -> Vec<Time> {
+    let mut times = Vec::new();
+    for day in &tape.days {
+        let next_open = calendar::days_from(day.hours.date + 1, tape.is_crypto).next().unwrap().open;
+        let ends = document.spans(day.hours).into_iter().filter(|span| span.flattens).map(|span| span.end);
+        times.extend(ends.map(|end| if end <= next_open { end.min(day.hours.close) } else { end }));
+    }
+    times.sort_unstable();
+    times
+}

@@ -1,0 +1,124 @@
+//! Counts what the runs met, so that the simulation cannot pass by never trading or by meeting no hazard.
+
+use std::collections::BTreeMap;
+
+use super::calendar::{DAY, HALF_DAYS, HOUR, MINUTE};
+use super::checkers::Run;
+use super::generate::Event;
+use super::ledger::{Deal, Limit, list, text};
+
+#[derive(Default)]
+pub struct Coverage(pub BTreeMap<String, u64>);
+
+/// Every one of these must have happened.
+const REQUIRED: &str = "
+    entry of shares, reload of shares, tp of shares, stop of shares, exit of shares, flatten of shares, halt of shares,
+    entry of coins, reload of coins, tp of coins, stop of coins, exit of coins, flatten of coins,
+    entry of an option, tp of an option, stop of an option, exit of an option, expiry of an option,
+    entry of a spread, tp of a spread, stop of a spread, exit of a spread, flatten of a spread, expiry of a spread,
+    fill of shares with an option, fill on a watchlist, fill on daily bars, fill on minute bars,
+    fill on bars, fill on quotes, fill on trades, fill on quotes and trades, fill on bars and quotes,
+    fill at the market, fill at a limit, fill at an amended limit, fill of an owed exit, fill at a raised stop,
+    fill with a fee, fill with slippage, fill with latency, fill on a touch, fill on a strict cross,
+    fill on a half day, fill in a window after the clocks changed, fill in a window that spans the close,
+    held overnight, held over a gap, held over a missing day, traded on a day with a halt,
+    traded on a day with a one-sided quote, traded beside crossed_quote, traded beside outside_session,
+    receipt entry_refused, receipt size_cut, receipt budget_breached, receipt halted, receipt ambiguous_bar,
+    receipt flatten_failed, receipt exit_unpriced, receipt stale_mark, cancel for window, cancel for ttl,
+    tick in a lull, tick in a stretch";
+
+impl Coverage {
+    pub fn add(&mut self, what: &str, count: u64) {
+        *self.0.entry(what.to_owned()).or_default() += count;
+    }
+
+    fn note(&mut self, what: &str, has_happened: bool) {
+        self.add(what, has_happened.into());
+    }
+
+    pub fn missing(&self) -> Vec<&'static str> {
+        REQUIRED.split(',').map(str::trim).filter(|what| self.0.get(*what).is_none_or(|count| *count == 0)).collect()
+    }
+
+    pub fn take_in(&mut self, run: &Run) {
+        run.outcome.shortcuts.0.iter().for_each(|(what, count)| self.add(what, *count));
+        run.ledger.deals.iter().for_each(|deal| self.take_in_deal(run, deal));
+        (0..run.buses.len()).for_each(|session| self.take_in_session(run, session));
+        for receipt in list(&run.outcome.result["receipts"]) {
+            self.note(&format!("traded beside {}", text(&receipt["kind"])), !run.ledger.deals.is_empty());
+        }
+    }
+
+    fn take_in_session(&mut self, run: &Run, session: usize) {
+        let (day, blotter) = (&run.market.sessions[session], &run.outcome.result["sessions"][session]);
+        self.add("Sessions", 1);
+        self.add("rows", run.scenario.tape.days[session].rows.len() as u64);
+        self.add("fills", run.records(session, "fill").count() as u64);
+        run.records(session, "receipt").for_each(|receipt| self.add(&format!("receipt {}", text(&receipt["kind"])), 1));
+        run.records(session, "cancel").for_each(|cancel| self.add(&format!("cancel for {}", text(&cancel["why"])), 1));
+        self.note("held over a gap", blotter["gap_pnl"] != "0");
+        if let Some(next) = run.market.sessions.get(session + 1).filter(|_| !list(&blotter["positions"]).is_empty()) {
+            let due = super::calendar::days_from(day.hours.date + 1, run.scenario.tape.is_crypto).next();
+            self.note("held overnight", true);
+            self.note("held over a missing day", due != Some(next.hours));
+        }
+        if let Some(events) = day.events.get("AAA").filter(|_| !list(&blotter["fills"]).is_empty()) {
+            let is_one_sided =
+                |event: &Event| matches!(event, Event::Quote { bid, ask } if bid.is_some() != ask.is_some());
+            self.note("traded on a day with a halt", events.windows(2).any(|pair| pair[1].0 - pair[0].0 >= 2 * HOUR));
+            self.note("traded on a day with a one-sided quote", events.iter().any(|(_, event)| is_one_sided(event)));
+        }
+    }
+
+    fn take_in_deal(&mut self, run: &Run, deal: &Deal) {
+        let (tape, settings, document) = (&run.scenario.tape, &run.scenario.settings, &run.scenario.document);
+        let (day, has_options) = (&run.market.sessions[deal.session], deal.has_options(&run.market));
+        let traded = match (has_options, deal.fills.len()) {
+            (true, 1) => "an option",
+            (true, _) => "a spread",
+            _ => {
+                if tape.is_crypto {
+                    "coins"
+                } else {
+                    "shares"
+                }
+            }
+        };
+        self.add(&format!("{} of {traded}", deal.reason), 1);
+        let mut kinds: Vec<_> =
+            day.events.get(&*deal.fills[0].symbol).into_iter().flatten().map(|(_, event)| event.kind()).collect();
+        kinds.sort_unstable();
+        kinds.dedup();
+        if !has_options {
+            self.add(&format!("fill on {}s", kinds.join("s and ")), 1);
+        }
+
+        let terms = deal.order.as_ref().map_or(&[][..], |order| &order.terms);
+        let is_limit = matches!(terms.last(), Some((_, Limit::At(_))));
+        let mut changes = document.windows.iter().filter_map(|window| window.zone.changes()).flatten();
+        let dates = tape.days[0].hours.date + 1..=day.hours.date;
+        let spans_close =
+            document.spans(day.hours).iter().any(|span| (span.start..span.end).contains(&day.hours.close));
+        for (what, has_happened) in [
+            ("of shares with an option", has_options && deal.fills.iter().any(|fill| fill.symbol == "AAA")),
+            ("on a watchlist", deal.plan.contains(':')),
+            ("on daily bars", tape.bar == DAY),
+            ("on minute bars", tape.bar == MINUTE && kinds == ["bar"]),
+            ("at the market", matches!(terms, [(_, Limit::Market)])),
+            ("at a limit", is_limit),
+            ("at an amended limit", is_limit && terms.len() > 1),
+            ("of an owed exit", deal.order.as_ref().is_some_and(|order| order.is_owed)),
+            ("at a raised stop", deal.reason == "stop" && deal.before.stops.len() > 1),
+            ("with a fee", deal.fills[0].fee > 0),
+            ("with slippage", settings.slippage_bps > 0 && !is_limit),
+            ("with latency", settings.latency > 0 && !terms.is_empty()),
+            ("on a touch", is_limit && settings.fills_on_touch),
+            ("on a strict cross", is_limit && !settings.fills_on_touch),
+            ("on a half day", !tape.is_crypto && HALF_DAYS.contains(&day.hours.date)),
+            ("in a window after the clocks changed", changes.any(|change| dates.contains(&change))),
+            ("in a window that spans the close", spans_close && !document.windows.is_empty()),
+        ] {
+            self.note(&format!("fill {what}"), has_happened);
+        }
+    }
+}

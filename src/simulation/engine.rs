@@ -1,0 +1,91 @@
+//! Runs the engine on a scenario's text. Nothing else in the simulation knows its types.
+
+use std::cell::RefCell;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::coverage::Coverage;
+use super::generate::{self, Day, Scenario};
+use crate::check;
+use crate::instance::{Instance, Period};
+use crate::market::{Batch, Calendar};
+use crate::session::{Mode, Settings};
+use crate::tape::{Tape, TapeOptions};
+
+thread_local!(static SHORTCUTS: RefCell<Coverage> = RefCell::default());
+
+/// The engine calls this, since no output shows that it took a shortcut.
+pub fn note_shortcut(name: &str, ticks: u64) {
+    SHORTCUTS.with_borrow_mut(|shortcuts| shortcuts.add(name, ticks));
+}
+
+pub struct Outcome {
+    /// Each Session's Bus.
+    pub buses: Vec<String>,
+    /// What `run --json` prints.
+    pub result: Value,
+    pub shortcuts: Coverage,
+    /// The Buses of a run that takes no shortcut.
+    pub plain: Vec<String>,
+    /// Buses that a fresh Instance wrote from a carry and one day's rows, each with its ordinal.
+    pub replayed: Vec<(usize, String)>,
+}
+
+/// A tape as the engine's readers give it: whole, and each day from files of its own.
+pub struct Reading {
+    whole: Vec<Batch>,
+    days: Vec<Vec<Batch>>,
+}
+
+impl Reading {
+    /// Leaves the files in `folder`.
+    pub fn new(tape: &generate::Tape, folder: &Path) -> Self {
+        let calendar = if tape.is_crypto { Calendar::Crypto } else { Calendar::Nyse };
+        let read = |days: &[Day], name: &str| {
+            tape.write(days, &folder.join(name));
+            let (path, options) =
+                (folder.join(name).display().to_string(), TapeOptions { calendar, ..TapeOptions::default() });
+            let (mut reader, mut batches, mut batch) =
+                (Tape::open(&[path], &options).unwrap(), Vec::new(), Batch::default());
+            while reader.next_batch(&mut batch).unwrap() {
+                batches.push(std::mem::take(&mut batch));
+            }
+            batches
+        };
+        let days = tape.days.chunks(1).enumerate().map(|(ordinal, day)| read(day, &format!("d{ordinal}")));
+        Self { whole: read(&tape.days, "tape"), days: days.collect() }
+    }
+}
+
+pub fn run(scenario: &Scenario, tape: &Reading) -> Result<Outcome, String> {
+    let analysis = check::check("document", &scenario.document.text, &check::Options::default());
+    let document = Arc::new(analysis.checked.ok_or_else(|| format!("it does not check: {:?}", analysis.diagnostics))?);
+    let settings: Settings = serde_json::from_value(scenario.settings.json()).unwrap();
+    let fresh = || Instance::new(document.clone(), settings.clone(), Period::default(), Mode::Trade { is_read: true });
+
+    SHORTCUTS.take();
+    let (buses, result) = trade(&mut fresh(), &tape.whole)?;
+    let shortcuts = SHORTCUTS.take();
+
+    let mut watched = fresh();
+    watched.ask_why();
+    let (plain, _) = trade(&mut watched, &tape.whole)?;
+
+    // The middle day comes once more at the end, in case its carry shares anything with the Sessions after it.
+    let (mut carries, mut replayed) = (vec![fresh().into_carry()], Vec::new());
+    for ordinal in (0..tape.days.len()).chain([(tape.days.len() - 1) / 2]) {
+        let mut instance = fresh().with_carry(carries[ordinal].clone());
+        replayed.push((ordinal, trade(&mut instance, &tape.days[ordinal])?.0.concat()));
+        carries.push(instance.into_carry());
+    }
+    Ok(Outcome { buses, result, shortcuts, plain, replayed })
+}
+
+fn trade(instance: &mut Instance, batches: &[Batch]) -> Result<(Vec<String>, Value), String> {
+    let pushed = batches.iter().try_for_each(|batch| instance.push(batch));
+    let result = pushed.and_then(|()| instance.finish()).map_err(|error| error.to_string())?;
+    let buses = instance.take_lines().into_iter().map(|lines| String::from_utf8(lines.bytes).unwrap());
+    Ok((buses.collect(), serde_json::to_value(result).unwrap()))
+}

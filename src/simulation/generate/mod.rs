@@ -1,0 +1,76 @@
+//! Makes up tapes, and documents and settings to suit them.
+
+mod chain;
+mod dice;
+mod document;
+mod files;
+mod tape;
+mod window;
+
+pub use chain::Contract;
+pub use dice::Dice;
+pub use document::Document;
+pub use tape::{Day, Event, Tape};
+
+use serde_json::{Value, json};
+
+use super::amount::{self, Amount, CENT, ONE};
+use super::calendar::{MINUTE, SECOND, Time};
+
+pub struct Scenario<'a> {
+    pub tape: &'a Tape,
+    pub document: Document,
+    pub settings: Settings,
+}
+
+impl<'a> Scenario<'a> {
+    pub fn new(dice: &mut Dice, tape: &'a Tape) -> Self {
+        Self { tape, document: Document::new(dice, tape), settings: Settings::new(dice, tape) }
+    }
+}
+
+pub struct Settings {
+    pub cash: Amount,
+    pub r_usd: Amount,
+    pub fills_on_touch: bool,
+    pub latency: Time,
+    pub stale_after: Time,
+    pub fee_per_share: Amount,
+    pub fee_per_contract: Amount,
+    pub fee_bps: Amount,
+    pub slippage_bps: Amount,
+}
+
+impl Settings {
+    fn new(dice: &mut Dice, tape: &Tape) -> Self {
+        let has_options = !tape.contracts.is_empty();
+        Self {
+            cash: dice.pick(&[100_000, 100_000, 100_000, 12_000]) * ONE,
+            r_usd: dice.pick(if has_options { &[1_000, 25_000, 25_000] } else { &[1_000, 1_000, 150] }) * ONE,
+            fills_on_touch: dice.one_in(3),
+            latency: dice.pick(&[0, 0, 0, SECOND / 4, MINUTE, 90 * SECOND]),
+            stale_after: dice.pick(if has_options { &[5, 45, 120, 120] } else { &[1, 5, 45] }) * MINUTE,
+            fee_per_share: dice.pick(&[0, 0, 35 * CENT / 100]),
+            fee_per_contract: dice.pick(&[0, 65 * CENT]),
+            fee_bps: dice.pick(&[0, 0, ONE / 3]),
+            slippage_bps: dice.pick(&[0, 0, ONE / 7, 5 * ONE]),
+        }
+    }
+
+    /// As a Bus's `session` record has them.
+    pub fn json(&self) -> Value {
+        let duration = |length: Time| format!("{}ms", length * 1000 / SECOND);
+        json!({
+            "cash": amount::write(self.cash),
+            "r_usd": amount::write(self.r_usd),
+            "fill": if self.fills_on_touch { "touch-v1" } else { "strict-cross-v1" },
+            "latency": duration(self.latency),
+            "stale_after": duration(self.stale_after),
+            "fee_per_share": amount::write(self.fee_per_share),
+            "fee_per_contract": amount::write(self.fee_per_contract),
+            "fee_bps": amount::write(self.fee_bps),
+            "slippage_bps": amount::write(self.slippage_bps),
+            "agent_latency": "0s",
+        })
+    }
+}

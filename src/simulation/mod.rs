@@ -1,0 +1,79 @@
+//! Runs generated documents on generated tapes, under checkers that share no code with the engine.
+//! docs/testing.md tells how to run it longer, or again with one seed.
+
+mod amount;
+mod calendar;
+mod checkers;
+mod coverage;
+mod engine;
+mod generate;
+mod ledger;
+mod market;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::{env, fs, panic};
+
+pub use engine::note_shortcut;
+
+use checkers::Run;
+use coverage::Coverage;
+use engine::Reading;
+use generate::{Dice, Scenario, Tape};
+
+const QUICK_SEEDS: u64 = 40;
+const THOROUGH_SEEDS: u64 = 300;
+/// A seed makes one tape, which costs more to write and read than a document does to run.
+const DOCUMENTS_A_SEED: usize = 5;
+
+/// The name of a checker, and what it found.
+type Fault = (&'static str, String);
+
+#[test]
+fn generated_runs_keep_the_rules() {
+    let number = |name| Some(env::var(name).ok()?.parse::<u64>().unwrap_or_else(|_| panic!("{name} must be a number")));
+    let usual = if env::var_os("KESTREL_THOROUGH").is_some() { THOROUGH_SEEDS } else { QUICK_SEEDS };
+    let (chosen, count) = (number("KESTREL_SEED"), number("KESTREL_SEEDS").unwrap_or(usual));
+
+    let (mut coverage, mut faults) = (Coverage::default(), BTreeMap::<_, Vec<_>>::new());
+    for seed in chosen.map_or(0..count, |seed| seed..seed + 1) {
+        let folder =
+            tempfile::Builder::new().prefix("simulation-").disable_cleanup(chosen.is_some()).tempdir().unwrap();
+        chosen.inspect(|_| println!("The files of seed {seed} are in {}", folder.path().display()));
+        let found = panic::catch_unwind(panic::AssertUnwindSafe(|| simulate(seed, folder.path(), &mut coverage)));
+        for (checker, fault) in found.unwrap_or_else(|_| vec![("run", "it panicked, as printed above".into())]) {
+            faults.entry(checker).or_default().push((seed, fault));
+        }
+    }
+    coverage.0.iter().for_each(|(what, count)| println!("{count:>10}  {what}"));
+
+    let report = faults.iter().map(|(checker, found)| {
+        let first = found.iter().take(5).map(|(seed, fault)| format!("KESTREL_SEED={seed}, {fault}\n"));
+        format!("\n`{checker}` fails on {} of the runs:\n{}", found.len(), String::from_iter(first))
+    });
+    assert!(faults.is_empty(), "{}", String::from_iter(report));
+    if chosen.is_none() && count >= QUICK_SEEDS {
+        assert_eq!(coverage.missing(), [""; 0], "no seed brought these about");
+    }
+}
+
+/// Leaves the tape in `folder`, with each document, its settings and its Buses.
+fn simulate(seed: u64, folder: &Path, coverage: &mut Coverage) -> Vec<Fault> {
+    let dice = &mut Dice(seed);
+    let tape = Tape::new(dice);
+    let (reading, mut faults) = (Reading::new(&tape, folder), Vec::new());
+    for place in 0..DOCUMENTS_A_SEED {
+        let save = |ending: &str, text: &str| fs::write(folder.join(format!("{place}.{ending}")), text).unwrap();
+        let mut fail = |checker, fault| faults.push((checker, format!("{place}.kst: {fault}")));
+        let scenario = Scenario::new(dice, &tape);
+        save("kst", &format!("# {}\n{}", scenario.settings.json(), scenario.document.text));
+        let Ok(outcome) = engine::run(&scenario, &reading).map_err(|error| fail("run", error)) else { continue };
+        save("jsonl", &outcome.buses.concat());
+        let run = Run::new(&scenario, &outcome);
+        coverage.take_in(&run);
+        for (checker, check) in checkers::ALL {
+            check(&run).unwrap_or_else(|fault| fail(checker, fault));
+        }
+    }
+    faults
+}
