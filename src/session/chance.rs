@@ -120,19 +120,24 @@ impl Desk {
 
     /// The price at which a leg would trade now, or for shares without one their `spot`, however old.
     pub fn far_side(&self, leg: &Leg, may_go_for_nothing: bool) -> Option<Price> {
-        let spot = || self.market[leg.symbol].spot.filter(|_| !leg.is_option);
-        self.live_far_side(leg, may_go_for_nothing, self.now).or_else(spot)
+        self.book_side(leg, leg.is_long(), self.now, may_go_for_nothing).or(self.market[leg.symbol].spot)
     }
 
-    /// The price at which a leg can fill at `time`. In a spread's exit, one with no bid goes for nothing.
+    /// The price at which a leg can fill at `time`. Shares without a live quote need a `spot` that is as fresh.
     pub fn live_far_side(&self, leg: &Leg, may_go_for_nothing: bool, time: Timestamp) -> Option<Price> {
-        let (quote, instrument) = (self.market.live_quote(leg.symbol, time), &self.market[leg.symbol]);
-        match if leg.is_long() { quote.ask() } else { quote.bid() } {
-            None if !leg.is_option => {
-                let is_fresh = instrument.today.is_some() && time - instrument.spot_time <= self.settings.stale_after;
-                instrument.spot.filter(|_| is_fresh)
-            }
-            None if !leg.is_long() && may_go_for_nothing => {
+        self.book_side(leg, leg.is_long(), time, may_go_for_nothing).or_else(|| {
+            let instrument = &self.market[leg.symbol];
+            instrument
+                .spot
+                .filter(|_| instrument.today.is_some() && time - instrument.spot_time <= self.settings.stale_after)
+        })
+    }
+
+    /// A leg's ask or bid, if its quote was live at `time`. In a spread's exit, one with no bid goes for nothing.
+    pub fn book_side(&self, leg: &Leg, wants_ask: bool, time: Timestamp, may_go_for_nothing: bool) -> Option<Price> {
+        let quote = self.market.live_quote(leg.symbol, time);
+        match if wants_ask { quote.ask() } else { quote.bid() } {
+            None if leg.is_option && !wants_ask && may_go_for_nothing => {
                 self.market.is_quoted(leg.symbol, time).then_some(Price::ZERO)
             }
             side => side,
