@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use super::calendar::{DAY, HALF_DAYS, HOUR, MINUTE};
+use super::calendar::{DAY, HALF_DAYS, HOUR, MINUTE, Time};
 use super::checkers::Run;
-use super::generate::Event;
-use super::ledger::{Deal, Limit, list, text};
+use super::generate::{Event, Row};
+use super::ledger::{Deal, Limit, Trip, list, text};
 
 #[derive(Default)]
 pub struct Coverage(pub BTreeMap<String, u64>);
@@ -20,9 +20,10 @@ const REQUIRED: &str = "
     fill on bars, fill on quotes, fill on trades, fill on quotes and trades, fill on bars and quotes,
     fill at the market, fill at a limit, fill at an amended limit, fill of an owed exit, fill at a raised stop,
     fill with a fee, fill with slippage, fill with latency, fill on a touch, fill on a strict cross,
-    fill on a half day, fill in a window after the clocks changed, fill in a window that spans the close,
-    held overnight, held over a gap, held over a missing day, traded on a day with a halt,
-    traded on a day with a one-sided quote, traded beside crossed_quote, traded beside outside_session,
+    fill on a half day, fill in a window that spans the close, fill of a stop that a gap passed,
+    fill in a window after the clocks went forward, fill in a window after the clocks went back,
+    held overnight, held over a gap, held over a missing day, held through a halt, held at a crossed quote,
+    held at a quote with no bid, held at a quote with no ask, held at an empty quote, traded beside outside_session,
     receipt entry_refused, receipt size_cut, receipt budget_breached, receipt halted, receipt ambiguous_bar,
     receipt flatten_failed, receipt exit_unpriced, receipt stale_mark, cancel for window, cancel for ttl,
     tick in a lull, tick in a stretch";
@@ -43,6 +44,7 @@ impl Coverage {
     pub fn take_in(&mut self, run: &Run) {
         run.outcome.shortcuts.0.iter().for_each(|(what, count)| self.add(what, *count));
         run.ledger.deals.iter().for_each(|deal| self.take_in_deal(run, deal));
+        run.ledger.trips.iter().for_each(|trip| self.take_in_trip(run, trip));
         (0..run.buses.len()).for_each(|session| self.take_in_session(run, session));
         for receipt in list(&run.outcome.result["receipts"]) {
             self.note(&format!("traded beside {}", text(&receipt["kind"])), !run.ledger.deals.is_empty());
@@ -62,11 +64,25 @@ impl Coverage {
             self.note("held overnight", true);
             self.note("held over a missing day", due != Some(next.hours));
         }
-        if let Some(events) = day.events.get("AAA").filter(|_| !list(&blotter["fills"]).is_empty()) {
-            let is_one_sided =
-                |event: &Event| matches!(event, Event::Quote { bid, ask } if bid.is_some() != ask.is_some());
-            self.note("traded on a day with a halt", events.windows(2).any(|pair| pair[1].0 - pair[0].0 >= 2 * HOUR));
-            self.note("traded on a day with a one-sided quote", events.iter().any(|(_, event)| is_one_sided(event)));
+    }
+
+    /// A flaw in the tape counts only if a position met it.
+    fn take_in_trip(&mut self, run: &Run, trip: &Trip) {
+        let held = trip.opened..trip.closed.unwrap_or(Time::MAX);
+        for day in &run.scenario.tape.days {
+            let is_met = |row: &&Row| Some(&row.symbol) == trip.symbol.as_ref() && held.contains(&row.time);
+            let rows: Vec<_> = day.rows.iter().filter(is_met).collect();
+            self.note("held through a halt", rows.windows(2).any(|pair| pair[1].time - pair[0].time >= 2 * HOUR));
+            for row in rows {
+                let flaw = match row.event {
+                    Event::Quote { bid: None, ask: None } => "held at an empty quote",
+                    Event::Quote { bid: None, .. } => "held at a quote with no bid",
+                    Event::Quote { ask: None, .. } => "held at a quote with no ask",
+                    Event::Quote { bid, ask } if bid > ask => "held at a crossed quote",
+                    _ => continue,
+                };
+                self.add(flaw, 1);
+            }
         }
     }
 
@@ -76,13 +92,8 @@ impl Coverage {
         let traded = match (has_options, deal.fills.len()) {
             (true, 1) => "an option",
             (true, _) => "a spread",
-            _ => {
-                if tape.is_crypto {
-                    "coins"
-                } else {
-                    "shares"
-                }
-            }
+            _ if tape.is_crypto => "coins",
+            _ => "shares",
         };
         self.add(&format!("{} of {traded}", deal.reason), 1);
         let mut kinds: Vec<_> =
@@ -95,8 +106,11 @@ impl Coverage {
 
         let terms = deal.order.as_ref().map_or(&[][..], |order| &order.terms);
         let is_limit = matches!(terms.last(), Some((_, Limit::At(_))));
-        let mut changes = document.windows.iter().filter_map(|window| window.zone.changes()).flatten();
-        let dates = tape.days[0].hours.date + 1..=day.hours.date;
+        let changes = document.windows.first().and_then(|window| window.zone.changes()).unwrap_or_default();
+        let [went_forward, went_back] = changes.map(|date| tape.days[0].hours.date < date && date <= day.hours.date);
+        let stop = deal.before.stops.last().filter(|_| deal.reason == "stop" && !has_options);
+        let is_gap =
+            stop.is_some_and(|stop| stop.since < day.hours.open && deal.fills[0].price < stop.price * 997 / 1000);
         let spans_close =
             document.spans(day.hours).iter().any(|span| (span.start..span.end).contains(&day.hours.close));
         for (what, has_happened) in [
@@ -115,7 +129,9 @@ impl Coverage {
             ("on a touch", is_limit && settings.fills_on_touch),
             ("on a strict cross", is_limit && !settings.fills_on_touch),
             ("on a half day", !tape.is_crypto && HALF_DAYS.contains(&day.hours.date)),
-            ("in a window after the clocks changed", changes.any(|change| dates.contains(&change))),
+            ("of a stop that a gap passed", is_gap),
+            ("in a window after the clocks went forward", went_forward),
+            ("in a window after the clocks went back", went_back),
             ("in a window that spans the close", spans_close && !document.windows.is_empty()),
         ] {
             self.note(&format!("fill {what}"), has_happened);

@@ -94,13 +94,8 @@ impl Writer<'_> {
             _ => self.dice.pick(&["AAA, BBB", "AAA, BBB", "signal BBB exec AAA"]),
         };
         let market = match self.tape.contracts.is_empty() {
-            true => {
-                if self.tape.is_crypto {
-                    "crypto"
-                } else {
-                    ""
-                }
-            }
+            true if self.tape.is_crypto => "crypto",
+            true => "",
             false => self.dice.pick(&["0dte", "1dte"]),
         };
         format!("USING {symbols} {market}")

@@ -10,7 +10,7 @@ mod window;
 pub use chain::Contract;
 pub use dice::Dice;
 pub use document::Document;
-pub use tape::{Day, Event, Tape};
+pub use tape::{Day, Event, Row, Tape};
 
 use serde_json::{Value, json};
 
