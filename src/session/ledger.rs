@@ -32,10 +32,9 @@ impl Trade {
 
     pub fn net_price(&self) -> Result<Price, Overflow> {
         match self.legs.single() {
-            Some(leg) if leg.qty.as_whole().is_some() => {
-                Ok(if leg.is_long() { self.prices[0].0 } else { -self.prices[0].0 })
-            }
-            _ => self.legs.cost().per(self.legs.scale()),
+            // The cost of part of a coin is rounded, and does not give the price back.
+            Some(leg) => Ok(if leg.is_long() { self.prices[0].0 } else { -self.prices[0].0 }),
+            None => self.legs.cost().per(self.legs.scale()),
         }
     }
 }

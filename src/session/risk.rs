@@ -146,7 +146,7 @@ impl SessionCore {
         let keeps_shape = held.is_some_and(|held| held.legs.has_shape_of(legs));
         let held_stop = held.map_or(Ok(None), |held| held.stop_for(legs, basis))?;
         let held_risk = held.map_or(Ok(Money::ZERO), Position::risk)?;
-        let last_fill = if held.is_none() { basis } else { added.cost().per(added.scale())? }.abs();
+        let last_fill = proposal.trade.net_price()?.abs();
         let stop = held_stop.max(self.read_stop(plan, basis, last_fill).or(proposal.fallback_stop));
         let added_risk = risk_of(legs, worst_loss, stop)? + netted_cost.max(Money::ZERO) - held_risk;
         let prospect = &mut proposal.prospect;

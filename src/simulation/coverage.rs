@@ -33,6 +33,10 @@ impl Coverage {
         *self.0.entry(what.to_owned()).or_default() += count;
     }
 
+    pub fn merge(&mut self, other: &Self) {
+        other.0.iter().for_each(|(what, count)| self.add(what, *count));
+    }
+
     fn note(&mut self, what: &str, has_happened: bool) {
         self.add(what, has_happened.into());
     }
@@ -42,7 +46,7 @@ impl Coverage {
     }
 
     pub fn take_in(&mut self, run: &Run) {
-        run.outcome.shortcuts.0.iter().for_each(|(what, count)| self.add(what, *count));
+        self.merge(&run.outcome.shortcuts);
         run.ledger.deals.iter().for_each(|deal| self.take_in_deal(run, deal));
         run.ledger.trips.iter().for_each(|trip| self.take_in_trip(run, trip));
         (0..run.buses.len()).for_each(|session| self.take_in_session(run, session));

@@ -14,6 +14,8 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::{env, fs, panic};
 
+use rayon::prelude::*;
+
 pub use engine::note_shortcut;
 
 use checkers::Run;
@@ -34,16 +36,25 @@ fn generated_runs_keep_the_rules() {
     let number = |name| Some(env::var(name).ok()?.parse::<u64>().unwrap_or_else(|_| panic!("{name} must be a number")));
     let usual = if env::var_os("KESTREL_THOROUGH").is_some() { THOROUGH_SEEDS } else { QUICK_SEEDS };
     let (chosen, count) = (number("KESTREL_SEED"), number("KESTREL_SEEDS").unwrap_or(usual));
+    let root = tempfile::Builder::new().prefix("simulation-").disable_cleanup(chosen.is_some()).tempdir().unwrap();
+    chosen.inspect(|seed| println!("The files of seed {seed} are in {}", root.path().display()));
 
-    let (mut coverage, mut faults) = (Coverage::default(), BTreeMap::<_, Vec<_>>::new());
-    for seed in chosen.map_or(0..count, |seed| seed..seed + 1) {
+    let seeds = chosen.map_or(0..count, |seed| seed..seed + 1).into_par_iter();
+    let outcomes = seeds.map(|seed| {
         let folder =
-            tempfile::Builder::new().prefix("simulation-").disable_cleanup(chosen.is_some()).tempdir().unwrap();
-        chosen.inspect(|_| println!("The files of seed {seed} are in {}", folder.path().display()));
-        let found = panic::catch_unwind(panic::AssertUnwindSafe(|| simulate(seed, folder.path(), &mut coverage)));
-        for (checker, fault) in found.unwrap_or_else(|_| vec![("run", "it panicked, as printed above".into())]) {
-            faults.entry(checker).or_default().push((seed, fault));
-        }
+            tempfile::Builder::new().prefix("seed-").disable_cleanup(chosen.is_some()).tempdir_in(&root).unwrap();
+        let outcome = panic::catch_unwind(|| simulate(seed, folder.path()));
+        (
+            seed,
+            outcome.unwrap_or_else(|_| {
+                (Coverage::default(), vec![("run", "it panicked; --nocapture shows where".into())])
+            }),
+        )
+    });
+    let (mut coverage, mut faults) = (Coverage::default(), BTreeMap::<_, Vec<_>>::new());
+    for (seed, (met, found)) in outcomes.collect::<Vec<_>>() {
+        coverage.merge(&met);
+        found.into_iter().for_each(|(checker, fault)| faults.entry(checker).or_default().push((seed, fault)));
     }
     coverage.0.iter().for_each(|(what, count)| println!("{count:>10}  {what}"));
 
@@ -58,10 +69,10 @@ fn generated_runs_keep_the_rules() {
 }
 
 /// Leaves the tape in `folder`, with each document, its settings and its Buses.
-fn simulate(seed: u64, folder: &Path, coverage: &mut Coverage) -> Vec<Fault> {
+fn simulate(seed: u64, folder: &Path) -> (Coverage, Vec<Fault>) {
     let dice = &mut Dice(seed);
     let tape = Tape::new(dice);
-    let (reading, mut faults) = (Reading::new(&tape, folder), Vec::new());
+    let (reading, mut coverage, mut faults) = (Reading::new(&tape, folder), Coverage::default(), Vec::new());
     for place in 0..DOCUMENTS_A_SEED {
         let save = |ending: &str, text: &str| fs::write(folder.join(format!("{place}.{ending}")), text).unwrap();
         let mut fail = |checker, fault| faults.push((checker, format!("{place}.kst: {fault}")));
@@ -75,5 +86,5 @@ fn simulate(seed: u64, folder: &Path, coverage: &mut Coverage) -> Vec<Fault> {
             check(&run).unwrap_or_else(|fault| fail(checker, fault));
         }
     }
-    faults
+    (coverage, faults)
 }

@@ -32,7 +32,7 @@ impl Document {
         let windows = Window::some(dice, tape);
         let mut plans: Vec<_> = (0..dice.between(1, 3)).map(|place| Plan::new(dice, tape, place)).collect();
         let mut writer = Writer { dice, tape };
-        let mut lines = vec![writer.using(), writer.limit()];
+        let mut lines = vec![writer.using(), writer.limit(), writer.wake()];
         lines.extend(windows.iter().map(Window::to_string));
         for place in 0..plans.len() {
             let has_options = !tape.contracts.is_empty() && (place == 0 || writer.dice.one_in(2));
@@ -106,6 +106,14 @@ impl Writer<'_> {
         self.one_of(&["", "", "", "", "", "RISK day-loss 0.05R -> halt", "RISK day-loss $15 -> halt", thinned])
     }
 
+    /// No author answers, but a wake is on the Bus, ends a lull, and may be due in a later Session.
+    fn wake(&mut self) -> String {
+        match self.tape.bar == DAY || self.tape.symbols.len() > 1 {
+            true => String::new(),
+            false => self.one_of(&["", "", "WAKE w WHEN {trigger}", "WAKE w every 90m", "WAKE w inMinutes 1500"]),
+        }
+    }
+
     fn header(&mut self, plan: &Plan) -> String {
         let ttl = match plan.ttl {
             None => String::new(),
@@ -154,6 +162,7 @@ impl Writer<'_> {
                 "INVALIDATE {exit}",
                 "STOP basis WHEN {trigger}",
                 "STOP spot - 0.1% WHEN {exit}",
+                "STOP trail 0.1% WHEN {trigger}",
             ]),
         ]
     }
@@ -208,11 +217,17 @@ impl Writer<'_> {
                 "spot < lowest(2, {bar})",
                 "spot > close(tick, 2)",
                 "spot > prior_close",
+                "rsi(3, {bar}) < 40",
+                if is_daily { "spot < prior_low" } else { "spot > HOD OR spot < LOD" },
+                if is_daily { "gap > 0%" } else { "spot > close(tick, 1) within 30m" },
+                if is_daily { "ago(spot, 1d, 1) > spot" } else { "spot > ema(5, {bar}) held 30m" },
                 if is_daily { "weekday mon-wed" } else { "spot < VWAP" },
                 if is_daily { "spot > open" } else { "inMinutes 60" },
             ]),
             "exit" if is_daily => self.one_of(&["{trigger}", "days_held >= 2"]),
-            "exit" => self.one_of(&["{trigger}", "{trigger}", "days_held >= 1", "time_held > 40m", "T-30"]),
+            "exit" => {
+                self.one_of(&["{trigger}", "{trigger}", "days_held >= 1", "time_held > 40m", "T-30", "pnl < -$3"])
+            }
             "size" => {
                 let lot = if self.tape.is_crypto { 10 } else { ONE };
                 let count = self.dice.pick(&[90, 350, 4_000]) * ONE * ONE / self.tape.price / lot * lot;

@@ -1,6 +1,6 @@
 //! Targets, stops and `EXIT`.
 
-use super::{document, plan};
+use super::{coin_plan, document, plan};
 
 #[test]
 fn targets_fill_nearest_first_in_shares_of_the_size_entered() {
@@ -138,4 +138,15 @@ fn an_entry_under_its_own_stop_is_stopped_at_no_profit() {
     plan("WHEN spot > 0 DO buy 1 @ 99 STOP spot - 2")
         .bars("100, 105, 105 105 97 97")
         .fills("d0 buy 1 99 entry, d0 sell 1 99 stop");
+}
+
+#[test]
+fn the_last_fill_of_part_of_a_coin_is_its_price_to_the_digit() {
+    // Its cost rounds to 0.297000001, which comes to 99.000000333 a coin.
+    coin_plan("WHEN spot > 0 DO buy 0.003 @ 99.0000002 STOP spot - 2")
+        .bars("100, 105, 105 105 97 97")
+        .fills("d0 buy 0.003 99.0000002 entry, d0 sell 0.003 99.0000002 stop");
+    coin_plan("DO buy 0.003 STOP fills.last_px - 1")
+        .bars("100, 99.0000002, 99 99 97 97")
+        .fills("d0 buy 0.003 99.0000002 entry, d0 sell 0.003 98.0000002 stop");
 }
