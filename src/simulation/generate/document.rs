@@ -224,10 +224,9 @@ impl Writer<'_> {
                 if is_daily { "weekday mon-wed" } else { "spot < VWAP" },
                 if is_daily { "spot > open" } else { "inMinutes 60" },
             ]),
+            "exit" if self.tape.contracts.is_empty() && self.dice.one_in(6) => "pnl < -$3".into(),
             "exit" if is_daily => self.one_of(&["{trigger}", "days_held >= 2"]),
-            "exit" => {
-                self.one_of(&["{trigger}", "{trigger}", "days_held >= 1", "time_held > 40m", "T-30", "pnl < -$3"])
-            }
+            "exit" => self.one_of(&["{trigger}", "{trigger}", "days_held >= 1", "time_held > 40m", "T-30"]),
             "size" => {
                 let lot = if self.tape.is_crypto { 10 } else { ONE };
                 let count = self.dice.pick(&[90, 350, 4_000]) * ONE * ONE / self.tape.price / lot * lot;
