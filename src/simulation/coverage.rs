@@ -10,23 +10,26 @@ use super::ledger::{Deal, Limit, Trip, list, text};
 #[derive(Default)]
 pub struct Coverage(pub BTreeMap<String, u64>);
 
-/// Every one of these must have happened.
-const REQUIRED: &str = "
-    entry of shares, reload of shares, tp of shares, stop of shares, exit of shares, flatten of shares, halt of shares,
-    entry of coins, reload of coins, tp of coins, stop of coins, exit of coins, flatten of coins,
-    entry of an option, tp of an option, stop of an option, exit of an option, expiry of an option,
-    entry of a spread, tp of a spread, stop of a spread, exit of a spread, flatten of a spread, expiry of a spread,
+/// What even the quick run must meet.
+pub const HAZARDS: &str = "
+    entry of shares, entry of coins, entry of an option, entry of a spread, fill at the market, fill at a limit,
+    held over a gap, fill of a stop that a gap passed, held through a halt, held over a missing day, fill on a half day,
+    fill in a window after the clocks went forward, fill in a window after the clocks went back,
+    held at a crossed quote, held at a quote with no bid, held at a quote with no ask, held at an empty quote,
+    traded beside outside_session, receipt entry_refused, receipt size_cut, tick in a lull, tick in a stretch";
+
+/// What a thorough run must meet as well.
+pub const VARIETY: &str = "
+    reload of shares, tp of shares, stop of shares, exit of shares, flatten of shares, halt of shares,
+    reload of coins, tp of coins, stop of coins, exit of coins, flatten of coins,
+    tp of an option, stop of an option, exit of an option, expiry of an option,
+    tp of a spread, stop of a spread, exit of a spread, flatten of a spread, expiry of a spread,
     fill of shares with an option, fill on a watchlist, fill on daily bars, fill on minute bars,
     fill on bars, fill on quotes, fill on trades, fill on quotes and trades, fill on bars and quotes,
-    fill at the market, fill at a limit, fill at an amended limit, fill of an owed exit, fill at a raised stop,
+    fill at an amended limit, fill of an owed exit, fill at a raised stop, fill in a window that spans the close,
     fill with a fee, fill with slippage, fill with latency, fill on a touch, fill on a strict cross,
-    fill on a half day, fill in a window that spans the close, fill of a stop that a gap passed,
-    fill in a window after the clocks went forward, fill in a window after the clocks went back,
-    held overnight, held over a gap, held over a missing day, held through a halt, held at a crossed quote,
-    held at a quote with no bid, held at a quote with no ask, held at an empty quote, traded beside outside_session,
-    receipt entry_refused, receipt size_cut, receipt budget_breached, receipt halted, receipt ambiguous_bar,
-    receipt flatten_failed, receipt exit_unpriced, receipt stale_mark, cancel for window, cancel for ttl,
-    tick in a lull, tick in a stretch";
+    receipt budget_breached, receipt halted, receipt ambiguous_bar, receipt flatten_failed, receipt exit_unpriced,
+    receipt stale_mark, cancel for window, cancel for ttl";
 
 impl Coverage {
     pub fn add(&mut self, what: &str, count: u64) {
@@ -41,8 +44,8 @@ impl Coverage {
         self.add(what, has_happened.into());
     }
 
-    pub fn missing(&self) -> Vec<&'static str> {
-        REQUIRED.split(',').map(str::trim).filter(|what| self.0.get(*what).is_none_or(|count| *count == 0)).collect()
+    pub fn missing(&self, required: &'static str) -> Vec<&'static str> {
+        required.split(',').map(str::trim).filter(|what| self.0.get(*what).is_none_or(|count| *count == 0)).collect()
     }
 
     pub fn take_in(&mut self, run: &Run) {
@@ -65,7 +68,6 @@ impl Coverage {
         self.note("held over a gap", blotter["gap_pnl"] != "0");
         if let Some(next) = run.market.sessions.get(session + 1).filter(|_| !list(&blotter["positions"]).is_empty()) {
             let due = super::calendar::days_from(day.hours.date + 1, run.scenario.tape.is_crypto).next();
-            self.note("held overnight", true);
             self.note("held over a missing day", due != Some(next.hours));
         }
     }

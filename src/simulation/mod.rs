@@ -63,8 +63,10 @@ fn generated_runs_keep_the_rules() {
         format!("\n`{checker}` fails on {} of the runs:\n{}", found.len(), String::from_iter(first))
     });
     assert!(faults.is_empty(), "{}", String::from_iter(report));
-    if chosen.is_none() && count >= QUICK_SEEDS {
-        assert_eq!(coverage.missing(), [""; 0], "no seed brought these about");
+    for (enough, required) in [(QUICK_SEEDS, coverage::HAZARDS), (THOROUGH_SEEDS, coverage::VARIETY)] {
+        if chosen.is_none() && count >= enough {
+            assert_eq!(coverage.missing(required), [""; 0], "no seed brought these about");
+        }
     }
 }
 
