@@ -107,7 +107,7 @@ impl Desk {
         if !legs.iter().any(|leg| self.market[leg.symbol].quote_tick == self.market.tick) {
             return None;
         }
-        let price = legs.net(|leg| self.far_side(leg, is_exit && legs.single().is_none()))?;
+        let price = legs.net(|leg| self.live_far_side(leg, is_exit && legs.single().is_none(), self.now))?;
         let units = legs.units();
         let units_shown = legs.iter().filter_map(|leg| {
             let quote = self.market.live_quote(leg.symbol, self.now);
@@ -117,12 +117,22 @@ impl Desk {
         Some(Chance { shown: units_shown.min().unwrap_or_default(), ..Chance::at(self.now, false, price) })
     }
 
-    /// The price at which a leg would trade now. In a spread's exit, one with no bid goes for nothing.
+    /// The price at which a leg would trade now, or for shares without one their `spot`, however old.
     pub fn far_side(&self, leg: &Leg, may_go_for_nothing: bool) -> Option<Price> {
         self.book_side(leg, leg.is_long(), self.now, may_go_for_nothing).or(self.market[leg.symbol].spot)
     }
 
-    /// A leg's ask or bid, if its quote was live at `time`.
+    /// The price at which a leg can fill at `time`. Shares without a live quote need a `spot` that is as fresh.
+    pub fn live_far_side(&self, leg: &Leg, may_go_for_nothing: bool, time: Timestamp) -> Option<Price> {
+        self.book_side(leg, leg.is_long(), time, may_go_for_nothing).or_else(|| {
+            let instrument = &self.market[leg.symbol];
+            instrument
+                .spot
+                .filter(|_| instrument.today.is_some() && time - instrument.spot_time <= self.settings.stale_after)
+        })
+    }
+
+    /// A leg's ask or bid, if its quote was live at `time`. In a spread's exit, one with no bid goes for nothing.
     pub fn book_side(&self, leg: &Leg, wants_ask: bool, time: Timestamp, may_go_for_nothing: bool) -> Option<Price> {
         let quote = self.market.live_quote(leg.symbol, time);
         match if wants_ask { quote.ask() } else { quote.bid() } {

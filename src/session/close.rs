@@ -108,12 +108,13 @@ impl SessionCore {
     /// Closes a position at the last bid or price of each leg, if none was stale at `time`.
     fn flatten_at_last_price(&mut self, plan: usize, time: Timestamp) -> Result<(), Overflow> {
         let Some(position) = &self.desk.plans[plan].position else { return Ok(()) };
-        let (closing, market) = (position.legs.reversed(), &self.desk.market);
+        let closing = position.legs.reversed();
         let last_price = |leg: &Leg| {
-            let instrument = &market[leg.symbol];
-            let is_fresh = instrument.today.is_some() && time - instrument.spot_time <= self.desk.settings.stale_after;
-            let side = self.desk.book_side(leg, leg.is_long(), time, closing.single().is_none());
-            side.or(instrument.spot.filter(|_| is_fresh))
+            // Legs that printed later, but never together, have no price as of that time.
+            let instrument = &self.desk.market[leg.symbol];
+            let is_later = (instrument.quote_tick > 0 && instrument.quote_time > time)
+                || (instrument.spot.is_some() && instrument.spot_time > time);
+            self.desk.live_far_side(leg, closing.single().is_none(), time).filter(|_| !is_later)
         };
         let Some(price) = closing.net(last_price) else { return Ok(()) };
         if !self.is_worth_closing(&position.legs, price)? {

@@ -1,0 +1,146 @@
+//! Counts what the runs met, so that the simulation cannot pass by never trading or by meeting no hazard.
+
+use std::collections::BTreeMap;
+
+use super::calendar::{DAY, HALF_DAYS, HOUR, MINUTE, Time};
+use super::checkers::Run;
+use super::generate::{Event, Row};
+use super::ledger::{Deal, Limit, Trip, list, text};
+
+#[derive(Default)]
+pub struct Coverage(pub BTreeMap<String, u64>);
+
+/// What even the quick run must meet.
+pub const HAZARDS: &str = "
+    entry of shares, entry of coins, entry of an option, entry of a spread, fill at the market, fill at a limit,
+    held over a gap, fill of a stop that a gap passed, held through a halt, held over a missing day, fill on a half day,
+    fill in a window after the clocks went forward, fill in a window after the clocks went back,
+    held at a crossed quote, held at a quote with no bid, held at a quote with no ask, held at an empty quote,
+    traded beside outside_session, receipt entry_refused, receipt size_cut, tick in a lull, tick in a stretch";
+
+/// What a thorough run must meet as well.
+pub const VARIETY: &str = "
+    reload of shares, tp of shares, stop of shares, exit of shares, flatten of shares, halt of shares,
+    reload of coins, tp of coins, stop of coins, exit of coins, flatten of coins,
+    tp of an option, stop of an option, exit of an option, expiry of an option,
+    tp of a spread, stop of a spread, exit of a spread, flatten of a spread, expiry of a spread,
+    fill of shares with an option, fill on a watchlist, fill on daily bars, fill on minute bars,
+    fill on bars, fill on quotes, fill on trades, fill on quotes and trades, fill on bars and quotes,
+    fill at an amended limit, fill of an owed exit, fill at a raised stop, fill in a window that spans the close,
+    fill with a fee, fill with slippage, fill with latency, fill on a touch, fill on a strict cross,
+    receipt budget_breached, receipt halted, receipt ambiguous_bar, receipt flatten_failed, receipt exit_unpriced,
+    receipt stale_mark, cancel for window, cancel for ttl";
+
+impl Coverage {
+    pub fn add(&mut self, what: &str, count: u64) {
+        *self.0.entry(what.to_owned()).or_default() += count;
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        other.0.iter().for_each(|(what, count)| self.add(what, *count));
+    }
+
+    fn note(&mut self, what: &str, has_happened: bool) {
+        self.add(what, has_happened.into());
+    }
+
+    pub fn missing(&self, required: &'static str) -> Vec<&'static str> {
+        required.split(',').map(str::trim).filter(|what| self.0.get(*what).is_none_or(|count| *count == 0)).collect()
+    }
+
+    pub fn take_in(&mut self, run: &Run) {
+        self.merge(&run.outcome.shortcuts);
+        run.ledger.deals.iter().for_each(|deal| self.take_in_deal(run, deal));
+        run.ledger.trips.iter().for_each(|trip| self.take_in_trip(run, trip));
+        (0..run.buses.len()).for_each(|session| self.take_in_session(run, session));
+        for receipt in list(&run.outcome.result["receipts"]) {
+            self.note(&format!("traded beside {}", text(&receipt["kind"])), !run.ledger.deals.is_empty());
+        }
+    }
+
+    fn take_in_session(&mut self, run: &Run, session: usize) {
+        let (day, blotter) = (&run.market.sessions[session], &run.outcome.result["sessions"][session]);
+        self.add("Sessions", 1);
+        self.add("rows", run.scenario.tape.days[session].rows.len() as u64);
+        self.add("fills", run.records(session, "fill").count() as u64);
+        run.records(session, "receipt").for_each(|receipt| self.add(&format!("receipt {}", text(&receipt["kind"])), 1));
+        run.records(session, "cancel").for_each(|cancel| self.add(&format!("cancel for {}", text(&cancel["why"])), 1));
+        self.note("held over a gap", blotter["gap_pnl"] != "0");
+        if let Some(next) = run.market.sessions.get(session + 1).filter(|_| !list(&blotter["positions"]).is_empty()) {
+            let due = super::calendar::days_from(day.hours.date + 1, run.scenario.tape.is_crypto).next();
+            self.note("held over a missing day", due != Some(next.hours));
+        }
+    }
+
+    /// A flaw in the tape counts only if a position met it.
+    fn take_in_trip(&mut self, run: &Run, trip: &Trip) {
+        let held = trip.opened..trip.closed.unwrap_or(Time::MAX);
+        for day in &run.scenario.tape.days {
+            let is_met = |row: &&Row| Some(&row.symbol) == trip.symbol.as_ref() && held.contains(&row.time);
+            let rows: Vec<_> = day.rows.iter().filter(is_met).collect();
+            self.note("held through a halt", rows.windows(2).any(|pair| pair[1].time - pair[0].time >= 2 * HOUR));
+            for row in rows {
+                let flaw = match row.event {
+                    Event::Quote { bid: None, ask: None } => "held at an empty quote",
+                    Event::Quote { bid: None, .. } => "held at a quote with no bid",
+                    Event::Quote { ask: None, .. } => "held at a quote with no ask",
+                    Event::Quote { bid, ask } if bid > ask => "held at a crossed quote",
+                    _ => continue,
+                };
+                self.add(flaw, 1);
+            }
+        }
+    }
+
+    fn take_in_deal(&mut self, run: &Run, deal: &Deal) {
+        let (tape, settings, document) = (&run.scenario.tape, &run.scenario.settings, &run.scenario.document);
+        let (day, has_options) = (&run.market.sessions[deal.session], deal.has_options(&run.market));
+        let traded = match (has_options, deal.fills.len()) {
+            (true, 1) => "an option",
+            (true, _) => "a spread",
+            _ if tape.is_crypto => "coins",
+            _ => "shares",
+        };
+        self.add(&format!("{} of {traded}", deal.reason), 1);
+        let mut kinds: Vec<_> =
+            day.events.get(&*deal.fills[0].symbol).into_iter().flatten().map(|(_, event)| event.kind()).collect();
+        kinds.sort_unstable();
+        kinds.dedup();
+        if !has_options {
+            self.add(&format!("fill on {}s", kinds.join("s and ")), 1);
+        }
+
+        let terms = deal.order.as_ref().map_or(&[][..], |order| &order.terms);
+        let is_limit = matches!(terms.last(), Some((_, Limit::At(_))));
+        let changes = document.windows.first().and_then(|window| window.zone.changes()).unwrap_or_default();
+        let [went_forward, went_back] = changes.map(|date| tape.days[0].hours.date < date && date <= day.hours.date);
+        let stop = deal.before.stops.last().filter(|_| deal.reason == "stop" && !has_options);
+        let is_gap =
+            stop.is_some_and(|stop| stop.since < day.hours.open && deal.fills[0].price < stop.price * 997 / 1000);
+        let spans_close =
+            document.spans(day.hours).iter().any(|span| (span.start..span.end).contains(&day.hours.close));
+        for (what, has_happened) in [
+            ("of shares with an option", has_options && deal.fills.iter().any(|fill| fill.symbol == "AAA")),
+            ("on a watchlist", deal.plan.contains(':')),
+            ("on daily bars", tape.bar == DAY),
+            ("on minute bars", tape.bar == MINUTE && kinds == ["bar"]),
+            ("at the market", matches!(terms, [(_, Limit::Market)])),
+            ("at a limit", is_limit),
+            ("at an amended limit", is_limit && terms.len() > 1),
+            ("of an owed exit", deal.order.as_ref().is_some_and(|order| order.is_owed)),
+            ("at a raised stop", deal.reason == "stop" && deal.before.stops.len() > 1),
+            ("with a fee", deal.fills[0].fee > 0),
+            ("with slippage", settings.slippage_bps > 0 && !is_limit),
+            ("with latency", settings.latency > 0 && !terms.is_empty()),
+            ("on a touch", is_limit && settings.fills_on_touch),
+            ("on a strict cross", is_limit && !settings.fills_on_touch),
+            ("on a half day", !tape.is_crypto && HALF_DAYS.contains(&day.hours.date)),
+            ("of a stop that a gap passed", is_gap),
+            ("in a window after the clocks went forward", went_forward),
+            ("in a window after the clocks went back", went_back),
+            ("in a window that spans the close", spans_close && !document.windows.is_empty()),
+        ] {
+            self.note(&format!("fill {what}"), has_happened);
+        }
+    }
+}
