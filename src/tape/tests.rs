@@ -49,6 +49,17 @@ fn crypto() -> TapeOptions {
     TapeOptions { calendar: Calendar::Crypto, ..TapeOptions::default() }
 }
 
+#[test]
+fn a_quotation_mark_left_open_above_the_rows_is_a_title_or_a_refusal() {
+    let rows = "time,symbol,price\n2024-03-04T15:00:00Z,A,7\n";
+    let clean = read(&[rows], &crypto()).unwrap();
+    assert_eq!(read(&[format!("\"Prices, daily\nand adjusted\"\n{rows}")], &crypto()), Ok(clean));
+    for start in ["\"", ",price\n\""] {
+        let refusal = read(&[format!("{start}{rows}")], &crypto()).unwrap_err();
+        assert!(refusal.starts_with("/0.csv, line "), "{refusal}");
+    }
+}
+
 fn stamp_text() -> impl Strategy<Value = String> {
     prop_oneof![
         8 => "20[0-9]{2}-(0[1-9]|1[0-2])-([01][1-9]|3[01])([T ]([01][0-9]|2[0-4]):[0-5][0-9]:[0-5][0-9](\\.[0-9]{1,10})?(Z|[+-]0[0-9]:[03]0)?)?",

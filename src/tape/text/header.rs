@@ -203,12 +203,14 @@ pub fn is_plausible(line: &[u8]) -> bool {
     Header::readings(line, None).iter().any(|header| header.lacks().is_none())
 }
 
+/// The line's cells under each delimiter that ends one. A quotation mark that stays open hides all that follow it.
 fn splits(line: &[u8]) -> impl Iterator<Item = (u8, Vec<String>)> {
-    DELIMITERS.into_iter().filter(|delimiter| line.contains(delimiter)).map(|delimiter| {
+    let readings = DELIMITERS.into_iter().filter(|delimiter| line.contains(delimiter)).map(|delimiter| {
         let mut cells = Cells::new(delimiter);
         cells.split(line);
-        (delimiter, cells.iter().map(Into::into).collect())
-    })
+        (delimiter, cells.iter().map(Into::into).collect::<Vec<_>>())
+    });
+    readings.filter(|(_, cells)| !cells.is_empty())
 }
 
 fn no_header(line: &[u8]) -> String {
