@@ -76,6 +76,26 @@ impl Checker<'_> {
         if value.ty() == Type::Percent { Some(value) } else { self.expect(value, Type::Number, what) }
     }
 
+    /// Refuses a value that exists only while an order is made, where `user` would need more of it.
+    pub fn lasting(&mut self, value: Value, user: &str) -> Option<Value> {
+        let Some(part) = value.traits.of_the_order else { return Some(value) };
+        let span = self.exprs[part].span;
+        let message = format!("{} belongs to this order, so {user} cannot read it", self.quote(span));
+        let error = Diagnostic::error("E0307", span, message).label("known only as the order is made");
+        self.refuse(error.help("use `spot` or a finished bar there, such as `close(1m)`"))
+    }
+
+    /// Warns of a price such as `0.02`, which is likelier a fraction. `meant` writes that, given it in hundredths too.
+    pub fn doubt_fraction(&mut self, price: Value, meant: impl FnOnce(Number, Number) -> String) {
+        let is_fraction =
+            |number: &Number| price.readings == Readings::BARE && (Number::ZERO..Number::whole(1)).contains(number);
+        let Some(number) = self.constant(price).filter(is_fraction) else { return };
+        let meant = meant(number, Number(number.0 * 100));
+        let warning =
+            price.warning("W0303", format!("this is read as a price of ${number}")).label("a bare number is a price");
+        self.report(warning.help(format!("write `{meant}` if it is a fraction, or `${number}` if it is the price")));
+    }
+
     pub fn known_now(&mut self, value: Value, what: &str) -> Option<Number> {
         self.constant(value).or_else(|| self.not_constant(value, what))
     }
@@ -187,10 +207,13 @@ mod tests {
             "USING XYZ PLAN a budget 0.5 DO buy 1",
             "~ DO buy 10%",
             "~ DO buy 1 STOP -0.5R",
+            "~ DO buy 1 ATM C 0dte STOP -0.5R",
+            "~ DO buy 1 @ mid esc ask 30",
             "~ DO buy 1 STOP trail VWAP",
             "PARAM n = 1 ~ DO buy n GRADE all SWEEP n 1%, 2%",
         ]
         not_a_condition "E0305" ["~ WHEN spot DO buy 1", "~ DO buy 1 EXIT 15:30", "~ WHEN spot > 1 AND gap DO buy 1"]
+        history_of_an_anchor "E0307" ["~ DO buy 1 @ sma(5, 1m, mid)", "~ DO buy 1 @ bid of SPY"]
         not_a_constant "E0308" ["~ DO buy 1 EXIT spot < sma(days_held, 1d)"]
         out_of_range "E0309" [
             "~ WHEN spot > sma(5 / 2, 1m) DO buy 1",
@@ -198,6 +221,7 @@ mod tests {
             "~ repeat 0 DO buy 1",
             "~ DO buy 1 ATM C 0dte EXIT delta > 70",
             "~ DO buy 1 150delta C 0dte",
+            "~ DO buy 1 GRADE all OVER 2024-06..2024-01",
         ]
     }
 }
