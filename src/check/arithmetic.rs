@@ -79,7 +79,11 @@ impl Checker<'_> {
     pub fn exact<T>(&mut self, result: Result<T, Overflow>, span: Span) -> Option<T> {
         result.ok().or_else(|| {
             let error = Diagnostic::error("E0310", span, format!("{} is too large to hold exactly", self.quote(span)));
-            self.refuse(error.label("too large").help("a price may reach a billion, and other amounts 10^18"))
+            self.refuse(
+                error
+                    .label("too large")
+                    .help("a price may reach a billion, a duration 292 years, and other amounts 10^18"),
+            )
         })
     }
 

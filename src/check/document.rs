@@ -7,6 +7,7 @@ use super::typed::{
     BandKind, Document, ExprId, Instruments, Pane, RegimeLine, RegimeTag, Timeframe, Type, Using, View,
 };
 use super::value::Place;
+use super::watchlist::Copies;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::market::{Calendar, Duration, Number, Symbol};
 use crate::syntax::ast::{self, Expr, Statement, StatementKind};
@@ -22,12 +23,14 @@ impl<'a> Checker<'a> {
         let mut document = empty(self.calendar.unwrap_or(Calendar::Nyse), Using { pairs: Vec::new() });
         let (mut windows, mut arms) = (Vec::new(), Vec::<Vec<Link>>::new());
         let (mut band, mut bars_interval, mut risk) = (None, None, None);
+        let mut copies = Copies::default();
         for statement in &written.statements {
             let span = statement.span;
             match &statement.kind {
                 StatementKind::Plan(plan) => {
                     let mut links = Vec::new();
-                    document.plans.extend(self.plan(plan, span, market.as_ref(), &mut links));
+                    let plan = self.plan(plan, span, market.as_ref(), &mut links);
+                    document.plans.extend(plan.inspect(|plan| copies.add(&plan.using)));
                     arms.push(links);
                 }
                 StatementKind::Regime(regime) => {
@@ -45,10 +48,15 @@ impl<'a> Checker<'a> {
                 }
                 StatementKind::ActiveWindow(window) => _ = self.window(window, &mut windows),
                 StatementKind::View(view) => document.views.extend(self.view(view, span)),
-                StatementKind::Wake(wake) => document.wakes.extend(self.wake(wake, span, market.as_ref())),
+                StatementKind::Wake(wake) => {
+                    document
+                        .wakes
+                        .extend(self.wake(wake, span, market.as_ref()).inspect(|wake| copies.add(&wake.using)));
+                }
                 StatementKind::Grade(grade) => document.grades.push(self.grade(grade, span)),
                 _ => {}
             }
+            self.bound_copies(&copies, statement.keyword)?;
         }
         self.arm_cycles(&arms);
         self.scalp_interval(&document, bars_interval);

@@ -43,6 +43,7 @@ pub mod typed;
 mod using;
 mod value;
 mod variant;
+mod watchlist;
 mod window;
 
 use std::sync::Arc;

@@ -18,6 +18,15 @@ pub enum Failure {
     ClosedPipe,
 }
 
+/// How a command ends that has found something sound or not, and has tried to say so. A closed pipe must not turn
+/// a fault into success, nor a fault hide a full disk.
+pub fn verdict(is_sound: bool, printed: Result<(), Failure>) -> Result<(), Failure> {
+    match printed {
+        Ok(()) | Err(Failure::ClosedPipe) if !is_sound => Err(Failure::Reported),
+        printed => printed,
+    }
+}
+
 impl Failure {
     /// What is still to be told.
     pub fn message(&self) -> Option<&str> {

@@ -5,6 +5,7 @@ use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use super::failure::Failure;
+use crate::tape::Scratch;
 
 /// How the name of a file starts until it is whole.
 pub const DRAFT_PREFIX: &str = ".kestrelc-draft-";
@@ -44,7 +45,7 @@ pub fn compose_stream<E: From<io::Error>>(
     write: impl FnOnce(&mut dyn Write) -> Result<(), E>,
 ) -> Result<(), E> {
     let mut held = tempfile::spooled_tempfile(MOST_BYTES_HELD);
-    buffered(&mut held, write)?;
+    buffered(Scratch(&mut held), write)?;
     held.rewind()?;
     io::copy(&mut held, &mut out)?;
     Ok(out.flush()?)

@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::failure::Failure;
+use super::failure::{self, Failure};
 use super::{document, files};
 use crate::check;
 use crate::diagnostic::{Sources, printable};
@@ -22,23 +22,26 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let paths = document::paths(&arguments.files)?;
     // A file that cannot be read stops the command before it has changed any.
     let texts = paths.iter().map(|path| document::read_to_rewrite(path)).collect::<Result<Vec<_>, _>>()?;
-    let mut ok = true;
+    // A failed print must not leave the other files undone.
+    let (mut ok, mut printed) = (true, Ok(()));
     for (path, text) in paths.iter().zip(&texts) {
         match formatted(path, text) {
             None => ok = false,
-            Some(formatted) if path == "-" && !arguments.check => io::stdout().write_all(formatted.as_bytes())?,
+            Some(formatted) if path == "-" && !arguments.check => {
+                printed = printed.and(io::stdout().write_all(formatted.as_bytes()))
+            }
             Some(formatted) if formatted == *text => {}
             Some(_) if arguments.check => {
                 ok = false;
-                tell(path, "not formatted");
+                printed = printed.and(tell(path, "not formatted"));
             }
             Some(formatted) => {
                 files::write_whole(path, formatted.as_bytes())?;
-                tell(path, "formatted");
+                printed = printed.and(tell(path, "formatted"));
             }
         }
     }
-    if ok { Ok(()) } else { Err(Failure::Reported) }
+    failure::verdict(ok, printed.map_err(Failure::from))
 }
 
 /// Prints the errors of a text that does not parse.
@@ -51,7 +54,6 @@ fn formatted(path: &Path, text: &str) -> Option<String> {
     check::format(text).map_err(report).ok()
 }
 
-fn tell(path: &Path, verdict: &str) {
-    // A closed pipe must neither leave the other files undone nor turn a difference into success.
-    let _ = writeln!(io::stdout(), "{}: {verdict}", printable(&document::name_of(path)).replace('\n', "\u{fffd}"));
+fn tell(path: &Path, verdict: &str) -> io::Result<()> {
+    writeln!(io::stdout(), "{}: {verdict}", printable(&document::name_of(path)).replace('\n', "\u{fffd}"))
 }

@@ -75,7 +75,12 @@ enum Command {
 
 /// Runs the `kestrelc` command with this process's arguments.
 pub fn main() -> ExitCode {
-    match dispatch(Arguments::parse().command) {
+    let outcome = match Arguments::try_parse() {
+        Ok(arguments) => dispatch(arguments.command),
+        Err(fault) if fault.use_stderr() => fault.exit(),
+        Err(help) => help.print().map_err(Failure::from),
+    };
+    match outcome {
         Ok(()) => ExitCode::SUCCESS,
         Err(failure) => {
             if let Some(message) = failure.message() {

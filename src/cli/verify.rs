@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use super::failure::Failure;
+use super::failure::{self, Failure};
 use super::flags::{TapeFlags, date};
 use super::play::play;
 use super::saved::difference::{self, Fields};
@@ -124,7 +124,6 @@ fn result_difference(mut saved: Fields, result: &InstanceBlotter) -> io::Result<
 }
 
 fn differs(account: &str) -> Failure {
-    // The status must tell of the difference even if nobody reads on.
-    let _ = writeln!(io::stdout(), "{}", printable(account));
-    Failure::Reported
+    let printed = writeln!(io::stdout(), "{}", printable(account)).map_err(Failure::from);
+    failure::verdict(false, printed).err().unwrap_or(Failure::Reported)
 }

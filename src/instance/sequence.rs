@@ -147,7 +147,11 @@ impl Instance {
         let (blotters, receipts) = (std::mem::take(&mut self.blotters), std::mem::take(&mut self.receipts));
         self.counsel.iter_mut().for_each(|counsel| counsel.conclude(&blotters));
         InstanceBlotter::new(blotters, receipts, &self.settings, self.calendar, std::mem::take(&mut self.totals))
-            .map_err(|overflow| RunError(overflow.to_string()))
+            .map_err(|_| {
+                RunError(
+                    "the P&L in R, or that of buying and holding, passes 10^18; raise --r-usd or lower --cash".into(),
+                )
+            })
     }
 
     /// The Bus's lines since the last call, if the mode keeps them.

@@ -4,6 +4,7 @@
 
 mod diagnostics;
 mod edits;
+mod inbox;
 mod lines;
 mod names;
 mod reading;
@@ -30,13 +31,18 @@ pub enum Ending {
 pub fn serve(input: &mut impl BufRead, output: &mut impl Write, disk: Arc<dyn Importer>) -> io::Result<Ending> {
     let mut server = Server::new(disk);
     loop {
-        let replies = match Message::read(input) {
+        let replies = match inbox::next(input) {
             Ok(Some(Message::Notification(notification))) if notification.method == "exit" => break,
             Ok(Some(Message::Notification(notification))) => server.notice(notification),
             Ok(Some(Message::Request(request))) => vec![server.answer(request).into()],
             Ok(Some(Message::Response(_))) => Vec::new(),
             Err(error) if error.kind() == io::ErrorKind::InvalidData => vec![server::log(&error.to_string())],
-            Ok(None) | Err(_) => break,
+            Ok(None) => break,
+            Err(error) => {
+                // The editor may be gone already.
+                let _ = server::log(&error.to_string()).write(output);
+                break;
+            }
         };
         replies.into_iter().try_for_each(|reply| reply.write(output))?;
     }

@@ -256,9 +256,26 @@ pub fn grouped(count: u128) -> String {
 
 /// `a * b / divisor`, with halves rounded away from zero.
 fn mul_div(a: i128, b: i128, divisor: i128) -> Result<i128, Overflow> {
-    let product = a.checked_mul(b).ok_or(Overflow)?;
-    let half = (divisor / 2).abs() * product.signum();
-    product.checked_add(half).and_then(|sum| sum.checked_div(divisor)).ok_or(Overflow)
+    match a.checked_mul(b).and_then(|product| product.checked_add((divisor / 2).abs() * product.signum())) {
+        Some(sum) => sum.checked_div(divisor).ok_or(Overflow),
+        None => long_mul_div(a, b, divisor).ok_or(Overflow),
+    }
+}
+
+/// The same by long division, for a product of more than 128 bits, such as a large cost times a count of cheap coins.
+#[cold]
+fn long_mul_div(a: i128, b: i128, divisor: i128) -> Option<i128> {
+    let sign = a.signum() * b.signum() * divisor.signum();
+    let divisor = divisor.unsigned_abs();
+    let (low, high) = a.unsigned_abs().carrying_mul(b.unsigned_abs(), divisor / 2);
+    let (mut quotient, mut remainder) = (0_u128, Some(high).filter(|high| *high < divisor)?);
+    for bit in (0..u128::BITS).rev() {
+        remainder = remainder << 1 | low >> bit & 1;
+        if remainder >= divisor {
+            (quotient, remainder) = (quotient | 1 << bit, remainder - divisor);
+        }
+    }
+    Some(i128::try_from(quotient).ok()? * sign)
 }
 
 /// Reads `-12.5` or `1e-8`, rounding the digits past the ninth place.
@@ -319,5 +336,21 @@ mod tests {
         assert_eq!(Price(1).times(half), Ok(Money(1)));
         assert_eq!(Price(-1).times(half), Ok(Money(-1)));
         assert_eq!(Price::whole(1000).times("1e17".parse().unwrap()), Err(Overflow));
+    }
+
+    #[test]
+    fn a_product_may_pass_128_bits_if_its_quotient_does_not() {
+        let big = 10_i128.pow(27);
+        for (a, b, divisor, quotient) in [
+            (big, big, 3 * big, Ok(big / 3)),
+            (-big, 2 * big, 3 * big, Ok(-(2 * big / 3 + 1))),
+            (big + 1, big, -2 * big, Ok(-(big / 2 + 1))),
+            (i128::MAX, i128::MAX, i128::MAX, Ok(i128::MAX)),
+            (i128::MAX, 4, 2, Err(Overflow)),
+            (big, big, 1, Err(Overflow)),
+            (big, big, 0, Err(Overflow)),
+        ] {
+            assert_eq!(mul_div(a, b, divisor), quotient, "{a} * {b} / {divisor}");
+        }
     }
 }

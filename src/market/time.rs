@@ -8,7 +8,7 @@ pub use jiff::civil::Date;
 use jiff::civil::Weekday;
 use jiff::tz::TimeZone;
 
-use super::{BILLION, Number, serde_as_text};
+use super::{BILLION, DecimalError, Number, serde_as_text};
 
 /// An instant, in nanoseconds since 1970 began in UTC.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -141,11 +141,13 @@ impl FromStr for Duration {
         let unit = Self::UNITS.iter().find(|(name, _)| name.eq_ignore_ascii_case(unit));
         let nanos = match (count.trim().parse::<Number>(), unit) {
             (Ok(Number::ZERO), _) if count == text => Some(0),
-            (Ok(count), Some(&(_, nanos))) => count.times(Number(nanos.into())).ok().map(|length| length.0),
-            _ => None,
+            (Ok(count), Some(&(_, nanos))) if count >= Number::ZERO => {
+                count.times(Number(nanos.into())).ok().and_then(|length| i64::try_from(length.0).ok())
+            }
+            (Err(DecimalError::TooLarge(_)), Some(_)) => None,
+            _ => return Err(format!("`{text}` is not a duration such as 500ms, 30s, 5m, 2h or 1d")),
         };
-        let nanos = nanos.and_then(|nanos| i64::try_from(nanos).ok()).filter(|nanos| *nanos >= 0);
-        nanos.map(Self).ok_or_else(|| format!("`{text}` is not a duration such as 500ms, 30s, 5m, 2h or 1d"))
+        nanos.map(Self).ok_or_else(|| format!("`{text}` is too long; a duration may reach 292 years"))
     }
 }
 serde_as_text!(Duration);

@@ -1,5 +1,6 @@
 //! The protocol, and the one place where replies pass the fence.
 
+use std::io;
 use std::sync::Arc;
 
 use rmcp::model::{
@@ -24,6 +25,10 @@ pub fn serve(launch: Launch) -> Result<(), String> {
         match server.serve(rmcp::transport::stdio()).await {
             Ok(service) => service.waiting().await.map(drop).map_err(|error| format!("the server stopped: {error}")),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
+            Err(ServerInitializeError::TransportError { error, .. }) => match error.error.downcast_ref::<io::Error>() {
+                Some(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+                _ => Err(format!("cannot write the output: {}", error.error)),
+            },
             Err(error) => Err(format!("the input is not from an MCP client: {error}")),
         }
     });

@@ -1,9 +1,12 @@
 //! Text for tables: lined up in columns, counted, or safe in a spreadsheet.
 
+/// A longer cell sticks out, so that one long name does not pad every row.
+const WIDEST: usize = 200;
+
 /// `layout` has a letter for each column: `l` to align it left, `r` right.
 pub fn table(layout: &str, rows: &[Vec<String>]) -> String {
     let width = |column: usize| rows.iter().filter_map(|row| row.get(column)).map(|cell| cell.chars().count()).max();
-    let widths: Vec<usize> = (0..layout.len()).map(|column| width(column).unwrap_or(0)).collect();
+    let widths: Vec<usize> = (0..layout.len()).map(|column| width(column).unwrap_or(0).min(WIDEST)).collect();
     let lines = rows.iter().map(|row| {
         let cells = row.iter().zip(&widths).zip(layout.chars()).map(|((cell, &width), align)| match align {
             'r' => format!("{cell:>width$}"),

@@ -71,6 +71,7 @@ fn bad_literal(fault: &Fault) -> Option<Diagnostic> {
         None => error("has no unit that Kestrel knows")
             .help("the units are %, bp, R, c, x, delta and dte, and for a duration ms, s, m, h and d"),
         Some(_) if digits.starts_with('$') && !unit.is_empty() => error("has two units").help("keep one of the two"),
+        Some(Literal::Duration { .. }) => error("is out of range").help("a duration may reach 292 years"),
         Some(_) => error("is out of range").help("a number has up to 18 digits before the point and 9 after it"),
     })
 }

@@ -22,6 +22,7 @@ mod order;
 mod parquet;
 mod paths;
 mod record;
+mod scratch;
 mod sort;
 mod source;
 mod span;
@@ -45,6 +46,7 @@ pub use error::TapeError;
 pub use options::{BarStamp, DateOrder, TapeOptions, bar_length};
 pub use parquet::ParquetWriter;
 pub use paths::{files, may_be_tape, split_symbol};
+pub use scratch::Scratch;
 pub use synth::{Expiries, Listing, Synth, SynthKind};
 pub use write::{Format, WriteError, Writer};
 

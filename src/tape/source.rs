@@ -8,12 +8,15 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::archive::{self, Entry, MAGIC_BYTES, Packing};
+use super::scratch::set_aside;
 use super::span::{Handle, Span};
 use super::{TapeError, paths};
 use crate::market::Symbol;
 
 /// With more files than this, none is held open between reads.
 const MAX_OPEN_FILES: usize = 32;
+/// How much of a live tape is kept while its layout is worked out.
+const MAX_SURVEYED_MIB: usize = 64;
 
 /// What the reading thread and its `Tape` both see.
 #[derive(Default)]
@@ -225,8 +228,7 @@ impl Source {
             Some(path) => Box::new(File::open(path)?),
             None => Box::new(io::stdin()),
         };
-        let mut copy = tempfile::tempfile()?;
-        let size = io::copy(&mut Metered { inner, pass: Pass::Survey, meter: self.meter.clone() }, &mut copy)?;
+        let (copy, size) = set_aside(Metered { inner, pass: Pass::Survey, meter: self.meter.clone() })?;
         self.meter.total.fetch_add(size, Relaxed);
         Ok(copy)
     }
@@ -280,7 +282,12 @@ struct RecordedInput(Arc<Mutex<Vec<u8>>>);
 impl Read for RecordedInput {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = io::stdin().read(buffer)?;
-        self.0.lock().unwrap_or_else(PoisonError::into_inner).extend_from_slice(&buffer[..count]);
+        let mut taken = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        if taken.len() + count > MAX_SURVEYED_MIB << 20 {
+            let cause = format!("its first {MAX_SURVEYED_MIB} MiB do not show its layout; send rows, and give --bar");
+            return Err(io::Error::new(io::ErrorKind::OutOfMemory, cause));
+        }
+        taken.extend_from_slice(&buffer[..count]);
         Ok(count)
     }
 }

@@ -5,7 +5,7 @@ mod json;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use super::failure::Failure;
+use super::failure::{self, Failure};
 use super::files::write_whole;
 use super::{document, print};
 use crate::check::{self, Analysis};
@@ -48,8 +48,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         }
         None => print_text(&analyses, &mut io::stdout()),
     };
-    // A closed pipe must not turn errors into success.
-    if ok { printed } else { Err(Failure::Reported) }
+    failure::verdict(ok, printed)
 }
 
 fn fix(path: &Path) -> Result<Analysis, Failure> {

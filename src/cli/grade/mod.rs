@@ -7,6 +7,8 @@ use std::io::{self, Write};
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 
+use clap::builder::TypedValueParser;
+
 use super::failure::Failure;
 use super::files::{check_page_path, write_whole};
 use super::flags::{self, MoneyFlags, TapeFlags};
@@ -55,7 +57,7 @@ pub struct Arguments {
     #[arg(long, value_name = "PERCENT", value_parser = share)]
     holdout: Option<Number>,
     /// How many runs go at once [default: one for each core]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..).try_map(NonZeroU16::try_from))]
     jobs: Option<NonZeroU16>,
     /// Do only share I of N, and print it as JSON for `grade merge`
     #[arg(long, value_name = "I/N", conflicts_with_all = ["out", "html"])]

@@ -8,6 +8,9 @@ use crate::market::{Batch, Event, EventKind, SessionHours};
 use crate::series::Outline;
 use crate::session::Mode;
 
+/// A tick is held whole, so a tape whose time stands still would fill the memory.
+const MOST_TICK_EVENTS: usize = 5_000_000;
+
 impl Instance {
     pub fn push(&mut self, batch: &Batch) -> Result<(), RunError> {
         let mut outline = std::mem::take(&mut self.outline);
@@ -61,6 +64,10 @@ impl Instance {
                 }
             }
             let (tick, rest) = events.split_at(events.iter().take_while(|next| next.time == event.time).count());
+            if self.tick.len() + tick.len() > MOST_TICK_EVENTS {
+                let cause = "more than 5,000,000 events share this time, which is the limit; give the rows finer times";
+                return Err(RunError(format!("at {}: {cause}", event.time)));
+            }
             self.tick.extend_from_slice(tick);
             events = rest;
         }

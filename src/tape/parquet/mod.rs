@@ -5,7 +5,7 @@ mod heading;
 mod write;
 
 use std::fs::File;
-use std::io::{self, Read};
+use std::io::Read;
 
 use parquet::errors::ParquetError;
 use parquet::file::reader::{FileReader, SerializedFileReader};
@@ -20,6 +20,7 @@ use super::decoder::{Decoder, Shape};
 use super::error::quoted;
 use super::ledger::Ledger;
 use super::record::Record;
+use super::scratch::set_aside;
 use super::source::{Pass, Source, unreadable};
 use super::stream::BATCH_EVENTS;
 use crate::market::Symbol;
@@ -122,9 +123,8 @@ fn seekable(source: &Source, pass: Pass) -> Result<File, TapeError> {
     {
         return Ok(file);
     }
-    let mut content = source.open(pass)?;
-    let copy = tempfile::tempfile().and_then(|mut copy| io::copy(&mut content, &mut copy).map(|_| copy));
-    copy.map_err(|error| unreadable(&source.name, &error))
+    let (copy, _) = set_aside(source.open(pass)?).map_err(|error| unreadable(&source.name, &error))?;
+    Ok(copy)
 }
 
 fn damaged(name: &str, cause: &str) -> TapeError {

@@ -32,7 +32,7 @@ impl Header {
         }
         // The line that came nearest to being a header: its known columns, its number and its fault.
         let mut nearest = (0, lines.number + 1, no_header(lines.peek()));
-        for _ in 0..MAX_TITLE_LINES {
+        for _ in 0..=MAX_TITLE_LINES {
             if !lines.fill()? {
                 break;
             }
@@ -49,6 +49,9 @@ impl Header {
                     Some(_) => {}
                 }
             }
+        }
+        if nearest.0 < 2 && !lines.ready().is_empty() {
+            nearest.2 += &format!("; at most {MAX_TITLE_LINES} lines may stand above a header");
         }
         Err(TapeError::at(&lines.file, nearest.1, nearest.2))
     }
@@ -153,7 +156,7 @@ impl Header {
             Some(Field::Time | Field::Date) => StampReader::new(None).read(cell, 0).is_ok(),
             _ => field.is_some_and(Field::is_amount) && cell.parse::<f64>().is_ok(),
         };
-        while lines.number < first + MAX_TITLE_LINES as u64 && lines.fill()? {
+        while lines.number <= first + MAX_TITLE_LINES as u64 && lines.fill()? {
             let rows = splits(lines.peek()).filter(|(_, cells)| cells.iter().zip(fields).any(is_value));
             // A decimal comma makes more cells than there are, so the comma is the last resort.
             if let Some((delimiter, cells)) = rows.filter(|(_, cells)| cells.len() >= fields.len()).last() {
