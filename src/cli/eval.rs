@@ -10,7 +10,7 @@ use super::{document, files, print};
 use crate::check::check_expression;
 use crate::check::typed::{Pane, Type};
 use crate::instance::{Instance, Period};
-use crate::market::{Batch, Contract, EventKind, Symbol};
+use crate::market::{Batch, Contract, EventKind, Number, Symbol};
 use crate::report::time_of_day;
 use crate::series::Value;
 use crate::session::{Mode, Settings};
@@ -96,6 +96,7 @@ fn text(value: Value, ty: Type) -> String {
         (None, _) => String::new(),
         (_, Type::Bool) => value.is_true().to_string(),
         (_, Type::Clock) => time_of_day(value),
+        (Some(number), _) if number.abs().0 == Number::LIMIT => format!("{:.14e}", value.to_f64().unwrap_or_default()),
         (Some(number), _) => number.to_string(),
     }
 }

@@ -3,6 +3,8 @@
 use crate::market::{BILLION, Duration, Money, Number, Price, Quantity};
 
 const ONE: f64 = BILLION as f64;
+/// A float holds every whole count up to this.
+const EXACT: u64 = 1 << f64::MANTISSA_DIGITS;
 
 /// A count of billionths, a truth, or unknown.
 ///
@@ -51,10 +53,10 @@ impl Value {
     fn billionths(self, limit: i128) -> Option<i128> {
         // Rounding, and the conversion to 128 bits, are slow library calls.
         let narrow = self.0 as i64;
-        if narrow as f64 == self.0 && narrow != i64::MAX {
+        if narrow as f64 == self.0 && narrow.unsigned_abs() <= EXACT {
             return Some(i128::from(narrow).clamp(-limit, limit));
         }
-        self.is_known().then(|| (self.0.round() as i128).clamp(-limit, limit))
+        self.is_known().then(|| without_noise((self.0.round() as i128).clamp(-limit, limit)))
     }
 
     pub fn to_price(self) -> Option<Price> {
@@ -206,6 +208,15 @@ impl<T: Into<Value>> From<Option<T>> for Value {
     fn from(known: Option<T>) -> Self {
         known.map_or(Self::UNKNOWN, Into::into)
     }
+}
+
+/// Rounds a large count to the digits that a float is sure of, so that `buy 123456789013` buys just that many coins.
+fn without_noise(billionths: i128) -> i128 {
+    if billionths.unsigned_abs() <= EXACT.into() {
+        return billionths;
+    }
+    let step = 10_i128.pow(billionths.abs().ilog10() + 1 - f64::DIGITS);
+    (billionths + billionths.signum() * (step / 2)) / step * step
 }
 
 #[cfg(test)]

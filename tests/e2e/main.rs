@@ -17,6 +17,8 @@ mod hostile_author;
 mod html;
 mod imports;
 mod library;
+#[cfg(target_os = "linux")]
+mod limits;
 mod lsp;
 mod mcp;
 mod naive;

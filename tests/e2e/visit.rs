@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::PathBuf;
+use std::process::Output;
 
 use assert_cmd::Command;
 use serde_json::Value;
@@ -48,8 +49,13 @@ impl Visit {
 
     pub fn run_with(&self, arguments: &[&str], input: impl Into<Vec<u8>>) -> Outcome {
         let mut command = Command::new(env!("CARGO_BIN_EXE_kestrelc"));
-        let output = command.current_dir(&self.folder).args(arguments).write_stdin(input).output().unwrap();
-        Outcome {
+        command.current_dir(&self.folder).args(arguments).write_stdin(input).output().unwrap().into()
+    }
+}
+
+impl From<Output> for Outcome {
+    fn from(output: Output) -> Self {
+        Self {
             status: output.status.code().expect("kestrelc was killed"),
             stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
             stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
