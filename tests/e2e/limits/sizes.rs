@@ -116,7 +116,7 @@ fn what_doubles_at_each_level_is_refused_before_it_is_written_out() {
         (squared + &exits_on("a60(gap) > 1%"), "more than 1,000,000 nodes"),
         (format!("LET twice(x) = x + x {}", exits_on(&nested)), "more than 1,000,000 nodes"),
         (format!("IMPORT a30 FROM ./30.kst {}", exits_on("a30 > 1%")), "more than 1,000,000 nodes"),
-        (watchlist + &doubled(11), "more than 10,000,000 nodes"),
+        (watchlist + &doubled(11), "more than 3,000,000 nodes"),
         (chained + &exits_on("a9000 > 1%"), "more than 512 deep"),
     ] {
         document(&visit, text);
