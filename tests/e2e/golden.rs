@@ -1,21 +1,18 @@
 //! Results that must never move: the examples' ids, and runs that earlier versions saved.
-//!
-//! `KESTRELC` names another binary to hold to them, such as a release build.
 
+use std::fs;
 use std::process::Command;
-use std::{env, fs};
 
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use crate::visit::Visit;
+use crate::visit::{Visit, chosen_binary};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const ELSEWHERE: [(&str, &str); 3] = [("TZ", "Asia/Kathmandu"), ("LANG", "tr_TR.UTF-8"), ("LC_ALL", "de_DE.UTF-8")];
 
 fn printed(visit: &Visit, line: &str, environment: &[(&str, &str)]) -> String {
-    let binary = env::var_os("KESTRELC").unwrap_or(env!("CARGO_BIN_EXE_kestrelc").into());
-    let mut command = Command::new(binary);
+    let mut command = Command::new(chosen_binary());
     command.current_dir(visit.path("")).args(shlex::split(line).unwrap()).envs(environment.iter().copied());
     let output = command.output().unwrap();
     assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));

@@ -81,3 +81,8 @@ impl Outcome {
         serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("not JSON: {}\n{}", self.stdout, self.stderr))
     }
 }
+
+/// For the tests that also hold a release build to account, which `KESTRELC` then names.
+pub fn chosen_binary() -> std::ffi::OsString {
+    std::env::var_os("KESTRELC").unwrap_or(env!("CARGO_BIN_EXE_kestrelc").into())
+}

@@ -6,7 +6,7 @@ mod sizes;
 
 use std::process::{Command, Stdio};
 
-use crate::visit::{Outcome, Visit};
+use crate::visit::{Outcome, Visit, chosen_binary};
 
 /// 1 GiB of memory, two minutes and files of 256 MiB: far more than any case needs, and less than a runaway takes.
 const CAPS: &str = "ulimit -d 1048576 && ulimit -t 120 && ulimit -f 524288 && ulimit -c 0";
@@ -35,6 +35,6 @@ fn capped_into(visit: &Visit, line: &str, stdout: Stdio) -> Outcome {
     println!("$ {line}");
     let mut shell = Command::new("sh");
     shell.args(["-c", &format!("{CAPS} || exit 99\nkestrelc() {{ \"$0\" \"$@\"; }}\n{line}")]);
-    shell.arg(env!("CARGO_BIN_EXE_kestrelc")).current_dir(visit.path("")).stdin(Stdio::null()).stdout(stdout);
+    shell.arg(chosen_binary()).current_dir(visit.path("")).stdin(Stdio::null()).stdout(stdout);
     shell.output().unwrap().into()
 }

@@ -266,7 +266,7 @@ fn a_huge_count_is_refused_with_its_limit() {
 }
 
 #[test]
-#[ignore = "it takes a minute without optimisation"]
+#[ignore = "it takes minutes without optimisation, so `.ci/run` gives it a release build"]
 fn the_largest_counts_are_met_too() {
     let symbols: Limit = (
         |to, n| to.write("tape.csv", format!("time,symbol,price\n{}", numbered(n, "1709564400,S{n},1\n"))),
