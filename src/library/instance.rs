@@ -57,7 +57,9 @@ impl Instance {
     /// The same for a tape in memory, which any number of runs may share.
     pub fn run_loaded(mut self, tape: &LoadedTape) -> Result<InstanceBlotter, Error> {
         self.accept(&tape.subject)?;
-        tape.batches.iter().try_for_each(|batch| self.inner.push(batch)).map_err(Error::new)?;
+        for (batch, outline) in &tape.batches {
+            self.inner.push_outlined(batch, outline).map_err(Error::new)?;
+        }
         self.finish_with(tape.receipts.clone())
     }
 

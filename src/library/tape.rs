@@ -2,6 +2,7 @@
 
 use super::{Error, Program};
 use crate::market::{Batch, Calendar, Duration, Receipt, Symbol};
+use crate::series::Outline;
 use crate::tape::{self, BarStamp, DateOrder, TapeOptions};
 
 /// Files of market data, merged by time and read as a run goes.
@@ -10,9 +11,9 @@ pub struct Tape {
     pub(super) subject: Subject,
 }
 
-/// A tape that has been read into memory, at about 100 bytes an event.
+/// A tape that has been read into memory, at about 120 bytes an event.
 pub struct LoadedTape {
-    pub(super) batches: Vec<Batch>,
+    pub(super) batches: Vec<(Batch, Outline)>,
     pub(super) receipts: Vec<Receipt>,
     pub(super) subject: Subject,
 }
@@ -65,7 +66,9 @@ impl Tape {
     pub fn load(mut self) -> Result<LoadedTape, Error> {
         let (mut batches, mut batch) = (Vec::new(), Batch::default());
         while self.files.next_batch(&mut batch).map_err(Error::new)? {
-            batches.push(batch.clone());
+            let mut outline = Outline::default();
+            outline.draw(&batch.events);
+            batches.push((batch.clone(), outline));
         }
         Ok(LoadedTape { batches, receipts: self.files.receipts(), subject: self.subject })
     }

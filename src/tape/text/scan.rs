@@ -75,10 +75,16 @@ impl PriceShape {
 /// An unsigned size and its length. No digits at all are zero.
 #[inline(always)]
 pub fn size(text: &[u8], point: u8) -> Option<(Quantity, usize)> {
-    match short_digits(text) {
-        Some((whole, count)) if text[count] != point => Some((Quantity((whole * PLACE_VALUES[0]).into()), count)),
-        _ => decimal(text, point).map(|(billionths, length)| (Quantity(billionths), length)),
+    if let Some((whole, count)) = short_digits(text) {
+        let whole = whole * PLACE_VALUES[0];
+        if text[count] != point {
+            return Some((Quantity(whole.into()), count));
+        }
+        if let (1.., Some((fraction, places))) = (count, short_digits(&text[count + 1..])) {
+            return Some((Quantity((whole + fraction * PLACE_VALUES[places]).into()), count + 1 + places));
+        }
     }
+    decimal(text, point).map(|(billionths, length)| (Quantity(billionths), length))
 }
 
 #[inline(never)]
@@ -206,10 +212,10 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(8), failure_persistence: None, ..Default::default() })]
 
         #[test]
-        fn a_remembered_shape_changes_no_price(cells in prop::collection::vec("[0-9]{0,8}[./]?[0-9]{0,2}[,:\u{ff}]", 200)) {
+        fn a_remembered_shape_changes_no_price(cells in prop::collection::vec("[0-9]{0,8}[./]?([0-9]{0,2}|[0-9]{3,10})[,:\u{ff}]", 200)) {
             let mut shape = PriceShape::default();
             for cell in cells.iter().flat_map(|cell| [cell.clone(), cell.replace('1', "9")]) {
-                let text = format!("{cell:16}");
+                let text = format!("{cell:24}");
                 let plain = decimal(text.as_bytes(), b'.');
                 let price = plain.and_then(|(billionths, length)| Some((Price::from_billionths(billionths).ok()?, length)));
                 prop_assert_eq!(shape.read(text.as_bytes(), b'.'), price, "{}", cell);
