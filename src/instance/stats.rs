@@ -117,7 +117,7 @@ impl Returns {
 pub struct Exposure {
     open: i128,
     held: i128,
-    holders: Vec<std::sync::Arc<str>>,
+    holders: std::collections::BTreeSet<std::sync::Arc<str>>,
 }
 
 impl Exposure {
@@ -127,10 +127,10 @@ impl Exposure {
             let time = fill.time.max(clock);
             held.0 += if self.holders.is_empty() { 0 } else { (time - clock).0 };
             clock = time;
-            self.holders.retain(|holder| *holder != fill.plan);
-            if trades.next_if(|trade| trade.fills_before == place + 1).is_none() {
-                self.holders.push(fill.plan.clone());
-            }
+            match trades.next_if(|trade| trade.fills_before == place + 1) {
+                Some(_) => self.holders.remove(&fill.plan),
+                None => self.holders.insert(fill.plan.clone()),
+            };
         }
         held.0 += if self.holders.is_empty() { 0 } else { (hours.close - clock).0 };
         self.held += i128::from(held.0);

@@ -1,6 +1,9 @@
 //! Market data in files.
 
+use std::sync::OnceLock;
+
 use super::{Error, Program};
+use crate::instance::Digests;
 use crate::market::{Batch, Calendar, Duration, Receipt, Symbol};
 use crate::series::Outline;
 use crate::tape::{self, BarStamp, DateOrder, TapeOptions};
@@ -15,6 +18,8 @@ pub struct Tape {
 pub struct LoadedTape {
     pub(super) batches: Vec<(Batch, Outline)>,
     pub(super) receipts: Vec<Receipt>,
+    /// From the first run to finish, so that later ones need not hash the events again.
+    pub(super) digests: OnceLock<Digests>,
     pub(super) subject: Subject,
 }
 
@@ -70,7 +75,7 @@ impl Tape {
             outline.draw(&batch.events);
             batches.push((batch.clone(), outline));
         }
-        Ok(LoadedTape { batches, receipts: self.files.receipts(), subject: self.subject })
+        Ok(LoadedTape { batches, receipts: self.files.receipts(), digests: OnceLock::new(), subject: self.subject })
     }
 }
 

@@ -7,6 +7,7 @@ use super::SessionError;
 use super::bus::{Bus, FORMAT, Record};
 use super::cadence::Cadence;
 use super::carry::{OwedEvaluation, SessionCarry};
+use super::commitment::Commitment;
 use super::desk::Desk;
 use super::digest::EventDigest;
 use super::equity::Equity;
@@ -56,6 +57,8 @@ pub struct SessionCore {
     /// The tag that the tape has set for each regime.
     pub(super) tape_tags: Vec<(SymbolId, SymbolId)>,
     pub regime_notes: Vec<super::RegimeNote>,
+    /// Kept within a round of entries, once one has needed it.
+    pub(super) committed_by_others: Option<Commitment>,
     /// That of the plans which a new document has left out.
     pub(super) dropped_activity: Vec<(Arc<str>, Activity)>,
     pub(super) is_halted: bool,
@@ -119,6 +122,7 @@ impl SessionCore {
             by_priority: Vec::new(),
             tape_tags: Vec::new(),
             regime_notes: Vec::new(),
+            committed_by_others: None,
             dropped_activity: Vec::new(),
             is_halted: carry.is_halted && window_goes_on,
             is_halt_carried: carry.is_halted && window_goes_on,

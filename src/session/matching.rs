@@ -25,15 +25,11 @@ impl SessionCore {
                 _ => {}
             }
         }
-        for place in 0..self.by_priority.len() {
-            let plan = self.by_priority[place];
-            match &self.desk.plans[plan] {
-                state if state.entries.is_empty() => {}
-                _ if pass == Pass::Options => self.match_option_entries(plan)?,
-                state => self.match_share_entries(plan, &Meeting::new(&self.desk, tick, state.code.exec, pass))?,
-            }
-        }
-        Ok(())
+        self.round_of_entries(|core, plan| match &core.desk.plans[plan] {
+            state if state.entries.is_empty() => Ok(()),
+            _ if pass == Pass::Options => core.match_option_entries(plan),
+            state => core.match_share_entries(plan, &Meeting::new(&core.desk, tick, state.code.exec, pass)),
+        })
     }
 
     fn match_share_exits(&mut self, plan: usize, meeting: &Meeting, from: usize) -> Result<(), Overflow> {

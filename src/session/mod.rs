@@ -7,6 +7,7 @@ mod cadence;
 mod carry;
 mod chance;
 mod close;
+mod commitment;
 mod core;
 mod deadlines;
 mod desk;

@@ -91,6 +91,7 @@ impl SessionCore {
     fn test_rules(&mut self, plan: usize, legs: &Legs, execution: Execution, proposal: &mut Proposal) -> Verdict<()> {
         self.price(&mut proposal.trade, legs, execution, false)?;
         self.foresee(plan, proposal)?;
+        let others = self.committed_beside(plan)?;
         let Proposal { trade, prospect, .. } = &*proposal;
         let (state, r_usd) = (&self.desk.plans[plan], self.desk.settings.r_usd);
         let risks = || prospect.added_risk.dollars();
@@ -107,15 +108,14 @@ impl SessionCore {
                 "it risks {risks}{beside}, over its budget of {budget}; {mend}, or raise the budget or --r-usd"
             )))?;
         }
-        let used = self.desk.risk_in_use()?;
+        let used = used + others.risk;
         if used + prospect.added_risk > r_usd {
             let (risks, beside, allowance) = (risks(), beside(used), r_usd.dollars());
             Err(Refusal::because(format!(
                 "it risks {risks}{beside}, over the session's 1R of {allowance}; trade less, or raise --r-usd"
             )))?;
         }
-        let collateral = |plan: &Plan| plan.position.as_ref().map_or(Money::ZERO, |position| position.collateral);
-        let free = self.desk.cash - self.desk.plans.iter().map(collateral).sum() + collateral(state);
+        let free = self.desk.cash - others.collateral;
         let needed = trade.legs.cost() + trade.fees + prospect.collateral;
         if needed > free {
             let (needed, free) = (needed.dollars(), free.dollars());

@@ -28,21 +28,22 @@ impl SessionCore {
                 self.tend_orders(plan)?;
             }
         }
-        for place in 0..self.by_priority.len() {
-            let (plan, may_open) = (self.by_priority[place], is_open && !self.is_halted && !self.is_stood_down);
+        let may_open = is_open && !self.is_halted && !self.is_stood_down;
+        self.round_of_entries(|core, plan| {
             if let Some(ticket) =
-                self.desk.plans[plan].position.as_mut().and_then(|position| position.next_ticket.take())
+                core.desk.plans[plan].position.as_mut().and_then(|position| position.next_ticket.take())
                 && may_open
             {
-                self.send_entry(plan, Origin::Ticket(ticket))?;
+                core.send_entry(plan, Origin::Ticket(ticket))?;
             }
             if is_due {
-                self.act_on_when(plan, may_open)?;
-                if may_open && !self.desk.plans[plan].code.reloads.is_empty() {
-                    self.act_on_reloads(plan)?;
+                core.act_on_when(plan, may_open)?;
+                if may_open && !core.desk.plans[plan].code.reloads.is_empty() {
+                    core.act_on_reloads(plan)?;
                 }
             }
-        }
+            Ok(())
+        })?;
         self.deliver_wakes(is_due);
         Ok(())
     }

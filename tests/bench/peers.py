@@ -1,8 +1,9 @@
 """Times one run over synthetic bars and one over synthetic quotes, in kestrelc and in other backtesters.
 
 They take turns, and the best time of each counts. "whole" is loading the CSV and trading it: for kestrelc, the whole
-process. "engine" is trading it once it is in memory, signals included. The status is 1 if the counts of trades
-differ: on bars at all, and on quotes, where each engine starts its averages in its own way, by over 1% and 2 trades.
+process. "engine" is trading it once it is in memory, signals included, and "again" is doing that a second
+time. Only kestrelc hashes the events, and only the first time. The status is 1 if the counts of trades differ: on bars
+at all, and on quotes, where each engine starts its averages in its own way, by over 1% and 2 trades.
 """
 
 import argparse
@@ -19,6 +20,7 @@ from typing import Any
 
 KESTRELC = os.environ.get("KESTRELC", "target/release/kestrelc")
 CASH = "100000000"
+PARTS = ["whole", "engine", "again"]
 ENGINE_BENCHMARK = ["cargo", "bench", "--quiet", "--bench", "bench", "--", "engine"]
 
 
@@ -39,6 +41,7 @@ class Workload:
 class Timing:
     whole: float
     engine: float
+    again: float
     trades: int
     mib: float
 
@@ -70,20 +73,18 @@ def compare(workload: Workload, scale: float, turns: int) -> bool:
         for _ in range(turns):
             _, seconds, mib = watch(KESTRELC, "run", document, tape, "--cash", CASH, "--r-usd", CASH)
             ours = json.loads(subprocess.check_output([*ENGINE_BENCHMARK, document, tape, CASH]))
-            timings["kestrelc"].append(Timing(seconds, ours["seconds"], ours["trades"], mib))
+            timings["kestrelc"].append(Timing(seconds, ours["first"], ours["again"], ours["trades"], mib))
             for rival in workload.rivals:
                 printed, _, mib = watch(sys.executable, str(Path(__file__).with_name("rivals.py")), rival, tape)
                 theirs: dict[str, Any] = json.loads(printed)
                 timings[rival].append(Timing(**theirs, mib=mib))
 
     print(f"{ours['events']:,} synthetic {workload.kind}")
-    whole, engine = (min(getattr(turn, part) for turn in timings["kestrelc"]) for part in ("whole", "engine"))
+    best = {name: [min(getattr(turn, part) for turn in turns) for part in PARTS] for name, turns in timings.items()}
     for name, times in timings.items():
-        best, best_engine = min(turn.whole for turn in times), min(turn.engine for turn in times)
-        print(
-            f"  {name:15} whole {best:7.3f} s {best / whole:6.1f}x   engine {best_engine:7.3f} s"
-            f" {best_engine / engine:6.1f}x   {times[0].mib:5.0f} MiB   {times[0].trades:,} trades"
-        )
+        parts = zip(PARTS, best[name], best["kestrelc"], strict=True)
+        shown = "   ".join(f"{part} {seconds:6.3f} s {seconds / own:5.1f}x" for part, seconds, own in parts)
+        print(f"  {name:15} {shown}   {times[0].mib:5.0f} MiB   {times[0].trades:,} trades")
     slack = max(2, ours["trades"] / 100) if workload.kind == "quotes" else 0
     return all(abs(times[0].trades - ours["trades"]) <= slack for times in timings.values())
 

@@ -148,8 +148,14 @@ RIVALS = {"raptorbt": import_raptorbt, "backtesting.py": import_backtesting, "hf
 if __name__ == "__main__":
     rival = RIVALS[sys.argv[1]]()
     start = perf_counter()
-    backtest = rival(read_columns(sys.argv[2]))
+    tape = read_columns(sys.argv[2])
+    backtest = rival(dict(tape))
     loaded = perf_counter()
     trades = backtest()
     end = perf_counter()
-    print(json.dumps({"whole": end - start, "engine": end - loaded, "trades": trades}))
+    del backtest
+    backtest = rival(tape)
+    restart = perf_counter()
+    backtest()
+    again = perf_counter() - restart
+    print(json.dumps({"whole": end - start, "engine": end - loaded, "again": again, "trades": trades}))

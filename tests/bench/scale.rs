@@ -47,13 +47,13 @@ fn compare(name: &str, runs: [(&Path, &Path); 2]) {
     let [small, large] = best_times(3, [&mut || trade(runs[0].0, runs[0].1), &mut || trade(runs[1].0, runs[1].1)]);
     let [few, many] = runs.map(|(plan, tape)| peak_mib(plan, tape));
     println!(
-        "  {name}: {small:.0?} and {large:.0?}, {:.1}x; {few:.1} and {many:.1} MiB",
+        "  {name}: {small:.2?} and {large:.2?}, {:.1}x; {few:.1} and {many:.1} MiB",
         large.div_duration_f64(small)
     );
 }
 
 fn peak_mib(plan: &Path, tape: &Path) -> f64 {
-    let child = kestrelc().arg("run").args([plan, tape]).args(RICH).stdout(Stdio::null()).spawn();
+    let child = kestrelc().arg("run").args([plan, tape]).args(RICH).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
     let (mut child, mut peak) = (child.expect("kestrelc starts"), f64::NAN);
     while child.try_wait().expect("a status").is_none() {
         let status = fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap_or_default();
