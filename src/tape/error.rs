@@ -7,20 +7,24 @@ pub struct TapeError(String);
 
 impl TapeError {
     pub(super) fn new(cause: impl Into<String>) -> Self {
-        Self(cause.into())
+        Self(escaped(cause.into().chars(), |c| c != '\n'))
     }
 
     pub(super) fn in_file(file: &str, cause: impl AsRef<str>) -> Self {
-        Self(format!("{file}: {}", cause.as_ref()))
+        Self::new(format!("{file}: {}", cause.as_ref()))
     }
 
     pub(super) fn at(file: &str, line: u64, cause: impl AsRef<str>) -> Self {
-        Self(format!("{file}, line {line}: {}", cause.as_ref()))
+        Self::new(format!("{file}, line {line}: {}", cause.as_ref()))
     }
 }
 
 /// A file's text in backticks, cut to a length that suits a message.
 pub(super) fn quoted(text: &str) -> String {
-    let shown = text.chars().take(80).map(|c| if c.is_control() { c.escape_default().to_string() } else { c.into() });
-    format!("`{}{}`", shown.collect::<String>(), if text.chars().nth(80).is_some() { "…" } else { "" })
+    format!("`{}{}`", escaped(text.chars().take(80), |_| true), if text.chars().nth(80).is_some() { "…" } else { "" })
+}
+
+/// A file must not reach a terminal's controls through a message.
+fn escaped(text: impl Iterator<Item = char>, is_chosen: fn(char) -> bool) -> String {
+    text.map(|c| if c.is_control() && is_chosen(c) { c.escape_default().to_string() } else { c.into() }).collect()
 }

@@ -60,6 +60,13 @@ fn a_quotation_mark_left_open_above_the_rows_is_a_title_or_a_refusal() {
     }
 }
 
+#[test]
+fn a_refusal_holds_no_control_character_of_the_file() {
+    let bar = r#"{"time":"2024-03-04","symbol":"A","open":1,"high":1,"low":1,"close":1,"interval":"\u001b[2J"}"#;
+    let refusal = read(&[bar], &crypto()).unwrap_err();
+    assert!(refusal.contains(r"`\u{1b}[2J` is not a duration"), "{refusal:?}");
+}
+
 fn stamp_text() -> impl Strategy<Value = String> {
     prop_oneof![
         8 => "20[0-9]{2}-(0[1-9]|1[0-2])-([01][1-9]|3[01])([T ]([01][0-9]|2[0-4]):[0-5][0-9]:[0-5][0-9](\\.[0-9]{1,10})?(Z|[+-]0[0-9]:[03]0)?)?",

@@ -10,19 +10,36 @@ use std::{env, fs};
 use crate::visit::Visit;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-const CARGO_RUN: &str = "cargo run --release --";
 
 /// The commands that a page may show without their being run, each with the reason.
-const NOT_RUN: [(&str, &str); 3] = [
+const NOT_RUN: [(&str, &str); 4] = [
+    ("tests/", "`.ci/run` runs it, as another test here makes sure"),
     ("cargo test", "it is what runs this test"),
     ("cargo install", "it writes outside the scratch folder"),
     ("cargo bench", "it takes minutes, and its figures vary"),
 ];
 
+fn pages() -> impl Iterator<Item = PathBuf> {
+    let pages = files_in("docs").into_iter().filter(|path| path.extension().is_some_and(|ending| ending == "md"));
+    pages.chain([Path::new(ROOT).join("README.md")])
+}
+
+#[test]
+fn ci_runs_each_script_that_a_page_shows() {
+    let ci = fs::read_to_string(Path::new(ROOT).join(".ci/run")).unwrap();
+    let manual: String = pages().map(|path| fs::read_to_string(path).unwrap()).collect();
+    let scripts: Vec<_> = manual.lines().filter(|line| line.starts_with("tests/")).collect();
+    assert!(!scripts.is_empty());
+    for line in scripts {
+        // CI gives smaller numbers.
+        let words: Vec<_> = line.split(' ').take_while(|word| word.starts_with(char::is_alphabetic)).collect();
+        assert!(ci.contains(&words.join(" ")), "{line}");
+    }
+}
+
 #[test]
 fn every_page_is_true() {
-    let pages = files_in("docs").into_iter().filter(|path| path.extension().is_some_and(|ending| ending == "md"));
-    for path in pages.chain([Path::new(ROOT).join("README.md")]) {
+    for path in pages() {
         let page = fs::read_to_string(&path).unwrap();
         let stale = follow(&page).unwrap_or_else(|fault| panic!("{}:{fault}", path.display()));
         if env::var_os("UPDATE_DOCS").is_some_and(|value| value == "1") {
@@ -137,7 +154,7 @@ fn check(visit: &Visit, text: &str, must_fail: bool) -> Result<(), String> {
 fn run_commands(visit: &Visit, text: &str) -> Result<String, String> {
     let mut printed = String::new();
     for line in text.replace("\\\n", " ").lines().map(str::trim).filter(|line| !line.is_empty()) {
-        if let Some(arguments) = line.strip_prefix("kestrelc").or_else(|| line.strip_prefix(CARGO_RUN)) {
+        if let Some(arguments) = line.strip_prefix("kestrelc") {
             printed += &shell(visit, &format!("kestrelc{arguments}"))?;
         } else if !line.starts_with('#') && !NOT_RUN.iter().any(|(command, _)| line.starts_with(command)) {
             return Err(format!("`{line}` is neither run nor excused; the excuses are {NOT_RUN:?}"));
