@@ -3,7 +3,7 @@
 use super::tape::Subject;
 use super::{CompileError, Error, Event, LoadedTape, Program, Tape};
 use crate::author::{Author, Conversation, dated_parts};
-use crate::instance::{self, Digests, Hashing, InstanceBlotter, Period};
+use crate::instance::{self, Hashing, InstanceBlotter, Period};
 use crate::market::{self, Batch, EventKind, Receipt, Symbol, SymbolId, SymbolTable, Timestamp};
 use crate::session::{Blotter, Fill, Mode, Settings};
 
@@ -57,14 +57,11 @@ impl Instance {
     /// The same for a tape in memory, which any number of runs may share.
     pub fn run_loaded(mut self, tape: &LoadedTape) -> Result<InstanceBlotter, Error> {
         self.accept(&tape.subject)?;
-        let own = Digests::default();
-        self.inner.hashing = tape.digests.get().cloned().map_or(Hashing::Leads(own.clone()), Hashing::Follows);
+        self.inner.hashing = Hashing::Follows(tape.digests.clone());
         for (batch, outline) in &tape.batches {
             self.inner.push_outlined(batch, outline).map_err(Error::new)?;
         }
-        let result = self.finish_with(tape.receipts.clone())?;
-        tape.digests.get_or_init(|| own);
-        Ok(result)
+        self.finish_with(tape.receipts.clone())
     }
 
     fn accept(&self, tape: &Subject) -> Result<(), Error> {

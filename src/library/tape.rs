@@ -1,11 +1,10 @@
 //! Market data in files.
 
-use std::sync::OnceLock;
-
 use super::{Error, Program};
-use crate::instance::Digests;
+use crate::instance::{Digests, Hashing, Instance, Period};
 use crate::market::{Batch, Calendar, Duration, Receipt, Symbol};
 use crate::series::Outline;
+use crate::session::{Mode, Settings};
 use crate::tape::{self, BarStamp, DateOrder, TapeOptions};
 
 /// Files of market data, merged by time and read as a run goes.
@@ -18,8 +17,7 @@ pub struct Tape {
 pub struct LoadedTape {
     pub(super) batches: Vec<(Batch, Outline)>,
     pub(super) receipts: Vec<Receipt>,
-    /// From the first run to finish, so that later ones need not hash the events again.
-    pub(super) digests: OnceLock<Digests>,
+    pub(super) digests: Digests,
     pub(super) subject: Subject,
 }
 
@@ -67,21 +65,33 @@ impl Tape {
         Ok(Self { files: tape::Tape::open(&tapes, &options).map_err(Error::new)?, subject: Subject::of(program) })
     }
 
-    /// Reads it to its end, for runs of programs with the same calendar and symbols.
+    /// Reads it to its end and hashes its events, for runs of programs with the same calendar and symbols.
     pub fn load(mut self) -> Result<LoadedTape, Error> {
-        let (mut batches, mut batch) = (Vec::new(), Batch::default());
+        let (mut batches, mut batch, digests) = (Vec::new(), Batch::default(), Digests::default());
+        let mut hasher = self.subject.hasher(digests.clone())?;
         while self.files.next_batch(&mut batch).map_err(Error::new)? {
             let mut outline = Outline::default();
             outline.draw(&batch.events);
+            hasher.push_outlined(&batch, &outline).map_err(Error::new)?;
             batches.push((batch.clone(), outline));
         }
-        Ok(LoadedTape { batches, receipts: self.files.receipts(), digests: OnceLock::new(), subject: self.subject })
+        hasher.finish().map_err(Error::new)?;
+        Ok(LoadedTape { batches, receipts: self.files.receipts(), digests, subject: self.subject })
     }
 }
 
 impl Subject {
     pub fn of(program: &Program) -> Self {
         Self { calendar: program.checked.calendar, symbols: program.checked.symbols() }
+    }
+
+    /// A run with no plans, since only a run knows which events each Session takes.
+    fn hasher(&self, digests: Digests) -> Result<Instance, Error> {
+        let idle = if self.calendar == Calendar::Crypto { "USING NONE crypto" } else { "USING NONE" };
+        let idle = super::compile(idle).map_err(Error::new)?.checked;
+        let mut hasher = Instance::new(idle, Settings::default(), Period::default(), Mode::Trade { is_read: false });
+        hasher.hashing = Hashing::Leads(digests);
+        Ok(hasher)
     }
 
     /// Whether a tape that was opened for this one has been checked for all that `wanted` needs.

@@ -2,7 +2,7 @@
 
 use kestrelc::{Instance, Settings, Tape, TapeSettings};
 
-/// Prints JSON, with the seconds of a first run, which hashes the events, and of a second, which need not.
+/// Prints JSON, with the seconds of one run in a fresh process.
 pub fn run(document: &str, tape: &str, cash: &str) {
     let program = kestrelc::compile(&std::fs::read_to_string(document).expect("a document")).expect("a sound one");
     let tape = Tape::open(&program, &[tape], &TapeSettings::default()).and_then(Tape::load).expect("a tape");
@@ -12,10 +12,7 @@ pub fn run(document: &str, tape: &str, cash: &str) {
 
     let mut result = None;
     let mut trade = || result = Some(Instance::new(&program, settings.clone()).and_then(|run| run.run_loaded(&tape)));
-    let [first, again] = [(); 2].map(|()| crate::best_times(1, [&mut trade])[0].as_secs_f64());
+    let seconds = crate::best_times(1, [&mut trade])[0].as_secs_f64();
     let result = result.expect("one round").expect("a result");
-    println!(
-        "{}",
-        serde_json::json!({ "first": first, "again": again, "events": result.events, "trades": result.trades })
-    );
+    println!("{}", serde_json::json!({ "seconds": seconds, "events": result.events, "trades": result.trades }));
 }

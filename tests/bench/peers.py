@@ -1,9 +1,9 @@
 """Times one run over synthetic bars and one over synthetic quotes, in kestrelc and in other backtesters.
 
 They take turns, and the best time of each counts. "whole" is loading the CSV and trading it: for kestrelc, the whole
-process. "engine" is trading it once it is in memory, signals included, and "again" is doing that a second
-time. Only kestrelc hashes the events, and only the first time. The status is 1 if the counts of trades differ: on bars
-at all, and on quotes, where each engine starts its averages in its own way, by over 1% and 2 trades.
+process. "engine" is trading it once it is in memory, signals included; kestrelc hashes the events as it loads them.
+The status is 1 if the counts of trades differ: on bars at all, and on quotes, where each engine starts its averages in
+its own way, by over 1% and 2 trades.
 """
 
 import argparse
@@ -20,7 +20,7 @@ from typing import Any
 
 KESTRELC = os.environ.get("KESTRELC", "target/release/kestrelc")
 CASH = "100000000"
-PARTS = ["whole", "engine", "again"]
+PARTS = ["whole", "engine"]
 ENGINE_BENCHMARK = ["cargo", "bench", "--quiet", "--bench", "bench", "--", "engine"]
 
 
@@ -41,7 +41,6 @@ class Workload:
 class Timing:
     whole: float
     engine: float
-    again: float
     trades: int
     mib: float
 
@@ -73,7 +72,7 @@ def compare(workload: Workload, scale: float, turns: int) -> bool:
         for _ in range(turns):
             _, seconds, mib = watch(KESTRELC, "run", document, tape, "--cash", CASH, "--r-usd", CASH)
             ours = json.loads(subprocess.check_output([*ENGINE_BENCHMARK, document, tape, CASH]))
-            timings["kestrelc"].append(Timing(seconds, ours["first"], ours["again"], ours["trades"], mib))
+            timings["kestrelc"].append(Timing(seconds, ours["seconds"], ours["trades"], mib))
             for rival in workload.rivals:
                 printed, _, mib = watch(sys.executable, str(Path(__file__).with_name("rivals.py")), rival, tape)
                 theirs: dict[str, Any] = json.loads(printed)

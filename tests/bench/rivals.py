@@ -148,14 +148,8 @@ RIVALS = {"raptorbt": import_raptorbt, "backtesting.py": import_backtesting, "hf
 if __name__ == "__main__":
     rival = RIVALS[sys.argv[1]]()
     start = perf_counter()
-    tape = read_columns(sys.argv[2])
-    backtest = rival(dict(tape))
+    backtest = rival(read_columns(sys.argv[2]))
     loaded = perf_counter()
     trades = backtest()
     end = perf_counter()
-    del backtest
-    backtest = rival(tape)
-    restart = perf_counter()
-    backtest()
-    again = perf_counter() - restart
-    print(json.dumps({"whole": end - start, "engine": end - loaded, "again": again, "trades": trades}))
+    print(json.dumps({"whole": end - start, "engine": end - loaded, "trades": trades}))

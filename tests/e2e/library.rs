@@ -40,7 +40,6 @@ fn ticks_a_tape_and_the_binary_give_one_id() {
         assert_eq!(instance.fills().len(), usize::from(minute >= 3));
     }
     assert_eq!(whole.pnl, Money::whole(30));
-    // The first run hashes the events for all, whatever its program.
     assert_eq!(in_memory("USING XYZ PLAN other budget 1R WHEN spot > 99 DO buy 1").unwrap().pnl, Money::whole(0));
     for result in [whole, in_memory(PLAN).unwrap(), in_memory(PLAN).unwrap(), instance.finish().unwrap()] {
         assert_eq!(serde_json::to_value(result).unwrap(), printed);
