@@ -23,14 +23,17 @@ impl Machine {
         };
         let stretch = stretch.take(MOST_TICKS);
         columns.fill(stretch, &mut self.registers, &self.agenda.triggers, context);
+        stretch.warm(columns.changed_rows(stretch.len()));
         (self.ahead, self.next_bar_end) = (0..stretch.len(), self.registers.next_bar_end());
         self.agenda.stir_all();
         stretch
     }
 
     /// How many of the ticks that have been read change no trigger, before one does.
+    #[inline]
     pub fn unchanged_ticks(&self) -> usize {
-        self.columns.as_ref().map_or(0, |columns| columns.unchanged_from(self.ahead.start))
+        let Some(columns) = &self.columns else { return 0 };
+        columns.unchanged_from(self.ahead.start)
     }
 
     /// Whether the next tick has been read, and changes a trigger.

@@ -197,6 +197,12 @@ impl Columns {
         next - row + (self.changes[next / 64] >> (next % 64)).trailing_zeros() as usize
     }
 
+    /// Of the first `count` rows, those that change a trigger.
+    pub fn changed_rows(&self, count: usize) -> impl Iterator<Item = usize> {
+        let next = move |row: &usize| (*row < count).then(|| row + 1 + self.unchanged_from(row + 1));
+        std::iter::successors(Some(self.unchanged_from(0)), next).take_while(move |row| *row < count)
+    }
+
     /// Gives the registers what bars have made of them by a row, which is the tick of that number.
     #[inline]
     pub fn show_bars(&self, row: usize, tick: u64, registers: &mut Registers) {

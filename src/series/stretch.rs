@@ -1,5 +1,7 @@
 //! Runs of ticks that are all alike, so that a loop over them asks nothing about each one's kind.
 
+use std::hint::black_box;
+
 use super::Print;
 use crate::market::{Event, EventKind, Price, Quantity, Timestamp};
 
@@ -142,6 +144,16 @@ impl<'a> Stretch<'a> {
                 }
             }
         }
+    }
+
+    /// Brings the times into the processor's cache, with the events at those places and the next after each. Asked
+    /// for together they wait for the memory once, and not each in its turn.
+    pub fn warm(self, places: impl Iterator<Item = usize>) {
+        const TIMES_IN_A_CACHE_LINE: usize = 8;
+        for event in places.flat_map(|place| self.skip(place).take(2).events()) {
+            black_box(*event);
+        }
+        black_box(self.times().iter().step_by(TIMES_IN_A_CACHE_LINE).max());
     }
 
     /// Gives `take` each event's place and time, and the update of `spot` that it stands for.
