@@ -68,9 +68,10 @@ impl SessionCore {
         if self.desk.now >= self.next_deadline {
             self.prepare_flatten()?;
         }
-        if self.desk.plans.iter().any(Plan::has_orders) {
-            self.match_orders(events, Pass::BarOpens)?;
-            self.match_orders(events, Pass::Rest)?;
+        for pass in [Pass::BarOpens, Pass::Rest] {
+            if self.desk.plans.iter().any(Plan::has_orders) {
+                self.match_orders(events, pass)?;
+            }
         }
         Ok(())
     }

@@ -54,7 +54,7 @@ WORKLOADS = [
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--scale", type=float, default=1, help="of a million bars and two million quotes; default: 1")
-    parser.add_argument("--turns", type=int, default=3, help="default: 3")
+    parser.add_argument("--turns", type=int, default=5, help="default: 5")
     options = parser.parse_args()
     if min(options.scale, options.turns) <= 0:
         parser.error("--scale and --turns must be above 0")
