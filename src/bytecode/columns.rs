@@ -197,9 +197,9 @@ impl Columns {
         next - row + (self.changes[next / 64] >> (next % 64)).trailing_zeros() as usize
     }
 
-    /// Of the first `count` rows, those that change a trigger.
+    /// Of the first `count` rows, those that change a trigger; of two running, as a cross makes, the first.
     pub fn changed_rows(&self, count: usize) -> impl Iterator<Item = usize> {
-        let next = move |row: &usize| (*row < count).then(|| row + 1 + self.unchanged_from(row + 1));
+        let next = move |row: &usize| (row + 2 < count).then(|| row + 2 + self.unchanged_from(row + 2));
         std::iter::successors(Some(self.unchanged_from(0)), next).take_while(move |row| *row < count)
     }
 

@@ -60,19 +60,22 @@ impl WholeMean {
             result.0 = sum;
         }
         if let Some(sums) = sums {
+            // Converting hides behind the slower division.
             for ((result, after), before) in late.iter_mut().zip(&sums[kept..]).zip(sums) {
-                result.0 = after.wrapping_sub(*before) as f64;
+                result.0 = to_float(after.wrapping_sub(*before)) / length;
+            }
+            if count > kept {
+                sum = to_float(sums[count - 1].wrapping_sub(sums[count - 1 - kept]));
             }
         } else {
             for ((result, sample), leaving) in late.iter_mut().zip(&samples[kept..]).zip(samples) {
                 sum += sample.0 - leaving.0;
                 result.0 = sum;
             }
+            late.iter_mut().for_each(|result| result.0 /= length);
         }
-        (self.sum, self.oldest) = (late.last().map_or(sum, |last| last.0), kept % period);
-        for result in &mut results[..count] {
-            result.0 /= length;
-        }
+        early.iter_mut().for_each(|result| result.0 /= length);
+        (self.sum, self.oldest) = (sum, kept % period);
         for (place, sample) in self.window.iter_mut().zip(&samples[count - kept..]) {
             *place = sample.0;
         }
@@ -83,4 +86,10 @@ impl WholeMean {
     pub fn samples(&self) -> impl Iterator<Item = f64> {
         self.window[self.oldest..].iter().chain(&self.window[..self.oldest]).copied()
     }
+}
+
+/// By halves, since few processors convert a vector of 64-bit counts.
+#[inline(always)]
+fn to_float(count: i64) -> f64 {
+    f64::from((count >> 32) as i32) * (1u64 << 32) as f64 + f64::from(count as u32)
 }

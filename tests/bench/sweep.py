@@ -42,7 +42,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--bars", type=int, default=1_000_000, help="rounded up to whole days; default: a million")
     parser.add_argument("--jobs", type=int, default=os.cpu_count(), help="threads for each; default: every core")
-    parser.add_argument("--turns", type=int, default=3, help="default: 3")
+    parser.add_argument("--turns", type=int, default=5, help="default: 5")
     parser.add_argument("--kestrelc", default=os.environ.get("KESTRELC", "target/release/kestrelc"))
     options = parser.parse_args()
     if min(options.bars, options.jobs, options.turns) < 1:
