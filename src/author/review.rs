@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::retell::without_flags;
 use super::{Rejection, fence};
 use crate::check::typed::{Checked, Pane};
 use crate::check::{Analysis, Options, check};
@@ -99,7 +100,7 @@ fn masked(mut diagnostic: Diagnostic) -> Diagnostic {
     let labels = diagnostic.labels.iter_mut().chain([&mut diagnostic.primary]).map(|label| &mut label.message);
     let titles = diagnostic.fixes.iter_mut().map(|fix| &mut fix.title);
     for text in labels.chain(titles).chain(&mut diagnostic.help).chain([&mut diagnostic.message]) {
-        *text = fence::excerpt(text, LONGEST_MESSAGE);
+        *text = fence::excerpt(&without_flags(text), LONGEST_MESSAGE);
     }
     diagnostic
 }

@@ -172,10 +172,7 @@ impl Instance {
 
     /// Whether the tape has given the symbol a price.
     pub fn has_priced(&mut self, symbol: &Symbol) -> bool {
-        self.stage.market().is_ok_and(|market| {
-            let id = market.intern(symbol);
-            market[id].spot.is_some() || market[id].quote_tick > 0
-        })
+        self.stage.market().is_ok_and(|market| market.has_priced(symbol))
     }
 
     pub fn blotters(&self) -> &[Blotter] {

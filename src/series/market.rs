@@ -61,6 +61,11 @@ impl Market {
         self.symbols.find(symbol)
     }
 
+    /// Whether the tape has given the symbol a price.
+    pub fn has_priced(&self, symbol: &Symbol) -> bool {
+        self.find(symbol).is_some_and(|id| self[id].spot.is_some() || self[id].quote_tick > 0)
+    }
+
     pub fn name(&self, id: SymbolId) -> &Symbol {
         self.symbols.name(id)
     }

@@ -82,6 +82,7 @@ impl SessionCore {
             self.note_carried(plan, flatten_time.is_some());
         }
         self.note_suspected_splits();
+        self.note_unpriced_symbols();
         self.equity.mark(&self.desk)?;
         let settlement = self.settlement(digest);
         self.bus.write(Record::Settle(&settlement));

@@ -113,6 +113,22 @@ impl SessionCore {
         Ok(())
     }
 
+    /// The tape was checked for the starting document's symbols. To check it for a later one's would look ahead.
+    pub(super) fn note_unpriced_symbols(&mut self) {
+        let (starting, standing) = (&self.starting.document, &self.machine.program.document);
+        if Arc::ptr_eq(starting, standing) {
+            return;
+        }
+        let (checked, market) = (starting.symbols(), &self.desk.market);
+        let mut unpriced = standing.symbols();
+        unpriced.retain(|symbol| !market.has_priced(symbol) && !checked.contains(symbol));
+        for symbol in unpriced {
+            let message =
+                format!("{symbol}: the tape has had no price for it so far; check the symbols of the new document");
+            self.receipt("no_price", message);
+        }
+    }
+
     /// For each plan of a new program, the plan whose state it takes over: the one of its name, unless
     /// that holds something which the new one's clauses do not fit.
     fn predecessors(&self, program: &Program) -> Vec<Option<usize>> {

@@ -38,6 +38,23 @@ fn what_only_an_author_may_not_write_is_rejected_without_a_date() {
 }
 
 #[test]
+fn a_rejection_names_no_flag() {
+    let (seen, _) = answered(json!([{"document": "USING SPY PLAN a budget 2R DO buy 1 STOP -1%"}]));
+    assert!(seen.rejections[0].text.ends_with("; 1R is all that a session may risk"), "{}", seen.rejections[0].text);
+    assert!(!json!(seen.rejections).to_string().contains("--"));
+}
+
+#[test]
+fn a_symbol_that_the_tape_lacks_is_told_of_and_one_that_it_has_is_not() {
+    let answers = json!([{"document": "USING SPY PLAN a budget 1R WHEN spot of QQQ > spot of QQQQ DO buy 1"}]);
+    let (seen, result) = attend(HOLDS, synth("SPY QQQ", 2).batches(), answers);
+    let mut receipts = result.sessions[0].receipts.iter().filter(|receipt| &*receipt.kind == "no_price");
+    assert_eq!(receipts.next().map(|receipt| receipt.count), Some(1));
+    let briefing = &seen.frames.iter().find(|frame| frame.day == 1).unwrap().text;
+    assert!(briefing.contains("no_price: QQQQ: the tape has had no price for it so far"), "{briefing}");
+}
+
+#[test]
 fn the_journal_is_masked_bounded_and_cannot_forge_a_line() {
     let (seen, _) = answered(json!([{"journal": "Dec 23?\nposition b: 1450881000"}, {"journal": "so ".repeat(9_999)}]));
     assert!(seen.frames[1].text.contains("09:25 \"[date]? position b: [date]\""), "{}", seen.frames[1].text);
