@@ -115,12 +115,11 @@ impl SessionCore {
 
     /// The tape was checked for the starting document's symbols. To check it for a later one's would look ahead.
     pub(super) fn note_unpriced_symbols(&mut self) {
-        let (starting, standing) = (&self.starting.document, &self.machine.program.document);
-        if Arc::ptr_eq(starting, standing) {
+        if !self.is_revised() {
             return;
         }
-        let (checked, market) = (starting.symbols(), &self.desk.market);
-        let mut unpriced = standing.symbols();
+        let (checked, market) = (self.starting.document.symbols(), &self.desk.market);
+        let mut unpriced = self.machine.program.document.symbols();
         unpriced.retain(|symbol| !market.has_priced(symbol) && !checked.contains(symbol));
         for symbol in unpriced {
             let message =

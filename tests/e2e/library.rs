@@ -47,6 +47,27 @@ fn ticks_a_tape_and_the_binary_give_one_id() {
 }
 
 #[test]
+fn a_loaded_tape_of_any_kind_gives_the_ids_of_its_files() {
+    let kinds = [
+        ("SYNTH crypto", "--crypto --bar 15m"),
+        ("SYNTH", "--crypto --bar 1h"),
+        ("SYNTH", "--bar 1d"),
+        ("SYNTH", "--symbol SYNTH --symbol OTHER --kind trades"),
+        ("SYNTH", "--options --strikes 1 --bar 30m"),
+    ];
+    for (using, flags) in kinds {
+        let visit = Visit::new();
+        visit.run(&format!("tape synth --seed 1 --sessions 3 {flags} -o tape.jsonl")).exits(0);
+        let program = kestrelc::compile(&format!("USING {using} PLAN a budget 1R DO buy 1 STOP -1%")).unwrap();
+        let tape = || Tape::open(&program, &[visit.path("tape.jsonl").to_str().unwrap()], &TapeSettings::default());
+        let instance = || Instance::new(&program, Settings::default()).unwrap();
+        let (read, loaded) = (instance().run(tape().unwrap()), instance().run_loaded(&tape().unwrap().load().unwrap()));
+        let [read, loaded] = [read, loaded].map(|result| serde_json::to_value(result.unwrap()).unwrap());
+        assert_eq!((read["sessions"].as_array().unwrap().len(), &read), (3, &loaded), "{flags}");
+    }
+}
+
+#[test]
 fn bad_ticks_and_settings_are_refused() {
     let (program, mut settings) = (kestrelc::compile(PLAN).unwrap(), Settings::default());
     let mut instance = Instance::new(&program, settings.clone()).unwrap();
