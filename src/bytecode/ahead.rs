@@ -30,10 +30,8 @@ impl Machine {
     }
 
     /// How many of the ticks that have been read change no trigger, before one does.
-    #[inline]
     pub fn unchanged_ticks(&self) -> usize {
-        let Some(columns) = &self.columns else { return 0 };
-        columns.unchanged_from(self.ahead.start)
+        self.columns.as_ref().map_or(0, |columns| columns.unchanged_from(self.ahead.start))
     }
 
     /// Whether the next tick has been read, and changes a trigger.

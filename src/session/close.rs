@@ -9,7 +9,6 @@ use super::core::SessionCore;
 use super::ledger::Trade;
 use super::legs::{Leg, Legs};
 use super::order::{Arrival, Execution};
-use super::position::Target;
 use super::wakes::CarriedWakes;
 use crate::market::{Calendar, Money, Overflow, Price, Timestamp};
 
@@ -179,11 +178,7 @@ impl SessionCore {
     /// Cancels a surviving position's working orders, which stay owed, and says what is doubtful about it.
     fn note_carried(&mut self, plan: usize, failed_to_flatten: bool) {
         let Some(position) = self.desk.plans[plan].position.take() else { return };
-        position
-            .exit
-            .iter()
-            .chain(position.targets.iter().filter_map(Target::order))
-            .for_each(|order| self.cancel(order, "close"));
+        position.sent_orders().for_each(|order| self.cancel(order, "close"));
         let name = self.desk.plans[plan].code.name.clone();
         if failed_to_flatten {
             self.receipt("flatten_failed", format!("{name}: no fresh price was there to flatten at, so the exit stays owed until the next open; see --stale-after"));

@@ -180,7 +180,7 @@ impl SessionCore {
         fees: Money,
         time: Timestamp,
     ) -> Result<(), Overflow> {
-        let Some(position) = &mut self.desk.plans[plan].position else { return Ok(()) };
+        let Some(mut position) = self.desk.plans[plan].position.take() else { return Ok(()) };
         let pnl = -trade.legs.cost() - closed.cost() - trade.fees - fees;
         let mut legs = position.legs.clone();
         legs.add(&closed.reversed());
@@ -191,27 +191,12 @@ impl SessionCore {
         position.next_ticket = None;
         self.note_realized(plan, pnl);
         if legs.0.is_empty() {
-            self.end_position(plan, time);
-            Ok(())
-        } else {
-            self.keep_legs(plan, legs)
+            self.realized += position.realized;
+            self.cancel_entries(plan, "flat");
+            position.sent_orders().for_each(|order| self.cancel(order, "flat"));
+            self.bus.write(Record::Trade { time, plan: &self.desk.plans[plan].code.name, pnl: position.realized });
+            return Ok(());
         }
-    }
-
-    fn end_position(&mut self, plan: usize, time: Timestamp) {
-        self.cancel_entries(plan, "flat");
-        let state = &mut self.desk.plans[plan];
-        let Some(position) = &state.position else { return };
-        self.realized += position.realized;
-        for order in position.exit.iter().chain(position.targets.iter().filter_map(Target::order)) {
-            self.bus.write(Record::Cancel { time: self.desk.now, id: order.id, why: "flat" });
-        }
-        self.bus.write(Record::Trade { time, plan: &state.code.name, pnl: position.realized });
-        state.position = None;
-    }
-
-    fn keep_legs(&mut self, plan: usize, legs: Legs) -> Result<(), Overflow> {
-        let Some(mut position) = self.desk.plans[plan].position.take() else { return Ok(()) };
         // What is left after an exit or an expiry is always covered.
         (position.worst_loss, position.collateral) = self.desk.worst_case(&legs)?.ok_or(Overflow)?;
         let changes_shape = !position.legs.has_shape_of(&legs);

@@ -97,6 +97,11 @@ impl Position {
         self.exit.is_some() || self.stop.is_some() || !self.targets.is_empty()
     }
 
+    /// Its exit and its targets, as far as they are on the Bus.
+    pub fn sent_orders(&self) -> impl Iterator<Item = &Order> {
+        self.exit.iter().chain(self.targets.iter().filter_map(Target::order))
+    }
+
     /// The units that a target closes.
     pub fn units_for(&self, frac: Option<Number>, share_lot: Quantity) -> Result<Quantity, Overflow> {
         let (held, lot) = (self.legs.units(), self.legs.lot(share_lot));
