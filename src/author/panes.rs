@@ -39,7 +39,7 @@ pub fn levels<'a>(now: &Situation, symbol: SymbolId) -> Block<'a> {
 /// This Session so far, and the one before. A daily bar that a wake meets is always the last Session's.
 pub fn days(instrument: &Instrument) -> (Option<Print>, Option<Print>) {
     match instrument.today.as_ref().map(|day| day.bar) {
-        Some(day) if day.is_daily => (None, Some(day)),
+        Some(day) if day.is_daily() => (None, Some(day)),
         today => (today, instrument.prior),
     }
 }

@@ -4,7 +4,7 @@ use super::fit::Block;
 use super::head::{clock, moment};
 use super::number::{price, rough, rounded, scale_of};
 use super::panes::days;
-use crate::market::{Duration, Price, SymbolId, Timeframe, Timestamp};
+use crate::market::{Duration, Price, Quantity, SymbolId, Timeframe, Timestamp};
 use crate::series::{PastSession, Print, Ring, bar_end};
 use crate::session::Situation;
 
@@ -39,7 +39,7 @@ pub fn rows(now: &Situation, symbol: SymbolId, wanted: Timeframe, count: Option<
     let Some(recent) = now.history.recent.get(symbol.index()) else { return (wanted, Vec::new()) };
     let timeframe = match wanted {
         Timeframe::Sessions(_) => wanted,
-        _ if recent.is_daily => Timeframe::Sessions(1),
+        _ if recent.grain >= Duration::DAY => Timeframe::Sessions(1),
         _ if recent.grain == Duration::ZERO => wanted,
         Timeframe::Intraday(length) => {
             Timeframe::Intraday(Duration((length.0 + recent.grain.0 - 1) / recent.grain.0 * recent.grain.0))
@@ -51,7 +51,9 @@ pub fn rows(now: &Situation, symbol: SymbolId, wanted: Timeframe, count: Option<
         Timeframe::Intraday(length) if length.is_multiple_of(MINUTE) || recent.grain >= MINUTE => {
             let minutes = now.history.sessions.iter().flat_map(|session| {
                 let own = session.minutes.iter().filter(|minute| minute.symbol == symbol);
-                own.map(move |minute| (session, minute.end, Print { is_bar: true, ..minute.bar }))
+                own.map(move |minute| {
+                    (session, minute.end, Print { length: minute.bar.length.max(MINUTE), ..minute.bar })
+                })
             });
             gather(now, minutes, timeframe)
         }
@@ -85,7 +87,7 @@ fn of_days(now: &Situation, symbol: SymbolId, length: u32) -> Vec<Row> {
 
 fn of_ring(now: &Situation, ring: &Ring, timeframe: Timeframe) -> Vec<Row> {
     let prints = ring.items.iter().filter_map(|&(time, print)| {
-        let has_opened = |session: &&PastSession| session.hours.open + Duration(print.is_bar.into()) <= time;
+        let has_opened = |session: &&PastSession| session.hours.open + Duration(print.is_bar().into()) <= time;
         Some((now.history.sessions.iter().rfind(has_opened)?, time, print))
     });
     let mut rows = gather(now, prints, timeframe);
@@ -106,7 +108,7 @@ fn gather<'a>(
             rows.push(Row { day, start: time, end: time, bar });
             continue;
         };
-        let end = bar_end(timeframe, hours, session.number, time, bar.is_bar);
+        let end = bar_end(timeframe, hours, session.number, time, bar.length);
         match rows.last_mut().filter(|row| row.end == end) {
             Some(row) => row.bar.extend(&bar),
             None => {
@@ -143,7 +145,7 @@ fn table(now: &Situation, rows: &[Row], timeframe: Timeframe, anchor: Price) -> 
         Timeframe::Intraday(_) if !has_gaps => ("high low close", 1),
         _ => ("open high low close", 0),
     };
-    let volume = largest(&|bar| bar.volume.to_f64());
+    let volume = largest(&|bar| bar.volume.known().map_or(0.0, Quantity::to_f64));
     let (scale, unit) = scale_of(volume / 10.0);
     let mut text = format!(" in bp from {}: {columns}", price(anchor));
     text.extend((volume > 0.0).then(|| if unit.is_empty() { " volume".into() } else { format!(" volume({unit})") }));
@@ -151,10 +153,11 @@ fn table(now: &Situation, rows: &[Row], timeframe: Timeframe, anchor: Price) -> 
         text.extend(start.as_ref().map(|start| format!("\nfrom {start}")));
         text.extend((start.is_some() && skipped == 1).then(|| format!(" open {}", moved(&bar.open))));
         let mut cells: Vec<_> = [bar.open, bar.high, bar.low, bar.close][skipped..].iter().map(moved).collect();
-        let traded = bar.volume.to_f64() / scale;
-        cells.extend(
-            (volume > 0.0).then(|| if traded < 1.0 || volume < 10.0 { rough(traded) } else { rounded(traded, 0) }),
-        );
+        cells.extend((volume > 0.0).then(|| match bar.volume.known().map(|traded| traded.to_f64() / scale) {
+            Some(traded) if traded < 1.0 || volume < 10.0 => rough(traded),
+            Some(traded) => rounded(traded, 0),
+            None => "?".into(),
+        }));
         text += &format!("\n{}", cells.join(" "));
     }
     text + if rows.last().is_some_and(|row| row.end > now.time) { " forming" } else { "" }

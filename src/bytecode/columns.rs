@@ -130,7 +130,7 @@ impl Columns {
             }
             FeedState::Velocity(_) => return,
         };
-        let is_one_each = builder.take_one_each(stretch, context.market());
+        let is_one_each = builder.take_one_each(stretch);
         if !is_one_each {
             self.bars.clear();
             builder.take_all(stretch, context.market(), &mut self.bars);

@@ -170,7 +170,7 @@ impl Machine {
         }
         let now = context.now();
         for &place in &readers.feeds {
-            if (print.is_daily || self.takes_minutes_only) && self.is_too_coarse(print, place) {
+            if (print.is_daily() || self.takes_minutes_only) && self.is_too_coarse(print, place) {
                 continue;
             }
             match &mut self.registers.feeds[place as usize] {
@@ -198,7 +198,7 @@ impl Machine {
             FeedKind::Bars(Timeframe::Tick) => self.takes_minutes_only,
             FeedKind::Bars(Timeframe::Intraday(length))
             | FeedKind::OpeningRange(length)
-            | FeedKind::Velocity(length) => print.is_daily || !length.is_multiple_of(Duration::minutes(1)),
+            | FeedKind::Velocity(length) => print.is_daily() || !length.is_multiple_of(Duration::minutes(1)),
         }
     }
 

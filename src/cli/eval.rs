@@ -10,11 +10,11 @@ use super::{document, files, print};
 use crate::check::check_expression;
 use crate::check::typed::{Pane, Type};
 use crate::instance::{Instance, Period};
-use crate::market::{Batch, Contract, EventKind, Number, Symbol};
+use crate::market::{Batch, Contract, EventKind, Needs, Number, Symbol};
 use crate::report::time_of_day;
 use crate::series::Value;
 use crate::session::{Mode, Settings};
-use crate::tape::Tape;
+use crate::tape::{Tape, TapeOptions};
 
 /// How far into a tape its first symbol is sought.
 const MOST_BATCHES_SEARCHED: usize = 256;
@@ -42,7 +42,10 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let named = arguments.symbol.as_deref().map(Symbol::new);
     // The expression is checked before any tape is opened, and bound to its symbol afterwards.
     let others = document::accept(check(Symbol::new("")))?.symbols().split_off(1);
-    let mut tape = Tape::open(&arguments.tapes, &arguments.tape.options(calendar, named.iter().cloned().collect()))?;
+    let symbols = named.iter().flat_map(|named| [named].into_iter().chain(&others)).cloned().collect();
+    let options =
+        TapeOptions { unnamed: named.clone(), ..arguments.tape.options(Needs { symbols, ..calendar.into() }) };
+    let mut tape = Tape::open(&arguments.tapes, &options)?;
     let mut batches = Vec::new();
     let symbol = named.map_or_else(|| first_symbol(&mut tape, &others, &mut batches), Ok)?;
     let document = check(symbol.clone()).checked.ok_or(Failure::Reported)?;

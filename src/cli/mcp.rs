@@ -32,7 +32,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     }
     let load = |path| document::load_runnable(path, &[], true);
     let envelope = arguments.document.as_deref().map(load).transpose()?;
-    let options = arguments.tape.options(Calendar::Nyse, Vec::new());
+    let options = arguments.tape.options(Calendar::Nyse.into());
     let shelf = Shelf::open(&arguments.tapes, options, envelope.as_ref().map(|envelope| envelope.calendar))
         .map_err(Failure::Refused)?;
     let (settings, has_episodes) = (arguments.settings.settings(), arguments.episodes);

@@ -8,7 +8,7 @@ mod sources;
 mod span;
 
 pub use finding::Finding;
-pub use printable::printable;
+pub use printable::{as_text, printable};
 #[cfg(test)]
 pub use record::Fix;
 pub use record::{Diagnostic, Edit, Label, Severity};

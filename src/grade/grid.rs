@@ -8,7 +8,7 @@ use super::label::Label;
 use crate::check::Variant;
 use crate::check::typed::{BandKind, Checked, Grade};
 use crate::instance::Period;
-use crate::market::{Calendar, Number, Symbol, grouped};
+use crate::market::{Needs, Number, grouped};
 use crate::session::{FillModel, Settings};
 use crate::syntax::ast::Versus;
 
@@ -41,8 +41,7 @@ pub struct Cell {
 /// What the cells of a sweep share.
 pub struct Subject {
     pub variant: Variant,
-    pub calendar: Calendar,
-    pub symbols: Vec<Symbol>,
+    pub needs: Needs,
     pub period: Period,
 }
 
@@ -77,9 +76,9 @@ impl Grid {
         let period = Period { from: self.axes.period.from.or(first), to: self.axes.period.to.or(last) };
         let subject = |versus| {
             let variant = Variant::new(document, grade.plan.as_deref(), versus);
-            let symbols = variant.check(Vec::new()).map_or_else(|_| document.symbols(), |checked| checked.symbols());
+            let needs = variant.check(Vec::new()).map_or_else(|_| document.needs(), |checked| checked.needs());
             let word = versus.map(|versus| if versus == Versus::Null { "null" } else { "ungated" });
-            (word, Arc::new(Subject { variant, calendar: document.calendar, symbols, period }))
+            (word, Arc::new(Subject { variant, needs, period }))
         };
         let subjects: Vec<_> = rivals(grade).map(subject).collect();
         let settings = self.axes.bands_and_fills(grade);

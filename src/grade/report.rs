@@ -10,8 +10,8 @@ use super::distribution::Distribution;
 use super::label::Label;
 use super::run::{Figures, Halves, WEEKDAYS};
 use super::{FORMAT, Run};
+use crate::diagnostic::as_text;
 use crate::market::{BILLION, Number};
-use crate::report::as_text;
 use crate::session::FillModel;
 
 #[derive(Serialize)]

@@ -8,9 +8,9 @@ use crate::series::Market;
 
 /// Tests a symbol's bars, of which this one ends at `end`, against the Session that is open.
 pub fn check(program: &Program, market: &Market, symbol: SymbolId, bar: &Bar, end: Timestamp) -> Result<(), String> {
-    let (hours, document, length) = (&market.hours, &program.document, end - bar.start);
+    let (hours, document, length) = (&market.hours, &program.document, bar.interval.length());
     let refuse = |what: String| {
-        let bars = if bar.daily { "daily".to_owned() } else { length.to_string() };
+        let bars = if bar.is_daily() { "daily".to_owned() } else { length.to_string() };
         Err(format!("the tape's {bars} bars of {} are too coarse for {what}", market.name(symbol)))
     };
     let is_traded = program.plans.iter().any(|plan| plan.exec == symbol);
@@ -20,15 +20,23 @@ pub fn check(program: &Program, market: &Market, symbol: SymbolId, bar: &Bar, en
     });
     for timeframe in lengths.chain(document.bars_interval.filter(|_| is_traded)) {
         if let Timeframe::Intraday(wanted) = timeframe
-            && (bar.daily || !wanted.is_multiple_of(length))
+            && (bar.is_daily() || !wanted.is_multiple_of(length))
         {
             return refuse(format!("the timeframe {wanted}; use a multiple of their length, or a finer tape"));
         }
     }
 
     let is_inside_a_bar =
-        |time: Timestamp| time > hours.open && time < hours.close && !(time - bar.start).is_multiple_of(length);
+        |time: Timestamp| time > hours.open && time < hours.close && !(time - end).is_multiple_of(length);
     let clock = |time: Timestamp| market.calendar.zone().time_of_day(time);
+    for feed in program.feeds.iter().filter(|feed| feed.symbol == symbol) {
+        if let FeedKind::OpeningRange(range) = feed.kind
+            && is_inside_a_bar(hours.open + range)
+        {
+            let end = clock(hours.open + range);
+            return refuse(format!("an opening range that ends at {end}, inside a bar; use a finer tape"));
+        }
+    }
     let spans = || document.windows.iter().flat_map(|window| window.spans(hours.open, hours.close));
     if let Some(edge) = spans().flat_map(|span| [span.start, span.end]).find(|edge| is_traded && is_inside_a_bar(*edge))
     {
@@ -38,7 +46,7 @@ pub fn check(program: &Program, market: &Market, symbol: SymbolId, bar: &Bar, en
         ));
     }
     for time_use in program.time_uses.iter().filter(|time_use| time_use.symbol == symbol) {
-        if bar.daily {
+        if bar.is_daily() {
             return refuse(
                 "a trigger on the time of day; count days with `days_held` or `weekday`, or use an intraday tape"
                     .into(),

@@ -1,36 +1,7 @@
-//! Which session an event belongs to, and the order of the events in a tick.
+//! The days between Sessions, and the order of the events in a tick.
 
-use crate::market::{Calendar, Date, Duration, Event, EventKind, SessionHours};
+use crate::market::{Calendar, Date, Duration, Event, EventKind};
 use crate::series::Market;
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Placing {
-    Before,
-    Inside,
-    After,
-}
-
-/// A bar belongs to the NYSE session that it overlaps, and to the crypto day in which it ends.
-pub fn placing(event: &Event, hours: &SessionHours, calendar: Calendar) -> Placing {
-    let (is_before, is_after) = match (&event.kind, calendar) {
-        (EventKind::Bar(bar), Calendar::Nyse) => (event.time <= hours.open, bar.start >= hours.close),
-        (EventKind::Bar(_), Calendar::Crypto) => (event.time <= hours.open, event.time > hours.close),
-        (_, Calendar::Nyse) => (event.time < hours.open, event.time > hours.close),
-        (_, Calendar::Crypto) => (event.time < hours.open, event.time >= hours.close),
-    };
-    match (is_before, is_after) {
-        (true, _) => Placing::Before,
-        (_, true) => Placing::After,
-        _ => Placing::Inside,
-    }
-}
-
-/// The session that an event is in, or else the next one.
-pub fn session_from(event: &Event, calendar: Calendar) -> Option<SessionHours> {
-    let day_before = calendar.zone().date(event.time - Duration::DAY).yesterday().ok()?;
-    let mut sessions = calendar.days_after(day_before).map(|day| calendar.hours(day));
-    sessions.find(|hours| placing(event, hours, calendar) != Placing::After)
-}
 
 /// The trading days between two Sessions.
 pub fn missing_days(last: Option<Date>, next: Date, calendar: Calendar) -> impl Iterator<Item = Date> {

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::Serialize;
 
-use super::day::{Placing, missing_days, placing, session_from};
+use super::day::missing_days;
 use crate::market::{
-    Batch, Calendar, Contract, Date, Duration, Event, EventKind, Price, SessionHours, Symbol, Timestamp,
+    Batch, Calendar, Contract, Date, Duration, Event, EventKind, Placing, Price, SessionHours, Symbol, Timestamp,
 };
 use crate::series::Value;
 use crate::session::SUSPECT_GAP;
@@ -27,6 +27,7 @@ pub struct Profile {
     pub symbols: BTreeMap<Symbol, Holding>,
     pub outside_session: Finding,
     pub missing_session: Finding,
+    pub straddles_open: Finding,
     pub crossed_quote: Finding,
     pub suspected_split: Finding,
     /// Prices on a Saturday that the calendar has no session for.
@@ -138,7 +139,7 @@ impl Profiler {
                 start = bar.start;
                 profile.events.bars += 1;
                 if self.lengths.len() < MOST_KEPT {
-                    self.lengths.insert(if bar.daily { Duration::DAY } else { event.time - bar.start });
+                    self.lengths.insert(bar.interval.length());
                 }
             }
             EventKind::Quote(_) => profile.events.quotes += 1,
@@ -148,7 +149,7 @@ impl Profiler {
         }
         profile.first = Some(profile.first.map_or(start, |first| first.min(start)));
         profile.last = Some(event.time);
-        self.tracks[event.symbol.index()].events += u64::from(has_prices(event));
+        self.tracks[event.symbol.index()].events += u64::from(event.has_prices());
     }
 
     /// The date of the Session that takes an event, if one does.
@@ -157,26 +158,29 @@ impl Profiler {
             return None;
         }
         let (calendar, profile) = (self.calendar, &mut self.profile);
-        let is_over = |hours: &SessionHours| placing(event, hours, calendar) == Placing::After;
+        let is_over = |hours: &SessionHours| calendar.placing(event, hours) == Placing::After;
         // A long bar may still overlap the session before the one that shorter events have moved on to.
         let may_straddle = |hours: &SessionHours| match event.kind {
             EventKind::Bar(bar) => bar.start < hours.open && event.time - bar.start > Duration::minutes(30),
             _ => false,
         };
         if self.hours.is_none_or(|hours| is_over(&hours) || may_straddle(&hours)) {
-            self.hours = session_from(event, calendar);
+            self.hours = calendar.session_from(event);
         }
         let hours = self.hours?;
         let name = &self.tracks[event.symbol.index()].name;
-        if placing(event, &hours, calendar) == Placing::Before {
+        if calendar.placing(event, &hours) == Placing::Before {
             profile.outside_session.add(|| event.time.to_string());
             profile.skips_weekends = profile.skips_weekends
-                || has_prices(event) && calendar.zone().date(event.time).weekday() == jiff::civil::Weekday::Saturday;
+                || event.has_prices() && calendar.zone().date(event.time).weekday() == jiff::civil::Weekday::Saturday;
             return None;
         }
         if matches!(event.kind, EventKind::Quote(quote) if quote.is_crossed()) {
             profile.crossed_quote.add(|| format!("{} {name}", event.time));
             return None;
+        }
+        if event.start() < hours.open && !calendar.is_continuous() {
+            profile.straddles_open.add(|| format!("{} {name}", event.time));
         }
         if self.latest_session < Some(hours.date) {
             for day in missing_days(self.latest_session.replace(hours.date), hours.date, calendar) {
@@ -226,8 +230,4 @@ impl Finding {
             self.examples.push(example());
         }
     }
-}
-
-fn has_prices(event: &Event) -> bool {
-    !matches!(event.kind, EventKind::Regime(_) | EventKind::Clock)
 }

@@ -1,7 +1,9 @@
 //! Market events that a caller builds.
 
 use super::Error;
-use crate::market::{Bar, Calendar, Contract, Duration, EventKind, Price, Quantity, Quote, Symbol, Timestamp, Trade};
+use crate::market::{
+    Bar, Calendar, Contract, Duration, EventKind, Interval, Price, Quantity, Quote, Symbol, Timestamp, Trade,
+};
 
 /// Something that the market showed. Its time is that of the tick in which it is given.
 #[derive(Clone, Debug)]
@@ -56,12 +58,20 @@ impl Event {
                     }
                     start = hours.open;
                 }
-                EventKind::Bar(Bar { start, open, high, low, close, volume, daily })
+                if volume < Quantity::ZERO {
+                    return refuse("a volume cannot be negative");
+                }
+                let mut bar =
+                    Bar { start, open, high, low, close, volume: volume.into(), interval: Interval::of(length) };
+                if bar.widen().is_none() {
+                    return refuse("the bar's open or close is more than 1% outside its range");
+                }
+                EventKind::Bar(bar)
             }
             Kind::Instant(kind) => kind,
         };
         let is_sound = match kind {
-            EventKind::Bar(bar) => bar.open.min(bar.low).min(bar.close) > Price::ZERO && bar.volume >= Quantity::ZERO,
+            EventKind::Bar(bar) => bar.open.min(bar.low).min(bar.close) > Price::ZERO,
             EventKind::Trade(trade) => trade.price > Price::ZERO && trade.size >= Quantity::ZERO,
             EventKind::Quote(quote) => quote.bid.min(quote.ask) >= Price::ZERO,
             EventKind::Regime(_) | EventKind::Clock => true,

@@ -33,7 +33,7 @@ pub(super) struct Subject {
 pub struct TapeSettings {
     /// The zone of times that name none, such as `UTC`; otherwise the calendar's.
     pub zone: Option<String>,
-    /// The length of bars; otherwise the smallest step between them.
+    /// The length of bars; otherwise the usual step between them.
     pub bar: Option<Duration>,
     /// Whether a bar's time marks its end.
     pub bars_stamped_at_close: bool,
@@ -41,6 +41,8 @@ pub struct TapeSettings {
     pub day_first: Option<bool>,
     /// Put rows in time order, however they stand.
     pub sort: bool,
+    /// Drop the rows that would be refused.
+    pub skip_bad_rows: bool,
     /// The prices already allow for splits and dividends.
     pub prices_adjusted: bool,
 }
@@ -57,8 +59,8 @@ impl Tape {
                 .map(|is_first| if is_first { DateOrder::DayFirst } else { DateOrder::MonthFirst }),
             sort: settings.sort,
             prices_adjusted: settings.prices_adjusted,
-            calendar: program.checked.calendar,
-            symbols: program.checked.symbols(),
+            skip_bad_rows: settings.skip_bad_rows,
+            needs: program.checked.needs(),
             ..TapeOptions::default()
         };
         let tapes: Vec<String> = tapes.iter().map(|tape| tape.as_ref().to_owned()).collect();

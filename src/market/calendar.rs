@@ -3,14 +3,15 @@
 use jiff::ToSpan;
 use serde::{Deserialize, Serialize};
 
-use super::{Date, Duration, Quantity, TimeOfDay, Timestamp, Zone, nyse};
+use super::{Date, Duration, Event, EventKind, Quantity, TimeOfDay, Timestamp, Zone, nyse};
 
 /// The market days that a document trades on.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 #[non_exhaustive]
 pub enum Calendar {
     /// 09:30 to 16:00 in New York, with the exchange's holidays and early closes.
+    #[default]
     Nyse,
     /// Every UTC day, whole.
     Crypto,
@@ -24,7 +25,50 @@ pub struct SessionHours {
     pub close: Timestamp,
 }
 
+/// Where an event lies against a market day.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Placing {
+    Before,
+    Inside,
+    After,
+}
+
 impl Calendar {
+    /// Whether each day opens as the one before closes.
+    pub(crate) fn is_continuous(self) -> bool {
+        self == Self::Crypto
+    }
+
+    /// The first and last times of day at which anything trades, where that is known.
+    pub(crate) fn extended_hours(self) -> Option<(TimeOfDay, TimeOfDay)> {
+        (self == Self::Nyse).then_some((TimeOfDay::at(4, 0), TimeOfDay::at(20, 0)))
+    }
+
+    /// A bar belongs to the day that it overlaps or, where days run on, to the one in which it ends.
+    #[inline]
+    pub(crate) fn placing(self, event: &Event, hours: &SessionHours) -> Placing {
+        let (is_before, is_after) = match (&event.kind, self.is_continuous()) {
+            (EventKind::Bar(bar), false) => {
+                (event.time <= hours.open, event.time > hours.close && bar.start >= hours.close)
+            }
+            (EventKind::Bar(_), true) => (event.time <= hours.open, event.time > hours.close),
+            (_, false) => (event.time < hours.open, event.time > hours.close),
+            (_, true) => (event.time < hours.open, event.time >= hours.close),
+        };
+        match (is_before, is_after) {
+            (true, _) => Placing::Before,
+            (_, true) => Placing::After,
+            _ => Placing::Inside,
+        }
+    }
+
+    /// The day that an event is in, or else the next one.
+    pub(crate) fn session_from(self, event: &Event) -> Option<SessionHours> {
+        let day_before = self.zone().date(event.time - Duration::DAY).yesterday().ok()?;
+        let mut sessions = self.days_after(day_before).map(|day| self.hours(day));
+        sessions.find(|hours| self.placing(event, hours) != Placing::After)
+    }
+
     pub(crate) fn zone(self) -> Zone {
         match self {
             Self::Nyse => Zone::new_york(),

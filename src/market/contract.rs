@@ -111,7 +111,7 @@ impl Contract {
     /// Why no plan may choose it, if so. A digit after the root marks an adjusted contract.
     pub fn exclusion(&self) -> Option<&'static str> {
         match self.root.as_str() {
-            "SPX" | "NDX" | "RUT" | "VIX" | "VIXW" => Some("settles in the morning"),
+            "SPX" | "NDX" | "RUT" | "DJX" | "VIX" | "VIXW" => Some("settles in the morning"),
             root if root.ends_with(|c: char| c.is_ascii_digit()) => Some("was adjusted"),
             _ => None,
         }
@@ -119,7 +119,7 @@ impl Contract {
 
     /// Whether exercise really pays cash, rather than delivering shares.
     pub fn settles_in_cash(&self) -> bool {
-        matches!(self.root.as_str(), "SPXW" | "NDXP" | "RUTW" | "XSP" | "XND" | "MRUT" | "OEX" | "XEO" | "DJX")
+        matches!(self.root.as_str(), "SPXW" | "NDXP" | "RUTW" | "XSP" | "XND" | "MRUT" | "OEX" | "XEO")
     }
 
     pub fn intrinsic(&self, spot: Price) -> Price {

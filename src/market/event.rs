@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Price, Quantity, Symbol, SymbolId, Timestamp};
+use super::{Duration, Price, Quantity, Symbol, SymbolId, Timestamp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Event {
@@ -11,6 +11,29 @@ pub struct Event {
     /// The instrument; for a regime tag, the regime's name; for a clock event, the empty name.
     pub symbol: SymbolId,
     pub kind: EventKind,
+}
+
+impl Event {
+    /// The start of a bar, or else its time.
+    #[inline(always)]
+    pub fn start(&self) -> Timestamp {
+        if let EventKind::Bar(bar) = &self.kind { bar.start } else { self.time }
+    }
+
+    /// The close of a bar, the price of a trade or the middle of a quote.
+    pub fn price(&self) -> Option<Price> {
+        match &self.kind {
+            EventKind::Bar(bar) => Some(bar.close),
+            EventKind::Quote(quote) => quote.middle(),
+            EventKind::Trade(trade) => Some(trade.price),
+            EventKind::Regime(_) | EventKind::Clock => None,
+        }
+    }
+
+    #[inline(always)]
+    pub fn has_prices(&self) -> bool {
+        matches!(self.kind, EventKind::Bar(_) | EventKind::Quote(_) | EventKind::Trade(_))
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,6 +47,7 @@ pub enum EventKind {
     Clock,
 }
 
+/// A bar that starts at its end is a single price: only its close is known.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Bar {
     pub start: Timestamp,
@@ -31,9 +55,97 @@ pub struct Bar {
     pub high: Price,
     pub low: Price,
     pub close: Price,
-    pub volume: Quantity,
-    /// A bar of a date rather than a length. It runs from that day's open to its close.
-    pub daily: bool,
+    pub volume: Volume,
+    pub interval: Interval,
+}
+
+impl Bar {
+    pub fn is_daily(&self) -> bool {
+        self.interval == Interval::Day
+    }
+
+    /// Its close alone, as of `end`.
+    pub fn only_close(self, end: Timestamp) -> Self {
+        Self { start: end, open: self.close, high: self.close, low: self.close, volume: Volume::NONE, ..self }
+    }
+
+    /// Widens the range to hold the open and the close. Gives whether it had to, or nothing if one is over 1% out.
+    pub fn widen(&mut self) -> Option<bool> {
+        let (high, low) = (self.high.max(self.open).max(self.close), self.low.min(self.open).min(self.close));
+        let is_near = (high - self.high).0 <= self.high.0 / 100 && (self.low - low).0 <= self.low.0 / 100;
+        is_near.then(|| (std::mem::replace(&mut self.high, high), std::mem::replace(&mut self.low, low)) != (high, low))
+    }
+}
+
+/// The usual length of a tape's bars. One of them may be shorter, as the first of a day often is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Interval {
+    Millis(u32),
+    /// A market day, from its open to its close.
+    Day,
+}
+
+impl Interval {
+    const MILLISECOND: i64 = 1_000_000;
+
+    #[inline(always)]
+    pub fn of(length: Duration) -> Self {
+        if length < Duration::DAY { Self::Millis(((length.0 - 1) / Self::MILLISECOND + 1) as u32) } else { Self::Day }
+    }
+
+    #[inline(always)]
+    pub fn length(self) -> Duration {
+        match self {
+            Self::Millis(count) => Duration(i64::from(count) * Self::MILLISECOND),
+            Self::Day => Duration::DAY,
+        }
+    }
+}
+
+/// How much was traded, if the tape says.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Volume(pub(crate) i128);
+
+impl Volume {
+    /// That of a price with no size. It leaves a sum as it is.
+    pub const NONE: Self = Self(-1);
+    /// That of a bar that does not say. It makes a sum unknown.
+    pub const UNKNOWN: Self = Self(-2);
+
+    #[inline(always)]
+    pub fn known(self) -> Option<Quantity> {
+        (self.0 >= 0).then_some(Quantity(self.0))
+    }
+
+    #[inline(always)]
+    pub fn plus(self, other: Self) -> Self {
+        match (self, other) {
+            // It takes 10^11 of the largest sizes to wrap.
+            _ if (self.0 | other.0) >= 0 => Self(self.0.wrapping_add(other.0)),
+            (Self::NONE, only) | (only, Self::NONE) => only,
+            _ => Self::UNKNOWN,
+        }
+    }
+}
+
+impl Default for Volume {
+    fn default() -> Self {
+        Self::NONE
+    }
+}
+
+impl From<Quantity> for Volume {
+    #[inline(always)]
+    fn from(amount: Quantity) -> Self {
+        Self(amount.0)
+    }
+}
+
+impl From<Option<Quantity>> for Volume {
+    #[inline(always)]
+    fn from(amount: Option<Quantity>) -> Self {
+        amount.map_or(Self::UNKNOWN, Self::from)
+    }
 }
 
 /// The top of the book. A missing side or size is zero.
@@ -68,6 +180,13 @@ impl Quote {
 pub struct Trade {
     pub price: Price,
     pub size: Quantity,
+}
+
+impl Trade {
+    #[inline(always)]
+    pub fn volume(&self) -> Volume {
+        if self.size == Quantity::ZERO { Volume::NONE } else { self.size.into() }
+    }
 }
 
 /// A run of events in time order. A tick may go on in the next batch.

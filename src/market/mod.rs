@@ -12,14 +12,14 @@ mod symbol;
 mod time;
 mod window;
 
-pub use calendar::{Calendar, SessionHours};
+pub use calendar::{Calendar, Placing, SessionHours};
 pub use contract::{Contract, Right};
 pub use decimal::{BILLION, DecimalError, Money, Number, Overflow, Price, Quantity, grouped};
 pub use digits::DecimalText;
-pub use event::{Bar, Batch, Event, EventKind, Quote, Trade};
+pub use event::{Bar, Batch, Event, EventKind, Interval, Quote, Trade, Volume};
 pub use nyse::EARLY_CLOSE;
 pub use receipt::Receipt;
-pub use symbol::{Symbol, SymbolId, SymbolTable};
+pub use symbol::{Needs, Symbol, SymbolId, SymbolTable};
 pub use time::{Date, Duration, TimeOfDay, Timeframe, Timestamp, Weekdays, Zone};
 pub use window::{OnClose, Window, WindowSpan};
 

@@ -7,6 +7,8 @@ use std::sync::Arc;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
+use super::Calendar;
+
 /// The name of an instrument, in capitals.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Symbol(Arc<str>);
@@ -26,6 +28,22 @@ impl Symbol {
 impl fmt::Display for Symbol {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(&self.0)
+    }
+}
+
+/// What a document asks of tapes.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Needs {
+    pub calendar: Calendar,
+    /// Those that the tapes must hold.
+    pub symbols: Vec<Symbol>,
+    /// Those among them that it trades.
+    pub traded: Vec<Symbol>,
+}
+
+impl From<Calendar> for Needs {
+    fn from(calendar: Calendar) -> Self {
+        Self { calendar, ..Self::default() }
     }
 }
 

@@ -119,6 +119,20 @@ impl Duration {
     }
 }
 
+impl Add for Duration {
+    type Output = Self;
+    fn add(self, other: Self) -> Self {
+        Self(self.0.saturating_add(other.0))
+    }
+}
+
+impl Sub for Duration {
+    type Output = Self;
+    fn sub(self, other: Self) -> Self {
+        Self(self.0.saturating_sub(other.0))
+    }
+}
+
 impl fmt::Display for Duration {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         match Self::UNITS.iter().find(|(_, nanos)| self.0 != 0 && self.0 % nanos == 0) {
@@ -160,6 +174,11 @@ pub struct TimeOfDay {
 
 impl TimeOfDay {
     pub const MIDNIGHT: Self = Self::at(0, 0);
+
+    /// The time since midnight.
+    pub fn elapsed(self) -> Duration {
+        Duration::seconds(self.seconds.into())
+    }
 
     pub const fn at(hour: u32, minute: u32) -> Self {
         Self { seconds: hour * 3600 + minute * 60 }

@@ -77,7 +77,7 @@ impl Shelf {
     /// Opens a tape as a document's calendar and symbols would have it read.
     pub fn tape(&self, entry: &Entry, document: &Checked) -> Result<Tape, String> {
         self.require_symbols(entry, document, document)?;
-        let options = TapeOptions { calendar: document.calendar, symbols: document.symbols(), ..self.options.clone() };
+        let options = TapeOptions { needs: document.needs(), ..self.options.clone() };
         Tape::open(&self.files(entry)?, &options).map_err(|error| refusal(&entry.alias, &error))
     }
 

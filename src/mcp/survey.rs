@@ -6,7 +6,9 @@ use std::fmt;
 use jiff::civil::Weekday;
 
 use crate::check::typed::Checked;
-use crate::market::{Batch, Calendar, Contract, Date, Event, EventKind, SessionHours, Symbol, TimeOfDay, Timestamp};
+use crate::market::{
+    Batch, Calendar, Contract, Date, Event, EventKind, Needs, SessionHours, Symbol, TimeOfDay, Timestamp,
+};
 use crate::tape::{Tape, TapeError, TapeOptions};
 
 const MOST_SYMBOLS_SHOWN: usize = 12;
@@ -25,7 +27,7 @@ pub struct Survey {
 impl Survey {
     /// Without a calendar, a tape is read as one of stocks if it can be.
     pub fn of(files: &[String], options: &TapeOptions, calendar: Option<Calendar>) -> Result<Self, TapeError> {
-        let read = |calendar| Self::read(files, &TapeOptions { calendar, ..options.clone() });
+        let read = |calendar| Self::read(files, &TapeOptions { needs: Needs::from(calendar), ..options.clone() });
         match read(calendar.unwrap_or(Calendar::Nyse)) {
             Ok(survey) if calendar.is_some() || !survey.is_round_the_clock => Ok(survey),
             Err(error) if calendar.is_some() => Err(error),
@@ -54,9 +56,12 @@ impl Survey {
     }
 
     fn read(files: &[String], options: &TapeOptions) -> Result<Self, TapeError> {
-        let mut tape = Tape::open(files, &TapeOptions { unnamed: Some(Symbol::new(UNNAMED)), ..options.clone() })?;
+        let mut tape = Tape::open(
+            files,
+            &TapeOptions { ignores_hours: true, unnamed: Some(Symbol::new(UNNAMED)), ..options.clone() },
+        )?;
         let mut survey = Self {
-            calendar: options.calendar,
+            calendar: options.needs.calendar,
             symbols: BTreeSet::new(),
             kinds: BTreeSet::new(),
             sessions: BTreeSet::new(),
@@ -67,7 +72,7 @@ impl Survey {
             names.append(&mut batch.new_symbols);
             for event in &batch.events {
                 let (start, form) = match event.kind {
-                    EventKind::Bar(bar) => (bar.start, if bar.daily { -1 } else { (event.time - bar.start).0 }),
+                    EventKind::Bar(bar) => (bar.start, bar.interval.length().0),
                     EventKind::Quote(_) => (event.time, -2),
                     EventKind::Trade(_) => (event.time, -3),
                     EventKind::Regime(_) | EventKind::Clock => continue,
@@ -76,7 +81,7 @@ impl Survey {
                     survey.note_kind(&names[event.symbol.index()], event);
                 }
                 day.take_if(|day| !day.whole.contains(&start));
-                survey.note_time(day.get_or_insert_with(|| Day::at(start, options.calendar)), start, event.time);
+                survey.note_time(day.get_or_insert_with(|| Day::at(start, options.needs.calendar)), start, event.time);
             }
         }
         Ok(survey)
@@ -88,8 +93,8 @@ impl Survey {
                 self.kinds.insert(format!("options on {}", contract.underlier()));
                 return;
             }
-            (_, EventKind::Bar(bar)) if bar.daily => "daily bars".into(),
-            (_, EventKind::Bar(bar)) => format!("{} bars", event.time - bar.start),
+            (_, EventKind::Bar(bar)) if bar.is_daily() => "daily bars".into(),
+            (_, EventKind::Bar(bar)) => format!("{} bars", bar.interval.length()),
             (_, EventKind::Quote(_)) => "quotes".into(),
             _ => "trades".into(),
         };

@@ -1,6 +1,6 @@
 //! The fills of a run, for its tables.
 
-use super::table::as_text;
+use crate::diagnostic::as_text;
 use crate::instance::InstanceBlotter;
 use crate::market::Money;
 use crate::session::{Blotter, Fill};

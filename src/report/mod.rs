@@ -14,7 +14,7 @@ pub use fills::fills_csv;
 pub use html::{Heading, grid_page, run_page};
 pub use no_trade::idle_plans;
 pub use summary::summary;
-pub use table::{as_text, counted, table};
+pub use table::{counted, table};
 pub use tape_info::{Reading, TapeInfo};
 pub use time::time_of_day;
 pub use why::{Explanation, explain, why_page};

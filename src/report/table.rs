@@ -22,8 +22,3 @@ pub fn counted(count: impl TryInto<u64>, noun: &str) -> String {
     let count = count.try_into().unwrap_or(u64::MAX);
     format!("{} {noun}{}", crate::market::grouped(count.into()), if count == 1 { "" } else { "s" })
 }
-
-/// Keeps a spreadsheet from reading a name as a formula.
-pub fn as_text(name: &str) -> String {
-    if name.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{name}") } else { name.to_owned() }
-}

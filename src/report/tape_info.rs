@@ -81,6 +81,11 @@ impl TapeInfo {
         let findings = [
             ("missing_session", &self.profile.missing_session, "trading days without events"),
             ("outside_session", &self.profile.outside_session, "events that a run skips"),
+            (
+                "straddles_open",
+                &self.profile.straddles_open,
+                "bars from before the open, of which a run uses the close",
+            ),
             ("crossed_quote", &self.profile.crossed_quote, "bids above the ask, which a run drops"),
             ("suspected_split", &self.profile.suspected_split, "moves overnight that may need adjusted prices"),
         ];
@@ -93,7 +98,7 @@ impl TapeInfo {
         let rows: Vec<_> =
             found.chain(receipts.map(|receipt| row(&receipt.kind, receipt.count, receipt.message.clone()))).collect();
         if rows.is_empty() {
-            return "No missing days, events outside Sessions, crossed quotes or suspected splits.\n".into();
+            return "No missing days or hours, events outside Sessions, crossed quotes or suspected splits.\n".into();
         }
         format!("Findings\n{}", table("lrl", &rows))
     }

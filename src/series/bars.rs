@@ -1,7 +1,7 @@
 //! Bars of one symbol and timeframe, aligned to the session's open.
 
 use super::{Market, Stretch};
-use crate::market::{Bar, Duration, EventKind, Price, Quantity, SessionHours, Timeframe, Timestamp};
+use crate::market::{Bar, Duration, EventKind, Price, SessionHours, Timeframe, Timestamp, Volume};
 
 /// An update of `spot`: a tape's bar, or one price.
 #[derive(Clone, Copy, Debug, Default)]
@@ -10,15 +10,24 @@ pub struct Print {
     pub high: Price,
     pub low: Price,
     pub close: Price,
-    pub volume: Quantity,
-    /// Whether it covers the time before its tick, rather than the instant itself.
-    pub is_bar: bool,
-    pub is_daily: bool,
+    pub volume: Volume,
+    /// The usual length of the tape's bars, which cover the time before their ticks. Zero for the instant itself.
+    pub length: Duration,
 }
 
 impl Print {
-    pub fn at(price: Price, volume: Quantity) -> Self {
-        Self { open: price, high: price, low: price, close: price, volume, is_bar: false, is_daily: false }
+    pub fn at(price: Price, volume: Volume) -> Self {
+        Self { open: price, high: price, low: price, close: price, volume, length: Duration::ZERO }
+    }
+
+    #[inline(always)]
+    pub fn is_bar(&self) -> bool {
+        self.length > Duration::ZERO
+    }
+
+    #[inline(always)]
+    pub fn is_daily(&self) -> bool {
+        self.length >= Duration::DAY
     }
 
     #[inline(always)]
@@ -26,8 +35,7 @@ impl Print {
         self.high = self.high.max(later.high);
         self.low = self.low.min(later.low);
         self.close = later.close;
-        // It takes 10^11 of the largest sizes to wrap.
-        self.volume = Quantity(self.volume.0.wrapping_add(later.volume.0));
+        self.volume = self.volume.plus(later.volume);
     }
 }
 
@@ -39,23 +47,30 @@ impl From<&Bar> for Print {
             low: bar.low,
             close: bar.close,
             volume: bar.volume,
-            is_bar: true,
-            is_daily: bar.daily,
+            length: bar.interval.length(),
         }
     }
 }
 
-/// The end of the bar that holds an event of the `session`th session. A tape's bar counts in the one
-/// in which it ends.
-pub fn bar_end(timeframe: Timeframe, hours: &SessionHours, session: u32, time: Timestamp, is_bar: bool) -> Timestamp {
+/// The end of the bar that holds a print of the `session`th session. A tape's bar, of the length `grain`, counts in the
+/// one in which it ends, and completes it if the next could not end there too.
+pub fn bar_end(
+    timeframe: Timeframe,
+    hours: &SessionHours,
+    session: u32,
+    time: Timestamp,
+    grain: Duration,
+) -> Timestamp {
     match timeframe {
         Timeframe::Tick => time,
         Timeframe::Intraday(length) => {
-            let whole_bars = ((time - hours.open).0 - i64::from(is_bar)) / length.0;
-            (hours.open + Duration((whole_bars + 1) * length.0)).min(hours.close)
+            let whole_bars = ((time - hours.open).0 - i64::from(grain > Duration::ZERO)) / length.0;
+            let end = hours.open + Duration((whole_bars + 1) * length.0);
+            if time + grain > end { time } else { end.min(hours.close) }
         }
-        Timeframe::Sessions(count) if (session + 1).is_multiple_of(count) => hours.close,
-        Timeframe::Sessions(_) => Timestamp::NEVER,
+        Timeframe::Sessions(count) if !(session + 1).is_multiple_of(count) => Timestamp::NEVER,
+        Timeframe::Sessions(_) if grain >= Duration::DAY => time,
+        Timeframe::Sessions(_) => hours.close,
     }
 }
 
@@ -65,7 +80,6 @@ pub struct BarBuilder {
     forming: Option<Print>,
     /// When the forming bar completes.
     pub end: Timestamp,
-    last_end: Timestamp,
     last_tick: u64,
     pub completed: Print,
     /// The number of the last tick that the completed bar holds.
@@ -75,21 +89,13 @@ pub struct BarBuilder {
 impl BarBuilder {
     pub fn new(timeframe: Timeframe) -> Self {
         let completed = Print::default();
-        Self {
-            timeframe,
-            forming: None,
-            end: Timestamp::NEVER,
-            last_end: Timestamp::EARLIEST,
-            last_tick: 0,
-            completed,
-            completed_tick: 0,
-        }
+        Self { timeframe, forming: None, end: Timestamp::NEVER, last_tick: 0, completed, completed_tick: 0 }
     }
 
     /// A bar of several sessions learns its end at the open of its last.
     pub fn open_session(&mut self, hours: &SessionHours, session: u32) {
         if self.forming.is_some() {
-            self.end = bar_end(self.timeframe, hours, session, hours.open, false);
+            self.end = bar_end(self.timeframe, hours, session, hours.open, Duration::ZERO);
         }
     }
 
@@ -97,30 +103,32 @@ impl BarBuilder {
     pub fn add(&mut self, print: &Print, time: Timestamp, tick: u64, market: &Market) {
         self.last_tick = tick;
         match (&mut self.forming, self.timeframe) {
-            (Some(forming), _) => return forming.extend(print),
-            // A tape's bar that follows straight on from the last one needs no division.
-            (None, Timeframe::Intraday(length))
-                if print.is_bar && time == self.last_end + length && self.last_end > market.hours.open =>
-            {
-                self.end = time
+            (Some(forming), _) => {
+                forming.extend(print);
+                if time < self.end && time + print.length > self.end {
+                    self.end = bar_end(self.timeframe, &market.hours, market.session, time, print.length);
+                }
+                return;
             }
-            (None, _) => self.end = bar_end(self.timeframe, &market.hours, market.session, time, print.is_bar),
+            // A timeframe as long as the tape's bars is those bars.
+            (None, Timeframe::Intraday(length)) if print.length == length => self.end = time,
+            (None, _) => self.end = bar_end(self.timeframe, &market.hours, market.session, time, print.length),
         }
-        (self.forming, self.last_end) = (Some(*print), self.end);
+        self.forming = Some(*print);
     }
 
     /// Takes in a stretch if each of its events is a whole bar, and gives whether it is so.
-    pub fn take_one_each(&mut self, stretch: Stretch, market: &Market) -> bool {
-        let (Some(first), Some(last)) = (stretch.events().first(), stretch.times().last()) else { return false };
+    pub fn take_one_each(&mut self, stretch: Stretch) -> bool {
+        let Some(first) = stretch.events().first() else { return false };
         let is_whole = match (self.timeframe, &first.kind) {
             (Timeframe::Tick, _) => true,
             (Timeframe::Intraday(length), EventKind::Bar(bar)) if self.forming.is_none() => {
-                first.time - bar.start == length && (bar.start - market.hours.open).is_multiple_of(length)
+                bar.interval.length() == length
             }
             _ => false,
         };
         if is_whole {
-            (self.last_end, self.completed_tick) = (*last, 0);
+            self.completed_tick = 0;
         }
         is_whole
     }
@@ -131,7 +139,7 @@ impl BarBuilder {
         stretch.each_print(
             #[inline(always)]
             |place, time, print| {
-                if self.end.0 <= time.0 - i64::from(print.is_bar) {
+                if self.end.0 <= time.0 - i64::from(print.is_bar()) {
                     self.complete();
                     bars.push((place, self.completed, false));
                 }

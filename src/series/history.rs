@@ -59,7 +59,7 @@ impl History {
         self.recent.resize_with(self.recent.len().max(symbol.index() + 1), Recent::default);
         self.recent[symbol.index()].add(event, print, &market.hours);
         let Some(session) = self.sessions.back_mut() else { return };
-        let end = bar_end(Timeframe::Intraday(Duration::minutes(1)), &market.hours, market.session, time, print.is_bar);
+        let end = bar_end(Timeframe::Intraday(Duration::minutes(1)), &market.hours, market.session, time, print.length);
         self.latest.resize(self.latest.len().max(symbol.index() + 1), 0);
         match session.minutes.get_mut(self.latest[symbol.index()]) {
             Some(latest) if (latest.symbol, latest.end) == (symbol, end) => latest.bar.extend(print),

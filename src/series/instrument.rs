@@ -2,7 +2,7 @@
 
 use super::option_quotes::OptionQuotes;
 use super::{Print, Stretch, Value};
-use crate::market::{Event, EventKind, Price, Quantity, Quote, Timestamp};
+use crate::market::{Event, EventKind, Price, Quote, Timestamp, Volume};
 
 #[derive(Clone, Debug, Default)]
 pub struct Instrument {
@@ -38,10 +38,10 @@ impl Instrument {
     pub fn apply(&mut self, event: &Event, tick: u64) -> Option<Print> {
         let print = match &event.kind {
             EventKind::Bar(bar) => Print::from(bar),
-            EventKind::Trade(trade) => Print::at(trade.price, trade.size),
+            EventKind::Trade(trade) => Print::at(trade.price, trade.volume()),
             EventKind::Quote(quote) => {
                 (self.quote, self.quote_time, self.quote_tick) = (*quote, event.time, tick);
-                Print::at(quote.middle().filter(|_| self.last.is_none())?, Quantity::ZERO)
+                Print::at(quote.middle().filter(|_| self.last.is_none())?, Volume::NONE)
             }
             EventKind::Regime(_) | EventKind::Clock => return None,
         };
@@ -108,7 +108,7 @@ impl Instrument {
 impl Day {
     #[inline(always)]
     fn weigh(&mut self, print: &Print) {
-        if print.volume != Quantity::ZERO {
+        if print.volume.0 > 0 {
             let moves = (print.high.0 + print.low.0 + print.close.0 - 3 * self.bar.open.0) as f64;
             self.weighted_moves += moves * Value::from(print.volume).0;
         }

@@ -91,7 +91,7 @@ impl Market {
         self.active.retain(|id| {
             let instrument = &mut self.instruments[id.index()];
             (instrument.quote, instrument.is_active) = (Quote::default(), false);
-            let stays = instrument.today.as_ref().is_some_and(|day| day.bar.is_daily);
+            let stays = instrument.today.as_ref().is_some_and(|day| day.bar.is_daily());
             if !stays {
                 instrument.end_day();
             }

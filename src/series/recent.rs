@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 
 use super::{Print, bar_end};
-use crate::market::{Duration, Event, EventKind, SessionHours, Timeframe, Timestamp};
+use crate::market::{Duration, Event, SessionHours, Timeframe, Timestamp};
 
 const MOST_PRINTS: usize = 512;
 const MOST_SECONDS: usize = 3_600;
@@ -12,7 +12,6 @@ const MOST_SECONDS: usize = 3_600;
 pub struct Recent {
     /// The length of the tape's bars; zero while its prices come singly.
     pub grain: Duration,
-    pub is_daily: bool,
     pub prints: Ring,
     /// The same, gathered into seconds, so that a busy tape still reaches back.
     pub seconds: Ring,
@@ -27,20 +26,15 @@ pub struct Ring {
 
 impl Recent {
     pub fn add(&mut self, event: &Event, print: &Print, hours: &SessionHours) {
-        self.is_daily = print.is_daily;
-        self.grain = match event.kind {
-            // A bar that the open or the close has clipped is shorter than the rest.
-            EventKind::Bar(bar) => self.grain.max(event.time - bar.start),
-            _ => Duration::ZERO,
-        };
+        self.grain = print.length;
         if self.grain >= Duration::minutes(1) {
             return;
         }
         self.prints.push(event.time, *print, MOST_PRINTS);
-        let end = bar_end(Timeframe::Intraday(Duration::seconds(1)), hours, 0, event.time, print.is_bar);
+        let end = bar_end(Timeframe::Intraday(Duration::seconds(1)), hours, 0, event.time, print.length);
         match self.seconds.items.back_mut() {
             Some((latest, second)) if *latest == end => second.extend(print),
-            _ => self.seconds.push(end, Print { is_bar: true, ..*print }, MOST_SECONDS),
+            _ => self.seconds.push(end, Print { length: Duration::seconds(1), ..*print }, MOST_SECONDS),
         }
     }
 }

@@ -22,7 +22,7 @@ impl OpeningRange {
     }
 
     pub fn add(&mut self, print: &Print, time: Timestamp) {
-        if time < self.end || (time == self.end && print.is_bar) {
+        if time < self.end || (time == self.end && print.is_bar()) {
             self.range.get_or_insert(*print).extend(print);
         }
     }

@@ -3,7 +3,7 @@
 use std::hint::black_box;
 
 use super::Print;
-use crate::market::{Event, EventKind, Price, Quantity, Timestamp};
+use crate::market::{Event, EventKind, Price, Timestamp, Volume};
 
 /// Where a batch's stretches lie, with what most loops read. It holds for every run of the batch.
 #[derive(Default)]
@@ -42,12 +42,12 @@ impl Outline {
             let count = match &first.kind {
                 _ if first.time == batch[start + 1].time || first.symbol != batch[start + 1].symbol => 0,
                 EventKind::Bar(bar) => {
-                    let (length, mut end) = (first.time.0 - bar.start.0, bar.start.0);
+                    let (interval, length, mut end) = (bar.interval, first.time.0 - bar.start.0, bar.start.0);
                     self.draw_alike(batch, start, |event| {
                         let EventKind::Bar(bar) = &event.kind else { return None };
                         let gap = bar.start.0 - std::mem::replace(&mut end, event.time.0);
                         let fits = end - bar.start.0 == length && (gap == 0 || gap.checked_rem(length) == Some(0));
-                        (fits && !bar.daily).then_some(bar.close)
+                        (fits && bar.interval == interval && !bar.is_daily()).then_some(bar.close)
                     })
                 }
                 EventKind::Quote(_) => self.draw_alike(batch, start, |event| {
@@ -163,7 +163,7 @@ impl<'a> Stretch<'a> {
             match &event.kind {
                 EventKind::Bar(bar) => take(place, event.time, Print::from(bar)),
                 kind => {
-                    let size = if let EventKind::Trade(trade) = kind { trade.size } else { Quantity::ZERO };
+                    let size = if let EventKind::Trade(trade) = kind { trade.volume() } else { Volume::NONE };
                     take(place, event.time, Print::at(*spot, size));
                 }
             }

@@ -1,6 +1,6 @@
 //! The one kind of thing that a register holds.
 
-use crate::market::{BILLION, Duration, Money, Number, Price, Quantity};
+use crate::market::{BILLION, Duration, Money, Number, Price, Quantity, Volume};
 
 const ONE: f64 = BILLION as f64;
 /// A float holds every whole count up to this.
@@ -195,6 +195,12 @@ impl From<Money> for Value {
 impl From<Quantity> for Value {
     fn from(amount: Quantity) -> Self {
         Self::from_billionths(amount.0)
+    }
+}
+
+impl From<Volume> for Value {
+    fn from(volume: Volume) -> Self {
+        volume.known().into()
     }
 }
 

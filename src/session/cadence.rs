@@ -19,8 +19,10 @@ impl Cadence {
     #[inline]
     pub fn is_due(&mut self, time: Timestamp, events: &[Event], market: &Market) -> bool {
         let Some(interval) = self.interval else { return true };
-        let has_bar = events.iter().any(|event| matches!(event.kind, EventKind::Bar(_)));
-        let end = bar_end(interval, &market.hours, market.session, time, has_bar);
+        let grain =
+            |event: &Event| if let EventKind::Bar(bar) = event.kind { Some(bar.interval.length()) } else { None };
+        let grain = events.iter().filter_map(grain).min().unwrap_or_default();
+        let end = bar_end(interval, &market.hours, market.session, time, grain);
         let is_due = self.due.min(end) <= time;
         self.due = if end > time { end } else { Timestamp::NEVER };
         is_due

@@ -70,8 +70,8 @@ impl EventDigest {
                 if std::mem::replace(&mut self.bar_length, length) != length {
                     self.aside(Kind::BarLength, &length.to_le_bytes());
                 }
-                let volume = self.narrowed(bar.volume);
-                self.pack(if bar.daily { Kind::DailyBar } else { Kind::Bar }, event, of_bar(bar, volume));
+                let volume = self.narrowed(Quantity(bar.volume.0));
+                self.pack(if bar.is_daily() { Kind::DailyBar } else { Kind::Bar }, event, of_bar(bar, volume));
             }
             EventKind::Quote(quote) => {
                 let sizes = [quote.bid_size, quote.ask_size].map(|size| self.narrowed(size));
@@ -97,7 +97,7 @@ impl EventDigest {
             let count = match first.kind {
                 EventKind::Bar(_) => self.pack_while(Kind::Bar, events, |kind| {
                     let EventKind::Bar(bar) = kind else { return None };
-                    Some(of_bar(bar, narrow(bar.volume)?))
+                    Some(of_bar(bar, narrow(Quantity(bar.volume.0))?))
                 }),
                 EventKind::Quote(_) => self.pack_while(Kind::Quote, events, |kind| {
                     let EventKind::Quote(quote) = kind else { return None };

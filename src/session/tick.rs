@@ -89,11 +89,12 @@ impl SessionCore {
         self.pass_deadlines()?;
         self.equity.note_gaps(events, &self.desk)?;
         self.equity.mark(&self.desk)?;
-        if self.desk.now < self.desk.market.hours.close {
+        let is_daily_bar = |event: &Event| matches!(event.kind, EventKind::Bar(bar) if bar.is_daily());
+        // A coin's daily bar may end at any hour, and an order sent then would lapse before the next one.
+        if self.desk.now < self.desk.market.hours.close && (events.is_empty() || !events.iter().all(is_daily_bar)) {
             self.enforce_limits()?;
             return Ok(true);
         }
-        let is_daily_bar = |event: &Event| matches!(event.kind, EventKind::Bar(bar) if bar.daily);
         let is_daily = self.events == count as u64 && events.iter().any(is_daily_bar);
         let is_due = self.cadence.is_due(self.desk.now, events, &self.desk.market);
         self.owed_evaluation = OwedEvaluation::ClosingTick { is_due, is_daily };

@@ -4,7 +4,7 @@ use super::SessionError;
 use super::carry::SessionCarry;
 use super::core::{Mode, SessionCore};
 use crate::bytecode::Machine;
-use crate::market::{Bar, Duration, Event, EventKind, SymbolId, Timestamp};
+use crate::market::{Bar, Duration, Event, EventKind, Interval, SymbolId, Timestamp};
 use crate::series::Print;
 
 impl SessionCore {
@@ -22,10 +22,9 @@ impl SessionCore {
             core.start()?;
             let now = self.desk.now.min(hours.close);
             if session.minutes.is_empty() && !session.days.is_empty() {
-                let days = session
-                    .days
-                    .iter()
-                    .map(|(symbol, day)| event(*symbol, &Print { is_daily: true, ..*day }, hours.open, hours.close));
+                let days = session.days.iter().map(|(symbol, day)| {
+                    event(*symbol, &Print { length: Duration::DAY, ..*day }, hours.open, hours.close)
+                });
                 core.tick(hours.close, &days.collect::<Vec<_>>(), 0)?;
             }
             for minute in session.minutes.chunk_by(|a, b| a.end == b.end) {
@@ -53,6 +52,7 @@ impl SessionCore {
 }
 
 fn event(symbol: SymbolId, print: &Print, start: Timestamp, time: Timestamp) -> Event {
-    let Print { open, high, low, close, volume, is_daily: daily, .. } = *print;
-    Event { time, symbol, kind: EventKind::Bar(Bar { start, open, high, low, close, volume, daily }) }
+    let Print { open, high, low, close, volume, length } = *print;
+    let interval = Interval::of(length.max(Duration::minutes(1)));
+    Event { time, symbol, kind: EventKind::Bar(Bar { start, open, high, low, close, volume, interval }) }
 }

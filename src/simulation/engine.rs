@@ -12,7 +12,7 @@ use crate::check;
 use crate::instance::{Instance, Period};
 use crate::market::{Batch, Calendar};
 use crate::session::{Mode, Settings};
-use crate::tape::{Tape, TapeOptions};
+use crate::tape::{BarStamp, Tape, TapeOptions};
 
 thread_local!(static SHORTCUTS: RefCell<Coverage> = RefCell::default());
 
@@ -45,8 +45,10 @@ impl Reading {
         let calendar = if tape.is_crypto { Calendar::Crypto } else { Calendar::Nyse };
         let read = |days: &[Day], name: &str| {
             tape.write(days, &folder.join(name));
-            let (path, options) =
-                (folder.join(name).display().to_string(), TapeOptions { calendar, ..TapeOptions::default() });
+            let (path, options) = (
+                folder.join(name).display().to_string(),
+                TapeOptions { bar_stamp: Some(BarStamp::Open), needs: calendar.into(), ..TapeOptions::default() },
+            );
             let (mut reader, mut batches, mut batch) =
                 (Tape::open(&[path], &options).unwrap(), Vec::new(), Batch::default());
             while reader.next_batch(&mut batch).unwrap() {

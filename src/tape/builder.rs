@@ -6,71 +6,73 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 
 use super::clock::Clock;
-use super::columns::same_name;
-use super::error::quoted;
+use super::error::{Fault, quoted};
 use super::ledger::{Ledger, Remark};
+use super::names::Names;
 use super::source::{Pass, Source};
 use super::stamp::{Stamp, StampReader, Written};
-use super::steps::BarSteps;
 use super::stream::{BATCH_EVENTS, Place, Rows};
-use super::{BarStamp, DateOrder, TapeError};
+use super::survey::{Reading, Sample};
+use super::venues::Venues;
+use super::{BarStamp, TapeError};
 use crate::market::{
-    Bar, Contract, Duration, Event, EventKind, Price, Quantity, Quote, Symbol, SymbolId, Timestamp, Trade, Zone,
+    Bar, Duration, Event, EventKind, Interval, Price, Quantity, Quote, Symbol, SymbolId, Timestamp, Trade, Volume, Zone,
 };
 
-const MAX_SYMBOL_BYTES: usize = 128;
-
-/// What it takes more than one row to know.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Reading {
-    pub bar: Option<Duration>,
-    pub date_order: Option<DateOrder>,
-}
-
-/// Gathers the events of one pass over a file. Its errors are causes, to which the decoder adds the place.
+/// Gathers the events of one pass over a file.
 pub struct Builder {
     pub rows: Rows,
     /// The row being read.
     pub place: Place,
+    /// The exchange that the row comes from, in a file that has records for each.
+    pub venue: Option<u16>,
     pub stamps: StampReader,
-    ledger: Rc<Ledger>,
-    file: String,
+    pub names: Names,
+    pub clock: Clock,
+    pub ledger: Rc<Ledger>,
+    pub file: String,
     reading: Reading,
-    clock: Clock,
-    stamped_at_close: bool,
-    /// Kept by a survey that does not know the length of bars.
-    steps: Option<BarSteps>,
-    /// From `SYMBOL=path`, and the one symbol in the file that it replaces.
-    renamed: Option<(Symbol, Option<Symbol>)>,
-    /// The symbol of rows that name none.
-    implied: Option<Symbol>,
-    spellings: IndexMap<Box<[u8]>, SymbolId>,
-    last_spelling: usize,
+    /// From the flag or the vendor.
+    bar_stamp: Option<BarStamp>,
+    /// The length of all bars, if the file states it outside its rows.
+    stated: Option<Duration>,
+    /// Kept by a survey.
+    sample: Option<Box<Sample>>,
+    venues: Venues,
     /// When each underlier was last priced by a chain. Each date has its own entry, as closes come in any order.
     underliers_priced: IndexMap<(SymbolId, Option<i64>), i64>,
+}
+
+/// What a row says of its bar's length.
+#[derive(Clone, Copy, Default)]
+pub struct Length {
+    pub interval: Option<Duration>,
+    /// How long it lasted, if less than its interval. Zero if only its close is known.
+    pub lasted: Option<Duration>,
+}
+
+impl Length {
+    pub fn of(interval: Duration) -> Self {
+        Self { interval: Some(interval), lasted: None }
+    }
 }
 
 impl Builder {
     pub fn new(source: &Source, pass: Pass, reading: Reading, ledger: Rc<Ledger>) -> Self {
         let options = &ledger.options;
-        let implied = source.symbol.clone().or_else(|| match options.symbols.as_slice() {
-            [] => options.unnamed.clone().or_else(|| Some(Symbol::new(source.stem().unwrap_or("X")))),
-            [only] => Some(only.clone()),
-            _ => None,
-        });
         Self {
             rows: Rows::default(),
             place: Place { file: source.index, line: 0 },
-            stamps: StampReader::new(reading.date_order),
+            venue: None,
+            stamps: StampReader { has_serial_times: reading.has_serial_times, ..StampReader::new(reading.date_order) },
+            names: Names::new(source, ledger.clone()),
+            clock: Clock::new(options),
             file: source.name.clone(),
             reading,
-            clock: Clock::new(options),
-            stamped_at_close: options.bar_stamp == Some(BarStamp::Close),
-            steps: (pass == Pass::Survey && reading.bar.is_none()).then(BarSteps::default),
-            renamed: source.symbol.clone().map(|symbol| (symbol, None)),
-            implied,
-            spellings: IndexMap::new(),
-            last_spelling: 0,
+            bar_stamp: options.bar_stamp,
+            stated: None,
+            sample: (pass == Pass::Survey).then(|| Box::new(Sample::new(options, source.is_live()))),
+            venues: Venues::new(!source.is_live()),
             underliers_priced: IndexMap::new(),
             ledger,
         }
@@ -81,8 +83,26 @@ impl Builder {
         self.rows.events.len() >= BATCH_EVENTS
     }
 
-    pub fn refusal(&self, cause: String) -> TapeError {
-        TapeError::at(&self.file, self.place.line, cause)
+    /// Has `read` add a row's events. A row with a fault adds none.
+    #[inline]
+    pub fn row(&mut self, read: impl FnOnce(&mut Self) -> Result<(), Fault>) -> Result<(), TapeError> {
+        let before = self.rows.events.len();
+        read(self).or_else(|fault| {
+            self.rows.truncate(before);
+            self.refuse(self.place.line, fault)
+        })
+    }
+
+    /// Gives the refusal of a line, unless it may be skipped.
+    #[cold]
+    pub fn refuse(&self, line: u64, fault: Fault) -> Result<(), TapeError> {
+        match fault {
+            Fault::OfRow(cause) => {
+                let skipped = self.ledger.skip(self.place.file, TapeError::at(&self.file, line, cause));
+                skipped.map_err(TapeError::with_leave_to_skip)
+            }
+            Fault::OfFile(cause) => Err(TapeError::at(&self.file, line, cause)),
+        }
     }
 
     /// Says something of this file for `tape info`.
@@ -97,32 +117,29 @@ impl Builder {
         }
     }
 
-    pub fn assume_bars(&mut self, stamped_at_close: bool, length: Option<Duration>) {
+    /// Without a vendor's rule, the survey looks for signs that bars are not stamped at their start.
+    pub fn vouch_for_stamps(&mut self, by_vendor: BarStamp) {
+        self.bar_stamp = self.ledger.options.bar_stamp.or(Some(by_vendor));
+    }
+
+    pub fn note_stamps(&self) {
         if self.ledger.options.bar_stamp.is_none() {
-            self.stamped_at_close = stamped_at_close;
-            self.note(format!("bars are stamped at their {}", if stamped_at_close { "end" } else { "start" }));
-        }
-        if self.reading.bar.is_none() && length.is_some() {
-            (self.reading.bar, self.steps) = (length, None);
+            self.note(format!("bars are stamped at their {}", if self.is_stamped_at_end() { "end" } else { "start" }));
         }
     }
 
-    /// The symbol that a file names outside its rows, as the document spells it: `BTCUSDT` is `BTC/USDT`.
-    pub fn assume_symbol(&mut self, name: &str, whence: &str) {
-        if self.renamed.is_none() && name.len() <= MAX_SYMBOL_BYTES && !name.contains(char::is_control) {
-            let (named, wanted) = (Symbol::new(name), &self.ledger.options.symbols);
-            let alike = wanted.iter().find(|symbol| !wanted.contains(&named) && same_name(symbol.as_str(), name));
-            self.note(format!("the symbol is from {whence}"));
-            self.implied = Some(alike.cloned().unwrap_or(named));
-        }
+    pub fn state_length(&mut self, length: Duration) {
+        self.stated = Some(length);
+        self.note(format!("bars last {length}, as the file states"));
     }
 
-    pub fn implied_symbol(&mut self) -> Result<Symbol, String> {
-        self.resolve("")
+    #[inline(always)]
+    pub fn is_stamped_at_end(&self) -> bool {
+        self.bar_stamp == Some(BarStamp::Close)
     }
 
     /// Adds the price that each row of a chain repeats, once for each time, as a trade without a size.
-    pub fn underlier_price(&mut self, stamp: Stamp, underlier: &Symbol, price: Price) -> Result<(), String> {
+    pub fn underlier_price(&mut self, stamp: Stamp, underlier: &Symbol, price: Price) -> Result<(), Fault> {
         let symbol = self.ledger.intern(underlier)?;
         let date = (stamp.written == Written::DateAlone).then_some(stamp.wall);
         if self.underliers_priced.insert((symbol, date), stamp.wall) == Some(stamp.wall) {
@@ -131,169 +148,166 @@ impl Builder {
         self.trade(stamp, symbol, Trade { price, size: Quantity::ZERO })
     }
 
-    /// The symbol of a row, given its text, which is empty if the row names none.
-    #[inline(always)]
-    pub fn symbol(&mut self, spelling: &[u8]) -> Result<SymbolId, String> {
-        match self.spellings.get_index(self.last_spelling) {
-            Some((last, id)) if last.len() == spelling.len() && last.iter().eq(spelling) => Ok(*id),
-            _ => self.other_symbol(spelling),
-        }
-    }
-
-    fn other_symbol(&mut self, spelling: &[u8]) -> Result<SymbolId, String> {
-        // A chain is mostly quoted in the same order each time, which spares the hashing.
-        if let Some((_, id)) = self.spellings.get_index(self.last_spelling + 1).filter(|(next, _)| ***next == *spelling)
-        {
-            self.last_spelling += 1;
-            return Ok(*id);
-        }
-        if let Some((index, _, id)) = self.spellings.get_full(spelling) {
-            self.last_spelling = index;
-            return Ok(*id);
-        }
-        let symbol = normalized(self.resolve(&String::from_utf8_lossy(spelling))?)?;
-        let id = self.ledger.intern(&symbol)?;
-        self.last_spelling = self.spellings.insert_full(spelling.into(), id).0;
-        Ok(id)
-    }
-
-    fn resolve(&mut self, name: &str) -> Result<Symbol, String> {
-        if name.len() > MAX_SYMBOL_BYTES || name.contains(char::is_control) {
-            return Err(format!("{} is not a symbol: the limit is {MAX_SYMBOL_BYTES} printable bytes", quoted(name)));
-        }
-        let written = Symbol::new(name);
-        if written.as_str().is_empty() {
-            return self.implied.clone().ok_or_else(|| {
-                let (first, file) = (&self.ledger.options.symbols[0], &self.file);
-                format!("this row names no symbol, and the document has several; name it, as in {first}={file}")
-            });
-        }
-        let Some((given, replaced)) = &mut self.renamed else { return Ok(written) };
-        let written = Contract::normalize(written.clone()).unwrap_or(written);
-        match replaced.get_or_insert(written.clone()) {
-            first if *first == written => Ok(given.clone()),
-            first => Err(format!("the file holds both {first} and {written}; give it without `{given}=`")),
-        }
-    }
-
-    /// Adds a bar, which lasts `length` if the row says so.
     #[inline(always)]
     pub fn bar(
         &mut self,
         stamp: Stamp,
         symbol: SymbolId,
         [open, high, low, close]: [Price; 4],
-        volume: Quantity,
-        length: Option<Duration>,
-    ) -> Result<(), String> {
-        if open.min(low).min(close) <= Price::ZERO || high < low {
-            return Err(bad_bar(open, high, low, close));
+        volume: Volume,
+        length: Length,
+    ) -> Result<(), Fault> {
+        let (start, mut end, interval) = self.span(stamp, symbol, length.interval)?;
+        let mut bar = Bar { start, open, high, low, close, volume, interval };
+        if low <= Price::ZERO || open.min(close) < low || open.max(close) > high {
+            self.mend_range(&mut bar)?;
         }
-        let (start, end, daily) = self.span(stamp, symbol, length)?;
-        self.push(end, symbol, EventKind::Bar(Bar { start, open, high, low, close, volume, daily }))
+        match length.lasted {
+            None => {}
+            Some(Duration::ZERO) => {
+                bar = Bar { volume: volume.known().map_or(Volume::NONE, Volume::from), ..bar.only_close(end) }
+            }
+            Some(lasted) => end = end.min(start + lasted),
+        }
+        self.push(end, symbol, EventKind::Bar(bar))
+    }
+
+    #[cold]
+    fn mend_range(&self, bar: &mut Bar) -> Result<(), String> {
+        let Bar { open, high, low, close, .. } = *bar;
+        let prices = ["open", "high", "low", "close"].into_iter().zip([open, high, low, close]);
+        if let Some((name, price)) = prices.clone().find(|(_, price)| *price <= Price::ZERO) {
+            return Err(not_positive(name, price));
+        }
+        let mend = "mend the row, or name the columns with --columns";
+        if high < low {
+            return Err(format!("the bar's high, {high}, is below its low, {low}; {mend}"));
+        }
+        if bar.widen().is_none() {
+            let beyond = |price: Price| (price - high).max(low - price);
+            let (name, price) = if beyond(open) > beyond(close) { ("open", open) } else { ("close", close) };
+            return Err(format!("the bar's {name}, {price}, is over 1% outside its range of {low} to {high}; {mend}"));
+        }
+        self.ledger.remark(Remark::RangeWidened, 1, || self.describe());
+        Ok(())
     }
 
     /// Drops a bar that has no prices. Its stamp still tells how long the others are.
-    pub fn empty_bar(&mut self, stamp: Stamp, symbol: SymbolId) {
-        self.note_step(stamp, symbol);
+    pub fn empty_bar(&mut self, stamp: Stamp, symbol: SymbolId, stated: Option<Duration>) {
+        self.sample_bar(stamp, symbol, stated.or(self.stated));
         self.empty_row();
     }
 
     pub fn empty_row(&mut self) {
-        self.ledger.remark(Remark::EmptyRows, 1, || format!("{}, line {}", self.file, self.place.line));
+        self.ledger.remark(Remark::EmptyRows, 1, || self.describe());
+    }
+
+    fn describe(&self) -> String {
+        format!("{}, line {}", self.file, self.place.line)
     }
 
     #[inline(always)]
-    pub fn quote(&mut self, stamp: Stamp, symbol: SymbolId, quote: Quote) -> Result<(), String> {
-        if quote.bid.min(quote.ask) < Price::ZERO {
-            return Err(format!("a price of {} is negative; leave a missing side empty", quote.bid.min(quote.ask)));
+    pub fn quote(&mut self, stamp: Stamp, symbol: SymbolId, quote: Quote) -> Result<(), Fault> {
+        let least = quote.bid.min(quote.ask);
+        if least < Price::ZERO {
+            return Err(format!("a price of {least} is negative; leave a missing side empty").into());
         }
-        let time = self.clock.moment(stamp)?;
+        let time = self.tick_time(stamp)?;
         self.push(time, symbol, EventKind::Quote(quote))
     }
 
     #[inline(always)]
-    pub fn trade(&mut self, stamp: Stamp, symbol: SymbolId, trade: Trade) -> Result<(), String> {
+    pub fn trade(&mut self, stamp: Stamp, symbol: SymbolId, trade: Trade) -> Result<(), Fault> {
         if trade.price <= Price::ZERO {
-            return Err(not_positive("price", trade.price));
+            return Err(not_positive("price", trade.price).into());
         }
-        let time = self.clock.moment(stamp)?;
+        let time = self.tick_time(stamp)?;
         self.push(time, symbol, EventKind::Trade(trade))
     }
 
-    pub fn regime(&mut self, stamp: Stamp, name: &str, tag: &str) -> Result<(), String> {
+    #[inline(always)]
+    fn tick_time(&mut self, stamp: Stamp) -> Result<Timestamp, Fault> {
+        if let Some(sample) = &mut self.sample {
+            sample.see_tick(stamp, &self.clock);
+        }
+        self.clock.moment(stamp)
+    }
+
+    pub fn regime(&mut self, stamp: Stamp, name: &str, tag: &str) -> Result<(), Fault> {
         let (name, tag) = (self.ledger.intern(&Symbol::new(name))?, self.ledger.intern(&Symbol::new(tag))?);
         let time = self.clock.moment(stamp)?;
         self.push(time, name, EventKind::Regime(tag))
     }
 
-    pub fn clock(&mut self, stamp: Stamp) -> Result<(), String> {
+    pub fn clock_event(&mut self, stamp: Stamp) -> Result<(), Fault> {
         let time = self.clock.moment(stamp)?;
         self.push(time, self.ledger.intern(&Symbol::new(""))?, EventKind::Clock)
     }
 
-    pub fn corporate_action(&self, what: &str) -> Result<(), String> {
+    pub fn corporate_action(&self, what: &str) -> Result<(), Fault> {
         if self.ledger.options.prices_adjusted {
             return Ok(());
         }
-        Err(format!(
+        Err(Fault::OfFile(format!(
             "corporate actions not modelled, and this row holds a {what}; \
              if the prices already allow for it, pass --prices-adjusted"
-        ))
+        )))
     }
 
     #[inline(always)]
-    fn push(&mut self, time: Timestamp, symbol: SymbolId, kind: EventKind) -> Result<(), String> {
+    fn push(&mut self, time: Timestamp, symbol: SymbolId, kind: EventKind) -> Result<(), Fault> {
         if !time.is_in_range() {
-            return Err("this time is outside the years 1900 to 2099".into());
+            return Err(Fault::OfRow("this time is outside the years 1900 to 2099".into()));
         }
-        self.rows.push(Event { time, symbol, kind }, self.place);
+        match self.venue {
+            None => self.rows.push(Event { time, symbol, kind }, self.place),
+            Some(venue) => self.venues.add(venue, Event { time, symbol, kind }, self.place, &mut self.rows),
+        }
         Ok(())
     }
 
-    /// A bar's start and end, and whether it is daily.
+    /// A bar's start, end and interval.
     #[inline(always)]
     fn span(
         &mut self,
         stamp: Stamp,
         symbol: SymbolId,
         stated: Option<Duration>,
-    ) -> Result<(Timestamp, Timestamp, bool), String> {
+    ) -> Result<(Timestamp, Timestamp, Interval), Fault> {
+        let stated = stated.or(self.stated);
+        self.sample_bar(stamp, symbol, stated);
         match stated.or(self.reading.bar) {
             Some(length) if length < Duration::DAY && stamp.written != Written::DateAlone => {
                 let time = self.clock.moment(stamp)?;
-                Ok(if self.stamped_at_close { (time - length, time, false) } else { (time, time + length, false) })
+                let start = if self.is_stamped_at_end() { time - length } else { time };
+                Ok((start, start + length, Interval::of(length)))
             }
-            _ => self.other_span(stamp, symbol, stated),
+            _ => self.other_span(stamp, stated),
         }
     }
 
     fn other_span(
         &mut self,
         stamp: Stamp,
-        symbol: SymbolId,
         stated: Option<Duration>,
-    ) -> Result<(Timestamp, Timestamp, bool), String> {
-        match (stated, self.reading.bar) {
-            (Some(length), _) if length < Duration::DAY => {
-                return Err(format!("a bar of {length} needs a time of day as well as a date"));
-            }
-            (None, None) => self.note_step(stamp, symbol),
-            _ => {}
+    ) -> Result<(Timestamp, Timestamp, Interval), Fault> {
+        if let Some(length) = stated.filter(|length| *length < Duration::DAY) {
+            return Err(format!("a bar of {length} needs a time of day as well as a date").into());
         }
         if stamp.written == Written::DateAlone || stated.or(self.reading.bar).is_some() {
-            let hours = self.clock.day_of_bar(stamp, self.stamped_at_close);
-            Ok((hours.open, hours.close, true))
-        } else if self.steps.is_some() {
-            Ok((stamp.as_if_utc(), stamp.as_if_utc(), false))
+            let (start, end) = self.clock.day_of_bar(stamp, self.is_stamped_at_end(), self.reading.is_stamped_on_eves);
+            Ok((start, end, Interval::Day))
+        } else if self.sample.is_some() {
+            Ok((stamp.as_if_utc(), stamp.as_if_utc(), Interval::Day))
         } else {
-            Err("one bar alone does not show how long it is; give its length, as in --bar 1m".into())
+            Err(Fault::OfFile("one bar alone does not show how long it is; give its length, as in --bar 1m".into()))
         }
     }
 
-    fn note_step(&mut self, stamp: Stamp, symbol: SymbolId) {
-        if let Some(steps) = &mut self.steps {
-            steps.see(symbol, stamp.as_if_utc(), stamp.written != Written::DateAlone);
+    #[inline(always)]
+    fn sample_bar(&mut self, stamp: Stamp, symbol: SymbolId, stated: Option<Duration>) {
+        if let Some(sample) = &mut self.sample {
+            sample.see_bar(symbol, stamp, stated, &self.clock);
         }
     }
 
@@ -310,42 +324,30 @@ impl Builder {
                 None => Ok(None),
             };
         }
-        let Some(steps) = &mut self.steps else { return Ok(Some(self.reading)) };
-        let told = if live { !steps.timed || steps.smallest().is_some() } else { !steps.timed && !mixes_kinds };
-        if !(told || ended || steps.is_complete()) {
-            return Ok(None);
+        if self.stamps.has_serial_times && !self.reading.has_serial_times {
+            return Ok(Some(Reading { has_serial_times: true, ..self.reading }));
         }
-        let bar = steps.length().map_err(|cause| TapeError::in_file(&self.file, cause))?;
-        Ok(Some(Reading { bar, ..self.reading }))
+        let Some(sample) = self.sample.as_mut().filter(|sample| ended || sample.is_enough(mixes_kinds)) else {
+            return Ok(None);
+        };
+        let reading = sample.reading(self.reading, self.bar_stamp, &self.clock, ended);
+        reading.map(Some).map_err(|cause| TapeError::in_file(&self.file, cause))
     }
 
-    pub fn report_assumed_zone(&mut self) {
+    /// Closes a batch of rows, which may be the file's last.
+    pub fn end_batch(&mut self, ended: bool) {
+        if ended {
+            self.venues.flush(&mut self.rows);
+        }
         if self.clock.assumed > 0 {
-            self.note(format!("times name no zone and are read as {}", self.ledger.options.calendar.zone()));
+            self.note(format!("times name no zone and are read as {}", self.ledger.options.needs.calendar.zone()));
         }
         self.ledger.remark(Remark::ZoneAssumed, mem::take(&mut self.clock.assumed), || self.file.clone());
-    }
-}
-
-fn normalized(symbol: Symbol) -> Result<Symbol, String> {
-    Contract::normalize(symbol.clone()).map_err(|cause| {
-        let name = quoted(symbol.as_str());
-        format!("{name} is not an option's symbol: {cause}; the 510 call of 2024-03-04 is SPY240304C00510000")
-    })
-}
-
-#[cold]
-fn bad_bar(open: Price, high: Price, low: Price, close: Price) -> String {
-    let prices = [open, high, low, close];
-    match ["open", "high", "low", "close"].into_iter().zip(prices).find(|(_, price)| *price <= Price::ZERO) {
-        Some((name, price)) => not_positive(name, price),
-        None => {
-            format!("the bar's high, {high}, is below its low, {low}; mend the row, or name the columns with --columns")
-        }
+        self.ledger.count_kept(self.place.file, self.rows.events.len() as i64);
     }
 }
 
 #[cold]
 fn not_positive(name: &str, price: Price) -> String {
-    format!("the {name} is {price}, but prices must be above zero; leave it empty to have the row dropped")
+    format!("the {name} is {price}, but prices must be above zero")
 }

@@ -1,18 +1,17 @@
 //! From stamps as written to instants and market days, with one look-up of the zone for each day.
 
-use std::ops::RangeInclusive;
-
 use super::TapeOptions;
+use super::error::Fault;
 use super::stamp::{DAY, HOUR, Stamp, Written};
-use crate::market::{Calendar, Duration, SessionHours, Timestamp, Zone};
+use crate::market::{Calendar, Date, Duration, SessionHours, TimeOfDay, Timestamp, Zone};
 
-/// Stocks trade within these hours in New York, extended hours included.
-const STOCK_HOURS: RangeInclusive<i64> = 4 * HOUR..=20 * HOUR;
+/// From this time of day, a daily bar's stamp is that of the next Session.
+const EVENING: TimeOfDay = TimeOfDay::at(17, 0);
 
 pub struct Clock {
-    calendar: Calendar,
+    pub calendar: Calendar,
     zone: Zone,
-    zone_given: bool,
+    pub zone_given: bool,
     /// How many stamps were read in the calendar's zone for want of another.
     pub assumed: u64,
     /// The latest day, counted from 1970, and how far the zone is ahead of UTC if that holds all day.
@@ -23,7 +22,7 @@ pub struct Clock {
 
 impl Clock {
     pub fn new(options: &TapeOptions) -> Self {
-        let (calendar, zone_given) = (options.calendar, options.tz.is_some());
+        let (calendar, zone_given) = (options.needs.calendar, options.tz.is_some());
         let zone = options.tz.clone().unwrap_or_else(|| calendar.zone());
         Self { calendar, zone, zone_given, assumed: 0, offset: None, hours: None, previous: Timestamp::EARLIEST }
     }
@@ -39,7 +38,7 @@ impl Clock {
 
     /// The instant of a stamp; a date alone is that day's close.
     #[inline(always)]
-    pub fn moment(&mut self, stamp: Stamp) -> Result<Timestamp, String> {
+    pub fn moment(&mut self, stamp: Stamp) -> Result<Timestamp, Fault> {
         match stamp.written {
             Written::Offset(_) => Ok(stamp.as_if_utc()),
             Written::NoZone => self.local(stamp.wall),
@@ -47,19 +46,58 @@ impl Clock {
         }
     }
 
-    /// The session of a daily bar: that of the date written, unless the stamp is another zone's midnight.
-    pub fn day_of_bar(&mut self, stamp: Stamp, stamped_at_close: bool) -> SessionHours {
+    /// The instant of a stamp that has a time of day, whatever that time is.
+    pub fn instant(&self, stamp: Stamp) -> Timestamp {
+        if stamp.written == Written::NoZone { self.look_up(stamp.wall) } else { stamp.as_if_utc() }
+    }
+
+    /// The date, counted from 1970, of a stamp that is midnight as written, in UTC or in the zone given.
+    pub fn date_of_midnight(&self, stamp: Stamp) -> Option<i64> {
         let instant = stamp.as_if_utc();
-        let mut readings = [stamp.wall, instant.0, stamp.wall];
-        if self.zone_given && matches!(stamp.written, Written::Offset(_)) {
-            readings[2] = Zone::UTC.instant_of(self.zone.civil(instant)).0;
+        let is_foreign = self.zone_given && matches!(stamp.written, Written::Offset(_));
+        let local = is_foreign.then(|| Zone::UTC.instant_of(self.zone.civil(instant)).0);
+        [stamp.wall, instant.0].into_iter().chain(local).find(|wall| wall % DAY == 0).map(|wall| wall / DAY)
+    }
+
+    /// The start and end of a daily bar. In a file that is stamped `on_eves`, an afternoon stands for the next day.
+    pub fn day_of_bar(&mut self, stamp: Stamp, is_stamped_at_end: bool, on_eves: bool) -> (Timestamp, Timestamp) {
+        let hours = match stamp.written {
+            Written::DateAlone => self.hours(stamp.wall.div_euclid(DAY)),
+            _ if self.calendar.is_continuous() => {
+                let time = self.instant(stamp);
+                // The last second of a day stands for its end.
+                let end = Timestamp(time.0 + (-time.0).rem_euclid(DAY));
+                let end = if end - time <= Duration::seconds(1) { end } else { time };
+                return if is_stamped_at_end { (end - Duration::DAY, end) } else { (time, time + Duration::DAY) };
+            }
+            _ if let Some(day) = self.date_of_midnight(stamp) => self.hours(day),
+            _ => self.calendar.hours(self.session_of_stamp(self.instant(stamp), is_stamped_at_end, on_eves)),
+        };
+        (hours.open, hours.close)
+    }
+
+    fn session_of_stamp(&self, time: Timestamp, is_stamped_at_end: bool, on_eves: bool) -> Date {
+        let zone = self.calendar.zone();
+        let (date, clock) = (zone.date(time), zone.time_of_day(time));
+        let next = match () {
+            () if on_eves && clock > self.calendar.regular_hours().0 => date.tomorrow().ok(),
+            () if clock >= EVENING && !is_stamped_at_end => self.calendar.days_after(date).next(),
+            () => None,
+        };
+        next.unwrap_or(date)
+    }
+
+    /// A snapshot from between the close and the end of extended hours shows the closing quotes.
+    pub fn back_to_close(&self, stamp: Stamp) -> Stamp {
+        let (time, zone) = (self.instant(stamp), self.calendar.zone());
+        let (date, last) = (zone.date(time), self.calendar.extended_hours().map(|(_, last)| last));
+        if stamp.written == Written::DateAlone
+            || time < self.calendar.hours(date).close
+            || Some(zone.time_of_day(time)) > last
+        {
+            return stamp;
         }
-        let midnight = readings.into_iter().find(|wall| wall % DAY == 0);
-        let ends_the_day_before = stamped_at_close
-            && midnight.is_some()
-            && stamp.written != Written::DateAlone
-            && self.calendar == Calendar::Crypto;
-        self.hours(midnight.unwrap_or(stamp.wall).div_euclid(DAY) - i64::from(ends_the_day_before))
+        Stamp { wall: Zone::UTC.instant(date, TimeOfDay::MIDNIGHT).0, written: Written::DateAlone }
     }
 
     fn hours(&mut self, day: i64) -> SessionHours {
@@ -69,15 +107,17 @@ impl Clock {
         }
     }
 
-    fn local(&mut self, wall: i64) -> Result<Timestamp, String> {
+    fn local(&mut self, wall: i64) -> Result<Timestamp, Fault> {
         let day = wall.div_euclid(DAY);
         if !self.zone_given {
-            if self.calendar == Calendar::Nyse && !STOCK_HOURS.contains(&(wall - day * DAY)) {
-                return Err(format!(
-                    "{} names no zone, and in New York it would be outside the hours of stocks, 04:00 to 20:00; \
-                     give the zone, as in --tz UTC",
+            if let Some((first, last)) = self.calendar.extended_hours()
+                && !(first.elapsed().0..=last.elapsed().0).contains(&(wall - day * DAY))
+            {
+                return Err(Fault::OfFile(format!(
+                    "{} names no zone, and in New York it would be outside the hours of stocks, {first} to {last}; \
+                     give the zone that the times are in, as in --tz UTC",
                     Zone::UTC.civil(Timestamp(wall))
-                ));
+                )));
             }
             self.assumed += 1;
         }

@@ -8,14 +8,14 @@ use dbn::{
     Schema, TradeMsg, TsSymbolMap, UNDEF_PRICE, UNDEF_TIMESTAMP, VersionUpgradePolicy,
 };
 
-use super::TapeError;
-use super::builder::Builder;
+use super::builder::{Builder, Length};
 use super::contain::contained;
 use super::decoder::{Decoder, Shape};
-use super::error::quoted;
+use super::error::{Fault, quoted};
 use super::ledger::Ledger;
 use super::source::{Pass, Source, unreadable};
 use super::stamp::{Stamp, Written};
+use super::{BarStamp, TapeError};
 use crate::market::{BILLION, Duration, Price, Quantity, Quote, Symbol, SymbolId, Timestamp, Trade};
 
 const MAX_METADATA_BYTES: u64 = 1 << 29;
@@ -66,6 +66,7 @@ impl Dbn {
 
 impl Decoder for Dbn {
     fn decode(&mut self, builder: &mut Builder) -> Result<bool, TapeError> {
+        builder.vouch_for_stamps(BarStamp::Open);
         loop {
             let decoder = &mut self.decoder;
             let record = contained(move || { decoder }.decode_ref()).map_err(|cause| damaged(&self.name, &cause))?;
@@ -76,8 +77,7 @@ impl Decoder for Dbn {
             };
             self.decoded += record.record_size() as u64;
             builder.place.line += 1;
-            let content = Content::of(record).map_err(|cause| builder.refusal(cause))?;
-            self.symbols.build(record, content, builder).map_err(|cause| builder.refusal(cause))?;
+            builder.row(|builder| self.symbols.build(record, Content::of(record)?, builder))?;
             if builder.is_full() || self.is_live {
                 return Ok(true);
             }
@@ -118,8 +118,8 @@ enum Content<'a> {
 }
 
 impl<'a> Content<'a> {
-    fn of(record: RecordRef<'a>) -> Result<Self, String> {
-        let unfit = |_| "this record is damaged; fetch the file again".to_owned();
+    fn of(record: RecordRef<'a>) -> Result<Self, Fault> {
+        let unfit = |_| Fault::OfFile("this record is damaged; fetch the file again".into());
         // The records of the book share these fields, but no trait.
         macro_rules! book {
             ($message:ty, $is_sale:expr) => {{
@@ -149,8 +149,15 @@ impl<'a> Content<'a> {
             RType::System | RType::InstrumentDef | RType::Status | RType::Statistics | RType::Imbalance => {
                 Self::Nothing
             }
-            RType::Error => return Err("Databento reported an error here, so data may be missing".into()),
-            other => return Err(format!("`{}` records cannot be read as a tape; order {SCHEMAS}", other.as_str())),
+            RType::Error => {
+                return Err(Fault::OfRow("Databento reported an error here, so data may be missing".into()));
+            }
+            other => {
+                return Err(Fault::OfFile(format!(
+                    "`{}` records cannot be read as a tape; order {SCHEMAS}",
+                    other.as_str()
+                )));
+            }
         })
     }
 }
@@ -174,17 +181,21 @@ impl Symbols {
         Ok(Self { dated, announced: PitSymbolMap::new(), only })
     }
 
-    fn find(&self, instrument: u32, time: u64, builder: &mut Builder) -> Result<SymbolId, String> {
+    fn find(&self, instrument: u32, time: u64, builder: &mut Builder) -> Result<SymbolId, Fault> {
         let named = self.announced.get(instrument).or_else(|| self.dated.get_for_ts(time, instrument));
         match named.or(self.only.as_ref().filter(|_| self.dated.is_empty())) {
-            Some(name) => builder.symbol(name.as_bytes()),
-            None if self.dated.is_empty() => builder.symbol(instrument.to_string().as_bytes()),
-            None => Err(format!("the file has no symbol for instrument {instrument} on this date; fetch it again")),
+            Some(name) => builder.names.id(name.as_bytes()),
+            None if self.dated.is_empty() => builder.names.id(instrument.to_string().as_bytes()),
+            None => {
+                Err(format!("the file has no symbol for instrument {instrument} on this date; fetch it again").into())
+            }
         }
     }
 
-    fn build(&mut self, record: RecordRef, content: Content, builder: &mut Builder) -> Result<(), String> {
+    fn build(&mut self, record: RecordRef, content: Content, builder: &mut Builder) -> Result<(), Fault> {
         let instrument = record.header().instrument_id;
+        let is_consolidated = matches!(record.rtype(), Ok(RType::Cmbp1 | RType::Tcbbo | RType::Cbbo1S | RType::Cbbo1M));
+        builder.venue = (!is_consolidated).then_some(record.header().publisher_id);
         match content {
             Content::Bar(bar, length) => {
                 let written = if length == Duration::DAY { Written::DateAlone } else { Written::Offset(0) };
@@ -192,7 +203,13 @@ impl Symbols {
                 let symbol = self.find(instrument, bar.hd.ts_event, builder)?;
                 match [price(bar.open)?, price(bar.high)?, price(bar.low)?, price(bar.close)?] {
                     [Some(open), Some(high), Some(low), Some(close)] => {
-                        builder.bar(stamp, symbol, [open, high, low, close], quantity(bar.volume)?, Some(length))?;
+                        builder.bar(
+                            stamp,
+                            symbol,
+                            [open, high, low, close],
+                            quantity(bar.volume)?.into(),
+                            Length::of(length),
+                        )?;
                     }
                     _ => builder.empty_row(),
                 }
@@ -212,7 +229,7 @@ impl Symbols {
                     }
                 }
             }
-            Content::Mapping => contained(|| self.announced.on_record(record))?,
+            Content::Mapping => contained(|| self.announced.on_record(record)).map_err(Fault::OfFile)?,
             Content::Nothing => {}
         }
         Ok(())

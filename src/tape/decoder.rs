@@ -4,12 +4,13 @@ use std::io::Read;
 use std::mem;
 use std::rc::Rc;
 
-use super::builder::{Builder, Reading};
+use super::builder::Builder;
 use super::dbn::{self, Dbn};
 use super::ledger::Ledger;
 use super::parquet::{self, Parquet};
 use super::source::{Pass, Source, unreadable};
 use super::stream::{Rows, Stream};
+use super::survey::Reading;
 use super::{TapeError, lean, paths, text};
 use crate::market::Symbol;
 
@@ -43,7 +44,7 @@ impl Reader {
         let decoder = lean::open(source, pass, &ledger)?.map_or_else(|| by_content(source, pass, &ledger), Ok)?;
         let mut builder = Builder::new(source, pass, reading, ledger);
         if let Some(symbol) = source.path().and_then(paths::partition_symbol) {
-            builder.assume_symbol(&symbol, "the folder's name");
+            builder.names.assume(&symbol, "the folder's name");
         }
         Ok(Self { decoder, builder, ended: false })
     }
@@ -63,7 +64,7 @@ impl Stream for Reader {
         while self.builder.rows.events.is_empty() && !self.ended {
             self.ended = !self.decoder.decode(&mut self.builder)?;
         }
-        self.builder.report_assumed_zone();
+        self.builder.end_batch(self.ended);
         mem::swap(rows, &mut self.builder.rows);
         Ok(!rows.events.is_empty())
     }
@@ -76,6 +77,6 @@ fn by_content(source: &Source, pass: Pass, ledger: &Ledger) -> Result<Box<dyn De
     Ok(match &start[..] {
         parquet::MAGIC => Box::new(Parquet::open(source, pass, ledger)?),
         start if dbn::is_magic(start) => Box::new(Dbn::open(source, pass, ledger)?),
-        _ => text::open(source, pass, &ledger.options)?,
+        _ => text::open(source, pass, ledger)?,
     })
 }

@@ -5,17 +5,33 @@ use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::TapeOptions;
+use super::error::Fault;
+use super::table::letters;
+use super::{TapeError, TapeOptions};
 use crate::market::{Receipt, Symbol, SymbolId, SymbolTable};
 
 const MAX_SYMBOLS: usize = 2_000_000;
+/// This many bad rows, if they are half of a file, show that it is misread.
+const TELLING_BAD_ROWS: i64 = 10;
 
+#[derive(Default)]
 pub struct Ledger {
-    pub options: TapeOptions,
+    pub options: Rc<TapeOptions>,
+    /// The document's symbols, by their own spelling and by their letters alone.
+    needed: Rc<IndexMap<String, Symbol>>,
     symbols: RefCell<SymbolTable>,
     /// How often each remark was made, and where first.
     remarks: RefCell<IndexMap<Remark, (u64, String)>>,
     notes: RefCell<Notes>,
+    /// By file.
+    skips: RefCell<IndexMap<u32, Skips>>,
+}
+
+#[derive(Default)]
+struct Skips {
+    kept: i64,
+    skipped: i64,
+    first: Option<TapeError>,
 }
 
 /// For each file, the layout in which it was read and each thing that was assumed of it.
@@ -24,19 +40,38 @@ pub type Notes = IndexMap<String, IndexSet<String>>;
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Remark {
     EmptyRows,
+    BadRowsSkipped,
+    RangeWidened,
     DuplicateDropped,
+    CoarserDropped,
     ZoneAssumed,
+    FilesPassedOver,
+    MissingDays,
+    MissingHours,
 }
 
 impl Ledger {
     pub fn new(options: TapeOptions) -> Rc<Self> {
-        Rc::new(Self { options, symbols: RefCell::default(), remarks: RefCell::default(), notes: RefCell::default() })
+        let symbols = options.needs.symbols.iter();
+        let loosely = symbols.clone().map(|symbol| (letters(symbol.as_str()).collect(), symbol.clone()));
+        let needed = loosely.chain(symbols.map(|symbol| (symbol.to_string(), symbol.clone()))).collect();
+        Rc::new(Self { options: Rc::new(options), needed: Rc::new(needed), ..Self::default() })
     }
 
-    pub fn intern(&self, symbol: &Symbol) -> Result<SymbolId, String> {
+    /// One for a pass whose counts are thrown away.
+    pub fn scratch(&self) -> Rc<Self> {
+        Rc::new(Self { options: self.options.clone(), needed: self.needed.clone(), ..Self::default() })
+    }
+
+    /// The document's symbol of this name, or failing that of these letters: `BTCUSDT` is `BTC/USDT`.
+    pub fn needed(&self, name: &str) -> Option<&Symbol> {
+        self.needed.get(Symbol::new(name).as_str()).or_else(|| self.needed.get(&letters(name).collect::<String>()))
+    }
+
+    pub fn intern(&self, symbol: &Symbol) -> Result<SymbolId, Fault> {
         let id = self.symbols.borrow_mut().intern(symbol);
         if id.index() >= MAX_SYMBOLS {
-            return Err("the tapes hold more than 2,000,000 symbols, which is the limit".into());
+            return Err(Fault::OfFile("the tapes hold more than 2,000,000 symbols, which is the limit".into()));
         }
         Ok(id)
     }
@@ -55,6 +90,33 @@ impl Ledger {
         }
     }
 
+    /// Drops a bad row if that is allowed, and otherwise gives its refusal.
+    pub fn skip(&self, file: u32, refusal: TapeError) -> Result<(), TapeError> {
+        if !self.options.skip_bad_rows {
+            return Err(refusal);
+        }
+        self.remark(Remark::BadRowsSkipped, 1, || refusal.to_string());
+        let mut skips = self.skips.borrow_mut();
+        let skips = skips.entry(file).or_default();
+        skips.skipped += 1;
+        skips.first.get_or_insert(refusal);
+        Ok(())
+    }
+
+    pub fn count_kept(&self, file: u32, events: i64) {
+        if self.options.skip_bad_rows {
+            self.skips.borrow_mut().entry(file).or_default().kept += events;
+        }
+    }
+
+    /// Refuses a file of which too little is left.
+    pub fn check_skips(&self) -> Result<(), TapeError> {
+        let skips = self.skips.borrow();
+        let is_misread = |skips: &&Skips| skips.skipped >= skips.kept.max(TELLING_BAD_ROWS);
+        let refusal = skips.values().filter(is_misread).find_map(|skips| skips.first.as_ref());
+        refusal.map_or(Ok(()), |first| Err(TapeError::new(format!("{first}; most rows are bad, so none is skipped"))))
+    }
+
     /// Says something of a file for `tape info`. Each pass over the file may say it again.
     pub fn note(&self, file: &str, note: impl Into<String>) {
         self.notes.borrow_mut().entry(file.to_owned()).or_default().insert(note.into());
@@ -65,16 +127,28 @@ impl Ledger {
     }
 
     pub fn receipts(&self) -> Vec<Receipt> {
-        let zone = self.options.calendar.zone();
+        use Remark::*;
+        let zone = self.options.needs.calendar.zone();
         let receipt = |(remark, (count, place))| {
             let (kind, message) = match remark {
-                Remark::EmptyRows => ("empty_rows", format!("rows without prices were dropped, the first in {place}")),
-                Remark::DuplicateDropped => {
-                    ("duplicate_dropped", format!("repeated bars were dropped, the first in {place}"))
+                EmptyRows => ("empty_rows", format!("rows without prices were dropped, the first in {place}")),
+                BadRowsSkipped => ("bad_rows_skipped", format!("bad rows were dropped, the first in {place}")),
+                RangeWidened => {
+                    ("range_widened", format!("bars were widened to hold their open and close, the first in {place}"))
                 }
-                Remark::ZoneAssumed => {
+                DuplicateDropped => ("duplicate_dropped", format!("repeated bars were dropped, the first in {place}")),
+                CoarserDropped => ("coarser_dropped", format!("bars gave way to finer ones, the first in {place}")),
+                ZoneAssumed => {
                     ("zone_assumed", format!("times in {place} name no zone and were read as {zone}; --tz sets it"))
                 }
+                FilesPassedOver => (
+                    "files_passed_over",
+                    format!(
+                        "files that are named after no symbol of the document were not read, the first being {place}"
+                    ),
+                ),
+                MissingDays => ("missing_days", place),
+                MissingHours => ("missing_hours", place),
             };
             Receipt { kind: kind.into(), count, message }
         };

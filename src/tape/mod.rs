@@ -1,13 +1,13 @@
 //! Readers of market data, merged by time. Knows nothing of documents.
 //!
 //! Each `source` is first read by a `survey`, which learns what no single row tells: the length of its bars, how its
-//! dates are written and whether it is in order. Then its format's `decoder` hands rows to a `builder` of events,
-//! a file that needs it goes through `sort`, the files `merge`, and the `gate` checks what comes out.
+//! dates are written and whether it is in order. Then its format's `decoder` hands rows, most through a `table`, to a
+//! `builder` of events. A file that needs it goes through `sort` and `trim`, the files `merge`, and the `gate` checks
+//! what comes out.
 
 mod archive;
 mod builder;
 mod clock;
-mod columns;
 mod contain;
 mod dbn;
 mod decoder;
@@ -16,24 +16,24 @@ mod gate;
 mod lean;
 mod ledger;
 mod merge;
-mod option_row;
+mod names;
 mod options;
-mod order;
 mod parquet;
 mod paths;
-mod record;
 mod scratch;
 mod sort;
 mod source;
 mod span;
 mod stamp;
-mod steps;
 mod stream;
 mod survey;
 mod synth;
+mod table;
 #[cfg(test)]
 mod tests;
 mod text;
+mod trim;
+mod venues;
 mod write;
 
 use std::sync::Arc;
@@ -41,13 +41,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::{mem, thread};
 
-pub use columns::Columns;
 pub use error::TapeError;
 pub use options::{BarStamp, DateOrder, TapeOptions, bar_length};
 pub use parquet::ParquetWriter;
 pub use paths::{files, may_be_tape, split_symbol};
 pub use scratch::Scratch;
 pub use synth::{Expiries, Listing, Synth, SynthKind};
+pub use table::Columns;
 pub use write::{Format, WriteError, Writer};
 
 use crate::market::{Batch, Receipt, TimeOfDay, Timestamp};
@@ -143,26 +143,30 @@ fn read_all(
     recycled: &Receiver<Batch>,
 ) -> Result<Delivery, TapeError> {
     let ledger = Ledger::new(options);
-    let sources = Source::unzip(sources)?;
+    let sources = Source::unzip(sources, &ledger)?;
     let mut gate = Gate::new(&sources, ledger.clone());
-    let files = sources.into_iter().map(|source| survey::plan(source, &ledger));
+    let files = sources.into_iter().filter_map(|source| survey::plan(source, &ledger).transpose());
     let mut stream = merge::merged(files.collect::<Result<_, _>>()?);
     let mut rows = Rows::default();
     let mut announced = 0;
-    let end_of = |day| ledger.options.calendar.zone().instant(day, TimeOfDay::at(24, 0));
-    let (until, mut is_over) = (ledger.options.last_day.map_or(Timestamp::NEVER, end_of), false);
-    while !is_over && stream.refill(&mut rows)? {
-        gate.admit(&mut rows)?;
-        is_over = rows.events.last().is_some_and(|last| last.time > until);
+    let mut hand_over = |rows: &mut Rows| {
         if rows.events.is_empty() {
-            continue;
+            return Ok(());
         }
         let mut batch = recycled.try_recv().unwrap_or_default();
         mem::swap(&mut batch.events, &mut rows.events);
         batch.new_symbols = ledger.symbols_from(announced);
         announced += batch.new_symbols.len();
-        deliver.send(Ok(Delivery::Batch(batch))).map_err(|_| TapeError::new("the tape was dropped"))?;
+        deliver.send(Ok(Delivery::Batch(batch))).map_err(|_| TapeError::new("the tape was dropped"))
+    };
+    let end_of = |day| ledger.options.needs.calendar.zone().instant(day, TimeOfDay::at(24, 0));
+    let (until, mut is_over) = (ledger.options.last_day.map_or(Timestamp::NEVER, end_of), false);
+    while !is_over && stream.refill(&mut rows)? {
+        gate.admit(&mut rows)?;
+        is_over = rows.events.last().is_some_and(|last| last.time > until);
+        hand_over(&mut rows)?;
     }
-    gate.finish()?;
+    gate.finish(&mut rows)?;
+    hand_over(&mut rows)?;
     Ok(Delivery::End(ledger.receipts(), ledger.take_notes()))
 }

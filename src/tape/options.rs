@@ -1,10 +1,10 @@
 //! What the caller knows about a tape that the tape does not say.
 
 use super::Columns;
-use crate::market::{Calendar, Date, Duration, Symbol, Zone};
+use crate::market::{Date, Duration, Needs, Symbol, Zone};
 
 /// How to read tapes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct TapeOptions {
     /// The zone of stamps that name none; otherwise the calendar's.
     pub tz: Option<Zone>,
@@ -20,35 +20,17 @@ pub struct TapeOptions {
     pub sort: bool,
     /// The prices allow for splits and dividends, so those are skipped rather than refused.
     pub prices_adjusted: bool,
-    /// Gives daily bars their hours.
-    pub calendar: Calendar,
-    /// The symbols that the tapes must hold. If there is one, it is that of any file that names none.
-    pub symbols: Vec<Symbol>,
-    /// Without `symbols`, the symbol of a file that names none; otherwise it is the file's name.
+    /// Drop the rows that would be refused.
+    pub skip_bad_rows: bool,
+    pub needs: Needs,
+    /// The symbol of a file that names none, unless the file is named after one that is needed.
     pub unnamed: Option<Symbol>,
+    /// The events are only copied or described, and go into no Session.
+    pub ignores_hours: bool,
     /// Standard input is live: hand over each line as it comes.
     pub follow: bool,
     /// Reading may end once the events are past this day.
     pub last_day: Option<Date>,
-}
-
-impl Default for TapeOptions {
-    fn default() -> Self {
-        Self {
-            tz: None,
-            bar: None,
-            bar_stamp: None,
-            columns: None,
-            date_order: None,
-            sort: false,
-            prices_adjusted: false,
-            calendar: Calendar::Nyse,
-            symbols: Vec::new(),
-            unnamed: None,
-            follow: false,
-            last_day: None,
-        }
-    }
 }
 
 /// The end of a bar that its stamp marks.
@@ -75,9 +57,11 @@ pub fn bar_length(text: &str) -> Result<Duration, String> {
     if text.ends_with('M') {
         return Err(format!("`{text}` could be minutes or months; write minutes with a small m"));
     }
-    match text.parse()? {
-        Duration::ZERO => Err("a bar cannot last no time".into()),
-        length if length > Duration::DAY => Err(format!("bars of {length} are longer than a day, which is the limit")),
-        length => Ok(length),
+    let is_weeks_or_months = ["w", "wk", "mo"].contains(&&*text.trim_start_matches(char::is_numeric).to_lowercase());
+    match text.parse() {
+        Ok(Duration::ZERO) => Err("a bar cannot last no time".into()),
+        Ok(length) if length <= Duration::DAY => Ok(length),
+        Err(cause) if !is_weeks_or_months => Err(cause),
+        _ => Err(format!("bars of {text} are longer than a day, which is the limit; use daily bars")),
     }
 }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use percent_encoding::percent_decode_str;
 use walkdir::WalkDir;
 
-use super::columns::Field;
 use super::source::unreadable;
+use super::table::Field;
 use super::{TapeError, lean};
 use crate::market::Symbol;
 

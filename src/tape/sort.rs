@@ -9,14 +9,16 @@ use std::vec;
 use super::TapeError;
 use super::merge::merged;
 use super::stream::{BATCH_EVENTS, Pending, Place, Rows, Stream};
-use crate::market::{Bar, Event, EventKind, Price, Quantity, Quote, SymbolId, Timestamp, Trade};
+use crate::market::{
+    Bar, Duration, Event, EventKind, Interval, Price, Quantity, Quote, SymbolId, Timestamp, Trade, Volume,
+};
 
 pub const RUN_EVENTS: usize = 100_000;
 /// How many events are read back from a run at once.
 const REFILL_EVENTS: u64 = 256;
 
 type Row = (Event, Place);
-/// A row as it waits on disk.
+/// A row as it waits on disk. The word for its kind holds the interval of a bar, negated.
 type Words = [i64; 12];
 const ROW_BYTES: u64 = size_of::<Words>() as u64;
 
@@ -99,9 +101,11 @@ fn no_room(error: io::Error) -> TapeError {
 fn encode((event, place): &Row) -> Words {
     let halves = |size: Quantity| ((size.0 >> 64) as i64, size.0 as i64);
     let (tag, [a, b, c, d, e], size) = match event.kind {
-        EventKind::Bar(bar) => {
-            (bar.daily.into(), [bar.start.0, bar.open.0, bar.high.0, bar.low.0, bar.close.0], bar.volume)
-        }
+        EventKind::Bar(bar) => (
+            -bar.interval.length().0,
+            [bar.start.0, bar.open.0, bar.high.0, bar.low.0, bar.close.0],
+            Quantity(bar.volume.0),
+        ),
         EventKind::Quote(quote) => {
             let (high, low) = halves(quote.bid_size);
             (2, [quote.bid.0, quote.ask.0, high, low, 0], quote.ask_size)
@@ -118,9 +122,17 @@ fn decode([file, line, time, symbol, tag, a, b, c, d, e, high, low]: Words) -> R
     let whole = |high: i64, low: i64| Quantity(i128::from(high) << 64 | i128::from(low as u64));
     let size = whole(high, low);
     let kind = match tag {
-        0 | 1 => {
+        ..0 => {
             let [open, high, low, close] = [b, c, d, e].map(Price);
-            EventKind::Bar(Bar { start: Timestamp(a), open, high, low, close, volume: size, daily: tag == 1 })
+            EventKind::Bar(Bar {
+                start: Timestamp(a),
+                open,
+                high,
+                low,
+                close,
+                volume: Volume(size.0),
+                interval: Interval::of(Duration(-tag)),
+            })
         }
         2 => EventKind::Quote(Quote { bid: Price(a), ask: Price(b), bid_size: whole(c, d), ask_size: size }),
         3 => EventKind::Trade(Trade { price: Price(a), size }),

@@ -8,7 +8,8 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::archive::{self, Entry, MAGIC_BYTES, Packing};
-use super::scratch::set_aside;
+use super::ledger::Ledger;
+use super::scratch::{Scratch, set_aside};
 use super::span::{Handle, Span};
 use super::{TapeError, paths};
 use crate::market::Symbol;
@@ -34,6 +35,10 @@ pub struct Source {
     pub name: String,
     /// From `SYMBOL=path`.
     pub symbol: Option<Symbol>,
+    /// Another file of its folder or zip is named after a symbol of the document.
+    pub is_beside_named: bool,
+    /// The place of its folder or zip among the tapes that were given.
+    argument: usize,
     origin: Origin,
     one_of_many: bool,
     meter: Arc<Meter>,
@@ -63,7 +68,7 @@ impl Source {
             return Err(TapeError::new("standard input (`-`) can be read only once"));
         }
         let mut sources = Vec::new();
-        for (symbol, path) in tapes {
+        for (argument, (symbol, path)) in tapes.into_iter().enumerate() {
             let on_disk = |(path, metadata): (PathBuf, Metadata)| {
                 if !metadata.is_file() {
                     return Origin::Pipe(Some(path), OnceLock::new());
@@ -86,6 +91,8 @@ impl Source {
                     index,
                     name,
                     symbol: symbol.clone(),
+                    is_beside_named: false,
+                    argument,
                     origin,
                     one_of_many: false,
                     meter: meter.clone(),
@@ -96,7 +103,7 @@ impl Source {
     }
 
     /// Puts the entries of each zip in its place. This may wait for standard input.
-    pub fn unzip(files: Vec<Self>) -> Result<Vec<Self>, TapeError> {
+    pub fn unzip(files: Vec<Self>, ledger: &Ledger) -> Result<Vec<Self>, TapeError> {
         let mut sources = Vec::new();
         for file in files {
             match file.entries().map_err(|error| unreadable(&file.name, &error))? {
@@ -107,6 +114,10 @@ impl Source {
                     sources.extend(entries.into_iter().map(|entry| Self::in_zip(&zip, entry)));
                 }
             }
+        }
+        for given in sources.chunk_by_mut(|a, b| a.argument == b.argument) {
+            let has_named = given.iter().any(|source| source.stem().and_then(|stem| ledger.needed(stem)).is_some());
+            given.iter_mut().for_each(|source| source.is_beside_named = has_named);
         }
         let one_of_many = sources.len() > MAX_OPEN_FILES;
         Ok(sources.into_iter().zip(0..).map(|(source, index)| Self { index, one_of_many, ..source }).collect())
@@ -155,10 +166,23 @@ impl Source {
         matches!(self.origin, Origin::Entry(..))
     }
 
-    /// The file as it lies on the disk, if it does.
-    pub fn file(&self) -> Option<File> {
-        let Origin::File(path) = &self.origin else { return None };
-        File::open(path).ok()
+    /// The unpacked content, for a format that is not read from its start.
+    pub fn seekable(&self, pass: Pass) -> Result<Handle, TapeError> {
+        let unreadable = |error| unreadable(&self.name, &error);
+        if let (Origin::File(path), None) = (&self.origin, self.packing().map_err(unreadable)?) {
+            return self.handle(path).map_err(unreadable);
+        }
+        let mut content = self.open(pass)?;
+        if !self.one_of_many {
+            return Ok(Handle::Open(set_aside(content).map_err(unreadable)?.0));
+        }
+        let mut copy = Scratch(tempfile::NamedTempFile::new().map_err(unreadable)?);
+        io::copy(&mut content, &mut copy).map_err(unreadable)?;
+        Ok(Handle::Copy(copy.0.into_temp_path()))
+    }
+
+    fn handle(&self, path: &Path) -> io::Result<Handle> {
+        if self.one_of_many { Ok(Handle::Closed(path.into())) } else { File::open(path).map(Handle::Open) }
     }
 
     pub fn is_live(&self) -> bool {
@@ -188,10 +212,10 @@ impl Source {
     fn bytes(&self, pass: Pass) -> io::Result<Box<dyn Read>> {
         let span = |file: &Self, unread| {
             let handle = match &file.origin {
-                Origin::File(path) if self.one_of_many => Handle::Closed(path.clone()),
+                Origin::File(path) => self.handle(path)?,
                 _ => Handle::Open(file.on_disk()?),
             };
-            io::Result::Ok(Box::new(Span { handle, unread }))
+            io::Result::Ok(Box::new(Span { handle: Arc::new(handle), unread }))
         };
         Ok(match &self.origin {
             Origin::File(_) | Origin::Pipe(..) => span(self, 0..u64::MAX)?,

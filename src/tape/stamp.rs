@@ -1,7 +1,7 @@
 //! Times as people and programs write them.
 
 use super::DateOrder;
-use super::error::quoted;
+use super::error::{Fault, quoted};
 use crate::market::{BILLION, Date, Number, Timestamp, Zone};
 
 pub const HOUR: i64 = 3600 * BILLION;
@@ -74,32 +74,35 @@ pub struct StampReader {
     pub order: Option<DateOrder>,
     /// The first line and date that had to be guessed.
     pub doubt: Option<(u64, String)>,
-    last_date: Option<(String, i64)>,
+    /// A spreadsheet's count of days has had a fraction, so a whole one is midnight and not just a date.
+    pub has_serial_times: bool,
+    pub(super) last_date: Option<(String, i64)>,
 }
 
 impl StampReader {
     pub fn new(order: Option<DateOrder>) -> Self {
-        Self { order, doubt: None, last_date: None }
+        Self { order, doubt: None, has_serial_times: false, last_date: None }
     }
 
-    pub fn read(&mut self, text: &str, line: u64) -> Result<Stamp, String> {
+    pub fn read(&mut self, text: &str, line: u64) -> Result<Stamp, Fault> {
         self.stamp(text, line).ok_or_else(|| {
             let other_order = self.order.is_some() && Self::new(None).stamp(text, line).is_some();
             match text {
-                "" => "this row has no time".into(),
-                _ if other_order => {
-                    format!("{} has its day and month the other way round; see --date-order", quoted(text))
-                }
-                _ => format!(
+                "" => Fault::OfRow("this row has no time".into()),
+                _ if other_order => Fault::OfFile(format!(
+                    "{} has its day and month the other way round; write all dates alike, and see --date-order",
+                    quoted(text)
+                )),
+                _ => Fault::OfRow(format!(
                     "{} is not a time from 1900 to 2099, such as 2024-03-04T14:30:00Z, 2024-03-04 or 1709562600",
                     quoted(text)
-                ),
+                )),
             }
         })
     }
 
     fn stamp(&mut self, text: &str, line: u64) -> Option<Stamp> {
-        if let Some(stamp) = compact(text) {
+        if let Some(stamp) = compact(text).or_else(|| self.serial(text)) {
             return Some(stamp);
         }
         if text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') && text.matches('.').count() < 2 {
@@ -114,6 +117,27 @@ impl StampReader {
         let (time, zone) = time_of_day(&text[date.len()..])?;
         let wall = self.date(date.trim_end_matches(['T', 't', ' ', ',', '_']), line)? + time;
         Some(Stamp { wall, written: written_zone(zone, wall)? })
+    }
+
+    /// A spreadsheet's count of days, from 1927 on. Its time of day is a fraction, which may come in another cell.
+    fn serial(&mut self, text: &str) -> Option<Stamp> {
+        const DAYS_TO_1970: i64 = 25_569;
+        let (days, rest) = text.split_at_checked(5)?;
+        let midnight = (number(days).filter(|days| (10_000..73_051).contains(days))? - DAYS_TO_1970) * DAY;
+        let time = match rest.strip_prefix(" 0").filter(|_| !rest.contains(':')).unwrap_or(rest) {
+            "" if rest.is_empty() => 0,
+            "" => return Some(Stamp { wall: midnight, written: Written::NoZone }),
+            clock if clock.starts_with(' ') => {
+                let (time, zone) = time_of_day(clock.trim_start())?;
+                return Some(Stamp { wall: midnight + time, written: written_zone(zone, midnight + time)? });
+            }
+            fraction => time_of_fraction(fraction.strip_prefix(['.', ','])?)?,
+        };
+        self.has_serial_times |= time > 0;
+        Some(Stamp {
+            wall: midnight + time,
+            written: if self.has_serial_times { Written::NoZone } else { Written::DateAlone },
+        })
     }
 
     fn date(&mut self, text: &str, line: u64) -> Option<i64> {
@@ -174,6 +198,15 @@ fn compact(text: &str) -> Option<Stamp> {
         _ => return None,
     };
     Some(Stamp { wall: start + since_midnight(time / 10_000, time / 100 % 100, time % 100)? + nanos, written })
+}
+
+/// The roundest time of day that these decimals of a day could have been rounded from.
+fn time_of_fraction(decimals: &str) -> Option<i64> {
+    let kept = decimals.get(..decimals.len().min(9)).filter(|_| decimals.bytes().all(|byte| byte.is_ascii_digit()))?;
+    let last_place = DAY / 10i64.pow(kept.len() as u32);
+    let time = number(kept)? * last_place;
+    let rounded = [60 * BILLION, BILLION, BILLION / 1000].map(|unit| (time + unit / 2) / unit * unit);
+    Some(rounded.into_iter().find(|rounded| (rounded - time).abs() <= last_place).unwrap_or(time))
 }
 
 /// The nanoseconds of `9:30`, `09:30:00.25` or `4:00 PM`, and the text after it.

@@ -27,8 +27,12 @@ impl Rows {
     }
 
     pub fn clear(&mut self) {
-        self.events.clear();
-        self.places.clear();
+        self.truncate(0);
+    }
+
+    pub fn truncate(&mut self, count: usize) {
+        self.events.truncate(count);
+        self.places.truncate(count);
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&Event, Place)> {

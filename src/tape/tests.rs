@@ -8,7 +8,8 @@ use proptest::test_runner::RngSeed;
 use super::stream::Place;
 use super::*;
 use crate::market::{
-    Bar, Calendar, Duration, Event, EventKind, Price, Quantity, Quote, Symbol, SymbolId, Timestamp, Trade,
+    Bar, Calendar, Duration, Event, EventKind, Interval, Needs, Price, Quantity, Quote, Symbol, SymbolId, Timestamp,
+    Trade,
 };
 
 /// An event with its names in place of their ids.
@@ -41,12 +42,12 @@ fn read(files: &[impl AsRef<[u8]>], options: &TapeOptions) -> Result<(Vec<Named>
 
 fn written(batch: &Batch, format: Format) -> Vec<u8> {
     let mut bytes = Vec::new();
-    Writer::new(&mut bytes, format).write(batch).unwrap();
+    Writer::new(&mut bytes, format, Calendar::Crypto).write(batch).unwrap();
     bytes
 }
 
 fn crypto() -> TapeOptions {
-    TapeOptions { calendar: Calendar::Crypto, ..TapeOptions::default() }
+    TapeOptions { needs: Calendar::Crypto.into(), ..TapeOptions::default() }
 }
 
 #[test]
@@ -89,10 +90,13 @@ fn batch(kinds: u8) -> impl Strategy<Value = Batch> {
         let mut time = Timestamp(1_709_562_600_000_000_007);
         let event = |(kind, minutes, symbol, [a, b, c], [size, other]): (u8, i64, u32, [Price; 3], [Quantity; 2])| {
             time = time + Duration::minutes(minutes);
-            let (start, high, low) = (time - Duration::minutes(1), a.max(b), a.min(b));
+            let (start, high, low) = (time - Duration::minutes(1), a.max(b).max(c), a.min(b).min(c));
+            let interval = Interval::Millis(60_000);
             let bid = if minutes == 1 { Price::ZERO } else { a };
             let (symbol, kind) = match if kinds < 3 { kinds } else { kind } {
-                0 => (symbol, EventKind::Bar(Bar { start, open: c, high, low, close: a, volume: size, daily: false })),
+                0 => {
+                    (symbol, EventKind::Bar(Bar { start, open: c, high, low, close: a, volume: size.into(), interval }))
+                }
                 1 => (symbol, EventKind::Quote(Quote { bid, ask: b, bid_size: size, ask_size: other })),
                 2 => (symbol, EventKind::Trade(Trade { price: a, size })),
                 3 => (0, EventKind::Regime(SymbolId(symbol))),
@@ -195,7 +199,7 @@ fn a_date_far_down_settles_the_order_of_those_above() {
     let file = format!("time,price\n{}13/04/2024 10:00,1\n", "03/04/2024 10:00,1\n".repeat(5000));
     let (events, receipts) = read(&[file], &crypto()).unwrap();
     assert_eq!(events[0].0.to_string(), "2024-04-03T10:00:00Z");
-    assert_eq!(receipts, [("zone_assumed".into(), 5001)]);
+    assert_eq!(receipts[0], ("zone_assumed".into(), 5001));
 }
 
 #[test]
@@ -226,7 +230,7 @@ fn daily_bars_span_the_session_however_they_are_stamped() {
         let (events, receipts) = read(&[file], &TapeOptions::default()).unwrap();
         let (end, _, Ok(EventKind::Bar(bar))) = events[0] else { panic!("{time}: no bar") };
         assert_eq!(format!("{} {end}", bar.start), "2024-07-03T13:30:00Z 2024-07-03T17:00:00Z", "{time}");
-        assert!(bar.daily && receipts.is_empty(), "{time}");
+        assert!(bar.is_daily() && receipts.is_empty(), "{time}");
     }
 }
 
@@ -266,10 +270,13 @@ fn the_hour_that_comes_twice_is_read_in_order() {
 
 #[test]
 fn the_documents_symbols_name_a_file_or_must_be_in_it() {
-    let wanting = |names: &[&str]| TapeOptions { symbols: names.iter().map(|n| Symbol::new(n)).collect(), ..crypto() };
+    let wanting = |names: &[&str]| TapeOptions {
+        needs: Needs { symbols: names.iter().map(|n| Symbol::new(n)).collect(), ..crypto().needs },
+        ..crypto()
+    };
     let nameless = ["time,price\n2024-03-04,1\n"];
     assert_eq!(read(&nameless, &wanting(&["spy"])).unwrap().0[0].1.as_str(), "SPY");
-    assert!(read(&nameless, &wanting(&["SPY", "QQQ"])).unwrap_err().contains("name it, as in SPY=/0.csv"));
+    assert!(read(&nameless, &wanting(&["SPY", "QQQ"])).unwrap_err().contains("say which it holds, as in SPY=/0.csv"));
     let contract = ["time,symbol,bid,ask\n2024-03-04,spy240304c00510000,1,2\n"];
     let refusal = read(&contract, &wanting(&["SPY"])).unwrap_err();
     assert!(refusal.contains("no prices for SPY, only for SPY240304C00510000"), "{refusal}");

@@ -4,9 +4,10 @@ use std::fmt::Write as _;
 use std::io::{self, Write};
 
 use super::TapeError;
-use super::columns::Field;
-use super::steps::BarSteps;
-use crate::market::{Bar, Batch, Duration, Event, EventKind, Price, Symbol, Zone};
+use super::survey::Steps;
+use super::table::Field;
+use crate::diagnostic::as_text;
+use crate::market::{Bar, Batch, Calendar, Date, Duration, Event, EventKind, Symbol, Timestamp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -25,6 +26,7 @@ pub enum WriteError {
 pub struct Writer<W> {
     out: W,
     format: Format,
+    calendar: Calendar,
     /// By id, each as the format quotes it.
     names: Vec<String>,
     /// A CSV file's, once its header is written.
@@ -44,8 +46,8 @@ enum Table {
 }
 
 impl<W: Write> Writer<W> {
-    pub fn new(out: W, format: Format) -> Self {
-        Self { out, format, names: Vec::new(), table: None, note: None, line: String::new() }
+    pub fn new(out: W, format: Format, calendar: Calendar) -> Self {
+        Self { out, format, calendar, names: Vec::new(), table: None, note: None, line: String::new() }
     }
 
     /// Starts the file with a line of text that readers skip. JSON has no comments, so there it is a field.
@@ -74,13 +76,15 @@ impl<W: Write> Writer<W> {
     fn check_table(&mut self, event: &Event, batch: &[Event]) -> Result<(), WriteError> {
         let unfit = |what| TapeError::new(format!("one CSV file cannot hold {what}; pass --to jsonl")).into();
         let needed = match event.kind {
-            EventKind::Bar(bar) => Table::Bars(Some(length(event, &bar))),
+            EventKind::Bar(bar) => Table::Bars((bar.start < event.time).then_some(bar.interval.length())),
             EventKind::Quote(_) => Table::Quotes,
             EventKind::Trade(_) => Table::Trades,
             EventKind::Regime(_) | EventKind::Clock => return Err(unfit("regime and clock events")),
         };
         match (self.table, needed) {
-            (None, Table::Bars(Some(length))) if !stamps_show(length, batch) => self.start(Table::Bars(None)),
+            (None, Table::Bars(Some(length))) if !stamps_show(length, batch, self.calendar) => {
+                self.start(Table::Bars(None))
+            }
             (None, _) => self.start(needed),
             (Some(table), _) if table == needed => Ok(()),
             (Some(Table::Bars(None)), Table::Bars(_)) => Ok(()),
@@ -104,26 +108,25 @@ impl<W: Write> Writer<W> {
         let name = &self.names[event.symbol.index()];
         match event.kind {
             EventKind::Bar(bar) => {
-                // On both calendars a session opens on its own date in UTC.
-                if bar.daily {
-                    row.open(Zone::UTC.date(bar.start), "bar")
-                } else {
-                    row.open(bar.start, "bar")
+                let written = WrittenBar::new(event, &bar, self.calendar);
+                match written.date {
+                    Some(date) => row.open(date, "bar"),
+                    None => row.open(written.start, "bar"),
                 }
                 row.raw(Field::Symbol, name);
                 for (field, price) in Field::BAR_PRICES.into_iter().zip([bar.open, bar.high, bar.low, bar.close]) {
                     row.text(field, price);
                 }
-                row.text(Field::Volume, bar.volume);
+                row.optional(Field::Volume, bar.volume.known());
                 if self.table.is_none_or(|table| table == Table::Bars(None)) {
-                    row.text(Field::Interval, length(event, &bar));
+                    row.text(Field::Interval, written.interval());
                 }
             }
             EventKind::Quote(quote) => {
                 row.open(event.time, "quote");
                 row.raw(Field::Symbol, name);
-                row.side(Field::Bid, quote.bid());
-                row.side(Field::Ask, quote.ask());
+                row.optional(Field::Bid, quote.bid());
+                row.optional(Field::Ask, quote.ask());
                 row.text(Field::BidSize, quote.bid_size);
                 row.text(Field::AskSize, quote.ask_size);
             }
@@ -151,8 +154,10 @@ impl Format {
     fn quote(self, symbol: &Symbol) -> String {
         match (self, symbol.as_str()) {
             (Self::JsonLines, name) => serde_json::Value::from(name).to_string(),
-            (Self::Csv, name) if name.contains([',', '"']) => format!("\"{}\"", name.replace('"', "\"\"")),
-            (Self::Csv, name) => name.into(),
+            (Self::Csv, name) if name.contains([',', '"', ';', '|']) => {
+                format!("\"{}\"", as_text(name).replace('"', "\"\""))
+            }
+            (Self::Csv, name) => as_text(name),
         }
     }
 }
@@ -186,26 +191,53 @@ impl Row<'_> {
         }
     }
 
-    fn side(&mut self, field: Field, price: Option<Price>) {
-        match price {
-            Some(price) => self.text(field, price),
+    fn optional(&mut self, field: Field, amount: Option<impl std::fmt::Display>) {
+        match amount {
+            Some(amount) => self.text(field, amount),
             None => self.raw(field, if self.format == Format::Csv { "" } else { "null" }),
         }
     }
 }
 
-pub(super) fn length(event: &Event, bar: &Bar) -> Duration {
-    if bar.daily { Duration::DAY } else { event.time - bar.start }
+/// How a bar's times are written.
+pub(super) struct WrittenBar {
+    /// If it is that whole day's.
+    pub date: Option<Date>,
+    pub start: Timestamp,
+    length: Duration,
+    /// How long it lasted, if less than its length.
+    lasted: Option<Duration>,
 }
 
-/// Whether a reader would take these first events to be bars of that length, and be right.
-fn stamps_show(expected: Duration, events: &[Event]) -> bool {
-    let mut steps = BarSteps::default();
-    for event in events {
-        match event.kind {
-            EventKind::Bar(bar) if length(event, &bar) == expected => steps.see(event.symbol, bar.start, !bar.daily),
-            _ => return false,
-        }
+impl WrittenBar {
+    pub fn new(event: &Event, bar: &Bar, calendar: Calendar) -> Self {
+        let (length, lasted) = (bar.interval.length(), event.time - bar.start);
+        let day = bar.is_daily().then(|| calendar.session_from(event)).flatten().filter(|day| day.close == event.time);
+        // A closed day has no Session of its own.
+        let day = day.or_else(|| bar.is_daily().then(|| calendar.hours(calendar.zone().date(bar.start))));
+        let day = day.filter(|day| day.close == event.time && (day.open == bar.start || lasted == Duration::ZERO));
+        let (start, whole) = match day {
+            Some(day) => (day.open, day.close - day.open),
+            None => (if lasted == Duration::ZERO { event.time - length } else { bar.start }, length),
+        };
+        Self { date: day.map(|day| day.date), start, length, lasted: (lasted < whole).then_some(lasted) }
     }
-    steps.length() == Ok(Some(expected).filter(|_| expected < Duration::DAY))
+
+    pub fn interval(&self) -> String {
+        self.lasted.map_or(self.length.to_string(), |lasted| format!("{lasted} of {}", self.length))
+    }
+}
+
+/// Whether a reader would take these first events to be whole bars of that length, and be right.
+fn stamps_show(expected: Duration, events: &[Event], calendar: Calendar) -> bool {
+    let mut steps = Steps::new(calendar);
+    for event in events {
+        let EventKind::Bar(bar) = &event.kind else { return false };
+        let written = WrittenBar::new(event, bar, calendar);
+        if written.length != expected || written.lasted.is_some() {
+            return false;
+        }
+        steps.see(event.symbol, bar.start, written.date.is_none());
+    }
+    steps.length(None, false) == Ok(Some(expected).filter(|_| steps.has_times()))
 }

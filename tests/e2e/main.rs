@@ -25,6 +25,7 @@ mod mcp;
 mod naive;
 mod no_lookahead;
 mod option_risk;
+mod reading;
 mod revision;
 mod saved;
 mod shortcuts;

@@ -109,7 +109,7 @@ fn refusals_name_the_place_the_cause_and_the_mend() {
         ("cut gzip", packed[..packed.len() - 4].into(), ""),
         ("long line", format!("{HEADER}\n{}\n", "9".repeat((1 << 20) + 1)).into(), ""),
         ("no header", ROWS.join("\n").into(), ""),
-        ("a column short", table(&ROWS).replace("close", "last").into(), ""),
+        ("a column short", table(&ROWS).replace("close", "final").into(), ""),
         ("a column twice", table(&ROWS).replace("volume", "close").into(), ""),
         ("unknown heading", table(&ROWS).into(), "--columns close=Last"),
         ("no such date", second("03-14", "02-30"), ""),
@@ -117,7 +117,7 @@ fn refusals_name_the_place_the_cause_and_the_mend() {
         ("a clock like a count", "date,time,price\n2024-03-04,143000123,1\n".into(), ""),
         ("a clock with a stand-in date", "date,time,price\n2024-03-04,1900-01-01 14:30:00,1\n".into(), ""),
         ("an index of row numbers", ",Day,price\n0,2024-03-04,1\n".into(), ""),
-        ("closes alone", "Date,Close\n2024-03-04,1\n".into(), ""),
+        ("prices by another name", "Date,Adj Close\n2024-03-04,1\n".into(), ""),
         ("year 2150", second("2024", "2150"), ""),
         ("not a number", second("1202", "12o2"), ""),
         ("too large", second("1202", "1e12"), ""),
@@ -141,7 +141,7 @@ fn refusals_name_the_place_the_cause_and_the_mend() {
         ("split", r#"{"time":"2024-03-04","kind":"split","ratio":4}"#.into(), ""),
         ("unknown kind", r#"{"time":"2024-03-04","kind":"candle"}"#.into(), ""),
         ("cut JSON", r#"{"time":"2024-03-04","price":1"#.into(), ""),
-        ("JSON array", r#"[{"time":"2024-03-04","price":1}]"#.into(), ""),
+        ("cut JSON array", r#"[{"time":"2024-03-04","price":1},"#.into(), ""),
         ("mixed CSV", "time,bid,ask,price\n2024-03-04,1,2,1.5\n".into(), ""),
     ];
     let refusal = |(name, content, flags)| {

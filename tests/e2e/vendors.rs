@@ -63,7 +63,9 @@ fn minute_bars_start_at_the_same_instant() {
         (databento, "1709562600000000000,33,1,7,2000000000,4000000000,1000000000,3000000000,50,X"),
         (databento, "2024-03-04T14:30:00.000000000Z,33,1,7,2.000000000,4.000000000,1.000000000,3.000000000,50,X"),
     ] {
-        let found = events("X.csv", &format!("{header}{row}\n"), "--bar 1m");
+        let is_metatrader = row.starts_with("2024.");
+        let found =
+            events("X.csv", &format!("{header}{row}\n"), if is_metatrader { "--bar 1m --tz ET" } else { "--bar 1m" });
         assert_eq!(found, ["2024-03-04T14:30:00Z X 1m 2 4 1 3 50"], "{row}");
     }
 }

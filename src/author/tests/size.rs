@@ -48,7 +48,7 @@ fn facts(now: &Situation, woken: &Woken, cut: usize) -> Value {
     let (timeframe, rows) = tape::rows(now, symbol, Timeframe::Intraday(Duration::minutes(5)), None);
     let bars = rows[cut..].iter().map(|tape::Row { start, bar, .. }| {
         json!({"time": start, "kind": "bar", "symbol": name, "interval": timeframe.to_string(),
-            "open": bar.open, "high": bar.high, "low": bar.low, "close": bar.close, "volume": bar.volume})
+            "open": bar.open, "high": bar.high, "low": bar.low, "close": bar.close, "volume": bar.volume.known()})
     });
     let positions = now.plans.iter().filter_map(|plan| {
         let held = plan.position.as_ref()?;

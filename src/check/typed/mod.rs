@@ -12,7 +12,7 @@ use super::sweep::Sweep;
 
 use crate::diagnostic::{Sources, Span};
 pub use crate::market::Timeframe;
-use crate::market::{Calendar, Date, Duration, Symbol, Window};
+use crate::market::{Calendar, Date, Duration, Needs, Symbol, Window};
 use crate::syntax::ast::Versus;
 pub use crate::syntax::ast::{BandKind, Phase, Side};
 
@@ -65,6 +65,13 @@ impl Document {
         });
         let symbols: indexmap::IndexSet<_> = pairs.flat_map(|pair| [&pair.exec, &pair.signal]).chain(read).collect();
         symbols.into_iter().cloned().collect()
+    }
+
+    pub fn needs(&self) -> Needs {
+        let pairs =
+            [&self.using].into_iter().chain(self.plans.iter().map(|plan| &plan.using)).flat_map(|using| &using.pairs);
+        let traded: indexmap::IndexSet<_> = pairs.map(|pair| pair.exec.clone()).collect();
+        Needs { calendar: self.calendar, symbols: self.symbols(), traded: traded.into_iter().collect() }
     }
 }
 

@@ -4,7 +4,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, FromArgMatches};
 
 use crate::check::typed::Checked;
-use crate::market::{Calendar, Date, Duration, Symbol, Zone};
+use crate::market::{Calendar, Date, Duration, Needs, Zone};
 use crate::tape::{BarStamp, Columns, DateOrder, TapeOptions, bar_length};
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -13,7 +13,7 @@ pub struct TapeFlags {
     /// The zone of times that name none: UTC, ET or a name such as Europe/London [default: the calendar's]
     #[arg(long, value_name = "ZONE")]
     tz: Option<Zone>,
-    /// The length of bars, such as 1m or 1d [default: the smallest step between them]
+    /// The length of bars, such as 1m or 1d [default: the usual step between them]
     #[arg(long, value_name = "LENGTH", value_parser = bar_length)]
     bar: Option<Duration>,
     /// The end of a bar that its time marks [default: open]
@@ -29,6 +29,9 @@ pub struct TapeFlags {
     /// Put rows in time order, however they stand
     #[arg(long)]
     sort: bool,
+    /// Drop the rows that would be refused, and say how many
+    #[arg(long)]
+    skip_bad_rows: bool,
     /// The prices already allow for splits and dividends, so skip those
     #[arg(long)]
     prices_adjusted: bool,
@@ -49,8 +52,8 @@ impl CalendarFlag {
 }
 
 impl TapeFlags {
-    pub fn options(&self, calendar: Calendar, symbols: Vec<Symbol>) -> TapeOptions {
-        let Self { tz, bar, bar_stamp, columns, date_order, sort, prices_adjusted } = self.clone();
+    pub fn options(&self, needs: Needs) -> TapeOptions {
+        let Self { tz, bar, bar_stamp, columns, date_order, sort, skip_bad_rows, prices_adjusted } = self.clone();
         TapeOptions {
             tz,
             bar,
@@ -58,21 +61,26 @@ impl TapeFlags {
             columns,
             date_order,
             sort,
+            skip_bad_rows,
             prices_adjusted,
-            calendar,
-            symbols,
+            needs,
             ..TapeOptions::default()
         }
     }
 
+    /// For tapes that are only copied or described.
+    pub fn options_as_they_are(&self, calendar: Calendar) -> TapeOptions {
+        TapeOptions { ignores_hours: true, ..self.options(calendar.into()) }
+    }
+
     /// For a document that is traded up to `last_day`.
     pub fn options_for(&self, document: &Checked, last_day: Option<Date>) -> TapeOptions {
-        TapeOptions { last_day, ..self.options(document.calendar, document.symbols()) }
+        TapeOptions { last_day, ..self.options(document.needs()) }
     }
 
     /// The flags that were given, as they are written on a command line.
     pub fn words(&self) -> Vec<String> {
-        let Self { tz, bar, bar_stamp, columns, date_order, sort, prices_adjusted } = self;
+        let Self { tz, bar, bar_stamp, columns, date_order, sort, skip_bad_rows, prices_adjusted } = self;
         let words = [
             tz.as_ref().map(|zone| format!("--tz={zone}")),
             bar.map(|length| format!("--bar={length}")),
@@ -81,6 +89,7 @@ impl TapeFlags {
             date_order
                 .map(|order| format!("--date-order={}", if order == DateOrder::DayFirst { "dmy" } else { "mdy" })),
             sort.then(|| "--sort".into()),
+            skip_bad_rows.then(|| "--skip-bad-rows".into()),
             prices_adjusted.then(|| "--prices-adjusted".into()),
         ];
         words.into_iter().flatten().collect()

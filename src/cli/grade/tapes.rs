@@ -74,9 +74,9 @@ impl<'a> Tapes<'a> {
         let mut groups = IndexMap::new();
         for place in places {
             let (tape, cell) = (place / grid.cells.len(), &grid.cells[place % grid.cells.len()]);
-            let (calendar, symbols, last_day) = (cell.subject.calendar, &cell.subject.symbols, cell.subject.period.to);
-            let waves = groups.entry((tape, calendar as u8, symbols, last_day)).or_insert_with(|| {
-                let options = TapeOptions { last_day, ..self.flags.options(calendar, symbols.clone()) };
+            let (needs, last_day) = (&cell.subject.needs, cell.subject.period.to);
+            let waves = groups.entry((tape, needs, last_day)).or_insert_with(|| {
+                let options = TapeOptions { last_day, ..self.flags.options(needs.clone()) };
                 Waves { sequence: &self.sequences[tape], options, cells: Vec::new() }
             });
             waves.cells.push((place, cell));

@@ -24,8 +24,11 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let format = arguments.to.or(arguments.output.format()?).unwrap_or(FormatName::Csv);
-    let mut tape = Tape::open(&arguments.tapes, &arguments.flags.options(arguments.calendar.get(), Vec::new()))?;
-    arguments.output.compose(|out| format.write(out, None, |write| play::each_batch(&mut tape, true, write)))?;
+    let calendar = arguments.calendar.get();
+    let mut tape = Tape::open(&arguments.tapes, &arguments.flags.options_as_they_are(calendar))?;
+    arguments
+        .output
+        .compose(|out| format.write(out, None, calendar, |write| play::each_batch(&mut tape, true, write)))?;
     print::receipts(&tape.receipts());
     Ok(())
 }

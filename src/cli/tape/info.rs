@@ -25,7 +25,7 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let calendar = arguments.calendar.get();
-    let mut tape = Tape::open(&arguments.tapes, &arguments.flags.options(calendar, Vec::new()))?;
+    let mut tape = Tape::open(&arguments.tapes, &arguments.flags.options_as_they_are(calendar))?;
     let mut profiler = Profiler::new(calendar);
     play::each_batch::<Failure>(&mut tape, true, |batch| {
         profiler.push(batch);

@@ -8,7 +8,7 @@ use flate2::write::GzEncoder;
 
 use crate::cli::failure::Failure;
 use crate::cli::files::{buffered, compose_file, compose_stream, unwritable};
-use crate::market::Batch;
+use crate::market::{Batch, Calendar};
 use crate::tape::{Format, ParquetWriter, WriteError, Writer};
 
 type Written = Result<(), WriteError>;
@@ -79,14 +79,15 @@ impl FormatName {
         self,
         out: &mut dyn Write,
         label: Option<&str>,
+        calendar: Calendar,
         batches: impl FnOnce(&mut dyn FnMut(&Batch) -> Written) -> Written,
     ) -> Written {
         if self == Self::Parquet {
-            let mut writer = ParquetWriter::new(out, label)?;
+            let mut writer = ParquetWriter::new(out, label, calendar)?;
             batches(&mut |batch| Ok(writer.write(batch)?))?;
             return Ok(writer.finish()?);
         }
-        let mut writer = Writer::new(out, if self == Self::Csv { Format::Csv } else { Format::JsonLines });
+        let mut writer = Writer::new(out, if self == Self::Csv { Format::Csv } else { Format::JsonLines }, calendar);
         label.map(|text| writer.label(text)).transpose()?;
         batches(&mut |batch| writer.write(batch))
     }

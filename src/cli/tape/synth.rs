@@ -87,9 +87,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     }
     let label =
         format!("Synthetic data from kestrelc tape synth --seed {}. No market traded at these prices.", synth.seed);
-    arguments
-        .output
-        .stream(|out| format.write(out, Some(&label), |write| synth.batches().try_for_each(|batch| write(&batch))))
+    arguments.output.stream(|out| {
+        format.write(out, Some(&label), synth.calendar, |write| synth.batches().try_for_each(|batch| write(&batch)))
+    })
 }
 
 impl Arguments {

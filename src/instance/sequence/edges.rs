@@ -1,9 +1,8 @@
 //! Places the events that lie at an edge of a Session, or outside one.
 
 use super::{Instance, Stage};
-use crate::instance::day::{Placing, placing, session_from};
 use crate::instance::{RunError, coarseness};
-use crate::market::{Bar, Calendar, Duration, Event, EventKind, SessionHours, SymbolId, Timestamp};
+use crate::market::{Bar, Duration, Event, EventKind, Placing, SessionHours, SymbolId, Timestamp};
 
 impl Instance {
     #[inline(never)]
@@ -11,7 +10,7 @@ impl Instance {
         let mut events = std::mem::take(&mut self.tick);
         let Some(time) = events.first().map(|event| event.time) else { return Ok(()) };
         // At midnight the bars end one day, and the quotes and trades begin the next.
-        if self.calendar == Calendar::Crypto && time.0 % Duration::DAY.0 == 0 {
+        if self.calendar.is_continuous() && time.0 % Duration::DAY.0 == 0 {
             events.sort_by_key(|event| !matches!(event.kind, EventKind::Bar(_)));
         }
         let mut kept = 0;
@@ -45,12 +44,19 @@ impl Instance {
             self.open_session(hours)?;
         }
         if let EventKind::Bar(bar) = &mut event.kind {
-            let length = event.time - bar.start;
-            if self.calendar == Calendar::Nyse && (hours.close - bar.start).0.checked_rem(length.0) != Some(0) {
+            let length = bar.interval.length();
+            let has_bell = !self.calendar.is_continuous();
+            if has_bell && !bar.is_daily() && !(hours.close - event.time).is_multiple_of(length) {
                 self.overhang = self.overhang.max(length);
             }
-            if self.tested.insert(event.symbol, event.time - bar.start) && self.is_traded(hours.date) {
+            if self.tested.insert(event.symbol, length) && self.is_traded(hours.date) {
                 self.check_coarseness(event.symbol, bar, event.time)?;
+            }
+            if has_bell && bar.start < hours.open {
+                *bar = bar.only_close(event.time.min(hours.close));
+                self.tally(hours.date, "straddles_open", || {
+                    format!("of bars that start before the open, only the close was used, the first at {}", event.time)
+                });
             }
             (bar.start, event.time) = (bar.start.max(hours.open), event.time.min(hours.close));
         }
@@ -70,17 +76,14 @@ impl Instance {
 
     /// The session that holds an event, unless it is outside all that are wanted.
     fn session_of(&mut self, event: &Event) -> Option<SessionHours> {
-        let holds = |hours: &SessionHours| placing(event, hours, self.calendar) != Placing::After;
-        let hours = self
-            .hours
-            .filter(holds)
-            .or(self.next_hours.filter(holds))
-            .or_else(|| session_from(event, self.calendar))?;
+        let holds = |hours: &SessionHours| self.calendar.placing(event, hours) != Placing::After;
+        let hours =
+            self.hours.filter(holds).or(self.next_hours.filter(holds)).or_else(|| self.calendar.session_from(event))?;
         if Some(hours) != self.hours {
             self.next_hours = Some(hours);
         }
         let has_closed = !matches!(self.stage, Stage::Open(_)) && self.hours == Some(hours);
-        if has_closed || placing(event, &hours, self.calendar) == Placing::Before {
+        if has_closed || self.calendar.placing(event, &hours) == Placing::Before {
             if event.kind != EventKind::Clock {
                 let day =
                     self.hours.filter(|open| event.time - open.close < hours.open - event.time).unwrap_or(hours).date;

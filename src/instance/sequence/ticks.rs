@@ -2,9 +2,9 @@
 
 use super::{Instance, Stage};
 use crate::instance::coarseness::Tested;
-use crate::instance::day::{Placing, normalise, placing};
+use crate::instance::day::normalise;
 use crate::instance::{RunError, attend};
-use crate::market::{Batch, Event, EventKind, SessionHours};
+use crate::market::{Batch, Event, EventKind, Placing, SessionHours};
 use crate::series::Outline;
 use crate::session::Mode;
 
@@ -58,7 +58,7 @@ impl Instance {
                 }
                 // On a live tape, the end of this new tick may be a night away.
                 if self.hours.as_ref().is_some_and(|hours| {
-                    event.time > hours.close + self.overhang && placing(event, hours, self.calendar) == Placing::After
+                    event.time > hours.close + self.overhang && self.calendar.placing(event, hours) == Placing::After
                 }) {
                     self.close_session()?;
                 }
@@ -146,7 +146,7 @@ impl Instance {
 fn is_ordinary(event: &Event, hours: &SessionHours, tested: &Tested) -> bool {
     event.time < hours.close
         && match &event.kind {
-            EventKind::Bar(bar) => bar.start >= hours.open && tested.contains(event.symbol, event.time - bar.start),
+            EventKind::Bar(bar) => bar.start >= hours.open && tested.contains(event.symbol, bar.interval.length()),
             EventKind::Quote(quote) => !quote.is_crossed(),
             EventKind::Trade(_) => true,
             EventKind::Regime(_) | EventKind::Clock => false,

@@ -2,6 +2,7 @@
 
 mod path;
 mod rows;
+mod zones;
 
 pub use path::holds_no_prices;
 
@@ -12,14 +13,10 @@ use super::ledger::Ledger;
 use super::source::{Pass, Source};
 use super::stamp::{DAY, HOUR};
 use super::text::Lines;
-use super::{TapeError, TapeOptions};
+use super::{BarStamp, TapeError, TapeOptions};
 use crate::market::{Calendar, Quote, Symbol, Zone};
 use path::{Class, LeanPath, Resolution};
 use rows::{RowReader, wall_time};
-
-const NEW_YORK: &str = "America/New_York";
-/// The indexes whose zone is known.
-const INDEXES: [(&str, &str); 3] = [("SPX", "America/Chicago"), ("VIX", "America/Chicago"), ("NDX", NEW_YORK)];
 
 /// The decoder of a file whose path and first row are both Lean's.
 pub fn open(source: &Source, pass: Pass, ledger: &Ledger) -> Result<Option<Box<dyn Decoder>>, TapeError> {
@@ -33,7 +30,7 @@ pub fn open(source: &Source, pass: Pass, ledger: &Ledger) -> Result<Option<Box<d
     let refusal = |cause: String| TapeError::in_file(&source.name, cause);
     let symbol = symbol(&path, class, source).map_err(refusal)?;
     let zone = zone(&path, class, resolution, options).map_err(refusal)?;
-    let clock = Clock::new(&TapeOptions { tz: Some(zone.clone()), ..options.clone() });
+    let clock = Clock::new(&TapeOptions { tz: Some(zone.clone()), ..TapeOptions::clone(options) });
     let rows =
         RowReader { class, resolution, day: path.day, quotes: path.quotes, symbol, clock, book: Quote::default() };
     notes(&path, &rows, &zone).for_each(|note| ledger.note(&source.name, note));
@@ -58,9 +55,9 @@ fn class_by_prices(path: &LeanPath, sample: &str, options: &TapeOptions) -> Clas
     let has_fractions = sample.lines().any(|line| line.split_once(',').is_some_and(|(_, rest)| rest.contains('.')));
     match () {
         () if path.contract.is_some() => Class::Option,
-        () if INDEXES.iter().any(|(index, _)| *index == path.ticker) => Class::Index,
-        () if !has_fractions && options.calendar != Calendar::Crypto => Class::Equity,
-        () if path.quotes && options.calendar != Calendar::Crypto => Class::Forex,
+        () if zones::is_known_index(&path.ticker) => Class::Index,
+        () if !has_fractions && options.needs.calendar != Calendar::Crypto => Class::Equity,
+        () if path.quotes && options.needs.calendar != Calendar::Crypto => Class::Forex,
         () => Class::Crypto,
     }
 }
@@ -80,17 +77,10 @@ fn zone(path: &LeanPath, class: Class, resolution: Resolution, options: &TapeOpt
     if let Some(zone) = &options.tz {
         return Ok(zone.clone());
     }
-    let name = match (class, path.shelf.as_ref().map(|(_, market)| market.as_str())) {
-        (Class::Equity | Class::Option, Some("usa") | None) => Some(NEW_YORK),
-        (Class::Crypto, _) | (Class::Forex, Some("oanda")) => Some("UTC"),
-        // Five hours behind UTC all year.
-        (Class::Forex, Some("fxcm")) => Some("Etc/GMT+5"),
-        (Class::Index, _) => INDEXES.iter().find(|(index, _)| *index == path.ticker).map(|(_, zone)| *zone),
-        _ => None,
-    };
+    let name = zones::of(class, path.shelf.as_ref().map(|(_, market)| market.as_str()), &path.ticker);
     match name {
         Some(name) => name.parse(),
-        None if resolution == Resolution::DAILY && class != Class::Forex => Ok(options.calendar.zone()),
+        None if resolution == Resolution::DAILY && class != Class::Forex => Ok(options.needs.calendar.zone()),
         None => Err("the path does not tell the zone of this Lean file; give it, as in --tz UTC".into()),
     }
 }
@@ -125,6 +115,7 @@ struct Lean {
 
 impl Decoder for Lean {
     fn decode(&mut self, builder: &mut Builder) -> Result<bool, TapeError> {
+        builder.vouch_for_stamps(BarStamp::Open);
         while let Some(lines) = self.lines.as_mut().filter(|_| !builder.is_full()) {
             if !lines.fill()? {
                 self.lines = None;
@@ -133,7 +124,7 @@ impl Decoder for Lean {
             builder.place.line = lines.number + 1;
             let line = String::from_utf8_lossy(lines.take().trim_ascii());
             if !line.is_empty() {
-                self.rows.read(&line, builder).map_err(|cause| builder.refusal(cause))?;
+                builder.row(|builder| self.rows.read(&line, builder))?;
             }
         }
         Ok(self.lines.is_some())

@@ -4,10 +4,11 @@ use smallvec::SmallVec;
 
 use super::path::{Class, Resolution, date};
 use crate::market::{Duration, Price, Quantity, Quote, SymbolId, Trade};
-use crate::tape::builder::Builder;
+use crate::tape::builder::{Builder, Length};
 use crate::tape::clock::Clock;
-use crate::tape::error::quoted;
+use crate::tape::error::{Fault, quoted};
 use crate::tape::stamp::{DAY, Stamp, Written, since_midnight};
+use crate::tape::table::exact_price;
 
 pub struct RowReader {
     pub class: Class,
@@ -21,10 +22,10 @@ pub struct RowReader {
 }
 
 impl RowReader {
-    pub fn read(&mut self, line: &str, builder: &mut Builder) -> Result<(), String> {
+    pub fn read(&mut self, line: &str, builder: &mut Builder) -> Result<(), Fault> {
         let cells: SmallVec<[&str; 11]> = line.split(',').collect();
         let wall = wall_time(cells[0], self.day).ok_or_else(|| format!("{} is not a Lean time", quoted(cells[0])))?;
-        let symbol = builder.symbol(self.symbol.as_bytes())?;
+        let symbol = builder.names.id(self.symbol.as_bytes())?;
         match self.resolution {
             Resolution::Tick if self.is_suspicious(&cells) => Ok(()),
             Resolution::Tick if self.quotes => self.quote_tick(wall, symbol, &cells[1..], builder),
@@ -48,11 +49,11 @@ impl RowReader {
         cells.get(column) == Some(&"1")
     }
 
-    fn quote_tick(&mut self, wall: i64, symbol: SymbolId, cells: &[&str], builder: &mut Builder) -> Result<(), String> {
+    fn quote_tick(&mut self, wall: i64, symbol: SymbolId, cells: &[&str], builder: &mut Builder) -> Result<(), Fault> {
         let tick = match *cells {
             [bid, ask] => self.quote([bid, "", ask, ""])?,
             [bid, bid_size, ask, ask_size, ..] => self.quote([bid, bid_size, ask, ask_size])?,
-            _ => return Err(misshapen("quote tick", cells)),
+            _ => return Err(misshapen("quote tick", cells).into()),
         };
         if tick.bid != Price::ZERO {
             (self.book.bid, self.book.bid_size) = (tick.bid, tick.bid_size);
@@ -67,11 +68,11 @@ impl RowReader {
         builder.quote(self.instant(wall)?, symbol, self.book)
     }
 
-    fn trade_tick(&mut self, wall: i64, symbol: SymbolId, cells: &[&str], builder: &mut Builder) -> Result<(), String> {
+    fn trade_tick(&mut self, wall: i64, symbol: SymbolId, cells: &[&str], builder: &mut Builder) -> Result<(), Fault> {
         let (price, size) = match *cells {
             [price] if self.class == Class::Index => (price, ""),
             [price, size, ..] => (price, size),
-            _ => return Err(misshapen("trade tick", cells)),
+            _ => return Err(misshapen("trade tick", cells).into()),
         };
         builder.trade(self.instant(wall)?, symbol, Trade { price: self.price(price)?, size: amount(size)? })
     }
@@ -83,19 +84,23 @@ impl RowReader {
         symbol: SymbolId,
         cells: &[&str],
         builder: &mut Builder,
-    ) -> Result<(), String> {
+    ) -> Result<(), Fault> {
         let (prices, volume) = match *cells {
             [open, high, low, close] if self.class == Class::Index => ([open, high, low, close], ""),
             [open, high, low, close, volume] => ([open, high, low, close], volume),
-            _ => return Err(misshapen("trade bar", cells)),
+            _ => return Err(misshapen("trade bar", cells).into()),
         };
         let start = if length == Duration::DAY { whole_day(wall) } else { self.instant(wall)? };
         if prices.contains(&"") {
-            builder.empty_bar(start, symbol);
+            builder.empty_bar(start, symbol, Some(length));
             return Ok(());
         }
         let [open, high, low, close] = prices.map(|price| self.price(price));
-        builder.bar(start, symbol, [open?, high?, low?, close?], amount(volume)?, Some(length))
+        // An index is not traded, so the zero that stands for its volume says nothing.
+        let volume = (!volume.is_empty() && (self.class != Class::Index || volume != "0"))
+            .then(|| amount(volume))
+            .transpose()?;
+        builder.bar(start, symbol, [open?, high?, low?, close?], volume.into(), Length::of(length))
     }
 
     fn closing_quote(&self, cells: &[&str]) -> Result<Quote, String> {
@@ -106,14 +111,14 @@ impl RowReader {
     }
 
     /// A day ends with its session, or at midnight in a market that never closes.
-    fn end(&mut self, wall: i64, length: Duration) -> Result<Stamp, String> {
+    fn end(&mut self, wall: i64, length: Duration) -> Result<Stamp, Fault> {
         if length == Duration::DAY && !matches!(self.class, Class::Crypto | Class::Forex) {
             return Ok(whole_day(wall));
         }
         self.instant(wall).map(|start| Stamp { wall: start.wall + length.0, ..start })
     }
 
-    fn instant(&mut self, wall: i64) -> Result<Stamp, String> {
+    fn instant(&mut self, wall: i64) -> Result<Stamp, Fault> {
         let time = self.clock.moment(Stamp { wall, written: Written::NoZone })?;
         Ok(Stamp { wall: time.0, written: Written::Offset(0) })
     }
@@ -125,7 +130,8 @@ impl RowReader {
 
     fn price(&self, text: &str) -> Result<Price, String> {
         let price = Price::from_billionths(amount(text)?.0 / self.class.scale());
-        price.map_err(|_| format!("{} is too large for a price", quoted(text)))
+        let price = price.map_err(|_| format!("{} is too large for a price", quoted(text)))?;
+        if self.class.scale() == 1 { exact_price(price, || text.into()) } else { Ok(price) }
     }
 }
 

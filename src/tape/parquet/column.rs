@@ -10,7 +10,6 @@ use parquet::file::reader::RowGroupReader;
 use parquet::schema::types::ColumnDescriptor;
 
 use crate::market::{BILLION, Timestamp, Zone};
-use crate::tape::columns::Field;
 use crate::tape::stamp::DAY;
 
 const JULIAN_DAY_OF_1970: i128 = 2_440_588;
@@ -90,7 +89,6 @@ impl Meaning {
 }
 
 pub struct Column {
-    pub field: Field,
     index: usize,
     meaning: Meaning,
     reader: Option<ColumnReader>,
@@ -106,8 +104,8 @@ struct Cells {
 }
 
 impl Column {
-    pub fn new(index: usize, field: Field, meaning: Meaning, present: i16) -> Self {
-        Self { field, index, meaning, reader: None, cells: Cells { present, text: String::new(), bounds: Vec::new() } }
+    pub fn new(index: usize, meaning: Meaning, present: i16) -> Self {
+        Self { index, meaning, reader: None, cells: Cells { present, text: String::new(), bounds: Vec::new() } }
     }
 
     pub fn start(&mut self, group: &dyn RowGroupReader) -> Result<()> {

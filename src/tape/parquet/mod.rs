@@ -4,25 +4,25 @@ mod column;
 mod heading;
 mod write;
 
-use std::fs::File;
-use std::io::Read;
+use std::io::{BufReader, Read};
+use std::sync::Arc;
 
+use bytes::Bytes;
 use parquet::errors::ParquetError;
-use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReader};
 
 pub use write::ParquetWriter;
 
 use super::TapeError;
 use super::builder::Builder;
-use super::columns::Field;
 use super::contain::contained;
 use super::decoder::{Decoder, Shape};
 use super::error::quoted;
 use super::ledger::Ledger;
-use super::record::Record;
-use super::scratch::set_aside;
 use super::source::{Pass, Source, unreadable};
+use super::span::{Handle, Span};
 use super::stream::BATCH_EVENTS;
+use super::table::{DecimalMark, Field, TableReader};
 use crate::market::Symbol;
 use column::Column;
 
@@ -30,29 +30,29 @@ pub const MAGIC: &[u8] = b"PAR1";
 
 pub struct Parquet {
     name: String,
-    file: SerializedFileReader<File>,
-    columns: Vec<Column>,
+    file: SerializedFileReader<Chunks>,
+    reader: TableReader,
+    /// Nothing for one that is not read.
+    columns: Vec<Option<Column>>,
     next_group: usize,
     left_in_group: usize,
 }
 
 impl Parquet {
     pub fn open(source: &Source, pass: Pass, ledger: &Ledger) -> Result<Self, TapeError> {
-        let (name, file) = (source.name.clone(), seekable(source, pass)?);
-        let file = contained(|| SerializedFileReader::new(file)).map_err(|cause| damaged(&name, &cause))?;
-        ledger.note(&name, "layout: Parquet");
+        let name = source.name.clone();
+        if source.is_live() {
+            return Err(TapeError::in_file(&name, "Parquet is read from its end, so it cannot be followed live"));
+        }
+        let handle = Arc::new(source.seekable(pass)?);
+        let length = handle.with_file(|file| file.metadata()).map_err(|error| unreadable(&name, &error))?.len();
+        let file = contained(|| SerializedFileReader::new(Chunks { handle, length }))
+            .map_err(|cause| damaged(&name, &cause))?;
         let schema = file.metadata().file_metadata().schema_descr();
-        let columns = heading::choose(schema.columns(), &ledger.options, |note| ledger.note(&name, note));
-        let columns = columns.map_err(|cause| TapeError::in_file(&name, cause))?;
-        Ok(Self { name, file, columns, next_group: 0, left_in_group: 0 })
-    }
-
-    fn has(&self, field: Field) -> bool {
-        self.columns.iter().any(|column| column.field == field)
-    }
-
-    fn is_chain(&self) -> bool {
-        Field::OF_CHAINS.into_iter().any(|field| self.has(field))
+        let chosen = heading::choose(schema.columns(), ledger, |note| ledger.note(&name, note));
+        let (table, columns) = chosen.map_err(|cause| TapeError::in_file(&name, cause))?;
+        let reader = TableReader::new(table, "Parquet", DecimalMark::Point);
+        Ok(Self { name, file, reader, columns, next_group: 0, left_in_group: 0 })
     }
 
     /// Fills the columns with the next rows, and counts them.
@@ -63,13 +63,13 @@ impl Parquet {
                     return Ok(0);
                 }
                 let group = self.file.get_row_group(self.next_group)?;
-                self.columns.iter_mut().try_for_each(|column| column.start(&*group))?;
+                self.columns.iter_mut().flatten().try_for_each(|column| column.start(&*group))?;
                 self.left_in_group = group.metadata().num_rows().try_into()?;
                 self.next_group += 1;
             }
             let count = self.left_in_group.min(BATCH_EVENTS);
             self.left_in_group -= count;
-            self.columns.iter_mut().try_for_each(|column| column.read(count))?;
+            self.columns.iter_mut().flatten().try_for_each(|column| column.read(count))?;
             Ok::<_, ParquetError>(count)
         };
         contained(read).map_err(|cause| damaged(&self.name, &cause))
@@ -81,50 +81,61 @@ impl Decoder for Parquet {
         let count = self.advance()?;
         for row in 0..count {
             builder.place.line += 1;
-            if self.columns.iter().all(|column| column.cell(row).is_empty()) {
-                continue;
+            if self.columns.iter().flatten().any(|column| !column.cell(row).is_empty()) {
+                let cell = |column: usize| self.columns[column].as_ref().map_or("", |column| column.cell(row)).into();
+                self.reader.read(cell, builder)?;
             }
-            let mut record = Record::default();
-            self.columns.iter().for_each(|column| record.set(column.field, column.cell(row).into()));
-            let built = record.stamp(builder).and_then(|stamp| record.build(stamp, builder));
-            built.map_err(|cause| builder.refusal(cause))?;
         }
         Ok(count > 0)
     }
 
     fn shape(&self) -> Shape {
-        Shape { names_symbols: self.has(Field::Symbol) || self.is_chain(), mixes_kinds: self.has(Field::Kind) }
+        self.reader.table.shape()
     }
 
     fn rest_names_only(&mut self, symbol: &Symbol) -> Result<bool, TapeError> {
-        if self.is_chain() {
+        if !self.reader.table.has_plain_symbols() {
             return Ok(false);
         }
-        self.columns.retain(|column| column.field == Field::Symbol);
+        let mut fields = self.reader.table.fields.iter();
+        self.columns.retain(|_| fields.next() == Some(&Some(Field::Symbol)));
         loop {
             let count = self.advance()?;
             let names_it = |column: &Column| (0..count).all(|row| column.cell(row) == symbol.as_str());
-            if count == 0 || !self.columns.first().is_some_and(names_it) {
+            if count == 0 || !self.columns.iter().flatten().any(names_it) {
                 return Ok(count == 0);
             }
         }
     }
 }
 
-/// Parquet is read from its end, so what comes from a pipe or an archive is set aside first.
-fn seekable(source: &Source, pass: Pass) -> Result<File, TapeError> {
-    if source.is_live() {
-        return Err(TapeError::in_file(&source.name, "Parquet is read from its end, so it cannot be followed live"));
+/// A file as the library reads it, which holds no more open than its handle does.
+struct Chunks {
+    handle: Arc<Handle>,
+    length: u64,
+}
+
+impl Length for Chunks {
+    fn len(&self) -> u64 {
+        self.length
     }
-    let mut start = [0; MAGIC.len()];
-    if let Some(mut file) = source.file()
-        && file.read_exact(&mut start).is_ok()
-        && start == MAGIC
-    {
-        return Ok(file);
+}
+
+impl ChunkReader for Chunks {
+    type T = BufReader<Span>;
+
+    fn get_read(&self, start: u64) -> Result<Self::T, ParquetError> {
+        Ok(BufReader::new(Span { handle: self.handle.clone(), unread: start..self.length.max(start) }))
     }
-    let (copy, _) = set_aside(source.open(pass)?).map_err(|error| unreadable(&source.name, &error))?;
-    Ok(copy)
+
+    fn get_bytes(&self, start: u64, length: usize) -> Result<Bytes, ParquetError> {
+        if start.saturating_add(length as u64) > self.length {
+            return Err(ParquetError::EOF("a part of it lies past its end".into()));
+        }
+        let mut bytes = vec![0; length];
+        Span { handle: self.handle.clone(), unread: start..self.length }.read_exact(&mut bytes)?;
+        Ok(bytes.into())
+    }
 }
 
 fn damaged(name: &str, cause: &str) -> TapeError {

@@ -11,9 +11,9 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::parser::parse_message_type;
 
-use crate::market::{Batch, Event, EventKind, Symbol};
-use crate::tape::columns::Field::{self, *};
-use crate::tape::write::length;
+use crate::market::{Batch, Calendar, Event, EventKind, Symbol};
+use crate::tape::table::Field::{self, *};
+use crate::tape::write::WrittenBar;
 
 const GROUP_ROWS: usize = 1 << 16;
 const FIELDS: [Field; 17] = [
@@ -40,13 +40,14 @@ pub struct ParquetWriter<W> {
     out: W,
     /// Writes to memory, which is emptied into `out` after each row group.
     file: SerializedFileWriter<Vec<u8>>,
+    calendar: Calendar,
     names: Vec<Symbol>,
     group: Vec<Event>,
 }
 
 impl<W: Write> ParquetWriter<W> {
     /// The label goes into the file's metadata.
-    pub fn new(out: W, label: Option<&str>) -> io::Result<Self> {
+    pub fn new(out: W, label: Option<&str>, calendar: Calendar) -> io::Result<Self> {
         let declare = |field: Field| match field {
             Time => "required int64 time (TIMESTAMP(NANOS,true));".into(),
             _ if field.is_amount() => format!("optional fixed_len_byte_array(16) {} (DECIMAL(38,9));", field.name()),
@@ -57,7 +58,7 @@ impl<W: Write> ParquetWriter<W> {
         let properties =
             WriterProperties::builder().set_compression(Compression::SNAPPY).set_key_value_metadata(note).build();
         let file = SerializedFileWriter::new(Vec::new(), Arc::new(schema), Arc::new(properties))?;
-        Ok(Self { out, file, names: Vec::new(), group: Vec::new() })
+        Ok(Self { out, file, calendar, names: Vec::new(), group: Vec::new() })
     }
 
     pub fn write(&mut self, batch: &Batch) -> io::Result<()> {
@@ -84,12 +85,15 @@ impl<W: Write> ParquetWriter<W> {
         while let (Some(field), Some(column)) = (fields.next(), group.next_column()?) {
             let events = self.group.iter();
             if field == Time {
-                write_column::<Int64Type>(column, events.map(|event| Some(stamp(event))))?;
+                write_column::<Int64Type>(column, events.map(|event| Some(stamp(event, self.calendar))))?;
             } else if field.is_amount() {
                 let stored = |billionths: i128| billionths.to_be_bytes().to_vec().into();
                 write_column::<FixedLenByteArrayType>(column, events.map(|event| amount(event, field).map(stored)))?;
             } else {
-                write_column::<ByteArrayType>(column, events.map(|event| text(event, field, &self.names)))?;
+                write_column::<ByteArrayType>(
+                    column,
+                    events.map(|event| text(event, field, &self.names, self.calendar)),
+                )?;
             }
         }
         self.group.clear();
@@ -107,9 +111,9 @@ fn write_column<T: DataType>(
     column.close()
 }
 
-fn stamp(event: &Event) -> i64 {
+fn stamp(event: &Event, calendar: Calendar) -> i64 {
     match event.kind {
-        EventKind::Bar(bar) => bar.start.unix_nanos(),
+        EventKind::Bar(bar) => WrittenBar::new(event, &bar, calendar).start.unix_nanos(),
         _ => event.time.unix_nanos(),
     }
 }
@@ -121,7 +125,7 @@ fn amount(event: &Event, field: Field) -> Option<i128> {
         (EventKind::Bar(bar), High) => bar.high.billionths(),
         (EventKind::Bar(bar), Low) => bar.low.billionths(),
         (EventKind::Bar(bar), Close) => bar.close.billionths(),
-        (EventKind::Bar(bar), Volume) => bar.volume.billionths(),
+        (EventKind::Bar(bar), Volume) => bar.volume.known()?.billionths(),
         (EventKind::Quote(quote), Bid) => quote.bid()?.billionths(),
         (EventKind::Quote(quote), Ask) => quote.ask()?.billionths(),
         (EventKind::Quote(quote), BidSize) => quote.bid_size.billionths(),
@@ -132,7 +136,7 @@ fn amount(event: &Event, field: Field) -> Option<i128> {
     })
 }
 
-fn text(event: &Event, field: Field, names: &[Symbol]) -> Option<ByteArray> {
+fn text(event: &Event, field: Field, names: &[Symbol], calendar: Calendar) -> Option<ByteArray> {
     let name = || names[event.symbol.index()].as_str();
     Some(match (event.kind, field) {
         (EventKind::Bar(_), Kind) => "bar".into(),
@@ -141,7 +145,7 @@ fn text(event: &Event, field: Field, names: &[Symbol]) -> Option<ByteArray> {
         (EventKind::Regime(_), Kind) => "regime".into(),
         (EventKind::Clock, Kind) => "clock".into(),
         (EventKind::Bar(_) | EventKind::Quote(_) | EventKind::Trade(_), Field::Symbol) => name().into(),
-        (EventKind::Bar(bar), Interval) => length(event, &bar).to_string().into_bytes().into(),
+        (EventKind::Bar(bar), Interval) => WrittenBar::new(event, &bar, calendar).interval().into_bytes().into(),
         (EventKind::Regime(_), Name) => name().to_lowercase().into_bytes().into(),
         (EventKind::Regime(tag), Value) => names[tag.index()].as_str().to_lowercase().into_bytes().into(),
         _ => return None,

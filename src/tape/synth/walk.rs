@@ -3,8 +3,8 @@
 use super::random::Random;
 use super::{Synth, SynthKind};
 use crate::market::{
-    BILLION, Bar, Calendar, Duration, Event, EventKind, Price, Quantity, Quote, SessionHours, SymbolId, Timestamp,
-    Trade,
+    BILLION, Bar, Calendar, Duration, Event, EventKind, Interval, Price, Quantity, Quote, SessionHours, SymbolId,
+    Timestamp, Trade,
 };
 
 const DOLLARS_A_DAY: f64 = 4e8;
@@ -53,7 +53,7 @@ impl Walk {
             let (next, time, kind) = match self.kind {
                 SynthKind::Bars(length) => {
                     let end = if length == Duration::DAY { hours.close } else { now + length };
-                    (end, end, EventKind::Bar(self.bar(&day, now, end.min(hours.close), length == Duration::DAY)))
+                    (end, end, EventKind::Bar(self.bar(&day, now, end.min(hours.close), Interval::of(length))))
                 }
                 SynthKind::Quotes | SynthKind::Trades => {
                     let kind = if self.kind == SynthKind::Quotes { self.quote() } else { self.trade() };
@@ -102,7 +102,7 @@ impl Walk {
         traded
     }
 
-    fn bar(&mut self, day: &Day, start: Timestamp, end: Timestamp, daily: bool) -> Bar {
+    fn bar(&mut self, day: &Day, start: Timestamp, end: Timestamp, interval: Interval) -> Bar {
         let steps = ((end - start).0 / Duration::minutes(5).0).clamp(8, 96);
         let length = Duration((end - start).0 / steps);
         let open = self.price();
@@ -112,7 +112,8 @@ impl Walk {
             (high, low) = (high.max(self.price()), low.min(self.price()));
         }
         let volume = self.size(DOLLARS_A_DAY * traded * libm::exp(self.unrest), 0.3);
-        Bar { start, open, high, low, close: self.price(), volume, daily }
+
+        Bar { start, open, high, low, close: self.price(), volume: volume.into(), interval }
     }
 
     fn quote(&mut self) -> EventKind {

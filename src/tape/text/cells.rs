@@ -40,12 +40,15 @@ impl Cells {
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Cow<'_, str>> {
-        (0..self.count).map(|index| {
-            let start = index.checked_sub(1).map_or(0, |before| self.ends[before]);
-            let cell = self.text[start..self.ends[index]].trim_ascii();
-            // Quotes after a space are no quotes to the reader.
-            let unquoted = cell.strip_prefix(b"\"").and_then(|cell| cell.strip_suffix(b"\""));
-            String::from_utf8_lossy(unquoted.unwrap_or(cell))
-        })
+        (0..self.count).map(|index| self.get(index))
+    }
+
+    /// Empty past the end of the row.
+    pub fn get(&self, index: usize) -> Cow<'_, str> {
+        let Some(end) = self.ends[..self.count].get(index) else { return "".into() };
+        let cell = self.text[index.checked_sub(1).map_or(0, |before| self.ends[before])..*end].trim_ascii();
+        // Quotes after a space are no quotes to the reader.
+        let unquoted = cell.strip_prefix(b"\"").and_then(|cell| cell.strip_suffix(b"\""));
+        String::from_utf8_lossy(unquoted.unwrap_or(cell))
     }
 }

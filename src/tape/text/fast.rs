@@ -2,15 +2,12 @@
 //!
 //! This path refuses nothing. It stops before any row that it is not sure of, and the general path reads that one.
 
-use super::DecimalMark;
-use super::header::Header;
 use super::lines::Lines;
 use super::scan::{self, LastDate, PriceShape};
 use crate::market::{Price, Quantity, Quote, Trade};
-use crate::tape::builder::Builder;
-use crate::tape::columns::Field;
-use crate::tape::record::Kind;
+use crate::tape::builder::{Builder, Length};
 use crate::tape::stamp::{Stamp, Written};
+use crate::tape::table::{DecimalMark, Field, Kind, Table};
 
 pub struct FastPath {
     kind: Kind,
@@ -36,15 +33,15 @@ enum Column {
 /// How many prices and sizes a row has.
 const fn amounts(kind: Kind) -> (usize, usize) {
     match kind {
-        Kind::Bar => (4, 1),
+        Kind::Bar | Kind::Close => (4, 1),
         Kind::Trade => (1, 1),
         Kind::Quote | Kind::QuoteAndTrade => (2, 2),
     }
 }
 
 impl FastPath {
-    pub fn new(header: &Header, mark: DecimalMark) -> Option<Self> {
-        let kind = header.kind().filter(|kind| *kind != Kind::QuoteAndTrade)?;
+    pub fn new(table: &Table, delimiter: u8, mark: DecimalMark) -> Option<Self> {
+        let kind = table.kind().filter(|kind| !matches!(kind, Kind::QuoteAndTrade | Kind::Close))?;
         let column = |field: &Option<Field>| match (kind, *field) {
             (_, Some(Field::Time | Field::Date)) => Some(Column::Time),
             (_, Some(Field::Symbol)) => Some(Column::Symbol),
@@ -56,16 +53,16 @@ impl FastPath {
             (Kind::Quote, Some(Field::AskSize)) => Some(Column::Size(1)),
             (Kind::Trade, Some(Field::Price)) => Some(Column::Price(0)),
             (Kind::Trade, Some(Field::Size)) => Some(Column::Size(0)),
-            (Kind::Trade, Some(Field::Volume)) if !header.has(Field::Size) => Some(Column::Size(0)),
+            (Kind::Trade, Some(Field::Volume)) if !table.has(Field::Size) => Some(Column::Size(0)),
             (_, Some(Field::Interval | Field::Dividend | Field::Split)) => None,
             (_, Some(field)) if Field::OF_CHAINS.contains(&field) => None,
             _ => Some(Column::Ignored),
         };
-        let columns: Vec<_> = header.fields.iter().map(column).collect::<Option<_>>()?;
+        let columns: Vec<_> = table.fields.iter().map(column).collect::<Option<_>>()?;
         let (prices, sizes) = amounts(kind);
-        let lead = [Column::Time].into_iter().chain(header.has(Field::Symbol).then_some(Column::Symbol));
+        let lead = [Column::Time].into_iter().chain(table.has(Field::Symbol).then_some(Column::Symbol));
         let usual = lead.chain((0..prices).map(Column::Price)).chain((0..sizes).map(Column::Size)).eq(columns.clone());
-        let (delimiter, point) = (header.delimiter, mark.byte());
+        let point = mark.byte();
         let suits = delimiter != point && columns.iter().filter(|column| **column == Column::Time).count() == 1;
         suits.then(|| Self {
             kind,
@@ -155,6 +152,7 @@ struct Row<'a> {
     symbol: &'a [u8],
     prices: [Price; 4],
     sizes: [Quantity; 2],
+    has_size: bool,
 }
 
 impl<'a> Row<'a> {
@@ -162,7 +160,7 @@ impl<'a> Row<'a> {
     fn new(rest: &'a [u8], kind: Kind, &FastPath { delimiter, point, .. }: &FastPath) -> Self {
         let (stamp, prices, sizes) =
             (Stamp { wall: 0, written: Written::DateAlone }, [Price::ZERO; 4], [Quantity::ZERO; 2]);
-        Self { rest, kind, delimiter, point, stamp, symbol: &[], prices, sizes }
+        Self { rest, kind, delimiter, point, stamp, symbol: &[], prices, sizes, has_size: false }
     }
 
     #[inline(always)]
@@ -196,7 +194,7 @@ impl<'a> Row<'a> {
     #[inline(always)]
     fn size(&mut self) -> Option<Quantity> {
         let (size, length) = scan::size(self.rest, self.point)?;
-        self.rest = self.rest.get(length..)?;
+        (self.rest, self.has_size) = (self.rest.get(length..)?, length > 0);
         Some(size)
     }
 
@@ -210,9 +208,11 @@ impl<'a> Row<'a> {
     #[inline(always)]
     fn build(&self, builder: &mut Builder) -> Option<()> {
         let Self { stamp, prices, sizes, .. } = *self;
-        let symbol = builder.symbol(self.symbol).ok()?;
+        let symbol = builder.names.id(self.symbol).ok()?;
         let built = match self.kind {
-            Kind::Bar => builder.bar(stamp, symbol, prices, sizes[0], None),
+            Kind::Bar | Kind::Close => {
+                builder.bar(stamp, symbol, prices, self.has_size.then_some(sizes[0]).into(), Length::default())
+            }
             Kind::Trade => builder.trade(stamp, symbol, Trade { price: prices[0], size: sizes[0] }),
             Kind::Quote | Kind::QuoteAndTrade => {
                 let quote = Quote { bid: prices[0], ask: prices[1], bid_size: sizes[0], ask_size: sizes[1] };

@@ -25,10 +25,14 @@ pub struct Lines {
     end: usize,
 }
 
+/// The content as UTF-8.
+pub fn text_of(source: &Source, pass: Pass) -> Result<Box<dyn Read>, TapeError> {
+    Ok(Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source.open(pass)?)))
+}
+
 impl Lines {
     pub fn new(source: &Source, pass: Pass) -> Result<Self, TapeError> {
-        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source.open(pass)?);
-        let (file, live, input) = (source.name.clone(), source.is_live(), Some(Box::new(text) as Box<dyn Read>));
+        let (file, live, input) = (source.name.clone(), source.is_live(), Some(text_of(source, pass)?));
         let mut lines =
             Self { file, number: 0, live, input, buffer: vec![0; BUFFER_BYTES], start: 0, whole: 0, end: 0 };
         let filled = lines.fill();

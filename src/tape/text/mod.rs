@@ -1,39 +1,36 @@
-//! Tapes that are text, a row to a line.
+//! Tapes that are text.
 
+mod array;
 mod cells;
 mod delimited;
 mod fast;
-mod habits;
 mod header;
 mod json;
-mod layouts;
 mod lines;
-mod mark;
 mod scan;
 
 pub use lines::Lines;
-pub use mark::DecimalMark;
 
+use super::TapeError;
 use super::decoder::Decoder;
+use super::ledger::Ledger;
 use super::source::{Pass, Source};
-use super::{TapeError, TapeOptions};
 
 /// The decoder that suits the first line that says anything.
-pub fn open(source: &Source, pass: Pass, options: &TapeOptions) -> Result<Box<dyn Decoder>, TapeError> {
+pub fn open(source: &Source, pass: Pass, ledger: &Ledger) -> Result<Box<dyn Decoder>, TapeError> {
+    if !source.is_live() && array::is_one(source)? {
+        return Ok(Box::new(array::JsonArray::open(source, pass)?));
+    }
     let mut lines = Lines::new(source, pass)?;
-    let refusal = |cause| Err(TapeError::in_file(&source.name, cause));
     loop {
         if !lines.fill()? {
-            return refusal("the file is empty");
+            return Err(TapeError::in_file(&source.name, "the file is empty"));
         }
         let line = lines.peek().trim_ascii();
         match line {
-            [b'{', ..] => return Ok(Box::new(json::JsonLines::new(lines, options))),
-            [b'['] | [b'[', b'{' | b'[', ..] => {
-                return refusal("this is one JSON array, but JSON Lines has an object on each line; try `jq -c '.[]'`");
-            }
-            [] | [b'#', ..] | [b'/', b'/', ..] if !header::is_plausible(line) => _ = lines.take(),
-            _ => return Ok(Box::new(delimited::Delimited::open(lines, options)?)),
+            [b'{', ..] => return Ok(Box::new(json::JsonLines::new(lines))),
+            [] | [b'#', ..] | [b'/', b'/', ..] if !header::is_plausible(line, ledger) => _ = lines.take(),
+            _ => return Ok(Box::new(delimited::Delimited::open(lines, ledger)?)),
         }
     }
 }

@@ -97,6 +97,8 @@ fn decimal(text: &[u8], point: u8) -> Option<(i128, usize)> {
     let (fraction, places) = digits(&text[count + 1..]);
     let billionths = match places {
         ..=9 => fraction * PLACE_VALUES[places],
+        // Whether a tiny price may be rounded is for the general path to say.
+        10..=19 if whole == 0 && fraction < 10u64.pow(places as u32 - 6) => return None,
         10..=19 => (fraction / 10u64.pow(places as u32 - 10) + 5) / 10,
         _ => return None,
     };

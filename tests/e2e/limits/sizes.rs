@@ -155,7 +155,7 @@ fn a_tape_is_read_at_each_limit_and_refused_past_it() {
         (|to, n| tape(to, format!("time,price\n{n}-12-31T15:00:00Z,1\n")), 2099, 9999, "2099"),
         (|to, n| tape(to, format!("time,price\n{TIME},{n}\n")), 1_000_000_000, usize::MAX, "limit is 1000000000"),
         (
-            |to, n| tape(to, format!("time,open,high,low,close,interval\n{TIME},1,1,1,1,{n}h\n")),
+            |to, n| tape(to, format!("time,open,high,low,close,interval\n2024-03-04,1,1,1,1,{n}h\n")),
             24,
             1_000_000,
             "longer than a day",

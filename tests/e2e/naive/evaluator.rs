@@ -41,11 +41,11 @@ impl<'a> Evaluator<'a> {
                 rows.map(|row| series(name, &self.ticks[..=own.map_or(row, |bars| bars[row].last_tick)])).collect()
             }
             Expr::Timed(name, minutes) => rows.map(|row| timed(name, minutes * 60, self.today(row))).collect(),
-            Expr::Own(name) => own.unwrap().iter().map(|bar| Some(field(name, bar.prices))).collect(),
+            Expr::Own(name) => own.unwrap().iter().map(|bar| field(name, bar.prices)).collect(),
             Expr::Field(name, timeframe, ago) => {
                 let bars = self.bars(timeframe);
                 let at = |row| bars[..completed(&bars, own, row)].iter().nth_back(*ago);
-                rows.map(|row| at(row).map(|bar| field(name, bar.prices))).collect()
+                rows.map(|row| at(row).and_then(|bar| field(name, bar.prices))).collect()
             }
             Expr::Indicator(name, period, timeframe, source) => {
                 let bars = self.bars(timeframe);
@@ -157,28 +157,29 @@ fn merged(ticks: &[Tick]) -> Option<Prices> {
     })
 }
 
-fn field(name: &str, prices: Prices) -> f64 {
-    match name {
+fn field(name: &str, prices: Prices) -> Value {
+    let value = match name {
         "open" => prices.open,
         "high" | "HOD" | "prior_high" | "or_high" => prices.high,
         "low" | "LOD" | "prior_low" | "or_low" => prices.low,
         "close" | "spot" | "prior_close" => prices.close,
         "volume" => prices.volume,
         _ => unreachable!("{name}"),
-    }
+    };
+    (!value.is_nan()).then_some(value)
 }
 
 fn series(name: &str, ticks: &[Tick]) -> Value {
     let (today, prior) = (sessions(ticks).next()?, sessions(ticks).nth(1).and_then(merged));
     match name {
-        "HOD" | "LOD" => Some(field(name, merged(today.split_last()?.1)?)),
-        "prior_close" | "prior_high" | "prior_low" => Some(field(name, prior?)),
+        "HOD" | "LOD" => field(name, merged(today.split_last()?.1)?),
+        "prior_close" | "prior_high" | "prior_low" => field(name, prior?),
         "gap" => Some(today[0].prices.open / prior?.close - 1.0),
         "VWAP" => {
             let worth = |Tick { prices, .. }: &Tick| (prices.high + prices.low + prices.close) / 3.0 * prices.volume;
-            ratio(today.iter().map(worth).sum(), merged(today)?.volume)
+            ratio(today.iter().map(worth).sum(), field("volume", merged(today)?)?)
         }
-        _ => Some(field(name, merged(today)?)),
+        _ => field(name, merged(today)?),
     }
 }
 
@@ -189,7 +190,7 @@ fn timed(name: &str, length: u32, today: &[Tick]) -> Value {
         return Some(now.prices.close / today.iter().rfind(|tick| tick.time <= start)?.prices.close - 1.0);
     }
     let inside = today.partition_point(|tick| if tick.is_bar { tick.time <= length } else { tick.time < length });
-    Some(field(name, merged(&today[..inside])?))
+    field(name, merged(&today[..inside])?)
 }
 
 fn indicator(name: &str, period: usize, samples: &[Value]) -> Value {

@@ -63,8 +63,8 @@ impl History {
                 let bar = Prices { open, high, low, close, volume: volume.into() };
                 let prices = match kind {
                     Kind::Bars => bar,
-                    Kind::Trades => bar.at_close(),
-                    Kind::Quotes => Prices { volume: 0.0, ..bar.at_close() },
+                    Kind::Trades => Prices { volume: bar.volume + 1.0, ..bar.at_close() },
+                    Kind::Quotes => Prices { volume: f64::NAN, ..bar.at_close() },
                 };
                 ticks.push(Tick { session, time, is_bar, prices });
                 if time == CLOSE {

@@ -1,8 +1,8 @@
 //! The layouts of known vendors: how to tell each one, and what its files leave unsaid.
 
-use crate::tape::DateOrder;
-use crate::tape::columns::Field::{self, Ask, Bid, Close, Date, High, Low, Open, Price, Size, Time, Volume};
-use crate::tape::columns::same_name;
+use super::columns::Field::{self, *};
+use super::columns::same_name;
+use crate::tape::{BarStamp, DateOrder};
 
 pub struct Layout {
     pub name: &'static str,
@@ -12,8 +12,9 @@ pub struct Layout {
     pub places: &'static [Option<Field>],
     /// Headings that mean something else here than elsewhere.
     pub headings: &'static [(Field, &'static str)],
-    pub in_utc: bool,
-    pub stamped_at_close: bool,
+    /// The zone of times that name none, if the vendor has one.
+    pub zone: Option<&'static str>,
+    pub bar_stamp: Option<BarStamp>,
     pub date_order: Option<DateOrder>,
     pub habit: Habit,
     pub caveat: Option<&'static str>,
@@ -23,38 +24,38 @@ pub struct Layout {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Habit {
     None,
-    /// A row of tickers and a row that names the index follow the header.
-    TickerRow,
-    /// As in `BTCUSDT-1m-2024-03.csv`.
-    SymbolInFileName,
-    /// A file may hold one daily bar of each symbol, stamped at midnight.
-    DailyAtMidnight,
+    /// The symbol and the length of bars are in a name such as `BTCUSDT-1m-2024-03.csv`.
+    NamedFiles,
+    /// Small letters in a symbol mark preferred shares, rights and the like.
+    Suffixes,
     /// An empty side of a quote has not changed.
     OnlyChanges,
-    /// A volume of -1 is none.
-    MinusOneVolume,
+    /// Times are in a zone that each user's broker chooses.
+    BrokersZone,
     /// Databento's records: prices may be billionths, and `action` tells trades from changes to the book.
     Records,
+    /// Strikes are in thousandths.
+    Thousandths,
+    /// The same, and times count milliseconds from midnight. A bar of zeros had no trades.
+    MillisOfDay,
 }
 
-const BY_HEADER: Layout = Layout {
-    name: "delimited text, read by its header",
+pub const BY_HEADER: Layout = Layout {
+    name: "",
     sign: |_| true,
     places: &[],
     headings: &[],
-    in_utc: false,
-    stamped_at_close: false,
+    zone: None,
+    bar_stamp: None,
     date_order: None,
     habit: Habit::None,
     caveat: None,
 };
-pub const BY_PLACE: Layout = Layout { name: "delimited text, read by --columns", ..BY_HEADER };
-const BINANCE: Layout = Layout { habit: Habit::SymbolInFileName, ..BY_HEADER };
-const NINJATRADER: Layout = Layout { in_utc: true, ..BY_HEADER };
-const METATRADER: Layout = Layout {
-    caveat: Some("MetaTrader writes times in the zone of the broker's server: give it with --tz"),
-    ..BY_HEADER
-};
+const AT_START: Layout = Layout { bar_stamp: Some(BarStamp::Open), ..BY_HEADER };
+const BINANCE: Layout = Layout { habit: Habit::NamedFiles, headings: &[(End, "close_time")], ..AT_START };
+const NINJATRADER: Layout = Layout { zone: Some("UTC"), ..BY_HEADER };
+const METATRADER: Layout = Layout { habit: Habit::BrokersZone, ..AT_START };
+const POLYGON: Layout = Layout { habit: Habit::Suffixes, ..AT_START };
 const BARS: &[Option<Field>] = &[Some(Time), Some(Open), Some(High), Some(Low), Some(Close), Some(Volume)];
 
 /// The first that fits is taken.
@@ -66,8 +67,7 @@ static WITH_HEADER: &[Layout] = &[
             same_name(&cells[0], "price") && has(cells, &["open", "close"]) && !cells.iter().any(is_time)
         },
         headings: &[(Time, "price")],
-        habit: Habit::TickerRow,
-        ..BY_HEADER
+        ..AT_START
     },
     Layout {
         name: "Yahoo Finance",
@@ -83,11 +83,10 @@ static WITH_HEADER: &[Layout] = &[
     Layout {
         name: "Investing.com",
         sign: |cells| has(cells, &["price", "open", "change %"]) && !has(cells, &["close"]),
-        headings: &[(Close, "price")],
         ..BY_HEADER
     },
     Layout { name: "Alpha Vantage", sign: |cells| has(cells, &["adjusted_close", "split_coefficient"]), ..BY_HEADER },
-    Layout { name: "Alpaca", sign: |cells| has(cells, &["timestamp", "trade_count", "vwap"]), ..BY_HEADER },
+    Layout { name: "Alpaca", sign: |cells| has(cells, &["timestamp", "trade_count", "vwap"]), ..AT_START },
     Layout {
         name: "MetaTrader ticks",
         sign: |cells| cells[0].starts_with('<') && has(cells, &["bid", "ask", "flags"]),
@@ -99,25 +98,35 @@ static WITH_HEADER: &[Layout] = &[
     Layout { name: "Binance klines", sign: |cells| has(cells, &["open_time", "close_time", "ignore"]), ..BINANCE },
     Layout { name: "Binance aggTrades", sign: |cells| has(cells, &["agg_trade_id"]), ..BINANCE },
     Layout { name: "Binance trades", sign: |cells| has(cells, &["qty", "is_buyer_maker"]), ..BINANCE },
-    Layout {
-        name: "Polygon aggregates",
-        sign: |cells| has(cells, &["window_start"]),
-        habit: Habit::DailyAtMidnight,
-        ..BY_HEADER
-    },
-    Layout { name: "Polygon ticks", sign: |cells| has(cells, &["sip_timestamp"]), ..BY_HEADER },
+    Layout { name: "Polygon aggregates", sign: |cells| has(cells, &["window_start"]), ..POLYGON },
+    Layout { name: "Polygon ticks", sign: |cells| has(cells, &["sip_timestamp"]), ..POLYGON },
     Layout {
         name: "Interactive Brokers bars",
         sign: |cells| has(cells, &["barcount"]),
-        habit: Habit::MinusOneVolume,
         caveat: Some("times without a zone are in the one chosen at login: give it with --tz"),
-        ..BY_HEADER
+        ..AT_START
     },
     Layout {
-        name: "Databento CSV",
+        name: "Databento",
         sign: |cells| has(cells, &["ts_event", "rtype"]) || has(cells, &["bid_px_00"]),
-        in_utc: true,
+        headings: &[(Action, "action"), (RecordType, "rtype"), (Instrument, "instrument_id"), (Venue, "publisher_id")],
+        zone: Some("UTC"),
         habit: Habit::Records,
+        ..AT_START
+    },
+    Layout {
+        name: "ThetaData",
+        sign: |cells| has(cells, &["ms_of_day", "date"]),
+        headings: &[(Time, "ms_of_day"), (End, "ms_of_day2"), (Symbol, "root")],
+        zone: Some("ET"),
+        habit: Habit::MillisOfDay,
+        ..AT_START
+    },
+    Layout {
+        name: "OptionMetrics",
+        sign: |cells| has(cells, &["cp_flag", "strike_price", "exdate"]),
+        headings: &[(Root, "symbol")],
+        habit: Habit::Thousandths,
         ..BY_HEADER
     },
     Layout {
@@ -136,7 +145,7 @@ static WITH_HEADER: &[Layout] = &[
             let is_titled = |cell: &String| cell.starts_with(char::is_uppercase);
             cells.len() > 5 && cells[..5] == ["time", "open", "high", "low", "close"] && cells.iter().any(is_titled)
         },
-        ..BY_HEADER
+        ..AT_START
     },
 ];
 
@@ -144,7 +153,7 @@ static WITHOUT_HEADER: &[Layout] = &[
     Layout {
         name: "Binance klines",
         sign: |cells| cells.len() == 12 && is_epoch(&cells[0]) && is_epoch(&cells[6]) && cells[0] < cells[6],
-        places: BARS,
+        places: &[Some(Time), Some(Open), Some(High), Some(Low), Some(Close), Some(Volume), Some(End)],
         ..BINANCE
     },
     Layout {
@@ -173,7 +182,7 @@ static WITH_SEMICOLONS: &[Layout] = &[
         name: "NinjaTrader bars",
         sign: |cells| cells.len() == 6 && (is_like(&cells[0], "00000000 000000") || is_like(&cells[0], "00000000")),
         places: BARS,
-        stamped_at_close: true,
+        bar_stamp: Some(BarStamp::Close),
         ..NINJATRADER
     },
     Layout {
@@ -190,9 +199,17 @@ static WITH_SEMICOLONS: &[Layout] = &[
     },
 ];
 
+/// In JSON, an array of a time and five amounts is the usual shape of a coin's bar.
+static IN_ARRAYS: Layout =
+    Layout { name: "CCXT bars", sign: |cells| cells.len() == 6 && is_epoch(&cells[0]), places: BARS, ..AT_START };
+
 impl Layout {
+    pub fn of_array(cells: &[String], file: &str) -> Option<&'static Self> {
+        Self::of_row(cells, b',', file).or((IN_ARRAYS.sign)(cells).then_some(&IN_ARRAYS))
+    }
+
     pub fn of_header(headings: &[String]) -> &'static Self {
-        WITH_HEADER.iter().find(|layout| (layout.sign)(headings)).unwrap_or(&BY_HEADER)
+        WITH_HEADER.iter().find(|layout| !headings.is_empty() && (layout.sign)(headings)).unwrap_or(&BY_HEADER)
     }
 
     pub fn of_row(cells: &[String], delimiter: u8, file: &str) -> Option<&'static Self> {

@@ -33,10 +33,19 @@ pub enum Field {
     Right,
     Strike,
     UnderlierPrice,
+    // Only a vendor's layout has the rest.
+    /// When a bar ends.
+    End,
+    /// What a record of the book did.
+    Action,
+    RecordType,
+    /// A number in place of a symbol.
+    Instrument,
+    Venue,
 }
 
 /// Each field's names, in the order of `Field`. The first is the plain layout's, and of two in one file the earlier wins.
-const NAMES: [(Field, &[&str]); Field::COUNT] = [
+const NAMES: [(Field, &[&str]); Field::End as usize] = [
     (
         Field::Time,
         &[
@@ -51,17 +60,19 @@ const NAMES: [(Field, &[&str]); Field::COUNT] = [
             "ts_event",
             "participant_timestamp",
             "quote_datetime",
+            "quote_readtime",
+            "quote_unixtime",
         ],
     ),
     (Field::Date, &["date", "quote_date", "data_date", "trade_date"]),
     (Field::Symbol, &["symbol", "ticker"]),
     (Field::Kind, &["kind"]),
     (Field::Interval, &["interval"]),
-    (Field::Open, &["open"]),
-    (Field::High, &["high"]),
-    (Field::Low, &["low"]),
-    (Field::Close, &["close", "close/last"]),
-    (Field::Volume, &["volume", "vol"]),
+    (Field::Open, &["open", "open_price"]),
+    (Field::High, &["high", "high_price"]),
+    (Field::Low, &["low", "low_price"]),
+    (Field::Close, &["close", "close/last", "close_price"]),
+    (Field::Volume, &["volume", "vol", "shares_traded", "total_traded_quantity", "no_of_shares", "total_volume"]),
     (Field::Price, &["price"]),
     (Field::Size, &["size", "quantity", "qty", "amount"]),
     (Field::Bid, &["bid", "bid_price", "bid_px_00", "best_bid", "bid_eod"]),
@@ -84,7 +95,7 @@ const NAMES: [(Field, &[&str]); Field::COUNT] = [
 ];
 
 impl Field {
-    pub const COUNT: usize = Self::UnderlierPrice as usize + 1;
+    pub const COUNT: usize = Self::Venue as usize + 1;
     /// Any of these makes a file an option chain.
     pub const OF_CHAINS: [Self; 3] = [Self::Contract, Self::Strike, Self::UnderlierPrice];
     /// In a chain of quotes these tell of earlier trades, and so are no events of their row's time.
@@ -94,7 +105,7 @@ impl Field {
     pub const BAR_PRICES: [Self; 4] = [Self::Open, Self::High, Self::Low, Self::Close];
 
     pub fn name(self) -> &'static str {
-        NAMES[self as usize].1[0]
+        NAMES.get(self as usize).map_or("vendor's field", |(_, names)| names[0])
     }
 
     pub fn is_amount(self) -> bool {
@@ -112,16 +123,38 @@ impl Field {
         let ranked = |(field, names): &(Self, &[&str])| {
             names.iter().position(|known| same_name(known, name)).map(|rank| (*field, rank + 1))
         };
-        plain.or_else(|| NAMES.iter().find_map(ranked))
+        plain
+            .or_else(|| NAMES.iter().find_map(ranked))
+            .or_else(|| is_volume_of_a_coin(name).then_some((Self::Volume, LAST_RANK)))
+    }
+}
+
+/// Of several columns with this rank, the first wins.
+pub const LAST_RANK: usize = 100;
+
+/// `Volume BTC` counts coins, whereas `Volume USD` is money and `Volume MA` an average.
+fn is_volume_of_a_coin(name: &str) -> bool {
+    const OTHERS: [&str; 16] = [
+        "eur", "gbp", "jpy", "krw", "quote", "ma", "sma", "ema", "avg", "mean", "ratio", "delta", "pct", "buy", "sell",
+        "to",
+    ];
+    let name = name.to_lowercase();
+    match name.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>()[..] {
+        ["volume", coin] => {
+            let is_word = (2..=5).contains(&coin.len()) && coin.bytes().all(|byte| byte.is_ascii_alphabetic());
+            is_word && !coin.contains("usd") && !OTHERS.contains(&coin)
+        }
+        _ => false,
     }
 }
 
 /// Letter case, spaces and punctuation make no difference.
 pub fn same_name(a: &str, b: &str) -> bool {
-    fn letters(name: &str) -> impl Iterator<Item = char> {
-        name.chars().filter(|c| c.is_alphanumeric() || *c == '%').flat_map(char::to_lowercase)
-    }
     letters(a).eq(letters(b))
+}
+
+pub fn letters(name: &str) -> impl Iterator<Item = char> {
+    name.chars().filter(|c| c.is_alphanumeric() || *c == '%').flat_map(char::to_lowercase)
 }
 
 /// What a file's columns hold: `time=Day,close=Last` by their headings, or `time,_,price` by their places.
@@ -135,7 +168,7 @@ enum Naming {
 }
 
 impl Columns {
-    pub(super) fn by_place(&self) -> Option<&[Option<Field>]> {
+    pub(in crate::tape) fn by_place(&self) -> Option<&[Option<Field>]> {
         match &self.0 {
             Naming::ByPlace(fields) => Some(fields),
             Naming::ByName(_) => None,

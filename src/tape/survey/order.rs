@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 
-use crate::market::{Duration, Event, EventKind, SymbolId, Timestamp};
+use crate::market::{Duration, Event, SymbolId, Timestamp};
 
 /// What is still true of the rows seen so far.
 #[derive(Default)]
@@ -18,6 +18,7 @@ pub struct Order {
     /// A symbol has come back after another one.
     pub interleaved: bool,
     pub earliest: Option<Timestamp>,
+    pub is_stamped_at_end: bool,
     /// The line and the size of the latest step back.
     step_back: Option<(u64, Duration)>,
 }
@@ -50,7 +51,7 @@ impl Order {
             self.step_back = Some((line, previous.time - event.time));
         }
         self.time.see(previous.time, event.time);
-        self.stamp.see(stamp(&previous), stamp(event));
+        self.stamp.see(previous.start(), event.start());
         if event.symbol == previous.symbol {
             self.within_symbol.see(previous.time, event.time);
         } else if !self.symbols.insert(event.symbol) {
@@ -80,13 +81,6 @@ impl Steps {
     fn see(&mut self, from: Timestamp, to: Timestamp) {
         self.forward |= to > from;
         self.back |= to < from;
-    }
-}
-
-fn stamp(event: &Event) -> Timestamp {
-    match event.kind {
-        EventKind::Bar(bar) => bar.start,
-        _ => event.time,
     }
 }
 

@@ -4,29 +4,29 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::str::FromStr;
 
-use super::bar_length;
-use super::builder::Builder;
-use super::columns::Field;
-use super::error::quoted;
-use super::option_row;
-use super::stamp::{DAY, Stamp, StampReader};
-use super::text::DecimalMark;
-use crate::market::{BILLION, Number, Price, Quantity, Quote, SymbolId, Trade};
+use super::{DecimalMark, Field, option_row};
+use crate::market::{BILLION, Duration, Number, Price, Quantity, Quote, SymbolId, Trade, Volume};
+use crate::tape::bar_length;
+use crate::tape::builder::{Builder, Length};
+use crate::tape::error::{Fault, quoted};
+use crate::tape::stamp::{DAY, Stamp, StampReader};
 
 /// How programs and spreadsheets write a value that they do not have.
-const NO_VALUE: [&str; 8] = ["", "nan", "null", "none", "na", "n/a", "#n/a", "-"];
+const NO_VALUE: [&str; 9] = ["", "nan", "null", "none", "na", "n/a", "#n/a", "-", "--"];
 /// September 2001, in nanoseconds.
 const TEN_DIGIT_EPOCH: i64 = BILLION * BILLION;
 
-#[derive(Default)]
+#[derive(Clone)]
 pub struct Record<'a> {
     cells: [Option<Cow<'a, str>>; Field::COUNT],
-    pub mark: DecimalMark,
+    mark: DecimalMark,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Bar,
+    /// A bar of which only the close is given.
+    Close,
     Quote,
     Trade,
     /// The book and a trade side by side, either of which may be empty.
@@ -41,19 +41,29 @@ impl Kind {
             with(&Field::BAR_PRICES, Self::Bar)
         } else if has(Field::Bid) || has(Field::Ask) {
             with(&[Field::Bid, Field::Ask], if has(Field::Price) { Self::QuoteAndTrade } else { Self::Quote })
+        } else if has(Field::Close) && !has(Field::Price) {
+            Ok(Self::Close)
         } else {
-            with(&[if has(Field::Close) && !has(Field::Price) { Field::Open } else { Field::Price }], Self::Trade)
+            with(&[Field::Price], Self::Trade)
         }
     }
 }
 
 impl<'a> Record<'a> {
+    pub fn new(mark: DecimalMark) -> Self {
+        Self { cells: [const { None }; Field::COUNT], mark }
+    }
+
     pub fn set(&mut self, field: Field, text: Cow<'a, str>) {
         self.cells[field as usize] = Some(text);
     }
 
     pub fn has(&self, field: Field) -> bool {
         self.cells[field as usize].is_some()
+    }
+
+    pub fn has_value(&self, field: Field) -> bool {
+        self.has(field) && !is_empty(self.text(field))
     }
 
     pub fn text(&self, field: Field) -> &str {
@@ -67,33 +77,39 @@ impl<'a> Record<'a> {
                 let (hour, rest) = time.split_at(2 - time.len() % 2);
                 format!("{date} {hour}:{}:{:0>2}", &rest[..2], &rest[2..]).into()
             }
-            (date, time) if time.len() <= 6 || time.find(':').is_some_and(|colon| colon <= 2) => {
+            (date, time)
+                if time.len() <= 6
+                    || time.starts_with("0.")
+                    || time.starts_with("0,")
+                    || time.find(':').is_some_and(|colon| colon <= 2) =>
+            {
                 format!("{date} {time}").into()
             }
             (_, whole) => whole.into(),
         }
     }
 
-    pub fn stamp(&self, builder: &mut Builder) -> Result<Stamp, String> {
+    pub fn stamp(&self, builder: &mut Builder) -> Result<Stamp, Fault> {
         let stamp = builder.stamps.read(&self.time(), builder.place.line)?;
         if stamp.wall < TEN_DIGIT_EPOCH { self.check_against_date(stamp) } else { Ok(stamp) }
     }
 
     /// A time of day may pass for a whole time long ago: `143000123` as seconds, or `1900-01-01 14:30`.
-    fn check_against_date(&self, stamp: Stamp) -> Result<Stamp, String> {
+    fn check_against_date(&self, stamp: Stamp) -> Result<Stamp, Fault> {
         let (date, time) = (self.text(Field::Date), self.text(Field::Time));
         let day = (!date.is_empty() && !time.is_empty()).then(|| StampReader::new(None).read(date, 0));
         // Within a year, the order of day and month makes no difference.
         match day {
             Some(Ok(day)) if day.wall.abs_diff(stamp.wall) > 366 * DAY as u64 => {
-                Err(format!("the time {} is not on the date {}; write it as 14:30:00.123", quoted(time), quoted(date)))
+                Err(format!("the time {} is not on the date {}; write it as 14:30:00.123", quoted(time), quoted(date))
+                    .into())
             }
             _ => Ok(stamp),
         }
     }
 
     /// Hands the row's events to `builder`.
-    pub fn build(&self, stamp: Stamp, builder: &mut Builder) -> Result<(), String> {
+    pub fn build(&self, stamp: Stamp, builder: &mut Builder) -> Result<(), Fault> {
         for (field, none) in [(Field::Dividend, Number::ZERO), (Field::Split, Number::whole(1))] {
             if !matches!(self.amount(field), Ok(None | Some(Number::ZERO))) && self.amount(field) != Ok(Some(none)) {
                 builder.corporate_action(field.name())?;
@@ -107,9 +123,10 @@ impl<'a> Record<'a> {
             () if named("trade") => Kind::Trade,
             () => return self.build_other(stamp, builder),
         };
-        let has_value = |field| !is_empty(self.text(field));
+        let has_value = |field| self.has_value(field);
         match kind {
-            Kind::Bar => self.bar(stamp, builder),
+            Kind::Bar => self.bar(Field::BAR_PRICES, stamp, builder),
+            Kind::Close => self.bar([Field::Close; 4], stamp, builder),
             Kind::Quote => self.quote(stamp, builder),
             Kind::Trade => self.trade(stamp, builder),
             Kind::QuoteAndTrade if !has_value(Field::Price) => self.quote(stamp, builder),
@@ -118,38 +135,62 @@ impl<'a> Record<'a> {
         }
     }
 
-    fn build_other(&self, stamp: Stamp, builder: &mut Builder) -> Result<(), String> {
+    fn build_other(&self, stamp: Stamp, builder: &mut Builder) -> Result<(), Fault> {
         let required = |field| Some(self.text(field)).filter(|text| !text.is_empty()).ok_or_else(|| lacks(field));
         match self.text(Field::Kind).to_ascii_lowercase().as_str() {
             "regime" => builder.regime(stamp, required(Field::Name)?, required(Field::Value)?),
-            "clock" => builder.clock(stamp),
+            "clock" => builder.clock_event(stamp),
             action @ ("split" | "dividend" | "symbol_change") => builder.corporate_action(&action.replace('_', " ")),
-            other => Err(format!("{} is none of the kinds bar, quote, trade, regime and clock", quoted(other))),
+            other => Err(format!("{} is none of the kinds bar, quote, trade, regime and clock", quoted(other)).into()),
         }
     }
 
-    fn bar(&self, stamp: Stamp, builder: &mut Builder) -> Result<(), String> {
+    fn bar(&self, prices: [Field; 4], stamp: Stamp, builder: &mut Builder) -> Result<(), Fault> {
         let symbol = self.symbol(stamp, builder)?;
-        let [open, high, low, close] = Field::BAR_PRICES.map(|field| self.required_price(field));
+        let [open, high, low, close] = prices.map(|field| self.required_price(field));
+        let mut length = self.length()?;
         let (Some(open), Some(high), Some(low), Some(close)) = (open?, high?, low?, close?) else {
-            builder.empty_bar(stamp, symbol);
+            builder.empty_bar(stamp, symbol, length.interval);
             return Ok(());
         };
-        let length = Some(self.text(Field::Interval)).filter(|text| !text.is_empty()).map(bar_length).transpose()?;
-        builder.bar(stamp, symbol, [open, high, low, close], self.size(Field::Volume)?, length)
+        if prices[0] == Field::Close {
+            length.lasted = Some(Duration::ZERO);
+        }
+        let volume = match self.amount::<Quantity>(Field::Volume)? {
+            Some(volume) if volume != Quantity::whole(-1) => self.size(Field::Volume)?.into(),
+            _ => Volume::UNKNOWN,
+        };
+        builder.bar(stamp, symbol, [open, high, low, close], volume, length)
     }
 
-    fn quote(&self, stamp: Stamp, builder: &mut Builder) -> Result<(), String> {
+    /// From `1h`, or `30m of 1h`.
+    fn length(&self) -> Result<Length, Fault> {
+        let text = self.text(Field::Interval);
+        if text.is_empty() {
+            return Ok(Length::default());
+        }
+        let (lasted, interval) = text.split_once(" of ").map_or((None, text), |(lasted, of)| (Some(lasted), of));
+        Ok(Length {
+            interval: Some(bar_length(interval).map_err(Fault::OfFile)?),
+            lasted: lasted.map(str::parse).transpose()?,
+        })
+    }
+
+    fn quote(&self, stamp: Stamp, builder: &mut Builder) -> Result<(), Fault> {
         if !self.has(Field::Bid) && !self.has(Field::Ask) {
-            return Err(lacks(Field::Bid));
+            return Err(lacks(Field::Bid).into());
         }
         let symbol = self.symbol(stamp, builder)?;
-        let (bid, ask) = (self.amount(Field::Bid)?.unwrap_or_default(), self.amount(Field::Ask)?.unwrap_or_default());
-        let (bid_size, ask_size) = (self.size(Field::BidSize)?, self.size(Field::AskSize)?);
+        let (bid, ask) = (self.price(Field::Bid)?.unwrap_or_default(), self.price(Field::Ask)?.unwrap_or_default());
+        let (bid_size, ask_size) =
+            match self.text(Field::Size).split_once(" x ").map(|(bid, ask)| (bid.parse(), ask.parse())) {
+                Some((Ok(bid), Ok(ask))) if Quantity::min(bid, ask) >= Quantity::ZERO => (bid, ask),
+                _ => (self.size(Field::BidSize)?, self.size(Field::AskSize)?),
+            };
         builder.quote(stamp, symbol, Quote { bid, ask, bid_size, ask_size })
     }
 
-    fn trade(&self, stamp: Stamp, builder: &mut Builder) -> Result<(), String> {
+    fn trade(&self, stamp: Stamp, builder: &mut Builder) -> Result<(), Fault> {
         let symbol = self.symbol(stamp, builder)?;
         let Some(price) = self.required_price(Field::Price)? else {
             builder.empty_row();
@@ -159,23 +200,37 @@ impl<'a> Record<'a> {
         builder.trade(stamp, symbol, Trade { price, size })
     }
 
-    fn symbol(&self, stamp: Stamp, builder: &mut Builder) -> Result<SymbolId, String> {
-        let spelling = option_row::symbol_of(self, stamp, builder)?;
-        builder.symbol(spelling.as_bytes())
+    fn symbol(&self, stamp: Stamp, builder: &mut Builder) -> Result<SymbolId, Fault> {
+        match option_row::contract_of(self, stamp, builder)? {
+            Some(contract) => Ok(contract),
+            None => builder.names.id(self.first_text(&[Field::Symbol, Field::Contract]).unwrap_or("").as_bytes()),
+        }
     }
 
-    fn required_price(&self, field: Field) -> Result<Option<Price>, String> {
-        if self.has(field) { self.amount(field) } else { Err(lacks(field)) }
+    pub fn first_text(&self, fields: &[Field]) -> Option<&str> {
+        fields.iter().map(|field| self.text(*field)).find(|text| !text.is_empty())
     }
 
-    fn size(&self, field: Field) -> Result<Quantity, String> {
+    fn required_price(&self, field: Field) -> Result<Option<Price>, Fault> {
+        if self.has(field) { self.price(field) } else { Err(lacks(field).into()) }
+    }
+
+    fn price(&self, field: Field) -> Result<Option<Price>, Fault> {
+        Ok(self
+            .amount(field)?
+            .map(|price| exact_price(price, || self.mark.plain(self.text(field)).unwrap_or_default()))
+            .transpose()?)
+    }
+
+    fn size(&self, field: Field) -> Result<Quantity, Fault> {
         match self.amount(field)?.unwrap_or_default() {
-            size if size < Quantity::ZERO => Err(format!("the {}, {size}, is negative", field.name())),
+            size if size == Quantity::whole(-1) => Ok(Quantity::ZERO),
+            size if size < Quantity::ZERO => Err(format!("the {}, {size}, is negative", field.name()).into()),
             size => Ok(size),
         }
     }
 
-    pub fn amount<T: FromStr<Err: Display>>(&self, field: Field) -> Result<Option<T>, String> {
+    pub fn amount<T: FromStr<Err: Display>>(&self, field: Field) -> Result<Option<T>, Fault> {
         let text = self.text(field);
         if is_empty(text) {
             return Ok(None);
@@ -185,7 +240,23 @@ impl<'a> Record<'a> {
             None => self.mark.plain(text),
         };
         let amount = plain.and_then(|plain| plain.parse().map_err(|error: T::Err| error.to_string()));
-        amount.map(Some).map_err(|cause| format!("the {}, {}, is {cause}", field.name(), quoted(text)))
+        let fault = if self.mark == DecimalMark::Unsure && text.contains(',') { Fault::OfFile } else { Fault::OfRow };
+        amount.map(Some).map_err(|cause| fault(format!("the {}, {}, is {cause}", field.name(), quoted(text))))
+    }
+}
+
+/// Refuses a price that lost more than 0.1% of what its `text` says when it was rounded to nine places.
+pub fn exact_price<'a>(price: Price, text: impl FnOnce() -> Cow<'a, str>) -> Result<Price, String> {
+    // From here on, half a billionth is less than that.
+    const SAFE: Price = Price(501);
+    let Some(text) = (price.abs() < SAFE).then(text) else { return Ok(price) };
+    match text.parse::<f64>() {
+        Ok(written) if (price.to_f64() - written).abs() > written.abs() / 1000.0 => Err(format!(
+            "the price {} has digits that matter past the ninth place, which is the limit; \
+             write the prices of a million coins, and volumes in millions",
+            quoted(&text)
+        )),
+        _ => Ok(price),
     }
 }
 

@@ -1,23 +1,46 @@
 //! Reads as much of a file as it takes to know how to read it, before any of its events is handed out.
 
+mod days;
+mod order;
+mod sample;
+mod steps;
+
 use std::rc::Rc;
 
-use super::builder::Reading;
+pub use order::step_back;
+pub use sample::Sample;
+pub use steps::Steps;
+
 use super::decoder::{Reader, Shape};
-use super::ledger::Ledger;
-use super::order::{Arrangement, Order, step_back};
+use super::ledger::{Ledger, Remark};
 use super::sort::{RUN_EVENTS, sorted};
 use super::source::{Pass, Source};
 use super::stream::{Pending, Rows, Stream};
-use super::{TapeError, TapeOptions};
-use crate::market::Timestamp;
+use super::trim::Trim;
+use super::{DateOrder, TapeError};
+use crate::market::{Duration, Timestamp};
+use order::{Arrangement, Order};
 
-/// The file's events in time order, to be read when their time comes.
-pub fn plan(source: Source, ledger: &Rc<Ledger>) -> Result<Pending, TapeError> {
+/// What it takes more than one row to know.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Reading {
+    /// The length of bars that state none.
+    pub bar: Option<Duration>,
+    pub date_order: Option<DateOrder>,
+    pub has_serial_times: bool,
+    /// Each daily bar is stamped on the day before its own.
+    pub is_stamped_on_eves: bool,
+}
+
+/// The file's events in time order, to be read when their time comes. Nothing if the file is passed over.
+pub fn plan(source: Source, ledger: &Rc<Ledger>) -> Result<Option<Pending>, TapeError> {
     let options = &ledger.options;
-    let mut reading = Reading { bar: options.bar, date_order: options.date_order };
+    let mut reading = Reading { bar: options.bar, date_order: options.date_order, ..Reading::default() };
     let order = loop {
-        let (order, learned) = survey(&source, options, reading)?;
+        let Some((order, learned)) = survey(&source, ledger, reading)? else {
+            ledger.remark(Remark::FilesPassedOver, 1, || source.name.clone());
+            return Ok(None);
+        };
         if learned == reading {
             break order;
         }
@@ -30,45 +53,55 @@ pub fn plan(source: Source, ledger: &Rc<Ledger>) -> Result<Pending, TapeError> {
         arrangement => arrangement,
     };
     let ledger = ledger.clone();
-    Ok(Pending::new(order.earliest.filter(|_| !source.is_live()).unwrap_or(Timestamp::EARLIEST), move || {
+    // A bar that is cut short ends before the time that the survey saw.
+    let earliest = order.earliest.filter(|_| !source.is_live()).map(|time| time - reading.bar.unwrap_or_default());
+    Ok(Some(Pending::new(earliest.unwrap_or(Timestamp::EARLIEST), move || {
         // Reading may end before the checksum that would show the rows until then to be damaged.
         if ledger.options.last_day.is_some() {
             source.verify()?;
         }
         let mut reader = Reader::open(&source, Pass::Final, reading, ledger.clone())?;
         note(&ledger, &source.name, reading, arrangement);
-        match arrangement {
-            Arrangement::InOrder => Ok(Box::new(reader)),
-            _ => sorted(&mut reader, arrangement == Arrangement::NewestFirst, RUN_EVENTS),
-        }
-    }))
+        let stream = match arrangement {
+            Arrangement::InOrder => Box::new(reader),
+            _ => sorted(&mut reader, arrangement == Arrangement::NewestFirst, RUN_EVENTS)?,
+        };
+        Ok(match reading.bar.filter(|_| !source.is_live()) {
+            Some(length) => Box::new(Trim::new(stream, source.name, length, order.is_stamped_at_end)),
+            None => stream,
+        })
+    })))
 }
 
 /// Stops early with a better `Reading` if it finds one: the times seen until then, and so their order, were guesses.
-fn survey(source: &Source, options: &TapeOptions, reading: Reading) -> Result<(Order, Reading), TapeError> {
-    let scratch = Ledger::new(options.clone());
+fn survey(source: &Source, ledger: &Ledger, reading: Reading) -> Result<Option<(Order, Reading)>, TapeError> {
+    let (options, scratch) = (&ledger.options, ledger.scratch());
     let mut reader = Reader::open(source, Pass::Survey, reading, scratch.clone())?;
     let (mut rows, mut order) = (Rows::default(), Order::default());
     let mut skimmed = false;
     loop {
-        let ended = !reader.refill(&mut rows)?;
+        let ended = match reader.refill(&mut rows) {
+            Err(_) if source.is_beside_named && reader.builder.names.is_nameless => return Ok(None),
+            more => !more?,
+        };
+        order.is_stamped_at_end = reader.builder.is_stamped_at_end();
         rows.iter().for_each(|(event, place)| order.see(event, place.line));
         let shape = reader.shape();
         let Some(learned) = reader.builder.learned(ended, source.is_live(), shape.mixes_kinds)? else { continue };
         let disordered = matches!(order.arrangement(), Arrangement::Disordered(..));
         if ended || learned != reading || source.is_live() || (disordered && !options.sort) {
-            return Ok((order, learned));
+            return Ok(Some((order, learned)));
         }
         if options.sort || !may_stream(&order, shape) {
             continue;
         }
         if !shape.names_symbols || order.interleaved {
-            return Ok((order, learned));
+            return Ok(Some((order, learned)));
         }
         // One symbol so far: another may follow, from an earlier time. Looking for that is quicker than decoding.
         if !skimmed && order.symbols.len() == 1 {
             if reader.rest_names_only(&scratch.name(order.symbols[0]))? {
-                return Ok((order, learned));
+                return Ok(Some((order, learned)));
             }
             skimmed = true;
             reader = Reader::open(source, Pass::Survey, reading, scratch.clone())?;
@@ -84,7 +117,10 @@ fn may_stream(order: &Order, shape: Shape) -> bool {
 /// Tells `tape info` what was decided.
 fn note(ledger: &Ledger, file: &str, reading: Reading, arrangement: Arrangement) {
     if let Some(length) = reading.bar.filter(|_| ledger.options.bar.is_none()) {
-        ledger.note(file, format!("bars last {length}, the smallest step between them; --bar sets it"));
+        ledger.note(file, format!("bars last {length}, the usual step between them; --bar sets it"));
+    }
+    if reading.is_stamped_on_eves {
+        ledger.note(file, "each daily bar is stamped on the day before its own");
     }
     match arrangement {
         Arrangement::NewestFirst => ledger.note(file, "the rows are newest first, and were put in order"),

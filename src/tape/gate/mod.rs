@@ -1,0 +1,92 @@
+//! The checks that span rows and files: order, bars that overlap, holes, and the symbols that must be there.
+
+mod closed_days;
+mod holes;
+mod overlaps;
+
+use std::rc::Rc;
+
+use super::TapeError;
+use super::error::listed;
+use super::ledger::Ledger;
+use super::source::Source;
+use super::stream::{Place, Rows};
+use super::survey::step_back;
+use crate::market::{Symbol, Timestamp};
+use holes::Holes;
+use overlaps::Overlaps;
+
+pub struct Gate {
+    files: Files,
+    latest: Timestamp,
+    overlaps: Overlaps,
+    holes: Holes,
+}
+
+/// What a message needs in order to name a row.
+struct Files {
+    ledger: Rc<Ledger>,
+    /// Each one's name, and whether it is live.
+    names: Vec<(String, bool)>,
+}
+
+impl Gate {
+    pub fn new(sources: &[Source], ledger: Rc<Ledger>) -> Self {
+        let names = sources.iter().map(|source| (source.name.clone(), source.is_live())).collect();
+        let (overlaps, holes) = (Overlaps::new(&ledger.options), Holes::new(ledger.clone()));
+        Self { files: Files { ledger, names }, latest: Timestamp::EARLIEST, overlaps, holes }
+    }
+
+    /// Drops what would count twice among `rows.events`, whose places mean nothing afterwards.
+    pub fn admit(&mut self, rows: &mut Rows) -> Result<(), TapeError> {
+        for (row, event) in rows.events.iter().enumerate() {
+            if event.time < self.latest {
+                let place = rows.places[row];
+                let is_live = self.files.names[place.file as usize].1;
+                return Err(self.files.refusal(place, step_back(self.latest - event.time, is_live)));
+            }
+            self.latest = event.time;
+            self.overlaps.see(rows, row, &self.files)?;
+            self.holes.see(event).map_err(|cause| self.files.refusal(rows.places[row], cause))?;
+        }
+        self.overlaps.mend(rows);
+        Ok(())
+    }
+
+    /// Gives the events that were held back to the end.
+    pub fn finish(mut self, rows: &mut Rows) -> Result<(), TapeError> {
+        rows.clear();
+        self.overlaps.finish(rows);
+        let ledger = &self.files.ledger;
+        ledger.check_skips()?;
+        let mut found: Vec<Symbol> = self.holes.priced().map(|symbol| ledger.name(symbol)).collect();
+        // An underlier says more than a list of its contracts, and its name is shorter.
+        let key = |symbol: &Symbol| (symbol.as_str().len(), symbol.clone());
+        found.sort_by_key(key);
+        let is_missing = |symbol: &&Symbol| found.binary_search_by_key(&key(symbol), key).is_err();
+        let missing: Vec<_> = ledger.options.needs.symbols.iter().filter(is_missing).collect();
+        let cause = match missing.first() {
+            _ if self.latest == Timestamp::EARLIEST => Some("there are no rows with prices".into()),
+            None => self.holes.finish().err(),
+            Some(_) if found.is_empty() => Some(format!("there are no prices for {}", listed(missing.iter()))),
+            Some(first) => Some(format!(
+                "there are no prices for {}, only for {}; add a tape, or if a file holds it under another name, give {first}=FILE",
+                listed(missing.iter()),
+                listed(found.iter())
+            )),
+        };
+        cause.map_or(Ok(()), |cause| {
+            Err(TapeError::in_file(&listed(self.files.names.iter().map(|(name, _)| name)), cause))
+        })
+    }
+}
+
+impl Files {
+    fn describe(&self, place: Place) -> String {
+        format!("{}, line {}", self.names[place.file as usize].0, place.line)
+    }
+
+    fn refusal(&self, place: Place, cause: String) -> TapeError {
+        TapeError::at(&self.names[place.file as usize].0, place.line, cause)
+    }
+}
