@@ -56,9 +56,10 @@ impl Days {
         let (step, session) = (length.unwrap_or_default(), self.calendar.session_length());
         let is_shifted = |_, first: TimeOfDay, last: TimeOfDay| {
             let span = last.elapsed() - first.elapsed();
-            let ends_early = last.elapsed() + step < close.elapsed();
-            let is_early =
-                last < close && (first.elapsed() + HALF_HOUR < open.elapsed() || (first < open && ends_early));
+            let ends_early = last.elapsed() + step + HALF_HOUR <= close.elapsed();
+            let is_early = last < close
+                && (first.elapsed() + HALF_HOUR < open.elapsed()
+                    || (first.elapsed() + HALF_HOUR <= open.elapsed() && ends_early));
             let is_late = last > close && first.elapsed() > open.elapsed() + HALF_HOUR;
             let is_a_day = span + step + HALF_HOUR >= session || step >= Duration::minutes(120);
             (is_early || is_late) && is_a_day && span < session + HALF_HOUR

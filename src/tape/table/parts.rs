@@ -71,6 +71,7 @@ impl Table {
         for (column, ticker) in tickers.into_iter().enumerate().filter(|(_, ticker)| !ticker.is_empty()) {
             groups.entry(ticker).or_default().extend(self.fields[column].map(|field| (column, field)));
         }
+        groups.retain(|_, columns| !columns.is_empty());
         groups.into_iter().map(|(ticker, columns)| Part { given: (Field::Symbol, ticker), columns }).collect()
     }
 
@@ -84,19 +85,23 @@ impl Table {
                 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || b".-^=/:".contains(&byte))
         };
         let is_needed = |name: &str| ledger.needed(name).is_some() && Field::named(name, None).is_none();
-        let is_in_capitals = |name: &str| is_ticker(name) && !name.contains(char::is_lowercase);
-        let has_needed = columns().any(|(_, name)| is_needed(name));
-        let are_tickers =
-            columns().all(|(_, name)| is_in_capitals(name) || (has_needed && (is_needed(name) || is_ticker(name))));
-        let has_fields =
-            [Field::High, Field::Close, Field::Ask, Field::Price, Field::Symbol].iter().any(|field| self.has(*field));
+        let has_capitals = columns().any(|(_, name)| is_ticker(name) && !name.contains(char::is_lowercase));
+        // Beside tickers in capitals, a word is a column of notes. Without any, only a short one passes for a ticker.
+        let is_spelled_so = |name: &str| !name.contains(char::is_lowercase) || (!has_capitals && name.len() <= 5);
+        let tickers = || columns().filter(|(_, name)| is_needed(name) || (is_ticker(name) && is_spelled_so(name)));
+        let least = if has_capitals || columns().any(|(_, name)| is_needed(name)) { 1 } else { 2 };
+        let are_tickers = tickers().count() >= least && 2 * tickers().count() >= columns().count();
+        let has_fields = [Field::High, Field::Close, Field::Ask, Field::Price, Field::Symbol, Field::Strike]
+            .iter()
+            .any(|field| self.has(*field))
+            || self.headings.iter().any(|heading| heading == "kind");
         let is_abbreviated =
             columns().count() <= 6 && ["o", "h", "l", "c"].iter().all(|name| self.column_headed(name).is_some());
         let part = |(column, name): (usize, &String)| {
             let symbol = ledger.needed(name).map_or(name.clone(), ToString::to_string);
             Part { given: (Field::Symbol, symbol), columns: vec![(column, Field::Close)] }
         };
-        (are_tickers && !has_fields && !is_abbreviated && columns().count() > 0).then(|| columns().map(part).collect())
+        (are_tickers && !has_fields && !is_abbreviated).then(|| tickers().map(part).collect())
     }
 
     /// Either each heading names its side, as in `C_BID`, or the calls stand before the strike and the puts after it.

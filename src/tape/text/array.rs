@@ -2,9 +2,6 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
-use serde::Deserialize;
-use serde_json::value::RawValue;
-
 use super::json::JsonRows;
 use super::lines::{MAX_LINE_BYTES, text_of};
 use crate::market::Symbol;
@@ -50,39 +47,41 @@ impl JsonArray {
         Ok(is_next)
     }
 
-    fn next_row(&mut self) -> Result<Option<Box<RawValue>>, serde_json::Error> {
+    /// The text of the next row, or nothing at the end of the array. Python writes `NaN`, which no parser of JSON takes,
+    /// so the row is found by its brackets.
+    fn next_row(&mut self) -> io::Result<Result<Option<Vec<u8>>, &'static str>> {
         let mark = std::mem::replace(&mut self.mark, b',');
-        let mut goes_on = || Ok((self.take(mark)?, self.take(b']')?, self.peek()?));
-        match goes_on().map_err(serde_json::Error::io)? {
-            (_, true, None) => Ok(None),
-            (true, false, Some(b'{' | b'[')) => {
-                let text = (&mut self.text).take(MAX_LINE_BYTES as u64);
-                Box::deserialize(&mut serde_json::Deserializer::from_reader(text)).map(Some)
-            }
-            _ => Err(serde::de::Error::custom("it is cut short, or something else stands between its rows")),
+        match (self.take(mark)?, self.take(b']')?, self.peek()?) {
+            (_, true, None) => return Ok(Ok(None)),
+            (true, false, Some(b'{' | b'[')) => {}
+            _ => return Ok(Err("the JSON array is cut short, or holds something other than rows")),
         }
+        let (mut row, mut depth, mut is_in_string, mut is_escaped) = (Vec::new(), 0, false, false);
+        for byte in (&mut self.text).take(MAX_LINE_BYTES as u64).bytes() {
+            match *row.push_mut(byte?) {
+                _ if std::mem::take(&mut is_escaped) => {}
+                b'\\' => is_escaped = true,
+                b'"' => is_in_string = !is_in_string,
+                b'{' | b'[' if !is_in_string => depth += 1,
+                b'}' | b']' if !is_in_string && depth == 1 => return Ok(Ok(Some(row))),
+                b'}' | b']' if !is_in_string => depth -= 1,
+                _ => {}
+            }
+        }
+        Ok(Err("this row of the JSON array is cut short, or longer than the limit of 1 MiB"))
     }
 }
 
 impl Decoder for JsonArray {
     fn decode(&mut self, builder: &mut Builder) -> Result<bool, TapeError> {
         while !builder.is_full() {
-            let row = self.next_row().map_err(|error| match error.io_error_kind() {
-                Some(_) => unreadable(&builder.file, &error.into()),
-                None => {
-                    let cause = error.to_string();
-                    let cause = cause.split(" at line ").next().unwrap_or_default();
-                    TapeError::at(
-                        &builder.file,
-                        self.line,
-                        format!("this is not one whole JSON array of rows, each within 1 MiB: {cause}"),
-                    )
-                }
-            });
-            let Some(row) = row? else { return Ok(false) };
+            let row = self.next_row().map_err(|error| unreadable(&builder.file, &error))?;
+            let Some(row) = row.map_err(|cause| TapeError::at(&builder.file, self.line, cause))? else {
+                return Ok(false);
+            };
             builder.place.line = self.line;
-            self.line += row.get().matches('\n').count() as u64;
-            self.rows.read(row.get(), builder)?;
+            self.line += memchr::memchr_iter(b'\n', &row).count() as u64;
+            self.rows.read(&String::from_utf8_lossy(&row), builder)?;
         }
         Ok(true)
     }

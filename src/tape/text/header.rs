@@ -34,7 +34,9 @@ pub fn find(lines: &mut Lines, ledger: &Ledger) -> Result<(u8, Table), TapeError
         let whole = readings.is_empty().then(|| String::from_utf8_lossy(line).trim_matches('"').to_owned());
         let number = lines.number;
         for (delimiter, cells) in &readings {
-            let next = next_cells(lines, *delimiter)?;
+            // Only a line that may be a header is worth the look ahead, which passes over blank lines.
+            let next =
+                if cells.iter().any(|cell| !cell.is_empty()) { next_cells(lines, *delimiter)? } else { Vec::new() };
             let paired = two_levels(cells, &next);
             // pandas writes no heading over an index that has no name. It holds times, or else row numbers.
             let has_index =
@@ -69,32 +71,33 @@ fn is_row_number(cell: &str) -> bool {
     cell.len() < "45355".len() && cell.parse::<u32>().is_ok()
 }
 
-/// The cells of the line that comes next. A live tape is not waited for.
+/// The cells of the next line that has any. A live tape is not waited for.
 fn next_cells(lines: &mut Lines, delimiter: u8) -> Result<Vec<String>, TapeError> {
-    if lines.would_wait() || !lines.fill()? {
-        return Ok(Vec::new());
+    while !lines.would_wait() && lines.fill()? {
+        if lines.peek().iter().any(|byte| *byte != delimiter && !byte.is_ascii_whitespace()) {
+            return Ok(splits(lines.peek()).find(|(other, _)| *other == delimiter).unwrap_or_default().1);
+        }
+        lines.take();
     }
-    Ok(splits(lines.peek()).find(|(other, _)| *other == delimiter).unwrap_or_default().1)
+    Ok(Vec::new())
 }
 
 /// The headings that two rows make, if one has fields and the other tickers, as yfinance writes them.
 fn two_levels(upper: &[String], lower: &[String]) -> Option<Vec<String>> {
     let is_label =
         |cell: &str| ["", "price", "ticker", "attributes", "symbols"].iter().any(|label| same_name(label, cell));
-    let is_level =
-        |cells: &[String]| is_label(&cells[0]) && cells[1..].iter().all(|cell| cell.contains(char::is_alphabetic));
     let has_close = |cells: &[String]| cells.iter().any(|cell| same_name(cell, "close"));
-    let is_pair =
-        upper.len() == lower.len() && is_level(upper) && is_level(lower) && has_close(upper) != has_close(lower);
+    let is_pair = is_label(upper.first()?) && is_label(lower.first()?) && has_close(upper) != has_close(lower);
+    let is_name = |cell: &String| cell.is_empty() || cell.contains(char::is_alphabetic);
     let pairs = upper.iter().zip(lower).skip(1).map(|(upper, lower)| pair_heading(upper, lower));
-    is_pair.then(|| [String::new()].into_iter().chain(pairs).collect())
+    (is_pair && upper.iter().chain(lower).all(is_name)).then(|| [String::new()].into_iter().chain(pairs).collect())
 }
 
 /// Under such a header, pandas gives the name of the index a row of its own.
 fn skip_name_of_index(lines: &mut Lines, delimiter: u8) -> Result<(), TapeError> {
     if let [name, rest @ ..] = &next_cells(lines, delimiter)?[..]
         && matches!(Field::named(name, None), Some((Field::Time | Field::Date, _)))
-        && rest.iter().all(String::is_empty)
+        && rest.first().is_some_and(String::is_empty)
     {
         lines.take();
     }

@@ -12,6 +12,9 @@ use super::*;
 
 const DAY: i64 = 24 * 60;
 
+/// Its stamp, and the true end of its trading.
+type Bar = (Timestamp, Timestamp);
+
 #[derive(Clone, Debug)]
 struct Habits {
     /// In minutes.
@@ -74,8 +77,7 @@ impl Habits {
         (day.at(0, 0, 0, 0) + minutes.minutes()).in_tz(zone).unwrap().timestamp()
     }
 
-    /// Each bar's stamp, and the true end of its trading.
-    fn bars(&self) -> Vec<(Timestamp, Timestamp)> {
+    fn bars(&self) -> Vec<Bar> {
         let is_open = |day: &Date| day.weekday().to_monday_zero_offset() < 5 && *day != date(2024, 11, 28);
         let close = |day| if day == date(2024, 11, 29) { 780 } else { 960 };
         let new_york = |day, minutes| Self::at(day, minutes, "America/New_York");
@@ -110,8 +112,8 @@ impl Habits {
     }
 
     /// The file, in which each bar's price is its place from 1.
-    fn csv(&self, bars: &[(Timestamp, Timestamp)]) -> String {
-        let row = |(place, ((stamp, end), (absence, lateness))): (usize, (&(Timestamp, Timestamp), &(u8, u8)))| {
+    fn csv(&self, bars: &[Bar]) -> String {
+        let row = |(place, ((stamp, end), (absence, lateness))): (usize, (&Bar, &(u8, u8)))| {
             let is_late = *lateness < self.late && self.length < DAY && !self.is_stamped_at_end;
             let delay = SignedDuration::from_mins(if is_late {
                 i64::from(*absence) % stamp.duration_until(*end).as_mins()
