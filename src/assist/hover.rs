@@ -48,12 +48,12 @@ fn built_in(analysis: &Analysis, Mention { name, is_called, .. }: &Mention) -> O
 }
 
 fn defined(analysis: &Analysis, index: &Index, mention: &Mention, definition: &Mention) -> Option<Vec<String>> {
-    const MOST_LINES: usize = 20;
+    const MAX_LINES: usize = 20;
     let span = definition.name.span;
     let statement = index.statement(span)?;
     let mut lines: Vec<_> = split_lines(analysis.sources.slice(statement.span)).collect();
-    if lines.len() > MOST_LINES {
-        lines.truncate(MOST_LINES);
+    if lines.len() > MAX_LINES {
+        lines.truncate(MAX_LINES);
         lines.push("  # …");
     }
     let mut parts = vec![code(&lines.join("\n"))];

@@ -9,8 +9,8 @@ use crate::series::OptionQuotes;
 use crate::session::Situation;
 
 const DEFAULT_STRIKES: u32 = 5;
-const MOST_STRIKES: u32 = 100;
-const MOST_EXPIRIES: usize = 8;
+const MAX_STRIKES: u32 = 100;
+const MAX_EXPIRIES: usize = 8;
 
 type Listed<'a> = (SymbolId, &'a OptionQuotes);
 
@@ -30,13 +30,13 @@ pub fn block<'a>(now: &'a Situation, symbol: SymbolId, strikes: Option<u32>) -> 
     let mut nearest: Vec<Price> = listed.iter().map(|(_, option)| option.contract.strike).collect();
     nearest.sort_by_key(|strike| ((*strike - spot).abs(), *strike));
     nearest.dedup();
-    nearest.truncate(strikes.unwrap_or(DEFAULT_STRIKES).min(MOST_STRIKES) as usize);
+    nearest.truncate(strikes.unwrap_or(DEFAULT_STRIKES).min(MAX_STRIKES) as usize);
     for contract in listed.iter().filter(|(_, option)| nearest.contains(&option.contract.strike)) {
         by_strike.entry(contract.1.contract.strike).or_default().push(cell(now, *contract, spot, is_today));
     }
 
-    let mut others: Vec<_> = expiries.iter().take(MOST_EXPIRIES).map(|days| format!("{days}dte")).collect();
-    others.extend((expiries.len() > MOST_EXPIRIES).then(|| "…".into()));
+    let mut others: Vec<_> = expiries.iter().take(MAX_EXPIRIES).map(|days| format!("{days}dte")).collect();
+    others.extend((expiries.len() > MAX_EXPIRIES).then(|| "…".into()));
     let others = if others.is_empty() { String::new() } else { format!(" (also {})", others.join(" ")) };
     let quotes = if is_today { "bid ask" } else { "last session's mid," };
     let title = format!("chain {expiry}dte of {name}{others}: {quotes} delta iv%");

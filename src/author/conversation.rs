@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Answer, Author, Counsel, Frame, JournalEntry, NoAnswer, fence, frame, rejection, review, summary};
+use super::{Answer, Author, Frame, JournalEntry, NoAnswer, WakeHandler, fence, frame, rejection, review, summary};
 use crate::market::Calendar;
 use crate::session::{Blotter, Decision, SessionCore, Woken};
 
@@ -15,8 +15,8 @@ pub struct Conversation {
     journal: Vec<JournalEntry>,
 }
 
-impl Counsel for Conversation {
-    fn consult(&mut self, core: &mut SessionCore, woken: &Woken) -> Decision {
+impl WakeHandler for Conversation {
+    fn handle(&mut self, core: &mut SessionCore, woken: &Woken) -> Decision {
         let mut decision = Decision::default();
         let outcome = match frame::render(core, woken, &self.journal) {
             Some(frame) => self.ask(&frame, core.program().document.calendar, &mut decision),

@@ -39,7 +39,7 @@ impl<'a> Block<'a> {
 /// `head` is never cut.
 pub fn fit(head: &str, blocks: &[Block], budget: usize) -> String {
     let text = |kept: usize, bytes: usize| {
-        let rows = (0..).zip(blocks).map(|(place, block)| if place < kept { block.rows_within(bytes) } else { 0 });
+        let rows = (0..).zip(blocks).map(|(index, block)| if index < kept { block.rows_within(bytes) } else { 0 });
         write(head, blocks, &rows.collect::<Vec<_>>(), budget)
     };
     let whole = write(head, blocks, &blocks.iter().map(|block| block.rows).collect::<Vec<_>>(), budget);

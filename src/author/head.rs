@@ -7,12 +7,12 @@ use super::number::{compact, dollars, duration, gain, price, rounded};
 use super::retold;
 use crate::check::typed::Side;
 use crate::market::{Calendar, Money, Quantity, SymbolId, Timestamp};
-use crate::session::{Fill, Happening, Item, Limit, OrderFacts, PlanFacts, PositionFacts, Situation};
+use crate::session::{Fill, InboxEvent, Item, Limit, OrderFacts, PlanFacts, PositionFacts, Situation};
 
 pub fn write(now: &Situation, names: &[String]) -> String {
     let mut lines = vec![clock_line(now, names), risk_line(now)];
-    lines.extend(now.is_stood_down.then(|| format!("STOOD DOWN: {}", retold(&now.news.stand_down))));
-    lines.extend(now.is_halted.then(|| format!("HALTED: {}", retold(&now.news.halt))));
+    lines.extend(now.is_stood_down.then(|| format!("STOOD DOWN: {}", retold(&now.inbox.stand_down))));
+    lines.extend(now.is_halted.then(|| format!("HALTED: {}", retold(&now.inbox.halt))));
     lines.extend(now.answer_due_in.map(|wait| format!("your last answer takes effect in {}", duration(wait))));
     let positions = now.plans.iter().filter_map(|plan| Some(position_line(now, plan, plan.position.as_ref()?)));
     let orders = now.plans.iter().flat_map(|plan| plan.orders.iter().map(move |order| order_line(now, plan, order)));
@@ -20,15 +20,15 @@ pub fn write(now: &Situation, names: &[String]) -> String {
     lines.extend(positions.is_empty().then(|| if orders.is_empty() { "flat, no orders" } else { "flat" }.into()));
     lines.extend(positions.into_iter().chain(orders));
 
-    let is_said_above = |item: &&Item| match &item.happening {
-        Happening::Receipt { kind, .. } => {
+    let is_said_above = |item: &&Item| match &item.event {
+        InboxEvent::Receipt { kind, .. } => {
             (kind == "stand_down" && now.is_stood_down) || (kind == "halted" && now.is_halted)
         }
         _ => false,
     };
-    let news = &now.news.delivered;
-    let mut items = news.items.iter().filter(|item| !is_said_above(item)).peekable();
-    lines.extend(items.peek().map(|_| match news.left_out {
+    let inbox = &now.inbox.delivered;
+    let mut items = inbox.items.iter().filter(|item| !is_said_above(item)).peekable();
+    lines.extend(items.peek().map(|_| match inbox.left_out {
         0 => "since last frame:".into(),
         count => format!("since last frame ({} earlier left out):", compact(count as f64)),
     }));
@@ -90,11 +90,11 @@ fn order_line(now: &Situation, plan: &PlanFacts, order: &OrderFacts) -> String {
 }
 
 pub fn item_line(now: &Situation, item: &Item) -> String {
-    let what = match &item.happening {
-        Happening::Fill(fill) => fill_text(now, fill),
-        Happening::Trade { plan, pnl } => format!("closed {plan}: pnl {}", gain(*pnl)),
-        Happening::Receipt { kind, count: 1, message } => format!("{kind}: {}", retold(message)),
-        Happening::Receipt { kind, count, message } => {
+    let what = match &item.event {
+        InboxEvent::Fill(fill) => fill_text(now, fill),
+        InboxEvent::Trade { plan, pnl } => format!("closed {plan}: pnl {}", gain(*pnl)),
+        InboxEvent::Receipt { kind, count: 1, message } => format!("{kind}: {}", retold(message)),
+        InboxEvent::Receipt { kind, count, message } => {
             format!("{kind} x{}: {}", compact(*count as f64), retold(message))
         }
     };

@@ -26,8 +26,8 @@ pub use summary::summary;
 use crate::session::{Blotter, Decision, SessionCore, Woken};
 
 /// Whatever answers an Instance's wakes: an author behind the fence, or the record of one.
-pub trait Counsel: Send {
-    fn consult(&mut self, core: &mut SessionCore, woken: &Woken) -> Decision;
+pub trait WakeHandler: Send {
+    fn handle(&mut self, core: &mut SessionCore, woken: &Woken) -> Decision;
 
     /// The run is over.
     fn conclude(&mut self, _sessions: &[Blotter]) {}

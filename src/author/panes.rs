@@ -11,7 +11,7 @@ use crate::market::{Duration, Price, SymbolId, TimeOfDay};
 use crate::series::{Instrument, Print, Value};
 use crate::session::Situation;
 
-const MOST_NOTES: usize = 20;
+const MAX_NOTES: usize = 20;
 
 /// Each level goes by the name that a document reads it by. Those that are unknown are left out.
 pub fn levels<'a>(now: &Situation, symbol: SymbolId) -> Block<'a> {
@@ -65,13 +65,13 @@ pub fn plans<'a>(now: &'a Situation) -> Block<'a> {
 }
 
 pub fn fills<'a>(now: &Situation) -> Block<'a> {
-    Block::list("fills", now.news.fills.iter().map(|fill| item_line(now, fill)).collect())
+    Block::list("fills", now.inbox.fills.iter().map(|fill| item_line(now, fill)).collect())
 }
 
 /// A note stands in quotes and on one line, so it can neither pass for the frame's own words nor join them in a date.
 pub fn journal<'a>(now: &Situation, journal: &[JournalEntry]) -> Block<'a> {
     let open = i64::from(now.market.calendar.regular_hours().0.seconds);
-    let notes = journal[journal.len().saturating_sub(MOST_NOTES)..].iter().map(|note| {
+    let notes = journal[journal.len().saturating_sub(MAX_NOTES)..].iter().map(|note| {
         let time = TimeOfDay { seconds: (open + note.since_open_ms / 1000).rem_euclid(86_400) as u32 };
         format!("{} \"{}\"", moment(now, note.day.into(), &time.to_string()), fence::excerpt(&note.text, LONGEST_NOTE))
     });

@@ -9,7 +9,7 @@ use crate::check::{Analysis, Options, check};
 use crate::diagnostic::{Diagnostic, Finding, Sources, Span};
 use crate::market::Calendar;
 
-const MOST_DIAGNOSTICS: usize = 10;
+const MAX_DIAGNOSTICS: usize = 10;
 /// In characters.
 const LONGEST_MESSAGE: usize = 400;
 
@@ -81,7 +81,7 @@ fn narrowed(span: Span, part: &str, sources: &Sources) -> Span {
 pub fn rejection(analysis: &Analysis) -> Rejection {
     let (errors, warnings): (Vec<_>, Vec<_>) = analysis.diagnostics.iter().partition(|found| found.is_error());
     let (mut diagnostics, mut lines) = (Vec::new(), Vec::new());
-    for diagnostic in errors.into_iter().chain(warnings).take(MOST_DIAGNOSTICS) {
+    for diagnostic in errors.into_iter().chain(warnings).take(MAX_DIAGNOSTICS) {
         let diagnostic = masked(diagnostic.clone());
         let mut json = serde_json::json!(Finding::new(&diagnostic, &analysis.sources));
         veil(&mut json);

@@ -5,7 +5,7 @@ use super::number::{compact, dollars, gain};
 use crate::market::{Money, Receipt};
 use crate::session::{Blotter, is_told};
 
-const MOST_DAYS: usize = 10;
+const MAX_DAYS: usize = 10;
 
 /// The totals, the latest Sessions, what is still held and the kinds of receipts.
 pub fn summary(sessions: &[Blotter]) -> String {
@@ -23,7 +23,7 @@ pub fn summary(sessions: &[Blotter]) -> String {
     let mut list = |title: &str, items: Vec<String>| {
         lines.extend((!items.is_empty()).then(|| format!("{title}: {}", items.join(", "))));
     };
-    let latest = &sessions[sessions.len().saturating_sub(MOST_DAYS)..];
+    let latest = &sessions[sessions.len().saturating_sub(MAX_DAYS)..];
     let title = if latest.len() < sessions.len() { "pnl of the latest sessions" } else { "pnl by session" };
     list(title, latest.iter().map(|session| format!("d{} {}", session.ordinal, gain(session.pnl))).collect());
     let mut holders: Vec<_> =

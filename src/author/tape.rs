@@ -9,7 +9,7 @@ use crate::series::{PastSession, Print, Ring, bar_end};
 use crate::session::Situation;
 
 const DEFAULT_ROWS: u32 = 12;
-const MOST_ROWS: u32 = 500;
+const MAX_ROWS: u32 = 500;
 const MINUTE: Duration = Duration::minutes(1);
 
 #[derive(Clone, Copy)]
@@ -62,7 +62,7 @@ pub fn rows(now: &Situation, symbol: SymbolId, wanted: Timeframe, count: Option<
         }
         _ => of_ring(now, &recent.prints, timeframe),
     };
-    rows.drain(..rows.len().saturating_sub(count.unwrap_or(DEFAULT_ROWS).min(MOST_ROWS) as usize));
+    rows.drain(..rows.len().saturating_sub(count.unwrap_or(DEFAULT_ROWS).min(MAX_ROWS) as usize));
     (timeframe, rows)
 }
 

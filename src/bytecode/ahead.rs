@@ -1,9 +1,9 @@
-//! Has the machine work out a stretch's series together, and then show them a tick at a time.
+//! Has the machine work out a batch's series together, and then show them a tick at a time.
 
-use super::agenda::note_triggers;
-use super::columns::MOST_TICKS;
+use super::columns::MAX_TICKS;
+use super::dirty::note_triggers;
 use super::machine::{Context, Machine};
-use crate::series::Stretch;
+use crate::series::TickBatch;
 
 impl Machine {
     pub fn can_read_ahead(&self) -> bool {
@@ -16,17 +16,17 @@ impl Machine {
     }
 
     /// Gives the part that it has read, all of which must then be shown. No opening range may end within it.
-    pub fn read_ahead<'a>(&mut self, stretch: Stretch<'a>, context: &impl Context) -> Stretch<'a> {
-        let is_of_it = |symbol| stretch.events().first().is_some_and(|first| first.symbol == symbol);
+    pub fn read_ahead<'a>(&mut self, ticks: TickBatch<'a>, context: &impl Context) -> TickBatch<'a> {
+        let is_of_it = |symbol| ticks.events().first().is_some_and(|first| first.symbol == symbol);
         let Some(columns) = self.columns.as_mut().filter(|columns| columns.symbol.is_none_or(is_of_it)) else {
-            return stretch.take(0);
+            return ticks.take(0);
         };
-        let stretch = stretch.take(MOST_TICKS);
-        columns.fill(stretch, &mut self.registers, &self.agenda.triggers, context);
-        stretch.warm(columns.changed_rows(stretch.len()));
-        (self.ahead, self.next_bar_end) = (0..stretch.len(), self.registers.next_bar_end());
-        self.agenda.stir_all();
-        stretch
+        let ticks = ticks.take(MAX_TICKS);
+        columns.fill(ticks, &mut self.registers, &self.dirty.triggers, context);
+        ticks.warm(columns.changed_rows(ticks.len()));
+        (self.ahead, self.next_bar_end) = (0..ticks.len(), self.registers.next_bar_end());
+        self.dirty.mark_all();
+        ticks
     }
 
     /// How many of the ticks that have been read change no trigger, before one does.
@@ -60,6 +60,6 @@ impl Machine {
     pub fn show_evaluation(&mut self) -> bool {
         let Some((columns, row)) = self.columns.as_ref().zip(self.ahead.next()) else { return false };
         columns.show_evaluation(row, &mut self.registers);
-        note_triggers(&columns.triggers, &self.registers, &mut self.agenda.triggers)
+        note_triggers(&columns.triggers, &self.registers, &mut self.dirty.triggers)
     }
 }

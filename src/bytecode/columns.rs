@@ -1,4 +1,4 @@
-//! Runs code over a whole stretch of ticks, one instruction at a time, with a column of values for each register.
+//! Runs code over a whole batch of ticks, one instruction at a time, with a column of values for each register.
 //!
 //! A row depends on no later one, and is shown to the Session only when its tick has come. It takes programs whose
 //! triggers read one symbol and the clock, since nothing that the Session does can change those.
@@ -9,12 +9,12 @@ use super::program::{FeedKind, Program};
 use super::registers::{FeedState, Memory, Registers, bar_field, cross, instrument_series, remember};
 use crate::check::typed::{BarField, MarketSeries};
 use crate::market::{SymbolId, Timeframe};
-use crate::series::{BarBuilder, Print, Stretch, Value, with_vectors};
+use crate::series::{BarBuilder, Print, TickBatch, Value, with_vectors};
 
 /// One more bar than ticks may complete.
-pub const MOST_TICKS: usize = ROWS - 1;
+pub const MAX_TICKS: usize = ROWS - 1;
 const ROWS: usize = 512;
-const MOST_REGISTERS: usize = 1024;
+const MAX_REGISTERS: usize = 1024;
 
 type Column = [Value; ROWS];
 
@@ -31,7 +31,7 @@ pub struct Columns {
     of_bars: Vec<Register>,
     /// Each `HoldsTick` with its feed.
     holds_tick: Vec<(Register, u32)>,
-    /// By register. Empty until the first stretch.
+    /// By register. Empty until the first batch.
     columns: Vec<Column>,
     /// The bars that one feed completes, with the row of each, and whether it holds that row's event.
     bars: Vec<(usize, Print, bool)>,
@@ -41,7 +41,7 @@ pub struct Columns {
 
 impl Columns {
     pub fn new(program: &Program) -> Option<Self> {
-        if program.ops.len() > MOST_REGISTERS || !program.on_minute.is_empty() {
+        if program.ops.len() > MAX_REGISTERS || !program.on_minute.is_empty() {
             return None;
         }
         let mut bar_code = vec![Vec::new(); program.feeds.len()];
@@ -74,22 +74,22 @@ impl Columns {
         })
     }
 
-    /// Works out every row, and takes the feeds and memories to the stretch's end. `evaluated` holds the
+    /// Works out every row, and takes the feeds and memories to the batch's end. `evaluated` holds the
     /// triggers as they stand.
-    pub fn fill(&mut self, stretch: Stretch, registers: &mut Registers, evaluated: &[Value], context: &impl Context) {
+    pub fn fill(&mut self, ticks: TickBatch, registers: &mut Registers, evaluated: &[Value], context: &impl Context) {
         if self.columns.is_empty() {
             self.columns = registers.values.iter().map(|value| [*value; ROWS]).collect();
         }
         for feed in 0..registers.feeds.len() {
-            self.fill_feed(feed, stretch, registers, context);
+            self.fill_feed(feed, ticks, registers, context);
         }
         for Instruction { target, op } in &self.evaluation {
-            let (operands, column) = split(&mut self.columns, *target, stretch.len());
+            let (operands, column) = split(&mut self.columns, *target, ticks.len());
             let (memory, before) = (&mut registers.memories[target.index()], registers.values[target.index()]);
             match (*op, memory) {
-                (Op::Market(symbol, series), _) => fill_series(column, symbol, series, stretch, context),
+                (Op::Market(symbol, series), _) => fill_series(column, symbol, series, ticks, context),
                 (Op::Fact(fact), _) => {
-                    fill(column, stretch.times().iter().map(|time| context.fact(fact, *time)));
+                    fill(column, ticks.times().iter().map(|time| context.fact(fact, *time)));
                 }
                 (Op::OpeningHigh(feed) | Op::OpeningLow(feed), _) => {
                     column.fill(registers.feeds[feed as usize].read(op, context));
@@ -102,7 +102,7 @@ impl Columns {
                     );
                 }
                 (Op::Held(..) | Op::Within(..) | Op::LastWhen(..), memory) => {
-                    let values = stretch.times().iter().enumerate().scan(before, |value, (row, time)| {
+                    let values = ticks.times().iter().enumerate().scan(before, |value, (row, time)| {
                         *value = remember(op, memory, *value, *time, |operand| operands[operand.index()][row]);
                         Some(*value)
                     });
@@ -113,7 +113,7 @@ impl Columns {
         }
         with_vectors(
             #[inline(always)]
-            || self.find_changes(stretch.len(), evaluated),
+            || self.find_changes(ticks.len(), evaluated),
         );
     }
 
@@ -122,34 +122,34 @@ impl Columns {
         self.columns.get_mut(register).into_iter().for_each(|column| column.fill(value));
     }
 
-    fn fill_feed(&mut self, feed: usize, stretch: Stretch, registers: &mut Registers, context: &impl Context) {
+    fn fill_feed(&mut self, feed: usize, ticks: TickBatch, registers: &mut Registers, context: &impl Context) {
         let builder = match &mut registers.feeds[feed] {
             FeedState::Bars(builder) => builder,
             FeedState::OpeningRange(range) => {
-                return stretch.each_print(|_, time, print| range.add(&print, time));
+                return ticks.each_print(|_, time, print| range.add(&print, time));
             }
             FeedState::Velocity(_) => return,
         };
-        let is_one_each = builder.take_one_each(stretch);
+        let is_one_each = builder.take_one_each(ticks);
         if !is_one_each {
             self.bars.clear();
-            builder.take_all(stretch, context.market(), &mut self.bars);
+            builder.take_all(ticks, context.market(), &mut self.bars);
         }
-        let count = if is_one_each { stretch.len() } else { self.bars.len() };
+        let count = if is_one_each { ticks.len() } else { self.bars.len() };
         for Instruction { target, op } in &self.bar_code[feed] {
             let (operands, column) = split(&mut self.columns, *target, count);
             match (*op, &mut registers.memories[target.index()]) {
                 (Op::Bar(_, BarField::Open | BarField::High | BarField::Low), _)
                     if builder.timeframe == Timeframe::Tick =>
                 {
-                    fill_field(column, BarField::Close, stretch);
+                    fill_field(column, BarField::Close, ticks);
                 }
-                (Op::Bar(_, field), _) if is_one_each => fill_field(column, field, stretch),
+                (Op::Bar(_, field), _) if is_one_each => fill_field(column, field, ticks),
                 (Op::Bar(_, field), _) => fill(column, self.bars.iter().map(|(_, bar, _)| bar_field(bar, field))),
                 (Op::Indicator { source, .. }, Memory::Indicator(indicator)) => {
                     let is_close =
                         |step: &Instruction| step.target == source && matches!(step.op, Op::Bar(_, BarField::Close));
-                    let sums = (is_one_each && self.bar_code[feed].iter().any(is_close)).then(|| stretch.sums());
+                    let sums = (is_one_each && self.bar_code[feed].iter().any(is_close)).then(|| ticks.sums());
                     indicator.push_all(&operands[source.index()], sums, column);
                 }
                 _ => fill_pure(column, op, operands),
@@ -157,12 +157,12 @@ impl Columns {
         }
         for (register, _) in self.holds_tick.iter().filter(|(_, of)| *of as usize == feed) {
             let column = &mut self.columns[register.index()];
-            column[..stretch.len()].fill(is_one_each.into());
+            column[..ticks.len()].fill(is_one_each.into());
             self.bars.iter().filter(|_| !is_one_each).for_each(|(row, _, holds)| column[*row] = (*holds).into());
         }
         for Instruction { target, .. } in self.bar_code[feed].iter().filter(|_| !is_one_each) {
             let (column, before) = (&mut self.columns[target.index()], registers.values[target.index()]);
-            spread(column, self.bars.iter().map(|(row, ..)| *row), before, stretch.len());
+            spread(column, self.bars.iter().map(|(row, ..)| *row), before, ticks.len());
         }
     }
 
@@ -305,27 +305,27 @@ fn fill_crosses(column: &mut [Value], a: &Column, b: &Column, was_not_above: &mu
     }
 }
 
-fn fill_field(column: &mut [Value], field: BarField, stretch: Stretch) {
+fn fill_field(column: &mut [Value], field: BarField, ticks: TickBatch) {
     match field {
         BarField::Close => with_vectors(
             #[inline(always)]
-            || fill(column, stretch.spots().iter().map(|spot| Value::from(*spot))),
+            || fill(column, ticks.spots().iter().map(|spot| Value::from(*spot))),
         ),
-        _ => stretch.each_print(|row, _, print| column[row] = bar_field(&print, field)),
+        _ => ticks.each_print(|row, _, print| column[row] = bar_field(&print, field)),
     }
 }
 
-fn fill_series(column: &mut [Value], symbol: SymbolId, series: MarketSeries, stretch: Stretch, context: &impl Context) {
+fn fill_series(column: &mut [Value], symbol: SymbolId, series: MarketSeries, ticks: TickBatch, context: &impl Context) {
     use MarketSeries::*;
     let market = context.market();
     let mut instrument = market[symbol].clone();
     match series {
-        Spot => fill_field(column, BarField::Close, stretch),
+        Spot => fill_field(column, BarField::Close, ticks),
         Open | Gap | PriorClose | PriorHigh | PriorLow => {
             column.fill(instrument_series(&instrument, series, market.tick, Default::default));
         }
         _ => {
-            let values = stretch.events().iter().zip(market.tick + 1..).map(|(event, tick)| {
+            let values = ticks.events().iter().zip(market.tick + 1..).map(|(event, tick)| {
                 instrument.apply(event, tick);
                 instrument_series(&instrument, series, tick, || market.live_quote_of(&instrument, event.time))
             });

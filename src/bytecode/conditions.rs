@@ -7,9 +7,9 @@ use crate::diagnostic::Span;
 use crate::market::Duration;
 
 /// Past this many parts, an `AND` or `OR` is left whole.
-const MOST_PARTS: usize = 32;
+const MAX_PARTS: usize = 32;
 /// The most nodes of one condition in which a near miss is looked for.
-const MOST_PROBES: usize = 128;
+const MAX_PROBES: usize = 128;
 
 /// Each operand of the top-level `AND`s, followed by its branches if it is an `OR`.
 #[derive(Default)]
@@ -73,7 +73,7 @@ impl ExprLowering<'_> {
 
     fn probe(&mut self, id: ExprId, place: Place, wanted: bool, probes: &mut Vec<Probe>) {
         let (exprs, at) = (&self.document.exprs, probes.len());
-        if at == MOST_PROBES {
+        if at == MAX_PROBES {
             return;
         }
         let kind = match exprs[id].kind {
@@ -107,7 +107,7 @@ fn parts(exprs: &Exprs, root: ExprId, splits: fn(&ExprKind) -> bool) -> Vec<Expr
     while let Some(id) = waiting.pop() {
         match exprs[id].kind {
             ExprKind::And(a, b) | ExprKind::Or(a, b)
-                if splits(&exprs[id].kind) && parts.len() + waiting.len() + 1 < MOST_PARTS =>
+                if splits(&exprs[id].kind) && parts.len() + waiting.len() + 1 < MAX_PARTS =>
             {
                 waiting.extend([b, a]);
             }

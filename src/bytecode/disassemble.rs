@@ -125,8 +125,8 @@ impl Listing<'_> {
     fn operand(&self, register: Register) -> String {
         match self.program.ops[register.index()] {
             Op::Const(value) => value.to_number().map_or("unknown".to_owned(), |amount| format!("#{amount}")),
-            Op::Clock(place) => {
-                let clock = &self.program.clocks[place as usize];
+            Op::Clock(index) => {
+                let clock = &self.program.clocks[index as usize];
                 format!("#{} {}", clock.time, clock.zone.clone().unwrap_or(self.market.calendar.zone()))
             }
             _ => format!("r{}", register.0),
@@ -134,11 +134,11 @@ impl Listing<'_> {
     }
 
     fn name(&self, op: Op) -> String {
-        let plan = |place: u32| &self.program.plans[place as usize].name;
+        let plan = |index: u32| &self.program.plans[index as usize].name;
         match op {
             Op::Market(symbol, series) => format!("{} {}", words(series), self.market.name(symbol)),
-            Op::Fact(Fact::Trade(place, series)) => format!("{} {}", words(series), plan(place)),
-            Op::Fact(Fact::Plan(place, flag)) => format!("{} {}", words(flag), plan(place)),
+            Op::Fact(Fact::Trade(index, series)) => format!("{} {}", words(series), plan(index)),
+            Op::Fact(Fact::Plan(index, flag)) => format!("{} {}", words(flag), plan(index)),
             Op::Fact(Fact::Anchor(anchor)) => format!("ticket_{}", words(anchor)),
             Op::Fact(Fact::Weekday(days)) => format!("weekday {:07b}", days.0.reverse_bits() >> 1),
             Op::Fact(fact) => words(fact),
@@ -153,8 +153,8 @@ impl Listing<'_> {
         }
     }
 
-    fn feed(&self, place: u32) -> String {
-        let feed = self.program.feeds[place as usize];
+    fn feed(&self, index: u32) -> String {
+        let feed = self.program.feeds[index as usize];
         let symbol = self.market.name(feed.symbol);
         match feed.kind {
             FeedKind::Bars(timeframe) => format!("{symbol} {timeframe}"),

@@ -3,8 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::agenda::Agenda;
 use super::columns::Columns;
+use super::dirty::DirtySet;
 use super::op::{Fact, Op, Register};
 use super::program::{FeedKind, Program, Routine};
 use super::registers::{FeedState, Memory, Registers};
@@ -23,7 +23,7 @@ pub trait Context {
 pub struct Machine {
     pub program: Arc<Program>,
     pub(super) registers: Registers,
-    pub(super) agenda: Agenda,
+    pub(super) dirty: DirtySet,
     /// Empty if the program must run one tick at a time.
     pub(super) columns: Option<Box<Columns>>,
     /// The rows of the columns whose ticks have yet to be evaluated.
@@ -38,7 +38,7 @@ pub struct Machine {
     pub(super) next_bar_end: Timestamp,
     next_sample: Timestamp,
     /// When every block next has cause to run: at an open, and at the end of an opening range.
-    next_stir: Timestamp,
+    all_dirty_at: Timestamp,
     /// Whether it is being warmed from minute bars, which finer series must not take for their own.
     pub takes_minutes_only: bool,
 }
@@ -47,16 +47,16 @@ pub struct Machine {
 #[derive(Clone, Debug, Default)]
 struct Readers {
     feeds: Vec<u32>,
-    /// The symbol's place in the agenda, if it has a block after prints.
-    stirs: Option<u32>,
+    /// The symbol's index in the dirty set, if it has a block after prints.
+    dirty_index: Option<u32>,
 }
 
 /// What follows from a bar of one feed.
 #[derive(Clone, Debug)]
 struct Followers {
     code: Vec<u32>,
-    /// Its symbol's place in the agenda.
-    stirs: Option<u32>,
+    /// Its symbol's index in the dirty set.
+    dirty_index: Option<u32>,
 }
 
 impl Machine {
@@ -64,20 +64,20 @@ impl Machine {
         let (registers, blocks) = (Registers::new(&program), &program.on_evaluation.of_symbols);
         let symbols = program.feeds.iter().map(|feed| &feed.symbol).chain(blocks.keys());
         let mut readers = vec![Readers::default(); symbols.map(|symbol| symbol.index() + 1).max().unwrap_or(0)];
-        for (place, (symbol, blocks)) in (0..).zip(blocks) {
-            readers[symbol.index()].stirs = (blocks.after_prints.runs > 0).then_some(place);
+        for (index, (symbol, blocks)) in (0..).zip(blocks) {
+            readers[symbol.index()].dirty_index = (blocks.after_prints.runs > 0).then_some(index);
         }
         let mut followers = Vec::new();
-        for (place, feed) in (0..).zip(&program.feeds) {
-            readers[feed.symbol.index()].feeds.push(place);
-            let stirs = blocks.get_index_of(&feed.symbol).map(|place| place as u32);
-            followers.push(Followers { code: Vec::new(), stirs });
+        for (index, feed) in (0..).zip(&program.feeds) {
+            readers[feed.symbol.index()].feeds.push(index);
+            let dirty_index = blocks.get_index_of(&feed.symbol).map(|index| index as u32);
+            followers.push(Followers { code: Vec::new(), dirty_index });
         }
-        for (place, block) in (0..).zip(&program.on_bars) {
-            followers[block.feed as usize].code.push(place);
+        for (index, block) in (0..).zip(&program.on_bars) {
+            followers[block.feed as usize].code.push(index);
         }
         Self {
-            agenda: Agenda::new(&program.on_evaluation, &registers),
+            dirty: DirtySet::new(&program.on_evaluation, &registers),
             columns: Columns::new(&program).map(Box::new),
             ahead: 0..0,
             program,
@@ -87,7 +87,7 @@ impl Machine {
             due: Vec::new(),
             next_bar_end: Timestamp::NEVER,
             next_sample: Timestamp::NEVER,
-            next_stir: Timestamp::EARLIEST,
+            all_dirty_at: Timestamp::EARLIEST,
             takes_minutes_only: false,
         }
     }
@@ -101,12 +101,12 @@ impl Machine {
     /// Takes over the state of every series that has a counterpart in `old`.
     pub fn adopt(&mut self, old: &Self, counterparts: &[Option<Register>]) {
         let (program, registers) = (&self.program, &mut self.registers);
-        for (place, (op, counterpart)) in program.ops.iter().zip(counterparts).enumerate() {
+        for (index, (op, counterpart)) in program.ops.iter().zip(counterparts).enumerate() {
             if let Some(same) = counterpart {
-                registers.values[place] = old.registers.values[same.index()];
-                registers.memories[place] = old.registers.memories[same.index()].clone();
+                registers.values[index] = old.registers.values[same.index()];
+                registers.memories[index] = old.registers.memories[same.index()].clone();
             } else if let Some(value) = op.pure(|operand| registers.values[operand.index()]) {
-                registers.values[place] = value;
+                registers.values[index] = value;
             }
         }
         for (feed, state) in program.feeds.iter().zip(&mut registers.feeds) {
@@ -118,7 +118,7 @@ impl Machine {
         if !program.on_minute.is_empty() {
             self.next_sample = self.next_sample.min(old.next_sample);
         }
-        self.stir();
+        self.mark_dirty();
     }
 
     pub fn open_session(&mut self, market: &Market) {
@@ -140,8 +140,8 @@ impl Machine {
                     samples.open_session(market.session);
                     *value = samples.percentile(percent);
                 }
-                (Op::Clock(place), _) => {
-                    let clock = &self.program.clocks[place as usize];
+                (Op::Clock(index), _) => {
+                    let clock = &self.program.clocks[index as usize];
                     let instant = market.calendar.instant(hours, clock.time, clock.zone.as_ref());
                     let open = Duration::seconds(market.calendar.regular_hours().0.seconds.into());
                     *value = (instant + open - hours.open).into();
@@ -153,30 +153,30 @@ impl Machine {
         if !self.program.on_minute.is_empty() {
             self.next_sample = hours.open;
         }
-        self.stir();
+        self.mark_dirty();
     }
 
     /// Has the next evaluation run whole, since the market has changed without a print.
-    pub fn stir(&mut self) {
-        self.next_stir = Timestamp::EARLIEST;
+    pub fn mark_dirty(&mut self) {
+        self.all_dirty_at = Timestamp::EARLIEST;
     }
 
     /// Feeds an update of `spot` to the symbol's series.
     #[inline(always)]
     pub fn print(&mut self, symbol: SymbolId, print: &Print, context: &impl Context) {
         let Some(readers) = self.readers.get(symbol.index()) else { return };
-        if let Some(place) = readers.stirs {
-            self.agenda.stir_by_print(place);
+        if let Some(index) = readers.dirty_index {
+            self.dirty.mark_by_print(index);
         }
         let now = context.now();
-        for &place in &readers.feeds {
-            if (print.is_daily() || self.takes_minutes_only) && self.is_too_coarse(print, place) {
+        for &index in &readers.feeds {
+            if (print.is_daily() || self.takes_minutes_only) && self.is_too_coarse(print, index) {
                 continue;
             }
-            match &mut self.registers.feeds[place as usize] {
+            match &mut self.registers.feeds[index as usize] {
                 FeedState::Bars(bars) if bars.timeframe == Timeframe::Tick => {
                     bars.complete_at_once(print, context.market().tick);
-                    self.followers[place as usize].call(&mut self.due, &mut self.agenda);
+                    self.followers[index as usize].call(&mut self.due, &mut self.dirty);
                 }
                 FeedState::Bars(bars) => {
                     bars.add(print, now, context.market().tick, context.market());
@@ -217,7 +217,7 @@ impl Machine {
             let FeedState::Bars(bars) = feed else { continue };
             if bars.end <= time {
                 bars.complete();
-                followers.call(&mut self.due, &mut self.agenda);
+                followers.call(&mut self.due, &mut self.dirty);
             }
             self.next_bar_end = self.next_bar_end.min(bars.end);
         }
@@ -252,16 +252,16 @@ impl Machine {
     /// Gives whether any trigger has changed.
     #[inline(always)]
     pub fn evaluate(&mut self, context: &impl Context) -> bool {
-        if context.now() >= self.next_stir {
-            self.stir_all(context.now());
+        if context.now() >= self.all_dirty_at {
+            self.mark_all(context.now());
         }
-        self.agenda.evaluate(&self.program.on_evaluation, &mut self.registers, context)
+        self.dirty.evaluate(&self.program.on_evaluation, &mut self.registers, context)
     }
 
     #[inline(never)]
-    fn stir_all(&mut self, now: Timestamp) {
-        self.agenda.stir_all();
-        self.next_stir = self.next_end_of_range(now);
+    fn mark_all(&mut self, now: Timestamp) {
+        self.dirty.mark_all();
+        self.all_dirty_at = self.next_end_of_range(now);
     }
 
     pub fn next_end_of_range(&self, now: Timestamp) -> Timestamp {
@@ -280,7 +280,7 @@ impl Machine {
 
     /// A trigger as the last evaluation left it, whatever a routine has made of it since.
     pub fn evaluated(&self, trigger: Register) -> Value {
-        self.agenda.triggers[trigger.index()]
+        self.dirty.triggers[trigger.index()]
     }
 
     /// Reads a routine, and leaves every register as it was.
@@ -299,10 +299,10 @@ impl Machine {
 
 impl Followers {
     #[inline(always)]
-    fn call(&self, due: &mut Vec<u32>, agenda: &mut Agenda) {
+    fn call(&self, due: &mut Vec<u32>, dirty: &mut DirtySet) {
         self.code.iter().for_each(|block| due.push(*block));
-        if let Some(place) = self.stirs {
-            agenda.stir_by_bar(place);
+        if let Some(index) = self.dirty_index {
+            dirty.mark_by_bar(index);
         }
     }
 }

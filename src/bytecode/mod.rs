@@ -1,10 +1,10 @@
 //! The typed AST lowered to register code, and the machine that runs it. Knows nothing of orders.
 
-mod agenda;
 mod ahead;
 mod builder;
 mod columns;
 mod conditions;
+mod dirty;
 mod disassemble;
 mod evaluation;
 mod lower;

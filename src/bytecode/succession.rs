@@ -8,8 +8,8 @@ impl Program {
     pub fn counterparts(&self, old: &Self) -> Vec<Option<Register>> {
         let mut counterparts: Vec<Option<Register>> = Vec::with_capacity(self.ops.len());
         for op in &self.ops {
-            let place = self.translated(*op, old, &counterparts).and_then(|op| old.ops.get_index_of(&op));
-            counterparts.push(place.map(|place| Register(place as u32)));
+            let index = self.translated(*op, old, &counterparts).and_then(|op| old.ops.get_index_of(&op));
+            counterparts.push(index.map(|index| Register(index as u32)));
         }
         counterparts
     }
@@ -18,7 +18,7 @@ impl Program {
         for operand in op.operands_mut().into_iter().flatten() {
             *operand = counterparts[operand.index()]?;
         }
-        let (place, old_place) = match &mut op {
+        let (index, old_place) = match &mut op {
             Op::Bar(feed, _)
             | Op::Indicator { bars: feed, .. }
             | Op::HoldsTick(feed)
@@ -38,7 +38,7 @@ impl Program {
             }
             _ => return Some(op),
         };
-        *place = old_place? as u32;
+        *index = old_place? as u32;
         Some(op)
     }
 }

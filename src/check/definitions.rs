@@ -7,8 +7,8 @@ use super::value::{Frame, Place, Value};
 use crate::diagnostic::{Diagnostic, FileId, Span};
 use crate::syntax::ast::{self, Expr, ExprKind, Name};
 
-const MOST_INLINED_NODES: u64 = 1_000_000;
-const MOST_PARAMETERS: usize = 64;
+const MAX_INLINED_NODES: u64 = 1_000_000;
+const MAX_PARAMETERS: usize = 64;
 
 pub struct Definition<'a> {
     pub written: &'a ast::Definition,
@@ -66,7 +66,7 @@ impl Checker<'_> {
     }
 
     fn parameters(&mut self, parameters: &[Name]) -> Option<()> {
-        if let Some(surplus) = parameters.get(MOST_PARAMETERS) {
+        if let Some(surplus) = parameters.get(MAX_PARAMETERS) {
             let error = Diagnostic::error("E0607", surplus.span, "a LET may have at most 64 parameters");
             return self.refuse(error.label("one too many").help("split it into smaller LETs"));
         }
@@ -163,7 +163,7 @@ impl Checker<'_> {
 
     fn make_room(&mut self, nodes: u64, span: Span) -> Option<()> {
         self.inlined_nodes = self.inlined_nodes.saturating_add(nodes);
-        if self.inlined_nodes <= MOST_INLINED_NODES {
+        if self.inlined_nodes <= MAX_INLINED_NODES {
             return Some(());
         }
         let error = Diagnostic::error("E0605", span, "the LETs of this document expand to more than 1,000,000 nodes");

@@ -4,7 +4,7 @@ use super::Analysis;
 use crate::diagnostic::{Diagnostic, Edit, FileId};
 
 /// One fix can bring another fault to light, but no real chain is as long as this.
-const MOST_ROUNDS: usize = 32;
+const MAX_ROUNDS: usize = 32;
 
 pub struct Mended {
     pub text: String,
@@ -18,7 +18,7 @@ pub struct Mended {
 /// what a sound document does, so it is left to the author.
 pub fn mend(text: &str, check: impl Fn(&str) -> Analysis) -> Mended {
     let mut mended = Mended { text: text.to_owned(), applied: Vec::new(), analysis: check(text) };
-    for _ in 0..MOST_ROUNDS {
+    for _ in 0..MAX_ROUNDS {
         let Mended { text, applied, analysis } = &mut mended;
         let mut edits: Vec<&Edit> = Vec::new();
         let errors = analysis.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());

@@ -4,8 +4,8 @@ use super::checker::Checker;
 use super::typed::Using;
 use crate::diagnostic::{Diagnostic, Span};
 
-const MOST_COPIES: usize = 100_000;
-const MOST_COPIED_NODES: usize = 3_000_000;
+const MAX_COPIES: usize = 100_000;
+const MAX_COPIED_NODES: usize = 3_000_000;
 
 #[derive(Default)]
 pub struct Copies {
@@ -25,9 +25,9 @@ impl Checker<'_> {
     /// `keyword` starts the statement that was checked last.
     pub fn bound_copies(&mut self, copies: &Copies, keyword: Span) -> Option<()> {
         let message = match copies.longest_list.saturating_mul(self.exprs.0.len()) {
-            _ if copies.count > MOST_COPIES => "the watchlist makes more than 100,000 copies of plans and wakes",
+            _ if copies.count > MAX_COPIES => "the watchlist makes more than 100,000 copies of plans and wakes",
             _ if copies.longest_list <= 1 => return Some(()),
-            nodes if nodes > MOST_COPIED_NODES => "copied for each symbol, the document has more than 3,000,000 nodes",
+            nodes if nodes > MAX_COPIED_NODES => "copied for each symbol, the document has more than 3,000,000 nodes",
             _ => return Some(()),
         };
         let error = Diagnostic::error("E0608", keyword, message).label("this passes the limit");

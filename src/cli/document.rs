@@ -15,8 +15,8 @@ use crate::check::typed::Checked;
 use crate::check::{self, Analysis, Options};
 use crate::diagnostic::{Diagnostic, Sources, render};
 
-const MOST_BYTES: usize = 1 << 20;
-const MOST_SHOWN: usize = 100;
+const MAX_BYTES: usize = 1 << 20;
+const MAX_SHOWN: usize = 100;
 
 /// The document in a file, or on standard input for `-`, with these `PARAM`s replaced.
 pub fn load(path: &Path, set: &[(String, String)]) -> Result<Checked, Failure> {
@@ -45,9 +45,9 @@ pub fn accept(analysis: Analysis) -> Result<Checked, Failure> {
 pub fn print_diagnostics(diagnostics: &[Diagnostic], sources: &Sources) {
     let mut stderr = io::stderr().lock();
     let colour = stderr.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let shown = diagnostics.iter().take(MOST_SHOWN);
+    let shown = diagnostics.iter().take(MAX_SHOWN);
     let mut text: String = shown.map(|diagnostic| render(diagnostic, sources, colour)).collect();
-    if let more @ 1.. = diagnostics.len().saturating_sub(MOST_SHOWN) {
+    if let more @ 1.. = diagnostics.len().saturating_sub(MAX_SHOWN) {
         text += &format!("and {more} more; `kestrelc check --json` lists them all\n");
     }
     // With standard error closed there is nowhere left to say it.
@@ -105,7 +105,7 @@ pub fn read_text(path: &Path) -> Result<String, Failure> {
     let file: Box<dyn Read> =
         if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path).map_err(unreadable)?) };
     let (text, mut bytes) = (DecodeReaderBytesBuilder::new().utf8_passthru(true).build(file), Vec::new());
-    text.take(2 * MOST_BYTES as u64).read_to_end(&mut bytes).map_err(unreadable)?;
+    text.take(2 * MAX_BYTES as u64).read_to_end(&mut bytes).map_err(unreadable)?;
     Ok(String::from_utf8_lossy(&bytes).into_owned())
 }
 
@@ -113,7 +113,7 @@ pub fn read_text(path: &Path) -> Result<String, Failure> {
 pub fn read_to_rewrite(path: &Path) -> Result<String, Failure> {
     let text = read_text(path)?;
     let lost = text.lines().position(|line| line.contains(char::REPLACEMENT_CHARACTER));
-    match lost.filter(|_| text.len() <= MOST_BYTES) {
+    match lost.filter(|_| text.len() <= MAX_BYTES) {
         None => Ok(text),
         Some(index) => Err(Failure::Refused(format!(
             "{}:{}: the text is not UTF-8, or holds U+FFFD for a lost character; mend the line, and save it as UTF-8",

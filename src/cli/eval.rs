@@ -17,7 +17,7 @@ use crate::session::{Mode, Settings};
 use crate::tape::{Tape, TapeOptions};
 
 /// How far into a tape its first symbol is sought.
-const MOST_BATCHES_SEARCHED: usize = 256;
+const MAX_BATCHES_SEARCHED: usize = 256;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -84,7 +84,7 @@ fn first_symbol(tape: &mut Tape, named_by_of: &[Symbol], batches: &mut Vec<Batch
         batches.push(std::mem::take(&mut batch));
         match found {
             Some(symbol) => return Ok(symbol),
-            None if batches.len() < MOST_BATCHES_SEARCHED => {}
+            None if batches.len() < MAX_BATCHES_SEARCHED => {}
             None => {
                 return Err(Failure::Usage("the tapes do not soon show which symbol to read; give --symbol".into()));
             }

@@ -10,7 +10,7 @@ use crate::tape::Scratch;
 /// How the name of a file starts until it is whole.
 pub const DRAFT_PREFIX: &str = ".kestrelc-draft-";
 /// A longer result waits in a temporary file.
-const MOST_BYTES_HELD: usize = 1 << 24;
+const MAX_BYTES_HELD: usize = 1 << 24;
 const BUFFER_BYTES: usize = 1 << 16;
 
 pub fn write_whole(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
@@ -44,7 +44,7 @@ pub fn compose_stream<E: From<io::Error>>(
     mut out: impl Write,
     write: impl FnOnce(&mut dyn Write) -> Result<(), E>,
 ) -> Result<(), E> {
-    let mut held = tempfile::spooled_tempfile(MOST_BYTES_HELD);
+    let mut held = tempfile::spooled_tempfile(MAX_BYTES_HELD);
     buffered(Scratch(&mut held), write)?;
     held.rewind()?;
     io::copy(&mut held, &mut out)?;

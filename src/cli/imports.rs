@@ -6,7 +6,7 @@ use std::{env, fs, io};
 use super::document;
 use crate::check::{ImportFault, ImportedFile, Importer};
 
-const MOST_NEIGHBOURS: usize = 1000;
+const MAX_NEIGHBOURS: usize = 1000;
 
 /// Reads paths from the folder of the file that holds them.
 #[derive(Debug)]
@@ -54,7 +54,7 @@ impl Disk {
 /// The documents beside a missing one, as its importer would write them.
 fn neighbours(missing: &Path, written: &Path) -> Vec<String> {
     let entries = Path::new(".").join(missing).parent().and_then(|folder| fs::read_dir(folder).ok());
-    let paths = entries.into_iter().flatten().flatten().take(MOST_NEIGHBOURS);
+    let paths = entries.into_iter().flatten().flatten().take(MAX_NEIGHBOURS);
     let documents =
         (paths.map(|entry| written.with_file_name(entry.file_name()))).filter(|path| document::has_its_ending(path));
     let mut names: Vec<_> = documents.map(|path| path.display().to_string()).collect();

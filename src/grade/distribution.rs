@@ -22,8 +22,8 @@ impl Distribution {
         values.sort_unstable();
         let last = values.len().checked_sub(1)?;
         let quartile = |quarters: usize| {
-            let (place, beyond) = (last * quarters / 4, (last * quarters % 4) as i128);
-            rounded(values[place] * (4 - beyond) + values[last.min(place + 1)] * beyond, 4)
+            let (index, beyond) = (last * quarters / 4, (last * quarters % 4) as i128);
+            rounded(values[index] * (4 - beyond) + values[last.min(index + 1)] * beyond, 4)
         };
         let [min, q1, median, q3, max] = [0, 1, 2, 3, 4].map(quartile);
         let mean = rounded(values.iter().sum(), values.len() as i128);

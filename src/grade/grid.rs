@@ -12,7 +12,7 @@ use crate::market::{Needs, Number, grouped};
 use crate::session::{FillModel, Settings};
 use crate::syntax::ast::Versus;
 
-const MOST_RUNS: u128 = 1_000_000;
+const MAX_RUNS: u128 = 1_000_000;
 
 /// What a grid is given apart from its documents. Each replaces what a `GRADE` says of the same thing.
 pub struct Axes {
@@ -51,27 +51,27 @@ impl Grid {
         let mut graded = Vec::new();
         for (name, document) in documents {
             let grades = if document.grades.is_empty() { vec![Grade::default()] } else { document.grades.clone() };
-            for (place, mut grade) in grades.into_iter().enumerate() {
+            for (index, mut grade) in grades.into_iter().enumerate() {
                 grade.sweeps.retain(|sweep| !axes.fixed.iter().any(|name| name.eq_ignore_ascii_case(&sweep.param)));
-                graded.push((name, document, place, grade));
+                graded.push((name, document, index, grade));
             }
         }
         let runs = graded.iter().map(|(.., grade)| axes.runs_of(grade)).fold(0, u128::saturating_add);
-        if runs > MOST_RUNS {
-            let (size, limit) = (grouped(runs), grouped(MOST_RUNS));
+        if runs > MAX_RUNS {
+            let (size, limit) = (grouped(runs), grouped(MAX_RUNS));
             let more = if runs == u128::MAX { "more than " } else { "" };
             return Err(format!(
                 "this grid has {more}{size} runs, and the limit is {limit}; take larger steps in a SWEEP, or fewer tapes"
             ));
         }
         let mut grid = Self { axes, cells: Vec::new() };
-        for (name, document, place, grade) in &graded {
-            grid.add(name, document, *place, grade);
+        for (name, document, index, grade) in &graded {
+            grid.add(name, document, *index, grade);
         }
         Ok(grid)
     }
 
-    fn add(&mut self, name: &str, document: &Checked, place: usize, grade: &Grade) {
+    fn add(&mut self, name: &str, document: &Checked, index: usize, grade: &Grade) {
         let (first, last) = grade.over.unzip();
         let period = Period { from: self.axes.period.from.or(first), to: self.axes.period.to.or(last) };
         let subject = |versus| {
@@ -88,7 +88,7 @@ impl Grid {
             {
                 let label = Label {
                     document: name.into(),
-                    grade: place,
+                    grade: index,
                     plan: grade.plan.clone(),
                     from: period.from.map(|day| day.to_string()),
                     to: period.to.map(|day| day.to_string()),

@@ -9,30 +9,30 @@ use super::label::{Label, or_as_written};
 use super::report::{CellReport, Measures, RunReport, best_first, varies_fill};
 use crate::market::Number;
 
-const MOST_CELLS: usize = 500;
-const MOST_GROUPS: usize = 2_000;
-const MOST_RUNS: usize = 2_000;
-const MOST_FAILURES: usize = 200;
-const MOST_HOLDOUTS: usize = 12;
-const MOST_MAPS: usize = 12;
+const MAX_CELLS: usize = 500;
+const MAX_GROUPS: usize = 2_000;
+const MAX_RUNS: usize = 2_000;
+const MAX_FAILURES: usize = 200;
+const MAX_HOLDOUTS: usize = 12;
+const MAX_MAPS: usize = 12;
 /// Along each side of a heat map.
-const MOST_TILES: usize = 30;
+const MAX_TILES: usize = 30;
 const HISTOGRAM_BARS: usize = 40;
 
 impl Report {
     pub fn page(&self) -> String {
         let names = Names::new(&self.cells);
         let ranked = best_first(&self.cells);
-        let cells: Vec<_> = ranked.iter().copied().flatten().take(MOST_CELLS).collect();
+        let cells: Vec<_> = ranked.iter().copied().flatten().take(MAX_CELLS).collect();
         let own: Vec<_> = ranked.iter().map(|rivals| &rivals[0]).collect();
         let documents: IndexSet<_> = self.cells.iter().map(|cell| &cell.label.document).collect();
-        let runs = runs_of(cells.iter().copied()).take(MOST_RUNS).map(|(cell, run)| {
+        let runs = runs_of(cells.iter().copied()).take(MAX_RUNS).map(|(cell, run)| {
             let figures = run.figures.as_ref().map(|run| (run.pnl, run.alpha, run.trades, &run.instance_run_id));
             json!([names.of(&cell.label), run.tape, figures])
         });
         let failures = runs_of(self.cells.iter())
             .filter_map(|(cell, run)| run.error.as_ref().map(|error| json!([names.of(&cell.label), run.tape, error])));
-        let holdouts = self.holdouts.iter().take(MOST_HOLDOUTS).map(|holdout| {
+        let holdouts = self.holdouts.iter().take(MAX_HOLDOUTS).map(|holdout| {
             json!({
                 "winner": names.of(&self.cells[holdout.cell].label), "tried": holdout.tried, "share": holdout.share,
                 "early": holdout.early, "rest": holdout.rest,
@@ -43,7 +43,7 @@ impl Report {
             "cell_count": self.variants, "run_count": self.runs, "failure_count": self.failed,
             "holdout_count": self.holdouts.len(), "overview": overview(&own),
             "cells": cell_rows(&cells, &names), "maps": self.maps(&names), "runs": runs.collect::<Value>(),
-            "failures": failures.take(MOST_FAILURES).collect::<Value>(), "holdouts": holdouts.collect::<Value>(),
+            "failures": failures.take(MAX_FAILURES).collect::<Value>(), "holdouts": holdouts.collect::<Value>(),
         }))
     }
 
@@ -61,7 +61,7 @@ impl Report {
             }
         }
         let winners: Vec<_> = self.holdouts.iter().map(|holdout| &*self.cells[holdout.cell].label).collect();
-        let drawn = sheets.iter().take(MOST_MAPS).map(|((title, axes), cells)| map(title, axes, cells, &winners));
+        let drawn = sheets.iter().take(MAX_MAPS).map(|((title, axes), cells)| map(title, axes, cells, &winners));
         json!({"count": sheets.len(), "drawn": drawn.collect::<Value>()})
     }
 }
@@ -91,7 +91,7 @@ fn overview(variants: &[&CellReport]) -> Value {
 
 /// Groups are lists, since a JSON object would lose their order.
 fn cell_rows(cells: &[&CellReport], names: &Names) -> Value {
-    let mut room = MOST_GROUPS;
+    let mut room = MAX_GROUPS;
     let rows = cells.iter().map(|cell| {
         let groups = cell.by.iter().flat_map(|(by, keys)| keys.iter().map(move |(key, pnl)| json!([by, key, pnl])));
         let groups: Vec<_> = groups.take(room).collect();
@@ -110,7 +110,7 @@ fn map(title: &str, axes: &[usize], cells: &[&CellReport], winners: &[&Label]) -
     };
     let [(across, columns), (down, rows)] = [0, 1].map(|side| {
         let all: IndexSet<_> = cells.iter().map(|cell| param(cell, side).1).collect();
-        let kept = (0..MOST_TILES).map(|tile| all[tile * (all.len() - 1) / (MOST_TILES - 1)].clone());
+        let kept = (0..MAX_TILES).map(|tile| all[tile * (all.len() - 1) / (MAX_TILES - 1)].clone());
         (all.len(), kept.collect::<IndexSet<_>>())
     });
     let mut tiles = vec![vec![Value::Null; columns.len()]; rows.len()];

@@ -76,9 +76,9 @@ impl Report {
         let lacks_holdout =
             holdout.is_some() && runs.iter().flat_map(|run| &run.outcome).any(|run| run.holdout.is_none());
         let mut gathered: Vec<_> = runs.iter().take(variants).map(|run| (run.cell.clone(), Vec::new())).collect();
-        for (place, Run { tape, outcome, .. }) in runs.into_iter().enumerate() {
+        for (index, Run { tape, outcome, .. }) in runs.into_iter().enumerate() {
             let error = outcome.as_ref().err().cloned();
-            gathered[place % variants].1.push(RunReport { tape, figures: outcome.ok(), error });
+            gathered[index % variants].1.push(RunReport { tape, figures: outcome.ok(), error });
         }
         let cells: Vec<_> = gathered.into_iter().map(|(label, runs)| CellReport::new(label, runs)).collect();
         let holdouts = holdout.map_or(Vec::new(), |share| holdouts(&cells, share));
@@ -172,12 +172,12 @@ fn split(runs: &[&Figures], dimension: &str) -> IndexMap<String, Distribution> {
 /// The winner has the best mean early P&L of those that lost fewest runs; of equals, it is the first.
 fn holdouts(cells: &[CellReport], share: Number) -> Vec<Holdout> {
     let mut sweeps = IndexMap::<_, Vec<_>>::new();
-    for (place, cell) in cells.iter().enumerate().filter(|(_, cell)| cell.label.versus.is_none()) {
+    for (index, cell) in cells.iter().enumerate().filter(|(_, cell)| cell.label.versus.is_none()) {
         let Label { document, grade, band, fill, .. } = &*cell.label;
-        sweeps.entry((document, *grade, band.map(|band| band as u8), *fill as u8)).or_default().push(place);
+        sweeps.entry((document, *grade, band.map(|band| band as u8), *fill as u8)).or_default().push(index);
     }
     let holdout = |places: &Vec<usize>| {
-        let ranked = places.iter().rev().filter_map(|place| Some((*place, cells[*place].half(|halves| halves.early)?)));
+        let ranked = places.iter().rev().filter_map(|index| Some((*index, cells[*index].half(|halves| halves.early)?)));
         let (cell, early) = ranked.max_by_key(|(_, early)| (early.count, early.mean))?;
         let Label { document, grade, params: winner, .. } = Label::clone(&cells[cell].label);
         let rest = cells[cell].half(|halves| halves.rest)?;

@@ -10,7 +10,7 @@ use super::label::Label;
 use crate::check::typed::Checked;
 use crate::instance::{Hashing, Instance, InstanceBlotter};
 use crate::market::{BILLION, Batch, Date, Money, Number};
-use crate::series::Outline;
+use crate::series::BatchIndex;
 use crate::session::{Mode, RegimeNote, Settings};
 
 pub const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
@@ -77,10 +77,10 @@ impl<'a> Runner<'a> {
         self.instances.is_err()
     }
 
-    pub fn push(&mut self, batch: &Batch, outline: &Outline) {
+    pub fn push(&mut self, batch: &Batch, batch_index: &BatchIndex) {
         let Ok((run, watching)) = &mut self.instances else { return };
         let mut instances = std::iter::once(run).chain(watching);
-        if let Err(error) = instances.try_for_each(|instance| instance.push_outlined(batch, outline)) {
+        if let Err(error) = instances.try_for_each(|instance| instance.push_indexed(batch, batch_index)) {
             self.instances = Err(error.to_string());
         }
     }

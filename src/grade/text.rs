@@ -11,8 +11,8 @@ use crate::diagnostic::printable;
 use crate::market::{Money, Number};
 use crate::report::{counted, table};
 
-const MOST_ROWS: usize = 20;
-const MOST_FAULTS: usize = 5;
+const MAX_ROWS: usize = 20;
+const MAX_FAULTS: usize = 5;
 
 impl Report {
     pub fn text(&self) -> String {
@@ -39,12 +39,12 @@ impl Report {
                 run.error.iter().for_each(|error| faults.entry(error).or_default().push((&cell.label, &run.tape)));
             }
         }
-        let lines = faults.iter().take(MOST_FAULTS).map(|(error, runs)| {
+        let lines = faults.iter().take(MAX_FAULTS).map(|(error, runs)| {
             let ((label, tape), count) = (runs[0], counted(runs.len(), "run"));
             let name = format!("{} {}", label.document, label.variant(false));
             format!("{count} failed, first {} on {tape}:\n  {error}\n", name.trim_end())
         });
-        lines.collect::<String>() + &more(faults.len(), MOST_FAULTS)
+        lines.collect::<String>() + &more(faults.len(), MAX_FAULTS)
     }
 }
 
@@ -57,17 +57,14 @@ fn grade(cells: &[CellReport]) -> String {
         let basis = if is_early { "early P&L" } else { "P&L" };
         text += &format!("; {} tried, best mean {basis} first", counted(ranked.len(), "variant"));
     }
-    let shown: Vec<_> = ranked.iter().copied().flatten().take(MOST_ROWS).map(|cell| columns(cell, is_early)).collect();
+    let shown: Vec<_> = ranked.iter().copied().flatten().take(MAX_ROWS).map(|cell| columns(cell, is_early)).collect();
     let names = ranked.iter().copied().flatten().map(|cell| or_as_written(cell.label.variant(with_fill)));
     let mut rows = vec![[""].into_iter().chain(shown[0].iter().map(|column| column.0)).map(String::from).collect()];
     for (name, columns) in names.zip(shown) {
         rows.push([name].into_iter().chain(columns.into_iter().map(|column| column.1)).collect::<Vec<_>>());
     }
-    text += &format!(
-        "\n\n{}{}",
-        table(&format!("l{}", "r".repeat(rows[0].len() - 1)), &rows),
-        more(cells.len(), MOST_ROWS)
-    );
+    text +=
+        &format!("\n\n{}{}", table(&format!("l{}", "r".repeat(rows[0].len() - 1)), &rows), more(cells.len(), MAX_ROWS));
     if ranked.len() > 1 && !first.label.params.is_empty() && !is_early {
         text +=
             "\n  The best of many tries flatters itself: --holdout 30% tests it on Sessions that did not choose it.\n";
@@ -103,14 +100,14 @@ fn splits(cell: &CellReport, with_fill: bool) -> String {
     let mut text = String::new();
     for (dimension, keys) in cell.by.iter().filter(|(_, keys)| !keys.is_empty()) {
         let headings = ["", "mean P&L", "worst", "median", "best"].map(String::from).to_vec();
-        let rows = keys.iter().take(MOST_ROWS).map(|(key, pnl)| {
+        let rows = keys.iter().take(MAX_ROWS).map(|(key, pnl)| {
             [key.clone()].into_iter().chain([pnl.mean, pnl.min, pnl.median, pnl.max].map(dollars)).collect()
         });
         let is_spread = cell.runs.len() > 1;
         let rows: Vec<_> = is_spread.then_some(headings).into_iter().chain(rows).collect();
         let title = format!("By {dimension}  {}", cell.label.variant(with_fill));
         let rows = table(if is_spread { "lrrrr" } else { "lr" }, &rows);
-        text += &format!("\n  {}\n{rows}{}", title.trim_end(), more(keys.len(), MOST_ROWS));
+        text += &format!("\n  {}\n{rows}{}", title.trim_end(), more(keys.len(), MAX_ROWS));
         if keys.keys().eq([UNTAGGED]) {
             text += "  No entry had a tag. Check the name. A tape must set it within each session; on daily bars, write REGIME lines.\n";
         }

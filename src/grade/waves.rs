@@ -11,11 +11,11 @@ use super::grid::{Axes, Cell};
 use super::run::{Run, Runner};
 use crate::instance::{Digests, Hashing};
 use crate::market::{Batch, Date, Event};
-use crate::series::Outline;
+use crate::series::BatchIndex;
 use crate::tape::{Tape, TapeError, TapeOptions};
 
 /// The most that one tape's decoded events may take. Each wave reads a longer tape for itself.
-const MOST_KEPT_BYTES: usize = 2 << 30;
+const MAX_KEPT_BYTES: usize = 2 << 30;
 const WAVE_RUNS_PER_THREAD: usize = 64;
 const SPAN_BATCHES: usize = 8;
 
@@ -38,7 +38,7 @@ pub struct Waves<'a> {
 
 #[derive(Default)]
 struct Span {
-    batches: Vec<(Batch, Outline)>,
+    batches: Vec<(Batch, BatchIndex)>,
     /// The share of the tape that has been read by its end.
     progress: f64,
     /// How the tape ended, in the last span.
@@ -52,7 +52,7 @@ struct Spans<'a> {
     /// Those from the start on, if there is a later wave and they fit.
     kept: Option<Vec<Arc<Span>>>,
     kept_bytes: usize,
-    place: usize,
+    index: usize,
 }
 
 /// The digests of the Sessions from a first day on.
@@ -62,7 +62,7 @@ impl Waves<'_> {
     pub fn run(&self, axes: &Axes, advance: Advance) -> Vec<(usize, Run)> {
         let size = WAVE_RUNS_PER_THREAD * rayon::current_num_threads();
         let kept = (self.cells.len() > size).then(Vec::new);
-        let mut spans = Spans { waves: self, tape: None, kept, kept_bytes: 0, place: 0 };
+        let mut spans = Spans { waves: self, tape: None, kept, kept_bytes: 0, index: 0 };
         let (mut runs, mut known, mut may_lead) = (Vec::new(), None, true);
         while let [(_, first), ..] = self.cells[runs.len()..] {
             let cells = &self.cells[runs.len()..self.cells.len().min(runs.len() + size)];
@@ -70,7 +70,7 @@ impl Waves<'_> {
             let wave = self.run_wave(cells, &mut spans, leads.as_ref(), known.as_ref(), axes, advance);
             may_lead = wave.len() == cells.len();
             known = known.or(leads.filter(|_| wave[0].outcome.is_ok()));
-            runs.extend(cells.iter().map(|(place, _)| *place).zip(wave));
+            runs.extend(cells.iter().map(|(index, _)| *index).zip(wave));
         }
         runs
     }
@@ -119,27 +119,27 @@ impl Waves<'_> {
 
 impl Span {
     fn feed(&self, runner: &mut Runner) {
-        self.batches.iter().for_each(|(batch, outline)| runner.push(batch, outline));
+        self.batches.iter().for_each(|(batch, batch_index)| runner.push(batch, batch_index));
     }
 }
 
 impl Spans<'_> {
     fn rewind(&mut self) {
-        self.place = 0;
+        self.index = 0;
         self.tape.take_if(|_| self.kept.is_none());
     }
 
     /// `spent` lends its memory.
     fn next(&mut self, spent: Option<Span>) -> Arc<Span> {
-        self.place += 1;
-        if let Some(span) = self.kept.as_ref().and_then(|kept| kept.get(self.place - 1)) {
+        self.index += 1;
+        if let Some(span) = self.kept.as_ref().and_then(|kept| kept.get(self.index - 1)) {
             return span.clone();
         }
         let mut span = spent.unwrap_or_default();
         span.end =
             self.read(&mut span).map_or_else(|error| Some(Err(error.to_string())), |more| (!more).then_some(Ok(())));
         self.kept_bytes += span.batches.iter().map(|(batch, _)| batch.events.len() * size_of::<Event>()).sum::<usize>();
-        self.kept.take_if(|_| self.kept_bytes > MOST_KEPT_BYTES);
+        self.kept.take_if(|_| self.kept_bytes > MAX_KEPT_BYTES);
         let span = Arc::new(span);
         self.kept.iter_mut().for_each(|kept| kept.push(span.clone()));
         span
@@ -153,12 +153,12 @@ impl Spans<'_> {
             none => none.insert(Tape::open(&self.waves.sequence.parts, &self.waves.options)?),
         };
         while span.batches.len() < SPAN_BATCHES {
-            let (mut batch, mut outline) = spare.pop().unwrap_or_default();
+            let (mut batch, mut batch_index) = spare.pop().unwrap_or_default();
             if !tape.next_batch(&mut batch)? {
                 return Ok(false);
             }
-            outline.draw(&batch.events);
-            span.batches.push((batch, outline));
+            batch_index.draw(&batch.events);
+            span.batches.push((batch, batch_index));
         }
         let (read, total) = tape.progress();
         span.progress = (read as f64 / total as f64).min(1.0);

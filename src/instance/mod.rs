@@ -1,10 +1,10 @@
 //! One run of a document over a tape: a sequence of fresh Sessions, joined only by their carries.
 
-mod attend;
 mod blotter;
 mod coarseness;
 mod day;
 mod digests;
+mod dispatch;
 mod listener;
 mod profile;
 mod sequence;

@@ -12,7 +12,7 @@ use crate::series::Value;
 use crate::session::SUSPECT_GAP;
 
 /// How many examples of a finding, and how many lengths of bars, are kept.
-const MOST_KEPT: usize = 100;
+const MAX_KEPT: usize = 100;
 
 #[derive(Default, Serialize)]
 pub struct Profile {
@@ -138,7 +138,7 @@ impl Profiler {
             EventKind::Bar(bar) => {
                 start = bar.start;
                 profile.events.bars += 1;
-                if self.lengths.len() < MOST_KEPT {
+                if self.lengths.len() < MAX_KEPT {
                     self.lengths.insert(bar.interval.length());
                 }
             }
@@ -226,7 +226,7 @@ impl Track {
 impl Finding {
     fn add(&mut self, example: impl FnOnce() -> String) {
         self.count += 1;
-        if self.examples.len() < MOST_KEPT {
+        if self.examples.len() < MAX_KEPT {
             self.examples.push(example());
         }
     }

@@ -7,15 +7,15 @@ mod ticks;
 
 use std::sync::Arc;
 
-use super::attend;
 use super::blotter::Totals;
 use super::coarseness::Tested;
 use super::day::missing_days;
+use super::dispatch;
 use super::{Cut, Hashing, InstanceBlotter, Listener, RunError, Trace};
-use crate::author::{Counsel, JournalEntry};
+use crate::author::{JournalEntry, WakeHandler};
 use crate::check::typed::Checked;
 use crate::market::{Calendar, Date, Duration, Event, Receipt, SessionHours, Symbol, SymbolId, Timestamp};
-use crate::series::{Market, Outline, Value};
+use crate::series::{BatchIndex, Market, Value};
 use crate::session::{Blotter, Fill, Mode, SessionCarry, SessionCore, Settings, Why};
 
 /// The days to trade, inclusive. Earlier events only warm the series.
@@ -44,7 +44,7 @@ pub struct Instance {
     /// Whether those are the tape's own, so that its events need no copy.
     symbols_are_the_markets: bool,
     renumbered: Vec<Event>,
-    outline: Outline,
+    batch_index: BatchIndex,
     /// The events of the latest time, to which more may come.
     tick: Vec<Event>,
     /// The open Session's closing tick, which takes in bars that end after the close.
@@ -60,7 +60,7 @@ pub struct Instance {
     receipts: Vec<Receipt>,
     lines: Vec<BusLines>,
     observed: Vec<(Timestamp, Value)>,
-    counsel: Option<Box<dyn Counsel>>,
+    handler: Option<Box<dyn WakeHandler>>,
     listener: Option<Box<dyn Listener>>,
     cut: Option<Cut>,
     /// Kept only for a chart.
@@ -87,7 +87,7 @@ impl Instance {
         Self {
             calendar: document.calendar,
             totals: Totals::new(document.using.pairs.len()),
-            counsel: None,
+            handler: None,
             hashing: Hashing::Own,
             regime_notes: Vec::new(),
             listener: None,
@@ -102,7 +102,7 @@ impl Instance {
             symbols: Vec::new(),
             symbols_are_the_markets: true,
             renumbered: Vec::new(),
-            outline: Outline::default(),
+            batch_index: BatchIndex::default(),
             tick: Vec::new(),
             closing_tick: Vec::new(),
             overhang: Duration::ZERO,
@@ -116,12 +116,12 @@ impl Instance {
         }
     }
 
-    /// Has `counsel` answer the wakes. It must come before the first event.
-    pub fn attach(&mut self, counsel: Box<dyn Counsel>) {
+    /// Has `handler` answer the wakes. It must come before the first event.
+    pub fn attach(&mut self, handler: Box<dyn WakeHandler>) {
         if let Stage::Between(carry) = &mut self.stage {
             carry.history.get_or_insert_default();
         }
-        self.counsel = Some(counsel);
+        self.handler = Some(handler);
     }
 
     /// Hands each Session's last lines to `listener` as it closes, and tells it when the tape reaches `cut`.
@@ -139,7 +139,7 @@ impl Instance {
     }
 
     pub fn journal(&self) -> &[JournalEntry] {
-        self.counsel.as_ref().map_or(&[], |counsel| counsel.journal())
+        self.handler.as_ref().map_or(&[], |handler| handler.journal())
     }
 
     /// Settles the last Session. The Bus's last lines can be taken afterwards.
@@ -147,7 +147,7 @@ impl Instance {
         self.end_tick()?;
         self.close_session()?;
         let (blotters, receipts) = (std::mem::take(&mut self.blotters), std::mem::take(&mut self.receipts));
-        self.counsel.iter_mut().for_each(|counsel| counsel.conclude(&blotters));
+        self.handler.iter_mut().for_each(|handler| handler.conclude(&blotters));
         InstanceBlotter::new(blotters, receipts, &self.settings, self.calendar, std::mem::take(&mut self.totals))
             .map_err(|_| {
                 RunError(
@@ -190,7 +190,7 @@ impl Instance {
         }
         let mode = if self.is_traded(hours.date) { self.mode } else { Mode::WarmUp };
         if let Stage::Between(carry) = std::mem::replace(&mut self.stage, Stage::Stopped) {
-            let mut core = attend::open(*carry, hours, mode, self.why.take(), &mut self.counsel)
+            let mut core = dispatch::open(*carry, hours, mode, self.why.take(), &mut self.handler)
                 .map_err(|error| RunError::at(hours.open, error))?;
             core.hashes_events = !matches!(self.hashing, Hashing::Follows(_));
             (self.stage, self.hours, self.tested) = (Stage::Open(Box::new(core)), Some(hours), Tested::default());

@@ -123,11 +123,11 @@ pub struct Exposure {
 impl Exposure {
     pub fn add(&mut self, session: &Blotter, hours: &SessionHours) {
         let (mut clock, mut held, mut trades) = (hours.open, Duration::ZERO, session.trades.iter().peekable());
-        for (place, fill) in session.fills.iter().enumerate() {
+        for (index, fill) in session.fills.iter().enumerate() {
             let time = fill.time.max(clock);
             held.0 += if self.holders.is_empty() { 0 } else { (time - clock).0 };
             clock = time;
-            match trades.next_if(|trade| trade.fills_before == place + 1) {
+            match trades.next_if(|trade| trade.fills_before == index + 1) {
                 Some(_) => self.holders.remove(&fill.plan),
                 None => self.holders.insert(fill.plan.clone()),
             };

@@ -4,9 +4,9 @@ use crate::check::typed::Side;
 use crate::market::{Contract, Event, EventKind, Money, Price, Symbol, Timestamp};
 use crate::session::{Fill, SessionCore};
 
-const MOST_SYMBOLS: usize = 8;
+const MAX_SYMBOLS: usize = 8;
 /// Shared between the equity and the symbols.
-const MOST_POINTS: usize = 20_000;
+const MAX_POINTS: usize = 20_000;
 
 #[derive(Default)]
 pub struct Trace {
@@ -56,8 +56,8 @@ pub struct Prices {
 
 impl Trace {
     pub fn new(mut symbols: Vec<Symbol>, cash: Money) -> Self {
-        let symbols_left_out = symbols.len().saturating_sub(MOST_SYMBOLS);
-        symbols.truncate(MOST_SYMBOLS);
+        let symbols_left_out = symbols.len().saturating_sub(MAX_SYMBOLS);
+        symbols.truncate(MAX_SYMBOLS);
         Self { latest: vec![None; symbols.len()], symbols, symbols_left_out, cash, stride: 1, ..Self::default() }
     }
 
@@ -100,7 +100,7 @@ impl Trace {
     }
 
     fn push(&mut self, point: Point) {
-        if self.ticks.is_multiple_of(self.stride) && self.points.len() >= MOST_POINTS / (1 + self.symbols.len()) {
+        if self.ticks.is_multiple_of(self.stride) && self.points.len() >= MAX_POINTS / (1 + self.symbols.len()) {
             let merged = |pair: &[Point]| pair.iter().cloned().reduce(Point::followed_by);
             self.points = self.points.chunks(2).filter_map(merged).collect();
             self.stride *= 2;
@@ -129,13 +129,13 @@ impl Trace {
         for fill in fills.iter().skip(std::mem::replace(&mut self.fills_seen, fills.len())) {
             let underlier = Contract::parse(&fill.symbol).map(|contract| contract.underlier());
             let charted = underlier.as_ref().unwrap_or(&fill.symbol);
-            let Some(place) = self.symbols.iter().position(|symbol| symbol == charted) else { continue };
-            let prices = &mut last.prices[place];
+            let Some(index) = self.symbols.iter().position(|symbol| symbol == charted) else { continue };
+            let prices = &mut last.prices[index];
             match (underlier.is_some(), fill.side == Side::Buy) {
                 (false, true) => prices.buy = Some(fill.price),
                 (false, false) => prices.sell = Some(fill.price),
-                (true, true) => prices.option_buy = self.latest[place],
-                (true, false) => prices.option_sell = self.latest[place],
+                (true, true) => prices.option_buy = self.latest[index],
+                (true, false) => prices.option_sell = self.latest[index],
             }
         }
     }

@@ -58,8 +58,8 @@ impl Instance {
     pub fn run_loaded(mut self, tape: &LoadedTape) -> Result<InstanceBlotter, Error> {
         self.accept(&tape.subject)?;
         self.inner.hashing = Hashing::Follows(tape.digests.clone());
-        for (batch, outline) in &tape.batches {
-            self.inner.push_outlined(batch, outline).map_err(Error::new)?;
+        for (batch, batch_index) in &tape.batches {
+            self.inner.push_indexed(batch, batch_index).map_err(Error::new)?;
         }
         self.finish_with(tape.receipts.clone())
     }
@@ -98,10 +98,10 @@ impl Instance {
         let (batch, mut unnumbered) = (&mut self.batch, Vec::new());
         batch.events.clear();
         batch.new_symbols.clear();
-        for (place, event) in events.iter().enumerate() {
+        for (index, event) in events.iter().enumerate() {
             let (kind, symbol) = (event.at(time, self.subject.calendar)?, self.symbols.find(&event.symbol));
             if symbol.is_none() {
-                unnumbered.push((place, event.normal_symbol(time)?));
+                unnumbered.push((index, event.normal_symbol(time)?));
             }
             batch.events.push(market::Event { time, symbol: symbol.unwrap_or(SymbolId(0)), kind });
         }
@@ -109,10 +109,10 @@ impl Instance {
             unnumbered.push((0, Symbol::new("")));
             batch.events.push(market::Event { time, symbol: SymbolId(0), kind: EventKind::Clock });
         }
-        for (place, name) in unnumbered {
+        for (index, name) in unnumbered {
             let (known, symbol) = (self.symbols.len(), self.symbols.intern(&name));
             batch.new_symbols.extend(Some(name).filter(|_| symbol.index() == known));
-            batch.events[place].symbol = symbol;
+            batch.events[index].symbol = symbol;
         }
         Ok(())
     }

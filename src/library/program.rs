@@ -76,10 +76,10 @@ pub struct CompileError {
 }
 
 impl CompileError {
-    const MOST_SHOWN: usize = 100;
+    const MAX_SHOWN: usize = 100;
 
     pub(super) fn new(diagnostics: &[diagnostic::Diagnostic], sources: &Sources, usage_error: Option<String>) -> Self {
-        let shown = diagnostics.iter().take(Self::MOST_SHOWN).map(|found| diagnostic::render(found, sources, false));
+        let shown = diagnostics.iter().take(Self::MAX_SHOWN).map(|found| diagnostic::render(found, sources, false));
         Self { diagnostics: placed(diagnostics, sources), text: shown.chain(usage_error).collect() }
     }
 

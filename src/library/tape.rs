@@ -3,7 +3,7 @@
 use super::{Error, Program};
 use crate::instance::{Digests, Hashing, Instance, Period};
 use crate::market::{Batch, Calendar, Duration, Receipt, Symbol};
-use crate::series::Outline;
+use crate::series::BatchIndex;
 use crate::session::{Mode, Settings};
 use crate::tape::{self, BarStamp, DateOrder, TapeOptions};
 
@@ -15,7 +15,7 @@ pub struct Tape {
 
 /// A tape that has been read into memory, at about 120 bytes an event.
 pub struct LoadedTape {
-    pub(super) batches: Vec<(Batch, Outline)>,
+    pub(super) batches: Vec<(Batch, BatchIndex)>,
     pub(super) receipts: Vec<Receipt>,
     pub(super) digests: Digests,
     pub(super) subject: Subject,
@@ -72,10 +72,10 @@ impl Tape {
         let (mut batches, mut batch, digests) = (Vec::new(), Batch::default(), Digests::default());
         let mut hasher = self.subject.hasher(digests.clone())?;
         while self.files.next_batch(&mut batch).map_err(Error::new)? {
-            let mut outline = Outline::default();
-            outline.draw(&batch.events);
-            hasher.push_outlined(&batch, &outline).map_err(Error::new)?;
-            batches.push((batch.clone(), outline));
+            let mut batch_index = BatchIndex::default();
+            batch_index.draw(&batch.events);
+            hasher.push_indexed(&batch, &batch_index).map_err(Error::new)?;
+            batches.push((batch.clone(), batch_index));
         }
         hasher.finish().map_err(Error::new)?;
         Ok(LoadedTape { batches, receipts: self.files.receipts(), digests, subject: self.subject })

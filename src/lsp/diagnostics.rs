@@ -13,7 +13,7 @@ use crate::diagnostic::{Diagnostic, FileId, Label, Span};
 use crate::syntax::{self, ast::StatementKind};
 
 const NO_USING: &str = "E0204";
-const MOST_SHOWN: usize = 1000;
+const MAX_SHOWN: usize = 1000;
 
 /// The diagnostics of each document that the editor has yet to hear.
 pub fn news(workspace: &mut Workspace) -> Vec<Message> {
@@ -24,7 +24,7 @@ pub fn news(workspace: &mut Workspace) -> Vec<Message> {
         if document.published != Some(is_library) {
             let lines = Lines::new(document.text());
             let shown = document.analysis.diagnostics.iter().filter(|found| !(is_library && found.code == NO_USING));
-            let shown = shown.take(MOST_SHOWN).map(|found| describe(workspace, document, &lines, found));
+            let shown = shown.take(MAX_SHOWN).map(|found| describe(workspace, document, &lines, found));
             messages.push(publish(&document.uri, Some(document.version), shown.collect()));
             workspace.open[place].published = Some(is_library);
         }

@@ -4,13 +4,13 @@ use std::io::{self, BufRead, ErrorKind, Read};
 
 use lsp_server::Message;
 
-const MOST_MIB: u64 = 16;
-const MOST_HEADER_BYTES: u64 = 4096;
+const MAX_MIB: u64 = 16;
+const MAX_HEADER_BYTES: u64 = 4096;
 
 /// Nothing at the end of the input. A message that is too long is passed over, and gives `InvalidData`.
 pub fn next(input: &mut impl BufRead) -> io::Result<Option<Message>> {
     let (mut header, mut length) = (String::new(), 0);
-    let mut lines = input.by_ref().take(MOST_HEADER_BYTES);
+    let mut lines = input.by_ref().take(MAX_HEADER_BYTES);
     loop {
         let start = header.len();
         lines.read_line(&mut header)?;
@@ -22,11 +22,11 @@ pub fn next(input: &mut impl BufRead) -> io::Result<Option<Message>> {
     }
     // Where the next message starts cannot be known.
     if lines.limit() == 0 {
-        return Err(io::Error::other(format!("a message's header is longer than {MOST_HEADER_BYTES} bytes")));
+        return Err(io::Error::other(format!("a message's header is longer than {MAX_HEADER_BYTES} bytes")));
     }
-    if length > MOST_MIB << 20 {
+    if length > MAX_MIB << 20 {
         io::copy(&mut input.take(length), &mut io::sink())?;
-        let cause = format!("a message was ignored, since it is longer than {MOST_MIB} MiB");
+        let cause = format!("a message was ignored, since it is longer than {MAX_MIB} MiB");
         return Err(io::Error::new(ErrorKind::InvalidData, cause));
     }
     Message::read(&mut header.as_bytes().chain(input))

@@ -11,7 +11,7 @@ use crate::check::stdlib::MODULES;
 use crate::check::{self, Analysis, ImportFault, ImportedFile, Importer, Options};
 use crate::diagnostic::FileId;
 
-const MOST_ENTRIES_SEARCHED: usize = 200_000;
+const MAX_ENTRIES_SEARCHED: usize = 200_000;
 
 pub struct Workspace {
     pub roots: Vec<PathBuf>,
@@ -89,7 +89,7 @@ impl Workspace {
             walk.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
         });
         let mut entries = walks.flatten().map(walkdir::DirEntry::into_path);
-        let documents = entries.by_ref().take(MOST_ENTRIES_SEARCHED).filter(|path| {
+        let documents = entries.by_ref().take(MAX_ENTRIES_SEARCHED).filter(|path| {
             path.extension()
                 .is_some_and(|ending| ["kst", "kestrel"].iter().any(|known| ending.eq_ignore_ascii_case(known)))
         });

@@ -7,7 +7,7 @@ use crate::author::{fence, rejection, review};
 use crate::check::typed::Checked;
 use crate::check::{self, Analysis, Options, mend, prove};
 
-const MOST_LINES: usize = 20;
+const MAX_LINES: usize = 20;
 
 /// The verdict on the text as sent, then what the sure fixes make of it.
 pub fn check(text: &str, envelope: Option<&Checked>) -> String {
@@ -52,7 +52,7 @@ fn report(analysis: &Analysis) -> String {
     }];
     lines.extend(Some(rejection(analysis).text).filter(|text| !text.is_empty()));
     if let Some(document) = &analysis.checked {
-        lines.extend(document.plans.iter().take(MOST_LINES).map(|plan| {
+        lines.extend(document.plans.iter().take(MAX_LINES).map(|plan| {
             format!(
                 "plan {}, budget {}R: {}",
                 plan.name,
@@ -60,7 +60,7 @@ fn report(analysis: &Analysis) -> String {
                 prove(plan, document, &analysis.sources).reason
             )
         }));
-        if let more @ 1.. = document.plans.len().saturating_sub(MOST_LINES) {
+        if let more @ 1.. = document.plans.len().saturating_sub(MAX_LINES) {
             lines.push(format!("and {more} more plans"));
         }
     }

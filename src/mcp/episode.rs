@@ -34,8 +34,8 @@ impl Episode {
         let (wanted, starting) = (Arc::downgrade(&interest), run.starting.clone());
         let play = move || {
             let author = Client { show: show.clone(), answered };
-            let counsel = Box::new(Conversation::new(Box::new(author)));
-            if let Err(why) = run.play(Some(counsel), || wanted.strong_count() > 0) {
+            let handler = Box::new(Conversation::new(Box::new(author)));
+            if let Err(why) = run.play(Some(handler), || wanted.strong_count() > 0) {
                 // Nobody listens to an episode that was dropped.
                 let _ = show.send(Turn::Stopped(why));
             }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::shelf::{self, Entry};
 use super::{Launch, log};
 use crate::author::number::{dollars, gain};
-use crate::author::{self, Counsel, retold};
+use crate::author::{self, WakeHandler, retold};
 use crate::check::typed::Checked;
 use crate::instance::{Instance, InstanceBlotter, Period, RunError};
 use crate::market::{Batch, Duration};
@@ -13,7 +13,7 @@ use crate::report::idle_plans;
 use crate::session::{Decision, Mode, SessionCore, Settings, Woken};
 use crate::tape::Tape;
 
-const MOST_IDLE_PLANS: usize = 10;
+const MAX_IDLE_PLANS: usize = 10;
 
 /// A run that is ready, and may be sent to another thread.
 pub struct Run {
@@ -37,7 +37,7 @@ pub fn summary(result: &InstanceBlotter) -> String {
     let (drawdown, baseline, alpha) = (dollars(result.max_drawdown), gain(result.baseline_pnl), gain(result.alpha));
     let mut text = author::summary(&result.sessions);
     text += &format!("\nmax drawdown {drawdown}, buy and hold {baseline}, alpha {alpha}");
-    for idle in idle_plans(result).iter().take(MOST_IDLE_PLANS) {
+    for idle in idle_plans(result).iter().take(MAX_IDLE_PLANS) {
         text += &format!("\nno trade by {}: {}", idle.plan, retold(&idle.cause));
     }
     for kind in ["entry_refused", "stand_down"] {
@@ -59,13 +59,13 @@ impl Run {
 
     pub fn play(
         self,
-        counsel: Option<Box<dyn Counsel>>,
+        handler: Option<Box<dyn WakeHandler>>,
         is_wanted: impl Fn() -> bool,
     ) -> Result<InstanceBlotter, String> {
         let Self { alias, mut tape, starting, settings } = self;
         let mut instance = Instance::new(starting, settings, Period::default(), Mode::Trade { is_read: false });
-        if let Some(counsel) = counsel {
-            instance.attach(counsel);
+        if let Some(handler) = handler {
+            instance.attach(handler);
         }
         let mut batch = Batch::default();
         while tape.next_batch(&mut batch).map_err(|error| shelf::refusal(&alias, &error))? {
@@ -89,8 +89,8 @@ fn stopped(alias: &str, error: &RunError) -> String {
 /// Answers the first wake with a document, and no later one with anything.
 struct Handover(Option<Arc<Checked>>);
 
-impl Counsel for Handover {
-    fn consult(&mut self, _: &mut SessionCore, _: &Woken) -> Decision {
+impl WakeHandler for Handover {
+    fn handle(&mut self, _: &mut SessionCore, _: &Woken) -> Decision {
         Decision { document: self.0.take(), ..Decision::default() }
     }
 }

@@ -15,7 +15,7 @@ use crate::market::{Calendar, Symbol};
 use crate::tape::{Tape, TapeOptions, may_be_tape};
 
 /// Each listed tape is read whole and takes a line of an agent's context.
-const MOST_LISTED: usize = 100;
+const MAX_LISTED: usize = 100;
 
 pub struct Shelf {
     root: PathBuf,
@@ -51,12 +51,12 @@ impl Shelf {
     }
 
     pub fn listing(&self) -> String {
-        let lines = self.entries.iter().take(MOST_LISTED).map(|entry| match self.survey(entry) {
+        let lines = self.entries.iter().take(MAX_LISTED).map(|entry| match self.survey(entry) {
             Ok(survey) => format!("{}: {survey}\n", entry.alias),
             Err(why) => format!("{why}\n"),
         });
         let mut listing: String = lines.collect();
-        if let Some(last) = self.entries.iter().skip(MOST_LISTED).next_back() {
+        if let Some(last) = self.entries.iter().skip(MAX_LISTED).next_back() {
             listing += &format!("and so on up to {}\n", last.alias);
         }
         listing

@@ -11,7 +11,7 @@ use crate::market::{
 };
 use crate::tape::{Tape, TapeError, TapeOptions};
 
-const MOST_SYMBOLS_SHOWN: usize = 12;
+const MAX_SYMBOLS_SHOWN: usize = 12;
 /// Stands for the symbol of a file that names none, which would otherwise be the file's name.
 const UNNAMED: &str = "UNNAMED";
 
@@ -138,12 +138,12 @@ impl Day {
 
 impl fmt::Display for Survey {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shown = self.symbols.iter().take(MOST_SYMBOLS_SHOWN).map(|symbol| match symbol.as_str() {
+        let shown = self.symbols.iter().take(MAX_SYMBOLS_SHOWN).map(|symbol| match symbol.as_str() {
             UNNAMED => "an unnamed symbol (USING may call it anything)",
             name => name,
         });
         write!(f, "{}", shown.collect::<Vec<_>>().join(", "))?;
-        if let more @ 1.. = self.symbols.len().saturating_sub(MOST_SYMBOLS_SHOWN) {
+        if let more @ 1.. = self.symbols.len().saturating_sub(MAX_SYMBOLS_SHOWN) {
             write!(f, " and {more} more")?;
         }
         let crypto = if self.is_crypto() { " crypto" } else { "" };

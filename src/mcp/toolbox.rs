@@ -14,7 +14,7 @@ use crate::check;
 use crate::market::Calendar;
 
 /// Each holds two threads and a market history.
-const MOST_LIVE_EPISODES: usize = 8;
+const MAX_LIVE_EPISODES: usize = 8;
 
 pub struct Toolbox {
     launch: Launch,
@@ -73,8 +73,8 @@ impl Toolbox {
             return Err(format!("{alias} has been started already, and a second start would know its future\n{shown}"));
         }
         let live = self.live();
-        if live.len() >= MOST_LIVE_EPISODES {
-            return Err(format!("{MOST_LIVE_EPISODES} live episodes are the limit; finish one of {}", live.join(", ")));
+        if live.len() >= MAX_LIVE_EPISODES {
+            return Err(format!("{MAX_LIVE_EPISODES} live episodes are the limit; finish one of {}", live.join(", ")));
         }
         let starting = match (&self.launch.envelope, arguments.optional("document")) {
             (Some(envelope), _) => envelope.clone(),

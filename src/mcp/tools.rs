@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::Launch;
 
 /// The longest name that an error repeats.
-const MOST_QUOTED: usize = 40;
+const MAX_QUOTED: usize = 40;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Name {
@@ -172,5 +172,5 @@ impl Arguments {
 }
 
 pub fn quoted(name: &str) -> String {
-    format!("`{}`", &name[..name.floor_char_boundary(MOST_QUOTED)])
+    format!("`{}`", &name[..name.floor_char_boundary(MAX_QUOTED)])
 }

@@ -9,8 +9,8 @@ use crate::session::{Blotter, Fill};
 pub fn latest_first(sessions: &[Blotter]) -> impl Iterator<Item = (&Fill, Option<Money>)> {
     sessions.iter().rev().flat_map(|session| {
         let mut trades = session.trades.iter().rev().peekable();
-        session.fills.iter().enumerate().rev().map(move |(place, fill)| {
-            (fill, trades.next_if(|trade| trade.fills_before == place + 1).map(|trade| trade.pnl))
+        session.fills.iter().enumerate().rev().map(move |(index, fill)| {
+            (fill, trades.next_if(|trade| trade.fills_before == index + 1).map(|trade| trade.pnl))
         })
     })
 }

@@ -12,7 +12,7 @@ use crate::session::{Blotter, Fill};
 /// A longer run shows this many Sessions at each end.
 const SESSIONS_AT_AN_END: usize = 5;
 const LAST_FILLS: usize = 6;
-const MOST_ROWS: usize = 10;
+const MAX_ROWS: usize = 10;
 
 /// Times are shown in `zone`.
 pub fn summary(title: &str, result: &InstanceBlotter, zone: &Zone) -> String {
@@ -74,10 +74,10 @@ fn figures(result: &InstanceBlotter) -> String {
 fn session_rows(result: &InstanceBlotter) -> String {
     let mut total = Money::ZERO;
     let mut rows = vec![["", "date", "P&L", "overnight", "total", "fills"].map(String::from).to_vec()];
-    for (place, session) in result.sessions.iter().enumerate() {
+    for (index, session) in result.sessions.iter().enumerate() {
         total += session.pnl;
         let hidden = result.sessions.len().saturating_sub(2 * SESSIONS_AT_AN_END);
-        if hidden <= 2 || !(SESSIONS_AT_AN_END..SESSIONS_AT_AN_END + hidden).contains(&place) {
+        if hidden <= 2 || !(SESSIONS_AT_AN_END..SESSIONS_AT_AN_END + hidden).contains(&index) {
             let gap = if session.gap_pnl == Money::ZERO { String::new() } else { gain(session.gap_pnl) };
             let fills = session.fills.len().to_string();
             rows.push(vec![
@@ -88,7 +88,7 @@ fn session_rows(result: &InstanceBlotter) -> String {
                 gain(total),
                 fills,
             ]);
-        } else if place == SESSIONS_AT_AN_END {
+        } else if index == SESSIONS_AT_AN_END {
             rows.push(vec!["…".into(), format!("{} more", grouped(hidden as u128))]);
         }
     }
@@ -156,8 +156,8 @@ fn section(title: &str, layout: &str, mut rows: Vec<Vec<String>>) -> String {
     if rows.is_empty() {
         return String::new();
     }
-    if rows.len() > 2 * MOST_ROWS {
-        let hidden = rows.split_off(MOST_ROWS).len();
+    if rows.len() > 2 * MAX_ROWS {
+        let hidden = rows.split_off(MAX_ROWS).len();
         rows.push(vec![format!("… {hidden} more")]);
     }
     format!("{title}\n{}", table(layout, &rows))

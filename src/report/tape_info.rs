@@ -8,8 +8,8 @@ use crate::diagnostic::printable;
 use crate::instance::{Holding, Profile};
 use crate::market::{Calendar, Receipt, Symbol, grouped};
 
-const MOST_ROWS: usize = 12;
-const MOST_EXAMPLES: usize = 3;
+const MAX_ROWS: usize = 12;
+const MAX_EXAMPLES: usize = 3;
 
 #[derive(Serialize)]
 pub struct TapeInfo {
@@ -45,7 +45,7 @@ impl TapeInfo {
                 if files.len() > 1 { format!(" and {}", counted(files.len() - 1, "other file")) } else { "".into() };
             format!("{}{others}\n", files[0]) + &notes.iter().map(|note| format!("  {note}\n")).collect::<String>()
         };
-        let shown: String = self.readings.iter().take(MOST_ROWS).map(reading).collect();
+        let shown: String = self.readings.iter().take(MAX_ROWS).map(reading).collect();
         shown + &rest(self.readings.len(), "reading")
     }
 
@@ -73,7 +73,7 @@ impl TapeInfo {
 
     fn symbols(&self) -> String {
         let symbols = &self.profile.symbols;
-        let rows: Vec<_> = symbols.iter().take(MOST_ROWS).map(symbol_row).collect();
+        let rows: Vec<_> = symbols.iter().take(MAX_ROWS).map(symbol_row).collect();
         format!("Symbols\n{}{}", table("lrl", &rows), rest(symbols.len(), "symbol"))
     }
 
@@ -128,12 +128,12 @@ fn symbol_row((symbol, holding): (&Symbol, &Holding)) -> Vec<String> {
 }
 
 fn some_of(examples: &[String], count: u64) -> String {
-    let shown: Vec<_> = examples.chunk_by(PartialEq::eq).map(|alike| alike[0].as_str()).take(MOST_EXAMPLES).collect();
-    shown.join(", ") + if count > MOST_EXAMPLES as u64 { ", …" } else { "" }
+    let shown: Vec<_> = examples.chunk_by(PartialEq::eq).map(|alike| alike[0].as_str()).take(MAX_EXAMPLES).collect();
+    shown.join(", ") + if count > MAX_EXAMPLES as u64 { ", …" } else { "" }
 }
 
 fn rest(count: usize, noun: &str) -> String {
-    match count.saturating_sub(MOST_ROWS) {
+    match count.saturating_sub(MAX_ROWS) {
         0 => String::new(),
         more => format!("  and {}; --json lists them all\n", counted(more, &format!("other {noun}"))),
     }

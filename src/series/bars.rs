@@ -1,6 +1,6 @@
 //! Bars of one symbol and timeframe, aligned to the session's open.
 
-use super::{Market, Stretch};
+use super::{Market, TickBatch};
 use crate::market::{Bar, Duration, EventKind, Price, SessionHours, Timeframe, Timestamp, Volume};
 
 /// An update of `spot`: a tape's bar, or one price.
@@ -117,9 +117,9 @@ impl BarBuilder {
         self.forming = Some(*print);
     }
 
-    /// Takes in a stretch if each of its events is a whole bar, and gives whether it is so.
-    pub fn take_one_each(&mut self, stretch: Stretch) -> bool {
-        let Some(first) = stretch.events().first() else { return false };
+    /// Takes in a batch if each of its events is a whole bar, and gives whether it is so.
+    pub fn take_one_each(&mut self, ticks: TickBatch) -> bool {
+        let Some(first) = ticks.events().first() else { return false };
         let is_whole = match (self.timeframe, &first.kind) {
             (Timeframe::Tick, _) => true,
             (Timeframe::Intraday(length), EventKind::Bar(bar)) if self.forming.is_none() => {
@@ -133,20 +133,20 @@ impl BarBuilder {
         is_whole
     }
 
-    /// Takes in a stretch, and lists each bar that completes with the place of the tick at which it does, and
+    /// Takes in a batch, and lists each bar that completes with the place of the tick at which it does, and
     /// whether it holds that tick's event.
-    pub fn take_all(&mut self, stretch: Stretch, market: &Market, bars: &mut Vec<(usize, Print, bool)>) {
-        stretch.each_print(
+    pub fn take_all(&mut self, ticks: TickBatch, market: &Market, bars: &mut Vec<(usize, Print, bool)>) {
+        ticks.each_print(
             #[inline(always)]
-            |place, time, print| {
+            |index, time, print| {
                 if self.end.0 <= time.0 - i64::from(print.is_bar()) {
                     self.complete();
-                    bars.push((place, self.completed, false));
+                    bars.push((index, self.completed, false));
                 }
-                self.add(&print, time, market.tick + 1 + place as u64, market);
+                self.add(&print, time, market.tick + 1 + index as u64, market);
                 if self.end <= time {
                     self.complete();
-                    bars.push((place, self.completed, true));
+                    bars.push((index, self.completed, true));
                 }
             },
         );

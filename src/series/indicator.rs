@@ -130,7 +130,7 @@ impl Indicator {
                 while candidates.pop_back_if(|(_, older)| *older <= sample * *sign).is_some() {}
                 candidates.push_back((*count, sample * *sign));
                 *count += 1;
-                candidates.pop_front_if(|(place, _)| *count - *place > period);
+                candidates.pop_front_if(|(index, _)| *count - *index > period);
                 if *count >= period { candidates[0].1 * *sign } else { unknown }
             }
         })

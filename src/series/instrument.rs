@@ -1,7 +1,7 @@
 //! The latest prices of one symbol, and its session so far.
 
 use super::option_quotes::OptionQuotes;
-use super::{Print, Stretch, Value};
+use super::{Print, TickBatch, Value};
 use crate::market::{Event, EventKind, Price, Quote, Timestamp, Volume};
 
 #[derive(Clone, Debug, Default)]
@@ -65,10 +65,10 @@ impl Instrument {
     }
 
     /// All that ticks leave behind once another has followed them.
-    pub(super) fn extend_day(&mut self, stretch: Stretch) {
+    pub(super) fn extend_day(&mut self, ticks: TickBatch) {
         let Some(today) = &mut self.today else { return };
         let mut day = *today;
-        stretch.each_print(
+        ticks.each_print(
             #[inline(always)]
             |_, _, print| {
                 day.bar.extend(&print);

@@ -3,7 +3,7 @@
 use std::ops::Index;
 
 use super::option_quotes::OptionQuotes;
-use super::{Instrument, Print, Stretch};
+use super::{Instrument, Print, TickBatch};
 use crate::market::{
     Calendar, Contract, Date, Duration, Event, EventKind, Price, Quote, SessionHours, Symbol, SymbolId, SymbolTable,
     Timestamp,
@@ -122,12 +122,12 @@ impl Market {
 
     /// Takes in the next ticks, of a symbol that has printed this session. Its day's range, volume and VWAP take
     /// them all in only if they are read.
-    pub fn apply_stretch(&mut self, stretch: Stretch, is_day_read: bool) {
-        let Some(last) = stretch.events().last() else { return };
-        self.tick += stretch.len() as u64;
+    pub fn apply_batch(&mut self, ticks: TickBatch, is_day_read: bool) {
+        let Some(last) = ticks.events().last() else { return };
+        self.tick += ticks.len() as u64;
         let instrument = &mut self.instruments[last.symbol.index()];
         if is_day_read {
-            instrument.extend_day(stretch.take(stretch.len() - 1));
+            instrument.extend_day(ticks.take(ticks.len() - 1));
         }
         instrument.apply(last, self.tick);
     }

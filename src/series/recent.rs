@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use super::{Print, bar_end};
 use crate::market::{Duration, Event, SessionHours, Timeframe, Timestamp};
 
-const MOST_PRINTS: usize = 512;
-const MOST_SECONDS: usize = 3_600;
+const MAX_PRINTS: usize = 512;
+const MAX_SECONDS: usize = 3_600;
 
 #[derive(Clone, Debug, Default)]
 pub struct Recent {
@@ -30,11 +30,11 @@ impl Recent {
         if self.grain >= Duration::minutes(1) {
             return;
         }
-        self.prints.push(event.time, *print, MOST_PRINTS);
+        self.prints.push(event.time, *print, MAX_PRINTS);
         let end = bar_end(Timeframe::Intraday(Duration::seconds(1)), hours, 0, event.time, print.length);
         match self.seconds.items.back_mut() {
             Some((latest, second)) if *latest == end => second.extend(print),
-            _ => self.seconds.push(end, Print { length: Duration::seconds(1), ..*print }, MOST_SECONDS),
+            _ => self.seconds.push(end, Print { length: Duration::seconds(1), ..*print }, MAX_SECONDS),
         }
     }
 }

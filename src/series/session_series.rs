@@ -33,7 +33,7 @@ impl OpeningRange {
     }
 }
 
-/// The change of `spot` over a stretch of this session.
+/// The change of `spot` over a span of this session.
 #[derive(Clone, Debug)]
 pub struct Velocity {
     length: Duration,
@@ -90,8 +90,8 @@ impl Samples {
 
     pub fn add(&mut self, sample: Value, session: u32) {
         if sample.is_known() {
-            let place = self.sorted.partition_point(|(other, _)| *other <= sample.0);
-            self.sorted.insert(place, (sample.0, session));
+            let index = self.sorted.partition_point(|(other, _)| *other <= sample.0);
+            self.sorted.insert(index, (sample.0, session));
         }
     }
 

@@ -76,8 +76,8 @@ impl WholeMean {
         }
         early.iter_mut().for_each(|result| result.0 /= length);
         (self.sum, self.oldest) = (sum, kept % period);
-        for (place, sample) in self.window.iter_mut().zip(&samples[count - kept..]) {
-            *place = sample.0;
+        for (index, sample) in self.window.iter_mut().zip(&samples[count - kept..]) {
+            *index = sample.0;
         }
         count
     }

@@ -8,8 +8,8 @@ use sha2::{Digest, Sha256};
 
 use super::blotter::{Blotter, Fill, HeldPosition, OpenBlotter, Wake};
 use super::carry::CarryRecord;
+use super::inbox::News;
 use super::line::LineWriter;
-use super::news::News;
 use super::plan::Activity;
 use super::revision::Decision;
 use crate::check::typed::Side;
@@ -166,15 +166,15 @@ pub struct Bus {
     is_read: bool,
     pub open: OpenBlotter,
     /// Kept only for an author.
-    pub news: Option<News>,
+    pub inbox: Option<News>,
 }
 
 impl Bus {
     /// Lines that nobody reads are hashed in pieces of this size.
     const CHUNK: usize = 2048;
 
-    pub fn new(is_read: bool, news: Option<News>) -> Self {
-        Self { is_read, news, ..Self::default() }
+    pub fn new(is_read: bool, inbox: Option<News>) -> Self {
+        Self { is_read, inbox, ..Self::default() }
     }
 
     #[inline(always)]
@@ -189,8 +189,8 @@ impl Bus {
         if !self.is_read && self.unread.length() > Self::CHUNK {
             self.hash.update(self.unread.take());
         }
-        if let Some(news) = &mut self.news {
-            news.absorb(record, self.open.ordinal);
+        if let Some(inbox) = &mut self.inbox {
+            inbox.absorb(record, self.open.ordinal);
         }
     }
 

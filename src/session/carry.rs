@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::bus::{AnswerRecord, Reason};
-use super::news::News;
+use super::inbox::News;
 use super::order::signed;
 use super::phrases::Phrases;
 use super::position::{Position, Target};
@@ -41,7 +41,7 @@ pub struct SessionCarry {
     pub(super) is_stood_down: bool,
     /// Kept only for an author.
     pub history: Option<History>,
-    pub(super) news: News,
+    pub(super) inbox: News,
     /// The market history.
     pub market: Market,
     /// The standing document, with the state of its series.
@@ -92,7 +92,7 @@ impl SessionCarry {
             pending: VecDeque::new(),
             is_stood_down: false,
             history: None,
-            news: News::default(),
+            inbox: News::default(),
             market,
             machine,
             settings,

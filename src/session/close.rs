@@ -58,7 +58,7 @@ impl SessionCore {
             pending: self.pending,
             is_stood_down: self.is_stood_down,
             history: self.history,
-            news: bus.news.take().unwrap_or_default(),
+            inbox: bus.inbox.take().unwrap_or_default(),
             market: desk.market,
             machine: self.machine,
         };

@@ -111,7 +111,7 @@ impl SessionCore {
             ordinal,
             machine,
             phrases: carry.phrases,
-            bus: Bus::new(mode == Mode::Trade { is_read: true }, history.is_some().then_some(carry.news)),
+            bus: Bus::new(mode == Mode::Trade { is_read: true }, history.is_some().then_some(carry.inbox)),
             digest: None,
             hashes_events: true,
             events: 0,
@@ -166,7 +166,7 @@ impl SessionCore {
             self.act(is_due)?;
         }
         self.desk.market.end_days();
-        self.machine.stir();
+        self.machine.mark_dirty();
         Ok(())
     }
 

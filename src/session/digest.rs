@@ -7,7 +7,7 @@
 use sha2::{Digest, Sha256};
 
 use crate::market::{Bar, Event, EventKind, Price, Quantity, Quote, SymbolId, Trade};
-use crate::series::{Market, Stretch, with_vectors};
+use crate::series::{Market, TickBatch, with_vectors};
 
 const FIELDS: usize = 6;
 /// The longest record, with the spare bytes that writing whole words needs.
@@ -90,8 +90,8 @@ impl EventDigest {
     }
 
     /// The same as adding each event.
-    pub fn add_stretch(&mut self, stretch: Stretch, market: &Market) {
-        let (mut events, narrow) = (stretch.events(), |size: Quantity| i64::try_from(size.0).ok());
+    pub fn add_batch(&mut self, ticks: TickBatch, market: &Market) {
+        let (mut events, narrow) = (ticks.events(), |size: Quantity| i64::try_from(size.0).ok());
         while let Some(first) = events.split_off_first() {
             self.add(first, market);
             let count = match first.kind {

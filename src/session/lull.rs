@@ -9,7 +9,7 @@ use super::plan::{EntryState, Plan};
 use super::position::{Position, Target};
 use crate::bytecode::WakeTrigger;
 use crate::market::{Event, EventKind, Money, Price, Quantity, Quote, SymbolId, Timestamp};
-use crate::series::{Market, Stretch};
+use crate::series::{Market, TickBatch};
 
 #[derive(Default)]
 pub struct Lull {
@@ -66,19 +66,19 @@ impl Lull {
     }
 
     /// Marks the first ticks of a stretch, as far as no deadline comes and no order is met. Gives how many.
-    pub fn pass(&mut self, stretch: Stretch) -> usize {
+    pub fn pass(&mut self, ticks: TickBatch) -> usize {
         let Some(until) = self.until.filter(|_| self.marks_itself) else { return 0 };
-        let mut stretch = stretch.before(until);
-        let guard = stretch.events().first().and_then(|first| self.guards.get_mut(first.symbol.index()));
-        let Some(guard) = guard else { return stretch.len() };
+        let mut ticks = ticks.before(until);
+        let guard = ticks.events().first().and_then(|first| self.guards.get_mut(first.symbol.index()));
+        let Some(guard) = guard else { return ticks.len() };
         if (guard.low, guard.high) != (Guard::OPEN.low, Guard::OPEN.high) {
-            stretch = stretch.take(stretch.events().iter().take_while(|event| guard.lets_pass(event)).count());
+            ticks = ticks.take(ticks.events().iter().take_while(|event| guard.lets_pass(event)).count());
         }
         if !guard.is_held() {
-            return stretch.len();
+            return ticks.len();
         }
         let worth_at_start = guard.worth - Money(self.gain.now.into());
-        let count = self.gain.follow(stretch.spots(), guard.held, worth_at_start);
+        let count = self.gain.follow(ticks.spots(), guard.held, worth_at_start);
         guard.worth = worth_at_start + Money(self.gain.now.into());
         count
     }

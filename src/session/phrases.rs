@@ -8,7 +8,7 @@ use super::settings::Settings;
 use crate::check::typed::Checked;
 
 /// The most lists of wakes that are kept for sharing.
-const MOST_LISTS: usize = 32;
+const MAX_LISTS: usize = 32;
 
 #[derive(Clone, Debug)]
 pub struct Phrases {
@@ -33,7 +33,7 @@ impl Phrases {
             return known.clone();
         }
         let list: Arc<[Arc<str>]> = names.iter().map(|name| Arc::from(*name)).collect();
-        if self.wake_names.len() < MOST_LISTS {
+        if self.wake_names.len() < MAX_LISTS {
             self.wake_names.push(list.clone());
         }
         list

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use super::bus::Reason;
 use super::core::SessionCore;
+use super::inbox::News;
 use super::legs::Legs;
-use super::news::News;
 use super::order::{Limit, Order, signed};
 use super::plan::{EntryState, Plan};
 use super::position::{Position, Target};
@@ -21,7 +21,7 @@ pub struct Situation<'a> {
     pub market: &'a Market,
     pub history: &'a History,
     pub program: &'a Program,
-    pub news: &'a News,
+    pub inbox: &'a News,
     /// When plans come to be free to act: by `time` if they are, and empty if not again this Session.
     pub opens: Option<Timestamp>,
     /// The window's end or the close, whichever is first.
@@ -90,7 +90,7 @@ impl SessionCore {
             market: &desk.market,
             history: self.history.as_ref()?,
             program: &self.machine.program,
-            news: self.bus.news.as_ref()?,
+            inbox: self.bus.inbox.as_ref()?,
             opens: if desk.windows.is_open(from) { Some(from) } else { desk.windows.next_opening(from, &hours) },
             ends,
             ends_flat: desk.windows.next_flatten() <= ends,

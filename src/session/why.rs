@@ -16,7 +16,7 @@ use crate::market::{Duration, Price, Timestamp};
 use crate::series::Value;
 
 /// The most kinds of refusal, and the most wordings of a trigger, that are kept for one plan.
-const MOST_KEPT: usize = 20;
+const MAX_KEPT: usize = 20;
 
 /// The evidence of a whole run, by the plans' names.
 #[derive(Clone, Debug, Default)]
@@ -108,7 +108,7 @@ impl SessionCore {
         let (streaks, conditions, now) = (&mut evidence.streaks.1, &code.conditions.0, self.desk.now);
         conditions.iter().for_each(|condition| streaks.follow(&condition.probes, &self.machine, now));
         if is_free {
-            let nearest = |place: usize| streaks.nearest(&conditions.get(place)?.probes, &self.machine, now);
+            let nearest = |index: usize| streaks.nearest(&conditions.get(index)?.probes, &self.machine, now);
             evidence.triggers[trigger].count(now, &truths, &code, nearest);
         }
     }
@@ -128,9 +128,9 @@ impl SessionCore {
 
     #[cold]
     #[inline(never)]
-    pub(super) fn watch_unfilled(&mut self, plan: usize, place: usize, chance: &Chance) {
+    pub(super) fn watch_unfilled(&mut self, plan: usize, index: usize, chance: &Chance) {
         let state = &self.desk.plans[plan];
-        let (Some(why), EntryState::Working(entry)) = (&mut self.why, &state.entries[place].state) else { return };
+        let (Some(why), EntryState::Working(entry)) = (&mut self.why, &state.entries[index].state) else { return };
         let (terms, side) = (entry.order.terms, entry.order.side);
         let (Limit::At(limit), true) = (terms.limit, terms.arrival.meets(chance)) else { return };
         let nearest = &mut why.0.entry(state.code.name.clone()).or_default().nearest_fill;
@@ -145,7 +145,7 @@ impl SessionCore {
         let evidence = why.0.entry(self.desk.plans[plan].code.name.clone()).or_default();
         evidence.refused += 1;
         let kind: String = message.chars().filter(|letter| letter.is_alphabetic()).collect();
-        if evidence.refusals.len() < MOST_KEPT || evidence.refusals.contains_key(&kind) {
+        if evidence.refusals.len() < MAX_KEPT || evidence.refusals.contains_key(&kind) {
             let first = || Refusals { count: 0, first: self.desk.now, message: message.into() };
             evidence.refusals.entry(kind).or_insert_with(first).count += 1;
         }
@@ -160,13 +160,13 @@ impl Evidence {
             let is_same = |known: &Trigger| {
                 known.conditions.iter().map(|tally| &tally.text).eq(conditions.iter().map(|tally| &tally.text))
             };
-            let mut place = self.triggers.iter().position(is_same);
-            if place.is_none() && self.triggers.len() < MOST_KEPT {
-                place = Some(self.triggers.len());
+            let mut index = self.triggers.iter().position(is_same);
+            if index.is_none() && self.triggers.len() < MAX_KEPT {
+                index = Some(self.triggers.len());
                 self.triggers.push(Trigger { conditions, ..Trigger::default() });
             }
             self.streaks.1 = Streaks::default();
-            self.latest = Some((code.clone(), place));
+            self.latest = Some((code.clone(), index));
         }
         self.latest.as_ref()?.1
     }
@@ -193,14 +193,14 @@ impl Trigger {
         let failing = failing.count();
         self.evaluations += 1;
         self.all_true += u64::from(failing == 0);
-        for (place, (tally, truth)) in self.conditions.iter_mut().zip(truths).enumerate() {
+        for (index, (tally, truth)) in self.conditions.iter_mut().zip(truths).enumerate() {
             match (truth.is_known(), truth.is_true()) {
                 (false, _) => tally.unknown += 1,
                 (_, true) => tally.r#true += 1,
                 (_, false) => tally.r#false += 1,
             }
             tally.blocked_alone += u64::from(!tally.is_branch && !truth.is_true() && failing == 1);
-            if let Some((probe, shortfall)) = nearest(place)
+            if let Some((probe, shortfall)) = nearest(index)
                 && tally
                     .nearest_miss
                     .as_ref()
@@ -261,18 +261,18 @@ impl Streaks {
 
     /// The nearest of the parts that stand in a condition's way.
     fn nearest<'p>(&self, probes: &'p [Probe], machine: &Machine, now: Timestamp) -> Option<(&'p Probe, Shortfall)> {
-        let (mut place, mut nearest) = (0, None::<(&Probe, Shortfall)>);
-        while let Some(probe) = probes.get(place) {
+        let (mut index, mut nearest) = (0, None::<(&Probe, Shortfall)>);
+        while let Some(probe) = probes.get(index) {
             let truth = machine.value(probe.truth);
             if truth.is_known() && truth.is_true() == probe.wanted {
-                place = probe.end;
+                index = probe.end;
                 continue;
             }
             let shortfall = self.shortfall(probe, machine, now);
             if let Some(shortfall) = shortfall.filter(|it| nearest.is_none_or(|(_, best)| it.rank() < best.rank())) {
                 nearest = Some((probe, shortfall));
             }
-            place += 1;
+            index += 1;
         }
         nearest
     }

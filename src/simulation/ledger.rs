@@ -221,9 +221,9 @@ impl Ledger {
 
 /// The first of these records is a fill. The other legs of its ticket follow it, and no symbol comes twice.
 fn legs_of_one_deal(records: &[Value]) -> &[Value] {
-    let belongs = |&place: &usize| {
-        ["type", "time", "plan", "reason"].iter().all(|field| records[place][field] == records[0][field])
-            && records[..place].iter().all(|leg| leg["symbol"] != records[place]["symbol"])
+    let belongs = |&index: &usize| {
+        ["type", "time", "plan", "reason"].iter().all(|field| records[index][field] == records[0][field])
+            && records[..index].iter().all(|leg| leg["symbol"] != records[index]["symbol"])
     };
     &records[..(0..records.len()).take_while(belongs).count()]
 }

@@ -75,9 +75,9 @@ fn simulate(seed: u64, folder: &Path) -> (Coverage, Vec<Fault>) {
     let dice = &mut Dice(seed);
     let tape = Tape::new(dice);
     let (reading, mut coverage, mut faults) = (Reading::new(&tape, folder), Coverage::default(), Vec::new());
-    for place in 0..DOCUMENTS_A_SEED {
-        let save = |ending: &str, text: &str| fs::write(folder.join(format!("{place}.{ending}")), text).unwrap();
-        let mut fail = |checker, fault| faults.push((checker, format!("{place}.kst: {fault}")));
+    for index in 0..DOCUMENTS_A_SEED {
+        let save = |ending: &str, text: &str| fs::write(folder.join(format!("{index}.{ending}")), text).unwrap();
+        let mut fail = |checker, fault| faults.push((checker, format!("{index}.kst: {fault}")));
         let scenario = Scenario::new(dice, &tape);
         save("kst", &format!("# {}\n{}", scenario.settings.json(), scenario.document.text));
         let Ok(outcome) = engine::run(&scenario, &reading).map_err(|error| fail("run", error)) else { continue };

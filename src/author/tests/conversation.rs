@@ -3,7 +3,7 @@ use super::*;
 const HOLDS: &str = "USING SPY WAKE w every 1h PLAN a budget 1R DO buy 1";
 
 fn answered(answers: Value) -> (Seen, InstanceBlotter) {
-    attend(HOLDS, synth("SPY", 1).batches(), answers)
+    dispatch(HOLDS, synth("SPY", 1).batches(), answers)
 }
 
 #[test]
@@ -47,7 +47,7 @@ fn a_rejection_names_no_flag() {
 #[test]
 fn a_symbol_that_the_tape_lacks_is_told_of_and_one_that_it_has_is_not() {
     let answers = json!([{"document": "USING SPY PLAN a budget 1R WHEN spot of QQQ > spot of QQQQ DO buy 1"}]);
-    let (seen, result) = attend(HOLDS, synth("SPY QQQ", 2).batches(), answers);
+    let (seen, result) = dispatch(HOLDS, synth("SPY QQQ", 2).batches(), answers);
     let mut receipts = result.sessions[0].receipts.iter().filter(|receipt| &*receipt.kind == "no_price");
     assert_eq!(receipts.next().map(|receipt| receipt.count), Some(1));
     let briefing = &seen.frames.iter().find(|frame| frame.day == 1).unwrap().text;
@@ -67,7 +67,7 @@ fn showing_frames_changes_no_id() {
         VIEW v tape 5m levels show fast show spot crosses above VWAP WAKE w every 31m DELIVER v
         PLAN a budget 1R repeat 9 WHEN fast OR spot crosses above VWAP DO buy 10 STOP trail 0.1%";
     let tape = synth("SPY", 3);
-    let (_, attended) = attend(document, tape.batches(), json!([{"journal": "hm"}]));
+    let (_, attended) = dispatch(document, tape.batches(), json!([{"journal": "hm"}]));
     assert!(attended.trades > 3);
     assert_eq!(attended.instance_run_id, play(document, tape.batches(), None).instance_run_id);
 }

@@ -55,7 +55,7 @@ fn sixty_sessions_never_trip_it_even_with_months_for_names() {
     let document = "USING MAR VIEW v tape 30m tape 1d 70 levels plans fills show volume WAKE dec every 2h DELIVER v
         PLAN may budget 0.5R repeat 3 WHEN spot crosses above VWAP DO buy 10 STOP -1% TP +0.3% frac 0.5
         PLAN jan budget 0.1R DO buy 20";
-    let (seen, result) = attend(document, synth("MAR", 60).batches(), json!([]));
+    let (seen, result) = dispatch(document, synth("MAR", 60).batches(), json!([]));
     assert!(!has_receipt(&result, "stand_down"));
     assert_eq!(seen.frames.len(), result.sessions.iter().map(|session| session.wakes.len()).sum::<usize>());
     assert!(seen.frames.len() > 200 && !transcript(&seen.frames).contains("[date]"));
@@ -77,7 +77,7 @@ fn a_tiny_coin_with_huge_volumes_never_trips_it() {
     });
     let document = "USING PEPE crypto VIEW v tape 1h 3 levels fills show volume show atr(14, 5m) WAKE w every 4h
         PLAN a budget 1R repeat 3 DO buy 1R STOP -0.2% TP +1% frac 0.5 TP +2%";
-    let (seen, result) = attend(document, batches, json!([]));
+    let (seen, result) = dispatch(document, batches, json!([]));
     assert!(has_receipt(&result, "size_cut") && !has_receipt(&result, "stand_down"));
     assert!(!transcript(&seen.frames).contains("[date]"));
     insta::assert_snapshot!(transcript(&seen.frames[1..3]));
@@ -86,7 +86,7 @@ fn a_tiny_coin_with_huge_volumes_never_trips_it() {
 #[test]
 fn a_planted_date_is_stopped_and_the_run_stands_down() {
     let document = "USING SPY PLAN fed-2024-03-04 budget 1R DO buy 1 STOP -1%";
-    let (seen, result) = attend(document, synth("SPY", 1).batches(), json!([]));
+    let (seen, result) = dispatch(document, synth("SPY", 1).batches(), json!([]));
     assert!(seen.frames.is_empty() && result.sessions[0].fills.is_empty() && has_receipt(&result, "stand_down"));
     assert_eq!(guard(&seen.summary), Ok(()));
 }

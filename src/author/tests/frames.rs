@@ -54,7 +54,7 @@ fn opens_get_a_column_once_a_bar_gaps() {
     let EventKind::Bar(bar) = &mut batch.events[1].kind else { panic!("the tape is of bars") };
     (bar.open, bar.high) = (Price::whole(505), Price::whole(505));
     let document = "USING SPY VIEW v tape 1m WAKE w atClockET 09:32 DELIVER v";
-    let text = attend(document, [batch].into_iter(), json!([])).0.frames.remove(1).text;
+    let text = dispatch(document, [batch].into_iter(), json!([])).0.frames.remove(1).text;
     assert!(text.contains("from 500: open high low close") && text.contains("\n100 100 "), "{text}");
 }
 
@@ -83,7 +83,7 @@ fn a_frame_is_the_same_whatever_comes_after_it() {
     for count in [100, 390, 500] {
         let mut batch = tape.batches().next().unwrap();
         batch.events.truncate(count);
-        let cut = attend(document, [batch].into_iter(), json!([])).0.frames;
+        let cut = dispatch(document, [batch].into_iter(), json!([])).0.frames;
         assert!(cut.len() > 2 && whole.starts_with(&cut));
     }
 }

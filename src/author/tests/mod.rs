@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 
 use serde_json::{Value, json};
 
-use super::{Answer, Author, Conversation, Counsel, Frame, NoAnswer, Rejection};
+use super::{Answer, Author, Conversation, Frame, NoAnswer, Rejection, WakeHandler};
 use crate::check::{Options, check};
 use crate::instance::{Instance, InstanceBlotter, Period};
 use crate::market::{Batch, Calendar, Date, Duration, Price, Symbol};
@@ -56,17 +56,21 @@ fn synth(symbols: &str, sessions: usize) -> Synth {
     }
 }
 
-fn play(document: &str, batches: impl Iterator<Item = Batch>, counsel: Option<Box<dyn Counsel>>) -> InstanceBlotter {
+fn play(
+    document: &str,
+    batches: impl Iterator<Item = Batch>,
+    handler: Option<Box<dyn WakeHandler>>,
+) -> InstanceBlotter {
     let analysis = check("plan.kst", document, &Options::default());
     let checked = analysis.checked.unwrap_or_else(|| panic!("{:?}", analysis.diagnostics));
     let mode = Mode::Trade { is_read: false };
     let mut instance = Instance::new(Arc::new(checked), Settings::default(), Period::default(), mode);
-    counsel.into_iter().for_each(|counsel| instance.attach(counsel));
+    handler.into_iter().for_each(|handler| instance.attach(handler));
     batches.for_each(|batch| instance.push(&batch).unwrap());
     instance.finish().unwrap()
 }
 
-fn attend(document: &str, batches: impl Iterator<Item = Batch>, answers: Value) -> (Seen, InstanceBlotter) {
+fn dispatch(document: &str, batches: impl Iterator<Item = Batch>, answers: Value) -> (Seen, InstanceBlotter) {
     let seen = Arc::<Mutex<Seen>>::default();
     let author = Scripted(serde_json::from_value(answers).unwrap(), seen.clone());
     let result = play(document, batches, Some(Box::new(Conversation::new(Box::new(author)))));
@@ -74,7 +78,7 @@ fn attend(document: &str, batches: impl Iterator<Item = Batch>, answers: Value) 
 }
 
 fn frames(document: &str, tape: &Synth) -> Vec<Frame> {
-    attend(document, tape.batches(), json!([])).0.frames
+    dispatch(document, tape.batches(), json!([])).0.frames
 }
 
 fn has_receipt(result: &InstanceBlotter, kind: &str) -> bool {

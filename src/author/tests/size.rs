@@ -3,14 +3,14 @@
 use super::*;
 use crate::author::{frame, panes, tape, tokens};
 use crate::market::Timeframe;
-use crate::session::{Decision, Happening, SessionCore, Situation, Woken};
+use crate::session::{Decision, InboxEvent, SessionCore, Situation, Woken};
 use std::sync::{Arc, Mutex};
 
 /// Each frame's tokens: as text, as indented JSON and as JSON without spaces.
 struct Scales(Arc<Mutex<Vec<[usize; 3]>>>);
 
-impl Counsel for Scales {
-    fn consult(&mut self, core: &mut SessionCore, woken: &Woken) -> Decision {
+impl WakeHandler for Scales {
+    fn handle(&mut self, core: &mut SessionCore, woken: &Woken) -> Decision {
         let text = frame::render(core, woken, &[]).unwrap().text;
         let cut = text.split_once("tokens: ").map_or(0, |(_, cut)| cut.split(' ').next().unwrap().parse().unwrap());
         let facts = facts(&core.situation(woken.time).unwrap(), woken, cut);
@@ -60,11 +60,13 @@ fn facts(now: &Situation, woken: &Woken, cut: usize) -> Value {
         0 => json!({"name": plan.name, "state": plan.state}),
         _ => json!({"name": plan.name, "state": plan.state, "budget": plan.budget, "ttl": plan.deadline}),
     });
-    let news = now.news.delivered.items.iter().map(|item| match &item.happening {
-        Happening::Fill(fill) => json!({"time": fill.time, "plan": fill.plan, "symbol": fill.symbol, "side": fill.side,
-            "qty": fill.qty, "price": fill.price, "reason": fill.reason}),
-        Happening::Trade { plan, pnl } => json!({"time": item.time, "plan": plan, "pnl": pnl}),
-        Happening::Receipt { kind, message, .. } => json!({"time": item.time, "kind": kind, "message": message}),
+    let inbox = now.inbox.delivered.items.iter().map(|item| match &item.event {
+        InboxEvent::Fill(fill) => {
+            json!({"time": fill.time, "plan": fill.plan, "symbol": fill.symbol, "side": fill.side,
+            "qty": fill.qty, "price": fill.price, "reason": fill.reason})
+        }
+        InboxEvent::Trade { plan, pnl } => json!({"time": item.time, "plan": plan, "pnl": pnl}),
+        InboxEvent::Receipt { kind, message, .. } => json!({"time": item.time, "kind": kind, "message": message}),
     });
     let mut levels = json!({"symbol": name, "spot": instrument.spot});
     let (today, prior) = panes::days(instrument);
@@ -79,6 +81,6 @@ fn facts(now: &Situation, woken: &Woken, cut: usize) -> Value {
     json!({"day": now.day, "time": now.time, "names": woken.names, "time_left": now.ends - now.time,
         "wakes_left": now.wakes_left, "pnl": now.pnl, "cash": now.cash, "risk_used": now.risk_used,
         "risk_left": now.r_usd - now.risk_used, "r_usd": now.r_usd, "positions": positions.collect::<Vec<_>>(),
-        "orders": [], "since_last_frame": news.collect::<Vec<_>>(), "levels": levels,
+        "orders": [], "since_last_frame": inbox.collect::<Vec<_>>(), "levels": levels,
         "plans": plans.collect::<Vec<_>>(), "bars": bars.collect::<Vec<_>>()})
 }

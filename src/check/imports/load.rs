@@ -11,11 +11,11 @@ use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
 use crate::syntax::ast::{self, Import, Name, StatementKind};
 use crate::syntax::{Parsed, parse};
 
-const MOST_FILES: usize = 256;
+const MAX_FILES: usize = 256;
 const DEEPEST: usize = 32;
-const MOST_BYTES: usize = 8 << 20;
+const MAX_BYTES: usize = 8 << 20;
 /// Each search for the nearest name reads every name, so their count has a bound.
-const MOST_SUGGESTIONS: usize = 100;
+const MAX_SUGGESTIONS: usize = 100;
 
 /// A document and its imports, in the order first met. A file's place is its `FileId`.
 #[derive(Default)]
@@ -172,8 +172,8 @@ impl Loader<'_> {
         self.bytes += bytes;
         let message = match () {
             () if self.trail.len() > DEEPEST => "imports may nest at most 32 deep",
-            () if self.loaded.files.len() > MOST_FILES => "a document may import at most 256 files",
-            () if self.bytes > MOST_BYTES => "a document's imports may hold at most 8 MiB together",
+            () if self.loaded.files.len() > MAX_FILES => "a document may import at most 256 files",
+            () if self.bytes > MAX_BYTES => "a document's imports may hold at most 8 MiB together",
             () => return Some(()),
         };
         self.is_past_a_limit = true;
@@ -188,7 +188,7 @@ impl Loader<'_> {
         }
         let message = format!("{} has nothing named `{}`", self.sources.name(target), name.text);
         let error = Diagnostic::error("E0212", name.span, message).label("not defined there");
-        let may_suggest = self.loaded.diagnostics.len() < MOST_SUGGESTIONS;
+        let may_suggest = self.loaded.diagnostics.len() < MAX_SUGGESTIONS;
         self.refuse(if may_suggest { self.suggest(error, name, target) } else { error })
     }
 

@@ -19,7 +19,7 @@ use crate::market::Number;
 use crate::syntax::ast::{self, ClauseKind, StatementKind};
 
 /// The most further places that one warning points at.
-const MOST_LABELS: usize = 8;
+const MAX_LABELS: usize = 8;
 
 /// The statements of every file, in the order of their places.
 struct Outline<'a> {
@@ -78,7 +78,7 @@ impl Checker<'_> {
             let warning = Diagnostic::warning("W0202", span, format!("nothing makes the regime `{regime}` `{tag}`"))
                 .label("the plan waits for this tag")
                 .help(format!("unless the tape sets it, the plan never enters; add `REGIME {regime} {tag} WHEN …`"));
-            let others = tags.into_iter().flat_map(IndexMap::values).take(MOST_LABELS);
+            let others = tags.into_iter().flat_map(IndexMap::values).take(MAX_LABELS);
             Some(others.fold(warning, |warning, other| warning.also(*other, "a tag that it can have")))
         };
         gates.into_iter().filter_map(undefined).collect()
@@ -123,7 +123,7 @@ fn budgets(written: &Outline, plans: &[Plan]) -> Option<Diagnostic> {
     let warning = Diagnostic::warning("W0402", place(&plans[past]), message)
         .label(format!("{}, which passes 1R", label(&plans[past])))
         .help("plans that trigger together compete for that 1R; lower the budgets so that each has its share");
-    let others = plans[..past].iter().chain(&plans[past + 1..]).take(MOST_LABELS);
+    let others = plans[..past].iter().chain(&plans[past + 1..]).take(MAX_LABELS);
     Some(others.fold(warning, |warning, plan| warning.also(place(plan), label(plan))))
 }
 

@@ -10,7 +10,7 @@ use crate::check::typed::Clock;
 use crate::market::{BILLION, Calendar, Duration, SessionHours, TimeOfDay, Timestamp, Window};
 
 /// More different stretches than this are not told apart.
-const MOST_STRETCHES: usize = 32;
+const MAX_STRETCHES: usize = 32;
 
 #[derive(Clone, Copy)]
 pub struct Stretch {
@@ -58,7 +58,7 @@ impl Stretch {
             end: Some(end.min(session.close)),
             ..session.until(end - 1, Cause::Window)
         };
-        (1..=MOST_STRETCHES).contains(&days_of.len()).then(|| days_of.into_iter().map(stretch).collect())
+        (1..=MAX_STRETCHES).contains(&days_of.len()).then(|| days_of.into_iter().map(stretch).collect())
     }
 
     pub fn until(self, last: i128, cause: Cause) -> Self {

@@ -6,7 +6,7 @@ use super::claim::{Claim, Reader};
 use super::refute::{Cause, refute};
 use super::schedule::{Stretch, clock_range, length, seconds};
 use super::terms::{Interval, Terms};
-use super::{MOST_LABELS, Outline, clause_span, clauses, half_day};
+use super::{MAX_LABELS, Outline, clause_span, clauses, half_day};
 use crate::check::checker::Checker;
 use crate::check::typed::{Document, ExprId, Plan, Ttl, WakeCause};
 use crate::diagnostic::{Diagnostic, Span};
@@ -241,11 +241,11 @@ impl Judge<'_> {
             Cause::Flat(span) => vec![(span, "unknown until the entry fills".into())],
             Cause::Ttl => Vec::from_iter(site.ttl.map(|span| (span, "entries end here".into()))),
             Cause::Window => {
-                self.windows.iter().take(MOST_LABELS).map(|span| (*span, "plans act only in here".into())).collect()
+                self.windows.iter().take(MAX_LABELS).map(|span| (*span, "plans act only in here".into())).collect()
             }
             Cause::Hours => Vec::new(),
         });
-        labels.take(MOST_LABELS).fold(warning, |warning, (span, label): (Span, String)| warning.also(span, label))
+        labels.take(MAX_LABELS).fold(warning, |warning, (span, label): (Span, String)| warning.also(span, label))
     }
 }
 

@@ -6,7 +6,7 @@ use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use crate::author::{Counsel, JournalEntry};
+use crate::author::{JournalEntry, WakeHandler};
 use crate::cli::failure::Failure;
 use crate::cli::saved::{Replay, SavedRun};
 use crate::instance::{Instance, InstanceBlotter, Listener};
@@ -25,7 +25,7 @@ struct Outlets {
 /// Answers from the saved Buses while they last, and then asks the live author.
 struct Handover {
     replay: Replay,
-    live: Option<Box<dyn Counsel>>,
+    live: Option<Box<dyn WakeHandler>>,
     recorder: Recorder,
 }
 
@@ -35,7 +35,7 @@ impl Recorder {
         saved: Option<SavedRun>,
         follows: bool,
         replay: Replay,
-        live: Option<Box<dyn Counsel>>,
+        live: Option<Box<dyn WakeHandler>>,
     ) -> Self {
         let cut = saved.as_ref().and_then(SavedRun::cut);
         let recorder = Self(Arc::new(Mutex::new(Outlets { saved, follows, failure: None })));
@@ -106,14 +106,14 @@ impl Outlets {
     }
 }
 
-impl Counsel for Handover {
-    fn consult(&mut self, core: &mut SessionCore, woken: &Woken) -> Decision {
+impl WakeHandler for Handover {
+    fn handle(&mut self, core: &mut SessionCore, woken: &Woken) -> Decision {
         let mut outlets = self.recorder.outlets();
         outlets.add(&core.take_lines());
         // A wake that the saved run lacks dooms the resumption, and is not worth an author's time.
         let is_live = outlets.failure.is_none() && !outlets.saved.as_ref().is_some_and(SavedRun::is_catching_up);
         let live = self.live.as_mut().filter(|_| is_live);
-        self.replay.recall(woken).or_else(|| live.map(|live| live.consult(core, woken))).unwrap_or_default()
+        self.replay.recall(woken).or_else(|| live.map(|live| live.handle(core, woken))).unwrap_or_default()
     }
 
     fn conclude(&mut self, sessions: &[Blotter]) {

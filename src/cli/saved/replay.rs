@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use crate::author::Counsel;
+use crate::author::WakeHandler;
 use crate::market::Timestamp;
 use crate::session::{Decision, SessionCore, Woken};
 
@@ -18,7 +18,7 @@ pub struct RecordedWake {
 }
 
 impl Replay {
-    /// Without any, a replay needs no `Counsel`, and so keeps no market history.
+    /// Without any, a replay needs no `WakeHandler`, and so keeps no market history.
     pub fn has_answers(&self) -> bool {
         self.wakes.iter().any(|wake| wake.answer.is_some())
     }
@@ -30,8 +30,8 @@ impl Replay {
     }
 }
 
-impl Counsel for Replay {
-    fn consult(&mut self, _: &mut SessionCore, woken: &Woken) -> Decision {
+impl WakeHandler for Replay {
+    fn handle(&mut self, _: &mut SessionCore, woken: &Woken) -> Decision {
         self.recall(woken).unwrap_or_default()
     }
 }

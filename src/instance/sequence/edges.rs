@@ -14,8 +14,8 @@ impl Instance {
             events.sort_by_key(|event| !matches!(event.kind, EventKind::Bar(_)));
         }
         let mut kept = 0;
-        for place in 0..events.len() {
-            match self.admit(events[place])? {
+        for index in 0..events.len() {
+            match self.admit(events[index])? {
                 Some(event) if self.hours.is_some_and(|hours| event.time == hours.close) => {
                     self.closing_tick.push(event)
                 }

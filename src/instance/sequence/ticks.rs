@@ -3,33 +3,33 @@
 use super::{Instance, Stage};
 use crate::instance::coarseness::Tested;
 use crate::instance::day::normalise;
-use crate::instance::{RunError, attend};
+use crate::instance::{RunError, dispatch};
 use crate::market::{Batch, Event, EventKind, Placing, SessionHours};
-use crate::series::Outline;
+use crate::series::BatchIndex;
 use crate::session::Mode;
 
 /// A tick is held whole, so a tape whose time stands still would fill the memory.
-const MOST_TICK_EVENTS: usize = 5_000_000;
+const MAX_TICK_EVENTS: usize = 5_000_000;
 
 impl Instance {
     pub fn push(&mut self, batch: &Batch) -> Result<(), RunError> {
-        let mut outline = std::mem::take(&mut self.outline);
-        let is_of_use = if let Stage::Open(core) = &self.stage { core.takes_stretches() } else { true };
-        outline.draw(if is_of_use { &batch.events } else { &[] });
-        let pushed = self.push_outlined(batch, &outline);
-        self.outline = outline;
+        let mut batch_index = std::mem::take(&mut self.batch_index);
+        let is_of_use = if let Stage::Open(core) = &self.stage { core.takes_batches() } else { true };
+        batch_index.draw(if is_of_use { &batch.events } else { &[] });
+        let pushed = self.push_indexed(batch, &batch_index);
+        self.batch_index = batch_index;
         pushed
     }
 
-    /// For a batch that many runs take, and whose outline is drawn once.
-    pub fn push_outlined(&mut self, batch: &Batch, outline: &Outline) -> Result<(), RunError> {
+    /// For a batch that many runs take, and whose index is built once.
+    pub fn push_indexed(&mut self, batch: &Batch, batch_index: &BatchIndex) -> Result<(), RunError> {
         for symbol in &batch.new_symbols {
             let id = self.stage.market()?.intern(symbol);
             self.symbols_are_the_markets &= id.index() == self.symbols.len();
             self.symbols.push(id);
         }
         if self.symbols_are_the_markets {
-            return self.take(&batch.events, outline);
+            return self.take(&batch.events, batch_index);
         }
         let mut events = std::mem::take(&mut self.renumbered);
         events.clone_from(&batch.events);
@@ -39,19 +39,19 @@ impl Instance {
                 *tag = self.symbols[tag.index()];
             }
         }
-        let taken = self.take(&events, outline);
+        let taken = self.take(&events, batch_index);
         self.renumbered = events;
         taken
     }
 
-    fn take(&mut self, batch: &[Event], outline: &Outline) -> Result<(), RunError> {
+    fn take(&mut self, batch: &[Event], batch_index: &BatchIndex) -> Result<(), RunError> {
         let mut events = batch;
         while let Some(event) = events.first() {
             if self.tick.first().is_none_or(|first| first.time != event.time) {
                 self.end_tick()?;
-                let place = batch.len() - events.len();
+                let index = batch.len() - events.len();
                 if events.get(1).is_some_and(|next| next.time != event.time)
-                    && let ran @ 1.. = self.run_ordinary_ticks(batch, place, outline)? - place
+                    && let ran @ 1.. = self.run_ordinary_ticks(batch, index, batch_index)? - index
                 {
                     events = &events[ran..];
                     continue;
@@ -64,7 +64,7 @@ impl Instance {
                 }
             }
             let (tick, rest) = events.split_at(events.iter().take_while(|next| next.time == event.time).count());
-            if self.tick.len() + tick.len() > MOST_TICK_EVENTS {
+            if self.tick.len() + tick.len() > MAX_TICK_EVENTS {
                 let cause = "more than 5,000,000 events share this time, which is the limit; give the rows finer times";
                 return Err(RunError(format!("at {}: {cause}", event.time)));
             }
@@ -74,33 +74,38 @@ impl Instance {
         Ok(())
     }
 
-    /// Runs the events from `place` on where they lie, as long as each is an ordinary tick by itself, and nobody
+    /// Runs the events from `index` on where they lie, as long as each is an ordinary tick by itself, and nobody
     /// watches single ticks. Gives the place after them.
     #[inline(never)]
-    fn run_ordinary_ticks(&mut self, batch: &[Event], mut place: usize, outline: &Outline) -> Result<usize, RunError> {
+    fn run_ordinary_ticks(
+        &mut self,
+        batch: &[Event],
+        mut index: usize,
+        batch_index: &BatchIndex,
+    ) -> Result<usize, RunError> {
         let is_watched =
-            self.cut.is_some() || self.trace.is_some() || self.counsel.is_some() || self.mode == Mode::Observe;
+            self.cut.is_some() || self.trace.is_some() || self.handler.is_some() || self.mode == Mode::Observe;
         let (Stage::Open(core), Some(hours), false) = (&mut self.stage, self.hours, is_watched) else {
-            return Ok(place);
+            return Ok(index);
         };
-        let mut stretch = outline.stretch_from(batch, place).filter(|_| core.takes_stretches());
-        while let [event, next, ..] = &batch[place..]
+        let mut ticks = batch_index.ticks_from(batch, index).filter(|_| core.takes_batches());
+        while let [event, next, ..] = &batch[index..]
             && event.time != next.time
             && is_ordinary(event, &hours, &self.tested)
         {
-            if let Some(here) = stretch.filter(|stretch| stretch.start() == place) {
-                let ran = core.run_stretch(here).map_err(|error| RunError::at(core.now(), error))?;
-                stretch = outline.stretch_from(batch, place + ran.max(1));
+            if let Some(here) = ticks.filter(|ticks| ticks.start() == index) {
+                let ran = core.run_batch(here).map_err(|error| RunError::at(core.now(), error))?;
+                ticks = batch_index.ticks_from(batch, index + ran.max(1));
                 if ran > 0 {
-                    place += ran;
+                    index += ran;
                     continue;
                 }
             }
-            attend::tick(core, &mut None, event.time, std::slice::from_ref(event), 1)
+            dispatch::tick(core, &mut None, event.time, std::slice::from_ref(event), 1)
                 .map_err(|error| RunError::at(event.time, error))?;
-            place += 1;
+            index += 1;
         }
-        Ok(place)
+        Ok(index)
     }
 
     /// Runs the tick that has been gathered, to which no more events may come.
@@ -125,12 +130,12 @@ impl Instance {
         if self.tick.len() > 1 {
             normalise(&mut self.tick, core.market());
         }
-        attend::tick(core, &mut self.counsel, time, &self.tick, count).map_err(|error| RunError::at(time, error))?;
+        dispatch::tick(core, &mut self.handler, time, &self.tick, count).map_err(|error| RunError::at(time, error))?;
         if let Some(trace) = self.trace.as_mut().filter(|_| core.is_trading()) {
             trace.tick(core, time, &self.tick);
         }
         self.tick.clear();
-        if self.counsel.is_some() {
+        if self.handler.is_some() {
             self.tested.follow(core.program());
         }
         if self.mode == Mode::Observe {

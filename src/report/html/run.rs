@@ -14,7 +14,7 @@ use crate::session::{Blotter, Fill, Settings};
 use crate::tape::split_symbol;
 
 /// A longer table keeps its latest rows.
-const MOST_ROWS: usize = 2_000;
+const MAX_ROWS: usize = 2_000;
 const UPLOT: &str = concat!("/*\n", include_str!("uplot/LICENSE"), "\n*/\n", include_str!("uplot/uPlot.iife.min.js"));
 
 /// What was run.
@@ -41,7 +41,7 @@ pub fn run_page(heading: &Heading, result: &InstanceBlotter, trace: &Trace) -> S
         "fill_count": result.sessions.iter().map(|session| session.fills.len()).sum::<usize>(),
         "fills": fills(&result.sessions, heading.zone),
         "held": result.sessions.last().map_or(&[][..], |session| &session.positions),
-        "idle": idle_plans(result).into_iter().take(MOST_ROWS).map(|idle| json!([idle.plan, idle.text()])).collect::<Value>(),
+        "idle": idle_plans(result).into_iter().take(MAX_ROWS).map(|idle| json!([idle.plan, idle.text()])).collect::<Value>(),
         "chart": chart(trace, heading.zone), "chart_style": include_str!("uplot/uPlot.min.css"),
     });
     super::page(&data, &[UPLOT, include_str!("charts.js"), include_str!("run.js")])
@@ -73,7 +73,7 @@ fn sessions(sessions: &[Blotter]) -> Vec<Value> {
     let row = |(day, total): (&Blotter, Money)| {
         json!([day.ordinal, day.date, day.pnl, day.gap_pnl, total, day.fills.len(), day.sim_run_id])
     };
-    totals.skip(sessions.len().saturating_sub(MOST_ROWS)).map(row).collect()
+    totals.skip(sessions.len().saturating_sub(MAX_ROWS)).map(row).collect()
 }
 
 fn fills(sessions: &[Blotter], zone: &Zone) -> Vec<Value> {
@@ -81,7 +81,7 @@ fn fills(sessions: &[Blotter], zone: &Zone) -> Vec<Value> {
         let (time, price) = (wall_clock(fill.time, zone), fill.price.padded().to_string());
         json!([time, fill.plan, fill.side, fill.qty, fill.symbol, price, fill.fee, fill.reason, pnl])
     };
-    let mut rows: Vec<_> = latest_first(sessions).take(MOST_ROWS).map(row).collect();
+    let mut rows: Vec<_> = latest_first(sessions).take(MAX_ROWS).map(row).collect();
     rows.reverse();
     rows
 }
@@ -89,9 +89,9 @@ fn fills(sessions: &[Blotter], zone: &Zone) -> Vec<Value> {
 fn chart(trace: &Trace, zone: &Zone) -> Value {
     let column = |read: &dyn Fn(&Point) -> Value| trace.points.iter().map(read).collect::<Value>();
     let cents = |dollars: f64| json!((dollars * 100.0).round() / 100.0);
-    let symbols = trace.symbols.iter().enumerate().map(|(place, symbol)| {
+    let symbols = trace.symbols.iter().enumerate().map(|(index, symbol)| {
         let prices = |read: &dyn Fn(Prices) -> Option<Price>| {
-            column(&|point| json!(read(point.prices[place]).map(Price::to_f64)))
+            column(&|point| json!(read(point.prices[index]).map(Price::to_f64)))
         };
         let candles = [0, 1, 2, 3].map(|part| prices(&|prices| prices.candle.map(|candle| candle[part])));
         json!({

@@ -30,20 +30,20 @@ enum Ttl {
 impl Document {
     pub(super) fn new(dice: &mut Dice, tape: &Tape) -> Self {
         let windows = Window::some(dice, tape);
-        let mut plans: Vec<_> = (0..dice.between(1, 3)).map(|place| Plan::new(dice, tape, place)).collect();
+        let mut plans: Vec<_> = (0..dice.between(1, 3)).map(|index| Plan::new(dice, tape, index)).collect();
         let mut writer = Writer { dice, tape };
         let mut lines = vec![writer.using(), writer.limit(), writer.wake()];
         lines.extend(windows.iter().map(Window::to_string));
-        for place in 0..plans.len() {
-            let has_options = !tape.contracts.is_empty() && (place == 0 || writer.dice.one_in(2));
+        for index in 0..plans.len() {
+            let has_options = !tape.contracts.is_empty() && (index == 0 || writer.dice.one_in(2));
             let clauses = if has_options { writer.option_clauses() } else { writer.share_clauses() };
             let is_level =
                 |line: &String| line.starts_with("TP") || (line.starts_with("STOP") && !line.contains("WHEN"));
-            plans[place].has_levels = clauses.iter().any(is_level);
-            lines.push(writer.header(&plans[place]));
+            plans[index].has_levels = clauses.iter().any(is_level);
+            lines.push(writer.header(&plans[index]));
             lines.extend(clauses);
             // A `ttl` counts from arming, which the Bus does not show.
-            let next = plans.get(place + 1).filter(|next| next.ttl.is_none() && writer.dice.one_in(6));
+            let next = plans.get(index + 1).filter(|next| next.ttl.is_none() && writer.dice.one_in(6));
             lines.extend(next.map(|next| format!("ARM {}", next.name)));
         }
         lines.retain(|line| !line.is_empty());
@@ -65,11 +65,11 @@ impl Document {
 }
 
 impl Plan {
-    fn new(dice: &mut Dice, tape: &Tape, place: i64) -> Self {
+    fn new(dice: &mut Dice, tape: &Tape, index: i64) -> Self {
         let zone = if tape.is_crypto { Zone::Utc } else { Zone::NewYork };
         let ttls = [Ttl::After(97 * MINUTE), Ttl::After(180 * MINUTE), Ttl::At(zone, clock(14, 30))];
         let ttl = (tape.bar != DAY && dice.one_in(4)).then(|| dice.pick(&ttls));
-        Self { name: format!("p{place}"), budget: dice.pick(&[10, 40, 60, 100, 100]) * CENT, ttl, has_levels: false }
+        Self { name: format!("p{index}"), budget: dice.pick(&[10, 40, 60, 100, 100]) * CENT, ttl, has_levels: false }
     }
 
     /// When its right to open ends.

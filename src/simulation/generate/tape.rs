@@ -153,7 +153,7 @@ impl Walk {
         }
         let mut events =
             if matches!(self.feed, Feed::Bars | Feed::BarsAndQuotes) { self.bars(hours, &path) } else { vec![] };
-        for (place, &(time, price)) in path.iter().enumerate() {
+        for (index, &(time, price)) in path.iter().enumerate() {
             let (quotes, trades) = match self.feed {
                 Feed::Bars => (false, false),
                 Feed::Quotes => (true, false),
@@ -165,7 +165,7 @@ impl Walk {
                 let (bid, ask) = (price - self.step * dice.pick(&[0, 1, 1]), price + self.step * dice.pick(&[0, 1, 3]));
                 // A day's first quotes are sound, so that it has a Session.
                 let sound = Event::Quote { bid: Some(bid), ask: Some(ask) };
-                events.push((time, if place < 2 { sound } else { flawed_quote(dice, self.calm, bid, ask) }));
+                events.push((time, if index < 2 { sound } else { flawed_quote(dice, self.calm, bid, ask) }));
             }
             if trades {
                 events.push((time, Event::Trade { price }));

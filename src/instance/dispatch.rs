@@ -1,10 +1,10 @@
 //! Takes a Session's wakes to whoever answers them, and the answers back.
 
-use crate::author::Counsel;
+use crate::author::WakeHandler;
 use crate::market::{Duration, Event, SessionHours, Timestamp};
 use crate::session::{Mode, SessionCarry, SessionCore, SessionError, Why, Woken};
 
-type Attendant = Option<Box<dyn Counsel>>;
+type Handler = Option<Box<dyn WakeHandler>>;
 
 /// The briefing comes before the bell, and so before any evaluation.
 pub fn open(
@@ -12,40 +12,40 @@ pub fn open(
     hours: SessionHours,
     mode: Mode,
     why: Option<Box<Why>>,
-    counsel: &mut Attendant,
+    handler: &mut Handler,
 ) -> Result<SessionCore, SessionError> {
     let mut core = SessionCore::open(carry, hours, mode)?;
     core.why = why;
-    brief(&mut core, counsel, hours.open + Duration::NANOSECOND)?;
+    brief(&mut core, handler, hours.open + Duration::NANOSECOND)?;
     core.start()?;
-    core.take_wake().map_or(Ok(()), |woken| answer(&mut core, counsel, &woken))?;
+    core.take_wake().map_or(Ok(()), |woken| answer(&mut core, handler, &woken))?;
     Ok(core)
 }
 
 #[inline(always)]
 pub fn tick(
     core: &mut SessionCore,
-    counsel: &mut Attendant,
+    handler: &mut Handler,
     time: Timestamp,
     events: &[Event],
     count: usize,
 ) -> Result<(), SessionError> {
-    brief(core, counsel, time)?;
+    brief(core, handler, time)?;
     core.tick(time, events, count)?;
-    core.take_wake().map_or(Ok(()), |woken| answer(core, counsel, &woken))
+    core.take_wake().map_or(Ok(()), |woken| answer(core, handler, &woken))
 }
 
 #[inline(always)]
-fn brief(core: &mut SessionCore, counsel: &mut Attendant, before: Timestamp) -> Result<(), SessionError> {
+fn brief(core: &mut SessionCore, handler: &mut Handler, before: Timestamp) -> Result<(), SessionError> {
     while let Some(woken) = core.briefing_before(before) {
-        answer(core, counsel, &woken)?;
+        answer(core, handler, &woken)?;
     }
     Ok(())
 }
 
 #[inline(never)]
-fn answer(core: &mut SessionCore, counsel: &mut Attendant, woken: &Woken) -> Result<(), SessionError> {
-    let Some(counsel) = counsel else { return Ok(()) };
-    let decision = counsel.consult(core, woken);
+fn answer(core: &mut SessionCore, handler: &mut Handler, woken: &Woken) -> Result<(), SessionError> {
+    let Some(handler) = handler else { return Ok(()) };
+    let decision = handler.handle(core, woken);
     core.decide(woken.time, decision)
 }

@@ -7,8 +7,8 @@ use super::blotter::Fill;
 use super::bus::Record;
 use crate::market::{Money, Timestamp};
 
-const MOST_ITEMS: usize = 16;
-const MOST_FILLS: usize = 20;
+const MAX_ITEMS: usize = 16;
+const MAX_FILLS: usize = 20;
 /// These say nothing of the author's trading, and the last would tell the era.
 const UNTOLD: [&str; 3] = ["no_costs", "financing_not_modelled", "calendar_unknown"];
 
@@ -36,11 +36,11 @@ pub struct Bulletin {
 pub struct Item {
     pub day: u32,
     pub time: Timestamp,
-    pub happening: Happening,
+    pub event: InboxEvent,
 }
 
 #[derive(Clone, Debug)]
-pub enum Happening {
+pub enum InboxEvent {
     Fill(Fill),
     /// A round trip ended.
     Trade {
@@ -56,23 +56,23 @@ pub enum Happening {
 
 impl News {
     pub(super) fn absorb(&mut self, record: &Record, day: u32) {
-        let (time, happening) = match record {
-            Record::Fill(fill) => (fill.time, Happening::Fill(fill.clone())),
-            Record::Trade { time, plan, pnl } => (*time, Happening::Trade { plan: Arc::clone(plan), pnl: *pnl }),
+        let (time, event) = match record {
+            Record::Fill(fill) => (fill.time, InboxEvent::Fill(fill.clone())),
+            Record::Trade { time, plan, pnl } => (*time, InboxEvent::Trade { plan: Arc::clone(plan), pnl: *pnl }),
             Record::Receipt { time, kind, count, message } if is_told(kind) => {
                 match *kind {
                     "stand_down" => self.stand_down = (*message).into(),
                     "halted" => self.halt = (*message).into(),
                     _ => {}
                 }
-                (*time, Happening::Receipt { kind: (*kind).into(), count: *count, message: (*message).into() })
+                (*time, InboxEvent::Receipt { kind: (*kind).into(), count: *count, message: (*message).into() })
             }
             Record::Wake(_) => return self.delivered = std::mem::take(&mut self.gathering),
             _ => return,
         };
-        let item = Item { day, time, happening };
-        if matches!(item.happening, Happening::Fill(_)) {
-            self.fills.drain(..self.fills.len().saturating_sub(MOST_FILLS - 1));
+        let item = Item { day, time, event };
+        if matches!(item.event, InboxEvent::Fill(_)) {
+            self.fills.drain(..self.fills.len().saturating_sub(MAX_FILLS - 1));
             self.fills.push_back(item.clone());
         }
         self.gathering.add(item);
@@ -82,15 +82,15 @@ impl News {
 impl Bulletin {
     /// A plan that is refused over and over takes one line, so that it crowds out no fill.
     fn add(&mut self, mut item: Item) {
-        let topic = item.happening.topic();
-        let repeated = self.items.iter().position(|earlier| topic.is_some() && earlier.happening.topic() == topic);
-        if let Some(Item { happening: Happening::Receipt { count: earlier, .. }, .. }) =
+        let topic = item.event.topic();
+        let repeated = self.items.iter().position(|earlier| topic.is_some() && earlier.event.topic() == topic);
+        if let Some(Item { event: InboxEvent::Receipt { count: earlier, .. }, .. }) =
             repeated.and_then(|place| self.items.remove(place))
-            && let Happening::Receipt { count, .. } = &mut item.happening
+            && let InboxEvent::Receipt { count, .. } = &mut item.event
         {
             *count += earlier;
         }
-        if self.items.len() == MOST_ITEMS {
+        if self.items.len() == MAX_ITEMS {
             self.items.pop_front();
             self.left_out += 1;
         }
@@ -98,7 +98,7 @@ impl Bulletin {
     }
 }
 
-impl Happening {
+impl InboxEvent {
     /// A receipt's kind, and the plan that its message opens with.
     fn topic(&self) -> Option<(&str, &str)> {
         let Self::Receipt { kind, message, .. } = self else { return None };

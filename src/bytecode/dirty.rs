@@ -7,11 +7,11 @@ use super::registers::Registers;
 use crate::series::Value;
 
 #[derive(Clone, Debug)]
-pub struct Agenda {
+pub struct DirtySet {
     /// One for each of `Evaluation::of_symbols`.
     symbols: Vec<Runs>,
     /// The places of those that have runs left.
-    stirred: Vec<u32>,
+    dirty: Vec<u32>,
     /// By register, each trigger as of the last evaluation.
     pub triggers: Vec<Value>,
 }
@@ -23,31 +23,31 @@ struct Runs {
     left: [u32; 2],
 }
 
-impl Agenda {
+impl DirtySet {
     pub fn new(evaluation: &Evaluation, registers: &Registers) -> Self {
         let runs = evaluation.of_symbols.values().map(|blocks| [blocks.after_bars.runs, blocks.after_prints.runs]);
         let symbols = runs.map(|each_time| Runs { each_time, left: [0; 2] }).collect();
-        Self { symbols, stirred: Vec::new(), triggers: registers.values.clone() }
+        Self { symbols, dirty: Vec::new(), triggers: registers.values.clone() }
     }
 
-    pub fn stir_all(&mut self) {
-        (0..self.symbols.len() as u32).for_each(|symbol| self.stir_by_bar(symbol));
+    pub fn mark_all(&mut self) {
+        (0..self.symbols.len() as u32).for_each(|symbol| self.mark_by_bar(symbol));
     }
 
     #[inline(always)]
-    pub fn stir_by_bar(&mut self, symbol: u32) {
+    pub fn mark_by_bar(&mut self, symbol: u32) {
         let runs = &mut self.symbols[symbol as usize];
         if std::mem::replace(&mut runs.left, runs.each_time) == [0; 2] {
-            self.stirred.push(symbol);
+            self.dirty.push(symbol);
         }
     }
 
     /// Only for a symbol that has a block after prints.
     #[inline(always)]
-    pub fn stir_by_print(&mut self, symbol: u32) {
+    pub fn mark_by_print(&mut self, symbol: u32) {
         let runs = &mut self.symbols[symbol as usize];
         if runs.left == [0; 2] {
-            self.stirred.push(symbol);
+            self.dirty.push(symbol);
         }
         runs.left[1] = runs.each_time[1];
     }
@@ -55,8 +55,8 @@ impl Agenda {
     /// Gives whether any trigger differs from the evaluation before.
     #[inline(always)]
     pub fn evaluate(&mut self, evaluation: &Evaluation, registers: &mut Registers, context: &impl Context) -> bool {
-        let (mut has_changed, mut place) = (false, 0);
-        while let Some(&symbol) = self.stirred.get(place) {
+        let (mut has_changed, mut index) = (false, 0);
+        while let Some(&symbol) = self.dirty.get(index) {
             let (left, blocks) = (&mut self.symbols[symbol as usize].left, &evaluation.of_symbols[symbol as usize]);
             if left[0] > 0 {
                 left[0] -= 1;
@@ -67,9 +67,9 @@ impl Agenda {
                 has_changed |= run(&blocks.after_prints, registers, &mut self.triggers, context);
             }
             if *left == [0; 2] {
-                self.stirred.swap_remove(place);
+                self.dirty.swap_remove(index);
             } else {
-                place += 1;
+                index += 1;
             }
         }
         if evaluation.always.runs > 0 {

@@ -5,37 +5,37 @@ use std::hint::black_box;
 use super::Print;
 use crate::market::{Event, EventKind, Price, Timestamp, Volume};
 
-/// Where a batch's stretches lie, with what most loops read. It holds for every run of the batch.
+/// Where the runs of like ticks lie in a batch, with what most loops read. It holds for every run of the batch.
 #[derive(Default)]
-pub struct Outline {
+pub struct BatchIndex {
     times: Vec<Timestamp>,
-    /// The `spot` that each event of a stretch stands for.
+    /// The `spot` that each event of a batch stands for.
     spots: Vec<Price>,
     /// The sum of the spots up to each, which may wrap.
     sums: Vec<i64>,
-    /// The start and the end of each stretch.
-    stretches: Vec<(usize, usize)>,
+    /// The start and the end of each run.
+    runs: Vec<(usize, usize)>,
 }
 
 /// Events that are each a whole tick, and all of one symbol: its bars of one length and grid, its trades, or its
 /// two-sided quotes.
 #[derive(Clone, Copy)]
-pub struct Stretch<'a> {
+pub struct TickBatch<'a> {
     batch: &'a [Event],
-    outline: &'a Outline,
+    batch_index: &'a BatchIndex,
     start: usize,
     end: usize,
 }
 
-impl Outline {
+impl BatchIndex {
     /// Fewer ticks than this are quicker one by one.
     const SHORTEST: usize = 12;
 
-    /// The last event may have company to come, and is in no stretch.
+    /// The last event may have company to come, and is in no run.
     pub fn draw(&mut self, batch: &[Event]) {
         self.times.resize(batch.len(), Timestamp::EARLIEST);
         self.spots.resize(batch.len(), Price::ZERO);
-        self.stretches.clear();
+        self.runs.clear();
         let mut start = 0;
         while start + Self::SHORTEST < batch.len() {
             let first = &batch[start];
@@ -59,16 +59,16 @@ impl Outline {
                 }),
             };
             if count >= Self::SHORTEST {
-                self.stretches.push((start, start + count));
+                self.runs.push((start, start + count));
             }
             start += count.max(1);
         }
         self.sums.resize(batch.len(), 0);
-        for &(start, end) in &self.stretches {
+        for &(start, end) in &self.runs {
             let mut sum = 0i64;
-            for (place, spot) in self.sums[start..end].iter_mut().zip(&self.spots[start..end]) {
+            for (index, spot) in self.sums[start..end].iter_mut().zip(&self.spots[start..end]) {
                 sum = sum.wrapping_add(spot.0);
-                *place = sum;
+                *index = sum;
             }
         }
     }
@@ -84,14 +84,14 @@ impl Outline {
         other.unwrap_or(batch.len() - start - 1)
     }
 
-    /// The first stretch that ends after `place`, from there on.
-    pub fn stretch_from<'a>(&'a self, batch: &'a [Event], place: usize) -> Option<Stretch<'a>> {
-        let &(start, end) = self.stretches.get(self.stretches.partition_point(|(_, end)| *end <= place))?;
-        Some(Stretch { batch, outline: self, start: start.max(place), end })
+    /// The first run that ends after `index`, from there on.
+    pub fn ticks_from<'a>(&'a self, batch: &'a [Event], index: usize) -> Option<TickBatch<'a>> {
+        let &(start, end) = self.runs.get(self.runs.partition_point(|(_, end)| *end <= index))?;
+        Some(TickBatch { batch, batch_index: self, start: start.max(index), end })
     }
 }
 
-impl<'a> Stretch<'a> {
+impl<'a> TickBatch<'a> {
     /// Its place in the batch.
     pub fn start(self) -> usize {
         self.start
@@ -106,16 +106,16 @@ impl<'a> Stretch<'a> {
     }
 
     pub fn times(self) -> &'a [Timestamp] {
-        &self.outline.times[self.start..self.end]
+        &self.batch_index.times[self.start..self.end]
     }
 
     pub fn spots(self) -> &'a [Price] {
-        &self.outline.spots[self.start..self.end]
+        &self.batch_index.spots[self.start..self.end]
     }
 
     /// The difference of two is the sum of the spots after the first, as far as the second.
     pub fn sums(self) -> &'a [i64] {
-        &self.outline.sums[self.start..self.end]
+        &self.batch_index.sums[self.start..self.end]
     }
 
     pub fn take(self, most: usize) -> Self {
@@ -150,7 +150,7 @@ impl<'a> Stretch<'a> {
     /// for together they wait for the memory once, and not each in its turn.
     pub fn warm(self, places: impl Iterator<Item = usize>) {
         const TIMES_IN_A_CACHE_LINE: usize = 8;
-        for event in places.flat_map(|place| self.skip(place).take(2).events()) {
+        for event in places.flat_map(|index| self.skip(index).take(2).events()) {
             black_box(*event);
         }
         black_box(self.times().iter().step_by(TIMES_IN_A_CACHE_LINE).max());
@@ -159,12 +159,12 @@ impl<'a> Stretch<'a> {
     /// Gives `take` each event's place and time, and the update of `spot` that it stands for.
     #[inline(always)]
     pub fn each_print(self, mut take: impl FnMut(usize, Timestamp, Print)) {
-        for (place, (event, spot)) in self.events().iter().zip(self.spots()).enumerate() {
+        for (index, (event, spot)) in self.events().iter().zip(self.spots()).enumerate() {
             match &event.kind {
-                EventKind::Bar(bar) => take(place, event.time, Print::from(bar)),
+                EventKind::Bar(bar) => take(index, event.time, Print::from(bar)),
                 kind => {
                     let size = if let EventKind::Trade(trade) = kind { trade.volume() } else { Volume::NONE };
-                    take(place, event.time, Print::at(*spot, size));
+                    take(index, event.time, Print::at(*spot, size));
                 }
             }
         }
