@@ -2,7 +2,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::scope::Scope;
+use super::names::scope::Scope;
 use super::typed::{Checked, Document, Exprs, Type};
 use super::{Analysis, Reference};
 use crate::diagnostic::{Diagnostic, Sources, Span};

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use regex::Regex;
 
-use super::builtins::BUILTINS;
+use super::names::builtins::BUILTINS;
 use crate::diagnostic::FileId;
 use crate::syntax::keyword::Keyword;
 use crate::syntax::{literal, parse};

@@ -2,49 +2,23 @@
 //!
 //! A check that fails reports its fault and gives `None`, about which nothing more is said.
 
-mod algebra;
-mod arithmetic;
-mod author;
-pub mod builtins;
-mod calls;
-mod card;
 mod checker;
-mod comparison;
-mod cover;
 mod cycles;
-mod definitions;
 mod document;
-mod expect;
 pub mod explain;
 mod expression;
 mod fix;
-mod foreign;
 mod format;
 mod grade;
 #[cfg(test)]
 mod grammar_tests;
 mod imports;
-mod level;
 mod lint;
 mod names;
-
-mod params;
 mod plan;
-mod proof;
-mod scope;
-mod spelling;
-pub mod stdlib;
-mod sweep;
 #[cfg(test)]
 mod testing;
-mod ticket;
-mod time;
 pub mod typed;
-mod using;
-mod value;
-mod variant;
-mod watchlist;
-mod window;
 
 use std::sync::Arc;
 
@@ -52,17 +26,19 @@ use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
 use crate::market::{Calendar, Symbol};
 use crate::syntax::{self, Parsed, ast};
 use builtins::Builtin;
-pub use card::card;
 use checker::Checker;
+pub use explain::card::card;
 pub use fix::mend;
 pub use format::format;
 pub use grade::FILL_MODELS;
+pub use grade::variant::Variant;
 use imports::Files;
+pub use imports::stdlib;
 pub use imports::{ImportFault, ImportedFile, Importer, Kind, defined_by};
 pub use names::Word;
-pub use proof::{Proof, prove};
+pub use names::builtins;
+pub use plan::proof::{Proof, prove};
 use typed::{Checked, Type};
-pub use variant::Variant;
 
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -105,7 +81,7 @@ pub fn check(name: &str, text: &str, options: &Options) -> Analysis {
     let parsed = syntax::parse(text, sources.add(name, text));
     let mut files = Files::load(parsed, &mut sources, options.importer.as_deref());
     let found = std::mem::take(&mut files.diagnostics);
-    let usage_error = params::set(files.params(), &options.set, &mut sources).err();
+    let usage_error = names::params::set(files.params(), &options.set, &mut sources).err();
     // A `PARAM` that did not parse, or could not be imported, is the document's fault.
     if usage_error.is_some() && !found.iter().any(Diagnostic::is_error) {
         return Analysis { sources, usage_error, ..Analysis::default() };

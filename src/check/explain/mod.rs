@@ -5,6 +5,7 @@
 //! and `|` if both have. An example that starts with an indented line stands in `PLAN_HEAD`.
 //! Lines that start with `>` are the file that it imports.
 
+pub(super) mod card;
 #[cfg(test)]
 mod tests;
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use indexmap::{IndexMap, IndexSet};
 
 use super::{ImportFault, ImportedFile, Importer, Kind, defined_by};
-use crate::check::spelling::{did_you_mean, nearest};
+use crate::check::names::spelling::{did_you_mean, nearest};
 use crate::check::stdlib::{self, MODULES};
 use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
 use crate::syntax::ast::{self, Import, Name, StatementKind};

@@ -4,6 +4,7 @@
 mod link;
 mod load;
 mod names;
+pub mod stdlib;
 #[cfg(test)]
 mod tests;
 

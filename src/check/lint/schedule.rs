@@ -5,7 +5,7 @@ use jiff::ToSpan;
 
 use super::refute::Cause;
 use super::terms::Interval;
-use crate::check::time::SAMPLE_WEEKS;
+use crate::check::expression::time::SAMPLE_WEEKS;
 use crate::check::typed::Clock;
 use crate::market::{BILLION, Calendar, Duration, SessionHours, TimeOfDay, Timestamp, Window};
 

@@ -8,7 +8,7 @@ use std::sync::Arc;
 pub use expr::*;
 pub use plan::*;
 
-use super::sweep::Sweep;
+use super::grade::sweep::Sweep;
 
 use crate::diagnostic::{Sources, Span};
 pub use crate::market::Timeframe;

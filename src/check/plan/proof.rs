@@ -1,0 +1,197 @@
+//! What bounds each plan's loss, in words.
+
+use super::cover::uncovered;
+use crate::check::typed::{Arithmetic, Document, ExprId, ExprKind, Leg, LevelKind, Plan, Side, Size, Stop, Strike};
+use crate::diagnostic::Sources;
+use crate::market::{Money, Number, Right};
+
+pub struct Proof {
+    /// `stop`, `cost`, `premium`, `width`, `strike` or `payoff`.
+    pub bounded_by: &'static str,
+    /// The bound, and its size as far as that is known before the run.
+    pub reason: String,
+}
+
+pub fn prove(plan: &Plan, document: &Document, sources: &Sources) -> Proof {
+    let prover = Prover { document, sources };
+    let tickets = plan.tickets.iter().chain(plan.reloads.iter().map(|reload| &reload.ticket));
+    let legs: Vec<&Leg> = tickets.flat_map(|ticket| &ticket.legs).collect();
+    let stops: Vec<&Stop> = plan.stops.iter().filter(|stop| stop.when.is_none()).collect();
+    let (bounded_by, reason) = match stops.as_slice() {
+        _ if legs.iter().any(|leg| leg.option.is_some()) => prover.options(plan, &legs),
+        [] => ("cost", format!("its whole cost{}, since it has no STOP from the start", prover.spent(&legs))),
+        stops => ("stop", prover.stops(stops, &legs)),
+    };
+    Proof { bounded_by, reason }
+}
+
+struct Prover<'a> {
+    document: &'a Document,
+    sources: &'a Sources,
+}
+
+impl Prover<'_> {
+    fn stops(&self, stops: &[&Stop], legs: &[&Leg]) -> String {
+        let described = stops.iter().map(|stop| {
+            let amount = self.text(stop.level.amount);
+            let amount = amount.trim_start_matches('-');
+            match stop.level.kind {
+                _ if stop.trails => format!("trailing by {amount}"),
+                LevelKind::Percent | LevelKind::Distance => format!("{amount} below the entry"),
+                LevelKind::Multiple => format!("at {amount} the entry"),
+                LevelKind::Price => format!("at {amount}"),
+            }
+        });
+        let described = described.collect::<Vec<_>>().join(" or ");
+        let loss = stops.iter().map(|stop| self.stopped_loss(stop, legs)).collect::<Option<Vec<_>>>();
+        let loss = loss
+            .and_then(|losses| losses.into_iter().min())
+            .map_or_else(|| self.sized(legs), |loss| format!(" ({})", loss.dollars()));
+        format!("its stop, {described}{loss}; a gap past it can lose more")
+    }
+
+    fn stopped_loss(&self, stop: &Stop, legs: &[&Leg]) -> Option<Money> {
+        let size = match (legs, stop.level.kind) {
+            ([Leg { size: Size::Quantity(size), .. }], LevelKind::Distance) => size,
+            ([Leg { size: Size::Notional(size), .. }], LevelKind::Percent) => size,
+            _ => return None,
+        };
+        self.constant(*size)?.times(self.constant(stop.level.amount)?.abs()).ok().map(|loss| Money(loss.0))
+    }
+
+    fn options(&self, plan: &Plan, legs: &[&Leg]) -> (&'static str, String) {
+        if legs.iter().any(|leg| leg.option.is_none()) {
+            return ("payoff", "what its shares and options lose together at the worst price at expiry".into());
+        }
+        if legs.iter().all(|leg| leg.side == Side::Buy) {
+            return ("premium", format!("the premium paid{}", self.spent(legs)));
+        }
+        // A `RELOAD` may come many times or never, so it neither gives cover nor counts on any.
+        let reloads = plan.reloads.iter().map(|reload| std::slice::from_ref(&reload.ticket));
+        let mut entries = [&plan.tickets[..]].into_iter().chain(reloads);
+        if entries.any(|tickets| uncovered(tickets, Right::Put, &self.document.exprs).is_some()) {
+            return ("strike", "the strike of its short put, less the credit, with the underlier at zero".into());
+        }
+        let is_spread = |right| {
+            let of_right = legs.iter().filter(|leg| leg.option.is_some_and(|option| option.right == right));
+            let pair: Vec<_> = of_right.copied().collect();
+            pair.is_empty() || self.is_vertical(&pair)
+        };
+        let is_one_ticket = plan.tickets.len() + plan.reloads.len() == 1;
+        match legs[0].side {
+            Side::Sell if is_one_ticket && is_spread(Right::Put) && is_spread(Right::Call) => {
+                ("width", format!("the width of its spread{}, less the credit{}", self.width(legs), self.sized(legs)))
+            }
+            Side::Buy if is_one_ticket && self.is_vertical(legs) => {
+                ("premium", format!("the net premium paid{}", self.spent(legs)))
+            }
+            _ => ("payoff", format!("what its legs lose together at the worst price at expiry{}", self.sized(legs))),
+        }
+    }
+
+    /// Whether the legs are one bought and one sold, of one right, expiry and size.
+    fn is_vertical(&self, legs: &[&Leg]) -> bool {
+        let kind = |leg: &Leg| Some((leg.option?.right, leg.option?.days_to_expiry, self.contracts(leg)?));
+        matches!(legs, [a, b] if a.side != b.side && kind(a).is_some() && kind(a) == kind(b))
+    }
+
+    /// The widest of the pairs of legs, where the document fixes them all.
+    fn width(&self, legs: &[&Leg]) -> String {
+        let widths = legs.chunks(2).map(|pair| match pair {
+            [a, b] if self.is_vertical(pair) => match (a.option?.strike, b.option?.strike) {
+                (Strike::Offset(a), Strike::Offset(b)) => Some((false, Number::whole(a - b).abs())),
+                (first, Strike::Near(second)) => Some((true, self.dollars_apart(first, second)?.abs())),
+                _ => None,
+            },
+            _ => None,
+        });
+        let Some(widths) = widths.collect::<Option<Vec<_>>>() else { return String::new() };
+        match (widths.iter().min(), widths.iter().max()) {
+            (Some((true, _)), Some((_, width))) => {
+                format!(" (${width} wide, so {} a contract)", Money(width.0 * 100).dollars())
+            }
+            (_, Some((false, strikes))) => {
+                format!(" ({strikes} strike{} wide)", if *strikes == Number::whole(1) { "" } else { "s" })
+            }
+            _ => String::new(),
+        }
+    }
+
+    fn dollars_apart(&self, first: Strike, second: ExprId) -> Option<Number> {
+        match (first, &self.document.exprs[second].kind) {
+            (_, &ExprKind::Arithmetic(Arithmetic::Add | Arithmetic::Subtract, from, step))
+                if self.document.exprs[from].kind == ExprKind::PreviousStrike =>
+            {
+                self.constant(step)
+            }
+            (Strike::Near(first), _) => Some(self.constant(first)? - self.constant(second)?),
+            _ => None,
+        }
+    }
+
+    /// A size in money stands for one.
+    fn contracts(&self, leg: &Leg) -> Option<Number> {
+        if let Size::Quantity(size) = leg.size { self.constant(size) } else { Some(Number::whole(1)) }
+    }
+
+    fn spent(&self, legs: &[&Leg]) -> String {
+        match legs {
+            [Leg { size: Size::Notional(size), .. }] => format!(" (up to {})", self.text(*size)),
+            _ => self.sized(legs),
+        }
+    }
+
+    fn sized(&self, legs: &[&Leg]) -> String {
+        match legs[0].size {
+            Size::Risk(size) => format!(", and sized to risk {}", self.text(size)),
+            _ => String::new(),
+        }
+    }
+
+    fn constant(&self, id: ExprId) -> Option<Number> {
+        if let ExprKind::Const(value) = self.document.exprs[id].kind { Some(value) } else { None }
+    }
+
+    fn text(&self, id: ExprId) -> String {
+        let lines = self.sources.slice(self.document.exprs[id].span).lines().filter_map(|line| line.split('#').next());
+        lines.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::analyse;
+
+    #[test]
+    fn each_kind_of_plan_names_its_bound() {
+        let proofs = [
+            "buy 100 STOP trail 50c",
+            "buy $5000 STOP -2% STOP -1%",
+            "buy 0.2R STOP or_low(15m)",
+            "buy 10 STOP 2 * atr(14, 5m)",
+            "buy $500 STOP basis WHEN pnl > $20",
+            "buy 0.2R ATM C 0dte",
+            "buy 1 ATM C 0dte, sell 1 +2 C",
+            "sell 1 -1 P 0dte, buy 1 -4 P",
+            "sell 1 16delta P 45dte, buy 1 (prev - 5) P, sell 1 16delta C, buy 1 (prev + 10) C",
+            "sell 2 -2 P 30dte, buy 1 -5 P",
+            "buy 100 ALSO sell 1 +2 C 7dte",
+            "buy 1 -1 C 0dte, sell 2 ATM C, buy 1 +1 C",
+            "sell 1 ATM P 0dte ALSO buy 1 -2 P 0dte",
+            "sell 1 ATM P 0dte RELOAD WHEN spot < LOD buy 1 -2 P 0dte",
+            "sell 1 ATM P 30dte, buy 1 -2 P 7dte",
+            "sell (volume) ATM P 7dte, buy 1 -2 P",
+            "sell 1 ATM P 7dte, buy 1 ATM P 30dte",
+            "sell 1 -1 P 7dte, buy 1 -4 P, buy 1 ATM C",
+            "sell 1 -1 P 7dte, sell 1 +1 C, buy 1 -4 P, buy 1 +4 C",
+            "buy 100 ALSO sell 1 -2 P 7dte",
+        ];
+        let proofs = proofs.map(|ticket| {
+            let analysis = analyse(&format!("~ DO {ticket}"));
+            let document = analysis.checked.as_ref().expect(ticket);
+            let proof = super::prove(&document.plans[0], document, &analysis.sources);
+            format!("DO {ticket}\n  {}: {}\n", proof.bounded_by, proof.reason)
+        });
+        insta::assert_snapshot!(proofs.concat());
+    }
+}
