@@ -7,11 +7,12 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::coverage::Coverage;
-use super::generate::{self, Day, Scenario};
-use crate::check;
+use super::generate::{self, Author, Day, Scenario};
+use crate::author::WakeHandler;
+use crate::check::{self, typed::Checked};
 use crate::instance::{Instance, Period};
 use crate::market::{Batch, Calendar};
-use crate::session::{Mode, Settings};
+use crate::session::{Decision, Mode, SessionCore, Settings, Woken};
 use crate::tape::{BarStamp, Tape, TapeOptions};
 
 thread_local!(static SHORTCUTS: RefCell<Coverage> = RefCell::default());
@@ -61,11 +62,45 @@ impl Reading {
     }
 }
 
+#[derive(Clone)]
+struct Handler {
+    author: Author,
+    documents: Vec<Arc<Checked>>,
+}
+
+impl Handler {
+    fn new(author: &Author) -> Result<Self, String> {
+        let documents = author.documents.iter().map(|text| checked(text)).collect::<Result<_, _>>()?;
+        Ok(Self { author: author.clone(), documents })
+    }
+}
+
+impl WakeHandler for Handler {
+    fn handle(&mut self, _: &mut SessionCore, woken: &Woken) -> Decision {
+        let answer = self.author.answer(woken.time.0);
+        Decision {
+            document: answer.document.map(|index| self.documents[index].clone()),
+            flatten: answer.flatten,
+            stand_down: answer.stands_down.then(|| "no answer came".into()),
+        }
+    }
+}
+
+fn checked(text: &str) -> Result<Arc<Checked>, String> {
+    let analysis = check::check("document", text, &check::Options::default());
+    analysis.checked.map(Arc::new).ok_or_else(|| format!("it does not check: {:?}", analysis.diagnostics))
+}
+
 pub fn run(scenario: &Scenario, tape: &Reading) -> Result<Outcome, String> {
-    let analysis = check::check("document", &scenario.document.text, &check::Options::default());
-    let document = Arc::new(analysis.checked.ok_or_else(|| format!("it does not check: {:?}", analysis.diagnostics))?);
+    let document = checked(&scenario.document.text)?;
+    let handler = scenario.author.as_ref().map(Handler::new).transpose()?;
     let settings: Settings = serde_json::from_value(scenario.settings.json()).unwrap();
-    let fresh = || Instance::new(document.clone(), settings.clone(), Period::default(), Mode::Trade { is_read: true });
+    let fresh = || {
+        let mode = Mode::Trade { is_read: true };
+        let mut instance = Instance::new(document.clone(), settings.clone(), Period::default(), mode);
+        handler.iter().for_each(|handler| instance.attach(Box::new(handler.clone())));
+        instance
+    };
 
     SHORTCUTS.take();
     let (buses, result) = trade(&mut fresh(), &tape.whole)?;

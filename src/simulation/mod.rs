@@ -26,7 +26,9 @@ use generate::{Dice, Scenario, Tape};
 const QUICK_SEEDS: u64 = 40;
 const THOROUGH_SEEDS: u64 = 300;
 /// A seed makes one tape, which costs more to write and read than a document does to run.
-const DOCUMENTS_A_SEED: usize = 5;
+const DOCUMENTS_A_SEED: usize = 7;
+/// The last of a seed's documents have an author, who revises them.
+const WITH_AN_AUTHOR: usize = 2;
 
 /// The name of a checker, and what it found.
 type Fault = (&'static str, String);
@@ -70,7 +72,7 @@ fn generated_runs_keep_the_rules() {
     }
 }
 
-/// Leaves the tape in `folder`, with each document, its settings and its Buses.
+/// Leaves the tape in `folder`, with each document, its settings, its Buses and its result.
 fn simulate(seed: u64, folder: &Path) -> (Coverage, Vec<Fault>) {
     let dice = &mut Dice(seed);
     let tape = Tape::new(dice);
@@ -78,13 +80,17 @@ fn simulate(seed: u64, folder: &Path) -> (Coverage, Vec<Fault>) {
     for index in 0..DOCUMENTS_A_SEED {
         let save = |ending: &str, text: &str| fs::write(folder.join(format!("{index}.{ending}")), text).unwrap();
         let mut fail = |checker, fault| faults.push((checker, format!("{index}.kst: {fault}")));
-        let scenario = Scenario::new(dice, &tape);
+        let mut scenario = Scenario::new(dice, &tape);
+        if index >= DOCUMENTS_A_SEED - WITH_AN_AUTHOR {
+            scenario = scenario.with_author(dice);
+        }
         save("kst", &format!("# {}\n{}", scenario.settings.json(), scenario.document.text));
         let Ok(outcome) = engine::run(&scenario, &reading).map_err(|error| fail("run", error)) else { continue };
         save("jsonl", &outcome.buses.concat());
+        save("json", &outcome.result.to_string());
         let run = Run::new(&scenario, &outcome);
         coverage.take_in(&run);
-        for (checker, check) in checkers::ALL {
+        for (checker, check) in checkers::suited_to(&scenario) {
             check(&run).unwrap_or_else(|fault| fail(checker, fault));
         }
     }

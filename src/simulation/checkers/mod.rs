@@ -22,7 +22,7 @@ use super::market::{Market, Offer};
 pub type Verdict = Result<(), String>;
 type Checker = fn(&Run) -> Verdict;
 
-pub const ALL: [(&str, Checker); 9] = [
+const ALL: [(&str, Checker); 9] = [
     ("books", books::check),
     ("pnl", pnl::check),
     ("budget", budget::check),
@@ -33,6 +33,13 @@ pub const ALL: [(&str, Checker); 9] = [
     ("replay", replay::check_carries),
     ("shortcuts", replay::check_shortcuts),
 ];
+
+/// These read their limits from the first document, which an author replaces.
+const NEED_ONE_DOCUMENT: [&str; 5] = ["budget", "windows", "causality", "prices", "stops"];
+
+pub fn suited_to(scenario: &Scenario) -> impl Iterator<Item = (&'static str, Checker)> {
+    ALL.into_iter().filter(|(name, _)| scenario.author.is_none() || !NEED_ONE_DOCUMENT.contains(name))
+}
 
 macro_rules! ensure {
     ($holds:expr, $($fault:tt)+) => {
@@ -65,7 +72,7 @@ impl<'a> Run<'a> {
         let records = |bus: &String| bus.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
         let (buses, market): (Vec<_>, _) = (outcome.buses.iter().map(records).collect(), Market::new(scenario));
         assert_eq!(buses.len(), market.sessions.len(), "each day of the tape has one Session");
-        let ledger = Ledger::new(&buses, &market);
+        let ledger = if scenario.author.is_some() { Ledger::default() } else { Ledger::new(&buses, &market) };
         Self { scenario, outcome, market, buses, ledger, flattenings: flattenings(scenario) }
     }
 

@@ -1,5 +1,6 @@
 //! Makes up tapes, and documents and settings to suit them.
 
+mod author;
 mod chain;
 mod dice;
 mod document;
@@ -7,6 +8,7 @@ mod files;
 mod tape;
 mod window;
 
+pub use author::Author;
 pub use chain::Contract;
 pub use dice::Dice;
 pub use document::Document;
@@ -21,11 +23,18 @@ pub struct Scenario<'a> {
     pub tape: &'a Tape,
     pub document: Document,
     pub settings: Settings,
+    pub author: Option<Author>,
 }
 
 impl<'a> Scenario<'a> {
     pub fn new(dice: &mut Dice, tape: &'a Tape) -> Self {
-        Self { tape, document: Document::new(dice, tape), settings: Settings::new(dice, tape) }
+        Self { tape, document: Document::new(dice, tape), settings: Settings::new(dice, tape), author: None }
+    }
+
+    pub fn with_author(mut self, dice: &mut Dice) -> Self {
+        self.author = Some(Author::new(dice, self.tape, &self.document));
+        self.settings.agent_latency = dice.pick(&[0, 0, 2 * SECOND, 20 * MINUTE]);
+        self
     }
 }
 
@@ -34,6 +43,7 @@ pub struct Settings {
     pub r_usd: Amount,
     pub fills_on_touch: bool,
     pub latency: Time,
+    agent_latency: Time,
     pub stale_after: Time,
     tick_size: Option<Amount>,
     pub fee_per_share: Amount,
@@ -50,6 +60,7 @@ impl Settings {
             r_usd: dice.pick(if has_options { &[1_000, 25_000, 25_000] } else { &[1_000, 1_000, 150] }) * ONE,
             fills_on_touch: dice.one_in(3),
             latency: dice.pick(&[0, 0, 0, SECOND / 4, MINUTE, 90 * SECOND]),
+            agent_latency: 0,
             stale_after: dice.pick(if has_options { &[5, 45, 120, 120] } else { &[1, 5, 45] }) * MINUTE,
             tick_size: (dice.one_in(5) && tape.price > ONE).then_some(5 * CENT),
             fee_per_share: dice.pick(&[0, 0, 35 * CENT / 100]),
@@ -73,7 +84,7 @@ impl Settings {
             "fee_per_contract": amount::write(self.fee_per_contract),
             "fee_bps": amount::write(self.fee_bps),
             "slippage_bps": amount::write(self.slippage_bps),
-            "agent_latency": "0s",
+            "agent_latency": duration(self.agent_latency),
         })
     }
 }
