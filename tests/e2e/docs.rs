@@ -11,6 +11,9 @@ use crate::visit::Visit;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
+/// The ways in which a page starts the program. The binary that is already built stands in for each.
+const THE_PROGRAM: [&str; 2] = ["kestrelc", "cargo run --release --"];
+
 /// The commands that a page may show without their being run, each with the reason.
 const NOT_RUN: [(&str, &str); 4] = [
     ("tests/", "`.ci/run` runs it, as another test here makes sure"),
@@ -69,6 +72,7 @@ fn a_false_page_is_caught() {
         ("```kestrel\nUSING X PLAN p budget 1R DO buy 1\n```\n", "1: the document does not check cleanly"),
         ("```kestrel,error\nUSING X PLAN p budget 1R DO buy 1\n```\n", "1: the document has no error"),
         ("\n```sh\nkestrelc check missing.kst\n```\n", "2: `kestrelc check missing.kst` failed"),
+        ("```sh\ncargo run --release -- check missing.kst\n```\n", "1: `kestrelc check missing.kst` failed"),
         ("```sh\nls\n```\n", "1: `ls` is neither run nor excused"),
         ("```sh\nkestrelc --version\n", "1: the block is not closed"),
     ] {
@@ -154,7 +158,7 @@ fn check(visit: &Visit, text: &str, must_fail: bool) -> Result<(), String> {
 fn run_commands(visit: &Visit, text: &str) -> Result<String, String> {
     let mut printed = String::new();
     for line in text.replace("\\\n", " ").lines().map(str::trim).filter(|line| !line.is_empty()) {
-        if let Some(arguments) = line.strip_prefix("kestrelc") {
+        if let Some(arguments) = THE_PROGRAM.iter().find_map(|command| line.strip_prefix(command)) {
             printed += &shell(visit, &format!("kestrelc{arguments}"))?;
         } else if !line.starts_with('#') && !NOT_RUN.iter().any(|(command, _)| line.starts_with(command)) {
             return Err(format!("`{line}` is neither run nor excused; the excuses are {NOT_RUN:?}"));
