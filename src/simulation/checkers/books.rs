@@ -26,7 +26,7 @@ pub fn check(run: &Run) -> Verdict {
         for record in bus {
             match text(&record["type"]) {
                 "fill" => books.fill(run, record)?,
-                "trade" => books.round_trip(record)?,
+                "trade" => books.round_trip(run, record)?,
                 "settle" => books.settle(run, session, record)?,
                 "carry" => books.carry(session, record)?,
                 _ => {}
@@ -57,19 +57,21 @@ impl Books {
 
         self.cash -= cost + fee;
         *self.takings.entry(plan.to_owned()).or_default() -= cost + fee;
-        let held = self.held.entry((plan.to_owned(), symbol)).or_default();
-        *held += qty;
-        ensure!(is_option || *held >= 0, "{record} sells more than the plan holds");
-        self.held.retain(|_, qty| *qty != 0);
+        let held = add(&mut self.held, plan, &symbol, qty);
+        ensure!(is_option || held >= 0, "{record} sells more than the plan holds");
         Ok(())
     }
 
-    fn round_trip(&mut self, record: &Value) -> Verdict {
+    fn round_trip(&mut self, run: &Run, record: &Value) -> Verdict {
         let plan = text(&record["plan"]);
-        ensure!(
-            self.held.keys().all(|(owner, _)| owner != plan),
-            "{record} comes while the plan still holds something"
-        );
+        if self.held.keys().any(|(owner, _)| owner == plan) {
+            // A plan that a revision retired can share its name with a new one. Their sum is checked once both are flat.
+            ensure!(run.scenario.author.is_some(), "{record} comes while the plan still holds something");
+            let pnl = amount::read(&record["pnl"]);
+            *self.takings.entry(plan.to_owned()).or_default() -= pnl;
+            self.realized += pnl;
+            return Ok(());
+        }
         let pnl = self.takings.remove(plan).unwrap_or_default();
         self.realized += pnl;
         agree(format_args!("the P&L of {record}"), &record["pnl"], pnl)
@@ -102,7 +104,7 @@ impl Books {
         let mut carried = Held::new();
         for plan in list(&record["plans"]).iter().filter(|plan| !plan["position"].is_null()) {
             for leg in list(&plan["position"]["legs"]) {
-                carried.insert((text(&plan["plan"]).to_owned(), text(&leg[0]).to_owned()), amount::read(&leg[1]));
+                add(&mut carried, text(&plan["plan"]), text(&leg[0]), amount::read(&leg[1]));
             }
         }
         ensure!(carried == self.held, "d{session} carries {carried:?}, and its fills come to {:?}", self.held);
@@ -111,8 +113,18 @@ impl Books {
     }
 }
 
+/// Gives the new quantity.
+fn add(held: &mut Held, plan: &str, symbol: &str, qty: Amount) -> Amount {
+    let key = (plan.to_owned(), symbol.to_owned());
+    let sum = held.remove(&key).unwrap_or_default() + qty;
+    held.extend((sum != 0).then_some((key, sum)));
+    sum
+}
+
 fn quantities(positions: &Value) -> Held {
-    let each =
-        |held: &Value| ((text(&held["plan"]).to_owned(), text(&held["symbol"]).to_owned()), amount::read(&held["qty"]));
-    list(positions).iter().map(each).collect()
+    let mut held = Held::new();
+    for position in list(positions) {
+        add(&mut held, text(&position["plan"]), text(&position["symbol"]), amount::read(&position["qty"]));
+    }
+    held
 }
