@@ -42,6 +42,7 @@ mod series;
 mod session;
 #[cfg(test)]
 mod simulation;
+mod store;
 mod syntax;
 mod tape;
 

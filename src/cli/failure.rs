@@ -4,6 +4,7 @@ use std::io;
 use std::process::ExitCode;
 
 use crate::instance::RunError;
+use crate::store::StoreError;
 use crate::tape::TapeError;
 
 #[derive(Debug)]
@@ -65,5 +66,26 @@ impl From<TapeError> for Failure {
 impl From<RunError> for Failure {
     fn from(error: RunError) -> Self {
         Self::Refused(error.to_string())
+    }
+}
+
+impl From<StoreError> for Failure {
+    fn from(error: StoreError) -> Self {
+        let mend = match &error {
+            StoreError::Unreadable { .. } | StoreError::Unwritable { .. } => {
+                return Self::Refused(error.to_string());
+            }
+            StoreError::Damaged { .. } => "restore it, or save the run anew",
+            StoreError::UnknownFormat { .. } => "use the version that saved it",
+            StoreError::NoRun { .. } => "name a folder that `run --out` made",
+            StoreError::Unfinished(_) => "finish it with `run --resume`",
+            StoreError::Locked(_) => "end it, or give --out a new folder",
+            StoreError::AnotherRun { resumes: true, how, .. } => &format!(
+                "resume with the same document and settings, on a tape that begins with the same events\n{how}"
+            ),
+            StoreError::AnotherRun { how, .. } => &format!("give --out a new folder, or remove that one\n{how}"),
+            StoreError::NotResumed { .. } => "--resume would go on from it",
+        };
+        Self::Refused(format!("{error}; {mend}"))
     }
 }

@@ -5,10 +5,9 @@ use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use super::failure::Failure;
+use crate::store::DRAFT_PREFIX;
 use crate::tape::Scratch;
 
-/// How the name of a file starts until it is whole.
-pub const DRAFT_PREFIX: &str = ".kestrelc-draft-";
 /// A longer result waits in a temporary file.
 const MAX_BYTES_HELD: usize = 1 << 24;
 const BUFFER_BYTES: usize = 1 << 16;

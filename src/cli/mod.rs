@@ -18,7 +18,7 @@ mod new;
 mod play;
 mod print;
 mod run;
-mod saved;
+mod show;
 mod tape;
 mod verify;
 
@@ -49,6 +49,8 @@ enum Command {
     Run(Box<run::Arguments>),
     /// Compare documents and their variants over many tapes
     Grade(Box<grade::Arguments>),
+    /// Print the result of a saved run, without its tapes
+    Show(show::Arguments),
     /// Replay a saved run, and name the first record that differs
     Verify(verify::Arguments),
     /// Print an expression's value after each tick, as CSV
@@ -98,6 +100,7 @@ fn dispatch(command: Command) -> Result<(), Failure> {
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Grade(arguments) => grade::run(&arguments),
+        Command::Show(arguments) => show::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),
         Command::Eval(arguments) => eval::run(&arguments),
         Command::Disasm(arguments) => disasm::run(&arguments),

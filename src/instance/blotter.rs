@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use indexmap::IndexMap;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::stats::{Exposure, Stats};
@@ -11,7 +11,7 @@ use crate::market::{Calendar, Money, Number, Overflow, Price, Quantity, Receipt,
 use crate::session::{Activity, Blotter, FORMAT, Settings, Settlement};
 
 /// What a whole run did. As JSON, it is what `kestrelc run --json` prints.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct InstanceBlotter {
     /// The version of this shape.
@@ -42,9 +42,9 @@ pub struct InstanceBlotter {
     pub receipts: Vec<Receipt>,
     /// One for each market day.
     pub sessions: Vec<Blotter>,
-    /// How far each plan came towards trading.
+    /// How far each plan came towards trading. A result that is read back from its JSON lacks it.
     #[serde(skip)]
-    pub(crate) activity: IndexMap<Arc<str>, Activity>,
+    pub(crate) activity: Option<IndexMap<Arc<str>, Activity>>,
 }
 
 impl InstanceBlotter {
@@ -55,16 +55,13 @@ impl InstanceBlotter {
         calendar: Calendar,
         totals: Totals,
     ) -> Result<Self, Overflow> {
-        let ids = sessions
-            .iter()
-            .fold(Sha256::new(), |ids, session| ids.chain_update(&*session.sim_run_id).chain_update("\n"));
         let trades = || sessions.iter().flat_map(|session| &session.trades).map(|trade| trade.pnl);
         let pnl: Money = sessions.iter().map(|session| session.pnl).sum();
         let baseline_pnl = totals.baseline_pnl(settings.cash)?;
         let stats = Stats::new(&sessions, &totals.exposure, settings, calendar)?;
         Ok(Self {
             format: FORMAT,
-            instance_run_id: format!("{:x}", ids.finalize()),
+            instance_run_id: run_id(&sessions),
             events: totals.events,
             pnl,
             realized_pnl: trades().sum(),
@@ -77,9 +74,15 @@ impl InstanceBlotter {
             stats,
             receipts,
             sessions,
-            activity: totals.activity,
+            activity: Some(totals.activity),
         })
     }
+}
+
+pub fn run_id(sessions: &[Blotter]) -> String {
+    let ids =
+        sessions.iter().fold(Sha256::new(), |ids, session| ids.chain_update(&*session.sim_run_id).chain_update("\n"));
+    format!("{:x}", ids.finalize())
 }
 
 /// What is summed of the Sessions' settlements as they come.

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use super::day::normalise;
 use crate::author::JournalEntry;
-use crate::market::{Event, EventKind};
+use crate::market::{Event, EventKind, Timestamp};
 use crate::session::SessionCore;
 
 /// Each call brings the Bus's lines that had not been taken.
@@ -12,8 +12,8 @@ pub trait Listener: Send {
     /// A Session has settled, and the next has not opened. A break stops the run.
     fn closed(&mut self, lines: &[u8], journal: &[JournalEntry]) -> ControlFlow<()>;
 
-    /// The tick that is about to run holds the last event before the `Cut`.
-    fn reached_cut(&mut self, lines: &[u8]);
+    /// The tick that is about to run holds the last event before the `Cut`. Its events start at `time`.
+    fn reached_cut(&mut self, lines: &[u8], time: Timestamp);
 }
 
 /// Where an earlier run's tape ended, as its last Session's `settle` record tells it.

@@ -11,7 +11,7 @@ mod sequence;
 mod stats;
 mod trace;
 
-pub use blotter::InstanceBlotter;
+pub use blotter::{InstanceBlotter, run_id};
 pub use digests::{Digests, Hashing};
 pub use listener::{Cut, Listener};
 pub use profile::{Holding, Profile, Profiler};

@@ -1,13 +1,13 @@
 //! Figures about a run's round trips and its Sessions' returns.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::market::{Calendar, Duration, Money, Number, Overflow, Quantity, SessionHours};
 use crate::series::Value;
 use crate::session::{Blotter, Settings};
 
 /// A run's statistics. A figure that has nothing to rest on is empty.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Stats {
     /// The closed round trips that made money after fees.

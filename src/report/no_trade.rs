@@ -13,7 +13,7 @@ pub struct Idle<'a> {
 }
 
 pub fn idle_plans(result: &InstanceBlotter) -> Vec<Idle<'_>> {
-    let idle = result.activity.iter().filter(|(_, activity)| activity.filled == 0);
+    let idle = result.activity.iter().flatten().filter(|(_, activity)| activity.filled == 0);
     idle.map(|(plan, activity)| Idle::new(plan, activity, result)).collect()
 }
 

@@ -126,7 +126,7 @@ fn held(last: &Blotter) -> String {
 }
 
 fn without_trades(result: &InstanceBlotter) -> String {
-    if result.activity.is_empty() {
+    if result.activity.as_ref().is_some_and(|plans| plans.is_empty()) {
         return "No trade\n  The document has no PLAN. Add one, such as `PLAN first budget 0.5R DO buy 1`.\n".into();
     }
     let rows = idle_plans(result).into_iter().map(|idle| vec![idle.plan.to_owned(), idle.text()]);
@@ -143,7 +143,8 @@ fn receipts(result: &InstanceBlotter) -> String {
     receipts.retain(|receipt| match receipt.kind.as_str() {
         "financing_not_modelled" => carries,
         "wake_dropped" => has_own_wakes,
-        "no_costs" | "entry_refused" => has_fills,
+        "no_costs" => has_fills,
+        "entry_refused" => has_fills || result.activity.is_none(),
         _ => true,
     });
     let rows = receipts

@@ -69,10 +69,11 @@ enum MissKind {
 
 pub fn explain(why: &Why, result: &InstanceBlotter) -> Vec<Explanation> {
     let unseen = Evidence::default();
-    let names = why.0.keys().chain(result.activity.keys().filter(|name| !why.0.contains_key(*name)));
+    let activities = result.activity.clone().unwrap_or_default();
+    let names = why.0.keys().chain(activities.keys().filter(|name| !why.0.contains_key(*name)));
     let explanations = names.map(|name| {
         let evidence = why.0.get(name).unwrap_or(&unseen);
-        let activity = result.activity.get(name).copied().unwrap_or_default();
+        let activity = activities.get(name).copied().unwrap_or_default();
         let verdict = match (activity.filled, evidence.refused, evidence.ready) {
             (1.., ..) => Verdict::Traded,
             (_, 1.., _) => Verdict::Refused,

@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::bus::{Reason, Record, Settlement};
 use crate::check::typed::Side;
 use crate::market::{Money, Price, Quantity, Receipt, Symbol, Timestamp};
 
 /// What one Session did.
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Blotter {
     /// Its place in the run, from 0.
@@ -35,7 +35,7 @@ pub struct Blotter {
 }
 
 /// One leg, traded.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Fill {
     /// When; for a bar's open, the bar's start.
@@ -57,7 +57,7 @@ pub struct Fill {
 }
 
 /// One leg, held at a Session's close.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct HeldPosition {
     /// The plan that owns it.
@@ -71,7 +71,7 @@ pub struct HeldPosition {
 }
 
 /// The wakes that shared one frame.
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Wake {
     /// When they were delivered.

@@ -47,7 +47,7 @@ mod why;
 mod windows;
 
 pub use self::core::{Mode, SessionCore};
-pub use blotter::{Blotter, Fill, HeldPosition, Wake};
+pub use blotter::{Blotter, Fill, HeldPosition, RoundTrip, Wake};
 pub use bus::{FORMAT, Reason, Settlement};
 pub use carry::SessionCarry;
 pub use close::SUSPECT_GAP;

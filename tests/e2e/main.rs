@@ -17,6 +17,7 @@ mod grade;
 mod hostile_author;
 mod html;
 mod imports;
+mod layers;
 mod library;
 #[cfg(target_os = "linux")]
 mod limits;

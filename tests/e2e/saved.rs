@@ -97,9 +97,9 @@ fn a_folder_that_is_missing_unfinished_or_damaged_is_refused() {
     visit.run("verify saved tape.csv").exits(3).says("no such folder");
     visit.run("run plan.kst tape.csv --out saved").exits(0);
     for (name, from, to, words) in [
-        ("run.json", "\"format\":1", "\"format\":2", "run.json is in format 2"),
-        ("result.json", "\"format\":1", "\"format\":2", "result.json is in format 2"),
-        ("bus/d1.jsonl", "\"format\":1", "\"format\":2", "d1.jsonl is in format 2"),
+        ("run.json", "\"format\":", "\"format\":9", "run.json is in format 9"),
+        ("result.json", "\"format\":", "\"format\":9", "result.json is in format 9"),
+        ("bus/d1.jsonl", "\"format\":", "\"format\":9", "d1.jsonl is in format 9"),
         ("run.json", "USING", "USNG", "run.json is damaged"),
         ("run.json", "\"r_usd\":\"1000\"", "\"r_usd\":\"0\"", "`r_usd` is out of range"),
         ("run.json", "\"tape_flags\":[]", "\"tape_flags\":[\"--help\"]", "run.json is damaged"),
@@ -109,12 +109,44 @@ fn a_folder_that_is_missing_unfinished_or_damaged_is_refused() {
         let (name, sound) = (format!("saved/{name}"), visit.read(&format!("saved/{name}")));
         edit(&visit, &name, from, to);
         visit.run("verify saved tape.csv").exits(3).says(words);
+        if !from.contains("tape_flags") {
+            visit.run("show saved").exits(3).says(words);
+        }
         visit.write(&name, sound);
     }
     fs::remove_file(visit.path("saved/bus/d1.jsonl")).unwrap();
     visit.run("verify saved tape.csv").exits(3).says("d1.jsonl");
     fs::remove_file(visit.path("saved/result.json")).unwrap();
     visit.run("verify saved tape.csv").exits(3).says("unfinished");
+    visit.run("show saved").exits(3).says("unfinished");
+    visit.run("show elsewhere").exits(3).says("no such folder");
+}
+
+#[test]
+fn show_prints_what_the_run_printed_without_its_tape() {
+    let visit = trading(3);
+    let summary = visit.run("run plan.kst tape.csv --out saved").exits(0).stdout;
+    let json = visit.run("run plan.kst tape.csv --json").exits(0).stdout;
+    assert!(summary.contains("Last trades"), "{summary}");
+    ["plan.kst", "tape.csv"].iter().for_each(|name| fs::remove_file(visit.path(name)).unwrap());
+    assert_eq!(visit.run("show saved").exits(0).stdout, summary.replacen("plan.kst", "saved", 1));
+    assert_eq!(visit.run("show saved --json").exits(0).stdout, json);
+}
+
+#[test]
+fn show_holds_the_result_to_its_buses() {
+    let visit = trading(2);
+    visit.run("run plan.kst tape.csv --out saved").exits(0);
+    for (name, from, to, words) in [
+        ("saved/bus/d1.jsonl", "\"fee\":\"0\"", "\"fee\":\"1\"", "d1.jsonl is damaged: its SHA-256"),
+        ("saved/result.json", "\"fee\":\"0\"", "\"fee\":\"1\"", "its fills or P&L are not those of bus/d0.jsonl"),
+        ("saved/result.json", "_run_id\":\"", "_run_id\":\"0", "its id or P&L is not that of its sessions"),
+    ] {
+        let sound = visit.read(name);
+        edit(&visit, name, from, to);
+        visit.run("show saved --json").exits(3).says(words);
+        visit.write(name, sound);
+    }
 }
 
 #[test]

@@ -10,15 +10,14 @@ use super::failure::Failure;
 use super::files::{check_page_path, write_whole};
 use super::flags::{self, AuthorFlags, SettingsFlags, TapeFlags};
 use super::play::play;
-use super::saved::SavedRun;
-use super::saved::folder::Manifest;
 use super::{document, print};
 use crate::author::Conversation;
 use crate::check::typed::Checked;
 use crate::instance::{Instance, InstanceBlotter, Trace};
 use crate::market::{Date, Zone};
 use crate::report;
-use crate::session::{FORMAT, Mode};
+use crate::session::{FORMAT, Mode, Settings};
+use crate::store::{Manifest, SavedRun};
 use crate::tape::{Tape, TapeOptions, split_symbol};
 use recorder::Recorder;
 
@@ -50,7 +49,7 @@ pub struct Arguments {
     /// Save the result, the fills, the journal and each Session's Bus in this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
-    /// Go on from the last Session that --out holds, also onto a longer tape
+    /// Go on from the last Session that --out holds, with a longer tape or only the new days
     #[arg(long, requires = "out")]
     resume: bool,
     /// Read a live tape from standard input (-), and print each Bus record as it happens
@@ -79,15 +78,16 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let text = document::read_text(&arguments.file)?;
     let analysis = document::analyse_text(&arguments.file, &text, &arguments.set);
     let document = Arc::new(document::accept_runnable(analysis, arguments.author.is_wanted())?);
-    let (settings, zone) = (arguments.settings.settings(), document.calendar.zone());
+    let zone = document.calendar.zone();
     let options = TapeOptions { follow: arguments.follow, ..arguments.tape.options_for(&document, period.to) };
     let mut tape = Tape::open(&arguments.tapes, &options)?;
     let author = arguments.author.author(arguments.json || arguments.follow)?;
     let begin = |folder| SavedRun::begin(folder, arguments.manifest(&document), arguments.resume);
     let (saved, replay) = arguments.out.as_deref().map(begin).transpose()?.unzip();
+    let settings = saved.as_ref().map_or_else(|| arguments.settings.settings(), |saved| saved.settings().clone());
     let is_read = saved.is_some() || arguments.follow;
     let trace = arguments.html.as_ref().map(|_| Box::new(Trace::new(document.symbols(), settings.cash)));
-    let mut instance = Instance::new(document, settings, period, Mode::Trade { is_read });
+    let mut instance = Instance::new(document, settings.clone(), period, Mode::Trade { is_read });
     if arguments.why {
         instance.ask_why();
     }
@@ -99,7 +99,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let played = play(&mut tape, &mut instance, !arguments.author.frames, |instance| recorder.collect(instance));
     let result = recorder.finish(played)?;
     let why = instance.take_why().map(|why| report::explain(&why, &result));
-    let written = arguments.write_page(&text, &result, instance.trace.as_deref(), &zone);
+    let written = arguments.write_page(&text, &settings, &result, instance.trace.as_deref(), &zone);
     let printed = arguments.print(&result, why.as_deref(), &zone);
     written.and(printed)
 }
@@ -126,6 +126,7 @@ impl Arguments {
     fn manifest(&self, document: &Checked) -> Manifest {
         Manifest {
             format: FORMAT,
+            migrated_from: None,
             document: document.canonical.clone(),
             imports: document.imports.clone(),
             settings: self.settings.settings(),
@@ -138,12 +139,13 @@ impl Arguments {
     fn write_page(
         &self,
         text: &str,
+        settings: &Settings,
         result: &InstanceBlotter,
         trace: Option<&Trace>,
         zone: &Zone,
     ) -> Result<(), Failure> {
         let Some((path, trace)) = self.html.as_ref().zip(trace) else { return Ok(()) };
-        let (name, settings) = (&document::name_of(&self.file), &self.settings.settings());
+        let name = &document::name_of(&self.file);
         let heading = report::Heading { name, text, set: &self.set, tapes: &self.tapes, settings, zone };
         write_whole(path, report::run_page(&heading, result, trace).as_bytes())
     }

@@ -8,9 +8,10 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::author::{JournalEntry, WakeHandler};
 use crate::cli::failure::Failure;
-use crate::cli::saved::{Replay, SavedRun};
 use crate::instance::{Instance, InstanceBlotter, Listener};
+use crate::market::Timestamp;
 use crate::session::{Blotter, Decision, SessionCore, Woken};
+use crate::store::{Replay, SavedRun};
 
 #[derive(Clone)]
 pub struct Recorder(Arc<Mutex<Outlets>>);
@@ -74,10 +75,10 @@ impl Listener for Recorder {
         if outlets.failure.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
-    fn reached_cut(&mut self, lines: &[u8]) {
+    fn reached_cut(&mut self, lines: &[u8], time: Timestamp) {
         let mut outlets = self.outlets();
         outlets.add(lines);
-        outlets.saved.iter_mut().for_each(SavedRun::pass_cut);
+        outlets.saved.iter_mut().for_each(|saved| saved.pass_cut(time));
     }
 }
 

@@ -124,7 +124,9 @@ impl Instance {
         if self.cut.is_some()
             && self.cut.take_if(|cut| cut.ordinal == self.blotters.len() && cut.is_in(&self.tick, core)).is_some()
         {
-            self.listener.iter_mut().for_each(|listener| listener.reached_cut(&core.take_lines()));
+            let start = |event: &Event| if let EventKind::Bar(bar) = event.kind { bar.start } else { time };
+            let start = self.tick.iter().map(start).fold(time, Ord::min);
+            self.listener.iter_mut().for_each(|listener| listener.reached_cut(&core.take_lines(), start));
         }
         let count = self.tick.iter().filter(|event| !matches!(event.kind, EventKind::Clock)).count();
         if self.tick.len() > 1 {

@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use indexmap::IndexMap;
+use serde::Serialize;
 use serde_json::Value;
 
 use super::folder::lines;
+use super::{Folder, SavedBus, StoreError, bus_name, format_1};
 
 /// The most characters shown of either version, and how many of them come before the first that differs.
 const SHOWN: usize = 200;
@@ -14,8 +16,26 @@ const LEAD: usize = 60;
 /// A JSON object, in the order written.
 pub type Fields = IndexMap<String, Value>;
 
+pub fn fields(object: &impl Serialize) -> Fields {
+    serde_json::to_vec(object).and_then(|json| serde_json::from_slice(&json)).expect("it is written as a JSON object")
+}
+
+/// Where a replayed Session first parts from the saved one, as closely as the folder's format can be compared.
+pub fn of_sessions(
+    folder: &Folder,
+    ordinal: usize,
+    saved: &SavedBus,
+    replayed: &[u8],
+) -> Result<Option<String>, StoreError> {
+    let name = bus_name(ordinal);
+    Ok(match folder.is_old() {
+        true => format_1::difference(&folder.path(&name), saved, replayed, None),
+        false => of_buses(&folder.path(&name), &folder.bytes(&name)?, replayed),
+    })
+}
+
 /// The first record in which two Buses differ.
-pub fn of_buses(path: &Path, saved: &[u8], replayed: &[u8]) -> Option<String> {
+fn of_buses(path: &Path, saved: &[u8], replayed: &[u8]) -> Option<String> {
     if saved == replayed {
         return None;
     }
@@ -65,7 +85,7 @@ fn differs_only_in_digest(old: &Fields, new: &Fields) -> bool {
     is_in_both && old.keys().chain(new.keys()).all(|key| key == "events_sha256" || old.get(key) == new.get(key))
 }
 
-fn versions(saved: &str, replayed: &str) -> String {
+pub(super) fn versions(saved: &str, replayed: &str) -> String {
     let common = saved.chars().zip(replayed.chars()).take_while(|(old, new)| old == new).count();
     let start = if saved.len().max(replayed.len()) > SHOWN { common.saturating_sub(LEAD) } else { 0 };
     let [saved, replayed] = [saved, replayed].map(|text| {
