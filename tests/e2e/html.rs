@@ -74,8 +74,7 @@ fn the_page_changes_no_result_and_holds_the_document_as_text() {
     assert_eq!(visit.run_with(&["run", "-", "t.csv", "--json", "--html", "a.html"], DOCUMENT).exits(0).json(), result);
     assert_eq!(report(&visit)["id"], result["instance_run_id"]);
     assert_eq!(report(&visit)["text"], DOCUMENT);
-    let page = visit.read("a.html");
-    assert!(!page.contains("<b>bold") && page.contains("Permission is hereby granted"));
+    assert!(!visit.read("a.html").contains("<b>bold"));
 }
 
 #[test]

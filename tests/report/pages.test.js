@@ -55,7 +55,7 @@ test("the three charts zoom together", async () => {
       );
     const whole = await pictures();
     assert.equal(whole.length, 3);
-    const box = await page.locator(".u-over").first().boundingBox();
+    const box = await page.locator(".surface").first().boundingBox();
     assert.ok(box);
     await page.mouse.move(box.x + 100, box.y + 50);
     await page.mouse.down();
@@ -70,6 +70,30 @@ test("the three charts zoom together", async () => {
       (await pictures()).map((picture, place) => picture === whole[place]),
       [true, true, true],
     );
+  });
+});
+
+test("the cursor reads every chart, a date zooms to its day, and the charts follow the page's width", async () => {
+  write("a.kst", DOCUMENT);
+  kestrelc("run a.kst one.csv --html page.html");
+  await visit(async (page) => {
+    const day = page.locator("section", { hasText: "Session id" }).getByRole("button").nth(2);
+    await day.click();
+    await page
+      .locator(".surface")
+      .first()
+      .hover({ position: { x: 50, y: 50 } });
+    const times = await page.locator(".legend div:first-child b").allInnerTexts();
+    assert.deepEqual(times, Array(3).fill(times[0]));
+    assert.ok(times[0].startsWith(await day.innerText()));
+    assert.match(await page.locator(".legend").nth(1).innerText(), /This run\s*-?\$[\d,]+\.\d\d/);
+    await page.mouse.move(0, 0);
+    assert.deepEqual(new Set(await page.locator(".legend b").allInnerTexts()), new Set(["–"]));
+    await page.setViewportSize({ width: 390, height: 800 });
+    await page.waitForFunction(() =>
+      Array.from(document.querySelectorAll("canvas")).every((canvas) => canvas.width < 390),
+    );
+    assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 390);
   });
 });
 
@@ -138,6 +162,8 @@ async function visit(look) {
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("request", (request) => request.url() === address || faults.push(request.url()));
   await page.goto(address);
+  // Charts are drawn in the first frame after they enter the page.
+  await page.evaluate("new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)))");
   assert.deepEqual(faults, []);
   await look(page);
   assert.deepEqual(faults, []);

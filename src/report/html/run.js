@@ -11,7 +11,7 @@
  *   held: {plan: string, symbol: string, qty: string, mark: string}[],
  *   session_count: number, sessions: [number, string, string, string, string, number, string][],
  *   fill_count: number, fills: [number, string, string, string, string, string, string, string, Amount][],
- *   idle: string[][], chart: Trace, chart_style: string}} Run
+ *   idle: string[][], chart: Trace}} Run
  */
 
 const FEW_SESSIONS = 30;
@@ -24,7 +24,6 @@ showRun(/** @type {Run} */ (DATA.report));
 
 /** @param {Run} run */
 function showRun(run) {
-  document.head.append(element("style", "", run.chart_style));
   showHeadline(run);
   if (run.idle.length) section("No trade", table("lw", ["Plan", "Why"], run.idle));
   const charts = run.chart.time.length ? new Charts(run.chart, run.zone) : null;

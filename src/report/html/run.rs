@@ -15,7 +15,16 @@ use crate::tape::split_symbol;
 
 /// A longer table keeps its latest rows.
 const MAX_ROWS: usize = 2_000;
-const UPLOT: &str = concat!("/*\n", include_str!("uplot/LICENSE"), "\n*/\n", include_str!("uplot/uPlot.iife.min.js"));
+/// Each builds on those before it.
+const SCRIPTS: [&str; 7] = [
+    include_str!("axes.js"),
+    include_str!("series.js"),
+    include_str!("legend.js"),
+    include_str!("plot.js"),
+    include_str!("timeline.js"),
+    include_str!("charts.js"),
+    include_str!("run.js"),
+];
 
 /// What was run.
 pub struct Heading<'a> {
@@ -42,9 +51,9 @@ pub fn run_page(heading: &Heading, result: &InstanceBlotter, trace: &Trace) -> S
         "fills": fills(&result.sessions, heading.zone),
         "held": result.sessions.last().map_or(&[][..], |session| &session.positions),
         "idle": idle_plans(result).into_iter().take(MAX_ROWS).map(|idle| json!([idle.plan, idle.text()])).collect::<Value>(),
-        "chart": chart(trace, heading.zone), "chart_style": include_str!("uplot/uPlot.min.css"),
+        "chart": chart(trace, heading.zone),
     });
-    super::page(&data, &[UPLOT, include_str!("charts.js"), include_str!("run.js")])
+    super::page(&data, &SCRIPTS)
 }
 
 /// A page gets shared, and the folders on its author's machine are not its business.
