@@ -2,7 +2,7 @@
 
 use super::typed::{Checked, ExprKind, Pane, Type};
 use super::{Analysis, Options, check, check_expression};
-use crate::diagnostic::{Fix, render};
+use crate::diagnostic::{Edit, render};
 use crate::market::{Calendar, Symbol};
 
 fn whole(text: &str) -> String {
@@ -37,7 +37,7 @@ pub fn reported(code: &str, documents: &[&str]) {
         assert_eq!(analysis.checked.is_some(), code.starts_with('W'));
         assert!(analysis.diagnostics[0].help.is_some(), "no help for {text:.300}");
         snapshot += &format!("----- {text:.300}\n{}", rendered(&analysis));
-        if let Some(mended) = analysis.diagnostics[0].fixes.first().map(|fix| apply(fix, &text)) {
+        if let Some(mended) = analysis.diagnostics[0].fixes.first().map(|fix| apply(&fix.edits, &text)) {
             accepted(&mended);
             snapshot += &format!("fixed {mended}\n");
         }
@@ -48,9 +48,9 @@ pub fn reported(code: &str, documents: &[&str]) {
     });
 }
 
-fn apply(fix: &Fix, text: &str) -> String {
+fn apply(edits: &[Edit], text: &str) -> String {
     let mut text = text.to_owned();
-    fix.edits.iter().rev().for_each(|edit| text.replace_range(edit.span.range(), &edit.text));
+    edits.iter().rev().for_each(|edit| text.replace_range(edit.span.range(), &edit.text));
     text
 }
 

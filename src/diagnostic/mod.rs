@@ -9,8 +9,6 @@ mod span;
 
 pub use finding::Finding;
 pub use printable::{as_text, printable};
-#[cfg(test)]
-pub use record::Fix;
 pub use record::{Diagnostic, Edit, Label, Severity};
 pub use render::render;
 pub use sources::{Position, Sources};

@@ -4,13 +4,13 @@ use std::cell::RefCell;
 use std::path::Path;
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::coverage::Coverage;
 use super::generate::{self, Author, Day, Scenario};
 use crate::author::WakeHandler;
 use crate::check::{self, typed::Checked};
-use crate::instance::{Instance, Period};
+use crate::instance::{Instance, InstanceBlotter, Period};
 use crate::market::{Batch, Calendar};
 use crate::session::{Decision, Mode, SessionCore, Settings, Woken};
 use crate::tape::{BarStamp, Tape, TapeOptions};
@@ -27,6 +27,8 @@ pub struct Outcome {
     pub buses: Vec<String>,
     /// What `run --json` prints.
     pub result: Value,
+    /// The P&L of each Session's round trips.
+    pub trades: Vec<Vec<Value>>,
     pub shortcuts: Coverage,
     /// The Buses of a run that takes no shortcut.
     pub plain: Vec<String>,
@@ -117,12 +119,13 @@ pub fn run(scenario: &Scenario, tape: &Reading) -> Result<Outcome, String> {
         replayed.push((ordinal, trade(&mut instance, &tape.days[ordinal])?.0.concat()));
         carries.push(instance.into_carry());
     }
-    Ok(Outcome { buses, result, shortcuts, plain, replayed })
+    let trades = result.sessions.iter().map(|session| session.trades.iter().map(|trade| json!(trade.pnl)).collect());
+    Ok(Outcome { buses, result: json!(result), trades: trades.collect(), shortcuts, plain, replayed })
 }
 
-fn trade(instance: &mut Instance, batches: &[Batch]) -> Result<(Vec<String>, Value), String> {
+fn trade(instance: &mut Instance, batches: &[Batch]) -> Result<(Vec<String>, InstanceBlotter), String> {
     let pushed = batches.iter().try_for_each(|batch| instance.push(batch));
     let result = pushed.and_then(|()| instance.finish()).map_err(|error| error.to_string())?;
     let buses = instance.take_lines().into_iter().map(|lines| String::from_utf8(lines.bytes).unwrap());
-    Ok((buses.collect(), serde_json::to_value(result).unwrap()))
+    Ok((buses.collect(), result))
 }

@@ -9,6 +9,7 @@ mod engine;
 mod generate;
 mod ledger;
 mod market;
+mod pins;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -22,6 +23,7 @@ use checkers::Run;
 use coverage::Coverage;
 use engine::Reading;
 use generate::{Dice, Scenario, Tape};
+use pins::Pins;
 
 const QUICK_SEEDS: u64 = 40;
 const THOROUGH_SEEDS: u64 = 300;
@@ -32,6 +34,15 @@ const WITH_AN_AUTHOR: usize = 2;
 
 /// The name of a checker, and what it found.
 type Fault = (&'static str, String);
+
+/// What the runs of one seed showed.
+#[derive(Default)]
+struct Findings {
+    coverage: Coverage,
+    faults: Vec<Fault>,
+    /// The text whose digest is pinned.
+    facts: String,
+}
 
 #[test]
 fn generated_runs_keep_the_rules() {
@@ -45,18 +56,19 @@ fn generated_runs_keep_the_rules() {
     let outcomes = seeds.map(|seed| {
         let folder =
             tempfile::Builder::new().prefix("seed-").disable_cleanup(chosen.is_some()).tempdir_in(&root).unwrap();
-        let outcome = panic::catch_unwind(|| simulate(seed, folder.path()));
-        (
-            seed,
-            outcome.unwrap_or_else(|_| {
-                (Coverage::default(), vec![("run", "it panicked; --nocapture shows where".into())])
-            }),
-        )
+        let findings = panic::catch_unwind(|| simulate(seed, folder.path())).unwrap_or_else(|_| Findings {
+            faults: vec![("run", "it panicked; --nocapture shows where".into())],
+            ..Findings::default()
+        });
+        (seed, findings)
     });
-    let (mut coverage, mut faults) = (Coverage::default(), BTreeMap::<_, Vec<_>>::new());
-    for (seed, (met, found)) in outcomes.collect::<Vec<_>>() {
-        coverage.merge(&met);
-        found.into_iter().for_each(|(checker, fault)| faults.entry(checker).or_default().push((seed, fault)));
+    let (mut coverage, mut faults, mut pins) = (Coverage::default(), BTreeMap::<_, Vec<_>>::new(), Pins::read());
+    for (seed, found) in outcomes.collect::<Vec<_>>() {
+        coverage.merge(&found.coverage);
+        let moved = pins.check(seed, &found.facts).err().map(|fault| ("pins", fault));
+        for (checker, fault) in found.faults.into_iter().chain(moved) {
+            faults.entry(checker).or_default().push((seed, fault));
+        }
     }
     coverage.0.iter().for_each(|(what, count)| println!("{count:>10}  {what}"));
 
@@ -65,6 +77,7 @@ fn generated_runs_keep_the_rules() {
         format!("\n`{checker}` fails on {} of the runs:\n{}", found.len(), String::from_iter(first))
     });
     assert!(faults.is_empty(), "{}", String::from_iter(report));
+    pins.save_if_updated();
     for (enough, required) in [(QUICK_SEEDS, coverage::HAZARDS), (THOROUGH_SEEDS, coverage::VARIETY)] {
         if chosen.is_none() && count >= enough {
             assert_eq!(coverage.missing(required), [""; 0], "no seed brought these about");
@@ -73,10 +86,11 @@ fn generated_runs_keep_the_rules() {
 }
 
 /// Leaves the tape in `folder`, with each document, its settings, its Buses and its result.
-fn simulate(seed: u64, folder: &Path) -> (Coverage, Vec<Fault>) {
+fn simulate(seed: u64, folder: &Path) -> Findings {
     let dice = &mut Dice(seed);
     let tape = Tape::new(dice);
     let (reading, mut coverage, mut faults) = (Reading::new(&tape, folder), Coverage::default(), Vec::new());
+    let mut facts = String::new();
     for index in 0..DOCUMENTS_A_SEED {
         let save = |ending: &str, text: &str| fs::write(folder.join(format!("{index}.{ending}")), text).unwrap();
         let mut fail = |checker, fault| faults.push((checker, format!("{index}.kst: {fault}")));
@@ -88,11 +102,12 @@ fn simulate(seed: u64, folder: &Path) -> (Coverage, Vec<Fault>) {
         let Ok(outcome) = engine::run(&scenario, &reading).map_err(|error| fail("run", error)) else { continue };
         save("jsonl", &outcome.buses.concat());
         save("json", &outcome.result.to_string());
+        facts += &pins::facts(index, &scenario, &outcome);
         let run = Run::new(&scenario, &outcome);
         coverage.take_in(&run);
         for (checker, check) in checkers::suited_to(&scenario) {
             check(&run).unwrap_or_else(|fault| fail(checker, fault));
         }
     }
-    (coverage, faults)
+    Findings { coverage, faults, facts }
 }
