@@ -45,9 +45,11 @@ mod simulation;
 mod store;
 mod syntax;
 mod tape;
+mod venue;
+mod wording;
 
 pub use author::{Answer, Author, Frame, NoAnswer, Rejection};
-pub use check::typed::{BandKind, Side};
+pub use check::typed::BandKind;
 #[doc(hidden)]
 pub use cli::main;
 pub use instance::{InstanceBlotter, Stats};
@@ -55,5 +57,6 @@ pub use library::{
     CompileError, Diagnostic, Error, Event, Instance, LoadedTape, Program, Tape, TapeSettings, compile, compile_with,
     format,
 };
-pub use market::{DecimalError, Duration, Money, Number, Price, Quantity, Receipt, Symbol, Timestamp};
-pub use session::{Blotter, Fill, FillModel, HeldPosition, Reason, Settings, Wake};
+pub use market::{DecimalError, Duration, Money, Number, Price, Quantity, Receipt, Side, Symbol, Timestamp};
+pub use session::{Blotter, Fill, HeldPosition, Reason, Settings, Wake};
+pub use venue::FillModel;

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::fit::Block;
-use super::number::{price, rounded};
 use crate::market::{Price, SymbolId};
 use crate::series::OptionQuotes;
 use crate::session::Situation;
+use crate::wording::number::{price, rounded};
 
 const DEFAULT_STRIKES: u32 = 5;
 const MAX_STRIKES: u32 = 100;
@@ -52,8 +52,7 @@ pub fn block<'a>(now: &'a Situation, symbol: SymbolId, strikes: Option<u32>) -> 
 /// and so always with end-of-day chains, the last Session's stand in.
 fn listed<'a>(now: &Situation<'a>, symbol: SymbolId) -> (Vec<Listed<'a>>, bool) {
     let market = now.market;
-    let can_trade =
-        |(_, option): &Listed| option.contract.exclusion().is_none() && option.expiry.date >= market.hours.date;
+    let can_trade = |(_, option): &Listed| option.contract.can_be_chosen() && option.expiry.date >= market.hours.date;
     let today: Vec<_> = market.chain(symbol).filter(can_trade).collect();
     match now.history.sessions.iter().nth_back(1) {
         Some(last) if today.is_empty() => {

@@ -3,16 +3,27 @@
 //! No name is ever written next to a number, since a plan called `may` or the symbol `MAR` would
 //! then read as a date.
 
-use super::number::{compact, dollars, duration, gain, price, rounded};
-use super::retold;
-use crate::check::typed::Side;
-use crate::market::{Calendar, Money, Quantity, SymbolId, Timestamp};
-use crate::session::{Fill, InboxEvent, Item, Limit, OrderFacts, PlanFacts, PositionFacts, Situation};
+use super::fence;
+use crate::market::{Calendar, Money, Quantity, Side, SymbolId, Timestamp};
+use crate::session::{Fill, InboxEvent, Item, Note, OrderFacts, PlanFacts, PositionFacts, Situation};
+use crate::venue::Kind;
+use crate::wording::number::{compact, dollars, duration, gain, price, rounded};
+use crate::wording::{Audience, kind};
+
+/// In characters.
+const LONGEST_MESSAGE: usize = 300;
+
+/// A receipt on one masked line.
+pub fn told(note: &Note) -> String {
+    fence::excerpt(&Audience::Agent.note(note), LONGEST_MESSAGE)
+}
 
 pub fn write(now: &Situation, names: &[String]) -> String {
     let mut lines = vec![clock_line(now, names), risk_line(now)];
-    lines.extend(now.is_stood_down.then(|| format!("STOOD DOWN: {}", retold(&now.inbox.stand_down))));
-    lines.extend(now.is_halted.then(|| format!("HALTED: {}", retold(&now.inbox.halt))));
+    lines.extend(
+        now.inbox.stand_down.iter().filter(|_| now.is_stood_down).map(|it| format!("STOOD DOWN: {}", told(it))),
+    );
+    lines.extend(now.inbox.halt.iter().filter(|_| now.is_halted).map(|halt| format!("HALTED: {}", told(halt))));
     lines.extend(now.answer_due_in.map(|wait| format!("your last answer takes effect in {}", duration(wait))));
     let positions = now.plans.iter().filter_map(|plan| Some(position_line(now, plan, plan.position.as_ref()?)));
     let orders = now.plans.iter().flat_map(|plan| plan.orders.iter().map(move |order| order_line(now, plan, order)));
@@ -21,9 +32,8 @@ pub fn write(now: &Situation, names: &[String]) -> String {
     lines.extend(positions.into_iter().chain(orders));
 
     let is_said_above = |item: &&Item| match &item.event {
-        InboxEvent::Receipt { kind, .. } => {
-            (kind == "stand_down" && now.is_stood_down) || (kind == "halted" && now.is_halted)
-        }
+        InboxEvent::Receipt { note: Note::StandDown { .. }, .. } => now.is_stood_down,
+        InboxEvent::Receipt { note: Note::Halted { .. }, .. } => now.is_halted,
         _ => false,
     };
     let inbox = &now.inbox.delivered;
@@ -64,7 +74,7 @@ fn position_line(now: &Situation, plan: &PlanFacts, position: &PositionFacts) ->
         price(position.basis),
         if position.is_credit { " credit" } else { "" },
         price(position.mark),
-        position.pnl.map_or("unknown".into(), gain),
+        gain(position.pnl),
     );
     let trailing = if position.trails { " trailing" } else { "" };
     line += &position.stop.map_or("no STOP".into(), |stop| format!("STOP {}{trailing}", price(stop)));
@@ -79,11 +89,13 @@ fn order_line(now: &Situation, plan: &PlanFacts, order: &OrderFacts) -> String {
     if order.legs.is_empty() {
         return format!("order {}: waits for the chain to be quoted", plan.name);
     }
-    let limit = match order.limit {
-        Limit::Market => "mkt".into(),
-        Limit::At(limit) if order.legs.len() == 1 => price(limit),
-        Limit::At(limit) => format!("{} {}", price(limit), if order.side == Side::Buy { "debit" } else { "credit" }),
-        Limit::Unknown => "a price not yet known".into(),
+    let limit = match order.kind {
+        Kind::Limit(limit) if order.legs.len() == 1 => price(order.side.signed(limit)),
+        Kind::Limit(limit) => {
+            format!("{} {}", price(order.side.signed(limit)), if order.side == Side::Buy { "debit" } else { "credit" })
+        }
+        Kind::Unpriced => "a price not yet known".into(),
+        _ => "mkt".into(),
     };
     let legs = legs(now, plan.exec, &order.legs, ["buy", "sell"]);
     format!("order {}: {legs} @ {limit} ({})", plan.name, order.reason.name())
@@ -93,10 +105,8 @@ pub fn item_line(now: &Situation, item: &Item) -> String {
     let what = match &item.event {
         InboxEvent::Fill(fill) => fill_text(now, fill),
         InboxEvent::Trade { plan, pnl } => format!("closed {plan}: pnl {}", gain(*pnl)),
-        InboxEvent::Receipt { kind, count: 1, message } => format!("{kind}: {}", retold(message)),
-        InboxEvent::Receipt { kind, count, message } => {
-            format!("{kind} x{}: {}", compact(*count as f64), retold(message))
-        }
+        InboxEvent::Receipt { note, count: 1 } => format!("{}: {}", kind(note), told(note)),
+        InboxEvent::Receipt { note, count } => format!("{} x{}: {}", kind(note), compact(*count as f64), told(note)),
     };
     format!("{} {what}", moment(now, item.day.into(), &clock(now, item.time)))
 }

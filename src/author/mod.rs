@@ -7,9 +7,7 @@ pub mod fence;
 mod fit;
 mod frame;
 mod head;
-pub mod number;
 mod panes;
-mod retell;
 mod review;
 mod summary;
 mod tape;
@@ -19,7 +17,7 @@ pub mod tokens;
 
 pub use contract::{Answer, Author, Frame, NoAnswer, Rejection};
 pub use conversation::Conversation;
-pub use retell::retold;
+pub use head::told;
 pub use review::{dated_parts, rejection, review, screen};
 pub use summary::summary;
 

@@ -3,13 +3,13 @@
 use super::conversation::LONGEST_NOTE;
 use super::fit::Block;
 use super::head::{clock, in_r, item_line, moment};
-use super::number::{compact, dollars, duration, estimate, price, rough, rounded};
 use super::{JournalEntry, fence};
 use crate::bytecode::Shown;
 use crate::check::typed::Type;
 use crate::market::{Duration, Price, SymbolId, TimeOfDay};
 use crate::series::{Instrument, Print, Value};
 use crate::session::Situation;
+use crate::wording::number::{compact, dollars, duration, estimate, price, rough, rounded};
 
 const MAX_NOTES: usize = 20;
 

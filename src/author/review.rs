@@ -2,7 +2,6 @@
 
 use serde_json::Value;
 
-use super::retell::without_flags;
 use super::{Rejection, fence};
 use crate::check::typed::{Checked, Pane};
 use crate::check::{Analysis, Options, check};
@@ -100,7 +99,9 @@ fn masked(mut diagnostic: Diagnostic) -> Diagnostic {
     let labels = diagnostic.labels.iter_mut().chain([&mut diagnostic.primary]).map(|label| &mut label.message);
     let titles = diagnostic.fixes.iter_mut().map(|fix| &mut fix.title);
     for text in labels.chain(titles).chain(&mut diagnostic.help).chain([&mut diagnostic.message]) {
-        *text = fence::excerpt(&without_flags(text), LONGEST_MESSAGE);
+        // An author can set no flag.
+        let clauses: Vec<_> = text.split("; ").enumerate().filter(|(at, it)| *at == 0 || !it.contains("`--")).collect();
+        *text = fence::excerpt(&Vec::from_iter(clauses.into_iter().map(|(_, it)| it)).join("; "), LONGEST_MESSAGE);
     }
     diagnostic
 }

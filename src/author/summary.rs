@@ -1,9 +1,10 @@
 //! A run's result in a few lines that name no date.
 
 use super::fence;
-use super::number::{compact, dollars, gain};
 use crate::market::{Money, Receipt};
-use crate::session::{Blotter, is_told};
+use crate::session::Blotter;
+use crate::wording::kind;
+use crate::wording::number::{compact, dollars, gain};
 
 const MAX_DAYS: usize = 10;
 
@@ -31,9 +32,8 @@ pub fn summary(sessions: &[Blotter]) -> String {
     holders.dedup();
     list("still holding", holders);
     let mut receipts = Vec::new();
-    for receipt in sessions.iter().flat_map(|session| session.receipts.iter()).filter(|receipt| is_told(&receipt.kind))
-    {
-        Receipt::tally(&mut receipts, &receipt.kind, receipt.count, String::new);
+    for (note, count) in sessions.iter().flat_map(|session| session.notes.iter()).filter(|(note, _)| note.is_told()) {
+        Receipt::tally(&mut receipts, &kind(note), *count, String::new);
     }
     list("receipts", receipts.iter().map(|it| format!("{} x{}", it.kind, compact(it.count as f64))).collect());
     fence::mask(&lines.join("\n"))

@@ -2,11 +2,11 @@
 
 use super::fit::Block;
 use super::head::{clock, moment};
-use super::number::{price, rough, rounded, scale_of};
 use super::panes::days;
 use crate::market::{Duration, Price, Quantity, SymbolId, Timeframe, Timestamp};
 use crate::series::{PastSession, Print, Ring, bar_end};
 use crate::session::Situation;
+use crate::wording::number::{price, rough, rounded, scale_of};
 
 const DEFAULT_ROWS: u32 = 12;
 const MAX_ROWS: u32 = 500;

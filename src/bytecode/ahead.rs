@@ -1,7 +1,6 @@
 //! Has the machine work out a batch's series together, and then show them a tick at a time.
 
 use super::columns::MAX_TICKS;
-use super::dirty::note_triggers;
 use super::machine::{Context, Machine};
 use crate::series::TickBatch;
 
@@ -34,17 +33,11 @@ impl Machine {
         self.columns.as_ref().map_or(0, |columns| columns.unchanged_from(self.ahead.start))
     }
 
-    /// Whether the next tick has been read, and changes a trigger.
-    #[inline]
-    pub fn changes_next(&self) -> bool {
-        !self.ahead.is_empty() && self.unchanged_ticks() == 0
-    }
-
-    /// Passes so many ticks, the last being the one of that number. Gives whether a trigger has changed.
-    pub fn pass_ticks(&mut self, count: usize, tick: u64) -> bool {
+    /// Passes so many ticks that change no trigger, the last being the one of that number.
+    pub fn pass_ticks(&mut self, count: usize, tick: u64) {
         self.ahead.start += count - 1;
         self.show_bars(tick);
-        self.show_evaluation()
+        self.show_evaluation();
     }
 
     /// Stands for `print` and `complete_bars` at the next tick, which has that number.
@@ -57,9 +50,10 @@ impl Machine {
 
     /// Stands for `evaluate`.
     #[inline]
-    pub fn show_evaluation(&mut self) -> bool {
-        let Some((columns, row)) = self.columns.as_ref().zip(self.ahead.next()) else { return false };
+    pub fn show_evaluation(&mut self) {
+        let Some((columns, row)) = self.columns.as_ref().zip(self.ahead.next()) else { return };
         columns.show_evaluation(row, &mut self.registers);
-        note_triggers(&columns.triggers, &self.registers, &mut self.dirty.triggers)
+        self.dirty.changed.clear();
+        self.dirty.note_triggers(&columns.triggers, &self.registers);
     }
 }

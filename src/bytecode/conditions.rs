@@ -12,9 +12,10 @@ const MAX_PARTS: usize = 32;
 const MAX_PROBES: usize = 128;
 
 /// Each operand of the top-level `AND`s, followed by its branches if it is an `OR`.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Conditions(pub Vec<Condition>);
 
+#[derive(Debug)]
 pub struct Condition {
     pub span: Span,
     pub is_branch: bool,
@@ -23,6 +24,7 @@ pub struct Condition {
     pub probes: Vec<Probe>,
 }
 
+#[derive(Debug)]
 pub struct Probe {
     pub span: Span,
     pub truth: Register,
@@ -33,20 +35,13 @@ pub struct Probe {
     pub end: usize,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub enum ProbeKind {
     /// Of a comparison or a cross.
     Sides([(Register, Type); 2]),
     Held(Register, Duration),
     Within(Register, Duration),
     Other,
-}
-
-/// Says nothing, so that where a condition was written is no part of a plan's essence.
-impl std::fmt::Debug for Conditions {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.debug_struct("Conditions").finish_non_exhaustive()
-    }
 }
 
 impl ExprLowering<'_> {

@@ -14,6 +14,8 @@ pub struct DirtySet {
     dirty: Vec<u32>,
     /// By register, each trigger as of the last evaluation.
     pub triggers: Vec<Value>,
+    /// Those that the last evaluation changed.
+    pub changed: Vec<Register>,
 }
 
 /// Of a symbol's block after bars, and of that after prints.
@@ -27,7 +29,7 @@ impl DirtySet {
     pub fn new(evaluation: &Evaluation, registers: &Registers) -> Self {
         let runs = evaluation.of_symbols.values().map(|blocks| [blocks.after_bars.runs, blocks.after_prints.runs]);
         let symbols = runs.map(|each_time| Runs { each_time, left: [0; 2] }).collect();
-        Self { symbols, dirty: Vec::new(), triggers: registers.values.clone() }
+        Self { symbols, dirty: Vec::new(), triggers: registers.values.clone(), changed: Vec::new() }
     }
 
     pub fn mark_all(&mut self) {
@@ -52,46 +54,44 @@ impl DirtySet {
         runs.left[1] = runs.each_time[1];
     }
 
-    /// Gives whether any trigger differs from the evaluation before.
     #[inline(always)]
-    pub fn evaluate(&mut self, evaluation: &Evaluation, registers: &mut Registers, context: &impl Context) -> bool {
-        let (mut has_changed, mut index) = (false, 0);
+    pub fn evaluate(&mut self, evaluation: &Evaluation, registers: &mut Registers, context: &impl Context) {
+        self.changed.clear();
+        let mut index = 0;
         while let Some(&symbol) = self.dirty.get(index) {
-            let (left, blocks) = (&mut self.symbols[symbol as usize].left, &evaluation.of_symbols[symbol as usize]);
-            if left[0] > 0 {
-                left[0] -= 1;
-                has_changed |= run(&blocks.after_bars, registers, &mut self.triggers, context);
-            }
-            if left[1] > 0 {
-                left[1] -= 1;
-                has_changed |= run(&blocks.after_prints, registers, &mut self.triggers, context);
-            }
-            if *left == [0; 2] {
+            let (runs, blocks) = (&mut self.symbols[symbol as usize], &evaluation.of_symbols[symbol as usize]);
+            let due = runs.left;
+            runs.left = due.map(|left| left.saturating_sub(1));
+            if runs.left == [0; 2] {
                 self.dirty.swap_remove(index);
             } else {
                 index += 1;
             }
+            if due[0] > 0 {
+                self.run(&blocks.after_bars, registers, context);
+            }
+            if due[1] > 0 {
+                self.run(&blocks.after_prints, registers, context);
+            }
         }
         if evaluation.always.runs > 0 {
-            has_changed |= run(&evaluation.always, registers, &mut self.triggers, context);
+            self.run(&evaluation.always, registers, context);
         }
-        has_changed
     }
-}
 
-#[inline(always)]
-fn run(block: &Block, registers: &mut Registers, evaluated: &mut [Value], context: &impl Context) -> bool {
-    registers.run(&block.code, context);
-    note_triggers(&block.triggers, registers, evaluated)
-}
-
-/// Gives whether any has changed.
-#[inline(always)]
-pub fn note_triggers(triggers: &[Register], registers: &Registers, evaluated: &mut [Value]) -> bool {
-    let (values, mut has_changed) = (&registers.values[..evaluated.len()], false);
-    for trigger in triggers {
-        let value = values[trigger.index()];
-        has_changed |= std::mem::replace(&mut evaluated[trigger.index()], value) != value;
+    #[inline(always)]
+    fn run(&mut self, block: &Block, registers: &mut Registers, context: &impl Context) {
+        registers.run(&block.code, context);
+        self.note_triggers(&block.triggers, registers);
     }
-    has_changed
+
+    #[inline(always)]
+    pub fn note_triggers(&mut self, triggers: &[Register], registers: &Registers) {
+        for trigger in triggers {
+            let value = registers.values[trigger.index()];
+            if std::mem::replace(&mut self.triggers[trigger.index()], value) != value {
+                self.changed.push(*trigger);
+            }
+        }
+    }
 }

@@ -35,7 +35,12 @@ pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Money, marke
     let plans = lowering.plans(&sources, own.len());
 
     let Lowering { exprs: ExprLowering { builder, feeds, clocks, .. }, triggers, time_uses } = lowering;
+    let mut readers = vec![smallvec::SmallVec::new(); builder.ops.len()];
+    for (index, plan) in (0..).zip(&plans) {
+        plan.triggers().for_each(|trigger| readers[trigger.index()].push(index));
+    }
     Program {
+        readers,
         on_bars: builder.on_bars(),
         on_minute: builder.on_minute(),
         on_evaluation: Evaluation::new(builder.on_evaluation(&triggers), &triggers, &builder.ops, &feeds),
@@ -53,12 +58,16 @@ pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Money, marke
 }
 
 impl PlanSource {
-    /// Equal for two plans that compile to the same, whatever else their documents hold.
-    pub fn essence(&self, r_usd: Money, market: &mut Market) -> String {
-        let alone = std::slice::from_ref(self);
-        let mut lowering = Lowering::new(&self.document, alone, r_usd, market);
-        let plans = lowering.plans(alone, 1);
-        format!("{:?}", (plans, lowering.exprs.builder.ops, lowering.exprs.feeds, lowering.exprs.clocks))
+    /// Whether two plans compile to the same, whatever else their documents hold.
+    pub fn is_same_as(&self, other: &Self, r_usd: Money, market: &mut Market) -> bool {
+        let [(code, series), (other_code, other_series)] = [self, other].map(|source| {
+            let alone = std::slice::from_ref(source);
+            let mut lowering = Lowering::new(&source.document, alone, r_usd, market);
+            let code = lowering.plan(source, 0);
+            let ExprLowering { builder, feeds, clocks, .. } = lowering.exprs;
+            (code, (Vec::from_iter(builder.ops), Vec::from_iter(feeds), clocks))
+        });
+        code.rules() == other_code.rules() && series == other_series
     }
 
     fn written(&self) -> (&typed::Plan, &Instruments) {
@@ -303,13 +312,13 @@ impl<'a> Lowering<'a> {
         LegCode { side: leg.side, sizing, size: self.routine(size, place), option }
     }
 
-    fn pricing(&mut self, pricing: &typed::Pricing, pegs_by_default: bool, place: Place) -> Arc<PricingCode> {
+    fn pricing(&mut self, pricing: &typed::Pricing, pegs_by_default: bool, place: Place) -> PricingCode {
         let mut read = |price: Option<ExprId>| price.map(|price| self.routine(price, place));
         let mut steps = vec![(Duration::ZERO, read(pricing.limit))];
         steps.extend(pricing.escalations.iter().map(|step| (step.after, read(step.limit))));
         steps.sort_by_key(|(after, _)| *after);
         let pegs = pricing.peg.unwrap_or(pegs_by_default);
-        Arc::new(PricingCode { steps, pegs, cap: read(pricing.cap), floor: read(pricing.floor) })
+        PricingCode { steps, pegs, cap: read(pricing.cap), floor: read(pricing.floor) }
     }
 
     fn shown(&mut self, view: &typed::View) -> Vec<Shown> {

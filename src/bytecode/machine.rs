@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use serde::{Deserialize, Serialize};
+
 use super::columns::Columns;
 use super::dirty::DirtySet;
 use super::op::{Fact, Op, Register};
@@ -41,6 +43,15 @@ pub struct Machine {
     all_dirty_at: Timestamp,
     /// Whether it is being warmed from minute bars, which finer series must not take for their own.
     pub takes_minutes_only: bool,
+}
+
+/// What a machine remembers from one Session to the next.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SavedMachine {
+    /// That of the program's operations, which another build may lay out otherwise.
+    fingerprint: String,
+    registers: Registers,
+    triggers: Vec<Value>,
 }
 
 /// What an update of one symbol's `spot` goes to.
@@ -90,6 +101,18 @@ impl Machine {
             all_dirty_at: Timestamp::EARLIEST,
             takes_minutes_only: false,
         }
+    }
+
+    pub fn save(&self) -> SavedMachine {
+        let (registers, triggers) = (self.registers.clone(), self.dirty.triggers.clone());
+        SavedMachine { fingerprint: self.program.listing_sha256(), registers, triggers }
+    }
+
+    pub fn restore(program: Arc<Program>, saved: SavedMachine) -> Option<Self> {
+        let mut machine = (program.listing_sha256() == saved.fingerprint).then(|| Self::new(program))?;
+        machine.next_bar_end = saved.registers.next_bar_end();
+        (machine.registers, machine.dirty.triggers) = (saved.registers, saved.triggers);
+        Some(machine)
     }
 
     /// Whether it has a series that no counterpart holds, and which must therefore be warmed.
@@ -249,13 +272,18 @@ impl Machine {
     }
 
     /// Works out every trigger, and moves crosses, `held`, `within` and `last_when` on by one step.
-    /// Gives whether any trigger has changed.
     #[inline(always)]
-    pub fn evaluate(&mut self, context: &impl Context) -> bool {
+    pub fn evaluate(&mut self, context: &impl Context) {
         if context.now() >= self.all_dirty_at {
             self.mark_all(context.now());
         }
-        self.dirty.evaluate(&self.program.on_evaluation, &mut self.registers, context)
+        self.dirty.evaluate(&self.program.on_evaluation, &mut self.registers, context);
+    }
+
+    /// The triggers that the last evaluation changed.
+    #[inline(always)]
+    pub fn changed_triggers(&self) -> &[Register] {
+        &self.dirty.changed
     }
 
     #[inline(never)]
@@ -271,7 +299,7 @@ impl Machine {
     }
 
     pub fn is_true(&self, trigger: Register) -> bool {
-        self.value(trigger).is_true()
+        self.evaluated(trigger).is_true()
     }
 
     pub fn value(&self, register: Register) -> Value {

@@ -18,6 +18,6 @@ mod succession;
 pub use conditions::{Probe, ProbeKind};
 pub use disassemble::disassemble;
 pub use lower::lower;
-pub use machine::{Context, Machine};
+pub use machine::{Context, Machine, SavedMachine};
 pub use op::{Fact, Register};
 pub use program::*;

@@ -13,7 +13,7 @@ impl Register {
     }
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Instruction {
     pub target: Register,
     pub op: Op,

@@ -3,6 +3,9 @@
 use std::sync::Arc;
 
 use indexmap::IndexSet;
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+use smallvec::SmallVec;
 
 use super::conditions::Conditions;
 use super::evaluation::Evaluation;
@@ -24,6 +27,8 @@ pub struct Program {
     pub(super) on_minute: Vec<Instruction>,
     pub(super) on_evaluation: Evaluation,
     pub plans: Vec<Arc<PlanCode>>,
+    /// By register, the plans for which it is a trigger.
+    pub readers: Vec<SmallVec<[u32; 2]>>,
     pub wakes: Vec<WakeCode>,
     /// The symbols that buying and holding would buy.
     pub baseline: Vec<SymbolId>,
@@ -56,7 +61,7 @@ pub(super) struct BarCode {
 }
 
 /// An expression that is read on demand: a level, size, price or strike.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Routine {
     pub(super) code: Vec<Instruction>,
     pub(super) result: Register,
@@ -118,7 +123,7 @@ pub struct PlanCode {
 }
 
 /// The first true line decides whether the regime has the tag; failing one, the tape's tag does.
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct RegimeGate {
     pub regime: SymbolId,
     pub tag: SymbolId,
@@ -126,13 +131,13 @@ pub struct RegimeGate {
     pub lines: Vec<(Register, bool)>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct TicketCode {
     pub legs: Vec<LegCode>,
-    pub pricing: Arc<PricingCode>,
+    pub pricing: PricingCode,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct LegCode {
     pub side: Side,
     pub sizing: Sizing,
@@ -147,21 +152,21 @@ pub enum Sizing {
     Risk,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct OptionCode {
     pub strike: StrikeCode,
     pub right: Right,
     pub days_to_expiry: u32,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub enum StrikeCode {
     Offset(i32),
     Delta(Number),
     Near(Routine),
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Default, PartialEq)]
 pub struct PricingCode {
     /// The first price and then each escalation: how long after sending, and the limit or the market.
     pub steps: Vec<(Duration, Option<Routine>)>,
@@ -170,14 +175,14 @@ pub struct PricingCode {
     pub floor: Option<Routine>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct ReloadCode {
     pub when: Register,
     pub ticket: TicketCode,
     pub max: u32,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct LevelCode {
     pub kind: LevelKind,
     pub amount: Routine,
@@ -185,32 +190,32 @@ pub struct LevelCode {
     pub is_gain: bool,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct TargetCode {
     pub level: LevelCode,
     pub frac: Option<Number>,
-    pub pricing: Option<Arc<PricingCode>>,
+    pub pricing: Option<PricingCode>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct StopCode {
     pub level: LevelCode,
     pub trails: bool,
     pub when: Option<Register>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, PartialEq)]
 pub struct ExitCode {
     pub when: Register,
-    pub pricing: Arc<PricingCode>,
+    pub pricing: PricingCode,
 }
 
 /// A plan as written, and which of its symbols.
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 pub struct PlanSource {
-    pub(super) document: Arc<Checked>,
-    pub(super) plan: usize,
-    pub(super) pair: usize,
+    pub document: Arc<Checked>,
+    pub plan: usize,
+    pub pair: usize,
 }
 
 impl PlanSource {
@@ -226,11 +231,14 @@ impl PlanSource {
     }
 }
 
-/// Says nothing, so that where a plan was written is no part of its essence.
-impl std::fmt::Debug for PlanSource {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.debug_struct("PlanSource").finish_non_exhaustive()
-    }
+/// A clause of a plan that sends orders, by its index among those of its kind.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum ClauseId {
+    /// The `DO`, or an `ALSO`.
+    Ticket(usize),
+    Reload(usize),
+    Target(usize),
+    Exit(usize),
 }
 
 #[derive(Debug)]
@@ -251,6 +259,10 @@ pub enum WakeTrigger {
 }
 
 impl Program {
+    pub(super) fn listing_sha256(&self) -> String {
+        format!("{:x}", Sha256::digest(format!("{:?}", (&self.ops, &self.feeds))))
+    }
+
     pub fn has_wake_triggers(&self) -> bool {
         self.wakes.iter().any(|wake| matches!(wake.trigger, WakeTrigger::When(_)))
     }
@@ -264,6 +276,35 @@ impl WakeCode {
 }
 
 impl PlanCode {
+    pub fn ticket(&self, clause: ClauseId) -> Option<&TicketCode> {
+        match clause {
+            ClauseId::Ticket(index) => self.tickets.get(index),
+            ClauseId::Reload(index) => Some(&self.reloads.get(index)?.ticket),
+            ClauseId::Target(_) | ClauseId::Exit(_) => None,
+        }
+    }
+
+    pub fn pricing(&self, clause: ClauseId) -> Option<&PricingCode> {
+        match clause {
+            ClauseId::Target(index) => self.targets.get(index)?.pricing.as_ref(),
+            ClauseId::Exit(index) => Some(&self.exits.get(index)?.pricing),
+            _ => Some(&self.ticket(clause)?.pricing),
+        }
+    }
+
+    /// Its triggers, apart from those of regimes.
+    pub(super) fn triggers(&self) -> impl Iterator<Item = Register> {
+        let reloads = self.reloads.iter().map(|reload| reload.when);
+        [self.when].into_iter().chain(reloads).chain(self.exit_triggers.iter().copied())
+    }
+
+    /// All that decides how it trades, and nothing of where it was written.
+    pub(super) fn rules(&self) -> impl PartialEq {
+        let header = (&self.name, self.exec, self.budget, &self.ttl, self.repeat, self.priority, &self.arms);
+        let entries = (&self.regime, self.when, &self.tickets, &self.reloads, self.invalidate, self.cancel);
+        (header, entries, (&self.targets, &self.stops, &self.exits))
+    }
+
     pub fn trades_options(&self) -> bool {
         self.tickets.iter().chain(self.reloads.iter().map(|reload| &reload.ticket)).any(TicketCode::has_options)
     }

@@ -1,5 +1,7 @@
 //! A program's registers with what their operations remember, and the loop that runs code on them.
 
+use serde::{Deserialize, Serialize};
+
 use super::machine::Context;
 use super::op::{Instruction, Op, Register};
 use super::program::{FeedKind, Program};
@@ -7,7 +9,7 @@ use crate::check::typed::{BarField, MarketSeries};
 use crate::market::{Quote, Timestamp};
 use crate::series::{BarBuilder, Indicator, Instrument, OpeningRange, Print, Samples, Value, Velocity};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Registers {
     pub values: Vec<Value>,
     /// What the operation of each register remembers.
@@ -15,7 +17,7 @@ pub struct Registers {
     pub feeds: Vec<FeedState>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[repr(u8)]
 pub enum Memory {
     Nothing,
@@ -27,7 +29,7 @@ pub enum Memory {
     Samples(Box<Samples>),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[repr(u8)]
 pub enum FeedState {
     Bars(BarBuilder),

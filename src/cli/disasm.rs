@@ -19,6 +19,7 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
-    let carry = SessionCarry::first(Arc::new(document::load(&arguments.file, &arguments.set)?), Settings::default());
-    Ok(write!(io::stdout(), "{}", disassemble(carry.program(), &carry.market))?)
+    let mut carry =
+        SessionCarry::first(Arc::new(document::load(&arguments.file, &arguments.set)?), Settings::default());
+    Ok(write!(io::stdout(), "{}", disassemble(&carry.program().clone(), carry.market()))?)
 }

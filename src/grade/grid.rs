@@ -9,8 +9,9 @@ use crate::check::Variant;
 use crate::check::typed::{BandKind, Checked, Grade};
 use crate::instance::Period;
 use crate::market::{Needs, Number, grouped};
-use crate::session::{FillModel, Settings};
+use crate::session::Settings;
 use crate::syntax::ast::Versus;
+use crate::venue::FillModel;
 
 const MAX_RUNS: u128 = 1_000_000;
 

@@ -12,7 +12,7 @@ use super::run::{Figures, Halves, WEEKDAYS};
 use super::{FORMAT, Run};
 use crate::diagnostic::as_text;
 use crate::market::{BILLION, Number};
-use crate::session::FillModel;
+use crate::venue::FillModel;
 
 #[derive(Serialize)]
 pub struct Report {

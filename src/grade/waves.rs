@@ -157,7 +157,7 @@ impl Spans<'_> {
             if !tape.next_batch(&mut batch)? {
                 return Ok(false);
             }
-            batch_index.draw(&batch.events);
+            batch_index.build(&batch.events);
             span.batches.push((batch, batch_index));
         }
         let (read, total) = tape.progress();

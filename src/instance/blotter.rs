@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::stats::{Exposure, Stats};
-use crate::market::{Calendar, Money, Number, Overflow, Price, Quantity, Receipt, Symbol};
-use crate::session::{Activity, Blotter, FORMAT, Settings, Settlement};
+use crate::market::{Calendar, Money, Number, Overflow, Price, Quantity, Receipt};
+use crate::session::{Activity, Blotter, FORMAT, SessionCarry, Settings, Settlement};
 
 /// What a whole run did. As JSON, it is what `kestrelc run --json` prints.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -86,43 +86,45 @@ pub fn run_id(sessions: &[Blotter]) -> String {
 }
 
 /// What is summed of the Sessions' settlements as they come.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Totals {
     events: u64,
     /// The highest equity so far.
     peak: Money,
     max_drawdown: Money,
     pub exposure: Exposure,
-    /// How many symbols buying and holding would buy.
-    baseline_symbols: usize,
-    /// The first and the latest price of each.
-    baseline: IndexMap<Symbol, (Price, Price)>,
-    activity: IndexMap<Arc<str>, Activity>,
+    /// The first and the latest price of each symbol that buying and holding would buy.
+    baseline: Vec<Option<(Price, Price)>>,
+    pub activity: IndexMap<Arc<str>, Activity>,
 }
 
 impl Totals {
-    pub fn new(baseline_symbols: usize) -> Self {
-        Self { baseline_symbols, ..Self::default() }
-    }
-
-    pub fn add(&mut self, settlement: Settlement) {
+    pub fn add(&mut self, settlement: &Settlement, carry: &SessionCarry) {
         let equity = settlement.equity;
         self.events += settlement.events;
         self.max_drawdown = self.max_drawdown.max(equity.drawdown).max(self.peak - equity.low);
         self.peak = self.peak.max(equity.high);
-        for (symbol, first, last) in settlement.baseline {
-            self.baseline.entry(symbol).or_insert((first, last)).1 = last;
+        for (index, today) in carry.baseline_prices().enumerate() {
+            self.baseline.resize(self.baseline.len().max(index + 1), None);
+            if let Some((first, last)) = today {
+                self.baseline[index].get_or_insert((first, last)).1 = last;
+            }
         }
-        for (plan, activity) in settlement.activity {
-            *self.activity.entry(plan).or_default() += activity;
+    }
+
+    /// Plans of one name count together.
+    pub fn count_activity(&mut self, carry: &SessionCarry) {
+        self.activity.clear();
+        for (plan, activity) in carry.activity() {
+            *self.activity.entry(plan.clone()).or_default() += activity;
         }
     }
 
     fn baseline_pnl(&self, cash: Money) -> Result<Money, Overflow> {
-        let gains = self.baseline.values().map(|(first, last)| {
+        let gains = self.baseline.iter().flatten().map(|(first, last)| {
             cash.share(
                 Quantity((*last - *first).billionths()),
-                Quantity(first.billionths() * self.baseline_symbols as i128),
+                Quantity(first.billionths() * self.baseline.len() as i128),
             )
         });
         gains.sum()

@@ -1,21 +1,14 @@
 //! Takes a Session's wakes to whoever answers them, and the answers back.
 
 use crate::author::WakeHandler;
-use crate::market::{Duration, Event, SessionHours, Timestamp};
-use crate::session::{Mode, SessionCarry, SessionCore, SessionError, Why, Woken};
+use crate::market::{Duration, Event, Timestamp};
+use crate::session::{Opening, SessionCarry, SessionCore, SessionError, Woken};
 
 type Handler = Option<Box<dyn WakeHandler>>;
 
 /// The briefing comes before the bell, and so before any evaluation.
-pub fn open(
-    carry: SessionCarry,
-    hours: SessionHours,
-    mode: Mode,
-    why: Option<Box<Why>>,
-    handler: &mut Handler,
-) -> Result<SessionCore, SessionError> {
-    let mut core = SessionCore::open(carry, hours, mode)?;
-    core.why = why;
+pub fn open(carry: SessionCarry, opening: Opening, handler: &mut Handler) -> Result<SessionCore, SessionError> {
+    let (hours, mut core) = (opening.hours, SessionCore::open(carry, opening)?);
     brief(&mut core, handler, hours.open + Duration::NANOSECOND)?;
     core.start()?;
     core.take_wake().map_or(Ok(()), |woken| answer(&mut core, handler, &woken))?;

@@ -16,7 +16,9 @@ use crate::author::{JournalEntry, WakeHandler};
 use crate::check::typed::Checked;
 use crate::market::{Calendar, Date, Duration, Event, Receipt, SessionHours, Symbol, SymbolId, Timestamp};
 use crate::series::{BatchIndex, Market, Value};
-use crate::session::{Blotter, Fill, Mode, SessionCarry, SessionCore, Settings, Why};
+use crate::session::{Blotter, Fill, Mode, Opening, SessionCarry, SessionCore, Settings, ShortcutCounts, Why};
+use crate::venue::Venue;
+use crate::wording;
 
 /// The days to trade, inclusive. Earlier events only warm the series.
 #[derive(Clone, Copy, Debug, Default)]
@@ -68,7 +70,10 @@ pub struct Instance {
     /// Whether closed Sessions keep their fills, wakes and receipts, which are most of a run's memory.
     pub keeps_fills: bool,
     totals: Totals,
-    /// An open Session holds it meanwhile.
+    takes_shortcuts: bool,
+    shortcuts: ShortcutCounts,
+    /// An open Session holds these two meanwhile.
+    venue: Option<Box<dyn Venue>>,
     why: Option<Box<Why>>,
     pub hashing: Hashing,
     /// Those of the closed Sessions.
@@ -86,7 +91,10 @@ impl Instance {
     pub fn new(document: Arc<Checked>, settings: Settings, period: Period, mode: Mode) -> Self {
         Self {
             calendar: document.calendar,
-            totals: Totals::new(document.using.pairs.len()),
+            totals: Totals::default(),
+            venue: None,
+            takes_shortcuts: true,
+            shortcuts: ShortcutCounts::default(),
             handler: None,
             hashing: Hashing::Own,
             regime_notes: Vec::new(),
@@ -119,7 +127,7 @@ impl Instance {
     /// Has `handler` answer the wakes. It must come before the first event.
     pub fn attach(&mut self, handler: Box<dyn WakeHandler>) {
         if let Stage::Between(carry) = &mut self.stage {
-            carry.history.get_or_insert_default();
+            carry.keep_history();
         }
         self.handler = Some(handler);
     }
@@ -132,6 +140,12 @@ impl Instance {
     /// Gathers evidence for `take_why`. It must come before the first event.
     pub fn ask_why(&mut self) {
         self.why = Some(Box::default());
+        self.take_no_shortcuts();
+    }
+
+    /// Has every plan, order and block of code looked at in every tick, to the same result.
+    pub fn take_no_shortcuts(&mut self) {
+        self.takes_shortcuts = false;
     }
 
     pub fn take_why(&mut self) -> Option<Box<Why>> {
@@ -146,6 +160,9 @@ impl Instance {
     pub fn finish(&mut self) -> Result<InstanceBlotter, RunError> {
         self.end_tick()?;
         self.close_session()?;
+        if let (Stage::Between(carry), false) = (&self.stage, self.blotters.is_empty()) {
+            self.totals.count_activity(carry);
+        }
         let (blotters, receipts) = (std::mem::take(&mut self.blotters), std::mem::take(&mut self.receipts));
         self.handler.iter_mut().for_each(|handler| handler.conclude(&blotters));
         InstanceBlotter::new(blotters, receipts, &self.settings, self.calendar, std::mem::take(&mut self.totals))
@@ -190,9 +207,11 @@ impl Instance {
         }
         let mode = if self.is_traded(hours.date) { self.mode } else { Mode::WarmUp };
         if let Stage::Between(carry) = std::mem::replace(&mut self.stage, Stage::Stopped) {
-            let mut core = dispatch::open(*carry, hours, mode, self.why.take(), &mut self.handler)
-                .map_err(|error| RunError::at(hours.open, error))?;
-            core.hashes_events = !matches!(self.hashing, Hashing::Follows(_));
+            let (venue, why, takes_shortcuts) = (self.venue.take(), self.why.take(), self.takes_shortcuts);
+            let hashes_events = !matches!(self.hashing, Hashing::Follows(_));
+            let opening = Opening { hours, mode, venue, takes_shortcuts, hashes_events, why };
+            let core =
+                dispatch::open(*carry, opening, &mut self.handler).map_err(|error| RunError::at(hours.open, error))?;
             (self.stage, self.hours, self.tested) = (Stage::Open(Box::new(core)), Some(hours), Tested::default());
         }
         Ok(())
@@ -204,9 +223,7 @@ impl Instance {
         std::mem::swap(&mut self.tick, &mut self.closing_tick);
         self.run_tick()?;
         std::mem::swap(&mut self.tick, &mut self.closing_tick);
-        if let Stage::Open(mut core) = std::mem::replace(&mut self.stage, Stage::Stopped) {
-            self.why = core.why.take();
-            self.regime_notes.append(&mut core.regime_notes);
+        if let Stage::Open(core) = std::mem::replace(&mut self.stage, Stage::Stopped) {
             let digest = match &self.hashing {
                 Hashing::Follows(digests) if core.is_trading() => {
                     Some(digests.get(self.blotters.len()).ok_or_else(Stage::stopped)?)
@@ -214,19 +231,25 @@ impl Instance {
                 _ => None,
             };
             let closed = core.close(digest).map_err(|error| RunError::at(hours.close, error))?;
+            (self.venue, self.why) = (Some(closed.venue), closed.why);
+            self.regime_notes.extend(closed.regime_notes);
+            self.shortcuts.idle_ticks += closed.shortcuts.idle_ticks;
+            self.shortcuts.batched_ticks += closed.shortcuts.batched_ticks;
             if let Some((mut blotter, settlement)) = closed.blotter {
                 if let Hashing::Leads(digests) = &self.hashing {
                     digests.push(settlement.events_sha256.clone());
                 }
                 self.totals.exposure.add(&blotter, &hours);
                 self.trace.iter_mut().for_each(|trace| trace.close(&blotter.fills, settlement.equity.close));
-                self.totals.add(settlement);
+                self.totals.add(&settlement, &closed.carry);
                 if !self.keeps_fills {
-                    (blotter.fills, blotter.wakes, blotter.receipts) = Default::default();
+                    (blotter.fills, blotter.wakes, blotter.notes) = Default::default();
                 }
-                if let Some(last) = self.blotters.last() {
-                    blotter.share_with(last);
-                }
+                // Most Sessions have the receipts of the one before.
+                (blotter.receipts, blotter.notes) = match self.blotters.last() {
+                    Some(last) if last.notes == blotter.notes => (last.receipts.clone(), last.notes.clone()),
+                    _ => (blotter.notes.iter().map(wording::receipt).collect(), blotter.notes),
+                };
                 self.hand_over(BusLines { ordinal: blotter.ordinal, bytes: closed.lines, is_end: true })?;
                 self.blotters.push(blotter);
             }
@@ -259,7 +282,7 @@ impl Instance {
 impl Stage {
     fn market(&mut self) -> Result<&mut Market, RunError> {
         match self {
-            Self::Between(carry) => Ok(&mut carry.market),
+            Self::Between(carry) => Ok(carry.market()),
             Self::Open(core) => Ok(core.market()),
             Self::Stopped => Err(Self::stopped()),
         }

@@ -51,7 +51,7 @@ impl Stats {
         let (won, lost) = (|| trades().filter(|pnl| *pnl > Money::ZERO), || trades().filter(|pnl| *pnl < Money::ZERO));
         let count = trades().count() as i128;
         let average_trade = trades().sum::<Money>().share(Quantity(1), Quantity(count)).ok();
-        let sessions_per_year = if calendar == Calendar::Crypto { 365 } else { 252 };
+        let sessions_per_year = calendar.row().sessions_per_year;
         let returns = Returns::new(sessions, settings.cash);
         let yearly = |deviation: f64| {
             let ratio = returns.mean() / deviation * f64::from(sessions_per_year).sqrt();
@@ -113,7 +113,7 @@ impl Returns {
 }
 
 /// How long the market was open, and for how much of that any plan held a position, in nanoseconds.
-#[derive(Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Exposure {
     open: i128,
     held: i128,

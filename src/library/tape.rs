@@ -73,7 +73,7 @@ impl Tape {
         let mut hasher = self.subject.hasher(digests.clone())?;
         while self.files.next_batch(&mut batch).map_err(Error::new)? {
             let mut batch_index = BatchIndex::default();
-            batch_index.draw(&batch.events);
+            batch_index.build(&batch.events);
             hasher.push_indexed(&batch, &batch_index).map_err(Error::new)?;
             batches.push((batch.clone(), batch_index));
         }

@@ -1,9 +1,10 @@
 //! Which days trade, and from when to when.
 
 use jiff::ToSpan;
+
 use serde::{Deserialize, Serialize};
 
-use super::{Date, Duration, Event, EventKind, Quantity, TimeOfDay, Timestamp, Zone, nyse};
+use super::{Date, Duration, Event, EventKind, Terms, TimeOfDay, Timestamp, Zone, nyse};
 
 /// The market days that a document trades on.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -18,8 +19,9 @@ pub enum Calendar {
 }
 
 /// One market day.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SessionHours {
+    #[serde(with = "super::as_text")]
     pub date: Date,
     pub open: Timestamp,
     pub close: Timestamp,
@@ -33,15 +35,61 @@ pub enum Placing {
     After,
 }
 
+/// All that sets one calendar apart from another.
+pub(crate) struct CalendarRow {
+    pub name: &'static str,
+    zone: &'static str,
+    /// Those of a full day.
+    hours: (TimeOfDay, TimeOfDay),
+    /// The first and last times of day at which anything trades, where that is known.
+    extended_hours: Option<(TimeOfDay, TimeOfDay)>,
+    trades_on: fn(Date) -> bool,
+    early_close: fn(Date) -> Option<TimeOfDay>,
+    /// The first year whose holidays are known.
+    first_year: i16,
+    pub sessions_per_year: u32,
+    /// Those of a symbol that has none of its own.
+    pub terms: Terms,
+}
+
+const NYSE: CalendarRow = CalendarRow {
+    name: "NYSE",
+    zone: "America/New_York",
+    hours: (TimeOfDay::at(9, 30), TimeOfDay::at(16, 0)),
+    extended_hours: Some((TimeOfDay::at(4, 0), TimeOfDay::at(20, 0))),
+    trades_on: nyse::trades_on,
+    early_close: |date| nyse::closes_early(date).then_some(nyse::EARLY_CLOSE),
+    first_year: nyse::FIRST_KNOWN_YEAR,
+    sessions_per_year: 252,
+    terms: Terms::US_SHARE,
+};
+
+const CRYPTO: CalendarRow = CalendarRow {
+    name: "crypto",
+    zone: "UTC",
+    hours: (TimeOfDay::MIDNIGHT, TimeOfDay::at(24, 0)),
+    extended_hours: None,
+    trades_on: |_| true,
+    early_close: |_| None,
+    first_year: i16::MIN,
+    sessions_per_year: 365,
+    terms: Terms::COIN,
+};
+
 impl Calendar {
-    /// Whether each day opens as the one before closes.
-    pub(crate) fn is_continuous(self) -> bool {
-        self == Self::Crypto
+    #[inline(always)]
+    pub(crate) fn row(self) -> &'static CalendarRow {
+        [&NYSE, &CRYPTO][self as usize]
     }
 
-    /// The first and last times of day at which anything trades, where that is known.
+    /// Whether each day opens as the one before closes.
+    #[inline(always)]
+    pub(crate) fn is_continuous(self) -> bool {
+        self.session_length() == Duration::DAY
+    }
+
     pub(crate) fn extended_hours(self) -> Option<(TimeOfDay, TimeOfDay)> {
-        (self == Self::Nyse).then_some((TimeOfDay::at(4, 0), TimeOfDay::at(20, 0)))
+        self.row().extended_hours
     }
 
     /// A bar belongs to the day that it overlaps or, where days run on, to the one in which it ends.
@@ -70,18 +118,12 @@ impl Calendar {
     }
 
     pub(crate) fn zone(self) -> Zone {
-        match self {
-            Self::Nyse => Zone::new_york(),
-            Self::Crypto => Zone::UTC,
-        }
+        self.row().zone.parse().expect("the zone data is bundled")
     }
 
     /// The open and close of a full day.
     pub(crate) fn regular_hours(self) -> (TimeOfDay, TimeOfDay) {
-        match self {
-            Self::Nyse => (TimeOfDay::at(9, 30), TimeOfDay::at(16, 0)),
-            Self::Crypto => (TimeOfDay::MIDNIGHT, TimeOfDay::at(24, 0)),
-        }
+        self.row().hours
     }
 
     pub(crate) fn session_length(self) -> Duration {
@@ -89,30 +131,19 @@ impl Calendar {
         Duration::seconds((close.seconds - open.seconds).into())
     }
 
-    /// The smallest quantity of a share or coin.
-    pub(crate) fn lot(self) -> Quantity {
-        match self {
-            Self::Nyse => Quantity::whole(1),
-            Self::Crypto => Quantity(10),
-        }
-    }
-
     pub(crate) fn trades_on(self, date: Date) -> bool {
-        self == Self::Crypto || nyse::trades_on(date)
+        (self.row().trades_on)(date)
     }
 
     /// Whether the holidays of that date's year are known.
     pub(crate) fn knows(self, date: Date) -> bool {
-        self == Self::Crypto || date.year() >= nyse::FIRST_KNOWN_YEAR
+        date.year() >= self.row().first_year
     }
 
     /// The day's hours; a closed day has those of a full one.
     pub(crate) fn hours(self, date: Date) -> SessionHours {
-        let (open, mut close) = self.regular_hours();
-        if self == Self::Nyse && nyse::closes_early(date) {
-            close = nyse::EARLY_CLOSE;
-        }
-        let zone = self.zone();
+        let ((open, close), zone) = (self.regular_hours(), self.zone());
+        let close = (self.row().early_close)(date).unwrap_or(close);
         SessionHours { date, open: zone.instant(date, open), close: zone.instant(date, close) }
     }
 

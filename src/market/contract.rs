@@ -1,9 +1,11 @@
 //! Listed options, and the OCC symbols that name them.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Date, Price, Symbol};
 
 /// A call or a put.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Right {
     Call,
     Put,
@@ -22,17 +24,16 @@ impl Right {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Contract {
     pub root: Symbol,
+    #[serde(with = "super::as_text")]
     pub expiry: Date,
     pub right: Right,
     pub strike: Price,
 }
 
 impl Contract {
-    /// The shares in one contract.
-    pub const MULTIPLIER: i128 = 100;
     /// The first strike that a symbol has no room for.
     pub const STRIKE_LIMIT: Price = Price::whole(100_000);
     /// The date, the right and the strike.
@@ -88,7 +89,7 @@ impl Contract {
     pub fn root_on(underlier: &Symbol) -> Option<Symbol> {
         ["", "W", "P"].into_iter().find_map(|ending| {
             let contract = Self::parse(&Symbol::new(&format!("{underlier}{ending}240304C00001000")))?;
-            (contract.exclusion().is_none() && contract.underlier() == *underlier).then_some(contract.root)
+            (contract.can_be_chosen() && contract.underlier() == *underlier).then_some(contract.root)
         })
     }
 
@@ -108,13 +109,14 @@ impl Contract {
         })
     }
 
-    /// Why no plan may choose it, if so. A digit after the root marks an adjusted contract.
-    pub fn exclusion(&self) -> Option<&'static str> {
-        match self.root.as_str() {
-            "SPX" | "NDX" | "RUT" | "DJX" | "VIX" | "VIXW" => Some("settles in the morning"),
-            root if root.ends_with(|c: char| c.is_ascii_digit()) => Some("was adjusted"),
-            _ => None,
-        }
+    /// Plans choose no contract that was adjusted, or that settles in the morning.
+    pub fn can_be_chosen(&self) -> bool {
+        !self.is_adjusted() && !matches!(self.root.as_str(), "SPX" | "NDX" | "RUT" | "DJX" | "VIX" | "VIXW")
+    }
+
+    /// A digit after the root says so.
+    pub fn is_adjusted(&self) -> bool {
+        self.root.as_str().ends_with(|c: char| c.is_ascii_digit())
     }
 
     /// Whether exercise really pays cash, rather than delivering shares.

@@ -6,9 +6,12 @@ mod contract;
 mod decimal;
 mod digits;
 mod event;
+mod legs;
 mod nyse;
 mod receipt;
+mod side;
 mod symbol;
+mod terms;
 mod time;
 mod window;
 
@@ -17,9 +20,12 @@ pub use contract::{Contract, Right};
 pub use decimal::{BILLION, DecimalError, Money, Number, Overflow, Price, Quantity, grouped};
 pub use digits::DecimalText;
 pub use event::{Bar, Batch, Event, EventKind, Interval, Quote, Trade, Volume};
+pub use legs::{Leg, Legs};
 pub use nyse::EARLY_CLOSE;
 pub use receipt::Receipt;
+pub use side::Side;
 pub use symbol::{Needs, Symbol, SymbolId, SymbolTable};
+pub use terms::{Settlement, Terms};
 pub use time::{Date, Duration, TimeOfDay, Timeframe, Timestamp, Weekdays, Zone};
 pub use window::{OnClose, Window, WindowSpan};
 
@@ -43,3 +49,19 @@ macro_rules! serde_as_text {
     };
 }
 pub(crate) use serde_as_text;
+
+/// For `#[serde(with)]` on a field whose type is another crate's.
+pub mod as_text {
+    use std::fmt::Display;
+    use std::str::FromStr;
+
+    use serde::{Deserialize, Deserializer, Serializer, de};
+
+    pub fn serialize<S: Serializer>(value: &impl Display, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_str(value)
+    }
+
+    pub fn deserialize<'de, T: FromStr<Err: Display>, D: Deserializer<'de>>(from: D) -> Result<T, D::Error> {
+        String::deserialize(from)?.parse().map_err(de::Error::custom)
+    }
+}

@@ -5,6 +5,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use indexmap::IndexSet;
+
 use serde::{Deserialize, Serialize};
 
 use super::Calendar;
@@ -58,7 +59,7 @@ impl SymbolId {
 }
 
 /// Numbers symbols in the order in which they are first met.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SymbolTable {
     names: IndexSet<Symbol>,
     /// Each name's first bytes as a number, which nearly always settles their order.

@@ -8,6 +8,8 @@ pub use jiff::civil::Date;
 use jiff::civil::Weekday;
 use jiff::tz::TimeZone;
 
+use serde::{Deserialize, Serialize};
+
 use super::{BILLION, DecimalError, Number, serde_as_text};
 
 /// An instant, in nanoseconds since 1970 began in UTC.
@@ -262,7 +264,7 @@ impl Weekdays {
 }
 
 /// The length of the bars that an indicator reads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Timeframe {
     /// Each update of `spot` is a bar.
     Tick,

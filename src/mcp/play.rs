@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use super::shelf::{self, Entry};
 use super::{Launch, log};
-use crate::author::number::{dollars, gain};
-use crate::author::{self, WakeHandler, retold};
+use crate::author::{self, WakeHandler, fence, told};
 use crate::check::typed::Checked;
 use crate::instance::{Instance, InstanceBlotter, Period, RunError};
 use crate::market::{Batch, Duration};
 use crate::report::idle_plans;
 use crate::session::{Decision, Mode, SessionCore, Settings, Woken};
 use crate::tape::Tape;
+use crate::wording::number::{dollars, gain};
+use crate::wording::{self, Audience};
 
 const MAX_IDLE_PLANS: usize = 10;
 
@@ -37,13 +38,13 @@ pub fn summary(result: &InstanceBlotter) -> String {
     let (drawdown, baseline, alpha) = (dollars(result.max_drawdown), gain(result.baseline_pnl), gain(result.alpha));
     let mut text = author::summary(&result.sessions);
     text += &format!("\nmax drawdown {drawdown}, buy and hold {baseline}, alpha {alpha}");
-    for idle in idle_plans(result).iter().take(MAX_IDLE_PLANS) {
-        text += &format!("\nno trade by {}: {}", idle.plan, retold(&idle.cause));
+    for idle in idle_plans(result, Audience::Agent).iter().take(MAX_IDLE_PLANS) {
+        text += &format!("\nno trade by {}: {}", idle.plan, fence::mask(&idle.cause));
     }
     for kind in ["entry_refused", "stand_down"] {
-        let mut receipts = result.sessions.iter().flat_map(|session| session.receipts.iter());
-        if let Some(first) = receipts.find(|receipt| receipt.kind == kind) {
-            let message = retold(&first.message);
+        let mut notes = result.sessions.iter().flat_map(|session| session.notes.iter());
+        if let Some((first, _)) = notes.find(|(note, _)| wording::kind(note) == kind) {
+            let message = told(first);
             let is_told = message.split_once(": ").is_some_and(|(_, why)| text.contains(why));
             text.extend((!is_told).then(|| format!("\nfirst {kind}: {message}")));
         }

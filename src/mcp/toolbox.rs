@@ -9,9 +9,9 @@ use super::play::{self, Run};
 use super::tools::{self, Arguments, Name};
 use super::{Launch, Reply, documents};
 use crate::author::Answer;
-use crate::author::number::dollars;
 use crate::check;
 use crate::market::Calendar;
+use crate::wording::number::dollars;
 
 /// Each holds two threads and a market history.
 const MAX_LIVE_EPISODES: usize = 8;

@@ -2,7 +2,8 @@
 
 use super::table::counted;
 use crate::instance::InstanceBlotter;
-use crate::session::Activity;
+use crate::session::{Activity, Note, Refusal};
+use crate::wording::Audience;
 
 /// A plan that never had a fill.
 pub struct Idle<'a> {
@@ -12,19 +13,21 @@ pub struct Idle<'a> {
     mend: Option<&'static str>,
 }
 
-pub fn idle_plans(result: &InstanceBlotter) -> Vec<Idle<'_>> {
+pub fn idle_plans(result: &InstanceBlotter, audience: Audience) -> Vec<Idle<'_>> {
     let idle = result.activity.iter().flatten().filter(|(_, activity)| activity.filled == 0);
-    idle.map(|(plan, activity)| Idle::new(plan, activity, result)).collect()
+    idle.map(|(plan, activity)| Idle::new(plan, activity, result, audience)).collect()
 }
 
 impl<'a> Idle<'a> {
-    fn new(plan: &'a str, activity: &Activity, result: &InstanceBlotter) -> Self {
+    fn new(plan: &'a str, activity: &Activity, result: &InstanceBlotter, audience: Audience) -> Self {
         let times = |count: u64| if count == 1 { "once".into() } else { counted(count, "time") };
         let (cause, mend) = match *activity {
             Activity { refused: refused @ 1.., .. } => {
                 let cause = format!("its entry was refused {}", times(refused));
                 match first_refusal(plan, result) {
-                    Some(why) => return Self { plan, cause: format!("{cause}: {why}"), mend: None },
+                    Some(why) => {
+                        return Self { plan, cause: format!("{cause}: {}", audience.refusal(why)), mend: None };
+                    }
                     None => (cause, "The Bus that --out saves has the figures"),
                 }
             }
@@ -73,8 +76,9 @@ impl<'a> Idle<'a> {
     }
 }
 
-fn first_refusal<'a>(plan: &str, result: &'a InstanceBlotter) -> Option<&'a str> {
-    let receipts = result.sessions.iter().flat_map(|session| session.receipts.iter());
-    let mut refusals = receipts.filter(|receipt| receipt.kind == "entry_refused");
-    refusals.find_map(|receipt| receipt.message.strip_prefix(plan)?.strip_prefix(": "))
+fn first_refusal<'a>(name: &str, result: &'a InstanceBlotter) -> Option<&'a Refusal> {
+    result.sessions.iter().flat_map(|session| session.notes.iter()).find_map(|(note, _)| match note {
+        Note::EntryRefused { plan, why } if **plan == *name => Some(&**why),
+        _ => None,
+    })
 }

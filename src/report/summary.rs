@@ -8,6 +8,7 @@ use crate::diagnostic::printable;
 use crate::instance::InstanceBlotter;
 use crate::market::{Money, Number, Zone, grouped};
 use crate::session::{Blotter, Fill};
+use crate::wording::Audience;
 
 /// A longer run shows this many Sessions at each end.
 const SESSIONS_AT_AN_END: usize = 5;
@@ -129,7 +130,7 @@ fn without_trades(result: &InstanceBlotter) -> String {
     if result.activity.as_ref().is_some_and(|plans| plans.is_empty()) {
         return "No trade\n  The document has no PLAN. Add one, such as `PLAN first budget 0.5R DO buy 1`.\n".into();
     }
-    let rows = idle_plans(result).into_iter().map(|idle| vec![idle.plan.to_owned(), idle.text()]);
+    let rows = idle_plans(result, Audience::Person).into_iter().map(|idle| vec![idle.plan.to_owned(), idle.text()]);
     section("No trade", "ll", rows.collect())
 }
 

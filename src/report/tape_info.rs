@@ -56,7 +56,7 @@ impl TapeInfo {
         let kinds: Vec<_> = kinds.filter(|(count, _)| *count > 0).map(|(count, kind)| counted(count, kind)).collect();
         let days =
             first_session.as_ref().zip(last_session.as_ref()).map(|(first, last)| format!(", {first} to {last}"));
-        let calendar = if self.calendar == Calendar::Crypto { "crypto" } else { "NYSE" };
+        let calendar = self.calendar.row().name;
         let rows = [
             ("Events", kinds.join(", ")),
             ("Bar length", some_of(bar_lengths, bar_lengths.len() as u64)),

@@ -10,6 +10,7 @@ use crate::instance::InstanceBlotter;
 use crate::market::{Duration, Number, Timestamp, Zone, grouped};
 use crate::series::Value;
 use crate::session::{Evidence, Miss, NearFill, Refusals, Shortfall, Tally, Trigger, Why};
+use crate::wording::Audience;
 
 /// As JSON, an item of the field `why`.
 #[derive(Serialize)]
@@ -20,7 +21,7 @@ pub struct Explanation {
     refused: u64,
     filled: u64,
     triggers: Vec<TriggerReport>,
-    refusals: Vec<Refusals>,
+    refusals: Vec<RefusalReport>,
     /// Only for a plan that never filled.
     nearest_fill: Option<NearFill>,
 }
@@ -33,6 +34,13 @@ enum Verdict {
     Refused,
     NeverFilled,
     Traded,
+}
+
+#[derive(Serialize)]
+struct RefusalReport {
+    count: u64,
+    first: Timestamp,
+    message: String,
 }
 
 #[derive(Serialize)]
@@ -74,7 +82,13 @@ pub fn explain(why: &Why, result: &InstanceBlotter) -> Vec<Explanation> {
     let explanations = names.map(|name| {
         let evidence = why.0.get(name).unwrap_or(&unseen);
         let activity = activities.get(name).copied().unwrap_or_default();
-        let verdict = match (activity.filled, evidence.refused, evidence.ready) {
+        let refused = evidence.refusals.iter().map(|refusals| refusals.count).sum();
+        let worded = |&Refusals { count, first, ref why }| RefusalReport {
+            count,
+            first,
+            message: Audience::Person.refusal(why),
+        };
+        let verdict = match (activity.filled, refused, evidence.ready) {
             (1.., ..) => Verdict::Traded,
             (_, 1.., _) => Verdict::Refused,
             _ if evidence.has_sent || activity.sent > 0 => Verdict::NeverFilled,
@@ -85,10 +99,10 @@ pub fn explain(why: &Why, result: &InstanceBlotter) -> Vec<Explanation> {
             plan: name.to_string(),
             verdict,
             evaluations: evidence.ready,
-            refused: evidence.refused,
+            refused,
             filled: activity.filled,
             triggers: evidence.triggers.iter().filter(|it| it.evaluations > 0).map(TriggerReport::new).collect(),
-            refusals: evidence.refusals.values().cloned().collect(),
+            refusals: evidence.refusals.iter().map(worded).collect(),
             nearest_fill: evidence.nearest_fill.filter(|_| activity.filled == 0),
         }
     });
@@ -115,12 +129,8 @@ impl Explanation {
         if untold > 0 {
             text += &format!("  … {} under later wordings\n", counted(untold, "evaluation"));
         }
-        for Refusals { count, first, message } in &self.refusals {
+        for RefusalReport { count, first, message } in &self.refusals {
             text += &format!("  Refused {}, first at {}: {message}\n", counted(*count, "time"), civil(*first, zone));
-        }
-        let untold = self.refused - self.refusals.iter().map(|refusals| refusals.count).sum::<u64>();
-        if untold > 0 {
-            text += &format!("  … {} of other kinds\n", counted(untold, "refusal"));
         }
         if let Some(NearFill { time, limit, offered }) = self.nearest_fill {
             let hint = if limit == offered { "; a touch fills only under --fill touch-v1" } else { "" };

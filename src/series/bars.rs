@@ -1,10 +1,12 @@
 //! Bars of one symbol and timeframe, aligned to the session's open.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Market, TickBatch};
 use crate::market::{Bar, Duration, EventKind, Price, SessionHours, Timeframe, Timestamp, Volume};
 
 /// An update of `spot`: a tape's bar, or one price.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Print {
     pub open: Price,
     pub high: Price,
@@ -74,7 +76,7 @@ pub fn bar_end(
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct BarBuilder {
     pub timeframe: Timeframe,
     forming: Option<Print>,

@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
+
 use super::recent::Recent;
 use super::{Market, Print, bar_end};
 use crate::market::{Duration, Event, SessionHours, SymbolId, Timeframe, Timestamp};
@@ -9,7 +11,7 @@ use crate::market::{Duration, Event, SessionHours, SymbolId, Timeframe, Timestam
 const DAILY_BARS: usize = 500;
 const SESSIONS_OF_MINUTES: usize = 5;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct History {
     /// Oldest first. The last is the session that is open.
     pub sessions: VecDeque<PastSession>,
@@ -19,7 +21,7 @@ pub struct History {
     pub recent: Vec<Recent>,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct PastSession {
     pub hours: SessionHours,
     /// As `Market::session` counts.
@@ -30,7 +32,7 @@ pub struct PastSession {
     pub minutes: Vec<MinuteBar>,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct MinuteBar {
     pub symbol: SymbolId,
     pub end: Timestamp,

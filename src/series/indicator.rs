@@ -2,6 +2,8 @@
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
+
 use super::whole_mean::WholeMean;
 use super::{Value, with_vectors};
 
@@ -21,13 +23,13 @@ pub enum Formula {
 
 /// An unknown sample makes a windowed result unknown until it has left the window; a smoothed one
 /// skips it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Indicator {
     period: usize,
     state: State,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[repr(u8)]
 enum State {
     WholeMean(WholeMean),
@@ -173,7 +175,7 @@ fn slide(window: &mut VecDeque<f64>, length: usize, sample: f64) -> Option<f64> 
     if window.len() > length { window.pop_front() } else { None }
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Mean {
     window: Vec<f64>,
     /// The place of the oldest sample, once the window is full.
@@ -196,7 +198,7 @@ impl Mean {
 }
 
 /// A sum in fixed point, so that taking a term out leaves no trace and equal means compare equal.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct ExactSum {
     whole: i128,
     fraction: i64,
@@ -246,7 +248,7 @@ impl ExactSum {
 
 /// Population deviation from sums about a nearby origin, which is renewed once a period so that
 /// rounding errors do not build up.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Deviation {
     window: VecDeque<f64>,
     origin: f64,

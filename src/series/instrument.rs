@@ -1,10 +1,12 @@
 //! The latest prices of one symbol, and its session so far.
 
+use serde::{Deserialize, Serialize};
+
 use super::option_quotes::OptionQuotes;
 use super::{Print, TickBatch, Value};
 use crate::market::{Event, EventKind, Price, Quote, Timestamp, Volume};
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Instrument {
     pub spot: Option<Price>,
     pub spot_time: Timestamp,
@@ -22,7 +24,7 @@ pub struct Instrument {
     pub(super) is_active: bool,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Day {
     pub bar: Print,
     latest_tick: u64,

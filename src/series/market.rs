@@ -2,14 +2,16 @@
 
 use std::ops::Index;
 
+use serde::{Deserialize, Serialize};
+
 use super::option_quotes::OptionQuotes;
 use super::{Instrument, Print, TickBatch};
 use crate::market::{
-    Calendar, Contract, Date, Duration, Event, EventKind, Price, Quote, SessionHours, Symbol, SymbolId, SymbolTable,
-    Timestamp,
+    Calendar, Contract, Date, Duration, Event, EventKind, Leg, Legs, Money, Price, Quantity, Quote, SessionHours,
+    Symbol, SymbolId, SymbolTable, Terms, Timestamp,
 };
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Market {
     pub calendar: Calendar,
     pub hours: SessionHours,
@@ -19,16 +21,18 @@ pub struct Market {
     pub tick: u64,
     /// The symbols that this session has had events of, in the order of their first.
     pub active: Vec<SymbolId>,
-    stale_after: Duration,
+    pub(super) stale_after: Duration,
+    /// Replaces every instrument's own.
+    tick_size: Option<Price>,
     symbols: SymbolTable,
     instruments: Vec<Instrument>,
 }
 
 impl Market {
-    pub fn new(calendar: Calendar, stale_after: Duration) -> Self {
+    pub fn new(calendar: Calendar, stale_after: Duration, tick_size: Option<Price>) -> Self {
         let hours = SessionHours { date: Date::MIN, open: Timestamp::EARLIEST, close: Timestamp::EARLIEST };
         let (symbols, instruments) = Default::default();
-        Self { calendar, hours, session: 0, tick: 0, active: Vec::new(), stale_after, symbols, instruments }
+        Self { calendar, hours, session: 0, tick: 0, active: Vec::new(), stale_after, tick_size, symbols, instruments }
     }
 
     /// The same symbols with no prices, about to open the session of that number. Its ticks are
@@ -40,7 +44,7 @@ impl Market {
             tick: u64::MAX / 2,
             symbols: self.symbols.clone(),
             instruments,
-            ..Self::new(self.calendar, self.stale_after)
+            ..Self::new(self.calendar, self.stale_after, self.tick_size)
         }
     }
 
@@ -59,6 +63,25 @@ impl Market {
 
     pub fn find(&self, symbol: &Symbol) -> Option<SymbolId> {
         self.symbols.find(symbol)
+    }
+
+    pub fn terms(&self, id: SymbolId) -> &Terms {
+        if self[id].option.is_some() { &Terms::US_OPTION } else { &self.calendar.row().terms }
+    }
+
+    /// So much of an instrument, at no cost yet.
+    pub fn leg(&self, symbol: SymbolId, qty: Quantity) -> Leg {
+        let Terms { multiplier, settlement, .. } = *self.terms(symbol);
+        Leg { symbol, multiplier, settlement, qty, cost: Money::ZERO }
+    }
+
+    /// The step between the sizes of a ticket.
+    pub fn lot(&self, legs: &Legs) -> Quantity {
+        legs.iter().map(|leg| self.terms(leg.symbol).lot).max().unwrap_or(Quantity::whole(1))
+    }
+
+    pub fn tick_size(&self, id: SymbolId, price: Price) -> Price {
+        self.tick_size.unwrap_or_else(|| self.terms(id).tick_at(price))
     }
 
     /// Whether the tape has given the symbol a price.

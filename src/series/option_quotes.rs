@@ -2,9 +2,11 @@
 
 use std::cell::OnceCell;
 
+use serde::{Deserialize, Serialize};
+
 use crate::market::{Contract, Date, Price, SessionHours, SymbolId, Timestamp, black_scholes};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct OptionQuotes {
     pub contract: Contract,
     pub underlier: SymbolId,
@@ -13,12 +15,13 @@ pub struct OptionQuotes {
     recent: [Option<TwoSided>; 3],
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct TwoSided {
     time: Timestamp,
     middle: Price,
     spot: Option<Price>,
     /// Solved only if a plan asks, so an unwanted contract costs a store.
+    #[serde(skip)]
     volatility: OnceCell<Option<f64>>,
 }
 

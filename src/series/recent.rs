@@ -2,13 +2,15 @@
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Print, bar_end};
 use crate::market::{Duration, Event, SessionHours, Timeframe, Timestamp};
 
 const MAX_PRINTS: usize = 512;
 const MAX_SECONDS: usize = 3_600;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Recent {
     /// The length of the tape's bars; zero while its prices come singly.
     pub grain: Duration,
@@ -17,7 +19,7 @@ pub struct Recent {
     pub seconds: Ring,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Ring {
     /// Oldest first, each with its time or end.
     pub items: VecDeque<(Timestamp, Print)>,

@@ -2,10 +2,12 @@
 
 use std::collections::VecDeque;
 
+use serde::{Deserialize, Serialize};
+
 use super::{Print, Value};
 use crate::market::{Duration, Price, Timestamp};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct OpeningRange {
     length: Duration,
     pub end: Timestamp,
@@ -34,7 +36,7 @@ impl OpeningRange {
 }
 
 /// The change of `spot` over a span of this session.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Velocity {
     length: Duration,
     changes: VecDeque<(Timestamp, Price)>,
@@ -74,7 +76,7 @@ impl Velocity {
 }
 
 /// An expression's once-a-minute samples over this session and the five before.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Samples {
     /// Each with the number of its session, in order of size.
     sorted: Vec<(f64, u32)>,

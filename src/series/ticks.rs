@@ -32,7 +32,7 @@ impl BatchIndex {
     const SHORTEST: usize = 12;
 
     /// The last event may have company to come, and is in no run.
-    pub fn draw(&mut self, batch: &[Event]) {
+    pub fn build(&mut self, batch: &[Event]) {
         self.times.resize(batch.len(), Timestamp::EARLIEST);
         self.spots.resize(batch.len(), Price::ZERO);
         self.runs.clear();
@@ -43,18 +43,18 @@ impl BatchIndex {
                 _ if first.time == batch[start + 1].time || first.symbol != batch[start + 1].symbol => 0,
                 EventKind::Bar(bar) => {
                     let (interval, length, mut end) = (bar.interval, first.time.0 - bar.start.0, bar.start.0);
-                    self.draw_alike(batch, start, |event| {
+                    self.take_alike(batch, start, |event| {
                         let EventKind::Bar(bar) = &event.kind else { return None };
                         let gap = bar.start.0 - std::mem::replace(&mut end, event.time.0);
                         let fits = end - bar.start.0 == length && (gap == 0 || gap.checked_rem(length) == Some(0));
                         (fits && bar.interval == interval && !bar.is_daily()).then_some(bar.close)
                     })
                 }
-                EventKind::Quote(_) => self.draw_alike(batch, start, |event| {
+                EventKind::Quote(_) => self.take_alike(batch, start, |event| {
                     let EventKind::Quote(quote) = &event.kind else { return None };
                     (Price::ZERO < quote.bid && quote.bid <= quote.ask).then(|| quote.bid.middle(quote.ask))
                 }),
-                _ => self.draw_alike(batch, start, |event| {
+                _ => self.take_alike(batch, start, |event| {
                     if let EventKind::Trade(trade) = &event.kind { Some(trade.price) } else { None }
                 }),
             };
@@ -75,7 +75,7 @@ impl BatchIndex {
 
     /// Gives how many events from `start` on have a `spot_of`, and their ticks to themselves.
     #[inline(always)]
-    fn draw_alike(&mut self, batch: &[Event], start: usize, mut spot_of: impl FnMut(&Event) -> Option<Price>) -> usize {
+    fn take_alike(&mut self, batch: &[Event], start: usize, mut spot_of: impl FnMut(&Event) -> Option<Price>) -> usize {
         let (symbol, fields) = (batch[start].symbol, self.times[start..].iter_mut().zip(&mut self.spots[start..]));
         let other = batch[start..].array_windows().zip(fields).position(|([event, next], (time, spot))| {
             let alike = spot_of(event).filter(|_| event.time < next.time && event.symbol == symbol);

@@ -1,5 +1,7 @@
 //! The one kind of thing that a register holds.
 
+use serde::{Deserialize, Serialize};
+
 use crate::market::{BILLION, Duration, Money, Number, Price, Quantity, Volume};
 
 const ONE: f64 = BILLION as f64;
@@ -10,7 +12,7 @@ const EXACT: u64 = 1 << f64::MANTISSA_DIGITS;
 ///
 /// A float holds every whole count below 2^53, so decimals of nine places up to 9,007,199 add and
 /// compare exactly, while indicators keep the digits beyond the ninth. Unknown is NaN.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Value(pub f64);
 
 impl Value {

@@ -1,8 +1,10 @@
 //! A moving mean of whole counts so small that a float sums them exactly, as most prices are.
 
+use serde::{Deserialize, Serialize};
+
 use super::Value;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct WholeMean {
     window: Box<[f64]>,
     oldest: usize,

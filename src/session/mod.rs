@@ -1,67 +1,40 @@
-//! One market day: plans, orders, fills, risk, windows and settling. Reads no clock, file or
-//! environment, and hands on nothing but a `SessionCarry`.
+//! One market day. Reads no clock, file or environment, and hands on nothing but a `SessionCarry`.
+//!
+//! ```text
+//! tick ─▶ venue ─reports─▶ orders ─▶ account ─▶ plans ─▶ risk ─▶ orders ─commands─▶ venue
+//!                             └──────────┴─────────┴──────▶ log ─▶ wakes
+//! ```
 
-mod blotter;
-mod bus;
-mod cadence;
+mod account;
 mod carry;
-mod chance;
-mod close;
-mod commitment;
 mod core;
-mod deadlines;
-mod desk;
-mod digest;
-mod entry;
-mod equity;
-mod exit;
-mod gain;
-mod glance;
-mod inbox;
-mod ledger;
-mod legs;
-mod levels;
-mod line;
-mod lull;
-mod matching;
-mod order;
-mod pace;
-mod payoff;
-mod phrases;
-mod plan;
-mod position;
-mod pricing;
-mod reader;
-mod regime_note;
-mod revision;
+mod log;
+mod orders;
+mod plans;
 mod risk;
-mod selection;
+mod schedule;
 mod settings;
-mod situation;
-mod tick;
-mod ticks;
-mod triggers;
+mod state;
+#[cfg(test)]
+mod tests;
 mod wakes;
-mod warming;
-mod why;
 mod windows;
 
-pub use self::core::{Mode, SessionCore};
-pub use blotter::{Blotter, Fill, HeldPosition, RoundTrip, Wake};
-pub use bus::{FORMAT, Reason, Settlement};
-pub use carry::SessionCarry;
-pub use close::SUSPECT_GAP;
-pub use inbox::{InboxEvent, Item, is_told};
-pub use order::Limit;
-pub use plan::Activity;
-pub use regime_note::RegimeNote;
-pub use revision::Decision;
-pub use settings::{FillModel, Settings};
-pub use situation::{OrderFacts, PlanFacts, PositionFacts, Situation};
-pub use wakes::Woken;
-pub use why::{Evidence, Miss, NearFill, Refusals, Shortfall, Tally, Trigger, Why};
+pub use self::core::{Mode, Opening, SUSPECT_GAP, SessionCore, ShortcutCounts, Situation};
+pub use carry::{SavedCarry, SessionCarry};
+pub use log::{Blotter, FORMAT, Fill, HeldPosition, InboxEvent, Item, Note, Reason, RoundTrip, Settlement, Wake};
+pub use plans::{
+    Activity, Evidence, Miss, NearFill, OrderFacts, PlanFacts, PositionFacts, Refusals, RegimeNote, Shortfall, Tally,
+    Trigger, Why,
+};
+pub use risk::Refusal;
+pub use settings::Settings;
+pub use wakes::{Decision, Woken};
 
 use crate::market::{Date, Overflow, Symbol};
+
+// A plan owns its orders, and keeps its id through every revision of the document.
+use crate::venue::Owner as PlanId;
 
 /// Why a Session cannot go on.
 #[derive(Clone, Debug, thiserror::Error)]

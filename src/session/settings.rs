@@ -3,10 +3,12 @@
 use serde::{Deserialize, Serialize};
 
 use crate::check::typed::BandKind;
-use crate::market::{Calendar, Duration, Money, Number, Price};
+use crate::market::{Duration, Money, Number, Price};
+use crate::venue::{Costs, FillModel};
 
-/// What a run assumes about money and fills. Every field enters the run's ids.
+/// What a run assumes about money and fills. Every field enters the run's ids, unless it is at its default.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 #[non_exhaustive]
 pub struct Settings {
     /// The starting cash.
@@ -33,18 +35,6 @@ pub struct Settings {
     pub agent_latency: Duration,
     /// Replaces the kind of the document's `BAND`.
     pub band: Option<BandKind>,
-}
-
-/// When a resting limit order fills.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub enum FillModel {
-    /// Once the market trades through its limit.
-    #[serde(rename = "strict-cross-v1")]
-    StrictCross,
-    /// Once the market reaches its limit.
-    #[serde(rename = "touch-v1")]
-    Touch,
 }
 
 impl FillModel {
@@ -93,15 +83,18 @@ impl Settings {
         checks.into_iter().find(|(_, is_sound)| !is_sound).map(|(name, _)| name)
     }
 
-    pub(crate) fn has_costs(&self) -> bool {
-        self.fee_per_share + self.fee_per_contract != Price::ZERO || self.fee_bps + self.slippage_bps != Number::ZERO
+    #[inline(always)]
+    pub(crate) fn costs(&self) -> Costs {
+        let Self { fee_per_share, fee_per_contract, fee_bps, slippage_bps, .. } = *self;
+        Costs { fee_per_share, fee_per_contract, fee_bps, slippage_bps }
     }
 
-    pub(crate) fn tick_at(&self, price: Price, calendar: Calendar) -> Price {
-        self.tick_size.unwrap_or(match calendar {
-            Calendar::Crypto => Price(1),
-            Calendar::Nyse if price.abs() < Price::whole(1) => Price(100_000),
-            Calendar::Nyse => Price(10_000_000),
-        })
+    /// As JSON, by name. Those at their defaults are left out, so that a new setting moves no id.
+    pub(crate) fn changed(&self) -> serde_json::Map<String, serde_json::Value> {
+        let [own, usual] = [self, &Self::default()].map(|settings| serde_json::json!(settings));
+        let mut changed = own.as_object().cloned().unwrap_or_default();
+        changed.retain(|name, value| usual[name] != *value);
+        changed.sort_keys();
+        changed
     }
 }

@@ -16,7 +16,7 @@ pub const HAZARDS: &str = "
     held over a gap, fill of a stop that a gap passed, held through a halt, held over a missing day, fill on a half day,
     fill in a window after the clocks went forward, fill in a window after the clocks went back,
     held at a crossed quote, held at a quote with no bid, held at a quote with no ask, held at an empty quote,
-    traded beside outside_session, receipt entry_refused, receipt size_cut, tick in a lull, tick in a stretch";
+    traded beside outside_session, receipt entry_refused, receipt size_cut, idle tick, tick in a batch";
 
 /// What a thorough run must meet as well.
 pub const VARIETY: &str = "

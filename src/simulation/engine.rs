@@ -1,6 +1,5 @@
 //! Runs the engine on a scenario's text. Nothing else in the simulation knows its types.
 
-use std::cell::RefCell;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -14,13 +13,6 @@ use crate::instance::{Instance, InstanceBlotter, Period};
 use crate::market::{Batch, Calendar};
 use crate::session::{Decision, Mode, SessionCore, Settings, Woken};
 use crate::tape::{BarStamp, Tape, TapeOptions};
-
-thread_local!(static SHORTCUTS: RefCell<Coverage> = RefCell::default());
-
-/// The engine calls this, since no output shows that it took a shortcut.
-pub fn note_shortcut(name: &str, ticks: u64) {
-    SHORTCUTS.with_borrow_mut(|shortcuts| shortcuts.add(name, ticks));
-}
 
 pub struct Outcome {
     /// Each Session's Bus.
@@ -104,9 +96,10 @@ pub fn run(scenario: &Scenario, tape: &Reading) -> Result<Outcome, String> {
         instance
     };
 
-    SHORTCUTS.take();
-    let (buses, result) = trade(&mut fresh(), &tape.whole)?;
-    let shortcuts = SHORTCUTS.take();
+    let (mut quick, mut shortcuts) = (fresh(), Coverage::default());
+    let (buses, result) = trade(&mut quick, &tape.whole)?;
+    shortcuts.add("idle tick", quick.shortcut_counts().idle_ticks);
+    shortcuts.add("tick in a batch", quick.shortcut_counts().batched_ticks);
 
     let mut watched = fresh();
     watched.ask_why();

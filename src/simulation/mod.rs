@@ -17,8 +17,6 @@ use std::{env, fs, panic};
 
 use rayon::prelude::*;
 
-pub use engine::note_shortcut;
-
 use checkers::Run;
 use coverage::Coverage;
 use engine::Reading;

@@ -343,15 +343,7 @@ pub struct Leg {
     pub span: Span,
 }
 
-/// Which way an order trades.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Side {
-    /// Pays cash.
-    Buy,
-    /// Receives cash.
-    Sell,
-}
+pub use crate::market::Side;
 
 #[derive(Clone, Debug)]
 pub struct OptionLeg {

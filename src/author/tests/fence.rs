@@ -2,9 +2,9 @@ use proptest::prelude::*;
 
 use super::*;
 use crate::author::fence::{guard, mask};
-use crate::author::number::{compact, rough};
-use crate::author::{retold, tokens};
+use crate::author::tokens;
 use crate::market::EventKind;
+use crate::wording::number::{compact, rough};
 
 #[test]
 fn every_usual_spelling_of_a_date_is_refused_and_masked_whole() {
@@ -31,7 +31,6 @@ fn numbers_are_short() {
     let written = [510.25, -65_432.12, 0.123456789, 0.000012346, 12_345_678_901.0, 20_240_308.0, 1e18].map(compact);
     assert_eq!(written, ["510.25", "-65432.12", "0.1234568", "1.2346e-5", "12.3B", "20.2M", "1e18"]);
     assert_eq!(rough(12_345.0), "12.3K");
-    assert_eq!(retold("cut from 81000000000.5 to 20240308, at 0.000012346"), "cut from 81B to 20.2M, at 1.2346e-5");
 }
 
 #[test]

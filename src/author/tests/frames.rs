@@ -100,6 +100,4 @@ fn a_receipt_asks_for_no_flag() {
     for mend in ["or raise the budget\n", "; raise the size\n", "is free; trade less\n", "$1,000.00; trade less\n"] {
         assert!(text.contains(mend) && !text.contains("--"), "{mend}{text}");
     }
-    let stale = ["a: no live ask; see --stale-after, or choose another strike", "a: still owed; see --stale-after"];
-    assert_eq!(stale.map(crate::author::retold), ["a: no live ask; choose another strike", "a: still owed"]);
 }

@@ -66,7 +66,9 @@ fn facts(now: &Situation, woken: &Woken, cut: usize) -> Value {
             "qty": fill.qty, "price": fill.price, "reason": fill.reason})
         }
         InboxEvent::Trade { plan, pnl } => json!({"time": item.time, "plan": plan, "pnl": pnl}),
-        InboxEvent::Receipt { kind, message, .. } => json!({"time": item.time, "kind": kind, "message": message}),
+        InboxEvent::Receipt { note, .. } => {
+            json!({"time": item.time, "kind": crate::wording::kind(note), "message": crate::author::told(note)})
+        }
     });
     let mut levels = json!({"symbol": name, "spot": instrument.spot});
     let (today, prior) = panes::days(instrument);

@@ -87,7 +87,8 @@ impl Checker<'_> {
 
     fn quantity(&mut self, value: Value, is_option: bool) -> Option<ExprId> {
         let calendar = if is_option { Some(Calendar::Nyse) } else { self.calendar };
-        let splits_a_lot = |(size, calendar): &(Number, Calendar)| size.billionths() % calendar.lot().billionths() != 0;
+        let splits_a_lot =
+            |(size, calendar): &(Number, Calendar)| size.billionths() % calendar.row().terms.lot.billionths() != 0;
         let Some((size, calendar)) = self.constant(value).zip(calendar).filter(splits_a_lot) else {
             return Some(self.read_as(value, Type::Quantity).id);
         };

@@ -7,7 +7,8 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::check::typed::BandKind;
 use crate::market::{Duration, Money, Number, Price};
-use crate::session::{FillModel, Settings};
+use crate::session::Settings;
+use crate::venue::FillModel;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Money and fills", allow_negative_numbers = true)]

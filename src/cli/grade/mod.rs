@@ -16,7 +16,7 @@ use super::{document, print};
 use crate::check::typed::{BandKind, Checked};
 use crate::grade::{self, Axes, Grid, Part, Report, Shard};
 use crate::market::{Date, Number};
-use crate::session::FillModel;
+use crate::venue::FillModel;
 use tapes::Tapes;
 
 /// `--tape` takes every word after it, so the documents come first.

@@ -67,8 +67,8 @@ impl Instance {
     fn check_coarseness(&mut self, symbol: SymbolId, bar: &Bar, end: Timestamp) -> Result<(), RunError> {
         let Stage::Open(core) = &mut self.stage else { return Ok(()) };
         match coarseness::check(&core.program().clone(), core.market(), symbol, bar, end) {
-            Err(_) if core.is_revised() && core.is_stood_down => {}
-            Err(why) if core.is_revised() => core.stand_down(&why),
+            Err(_) if core.is_revised() && core.is_stood_down() => {}
+            Err(why) if core.is_revised() => core.stand_down(why),
             checked => checked.map_err(RunError)?,
         }
         Ok(())

@@ -1,11 +1,15 @@
 //! Lets the simulation start an Instance from another's carry.
 
 use super::{Instance, Stage};
-use crate::session::SessionCarry;
+use crate::session::{SessionCarry, ShortcutCounts};
 
 impl Instance {
     pub fn with_carry(self, carry: SessionCarry) -> Self {
         Self { stage: Stage::Between(Box::new(carry)), ..self }
+    }
+
+    pub fn shortcut_counts(&self) -> ShortcutCounts {
+        self.shortcuts
     }
 
     pub fn into_carry(self) -> SessionCarry {

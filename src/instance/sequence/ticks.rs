@@ -15,7 +15,7 @@ impl Instance {
     pub fn push(&mut self, batch: &Batch) -> Result<(), RunError> {
         let mut batch_index = std::mem::take(&mut self.batch_index);
         let is_of_use = if let Stage::Open(core) = &self.stage { core.takes_batches() } else { true };
-        batch_index.draw(if is_of_use { &batch.events } else { &[] });
+        batch_index.build(if is_of_use { &batch.events } else { &[] });
         let pushed = self.push_indexed(batch, &batch_index);
         self.batch_index = batch_index;
         pushed

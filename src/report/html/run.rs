@@ -12,6 +12,7 @@ use crate::report::no_trade::idle_plans;
 use crate::report::receipts;
 use crate::session::{Blotter, Fill, Settings};
 use crate::tape::split_symbol;
+use crate::wording::Audience;
 
 /// A longer table keeps its latest rows.
 const MAX_ROWS: usize = 2_000;
@@ -50,7 +51,7 @@ pub fn run_page(heading: &Heading, result: &InstanceBlotter, trace: &Trace) -> S
         "fill_count": result.sessions.iter().map(|session| session.fills.len()).sum::<usize>(),
         "fills": fills(&result.sessions, heading.zone),
         "held": result.sessions.last().map_or(&[][..], |session| &session.positions),
-        "idle": idle_plans(result).into_iter().take(MAX_ROWS).map(|idle| json!([idle.plan, idle.text()])).collect::<Value>(),
+        "idle": idle_plans(result, Audience::Person).into_iter().take(MAX_ROWS).map(|idle| json!([idle.plan, idle.text()])).collect::<Value>(),
         "chart": chart(trace, heading.zone),
     });
     super::page(&data, &SCRIPTS)

@@ -1,0 +1,124 @@
+//! The cash, each plan's position, and what they are worth. Knows nothing of triggers or orders.
+
+mod marks;
+mod position;
+#[cfg(test)]
+mod tests;
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+pub use position::{Booked, Position};
+
+use super::PlanId;
+use super::log::EquityRange;
+use crate::market::{Leg, Money, Overflow, Price, SymbolId, Timestamp};
+use crate::series::Market;
+use crate::venue::Trade;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Account {
+    cash: Money,
+    /// The P&L of all closed round trips.
+    realized: Money,
+    /// By plan, as far as the last that has traded.
+    positions: Vec<Option<Position>>,
+    /// What they are all worth at their marks, and how many there are.
+    worth: Money,
+    count: usize,
+    /// By symbol, the plans whose worth its events change.
+    holders: Vec<SmallVec<[PlanId; 2]>>,
+    with_options: Vec<PlanId>,
+    range: EquityRange,
+    gap_pnl: Money,
+    /// By symbol, the carried legs that have not printed yet, with their carry-marks.
+    #[serde(skip)]
+    awaiting_print: Vec<SmallVec<[(Leg, Price); 1]>>,
+}
+
+/// Something that happens to a position.
+#[derive(Clone, Copy)]
+pub enum Booking<'a> {
+    /// `is_new_order` is false for the later parts of one order.
+    Trade { trade: &'a Trade, time: Timestamp, is_entry: bool, is_new_order: bool },
+}
+
+impl Account {
+    pub fn new(cash: Money) -> Self {
+        Self { cash, ..Self::default() }
+    }
+
+    #[inline(always)]
+    pub fn apply(&mut self, plan: PlanId, booking: Booking, market: &Market) -> Result<Booked, Overflow> {
+        let Booking::Trade { trade, time, is_entry, is_new_order } = booking;
+        self.positions.resize_with(self.positions.len().max(plan.index() + 1), || None);
+        self.list(plan, false, market);
+        self.cash -= trade.legs.cost() + trade.fees;
+        let slot = &mut self.positions[plan.index()];
+        let position = slot.get_or_insert_with(|| Position::opened_at(time, market.session));
+        let booked = position.book(trade, time, is_entry, is_new_order)?;
+        if let Some(pnl) = booked.round_trip {
+            self.realized += pnl;
+            *slot = None;
+        } else {
+            position.mark(market)?;
+        }
+        self.list(plan, true, market);
+        Ok(booked)
+    }
+
+    /// Counts a plan's position in the totals and under its symbols, or takes it out of them.
+    #[inline(always)]
+    fn list(&mut self, plan: PlanId, is_in: bool, market: &Market) {
+        let Some(position) = &self.positions[plan.index()] else { return };
+        let underlier = |leg: &Leg| Some(market[leg.symbol].option.as_ref()?.underlier);
+        for symbol in position.legs().iter().flat_map(|leg| [Some(leg.symbol), underlier(leg)]).flatten() {
+            self.holders.resize_with(self.holders.len().max(symbol.index() + 1), SmallVec::new);
+            self.holders[symbol.index()].retain(|holder| *holder != plan);
+            self.holders[symbol.index()].extend(is_in.then_some(plan));
+        }
+        if position.legs().has_options() {
+            self.with_options.retain(|holder| *holder != plan);
+            self.with_options.extend(is_in.then_some(plan));
+        }
+        match is_in {
+            true => (self.worth, self.count) = (self.worth + position.worth(), self.count + 1),
+            false => (self.worth, self.count) = (self.worth - position.worth(), self.count - 1),
+        }
+    }
+
+    #[inline(always)]
+    pub fn position(&self, plan: PlanId) -> Option<&Position> {
+        self.positions.get(plan.index())?.as_ref()
+    }
+
+    pub fn positions(&self) -> impl Iterator<Item = (PlanId, &Position)> {
+        (0..).zip(&self.positions).filter_map(|(plan, position)| Some((PlanId(plan), position.as_ref()?)))
+    }
+
+    #[inline(always)]
+    pub fn holders(&self, symbol: SymbolId) -> &[PlanId] {
+        self.holders.get(symbol.index()).map_or(&[], |holders| holders)
+    }
+
+    pub fn option_holders(&self) -> &[PlanId] {
+        &self.with_options
+    }
+
+    pub fn is_holding(&self) -> bool {
+        self.count > 0
+    }
+
+    pub fn cash(&self) -> Money {
+        self.cash
+    }
+
+    pub fn realized(&self) -> Money {
+        self.realized
+    }
+
+    #[inline(always)]
+    pub fn equity(&self) -> Money {
+        self.cash + self.worth
+    }
+}

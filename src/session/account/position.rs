@@ -1,0 +1,162 @@
+//! One plan's open trade.
+
+use serde::{Deserialize, Serialize};
+
+use crate::market::{Leg, Legs, Money, Number, Overflow, Price, Quantity, Side, Timestamp};
+use crate::series::Market;
+use crate::venue::Trade;
+
+/// Its prices are signed net prices of its legs, so a higher one is always better for it.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Position {
+    legs: Legs,
+    basis: Price,
+    /// The units entered in all, of which a target's `frac` is a share.
+    entered: Quantity,
+    opened: Timestamp,
+    opened_session: u32,
+    last_entered: Timestamp,
+    fill_count: u32,
+    /// As an author would write it.
+    last_fill: Price,
+    /// The P&L of what has been closed, net of its fees.
+    realized: Money,
+    /// The entry fees of what is still open.
+    open_fees: Money,
+    worth: Money,
+}
+
+/// What a booking came to.
+#[derive(Clone, Copy, Debug)]
+pub struct Booked {
+    /// Whether it added to the position. A closing trade does, if it closes more than is held.
+    pub has_added: bool,
+    pub realized: Money,
+    /// The P&L of the whole trade, if it is over.
+    pub round_trip: Option<Money>,
+    /// Whether other symbols are held now, or in another ratio.
+    pub changes_shape: bool,
+    /// The basis and the scale from before.
+    pub before: (Price, Quantity),
+}
+
+impl Position {
+    pub(super) fn opened_at(time: Timestamp, session: u32) -> Self {
+        Self { opened: time, opened_session: session, ..Self::default() }
+    }
+
+    #[inline(always)]
+    pub(super) fn book(
+        &mut self,
+        trade: &Trade,
+        time: Timestamp,
+        is_entry: bool,
+        is_new_order: bool,
+    ) -> Result<Booked, Overflow> {
+        let has_added = is_entry || !trade.legs.iter().all(|leg| self.closed_by(leg).is_some());
+        let (before, mut legs) = ((self.basis, self.legs.scale()), self.legs.clone());
+        let realized = if has_added {
+            (self.open_fees, self.last_entered) = (self.open_fees + trade.fees, time);
+            -legs.add(&trade.legs)
+        } else {
+            self.close_part(trade, &mut legs)?
+        };
+        self.realized += realized;
+        self.fill_count += u32::from(is_new_order);
+        self.last_fill = trade.net_price()?.abs();
+        let (is_flat, changes_shape) = (legs.0.is_empty(), !self.legs.has_shape_of(&legs));
+        if !is_flat && (has_added || changes_shape) {
+            self.basis = legs.cost().per(legs.scale())?;
+            self.entered = legs.units() + if changes_shape { Quantity::ZERO } else { self.entered - self.legs.units() };
+        }
+        self.legs = legs;
+        let round_trip = is_flat.then(|| self.realized());
+        Ok(Booked { has_added, realized, round_trip, changes_shape, before })
+    }
+
+    /// The held leg of which `traded` closes all or part.
+    fn closed_by(&self, traded: &Leg) -> Option<&Leg> {
+        let fits = |held: &&Leg| held.is_long() != traded.is_long() && held.qty.abs() >= traded.qty.abs();
+        self.legs.iter().find(|held| held.symbol == traded.symbol).filter(fits)
+    }
+
+    /// What is closed takes its share of the cost and, if every leg is, of the entry's fees. Gives its P&L.
+    #[inline(always)]
+    fn close_part(&mut self, trade: &Trade, legs: &mut Legs) -> Result<Money, Overflow> {
+        let (mut closed, mut fees) = (trade.legs.clone(), Money::ZERO);
+        for leg in &mut closed.0 {
+            let held = self.closed_by(leg).ok_or(Overflow)?;
+            leg.cost = -held.cost.share(-leg.qty, held.qty)?;
+            if trade.legs.0.len() == self.legs.0.len() {
+                fees = self.open_fees.share(-leg.qty, held.qty)?;
+            }
+        }
+        legs.add(&closed);
+        self.open_fees -= fees;
+        Ok(closed.cost() - trade.legs.cost() - trade.fees - fees)
+    }
+
+    /// Gives the change in its worth.
+    #[inline(always)]
+    pub(super) fn mark(&mut self, market: &Market) -> Result<Money, Overflow> {
+        let mut worth = Money::ZERO;
+        for leg in self.legs.iter() {
+            worth += leg.value_at(market.mark(leg))?;
+        }
+        Ok(worth - std::mem::replace(&mut self.worth, worth))
+    }
+
+    pub fn legs(&self) -> &Legs {
+        &self.legs
+    }
+
+    pub fn basis(&self) -> Price {
+        self.basis
+    }
+
+    /// The side on which it was entered: a credit was sold.
+    pub fn side(&self) -> Side {
+        Side::paying(self.basis)
+    }
+
+    pub fn entered(&self) -> Quantity {
+        self.entered
+    }
+
+    /// When it was opened, and in which session of the market.
+    pub fn opened(&self) -> (Timestamp, u32) {
+        (self.opened, self.opened_session)
+    }
+
+    pub fn last_entered(&self) -> Timestamp {
+        self.last_entered
+    }
+
+    pub fn fill_count(&self) -> u32 {
+        self.fill_count
+    }
+
+    pub fn last_fill(&self) -> Price {
+        self.last_fill
+    }
+
+    pub fn worth(&self) -> Money {
+        self.worth
+    }
+
+    /// The P&L of what has been closed, net of all fees so far.
+    pub fn realized(&self) -> Money {
+        self.realized - self.open_fees
+    }
+
+    pub fn pnl(&self) -> Money {
+        self.worth - self.legs.cost() + self.realized()
+    }
+
+    /// The units that a share of the size entered comes to: one lot at least, and no more than is held.
+    pub fn units_for(&self, share: Option<Number>, market: &Market) -> Result<Quantity, Overflow> {
+        let Some(share) = share else { return Ok(self.legs.units()) };
+        let lot = market.lot(&self.legs);
+        Ok(self.entered.scaled(share)?.round_down(lot).max(lot).min(self.legs.units()))
+    }
+}

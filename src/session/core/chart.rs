@@ -1,0 +1,28 @@
+//! What a chart shows of an open Session. Looking changes nothing.
+
+use super::SessionCore;
+use crate::market::{Money, Price, Symbol, SymbolId};
+
+impl SessionCore {
+    pub fn marked_equity(&self) -> Money {
+        self.state.account.range().close
+    }
+
+    pub fn is_window_open(&self) -> bool {
+        self.state.windows.is_open(self.state.now)
+    }
+
+    pub fn symbol_id(&self, symbol: &Symbol) -> Option<SymbolId> {
+        self.state.market.find(symbol)
+    }
+
+    pub fn stop_on(&self, symbol: SymbolId) -> Option<Price> {
+        self.plans.stop_on(symbol, &self.state)
+    }
+
+    /// Today's first and latest price of each symbol of the baseline.
+    pub fn baseline_prices(&self) -> impl ExactSizeIterator<Item = Option<(Price, Price)>> {
+        let days = self.documents.starting().baseline.iter().map(|&symbol| self.state.market[symbol].today.as_ref());
+        days.map(|day| day.map(|day| (day.bar.open, day.bar.close)))
+    }
+}

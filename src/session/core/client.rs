@@ -1,0 +1,82 @@
+//! Carries commands from the orders to the venue, and its reports to the orders and the plans.
+
+use super::SessionCore;
+use crate::market::{Event, Overflow, Price, Quantity, Timestamp};
+use crate::series::Market;
+use crate::session::SessionError;
+use crate::session::plans::Plans;
+use crate::session::state::State;
+use crate::session::wakes::Wakes;
+use crate::venue::{Client, Command, Execution, OrderId, Owner, Report, Stage};
+
+struct Rooms<'a> {
+    plans: &'a mut Plans,
+    state: &'a mut State,
+    wakes: &'a mut Wakes,
+}
+
+impl SessionCore {
+    #[inline(always)]
+    pub(super) fn let_venue_work(&mut self, stage: Stage, tick: &[Event]) -> Result<(), Overflow> {
+        let Self { plans, state, wakes, venue, .. } = self;
+        venue.work(stage, tick, &mut Rooms { plans, state, wakes })
+    }
+
+    #[inline(always)]
+    pub(super) fn send_commands(&mut self) -> Result<(), SessionError> {
+        let Self { plans, state, wakes, venue, .. } = self;
+        if state.orders.has_commands() {
+            venue.take_commands(&mut Rooms { plans, state, wakes })?;
+        }
+        Ok(())
+    }
+}
+
+impl Client for Rooms<'_> {
+    fn market(&self) -> &Market {
+        &self.state.market
+    }
+
+    fn now(&self) -> Timestamp {
+        self.state.now
+    }
+
+    fn next_command(&mut self) -> Option<Command> {
+        self.state.orders.next_command()
+    }
+
+    fn report(&mut self, report: Report) -> Result<(), Overflow> {
+        let Self { plans, state, wakes } = self;
+        match report {
+            Report::Accepted(order) => state.orders.accepted(order),
+            Report::Rejected(order) | Report::Cancelled(order) => {
+                if let Some((role, reason)) = state.orders.ended(order) {
+                    plans.lost(order, role, reason, state)?;
+                }
+            }
+            Report::Filled(fill) => {
+                wakes.note_fill();
+                plans.filled(&fill, state)?;
+            }
+            Report::Touched(order) => {
+                state.orders.ended(order);
+                plans.touched(order);
+            }
+            Report::Peak(plan, price) => plans.trail(plan, price, state),
+            Report::ChainQuoted(plan) => plans.chain_quoted(plan, state)?,
+        }
+        Ok(())
+    }
+
+    fn turn(&self, owner: Owner, is_entry: bool) -> u32 {
+        self.plans.turn(owner, is_entry)
+    }
+
+    fn most_units(&mut self, order: OrderId, execution: Execution) -> Result<Quantity, Overflow> {
+        self.plans.most_units(order, execution, self.state)
+    }
+
+    fn missed(&mut self, order: OrderId, limit: Price, offered: Price, time: Timestamp) {
+        self.plans.watch_unfilled(order, limit, offered, time, self.state);
+    }
+}

@@ -1,0 +1,105 @@
+//! The close: last flattening, expiry, the settlement, and the carry that is handed on.
+
+use super::{SessionCore, ShortcutCounts};
+use crate::market::Overflow;
+use crate::session::carry::{Kept, SessionCarry};
+use crate::session::log::{Blotter, HeldPosition, Note, OwedEvaluation, Record, Settlement};
+use crate::session::plans::{RegimeNote, Why};
+use crate::session::state::State;
+use crate::session::{PlanId, SessionError};
+use crate::venue::{Stage, Venue};
+
+/// The overnight move, as a share of the prior close, beyond which a split is suspected.
+pub const SUSPECT_GAP: f64 = 0.4;
+
+pub struct Closed {
+    /// Empty if the Session did not trade.
+    pub blotter: Option<(Blotter, Settlement)>,
+    /// The Bus's lines that had not been taken.
+    pub lines: Vec<u8>,
+    pub carry: SessionCarry,
+    pub venue: Box<dyn Venue>,
+    pub why: Option<Box<Why>>,
+    pub regime_notes: Vec<RegimeNote>,
+    pub shortcuts: ShortcutCounts,
+}
+
+impl SessionCore {
+    /// `digest` is that of its events, if it has not hashed them itself.
+    pub fn close(mut self, digest: Option<String>) -> Result<Closed, SessionError> {
+        let (close, is_trading) = (self.state.market.hours.close, self.is_trading());
+        self.state.now = close;
+        self.complete_bars(close);
+        let wakes = self.wakes.close(is_trading, &mut self.state);
+        let changed = if is_trading { self.end_day()? } else { Vec::new() };
+        let settlement = is_trading.then(|| self.settle(digest, &changed)).transpose()?;
+        let positions = self.held(self.plans.in_order(self.state.account.positions().map(|(id, _)| id).collect()));
+        self.history.iter_mut().for_each(|history| history.close_session(&self.state.market));
+        if self.owed_evaluation == OwedEvaluation::None && self.schedule.is_owed_at(close) {
+            self.owed_evaluation = OwedEvaluation::FirstTick;
+        }
+
+        let Self { state, mut plans, venue, documents, owed_evaluation, history, shortcuts, .. } = self;
+        let State { settings, windows, market, machine, account, orders, mut log, .. } = state;
+        let (ordinal, window) = (self.ordinal + u32::from(is_trading), windows.spanning(close).filter(|_| is_trading));
+        let (why, regime_notes, inbox) = (plans.take_why(), plans.take_regime_notes(), log.take_inbox());
+        let kept = Kept { ordinal, market, account, orders, plans, window, owed_evaluation, wakes, history, inbox };
+        let carry = SessionCarry { settings, machine, documents, kept };
+        log.write(Record::Carry(&carry.record(&changed)));
+        let (blotter, lines) = log.finish(positions);
+        let blotter = settlement.map(|settlement| (blotter, settlement));
+        Ok(Closed { blotter, lines, carry, venue, why, regime_notes, shortcuts })
+    }
+
+    /// Gives the plans whose orders have changed this Session.
+    fn end_day(&mut self) -> Result<Vec<PlanId>, SessionError> {
+        let (plans, fresh_at) = self.plans.begin_close(&mut self.state)?;
+        for id in plans {
+            let must_flatten = self.plans.last_orders(id, fresh_at, &mut self.state);
+            if must_flatten {
+                self.let_venue_work(Stage::Close, &[])?;
+            }
+            self.plans.end_day(id, must_flatten, &mut self.state)?;
+        }
+        self.send_commands()?;
+        self.note_suspected_splits();
+        self.note_unpriced_symbols();
+        Ok(self.plans.in_order(self.state.orders.take_changed()))
+    }
+
+    fn note_suspected_splits(&mut self) {
+        let State { market, log, now, .. } = &mut self.state;
+        for &symbol in &market.active {
+            if let Some(gap) = market[symbol].gap().to_f64().filter(|gap| gap.abs() > SUSPECT_GAP) {
+                let percent = libm::rint(gap * 100.0) as i64;
+                log.note(*now, Note::SuspectedSplit { symbol: market.name(symbol).clone(), percent });
+            }
+        }
+    }
+
+    fn settle(&mut self, digest: Option<String>, changed: &[PlanId]) -> Result<Settlement, Overflow> {
+        self.state.account.mark(&[], &self.state.market)?;
+        let settlement = Settlement {
+            events: self.events,
+            events_sha256: digest.unwrap_or_else(|| self.digest.take().unwrap_or_default().finish()),
+            equity: self.state.account.range(),
+            gap_pnl: self.state.account.gap_pnl(),
+            positions: self.held(changed.iter().copied()),
+        };
+        self.state.log.write(Record::Settle(&settlement));
+        Ok(settlement)
+    }
+
+    fn held(&self, plans: impl IntoIterator<Item = PlanId>) -> Vec<HeldPosition> {
+        let State { account, market, .. } = &self.state;
+        let legs_of = |id| {
+            account.position(id).into_iter().flat_map(|held| held.legs().iter()).map(move |leg| HeldPosition {
+                plan: self.plans.name(id).clone(),
+                symbol: market.name(leg.symbol).clone(),
+                qty: leg.qty,
+                mark: market.mark(leg),
+            })
+        };
+        plans.into_iter().flat_map(legs_of).collect()
+    }
+}

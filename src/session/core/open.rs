@@ -1,0 +1,136 @@
+//! How a Session opens from a carry.
+
+use super::{Mode, SessionCore, ShortcutCounts};
+use crate::market::{Duration, SessionHours, WindowSpan};
+use crate::session::SessionError;
+use crate::session::carry::{Kept, SessionCarry};
+use crate::session::log::{FORMAT, Log, Note, OwedEvaluation, Record};
+use crate::session::plans::Why;
+use crate::session::schedule::Schedule;
+use crate::session::state::State;
+use crate::session::wakes::Wakes;
+use crate::session::windows::Windows;
+use crate::venue::{Arrival, Simulator, Venue};
+
+pub struct Opening {
+    pub hours: SessionHours,
+    pub mode: Mode,
+    /// It has the orders that stand. Without one, a new simulator is told of them.
+    pub venue: Option<Box<dyn Venue>>,
+    pub takes_shortcuts: bool,
+    /// False if another run of the tape does.
+    pub hashes_events: bool,
+    pub why: Option<Box<Why>>,
+}
+
+impl Opening {
+    pub fn new(hours: SessionHours, mode: Mode) -> Self {
+        Self { hours, mode, venue: None, takes_shortcuts: true, hashes_events: true, why: None }
+    }
+}
+
+impl SessionCore {
+    /// A briefing may follow, and then `start` must.
+    pub fn open(carry: SessionCarry, opening: Opening) -> Result<Self, SessionError> {
+        let Opening { hours, mode, venue, takes_shortcuts, hashes_events, why } = opening;
+        let SessionCarry { settings, mut machine, documents, kept } = carry;
+        let Kept { ordinal, mut market, mut account, orders, mut plans, window, owed_evaluation, mut history, .. } =
+            kept;
+        let (last_close, document) = (market.hours.close, machine.program.document.clone());
+        market.open_session(hours);
+        machine.open_session(&market);
+        account.open_session(&market);
+        history.iter_mut().for_each(|history| history.open_session(&market));
+        plans.set_why(why);
+        let mut windows = Windows::new(&documents.starting().document.windows, &hours);
+        if documents.is_revision(&machine.program) {
+            windows.narrow(&document.windows, hours.open, hours.close);
+        }
+        let log = Log::new(mode == Mode::Trade { is_read: true }, history.is_some().then_some(kept.inbox));
+        let (now, arrival, is_venue_new) = (hours.open, Arrival::at(hours.open), venue.is_none());
+        let venue = venue.unwrap_or_else(|| Box::new(Simulator::new(settings.fill, settings.costs(), takes_shortcuts)));
+        let state = State { settings, takes_shortcuts, now, arrival, windows, market, machine, account, orders, log };
+        let mut core = Self {
+            wakes: Wakes::new(kept.wakes, documents.starting(), &state),
+            schedule: Schedule::new(document.bars_interval, owed_evaluation == OwedEvaluation::FirstTick),
+            digest: (hashes_events && matches!(mode, Mode::Trade { .. })).then(Box::default),
+            shortcuts: ShortcutCounts::default(),
+            events: 0,
+            mode,
+            ordinal,
+            state,
+            plans,
+            venue,
+            documents,
+            owed_evaluation,
+            last_close,
+            history,
+        };
+        if core.is_trading() {
+            core.begin_trading(window, is_venue_new)?;
+        }
+        Ok(core)
+    }
+
+    fn begin_trading(&mut self, window: Option<WindowSpan>, is_venue_new: bool) -> Result<(), SessionError> {
+        self.write_header();
+        self.refuse_missed_expiry()?;
+        if is_venue_new {
+            self.plans.send_again(&mut self.state);
+            self.send_commands()?;
+        }
+        self.venue.open_session();
+        self.plans.open_session(window, &mut self.state)?;
+        self.wakes.plan_briefing(&self.state);
+        self.apply_answers()?;
+        self.send_commands()
+    }
+
+    fn write_header(&mut self) {
+        let (state, ordinal) = (&mut self.state, self.ordinal);
+        let (SessionHours { date, open, close }, header) = (state.market.hours, self.documents.header());
+        state.log.write(Record::Session { format: FORMAT, ordinal, date: &date.to_string(), open, close, header });
+        self.documents.keep_only_hashes();
+        if state.settings.costs().are_none() {
+            state.note(Note::NoCosts);
+        }
+        if ordinal > 0 {
+            state.note(Note::FinancingNotModelled);
+        }
+        if !state.market.calendar.knows(date) {
+            state.note(Note::CalendarUnknown);
+        }
+    }
+
+    fn refuse_missed_expiry(&self) -> Result<(), SessionError> {
+        let State { account, market, .. } = &self.state;
+        let holders = self.plans.in_order(account.option_holders().to_vec());
+        for leg in holders.into_iter().filter_map(|id| account.position(id)).flat_map(|held| held.legs().iter()) {
+            if let Some(option) = market[leg.symbol].option.as_ref().filter(|it| it.expiry.date < market.hours.date) {
+                let contract = market.name(leg.symbol).clone();
+                return Err(SessionError::MissingExpiry { contract, expiry: option.expiry.date });
+            }
+        }
+        Ok(())
+    }
+
+    /// Rings the bell, and evaluates the last Session's closing tick if it had one.
+    pub fn start(&mut self) -> Result<(), SessionError> {
+        let owed = std::mem::replace(&mut self.owed_evaluation, OwedEvaluation::None);
+        if let OwedEvaluation::ClosingTick { is_due, is_daily } = owed {
+            let (latency, open) = (self.state.settings.latency, self.state.now);
+            if is_daily || latency > Duration::ZERO {
+                self.state.arrival = Arrival::after(if is_daily { self.last_close } else { open } + latency);
+            }
+            self.plans.pass_deadlines(&mut self.state)?;
+            self.plans.enforce_limits(&mut self.state)?;
+            if is_due {
+                self.evaluate();
+            }
+            self.act(is_due)?;
+        }
+        self.state.market.end_days();
+        self.state.machine.mark_dirty();
+        Ok(())
+    }
+}

@@ -1,0 +1,154 @@
+//! A Session's result, computed from its Bus.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Note, Reason, Record, Settlement};
+use crate::market::{Money, Price, Quantity, Receipt, Side, Symbol, Timestamp};
+
+/// What one Session did.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Blotter {
+    /// Its place in the run, from 0.
+    pub ordinal: u32,
+    /// Its day, as `2024-03-04`.
+    pub date: Box<str>,
+    /// The SHA-256 of its Bus.
+    pub sim_run_id: Box<str>,
+    /// The change in equity from the last close to this one.
+    pub pnl: Money,
+    /// The part of `pnl` from the carry-marks to the first prints.
+    pub gap_pnl: Money,
+    /// Its fills, in order.
+    pub fills: Box<[Fill]>,
+    /// What it carries to the next Session.
+    pub positions: Box<[HeldPosition]>,
+    /// The times at which an author was woken.
+    pub wakes: Box<[Wake]>,
+    /// What it assumed, skipped or refused: one of each kind, with the first message.
+    pub receipts: Arc<[Receipt]>,
+    #[serde(skip)]
+    pub(crate) trades: Box<[RoundTrip]>,
+    /// The facts behind `receipts`, with their counts.
+    #[serde(skip)]
+    pub(crate) notes: Arc<[(Note, u64)]>,
+}
+
+/// One leg, traded.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Fill {
+    /// When; for a bar's open, the bar's start.
+    pub time: Timestamp,
+    /// The plan that owns it.
+    pub plan: Arc<str>,
+    /// What was traded.
+    pub symbol: Symbol,
+    /// Which way.
+    pub side: Side,
+    /// How many shares, coins or contracts.
+    pub qty: Quantity,
+    /// The price of one share, slippage included.
+    pub price: Price,
+    /// The fee.
+    pub fee: Money,
+    /// Why.
+    pub reason: Reason,
+    /// The id of its order on the Bus; 0 in a run that was saved in format 1.
+    #[serde(default)]
+    pub order: u32,
+}
+
+/// One leg, held at a Session's close.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct HeldPosition {
+    /// The plan that owns it.
+    pub plan: Arc<str>,
+    /// What is held.
+    pub symbol: Symbol,
+    /// Negative if short.
+    pub qty: Quantity,
+    /// Its carry-mark.
+    pub mark: Price,
+}
+
+/// The wakes that shared one frame.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Wake {
+    /// When they were delivered.
+    pub time: Timestamp,
+    /// Their names.
+    pub names: Arc<[Arc<str>]>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct RoundTrip {
+    /// How many fills the Session had when it ended.
+    pub fills_before: usize,
+    pub pnl: Money,
+}
+
+/// A Blotter whose Session is still open.
+#[derive(Default)]
+pub struct OpenBlotter {
+    pub ordinal: u32,
+    date: String,
+    pub fills: Vec<Fill>,
+    trades: Vec<RoundTrip>,
+    wakes: Vec<Wake>,
+    notes: Vec<(Note, u64)>,
+    pnl: Money,
+    gap_pnl: Money,
+}
+
+impl OpenBlotter {
+    #[inline(always)]
+    pub fn absorb(&mut self, record: Record) {
+        match record {
+            Record::Session { ordinal, date, .. } => (self.ordinal, self.date) = (ordinal, date.into()),
+            Record::Fill(fill) => push(&mut self.fills, fill),
+            Record::Trade { pnl, .. } => push(&mut self.trades, RoundTrip { fills_before: self.fills.len(), pnl }),
+            Record::Receipt { note, count, .. } => {
+                match self.notes.iter_mut().find(|(first, _)| first.is_same_kind(&note)) {
+                    Some((_, total)) => *total += count,
+                    None => self.notes.push((note, count)),
+                }
+            }
+            Record::Wake(wake) => push(&mut self.wakes, wake),
+            Record::Settle(Settlement { equity, gap_pnl, .. }) => {
+                (self.pnl, self.gap_pnl) = (equity.close - equity.open, *gap_pnl);
+            }
+            _ => {}
+        }
+    }
+
+    /// A long run keeps every Blotter, so each is small. Its receipts have yet to be worded.
+    pub fn close(self, sim_run_id: String, positions: Vec<HeldPosition>) -> Blotter {
+        Blotter {
+            ordinal: self.ordinal,
+            date: self.date.into(),
+            sim_run_id: sim_run_id.into(),
+            pnl: self.pnl,
+            gap_pnl: self.gap_pnl,
+            fills: self.fills.into(),
+            positions: positions.into(),
+            wakes: self.wakes.into(),
+            receipts: Arc::default(),
+            notes: self.notes.into(),
+            trades: self.trades.into(),
+        }
+    }
+}
+
+/// Growing a list by doubling from four would be most of a Session's allocations.
+#[inline(always)]
+fn push<T>(list: &mut Vec<T>, item: T) {
+    if list.len() == list.capacity() {
+        list.reserve(32);
+    }
+    list.push(item);
+}

@@ -1,0 +1,95 @@
+//! What a Session leaves behind: its Bus, whose SHA-256 is its id, and the Blotter that is summed from it. It holds
+//! facts, and no English.
+
+mod blotter;
+mod digest;
+mod header;
+mod inbox;
+mod line;
+mod note;
+mod record;
+
+use sha2::{Digest, Sha256};
+
+use blotter::OpenBlotter;
+pub use blotter::{Blotter, Fill, HeldPosition, RoundTrip, Wake};
+pub use digest::EventDigest;
+pub use header::Header;
+pub use inbox::{Inbox, InboxEvent, Item};
+use line::LineWriter;
+pub use note::Note;
+pub use record::*;
+
+use crate::market::Timestamp;
+
+/// Hashes each record, and folds it into the Blotter.
+#[derive(Default)]
+pub struct Log {
+    hash: Sha256,
+    unread: LineWriter,
+    /// Whether the bytes are kept until someone takes them.
+    is_read: bool,
+    blotter: OpenBlotter,
+    /// Kept only for an author.
+    inbox: Option<Inbox>,
+}
+
+impl Log {
+    /// Lines that nobody reads are hashed in pieces of this size.
+    const CHUNK: usize = 2048;
+
+    pub fn new(is_read: bool, inbox: Option<Inbox>) -> Self {
+        Self { is_read, inbox, ..Self::default() }
+    }
+
+    #[inline(always)]
+    pub fn write(&mut self, record: Record) {
+        self.append(&record);
+        self.blotter.absorb(record);
+    }
+
+    #[inline(never)]
+    pub fn note(&mut self, time: Timestamp, note: Note) {
+        self.write(Record::Receipt { time, count: 1, note });
+    }
+
+    #[inline(never)]
+    fn append(&mut self, record: &Record) {
+        self.unread.write(record);
+        if !self.is_read && self.unread.length() > Self::CHUNK {
+            self.hash.update(self.unread.take());
+        }
+        if let Some(inbox) = &mut self.inbox {
+            inbox.absorb(record, self.blotter.ordinal);
+        }
+    }
+
+    pub fn ordinal(&self) -> u32 {
+        self.blotter.ordinal
+    }
+
+    pub fn fills(&self) -> &[Fill] {
+        &self.blotter.fills
+    }
+
+    pub fn inbox(&self) -> Option<&Inbox> {
+        self.inbox.as_ref()
+    }
+
+    /// The lines written since the last call.
+    pub fn take_lines(&mut self) -> Vec<u8> {
+        let lines = self.unread.take();
+        self.hash.update(lines);
+        if self.is_read { lines.to_vec() } else { Vec::new() }
+    }
+
+    pub fn take_inbox(&mut self) -> Inbox {
+        self.inbox.take().unwrap_or_default()
+    }
+
+    /// Gives the Blotter, and the lines that had not been taken.
+    pub fn finish(mut self, positions: Vec<HeldPosition>) -> (Blotter, Vec<u8>) {
+        let lines = self.take_lines();
+        (self.blotter.close(format!("{:x}", self.hash.finalize()), positions), lines)
+    }
+}

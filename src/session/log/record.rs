@@ -1,0 +1,216 @@
+//! The records of a Bus, each a line of JSON in one canonical form.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Fill, Header, HeldPosition, Note, Wake};
+use crate::market::{Money, Number, Price, Quantity, Side, Symbol, Timestamp, WindowSpan};
+
+/// The version of the Bus, and of the files of a saved run.
+pub const FORMAT: u32 = 2;
+
+/// Why an order was sent.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Reason {
+    /// A `DO` or an `ALSO`.
+    Entry,
+    /// A `RELOAD`.
+    Reload,
+    /// A `TP`.
+    Tp,
+    /// A `STOP`.
+    Stop,
+    /// An `EXIT`.
+    Exit,
+    /// The end of a window, or an author's order.
+    Flatten,
+    /// `RISK day-loss`.
+    Halt,
+    /// An option settled.
+    Expiry,
+}
+
+#[derive(Serialize)]
+#[serde(tag = "type", rename_all = "snake_case")]
+pub enum Record<'a> {
+    Session {
+        format: u32,
+        ordinal: u32,
+        date: &'a str,
+        open: Timestamp,
+        close: Timestamp,
+        #[serde(flatten)]
+        header: &'a Header,
+    },
+    /// Without a price, it is at the market.
+    Order {
+        time: Timestamp,
+        id: u32,
+        plan: PlanInstance<'a>,
+        reason: Reason,
+        side: Side,
+        legs: &'a [(&'a Symbol, Quantity)],
+        #[serde(flatten)]
+        price: Option<OrderPrice>,
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        standing: bool,
+    },
+    Amend {
+        time: Timestamp,
+        id: u32,
+        #[serde(flatten)]
+        price: OrderPrice,
+    },
+    #[serde(rename = "amend")]
+    Resize {
+        time: Timestamp,
+        id: u32,
+        legs: &'a [(&'a Symbol, Quantity)],
+    },
+    Cancel {
+        time: Timestamp,
+        id: u32,
+        why: &'static str,
+    },
+    Fill(Fill),
+    /// A round trip ended.
+    Trade {
+        time: Timestamp,
+        plan: &'a Arc<str>,
+        pnl: Money,
+    },
+    Receipt {
+        time: Timestamp,
+        count: u64,
+        #[serde(flatten)]
+        note: Note,
+    },
+    Wake(Wake),
+    /// An answer to the wake before it that changed something.
+    Answer(AnswerRecord<'a>),
+    Settle(&'a Settlement),
+    Carry(&'a CarryRecord<'a>),
+}
+
+/// As its author would write it, so that a credit is positive.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum OrderPrice {
+    /// Empty for the market.
+    Limit(Option<Price>),
+    Stop(Price),
+    Touch(Price),
+}
+
+#[derive(Serialize)]
+pub struct AnswerRecord<'a> {
+    pub time: Timestamp,
+    pub document: Option<&'a str>,
+    pub imports: &'a [String],
+    pub flatten: bool,
+    pub stand_down: Option<&'a str>,
+}
+
+/// A plan's name with its Session, as `name@d3`.
+pub struct PlanInstance<'a>(pub &'a str, pub u32);
+
+impl Serialize for PlanInstance<'_> {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_str(&format_args!("{}@d{}", self.0, self.1))
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Settlement {
+    pub events: u64,
+    pub events_sha256: String,
+    pub equity: EquityRange,
+    pub gap_pnl: Money,
+    /// Those of the plans of which an order was sent, changed or ended.
+    pub positions: Vec<HeldPosition>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct EquityRange {
+    pub open: Money,
+    pub high: Money,
+    pub low: Money,
+    pub close: Money,
+    pub drawdown: Money,
+}
+
+/// What has changed of the carry, apart from the market history. What is empty is left out.
+#[derive(Serialize)]
+pub struct CarryRecord<'a> {
+    pub cash: Money,
+    pub realized: Money,
+    /// Those of which an order was sent, changed or ended.
+    pub plans: Vec<PlanRecord<'a>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub window: Option<WindowSpan>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_halted: bool,
+    pub owed_evaluation: OwedEvaluation,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub wakes_due: Vec<(&'a str, Timestamp)>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub pending: Vec<AnswerRecord<'a>>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_stood_down: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum OwedEvaluation {
+    None,
+    /// A tick at the very close is evaluated at the next open.
+    ClosingTick {
+        is_due: bool,
+        is_daily: bool,
+    },
+    /// The last bar of `barsInterval` ended at the close without a tick.
+    FirstTick,
+}
+
+#[derive(Serialize)]
+pub struct PlanRecord<'a> {
+    pub plan: &'a str,
+    pub entries_filled: u32,
+    pub position: Option<PositionRecord<'a>>,
+}
+
+#[derive(Serialize)]
+pub struct PositionRecord<'a> {
+    /// Each leg's symbol, quantity and cost.
+    pub legs: Vec<(&'a Symbol, Quantity, Money)>,
+    pub entered: Quantity,
+    pub opened: Timestamp,
+    pub fills: u32,
+    pub realized: Money,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stop: Option<Price>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub trails: Vec<Number>,
+    pub peak: Price,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub targets: Vec<TargetRecord>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub owed_exit: Option<Reason>,
+    /// The `RELOAD` of each fill that one has had.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reloads: Vec<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub next_ticket: Option<usize>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum TargetRecord {
+    At(Price),
+    Unknown,
+    Owed,
+    Done,
+}

@@ -1,0 +1,141 @@
+//! What plans do as a Session opens and closes.
+
+use super::Plans;
+use super::plan::{Target, Today};
+use crate::market::{Leg, Legs, Money, OnClose, Overflow, Price, Timestamp, WindowSpan};
+use crate::session::PlanId;
+use crate::session::log::{Note, Reason};
+use crate::session::state::State;
+use crate::venue::{Arrival, Change, Kind, Trade};
+
+impl Plans {
+    /// Starts each plan afresh, and sends what is owed to the market. `window` was open at the last close.
+    pub fn open_session(&mut self, window: Option<WindowSpan>, state: &mut State) -> Result<(), Overflow> {
+        let open = state.market.hours.open;
+        let window_goes_on = window.is_some_and(|span| span.end > open);
+        self.is_halted &= window_goes_on;
+        (self.is_halt_carried, self.earlier_evaluations) = (self.is_halted, self.evaluations);
+        self.next_deadline = state.windows.next_end();
+        self.tape_tags.clear();
+        let changed = self.touched_and([]);
+        self.touched.clear();
+        for id in changed {
+            let plan = &mut self.all[id.index()];
+            let entries_filled = if window_goes_on { plan.today.entries_filled } else { 0 };
+            (plan.today, plan.is_touched) = (Today { entries_filled, ..Today::default() }, false);
+            if entries_filled > 0 || plan.exits.next_ticket.is_some() {
+                self.touch(id);
+            }
+            self.mark_dirty(id);
+            self.mark_stale(id);
+            self.send_owed(id, state)?;
+        }
+        for index in 0..self.timed.len() {
+            if !self[self.timed[index]].starts_dormant {
+                self.arm(self.timed[index], open, state);
+            }
+        }
+        if window.is_some_and(|span| !window_goes_on && span.on_close == OnClose::Flatten) {
+            self.flatten_from(state.arrival, state)?;
+        }
+        Ok(())
+    }
+
+    fn send_owed(&mut self, id: PlanId, state: &mut State) -> Result<(), Overflow> {
+        if let Some(reason) = self.all[id.index()].exits.owed_exit.take() {
+            return self.replace_exit(id, reason, None, state.arrival, state);
+        }
+        for index in 0..self[id].exits.targets.len() {
+            if matches!(self[id].exits.targets[index], Target::Reached) {
+                self.send_target(id, index, None, state)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Tells a new venue of all that stands.
+    pub fn send_again(&mut self, state: &mut State) {
+        state.orders.send_again();
+        let holders: Vec<_> = state.account.positions().map(|(id, _)| id).collect();
+        for id in holders {
+            if self[id].exits.is_peak_watched {
+                self.watch_peak(id, state);
+            }
+        }
+    }
+
+    /// Ends a window that flattens and would otherwise end before the next open. Gives the plans that the close
+    /// concerns, and the time as of which a last price must be fresh; where days run on, midnight is no close.
+    pub fn begin_close(&mut self, state: &mut State) -> Result<(Vec<PlanId>, Option<Timestamp>), Overflow> {
+        self.pass_deadlines(state)?;
+        let (calendar, hours, end) = (state.market.calendar, state.market.hours, state.windows.next_flatten());
+        let ends_tonight = || calendar.days_after(hours.date).next().is_some_and(|day| end <= calendar.hours(day).open);
+        if !calendar.is_continuous() && end < Timestamp::NEVER && ends_tonight() {
+            self.flatten_from(Arrival::at(hours.close), state)?;
+            while state.windows.pass(end).is_some() {}
+        }
+        let time = (!calendar.is_continuous()).then(|| state.windows.last_flatten().min(hours.close));
+        Ok((self.touched_and(state.account.option_holders().iter().copied()), time))
+    }
+
+    /// Cancels a plan's entries. If it must be flat, asks for the last price as of `time`, and gives true.
+    pub fn last_orders(&mut self, id: PlanId, time: Option<Timestamp>, state: &mut State) -> bool {
+        self.cancel_working_entries(id, "close", |_| true, state);
+        let Some((exit, time)) = self[id].exits.exit.zip(time).filter(|_| self[id].exits.must_flatten) else {
+            return false;
+        };
+        state.amend(exit.id, Change::Price(Kind::LastPrice(time), state.arrival));
+        true
+    }
+
+    /// Settles what has expired, and cancels the day's orders of what survives, which stay owed.
+    pub fn end_day(&mut self, id: PlanId, had_to_flatten: bool, state: &mut State) -> Result<(), Overflow> {
+        self.expire_options(id, state)?;
+        let Some(legs) = state.account.position(id).map(|position| position.legs().clone()) else { return Ok(()) };
+        if let Some(exit) = self[id].exits.exit {
+            let exits = &mut self.edit(id).exits;
+            (exits.exit, exits.owed_exit) = (None, state.orders.get(exit.id).map(|order| order.reason()));
+            state.cancel(exit.id, "close");
+        }
+        for index in 0..self[id].exits.targets.len() {
+            if let Target::Sent(sent) = self[id].exits.targets[index] {
+                self.edit(id).exits.targets[index] = Target::Reached;
+                state.cancel(sent.id, "close");
+            }
+        }
+        if had_to_flatten {
+            state.note(Note::FlattenFailed { plan: self.name(id).clone() });
+        }
+        for leg in legs.iter() {
+            let (market, option) = (&state.market, state.market[leg.symbol].option.as_ref());
+            if option.is_some_and(|option| option.last_middle().is_none_or(|(_, time)| time < market.hours.open)) {
+                let (plan, symbol) = (self.name(id).clone(), market.label(leg.symbol));
+                state.note(Note::StaleMark { plan, symbol, expired: false, price: None });
+            }
+        }
+        Ok(())
+    }
+
+    fn expire_options(&mut self, id: PlanId, state: &mut State) -> Result<(), Overflow> {
+        let (market, now, plan) = (&state.market, state.now, self.name(id).clone());
+        let option = |leg: &Leg| market[leg.symbol].option.as_deref();
+        let held = state.account.position(id).into_iter().flat_map(|position| position.legs().iter());
+        let expiring = Legs(held.filter(|leg| option(leg).is_some_and(|it| it.expiry.close <= now)).copied().collect());
+        let Some(underlier) = expiring.iter().find_map(option).map(|option| option.underlier) else { return Ok(()) };
+        let intrinsic = |leg: &Leg| market.intrinsic(leg).unwrap_or_default();
+        let mut notes = Vec::new();
+        if market[underlier].today.is_none() {
+            let (symbol, price) = (market.name(underlier).to_string(), market[underlier].spot);
+            notes.push(Note::StaleMark { plan: plan.clone(), symbol, expired: true, price });
+        }
+        for leg in expiring.iter() {
+            if intrinsic(leg) > Price::ZERO && option(leg).is_some_and(|option| !option.contract.settles_in_cash()) {
+                notes.push(Note::AssignmentNotModelled { plan: plan.clone(), contract: market.label(leg.symbol) });
+            }
+        }
+        let trade = Trade::new(expiring.reversed(), |leg| Ok((intrinsic(leg), Money::ZERO)))?;
+        let booked = state.settle(id, &plan, &trade, Reason::Expiry)?;
+        notes.into_iter().for_each(|note| state.note(note));
+        self.reduced(id, booked, now, state)
+    }
+}

@@ -1,0 +1,137 @@
+//! Sends the orders that close a position, apart from those that stand at its levels.
+
+use super::Plans;
+use super::plan::{Sent, Target};
+use crate::bytecode::ClauseId;
+use crate::market::{Money, Number, Overflow};
+use crate::session::PlanId;
+use crate::session::log::{Note, Reason};
+use crate::session::orders::Draft;
+use crate::session::state::State;
+use crate::venue::{Arrival, Change, Kind, Role};
+
+impl Plans {
+    /// What comes before the triggers, at every tick.
+    #[inline(always)]
+    pub fn enforce_limits(&mut self, state: &mut State) -> Result<(), Overflow> {
+        if let Some(limit) = self.day_loss.filter(|_| !self.is_halted) {
+            let loss = -state.account.fair_pnl(&state.market, state.now)?;
+            if loss >= limit {
+                self.is_halted = true;
+                state.note(Note::Halted { loss, limit });
+                self.flatten(Reason::Halt, state)?;
+            }
+        }
+        if state.account.option_holders().is_empty() { Ok(()) } else { self.watch_option_stops(state) }
+    }
+
+    /// The equity at which they halt.
+    pub fn equity_floor(&self, state: &State) -> Option<Money> {
+        self.day_loss.filter(|_| !self.is_halted).map(|limit| state.account.range().open - limit)
+    }
+
+    /// Bars all entries until a good document arrives. Exits go on working.
+    pub fn stand_down(&mut self, state: &mut State) {
+        self.is_stood_down = true;
+        self.touched_and([]).into_iter().for_each(|id| self.cancel_entries(id, "stand-down", state));
+    }
+
+    /// Cancels every entry, and sends every position to the market.
+    #[inline(never)]
+    pub fn flatten(&mut self, reason: Reason, state: &mut State) -> Result<(), Overflow> {
+        for id in self.touched_and(state.account.positions().map(|(id, _)| id)) {
+            self.cancel_entries(id, "flatten", state);
+            self.send_exit(id, reason, None, state)?;
+        }
+        Ok(())
+    }
+
+    /// Has every position closed at the market from `arrival` on. Its other orders work until then.
+    pub(super) fn flatten_from(&mut self, arrival: Arrival, state: &mut State) -> Result<(), Overflow> {
+        for id in self.touched_and(state.account.positions().map(|(id, _)| id)) {
+            if state.account.position(id).is_none() {
+                continue;
+            }
+            self.edit(id).exits.must_flatten = true;
+            let working =
+                self[id].exits.exit.filter(|exit| !exit.is_amended).and_then(|exit| state.orders.get(exit.id));
+            match working.map(|order| order.terms()).filter(|terms| terms.kind == Kind::Market) {
+                Some(terms) => state.amend(terms.id, Change::Arrival(terms.arrival.earlier(arrival))),
+                None => self.replace_exit(id, Reason::Flatten, None, arrival, state)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Cancels a position's targets and closes all of it, unless an exit as sure is working already.
+    pub(super) fn send_exit(
+        &mut self,
+        id: PlanId,
+        reason: Reason,
+        clause: Option<ClauseId>,
+        state: &mut State,
+    ) -> Result<(), Overflow> {
+        let pricing = clause.and_then(|clause| self.code(id, state).pricing(clause));
+        let is_market = pricing.is_none_or(|pricing| pricing.is_market());
+        let is_as_sure = |exit: Sent| !is_market || state.orders.kind(exit.id) == Some(Kind::Market);
+        if state.account.position(id).is_none() || self[id].exits.exit.is_some_and(is_as_sure) {
+            return Ok(());
+        }
+        let targets = self.edit(id).exits.targets.drain(..);
+        targets.filter_map(|target| target.order()).for_each(|order| state.cancel(order, "exit"));
+        self.replace_exit(id, reason, clause, state.arrival, state)
+    }
+
+    pub(super) fn replace_exit(
+        &mut self,
+        id: PlanId,
+        reason: Reason,
+        clause: Option<ClauseId>,
+        arrival: Arrival,
+        state: &mut State,
+    ) -> Result<(), Overflow> {
+        if let Some(replaced) = self[id].exits.exit {
+            state.cancel(replaced.id, "replaced");
+        }
+        self.edit(id).exits.exit = self.send_closing(id, (Role::Exit, reason), None, clause, arrival, state)?;
+        Ok(())
+    }
+
+    /// Sends the order of a target whose level has been reached: at its clause's price, or else at the market.
+    pub(super) fn send_target(
+        &mut self,
+        id: PlanId,
+        index: usize,
+        clause: Option<ClauseId>,
+        state: &mut State,
+    ) -> Result<(), Overflow> {
+        let share = self.code(id, state).targets[index].frac;
+        if let Some(sent) = self.send_closing(id, (Role::Target, Reason::Tp), share, clause, state.arrival, state)? {
+            self.edit(id).exits.targets[index] = Target::Sent(sent);
+        }
+        Ok(())
+    }
+
+    fn send_closing(
+        &self,
+        id: PlanId,
+        (role, reason): (Role, Reason),
+        share: Option<Number>,
+        clause: Option<ClauseId>,
+        arrival: Arrival,
+        state: &mut State,
+    ) -> Result<Option<Sent>, Overflow> {
+        let Some(position) = state.account.position(id) else { return Ok(None) };
+        let mut draft = Draft::closing(id, role, reason, position, share, arrival, &state.market)?;
+        let is_priced = |clause: &ClauseId| self.code(id, state).pricing(*clause).is_some_and(|it| !it.is_market());
+        let priced = clause.filter(is_priced).map(|clause| (self.code(id, state).clone(), clause));
+        if let Some(pricing) = priced.as_ref().and_then(|(code, clause)| code.pricing(*clause)) {
+            draft.kind = self.read_price(pricing, 0, &draft.legs, draft.side, state);
+        }
+        let (is_unpriced, order) = (draft.kind == Kind::Unpriced, state.send(draft, self.name(id)));
+        if is_unpriced {
+            state.note(Note::ExitUnpriced { plan: self.name(id).clone() });
+        }
+        Ok(Some(Sent::new(order, state.now, clause)))
+    }
+}

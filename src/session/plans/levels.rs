@@ -1,0 +1,189 @@
+//! Reads a position's stops and targets, and keeps an order standing at each. A stop never loosens.
+
+use super::plan::{Target, Trail};
+use super::pricing::rounded_limit;
+use super::reader::Reader;
+use super::{Plans, Subject};
+use crate::bytecode::{LevelCode, Machine, PlanCode};
+use crate::check::typed::LevelKind;
+use crate::market::{Overflow, Price, Side, SymbolId, Timestamp};
+use crate::series::{Market, Value};
+use crate::session::PlanId;
+use crate::session::log::Reason;
+use crate::session::orders::Draft;
+use crate::session::state::State;
+use crate::venue::{Arrival, Change, Command, Kind, Role};
+
+impl Plans {
+    pub(super) fn read_stop(
+        &self,
+        code: &PlanCode,
+        basis: Price,
+        last_fill: Price,
+        state: &mut State,
+    ) -> Option<Price> {
+        let (machine, reader) = self.reader(state);
+        first_stop(code, basis, last_fill, machine, reader)
+    }
+
+    /// Reads the trails and targets of a position whose basis is new.
+    pub(super) fn place_exits(&mut self, id: PlanId, code: &PlanCode, state: &mut State) -> Result<(), Overflow> {
+        let trailing = code.stops.iter().filter(|stop| stop.trails && stop.when.is_none());
+        let trails = trailing.map(|stop| Trail {
+            kind: stop.level.kind,
+            amount: self.read(&stop.level.amount, Subject::Nothing, state),
+        });
+        let trails: Vec<_> = trails.filter(|trail| trail.amount.is_known()).collect();
+        let exits = &mut self.edit(id).exits;
+        if !trails.is_empty() {
+            exits.trails = trails;
+        }
+        exits.targets.resize(code.targets.len(), Target::Unknown);
+        self.watch_peak(id, state);
+        if code.targets.is_empty() { Ok(()) } else { self.place_targets(id, true, state) }
+    }
+
+    /// Has the venue tell of each new best price of shares or coins, from which a stop may come to trail.
+    pub(super) fn watch_peak(&mut self, id: PlanId, state: &mut State) {
+        let (exits, held) = (&self[id].exits, state.account.position(id));
+        let shares = held.and_then(|held| held.legs().single()).filter(|leg| !leg.is_option());
+        let has_levels = || exits.stop.is_some() || !exits.targets.is_empty() || !self.code(id, state).stops.is_empty();
+        let peak = shares.filter(|_| !self[id].is_dropped && has_levels()).map(|leg| (leg.symbol, exits.peak));
+        if std::mem::replace(&mut self.all[id.index()].exits.is_peak_watched, peak.is_some()) || peak.is_some() {
+            state.orders.ask(Command::WatchPeak(id, peak));
+        }
+    }
+
+    /// Reads the targets that are unknown or, if `anew`, all that have not been reached.
+    pub(super) fn place_targets(&mut self, id: PlanId, anew: bool, state: &mut State) -> Result<(), Overflow> {
+        let code = self.code(id, state).clone();
+        for (index, target) in code.targets.iter().enumerate() {
+            let replaced = match self[id].exits.targets.get(index) {
+                Some(Target::Unknown) => None,
+                Some(Target::Waiting(order, _)) if anew => Some(*order),
+                _ => continue,
+            };
+            let amount = self.read(&target.level.amount, Subject::Nothing, state);
+            let Some(position) = state.account.position(id) else { break };
+            // A bar that began before the entry may have reached the level before it too.
+            let (arrival, basis) = (Arrival::at(position.last_entered()), position.basis());
+            let Some(mut level) = level_price(&target.level, amount, basis) else {
+                replaced.into_iter().for_each(|order| state.amend(order, Change::Arrival(arrival)));
+                continue;
+            };
+            let mut draft =
+                Draft::closing(id, Role::Target, Reason::Tp, position, target.frac, arrival, &state.market)?;
+            draft.kind = Kind::Touch(-level);
+            if target.pricing.is_none() {
+                level = -rounded_limit(&draft.legs, -level, &state.market);
+                draft.kind = Kind::Limit(-level);
+            }
+            replaced.into_iter().for_each(|order| state.cancel(order, "replaced"));
+            // A target that the entry has already passed takes the market's price.
+            let order = state.send(Draft { is_fresh: level <= basis, is_standing: true, ..draft }, &code.name);
+            self.edit(id).exits.targets[index] = Target::Waiting(order, level);
+        }
+        Ok(())
+    }
+
+    /// Reads anew each `STOP … WHEN` whose trigger is true, as it must at each evaluation while that lasts.
+    pub(super) fn move_stops(&mut self, id: PlanId, state: &mut State) {
+        let code = self.code(id, state).clone();
+        for stop in &code.stops {
+            let Some(basis) = state.account.position(id).map(|position| position.basis()) else { return };
+            if stop.when.is_some_and(|when| state.machine.is_true(when)) {
+                let amount = self.read(&stop.level.amount, Subject::Nothing, state);
+                let from = if stop.trails { self[id].exits.peak } else { basis };
+                self.tighten_stop(id, level_price(&stop.level, amount, from), state);
+                self.mark_dirty(id);
+            }
+        }
+    }
+
+    /// Lets the trailing stops follow a new price.
+    pub fn trail(&mut self, id: PlanId, price: Price, state: &mut State) {
+        let exits = &mut self.all[id.index()].exits;
+        if price > exits.peak {
+            exits.peak = price;
+            let levels = exits.trails.iter().map(|trail| offset_price(trail.kind, false, trail.amount, price));
+            let level = levels.max().flatten();
+            self.tighten_stop(id, level, state);
+        }
+    }
+
+    pub(super) fn tighten_stop(&mut self, id: PlanId, level: Option<Price>, state: &mut State) {
+        let Some((level, position)) = level.zip(state.account.position(id)) else { return };
+        let stop = rounded_stop(position.legs().0[0].symbol, level, position.basis(), &state.market);
+        if Some(stop) > self[id].exits.stop {
+            self.set_stop(id, stop, state.now, state);
+        }
+    }
+
+    /// It stands from that time on.
+    pub(super) fn set_stop(&mut self, id: PlanId, stop: Price, time: Timestamp, state: &mut State) {
+        let (plan, kind, arrival) = (self.touch(id), Kind::Stop(-stop), Arrival::at(time));
+        plan.exits.stop = Some(stop);
+        if let Some(order) = plan.exits.stop_order {
+            state.amend(order, Change::Price(kind, arrival));
+        } else if let Some(position) = state.account.position(id) {
+            let (side, legs) = (position.side().opposite(), position.legs().reversed());
+            let draft =
+                Draft { kind, is_standing: true, ..Draft::new(id, Role::Stop, Reason::Stop, side, legs, arrival) };
+            plan.exits.stop_order = Some(state.send(draft, &plan.name));
+        }
+    }
+
+    /// A stop on options watches their `fair`, so that one bad quote cannot set it off.
+    #[inline(never)]
+    pub fn watch_option_stops(&mut self, state: &mut State) -> Result<(), Overflow> {
+        let mut holders = smallvec::SmallVec::<[_; 8]>::from_slice(state.account.option_holders());
+        holders.retain(|id| !self[*id].is_dropped && !self.code(*id, state).stops.is_empty());
+        holders.sort_unstable_by_key(|id| self[*id].index);
+        for id in holders {
+            let fair = |leg: &_| Some(state.market.fair_or_mark(leg, state.now));
+            let Some(fair) = state.account.position(id).and_then(|held| held.legs().net(fair)) else { continue };
+            if self[id].exits.stop.is_some_and(|stop| fair <= stop) {
+                self.cancel_entries(id, "STOP", state);
+                self.send_exit(id, Reason::Stop, None, state)?;
+            }
+            self.trail(id, fair, state);
+        }
+        Ok(())
+    }
+}
+
+/// The tightest of a plan's unconditional stops, for a position entered at `basis`.
+#[inline(always)]
+pub(super) fn first_stop(
+    code: &PlanCode,
+    basis: Price,
+    last_fill: Price,
+    machine: &mut Machine,
+    reader: Reader,
+) -> Option<Price> {
+    let reader = Reader { subject: Subject::Levels { basis, last_fill }, ..reader };
+    let stops = code.stops.iter().filter(|stop| stop.when.is_none());
+    let stop = stops.map(|stop| level_price(&stop.level, machine.read(&stop.level.amount, &reader), basis)).max()??;
+    Some(rounded_stop(code.exec, stop, basis, reader.market))
+}
+
+/// Stops round toward the entry.
+pub(super) fn rounded_stop(symbol: SymbolId, stop: Price, basis: Price, market: &Market) -> Price {
+    let tick = market.tick_size(symbol, stop);
+    if stop < basis { stop.round_up(tick) } else { stop.round_down(tick) }
+}
+
+/// The signed price that a level names, given the signed price from which it counts.
+fn level_price(level: &LevelCode, amount: Value, from: Price) -> Option<Price> {
+    offset_price(level.kind, level.is_gain, amount, from)
+}
+
+fn offset_price(kind: LevelKind, is_gain: bool, amount: Value, from: Price) -> Option<Price> {
+    let distance = match kind {
+        LevelKind::Percent => amount.times(from.into()).to_price()?.abs(),
+        LevelKind::Distance => amount.to_price()?.abs(),
+        LevelKind::Multiple => return amount.times(from.into()).to_price(),
+        LevelKind::Price => return Some(Side::paying(from).signed(amount.to_price()?)),
+    };
+    Some(if is_gain { from + distance } else { from - distance })
+}

@@ -1,0 +1,220 @@
+//! The plans of the standing document: their arming, triggers and levels. They turn values into orders, and know
+//! nothing of how anything fills.
+//!
+//! Work follows events. A plan takes a turn only after it has changed, or one of its triggers has, and the close and
+//! the open visit only the plans that changed that day.
+
+mod day;
+mod deadlines;
+mod entry;
+mod exit;
+mod facts;
+mod levels;
+mod plan;
+mod pricing;
+mod reader;
+mod regimes;
+mod reports;
+mod selection;
+mod shortfall;
+mod sizing;
+mod succession;
+mod turn;
+mod why;
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+pub use facts::{OrderFacts, PlanFacts, PositionFacts};
+pub use plan::Activity;
+use plan::Plan;
+pub use reader::Subject;
+pub use regimes::RegimeNote;
+pub use shortfall::Shortfall;
+pub use why::{Evidence, Miss, NearFill, Refusals, Tally, Trigger, Why};
+
+use super::PlanId;
+use super::risk::{Commitment, Limits};
+use super::state::State;
+use crate::bytecode::PlanCode;
+use crate::market::{Money, Overflow, SymbolId, Timestamp};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Plans {
+    /// By id. One that a later document has dropped keeps its place, for its counts.
+    all: Vec<Plan>,
+    /// The id of each plan of the standing program.
+    ids: Vec<PlanId>,
+    /// Those that are armed by more than the open, having a `ttl`.
+    timed: Vec<PlanId>,
+    /// Those that have changed this Session, that take the next turn, and whose commitment is out of date.
+    touched: Vec<PlanId>,
+    dirty: Vec<PlanId>,
+    stale: Vec<PlanId>,
+    committed: Commitment,
+    /// Whether exits and entries could act at the last turn. If that changes, every plan takes one.
+    gates: Option<(bool, bool)>,
+    /// Of the whole run, and of the Sessions before this one.
+    evaluations: u64,
+    earlier_evaluations: u64,
+    /// The earliest `ttl` or window's end that has yet to take effect.
+    next_deadline: Timestamp,
+    /// The tighter of the starting document's and the standing one's.
+    day_loss: Option<Money>,
+    trades_options: bool,
+    /// Whether a `WHEN` reads plans, which may have entered earlier in the same evaluation.
+    read_each_other: bool,
+    is_halted: bool,
+    /// The halt is an earlier Session's, and ends with the window that brought it here.
+    is_halt_carried: bool,
+    is_stood_down: bool,
+    /// The tag that the tape has set for each regime.
+    tape_tags: Vec<(SymbolId, SymbolId)>,
+    #[serde(skip)]
+    regime_notes: Vec<RegimeNote>,
+    #[serde(skip)]
+    why: Option<Box<Why>>,
+    /// Kept, so that a turn allocates nothing.
+    #[serde(skip)]
+    taking_turns: Vec<PlanId>,
+}
+
+impl std::ops::Index<PlanId> for Plans {
+    type Output = Plan;
+
+    #[inline(always)]
+    fn index(&self, id: PlanId) -> &Plan {
+        &self.all[id.index()]
+    }
+}
+
+impl Plans {
+    /// A plan that is about to change, in a way that asks for no turn.
+    #[inline(always)]
+    fn touch(&mut self, id: PlanId) -> &mut Plan {
+        self.mark_stale(id);
+        let plan = &mut self.all[id.index()];
+        if !std::mem::replace(&mut plan.is_touched, true) {
+            self.touched.push(id);
+        }
+        plan
+    }
+
+    #[inline(always)]
+    fn mark_stale(&mut self, id: PlanId) {
+        if !std::mem::replace(&mut self.all[id.index()].is_stale, true) {
+            self.stale.push(id);
+        }
+    }
+
+    /// A plan that is about to change.
+    #[inline(always)]
+    fn edit(&mut self, id: PlanId) -> &mut Plan {
+        self.mark_dirty(id);
+        self.touch(id)
+    }
+
+    #[inline(always)]
+    fn mark_dirty(&mut self, id: PlanId) {
+        if !std::mem::replace(&mut self.all[id.index()].is_dirty, true) {
+            self.dirty.push(id);
+        }
+    }
+
+    #[inline(always)]
+    fn code<'a>(&self, id: PlanId, state: &'a State) -> &'a Arc<PlanCode> {
+        &state.machine.program.plans[self[id].index]
+    }
+
+    /// Those that have changed this Session and `others`, in the document's order. Only a plan that has changed has an
+    /// entry or an exit on its way.
+    fn touched_and(&self, others: impl IntoIterator<Item = PlanId>) -> Vec<PlanId> {
+        self.in_order(self.touched.iter().copied().chain(others).collect())
+    }
+
+    /// Each once, in the document's order.
+    pub fn in_order(&self, mut ids: Vec<PlanId>) -> Vec<PlanId> {
+        ids.sort_unstable_by_key(|id| (self[*id].index, *id));
+        ids.dedup();
+        ids
+    }
+
+    pub fn name(&self, id: PlanId) -> &Arc<str> {
+        &self[id].name
+    }
+
+    /// Entries go by priority, and exits in the document's order.
+    pub fn turn(&self, id: PlanId, is_entry: bool) -> u32 {
+        if is_entry { self[id].rank } else { self[id].index as u32 }
+    }
+
+    pub fn is_halted(&self) -> bool {
+        self.is_halted
+    }
+
+    pub fn is_stood_down(&self) -> bool {
+        self.is_stood_down
+    }
+
+    pub fn day_loss(&self) -> Option<Money> {
+        self.day_loss
+    }
+
+    #[inline(always)]
+    pub fn trades_options(&self) -> bool {
+        self.trades_options
+    }
+
+    pub fn set_tape_tag(&mut self, regime: SymbolId, tag: SymbolId) {
+        self.tape_tags.retain(|(name, _)| *name != regime);
+        self.tape_tags.push((regime, tag));
+    }
+
+    /// A plan's open risk, its working entries and its net realised loss this Session.
+    #[inline(always)]
+    fn commitment(&self, id: PlanId, state: &State) -> Result<Commitment, Overflow> {
+        let plan = &self[id];
+        let held = state.account.position(id).map(|held| Commitment::of(held.legs(), plan.exits.stop, &state.market));
+        let working: Money = plan.entries.iter().map(|entry| entry.risk.max(Money::ZERO)).sum();
+        let risk = working + (-plan.today.realized).max(Money::ZERO);
+        Ok(held.transpose()?.flatten().unwrap_or_default().plus(Commitment { risk, collateral: Money::ZERO }))
+    }
+
+    /// What an entry of this plan is tested against now.
+    #[inline(always)]
+    fn limits(&mut self, id: PlanId, state: &State) -> Result<Limits, Overflow> {
+        self.touch(id);
+        while let Some(stale) = self.stale.pop() {
+            let now = self.commitment(stale, state)?;
+            let plan = &mut self.all[stale.index()];
+            self.committed = self.committed.plus(now).minus(std::mem::replace(&mut plan.commitment, now));
+            plan.is_stale = false;
+        }
+        let (own, budget) = (self[id].commitment, self.code(id, state).budget);
+        let (allowance, cash) = (state.settings.r_usd, state.account.cash());
+        Ok(Limits { budget, allowance, cash, own, others: self.committed.minus(own) })
+    }
+
+    pub fn risk_in_use(&self, state: &State) -> Result<Money, Overflow> {
+        self.ids.iter().map(|id| Ok(self.commitment(*id, state)?.risk)).sum()
+    }
+
+    /// How far each plan has come towards trading, over the whole run.
+    pub fn activity(&self) -> impl Iterator<Item = (&Arc<str>, Activity)> {
+        self.all.iter().map(|plan| (&plan.name, plan.activity_after(self.evaluations)))
+    }
+
+    pub fn take_regime_notes(&mut self) -> Vec<RegimeNote> {
+        std::mem::take(&mut self.regime_notes)
+    }
+
+    /// Gathers evidence, which needs every plan to take every turn.
+    pub fn set_why(&mut self, why: Option<Box<Why>>) {
+        self.why = why;
+    }
+
+    pub fn take_why(&mut self) -> Option<Box<Why>> {
+        self.why.take()
+    }
+}

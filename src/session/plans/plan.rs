@@ -1,0 +1,231 @@
+//! The state of one plan: what it has done today, its entries on their way, and the exits of its position.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use crate::bytecode::ClauseId;
+use crate::check::typed::LevelKind;
+use crate::market::{Money, Price, Timestamp};
+use crate::series::Value;
+use crate::session::log::Reason;
+use crate::session::risk::Commitment;
+use crate::venue::{Arrival, OrderId};
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Plan {
+    pub(super) name: Arc<str>,
+    /// In the standing program, and by falling priority.
+    pub(super) index: usize,
+    pub(super) rank: u32,
+    pub(super) is_dropped: bool,
+    /// These three are its code's.
+    pub(super) repeat: u32,
+    pub(super) starts_dormant: bool,
+    pub(super) is_retired: bool,
+    pub(super) today: Today,
+    pub(super) entries: Vec<Entry>,
+    pub(super) exits: Exits,
+    pub(super) commitment: Commitment,
+    pub(super) activity: Activity,
+    /// The evaluations that `activity` has counted. If it has been ready since, whether its `WHEN` was known.
+    pub(super) counted: u64,
+    pub(super) resting: Option<bool>,
+    pub(super) is_touched: bool,
+    pub(super) is_dirty: bool,
+    pub(super) is_stale: bool,
+}
+
+/// What is new at each open.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Today {
+    /// Empty for a plan that is dormant, or that the open armed.
+    pub armed: Option<Timestamp>,
+    /// When its `ttl` ends.
+    pub deadline: Option<Timestamp>,
+    /// Whether its `ttl` has passed or an `INVALIDATE` has been true.
+    pub is_barred: bool,
+    pub entries_filled: u32,
+    /// Whether `WHEN` has stayed true since the last attempt.
+    pub awaits_reset: bool,
+    pub has_fired: bool,
+    pub has_filled: bool,
+    /// The `RELOAD`s whose triggers were true at the last evaluation.
+    pub true_reloads: SmallVec<[usize; 2]>,
+    /// The P&L that it has realised, from entry prices and net of fees.
+    pub realized: Money,
+}
+
+/// How far a plan came towards trading, which tells why it did not.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Activity {
+    pub evaluations: u64,
+    /// Of the evaluations, those at which it was armed, flat and free to enter.
+    pub ready: u64,
+    /// Of those, the ones at which `WHEN` was unknown.
+    pub unknown: u64,
+    pub triggered: u64,
+    pub wrong_regime: u64,
+    pub stop_unknown: u64,
+    pub refused: u64,
+    pub sent: u64,
+    pub filled: u64,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Entry {
+    pub clause: ClauseId,
+    /// Empty for an option ticket that waits for the first quote of its chain.
+    pub sent: Option<Sent>,
+    pub arrival: Arrival,
+    /// What it adds to the plan's risk.
+    pub risk: Money,
+    /// The stop as read when it was sent, which stands in if the level is unknown at the fill.
+    pub stop: Option<Price>,
+}
+
+/// An order whose price `peg` and `esc` may move.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Sent {
+    pub id: OrderId,
+    pub time: Timestamp,
+    /// The clause that prices it, and the step of that pricing which is in force.
+    pub clause: Option<ClauseId>,
+    pub step: usize,
+    /// Whether its latest price may still be on its way.
+    pub is_amended: bool,
+}
+
+/// Its prices are signed net prices of the position, so a higher one is always better.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Exits {
+    /// The tightest so far.
+    pub stop: Option<Price>,
+    pub stop_order: Option<OrderId>,
+    pub trails: Vec<Trail>,
+    /// The best price since the entry, which trailing stops follow.
+    pub peak: Price,
+    pub is_peak_watched: bool,
+    pub targets: Vec<Target>,
+    /// An order that closes all of it.
+    pub exit: Option<Sent>,
+    /// Why one was working at the last close.
+    pub owed_exit: Option<Reason>,
+    /// Whether a window has ended that flattens it.
+    pub must_flatten: bool,
+    /// The `RELOAD` of each fill that one has had.
+    pub reloads: SmallVec<[usize; 2]>,
+    /// The `ALSO` that is due to be sent.
+    pub next_ticket: Option<usize>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Trail {
+    pub kind: LevelKind,
+    pub amount: Value,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Target {
+    /// Its level could not be read yet.
+    Unknown,
+    /// An order waits at this level: a limit, or for `TP … @ price` one that tells when it is reached.
+    Waiting(OrderId, Price),
+    /// Its order is sent once the tick's series are up to date, or at the next open.
+    Reached,
+    Sent(Sent),
+    Done,
+}
+
+impl Plan {
+    pub(super) fn armed(&self, open: Timestamp) -> Option<Timestamp> {
+        self.today.armed.or((!self.starts_dormant).then_some(open))
+    }
+
+    pub(super) fn is_armed(&self) -> bool {
+        self.today.armed.is_some() || !self.starts_dormant
+    }
+
+    pub(super) fn is_barred(&self) -> bool {
+        self.today.is_barred || self.is_retired
+    }
+
+    pub(super) fn entries_left(&self) -> u32 {
+        if self.is_barred() { 0 } else { self.repeat.saturating_sub(self.today.entries_filled) }
+    }
+
+    /// Its orders that have a clause's price, or may have.
+    pub(super) fn sent(&self) -> impl Iterator<Item = &Sent> {
+        let targets =
+            self.exits.targets.iter().filter_map(|it| if let Target::Sent(sent) = it { Some(sent) } else { None });
+        self.entries.iter().filter_map(|entry| entry.sent.as_ref()).chain(&self.exits.exit).chain(targets)
+    }
+
+    pub(super) fn sent_mut(&mut self) -> impl Iterator<Item = &mut Sent> {
+        let Exits { exit, targets, .. } = &mut self.exits;
+        let targets = targets.iter_mut().filter_map(|it| if let Target::Sent(sent) = it { Some(sent) } else { None });
+        self.entries.iter_mut().filter_map(|entry| entry.sent.as_mut()).chain(exit).chain(targets)
+    }
+
+    pub(super) fn entry_of(&self, order: OrderId) -> Option<usize> {
+        self.entries.iter().position(|entry| entry.sent.is_some_and(|sent| sent.id == order))
+    }
+
+    /// With the evaluations that passed it by, up to that many in all.
+    #[inline(always)]
+    pub(super) fn activity_after(&self, evaluations: u64) -> Activity {
+        let passed = if self.is_dropped { 0 } else { evaluations - self.counted };
+        let Activity { evaluations, ready, unknown, .. } = self.activity;
+        Activity {
+            evaluations: evaluations + passed,
+            ready: ready + if self.resting.is_some() { passed } else { 0 },
+            unknown: unknown + if self.resting == Some(false) { passed } else { 0 },
+            ..self.activity
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn count_up_to(&mut self, evaluations: u64) {
+        (self.activity, self.counted) = (self.activity_after(evaluations), evaluations);
+    }
+}
+
+impl Sent {
+    pub fn new(id: OrderId, time: Timestamp, clause: Option<ClauseId>) -> Self {
+        Self { id, time, clause, step: 0, is_amended: false }
+    }
+}
+
+impl Exits {
+    pub fn reloads_of(&self, reload: usize) -> u32 {
+        self.reloads.iter().filter(|filled| **filled == reload).count() as u32
+    }
+}
+
+impl Target {
+    pub fn order(&self) -> Option<OrderId> {
+        match *self {
+            Self::Waiting(id, _) | Self::Sent(Sent { id, .. }) => Some(id),
+            _ => None,
+        }
+    }
+
+    pub fn level(&self) -> Option<Price> {
+        if let Self::Waiting(_, level) = *self { Some(level) } else { None }
+    }
+}
+
+impl std::ops::AddAssign for Activity {
+    fn add_assign(&mut self, other: Self) {
+        self.evaluations += other.evaluations;
+        self.ready += other.ready;
+        self.unknown += other.unknown;
+        self.triggered += other.triggered;
+        self.wrong_regime += other.wrong_regime;
+        self.stop_unknown += other.stop_unknown;
+        self.refused += other.refused;
+        self.sent += other.sent;
+        self.filled += other.filled;
+    }
+}

@@ -1,0 +1,94 @@
+//! Gives orders their limits, and moves them as `peg` and `esc` say.
+
+use smallvec::SmallVec;
+
+use super::plan::{Sent, Target};
+use super::{Plans, Subject};
+use crate::bytecode::{ClauseId, PricingCode, Routine};
+use crate::market::{Legs, Overflow, Price, Side};
+use crate::series::Market;
+use crate::session::PlanId;
+use crate::session::state::State;
+use crate::venue::{Change, Kind};
+
+impl Plans {
+    /// The price of an order for `legs` at one step of its pricing.
+    #[inline(always)]
+    pub(super) fn read_price(
+        &self,
+        pricing: &PricingCode,
+        step: usize,
+        legs: &Legs,
+        side: Side,
+        state: &mut State,
+    ) -> Kind {
+        let mut read = |price: &Option<Routine>| {
+            let value = price.as_ref().map(|price| self.read(price, Subject::Order(legs, side), state));
+            value.map(|value| value.to_price().ok_or(())).transpose()
+        };
+        let (Ok(price), Ok(cap), Ok(floor)) = (read(&pricing.steps[step].1), read(&pricing.cap), read(&pricing.floor))
+        else {
+            return Kind::Unpriced;
+        };
+        // A bound on the costly side turns a market order into a limit.
+        let Some(price) = price.or(if side == Side::Buy { cap } else { floor }) else { return Kind::Market };
+        let capped = |price: Price| cap.map_or(price, |cap| price.min(cap));
+        let floored = |price: Price| floor.map_or(price, |floor| price.max(floor));
+        let bounded = if side == Side::Buy { capped(floored(price)) } else { floored(capped(price)) };
+        Kind::Limit(rounded_limit(legs, side.signed(bounded), &state.market))
+    }
+
+    /// Follows pegs, escalates, reads the targets that were unknown and sends those that were reached.
+    #[inline(always)]
+    pub(super) fn tend_orders(&mut self, id: PlanId, state: &mut State) -> Result<(), Overflow> {
+        let moving: SmallVec<[Sent; 2]> = self[id].sent().filter(|it| self.may_ever_move(it, state)).copied().collect();
+        moving.into_iter().for_each(|sent| self.reprice(sent, state));
+        if self[id].exits.targets.iter().any(|target| matches!(target, Target::Unknown | Target::Reached)) {
+            self.place_targets(id, false, state)?;
+            for index in 0..self[id].exits.targets.len() {
+                if matches!(self[id].exits.targets[index], Target::Reached) {
+                    self.send_target(id, index, Some(ClauseId::Target(index)), state)?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub(super) fn may_ever_move(&self, sent: &Sent, state: &State) -> bool {
+        let pricing = sent.clause.and_then(|clause| self.code(sent.id.owner, state).pricing(clause));
+        pricing.filter(|pricing| !pricing.is_market()).is_some_and(|pricing| {
+            pricing.pegs || sent.step + 1 < pricing.steps.len() || state.orders.kind(sent.id) == Some(Kind::Unpriced)
+        })
+    }
+
+    #[inline(never)]
+    fn reprice(&mut self, sent: Sent, state: &mut State) {
+        let code = self.code(sent.id.owner, state).clone();
+        let pricing = sent.clause.and_then(|clause| code.pricing(clause));
+        let Some((pricing, order)) = pricing.zip(state.orders.get(sent.id)) else { return };
+        let (legs, side, old) = (order.terms().legs.clone(), order.side(), order.terms().kind);
+        let step = pricing.steps.iter().rposition(|(after, _)| sent.time + *after <= state.now).unwrap_or(0);
+        // Only one amendment is on its way at a time.
+        let is_in_flight = sent.is_amended && state.now < order.terms().arrival.time();
+        if is_in_flight || !(pricing.pegs || step > sent.step || old == Kind::Unpriced) {
+            return;
+        }
+        let kind = self.read_price(pricing, step, &legs, side, state);
+        let Some(own) = self.touch(sent.id.owner).sent_mut().find(|own| own.id == sent.id) else { return };
+        own.is_amended = kind != Kind::Unpriced && kind != old;
+        if kind != Kind::Unpriced {
+            own.step = step;
+        }
+        if own.is_amended {
+            state.amend(sent.id, Change::Price(kind, state.arrival));
+        }
+    }
+}
+
+/// A signed limit rounds down, to the passive side. An option is never offered for less than exercising it brings.
+pub(super) fn rounded_limit(legs: &Legs, limit: Price, market: &Market) -> Price {
+    let offered = legs.single().filter(|leg| leg.is_option() && !leg.is_long());
+    let limit = offered.and_then(|leg| market.intrinsic(leg)).map_or(limit, |intrinsic| limit.min(-intrinsic));
+    limit.round_down(market.tick_size(legs.0[0].symbol, limit))
+}

@@ -1,0 +1,182 @@
+//! What a plan does when one of its orders fills or ends.
+
+use super::Plans;
+use super::levels::rounded_stop;
+use super::plan::{Exits, Target};
+use crate::bytecode::ClauseId;
+use crate::market::{Money, Overflow, Price, Timestamp};
+use crate::session::PlanId;
+use crate::session::account::Booked;
+use crate::session::log::{Note, Reason, Record};
+use crate::session::orders::Progress;
+use crate::session::risk::same_loss;
+use crate::session::state::State;
+use crate::venue::{Command, Filled, OrderId, Role, Trade};
+
+impl Plans {
+    /// Books a fill, whatever has become of its order or its plan.
+    pub fn filled(&mut self, fill: &Filled, state: &mut State) -> Result<(), Overflow> {
+        let (Filled { order, trade, time, .. }, id) = (fill, fill.order.owner);
+        let progress = state.orders.filled(*order, trade.legs.units())?.unwrap_or(Progress::UNASKED);
+        let is_entry = progress.role == Role::Entry;
+        // A stop is read from the position as it was before the fill.
+        let stop = if is_entry && !self[id].is_dropped { self.stop_after(*order, trade, state) } else { None };
+        if fill.is_ambiguous {
+            state.note(Note::AmbiguousBar { plan: self.name(id).clone() });
+        }
+        let booked = state.book(*order, self.name(id), trade, *time, progress)?;
+        if fill.shown.0 > 0 && trade.legs.units() > fill.shown {
+            let (plan, units) = (self.name(id).clone(), trade.legs.units());
+            state.note(Note::OverDisplayedSize { plan, units, shown: fill.shown });
+        }
+        if progress.is_complete && !is_entry {
+            self.forget(*order, Target::Done);
+        }
+        if booked.round_trip.is_none() && (self[id].is_dropped || (booked.has_added && !is_entry)) {
+            self.edit(id).today.realized += booked.realized;
+            self.clear_exits(id, state)?;
+            return self.send_exit(id, Reason::Flatten, None, state);
+        }
+        if is_entry && booked.round_trip.is_none() {
+            return self.entered(fill, progress, booked, stop, state);
+        }
+        self.cancel_working_entries(id, "exit", |clause| matches!(clause, ClauseId::Ticket(_)), state);
+        self.reduced(id, booked, *time, state)
+    }
+
+    #[inline(always)]
+    fn stop_after(&self, order: OrderId, trade: &Trade, state: &mut State) -> Option<Price> {
+        let (id, plan) = (order.owner, &self[order.owner]);
+        plan.exits.stop.or(self.code(id, state).stops.first().map(|_| Price::ZERO))?;
+        let fallback = plan.entry_of(order).and_then(|index| plan.entries[index].stop);
+        self.project(id, &self.code(id, state).clone(), trade, fallback, state).map_or(plan.exits.stop, |it| it.stop)
+    }
+
+    #[inline(always)]
+    fn entered(
+        &mut self,
+        Filled { order, trade, time, .. }: &Filled,
+        progress: Progress,
+        booked: Booked,
+        stop: Option<Price>,
+        state: &mut State,
+    ) -> Result<(), Overflow> {
+        let (id, code) = (order.owner, self.code(order.owner, state).clone());
+        let plan = self.edit(id);
+        let index = plan.entry_of(*order);
+        // The fill of a cancelled order comes without its clause, and counts as the plan's entry if it opens.
+        let clause = index.map(|index| plan.entries[index].clause);
+        let is_opening = clause.map_or(booked.before.1.0 == 0, |clause| clause == ClauseId::Ticket(0));
+        match (index, state.orders.get(*order)) {
+            (Some(index), Some(rest)) => {
+                let (risk, left) = (&mut plan.entries[index].risk, rest.terms().legs.units());
+                *risk = risk.share(left, left + trade.legs.units())?;
+            }
+            (Some(index), None) => drop(plan.entries.remove(index)),
+            _ => {}
+        }
+        plan.today.realized += booked.realized;
+        plan.today.has_filled = true;
+        plan.activity.filled += u64::from(progress.is_first);
+        plan.today.entries_filled += u32::from(is_opening && progress.is_first);
+        match clause {
+            Some(ClauseId::Reload(index)) if progress.is_first => plan.exits.reloads.push(index),
+            Some(ClauseId::Ticket(index)) if progress.is_complete => {
+                plan.exits.next_ticket = Some(index + 1).filter(|next| *next < code.tickets.len());
+            }
+            _ => {}
+        }
+        if let Some(position) = state.account.position(id).filter(|_| booked.changes_shape) {
+            plan.exits.peak = position.basis();
+        }
+        state.fit_orders(id)?;
+        if let Some(stop) = stop {
+            self.set_stop(id, stop, *time, state);
+        }
+        self.place_exits(id, &code, state)?;
+        for &other in code.arms.iter().filter(|_| is_opening) {
+            if !self[self.ids[other]].is_armed() {
+                self.arm(self.ids[other], *time, state);
+            }
+        }
+        // Only a fill that came after its order was cancelled can be left without its stop, or come in a halt.
+        let lacks_stop = stop.is_none() && code.stops.iter().any(|stop| stop.when.is_none());
+        match clause.is_none() && (lacks_stop || self.is_halted) {
+            true => self.send_exit(id, if self.is_halted { Reason::Halt } else { Reason::Flatten }, None, state),
+            false => Ok(()),
+        }
+    }
+
+    /// Follows a booking that closed all or part of a position.
+    pub(super) fn reduced(
+        &mut self,
+        id: PlanId,
+        booked: Booked,
+        time: Timestamp,
+        state: &mut State,
+    ) -> Result<(), Overflow> {
+        self.edit(id).exits.next_ticket = None;
+        self.note_realized(id, booked.realized, state);
+        let Some(position) = state.account.position(id) else {
+            self.cancel_entries(id, "flat", state);
+            self.clear_exits(id, state)?;
+            state.log.write(Record::Trade { time, plan: self.name(id), pnl: booked.round_trip.unwrap_or_default() });
+            return Ok(());
+        };
+        let (basis, scale, symbol) = (position.basis(), position.legs().scale(), position.legs().0[0].symbol);
+        state.fit_orders(id)?;
+        if booked.changes_shape && !self[id].is_dropped {
+            self.edit(id).exits.peak = basis;
+            if let Some(stop) = same_loss(self[id].exits.stop, booked.before, (basis, scale))? {
+                self.set_stop(id, rounded_stop(symbol, stop, basis, &state.market), state.now, state);
+            }
+            self.watch_peak(id, state);
+            self.place_targets(id, true, state)?;
+        }
+        Ok(())
+    }
+
+    fn clear_exits(&mut self, id: PlanId, state: &mut State) -> Result<(), Overflow> {
+        if std::mem::take(&mut self.edit(id).exits).is_peak_watched {
+            state.orders.ask(Command::WatchPeak(id, None));
+        }
+        let (orders, to) = state.orders_at(state.now);
+        orders.fit_to(id, None, to)
+    }
+
+    fn note_realized(&mut self, id: PlanId, pnl: Money, state: &mut State) {
+        let budget = if self[id].is_dropped { Money::ZERO } else { self.code(id, state).budget };
+        let plan = self.edit(id);
+        let was_within = -plan.today.realized <= budget;
+        plan.today.realized += pnl;
+        if was_within && -plan.today.realized > budget {
+            state.note(Note::BudgetBreached { plan: plan.name.clone(), loss: -plan.today.realized, budget });
+        }
+    }
+
+    /// The level of a `TP … @ price` has been reached.
+    pub fn touched(&mut self, order: OrderId) {
+        self.forget(order, Target::Reached);
+    }
+
+    /// The venue has ended an order that its plan still wanted. A position never stays without the way out that it had:
+    /// a target is placed again, and the loss of a stop or an exit closes it at the market.
+    pub fn lost(&mut self, order: OrderId, role: Role, reason: Reason, state: &mut State) -> Result<(), Overflow> {
+        self.forget(order, Target::Unknown);
+        match role {
+            Role::Stop | Role::Exit => self.send_exit(order.owner, reason, None, state),
+            Role::Entry | Role::Target => Ok(()),
+        }
+    }
+
+    /// If the order was a target's, that becomes `target`.
+    #[inline(always)]
+    fn forget(&mut self, order: OrderId, target: Target) {
+        let plan = self.edit(order.owner);
+        plan.entries.retain(|entry| entry.sent.is_none_or(|sent| sent.id != order));
+        let Exits { exit, stop_order, targets, .. } = &mut plan.exits;
+        exit.take_if(|exit| exit.id == order);
+        stop_order.take_if(|stop| *stop == order);
+        targets.iter_mut().filter(|own| own.order() == Some(order)).for_each(|own| *own = target);
+    }
+}

@@ -1,0 +1,144 @@
+//! Hands each plan's state from one program to the next.
+
+use std::sync::Arc;
+
+use super::Plans;
+use super::plan::{Plan, Target, Today};
+use crate::bytecode::{PlanCode, PlanSource, Program};
+use crate::market::{Money, Overflow, Timestamp};
+use crate::session::PlanId;
+use crate::session::state::State;
+
+/// For each plan of a new program, the plan whose state it takes over, and whether it is unchanged.
+pub struct Succession(Vec<Option<(PlanId, bool)>>);
+
+impl Plans {
+    pub fn new(program: &Program) -> Self {
+        let (all, ids) = (0..).zip(&program.plans).map(|(id, _)| (Plan::default(), PlanId(id))).unzip();
+        let mut plans = Self { all, ids, ..Self::default() };
+        plans.take_up(program, program);
+        plans
+    }
+
+    /// Works out what follows from the standing document's plans and limits.
+    fn take_up(&mut self, program: &Program, starting: &Program) {
+        let mut by_priority = Vec::from_iter(program.plans.iter().enumerate());
+        by_priority.sort_by_key(|(_, code)| std::cmp::Reverse(code.priority));
+        for (rank, (index, code)) in (0..).zip(by_priority) {
+            let plan = &mut self.all[self.ids[index].index()];
+            (plan.name, plan.index, plan.rank, plan.is_dropped) = (code.name.clone(), index, rank, false);
+            (plan.repeat, plan.starts_dormant, plan.is_retired) = (code.repeat, code.starts_dormant, code.is_retired);
+        }
+        let timed = self.ids.iter().zip(&program.plans).filter(|(_, code)| code.ttl.is_some());
+        self.timed = timed.map(|(id, _)| *id).collect();
+        self.trades_options = program.plans.iter().any(|plan| plan.trades_options());
+        self.read_each_other = program.plans.iter().any(|plan| plan.when_afresh.is_some());
+        self.day_loss = program.day_loss.into_iter().chain(starting.day_loss).min();
+        self.gates = None;
+    }
+
+    /// Withdraws the orders of the plans that `new` changes or leaves out, while the old program still stands. Gives
+    /// also those that stay on, retired, since a position or a loss of theirs still counts.
+    pub fn make_way(&mut self, new: &Program, state: &mut State) -> (Succession, Vec<PlanSource>) {
+        let (old, r_usd) = (state.machine.program.clone(), state.settings.r_usd);
+        let mut heirs = Vec::new();
+        for code in &new.plans {
+            // A plan takes over from its namesake, unless that holds something which its clauses do not fit.
+            let fits = |(id, old): &(&PlanId, &Arc<PlanCode>)| {
+                let is_alike = old.exec == code.exec && old.trades_options() == code.trades_options();
+                old.name.eq_ignore_ascii_case(&code.name) && (is_alike || state.account.position(**id).is_none())
+            };
+            let found = self.ids.iter().zip(&old.plans).find(fits);
+            let mut is_same =
+                |old: &PlanCode| !old.is_retired && old.source.is_same_as(&code.source, r_usd, &mut state.market);
+            heirs.push(found.map(|(id, old)| (*id, is_same(old))));
+        }
+        let mut retired = Vec::new();
+        for (id, code) in self.ids.clone().into_iter().zip(&old.plans) {
+            match heirs.iter().position(|heir| heir.is_some_and(|(own, _)| own == id)) {
+                Some(index) if heirs[index] == Some((id, true)) => {}
+                Some(index) => self.withdraw(id, code, &new.plans[index], state),
+                None => {
+                    self.cancel_entries(id, "removed", state);
+                    let plan = &mut self.all[id.index()];
+                    let has_counts = plan.today.realized != Money::ZERO || plan.today.entries_filled > 0;
+                    if has_counts || state.account.position(id).is_some() {
+                        retired.push(code.source.clone());
+                        heirs.push(Some((id, true)));
+                    } else {
+                        plan.count_up_to(self.evaluations);
+                        plan.is_dropped = true;
+                    }
+                }
+            }
+        }
+        (Succession(heirs), retired)
+    }
+
+    /// A changed plan keeps its position, its count of entries, its losses, and the tiers that have filled and are
+    /// still there. An exit that is working stays at its price.
+    fn withdraw(&mut self, id: PlanId, old: &PlanCode, new: &PlanCode, state: &mut State) {
+        self.cancel_entries(id, "changed", state);
+        let Plan { today, exits, .. } = self.edit(id);
+        let Today { entries_filled, realized, has_fired, has_filled, .. } = *today;
+        *today = Today { entries_filled, realized, has_fired, has_filled, ..Today::default() };
+        exits.targets.iter().filter_map(Target::order).for_each(|order| state.cancel(order, "changed"));
+        exits.targets.truncate(new.targets.len());
+        for (target, (old, new)) in exits.targets.iter_mut().zip(old.targets.iter().zip(&new.targets)) {
+            if !matches!(target, Target::Done) || old.frac != new.frac {
+                *target = Target::Unknown;
+            }
+        }
+        exits.reloads.retain(|reload| *reload < new.reloads.len());
+        exits.exit.iter_mut().for_each(|exit| exit.clause = None);
+    }
+
+    /// Takes up the program that now stands, and which was written at `authored`.
+    pub fn succeed(
+        &mut self,
+        Succession(heirs): Succession,
+        starting: &Program,
+        authored: Timestamp,
+        state: &mut State,
+    ) -> Result<(), Overflow> {
+        let (program, open) = (state.machine.program.clone(), state.market.hours.open);
+        self.ids.clear();
+        for (heir, code) in heirs.iter().zip(&program.plans) {
+            let id = heir.map_or_else(|| self.vacant_id(code, state), |(id, _)| id);
+            let plan = self.edit(id);
+            plan.today.armed = if heir.is_some_and(|(_, is_same)| is_same) { plan.armed(open) } else { None };
+            self.ids.push(id);
+        }
+        self.take_up(&program, starting);
+        self.is_stood_down = false;
+        self.next_deadline = self.next_deadline.min(state.windows.next_end());
+        for (index, code) in program.plans.iter().enumerate() {
+            let id = self.ids[index];
+            let mut others = self.ids.iter().zip(&program.plans);
+            let has_armed =
+                |(other, code): (&PlanId, &Arc<PlanCode>)| self[*other].today.has_filled && code.arms.contains(&index);
+            if self[id].today.armed.is_none() && (!code.starts_dormant || others.any(has_armed)) {
+                self.arm(id, authored, state);
+            }
+            self.update_deadlines(id, state);
+            let is_changed = heirs[index].is_some_and(|(_, is_same)| !is_same) && self[id].exits.exit.is_none();
+            if let Some(position) = state.account.position(id).filter(|_| is_changed) {
+                let stop = self.read_stop(code, position.basis(), position.last_fill(), state);
+                self.tighten_stop(id, stop, state);
+                self.place_exits(id, code, state)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// That of a dropped namesake, whose counts go on; or else a new one.
+    fn vacant_id(&mut self, code: &PlanCode, state: &State) -> PlanId {
+        let is_vacant =
+            |id: &PlanId| self[*id].is_dropped && self[*id].name == code.name && state.account.position(*id).is_none();
+        let id = (0..self.all.len() as u32).map(PlanId).find(is_vacant).unwrap_or(PlanId(self.all.len() as u32));
+        self.all.resize_with(self.all.len().max(id.index() + 1), Plan::default);
+        let plan = &mut self.all[id.index()];
+        (plan.today, plan.counted, plan.resting) = (Today::default(), self.evaluations, None);
+        id
+    }
+}

@@ -1,0 +1,183 @@
+//! What plans do once a tick's series are up to date: exits in the document's order, then entries by priority.
+
+use super::plan::Target;
+use super::{Plans, Subject};
+use crate::bytecode::{ClauseId, PlanCode};
+use crate::market::{Overflow, Timestamp};
+use crate::session::PlanId;
+use crate::session::log::Reason;
+use crate::session::state::State;
+
+impl Plans {
+    /// Triggers count only if `is_due`, and have then just been evaluated.
+    #[inline(always)]
+    pub fn take_turns(&mut self, is_due: bool, state: &mut State) -> Result<(), Overflow> {
+        let gates = self.gates_at(state);
+        if self.gates.replace(gates) != Some(gates) || self.read_each_other || !state.takes_shortcuts {
+            (0..self.ids.len()).for_each(|index| self.mark_dirty(self.ids[index]));
+        } else if is_due {
+            for trigger in state.machine.changed_triggers() {
+                let readers = &state.machine.program.readers[trigger.index()];
+                readers.iter().for_each(|index| self.mark_dirty(self.ids[*index as usize]));
+            }
+        }
+        if !self.dirty.is_empty() {
+            self.run_dirty(is_due, gates, state)?;
+        }
+        self.evaluations += u64::from(is_due);
+        Ok(())
+    }
+
+    /// Whether exits may act, and whether entries may.
+    #[inline(always)]
+    fn gates_at(&self, state: &State) -> (bool, bool) {
+        let is_open = state.windows.is_open(state.now);
+        (is_open, is_open && !self.is_halted && !self.is_stood_down)
+    }
+
+    /// Before this time they have nothing to do, unless a trigger changes or the venue reports.
+    #[inline(always)]
+    pub fn idle_until(&self, state: &State) -> Timestamp {
+        // What options are worth moves with time alone.
+        let is_busy = !self.dirty.is_empty() || self.read_each_other || !state.account.option_holders().is_empty();
+        if is_busy || self.gates != Some(self.gates_at(state)) {
+            return Timestamp::EARLIEST;
+        }
+        self.next_deadline.min(state.windows.next_start(state.now))
+    }
+
+    /// Counts evaluations that passed while they were idle.
+    pub fn pass_evaluations(&mut self, count: usize) {
+        self.evaluations += count as u64;
+    }
+
+    #[inline(never)]
+    fn run_dirty(
+        &mut self,
+        is_due: bool,
+        (is_open, may_open): (bool, bool),
+        state: &mut State,
+    ) -> Result<(), Overflow> {
+        let mut turns = std::mem::replace(&mut self.dirty, std::mem::take(&mut self.taking_turns));
+        turns.iter().for_each(|id| self.all[id.index()].is_dirty = false);
+        turns.retain(|id| !self[*id].is_dropped);
+        turns.sort_unstable_by_key(|id| self[*id].index);
+        for &id in &turns {
+            let triggers = &self.code(id, state).exit_triggers;
+            if is_due && is_open && triggers.iter().any(|trigger| state.machine.is_true(*trigger)) {
+                self.act_on_exit_triggers(id, state)?;
+            }
+            self.tend_orders(id, state)?;
+        }
+        turns.sort_unstable_by_key(|id| self[*id].rank);
+        for id in turns.drain(..) {
+            if self[id].exits.next_ticket.is_some()
+                && let Some(ticket) = self.edit(id).exits.next_ticket.take()
+                && may_open
+            {
+                self.send_entry(id, ClauseId::Ticket(ticket), state)?;
+            }
+            if is_due {
+                self.act_on_when(id, may_open, state)?;
+                if may_open && !self.code(id, state).reloads.is_empty() {
+                    self.act_on_reloads(id, state)?;
+                }
+            }
+            if !is_due || self.has_orders_to_tend(id, state) {
+                self.mark_dirty(id);
+            }
+        }
+        self.taking_turns = turns;
+        Ok(())
+    }
+
+    fn has_orders_to_tend(&self, id: PlanId, state: &State) -> bool {
+        let is_unread = self[id].exits.targets.iter().any(|target| matches!(target, Target::Unknown));
+        is_unread || self[id].sent().any(|sent| self.may_ever_move(sent, state))
+    }
+
+    #[inline(never)]
+    fn act_on_exit_triggers(&mut self, id: PlanId, state: &mut State) -> Result<(), Overflow> {
+        let (code, machine) = (self.code(id, state), &state.machine);
+        let (invalidates, cancels) = (machine.is_true(code.invalidate), machine.is_true(code.cancel));
+        if !self.is_flat(id, &state.account) {
+            // Of the exits that are true together, one at the market is the surest.
+            let exits = code.exits.iter().enumerate().filter(|(_, exit)| machine.is_true(exit.when));
+            let exit = exits.min_by_key(|(_, exit)| !exit.pricing.is_market()).map(|(index, _)| ClauseId::Exit(index));
+            if code.stops.iter().any(|stop| stop.when.is_some_and(|when| machine.is_true(when))) {
+                self.move_stops(id, state);
+            }
+            if exit.is_some() {
+                self.cancel_entries(id, "EXIT", state);
+                self.send_exit(id, Reason::Exit, exit, state)?;
+            }
+            if cancels {
+                self.cancel_entries(id, "CANCEL-IF", state);
+            }
+        }
+        if invalidates && self[id].is_armed() {
+            self.bar_entries(id, "INVALIDATE", state);
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn act_on_when(&mut self, id: PlanId, may_open: bool, state: &mut State) -> Result<(), Overflow> {
+        let when = match &**self.code(id, state) {
+            PlanCode { when_afresh: None, when, .. } => state.machine.evaluated(*when),
+            PlanCode { when_afresh: Some(routine), .. } => self.read(&routine.clone(), Subject::Nothing, state),
+        };
+        let is_ready = may_open && self.is_free_to_enter(id, &state.account);
+        if self.why.is_some() {
+            self.watch_conditions(id, is_ready, state);
+        }
+        let plan = &mut self.all[id.index()];
+        plan.today.awaits_reset &= when.is_true();
+        plan.count_up_to(self.evaluations);
+        plan.resting = is_ready.then_some(when.is_known());
+        if is_ready && when.is_true() && !plan.today.awaits_reset { self.attempt_entry(id, state) } else { Ok(()) }
+    }
+
+    /// It is tried again at each evaluation, until its regime and its stop allow it.
+    #[inline(never)]
+    fn attempt_entry(&mut self, id: PlanId, state: &mut State) -> Result<(), Overflow> {
+        let code = self.code(id, state).clone();
+        let regime_matches = code.regime.iter().all(|gate| self.passes(gate, &state.machine));
+        let spot = state.market[code.exec].spot.unwrap_or_default();
+        let subject = Subject::Levels { basis: spot, last_fill: spot };
+        let mut stops = code.stops.iter().filter(|stop| stop.when.is_none());
+        let is_stop_known = stops.all(|stop| self.read(&stop.level.amount, subject, state).is_known());
+        let plan = self.edit(id);
+        plan.activity.triggered += 1;
+        if !regime_matches {
+            plan.activity.wrong_regime += 1;
+        } else if !is_stop_known {
+            plan.activity.stop_unknown += 1;
+        } else {
+            plan.today.awaits_reset = true;
+            self.note_regimes(&code, state);
+            self.send_entry(id, ClauseId::Ticket(0), state)?;
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn act_on_reloads(&mut self, id: PlanId, state: &mut State) -> Result<(), Overflow> {
+        let code = self.code(id, state).clone();
+        for (index, reload) in code.reloads.iter().enumerate() {
+            let is_true = state.machine.is_true(reload.when);
+            if is_true == self[id].today.true_reloads.contains(&index) {
+                continue;
+            }
+            let (plan, clause) = (self.touch(id), ClauseId::Reload(index));
+            plan.today.true_reloads.retain(|known| *known != index);
+            plan.today.true_reloads.extend(is_true.then_some(index));
+            let is_held = state.account.position(id).is_some() && plan.exits.exit.is_none();
+            let has_room = is_held && plan.exits.reloads_of(index) < reload.max && !plan.is_barred();
+            if is_true && has_room && plan.entries.iter().all(|entry| entry.clause != clause) {
+                self.send_entry(id, clause, state)?;
+            }
+        }
+        Ok(())
+    }
+}

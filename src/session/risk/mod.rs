@@ -1,0 +1,138 @@
+//! The rules that every entry must keep: the plan's budget, the Session's 1R, and cash. Pure functions, which know
+//! nothing of bytecode or wording.
+
+mod refusal;
+#[cfg(test)]
+mod tests;
+
+use serde::{Deserialize, Serialize};
+
+pub use refusal::{Refusal, Verdict};
+
+use super::account::Position;
+use crate::market::{Legs, Money, Overflow, Price, Quantity};
+use crate::series::{Market, worst_payoff};
+use crate::venue::Trade;
+
+/// What is taken of the Session's 1R, and of its cash.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Commitment {
+    pub risk: Money,
+    /// The cash that short legs may call for.
+    pub collateral: Money,
+}
+
+/// What an entry is tested against.
+#[derive(Clone, Copy, Debug)]
+pub struct Limits {
+    pub budget: Money,
+    pub allowance: Money,
+    pub cash: Money,
+    pub own: Commitment,
+    pub others: Commitment,
+}
+
+/// A plan's position as it would be after an entry.
+#[derive(Clone, Copy, Debug)]
+pub struct Projection {
+    pub stop: Option<Price>,
+    pub has_options: bool,
+    pub added_risk: Money,
+    /// The entry's cost and fees, and the position's collateral.
+    pub cash_needed: Money,
+}
+
+impl Commitment {
+    /// That of legs with their costs; empty if their loss has no limit. A stop lowers the risk of shares and coins
+    /// only, and never below a thousandth of their cost.
+    #[inline(always)]
+    pub fn of(legs: &Legs, stop: Option<Price>, market: &Market) -> Result<Option<Self>, Overflow> {
+        if let Some((leg, stop)) = legs.single().filter(|leg| !leg.is_option()).zip(stop) {
+            let risk = (leg.cost - leg.value_at(stop.max(Price::ZERO))?).max(Money(leg.cost.0 / 1000));
+            return Ok(Some(Self { risk, collateral: Money::ZERO }));
+        }
+        let payoff = if legs.has_options() { worst_payoff(legs, market)? } else { Some(Money::ZERO) };
+        Ok(payoff.map(|payoff| Self {
+            risk: (legs.cost() - payoff).max(Money::ZERO),
+            collateral: (-payoff).max(Money::ZERO),
+        }))
+    }
+
+    pub fn plus(self, other: Self) -> Self {
+        Self { risk: self.risk + other.risk, collateral: self.collateral + other.collateral }
+    }
+
+    pub fn minus(self, other: Self) -> Self {
+        Self { risk: self.risk - other.risk, collateral: self.collateral - other.collateral }
+    }
+}
+
+/// `stop_at` gives the plan's stop for a basis and a last fill.
+#[inline(always)]
+pub fn project(
+    held: Option<&Position>,
+    held_stop: Option<Price>,
+    trade: &Trade,
+    market: &Market,
+    stop_at: impl FnOnce(Price, Price) -> Option<Price>,
+) -> Verdict<Projection> {
+    let mut legs = held.map(|held| held.legs().clone()).unwrap_or_default();
+    let netted_cost = legs.add(&trade.legs);
+    if legs.0.is_empty() {
+        Err(Refusal::LegsCancelOut)?;
+    }
+    let (basis, mut stop, mut held_risk) = (legs.cost().per(legs.scale())?, held_stop, Money::ZERO);
+    if let Some(held) = held {
+        held_risk = Commitment::of(held.legs(), held_stop, market)?.unwrap_or_default().risk;
+        if !held.legs().has_shape_of(&legs) {
+            stop = same_loss(stop, (held.basis(), held.legs().scale()), (basis, legs.scale()))?;
+        }
+    }
+    let stop = stop.max(stop_at(basis, trade.net_price()?.abs()));
+    let after = Commitment::of(&legs, stop, market)?.ok_or(Refusal::Uncovered)?;
+    Ok(Projection {
+        stop,
+        has_options: legs.has_options(),
+        added_risk: after.risk + netted_cost.max(Money::ZERO) - held_risk,
+        cash_needed: trade.legs.cost() + trade.fees + after.collateral,
+    })
+}
+
+/// A stop on legs of one basis and scale, as the price of other legs that allows the same loss in dollars.
+pub fn same_loss(
+    stop: Option<Price>,
+    old: (Price, Quantity),
+    new: (Price, Quantity),
+) -> Result<Option<Price>, Overflow> {
+    stop.map(|stop| Ok(new.0 - (old.0 - stop).times(old.1)?.per(new.1)?)).transpose()
+}
+
+impl Limits {
+    #[inline(always)]
+    pub fn judge(&self, entry: &Projection) -> Verdict<()> {
+        let (risk, used) = (entry.added_risk, self.own.risk);
+        if used + risk > self.budget {
+            let has_stop = entry.stop.is_some() || entry.has_options;
+            Err(Refusal::OverBudget { risk, used, budget: self.budget, has_stop })?;
+        }
+        let used = used + self.others.risk;
+        if used + risk > self.allowance {
+            Err(Refusal::OverAllowance { risk, used, allowance: self.allowance })?;
+        }
+        let free = self.cash - self.others.collateral;
+        if entry.cash_needed > free {
+            Err(Refusal::ShortOfCash { needed: entry.cash_needed, free })?;
+        }
+        Ok(())
+    }
+}
+
+/// The most whole lots, fewer than `too_many` units, that `fit`. It may be none.
+pub fn largest_size(too_many: Quantity, lot: Quantity, mut fit: impl FnMut(Quantity) -> bool) -> Quantity {
+    let (mut fits, mut too_many) = (0, too_many.0 / lot.0);
+    while too_many - fits > 1 {
+        let lots = fits.midpoint(too_many);
+        if fit(Quantity(lots * lot.0)) { fits = lots } else { too_many = lots }
+    }
+    Quantity(fits * lot.0)
+}

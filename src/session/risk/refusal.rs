@@ -1,0 +1,90 @@
+//! Why an entry is turned down, with its figures.
+
+use serde::{Deserialize, Serialize};
+
+use crate::market::{Money, Overflow, Price, Quantity, Right, Side, Symbol};
+
+pub type Verdict<T> = Result<T, Box<Refusal>>;
+
+/// An option is named as `520C 2dte`, which tells no date.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Refusal {
+    OverBudget {
+        risk: Money,
+        used: Money,
+        budget: Money,
+        has_stop: bool,
+    },
+    OverAllowance {
+        risk: Money,
+        used: Money,
+        allowance: Money,
+    },
+    ShortOfCash {
+        needed: Money,
+        free: Money,
+    },
+    Uncovered,
+    LegsCancelOut,
+    StopNotBelow {
+        stop: Price,
+        price: Price,
+    },
+    WrongSign {
+        side: Side,
+        price: Price,
+    },
+
+    UnknownSize,
+    UnderOneLot {
+        size: Quantity,
+        lot: Quantity,
+    },
+    BuysNothing {
+        money: Money,
+        each: Money,
+        is_risk: bool,
+    },
+    UnknownLimit,
+    NoPrice {
+        symbol: String,
+    },
+    NoQuote {
+        contract: String,
+        side: Side,
+    },
+
+    BothSides {
+        contract: String,
+    },
+    NoSpotForStrike {
+        symbol: Symbol,
+    },
+    UnknownStrike,
+    NoStrikeAtOffset {
+        offset: i32,
+        middle: String,
+        lowest: Price,
+        highest: Price,
+    },
+    NoDelta,
+    /// With the nearest and the farthest expiry that are quoted, in days.
+    NoExpiry {
+        wanted: u32,
+        quoted: Option<(u32, u32)>,
+    },
+    NoStrike {
+        right: Right,
+        days: u32,
+    },
+
+    /// It ends the run, and is never a receipt.
+    Overflow,
+}
+
+impl From<Overflow> for Box<Refusal> {
+    fn from(_: Overflow) -> Self {
+        Self::new(Refusal::Overflow)
+    }
+}

@@ -1,0 +1,36 @@
+//! How often an author may be woken, and must be.
+
+use crate::check::typed::{Band, BandKind};
+use crate::market::Duration;
+
+#[derive(Clone, Copy, Debug)]
+pub struct WakeLimits {
+    pub spacing: Duration,
+    pub backstop: Duration,
+    pub wakes: u32,
+    /// The minutes before the end of trading at which a held position wakes the author.
+    pub ramp: &'static [i64],
+}
+
+impl WakeLimits {
+    /// `kind` replaces the document's own, and leaves its overrides.
+    pub fn new(band: Option<&Band>, kind: Option<BandKind>) -> Self {
+        let (seconds, minutes, wakes, ramp): (_, _, _, &[i64]) = match kind.or(band.map(|band| band.kind)) {
+            Some(BandKind::Scalp) => (10, 2, 400, &[15, 5, 1]),
+            Some(BandKind::Day) | None => (30 * 60, 45, 12, &[30, 15, 5]),
+            Some(BandKind::Swing) => (2 * 3600, 4 * 60, 4, &[5]),
+            Some(BandKind::Position) => (6 * 3600, 24 * 60, 2, &[5]),
+        };
+        Self {
+            spacing: band.and_then(|band| band.spacing).unwrap_or(Duration::seconds(seconds)),
+            backstop: band.and_then(|band| band.backstop).unwrap_or(Duration::minutes(minutes)),
+            wakes: band.and_then(|band| band.wakes).unwrap_or(wakes),
+            ramp,
+        }
+    }
+
+    /// A later band grants no more wakes and no longer backstop than the run's.
+    pub fn within(self, run: Self) -> Self {
+        Self { backstop: self.backstop.min(run.backstop), wakes: self.wakes.min(run.wakes), ..self }
+    }
+}

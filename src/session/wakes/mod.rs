@@ -1,0 +1,320 @@
+//! Decides when the author is woken. It runs with or without one, so attaching one changes no wake.
+
+mod alarm;
+mod documents;
+mod limits;
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use alarm::Alarm;
+pub use documents::{Decision, Documents};
+use limits::WakeLimits;
+
+use super::log::{Note, Record, Wake};
+use super::state::State;
+use crate::bytecode::{Program, Register, WakeCode, WakeTrigger};
+use crate::market::{Duration, Timestamp};
+
+type Names<'a> = smallvec::SmallVec<[&'a str; 4]>;
+
+const BRIEFING_LEAD: Duration = Duration::minutes(5);
+/// The most lists of names that are kept for sharing.
+const MAX_LISTS: usize = 32;
+
+/// Wakes that are due together, and share a frame.
+#[derive(Clone, Debug)]
+pub struct Woken {
+    pub time: Timestamp,
+    pub names: Arc<[Arc<str>]>,
+    /// The index among the standing document's views of the one that the highest priority delivers.
+    pub view: Option<usize>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Wakes {
+    limits: WakeLimits,
+    /// Those of the starting document.
+    run_limits: WakeLimits,
+    /// One for each wake of the standing document.
+    alarms: Vec<Alarm>,
+    /// Whether there has been a fill since the last look.
+    has_fill: bool,
+    fill_is_waiting: bool,
+    /// The frames of authored wakes and fills so far.
+    delivered: u32,
+    dropped: u64,
+    last_authored: Timestamp,
+    last_woken: Timestamp,
+    last_look: Timestamp,
+    /// Before this time, only a fill or a trigger can make anything due.
+    next_look: Timestamp,
+    has_triggers: bool,
+    /// The time at which trading opens that the next briefing is for.
+    next_opening: Timestamp,
+    /// The same of the last briefing.
+    briefed: Timestamp,
+    /// Kept only for an author.
+    woken: Option<Woken>,
+    lists: NameLists,
+}
+
+/// What of the wakes passes to the next Session.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct CarriedWakes {
+    /// For each wake, when its `inMinutes` falls due. Empty before the first Session.
+    due: Vec<Timestamp>,
+    last_woken: Option<Timestamp>,
+    /// Whether the closing tick had a fill.
+    has_fill: bool,
+    #[serde(skip)]
+    lists: NameLists,
+}
+
+/// A run keeps the names of every wake, so equal lists are one.
+#[derive(Clone, Debug, Default)]
+struct NameLists(Vec<Arc<[Arc<str>]>>);
+
+impl Wakes {
+    pub fn new(carried: CarriedWakes, starting: &Program, state: &State) -> Self {
+        let (program, open) = (&state.machine.program, state.market.hours.open);
+        let alarms = program.wakes.iter().enumerate().map(|(index, code)| {
+            let mut alarm = Alarm::new(code, open, &state.market);
+            if let (WakeTrigger::InMinutes(_), Some(&due)) = (&code.trigger, carried.due.get(index)) {
+                alarm.due = due;
+            }
+            alarm
+        });
+        let limits = WakeLimits::new(starting.document.band.as_ref(), state.settings.band);
+        Self {
+            limits,
+            run_limits: limits,
+            alarms: alarms.collect(),
+            has_fill: carried.has_fill,
+            fill_is_waiting: false,
+            delivered: 0,
+            dropped: 0,
+            last_authored: Timestamp::EARLIEST,
+            last_woken: carried.last_woken.unwrap_or(open),
+            last_look: open - Duration::NANOSECOND,
+            next_look: Timestamp::EARLIEST,
+            has_triggers: program.has_wake_triggers(),
+            next_opening: Timestamp::NEVER,
+            briefed: Timestamp::EARLIEST,
+            woken: None,
+            lists: carried.lists,
+        }
+    }
+
+    /// Takes up the program that now stands. A wake that is changed keeps what it has spent of its budget.
+    pub fn succeed(&mut self, old: &Program, counterparts: &[Option<Register>], authored: Timestamp, state: &State) {
+        let new = &state.machine.program;
+        let alarms = new.wakes.iter().map(|code| {
+            let mut fresh = Alarm::new(code, authored, &state.market);
+            let Some(index) = old.wakes.iter().position(|old| old.name == code.name) else { return fresh };
+            let is_unchanged = match (&old.wakes[index].trigger, &code.trigger) {
+                (WakeTrigger::When(before), WakeTrigger::When(now)) => counterparts[now.index()] == Some(*before),
+                (before, now) => before == now,
+            };
+            fresh.delivered = self.alarms[index].delivered;
+            if is_unchanged { self.alarms[index] } else { fresh }
+        });
+        self.alarms = alarms.collect();
+        let own = new.document.band.as_ref().map(|band| WakeLimits::new(Some(band), None));
+        self.limits = own.map_or(self.run_limits, |own| own.within(self.run_limits));
+        (self.has_triggers, self.next_look) = (new.has_wake_triggers(), Timestamp::EARLIEST);
+        self.plan_briefing_after(self.briefed.max(state.now), state);
+    }
+
+    pub fn note_fill(&mut self) {
+        (self.has_fill, self.next_look) = (true, Timestamp::EARLIEST);
+    }
+
+    /// How many more frames authored wakes and fills may bring this Session.
+    pub fn left(&self) -> u32 {
+        self.limits.wakes.saturating_sub(self.delivered)
+    }
+
+    pub fn spacing(&self) -> Duration {
+        self.limits.spacing
+    }
+
+    #[inline]
+    pub fn take_woken(&mut self) -> Option<Woken> {
+        self.woken.take()
+    }
+
+    /// Plans the Session's first.
+    pub fn plan_briefing(&mut self, state: &State) {
+        self.plan_briefing_after(Timestamp::EARLIEST, state);
+    }
+
+    fn plan_briefing_after(&mut self, after: Timestamp, state: &State) {
+        self.next_opening = state.windows.next_opening(after, &state.market.hours).unwrap_or(Timestamp::NEVER);
+    }
+
+    #[inline]
+    pub fn next_briefing(&self) -> Timestamp {
+        Timestamp(self.next_opening.0 - BRIEFING_LEAD.0)
+    }
+
+    /// Delivers the briefings that are due before `time`, and stops at one that an author must answer.
+    #[inline]
+    pub fn briefing_before(&mut self, time: Timestamp, has_events: bool, state: &mut State) -> Option<Woken> {
+        while self.next_briefing() < time && self.woken.is_none() {
+            self.brief(has_events, state);
+        }
+        self.woken.take()
+    }
+
+    #[inline(never)]
+    fn brief(&mut self, has_events: bool, state: &mut State) {
+        let (open, opening) = (state.market.hours.open, self.next_opening);
+        // Where days run on, before the open it is still the last Session, whose prices are not all known.
+        let earliest = if state.market.calendar.is_continuous() { open } else { Timestamp::EARLIEST };
+        let time = (opening - BRIEFING_LEAD).max(earliest).max(if has_events { state.now } else { earliest });
+        self.briefed = opening;
+        self.plan_briefing_after(opening, state);
+        if time > open {
+            state.advance_to(time);
+        }
+        let names = self.lists.share(&["open"]);
+        self.wake(time, names, None, state);
+    }
+
+    /// Authored wakes are looked at only if `is_due`.
+    #[inline(always)]
+    pub fn deliver(&mut self, is_due: bool, state: &mut State) {
+        if state.now >= self.next_look || (is_due && self.has_triggers) || !state.takes_shortcuts {
+            self.look(is_due, state);
+        }
+    }
+
+    /// Passes evaluations that change no trigger. With no author to read the market, a wake needs only its time.
+    #[inline(always)]
+    pub fn pass_times(&mut self, mut times: &[Timestamp], state: &mut State) {
+        while times.last().is_some_and(|last| *last >= self.next_look) {
+            let index = times.partition_point(|time| *time < self.next_look);
+            (state.now, times) = (times[index], &times[index + 1..]);
+            self.look(true, state);
+        }
+    }
+
+    #[inline(never)]
+    fn look(&mut self, is_due: bool, state: &mut State) {
+        let (now, is_open, is_holding) = (state.now, state.windows.is_open(state.now), state.account.is_holding());
+        let (mut names, mut view) = (Names::new(), None);
+        if is_due {
+            self.fire_alarms(is_open, state);
+            if is_open && now >= self.last_authored + self.limits.spacing {
+                view = self.take_waiting(&state.machine.program.wakes, now, &mut names);
+            }
+        }
+        let end = state.windows.end_of_trading(state.market.hours.close);
+        let mut ramp = self.limits.ramp.iter().map(|minutes| Timestamp(end.0 - Duration::minutes(*minutes).0));
+        if is_holding && is_open && ramp.clone().find(|mark| *mark > self.last_look).is_some_and(|mark| mark <= now) {
+            names.push("close");
+        }
+        if is_holding && names.is_empty() && now >= self.last_woken + self.limits.backstop {
+            names.push("backstop");
+        }
+        let names = Some(names).filter(|names| !names.is_empty()).map(|names| self.lists.share(&names));
+        if let Some(names) = names {
+            self.wake(now, names, view, state);
+        }
+
+        let mut next = ramp.find(|mark| *mark > now).unwrap_or(Timestamp::NEVER).min(state.windows.next_end());
+        let (spaced, backstop) = (self.last_authored + self.limits.spacing, self.last_woken + self.limits.backstop);
+        for alarm in &self.alarms {
+            next = next.min(if alarm.is_waiting { spaced } else { alarm.due });
+        }
+        for (applies, time) in [(self.has_fill, now), (self.fill_is_waiting, spaced), (is_holding, backstop)] {
+            next = if applies { next.min(time) } else { next };
+        }
+        (self.last_look, self.next_look) = (now, next);
+    }
+
+    fn fire_alarms(&mut self, is_open: bool, state: &State) {
+        let has_room = self.left() > 0;
+        for (alarm, code) in self.alarms.iter_mut().zip(&state.machine.program.wakes) {
+            match alarm.fires(code, is_open, state.now, &state.machine, &state.market) {
+                true if has_room && code.budget.is_none_or(|budget| alarm.delivered < budget) => {
+                    alarm.is_waiting = true
+                }
+                true => (self.dropped, alarm.due) = (self.dropped + 1, code.due_after_firing(alarm.due)),
+                false => {}
+            }
+        }
+        if std::mem::take(&mut self.has_fill) && is_open {
+            self.fill_is_waiting |= has_room;
+            self.dropped += u64::from(!has_room);
+        }
+    }
+
+    /// Adds the names of the wakes that wait, highest priority first, and gives their view.
+    fn take_waiting<'a>(&mut self, codes: &'a [WakeCode], now: Timestamp, names: &mut Names<'a>) -> Option<usize> {
+        let mut waiting = Vec::new();
+        for (alarm, code) in self.alarms.iter_mut().zip(codes).filter(|(alarm, _)| alarm.is_waiting) {
+            (alarm.is_waiting, alarm.delivered, alarm.due) =
+                (false, alarm.delivered + 1, code.due_after_firing(alarm.due));
+            waiting.push(code);
+        }
+        waiting.sort_by_key(|code| std::cmp::Reverse(code.priority));
+        names.extend(waiting.iter().map(|code| &*code.name));
+        if std::mem::take(&mut self.fill_is_waiting) {
+            names.push("fill");
+        }
+        // An author may have lowered the count since they fired.
+        if self.left() == 0 {
+            self.dropped += std::mem::take(names).len() as u64;
+        } else if !names.is_empty() {
+            (self.delivered, self.last_authored) = (self.delivered + 1, now);
+        }
+        waiting.iter().find_map(|code| code.view)
+    }
+
+    fn wake(&mut self, time: Timestamp, names: Arc<[Arc<str>]>, view: Option<usize>, state: &mut State) {
+        self.woken = state.log.inbox().map(|_| Woken { time, names: names.clone(), view });
+        state.log.write(Record::Wake(Wake { time, names }));
+        (self.last_woken, self.next_look) = (time, Timestamp::EARLIEST);
+    }
+
+    /// Counts the wakes that were dropped or are still waiting, and gives what is carried.
+    pub fn close(&mut self, has_traded: bool, state: &mut State) -> CarriedWakes {
+        if !has_traded {
+            return CarriedWakes::default();
+        }
+        let (mut due, mut count) = (Vec::new(), self.dropped + u64::from(self.fill_is_waiting));
+        for (alarm, code) in self.alarms.iter().zip(&state.machine.program.wakes) {
+            let is_carried = matches!(code.trigger, WakeTrigger::InMinutes(_));
+            due.push(if is_carried { alarm.due } else { Timestamp::NEVER });
+            count += u64::from(alarm.is_waiting && !is_carried);
+        }
+        if count > 0 {
+            let note = Note::WakeDropped { wakes: self.limits.wakes, spacing: self.limits.spacing };
+            state.log.write(Record::Receipt { time: state.now, count, note });
+        }
+        let lists = std::mem::take(&mut self.lists);
+        CarriedWakes { due, last_woken: Some(self.last_woken), has_fill: self.has_fill, lists }
+    }
+}
+
+impl CarriedWakes {
+    /// The wakes that fall due in a later Session, and when.
+    pub fn due<'a>(&self, program: &'a Program) -> Vec<(&'a str, Timestamp)> {
+        let wakes = program.wakes.iter().zip(&self.due).filter(|(_, due)| **due != Timestamp::NEVER);
+        wakes.map(|(wake, due)| (&*wake.name, *due)).collect()
+    }
+}
+
+impl NameLists {
+    fn share(&mut self, names: &[&str]) -> Arc<[Arc<str>]> {
+        if let Some(known) = self.0.iter().find(|known| known.iter().map(|name| &**name).eq(names.iter().copied())) {
+            return known.clone();
+        }
+        let list: Arc<[Arc<str>]> = names.iter().map(|name| Arc::from(*name)).collect();
+        self.0.extend((self.0.len() < MAX_LISTS).then(|| list.clone()));
+        list
+    }
+}

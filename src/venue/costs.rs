@@ -1,0 +1,100 @@
+//! Prices a trade leg by leg, with slippage and fees.
+
+use smallvec::SmallVec;
+
+use crate::market::{Leg, Legs, Money, Number, Overflow, Price, Timestamp};
+use crate::series::Market;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Costs {
+    pub fee_per_share: Price,
+    pub fee_per_contract: Price,
+    pub fee_bps: Number,
+    pub slippage_bps: Number,
+}
+
+/// The net price of a fill, before costs.
+#[derive(Clone, Copy, Debug)]
+pub struct Execution {
+    pub price: Price,
+    /// Market and stop orders suffer slippage.
+    pub slips: bool,
+}
+
+/// Legs with what each costs.
+#[derive(Clone, Debug)]
+pub struct Trade {
+    pub legs: Legs,
+    /// Each leg's price and fee.
+    pub prices: SmallVec<[(Price, Money); 1]>,
+    pub fees: Money,
+}
+
+impl Trade {
+    /// With each leg at the price and the fee given.
+    #[inline(always)]
+    pub fn new(
+        mut legs: Legs,
+        mut price_of: impl FnMut(&Leg) -> Result<(Price, Money), Overflow>,
+    ) -> Result<Self, Overflow> {
+        let (mut prices, mut fees) = (SmallVec::new(), Money::ZERO);
+        for leg in &mut legs.0 {
+            let (price, fee) = price_of(leg)?;
+            leg.cost = leg.value_at(price)?;
+            prices.push((price, fee));
+            fees += fee;
+        }
+        Ok(Self { legs, prices, fees })
+    }
+
+    pub fn net_price(&self) -> Result<Price, Overflow> {
+        match self.legs.single() {
+            // The cost of part of a coin is rounded, and does not give the price back.
+            Some(leg) => Ok(leg.side().signed(self.prices[0].0)),
+            None => self.legs.cost().per(self.legs.scale()),
+        }
+    }
+}
+
+impl Costs {
+    pub fn are_none(&self) -> bool {
+        self.fee_per_share + self.fee_per_contract == Price::ZERO && self.fee_bps + self.slippage_bps == Number::ZERO
+    }
+
+    /// Each leg but the first trades at its far side as of `now`, and the first takes what is left of the net price.
+    #[inline(always)]
+    pub fn trade(
+        &self,
+        legs: Legs,
+        execution: Execution,
+        is_exit: bool,
+        market: &Market,
+        now: Timestamp,
+    ) -> Result<Trade, Overflow> {
+        let far = |leg: &Leg| market.far_side(leg, is_exit, now).unwrap_or_else(|| market.mark(leg));
+        let mut first = Some(match legs.single() {
+            Some(leg) => leg.side().signed(execution.price),
+            None => {
+                let others = legs.0[1..].iter().map(|leg| leg.value_at(far(leg))).sum::<Result<Money, _>>()?;
+                (execution.price.times(legs.scale())? - others).per(legs.0[0].exposure())?
+            }
+        });
+        Trade::new(legs, |leg| {
+            let mut price = first.take().unwrap_or_else(|| far(leg));
+            if execution.slips && self.slippage_bps != Number::ZERO {
+                price += leg.side().signed(price.abs().basis_points(self.slippage_bps)?);
+            }
+            Ok((price, self.fee(leg, price)?))
+        })
+    }
+
+    #[inline(always)]
+    fn fee(&self, leg: &Leg, price: Price) -> Result<Money, Overflow> {
+        let each = if leg.is_option() { self.fee_per_contract } else { self.fee_per_share };
+        let mut fee = if each == Price::ZERO { Money::ZERO } else { each.times(leg.qty.abs())? };
+        if self.fee_bps != Number::ZERO {
+            fee += leg.value_at(price)?.abs().basis_points(self.fee_bps)?;
+        }
+        Ok(fee)
+    }
+}

@@ -1,0 +1,105 @@
+//! Where orders go and fills come from: the simulator, or anything else that takes commands and gives reports.
+//! Knows nothing of plans or documents.
+//!
+//! Every order is seen as buying its legs at a signed net price. So lower is always better, and one rule serves
+//! purchases, sales and spreads.
+
+mod band;
+mod costs;
+mod order;
+mod simulator;
+
+pub use band::PriceBand;
+pub use costs::{Costs, Execution, Trade};
+pub use order::{Arrival, Change, Kind, Order, OrderId, Owner, Role};
+pub use simulator::{FillModel, Simulator};
+
+use crate::market::{Event, Overflow, Price, Quantity, SymbolId, Timestamp};
+use crate::series::Market;
+
+#[derive(Clone, Debug)]
+pub enum Command {
+    Submit(Order),
+    Amend(OrderId, Change),
+    Cancel(OrderId),
+    /// Asks for a `Report::Peak` whenever the symbol passes this signed price; or no longer.
+    WatchPeak(Owner, Option<(SymbolId, Price)>),
+    /// Asks for one `Report::ChainQuoted`, once this Session has quoted an option on the symbol.
+    WatchChain(Owner, SymbolId),
+}
+
+#[derive(Clone, Debug)]
+pub enum Report {
+    Accepted(OrderId),
+    Rejected(OrderId),
+    Cancelled(OrderId),
+    /// All or part of an order. It is always booked.
+    Filled(Filled),
+    /// An order of `Kind::Touch` has reached its price, and is over.
+    Touched(OrderId),
+    Peak(Owner, Price),
+    ChainQuoted(Owner),
+}
+
+#[derive(Clone, Debug)]
+pub struct Filled {
+    pub order: OrderId,
+    pub trade: Trade,
+    pub time: Timestamp,
+    /// The size that the market displayed, or zero.
+    pub shown: Quantity,
+    /// Whether it is a stop's, in a bar that reached a target too.
+    pub is_ambiguous: bool,
+}
+
+/// The moments at which a Session lets its venue work.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Stage {
+    /// A tick has come, and the market has yet to take it in. Orders in shares and coins meet it.
+    BeforeSeries,
+    /// Orders with option legs need the tick's whole chain, and the underlier's price.
+    AfterSeries,
+    Close,
+}
+
+pub trait Venue: Send {
+    /// Takes the client's commands.
+    fn take_commands(&mut self, client: &mut dyn Client) -> Result<(), Overflow>;
+
+    /// Reports what has happened. It takes the client's commands after each report, since a fill's stop is live
+    /// within the same tick.
+    fn work(&mut self, stage: Stage, tick: &[Event], client: &mut dyn Client) -> Result<(), Overflow>;
+
+    fn open_session(&mut self) {}
+
+    /// The prices of a symbol between which it has nothing to do.
+    fn band(&self, _symbol: SymbolId) -> PriceBand {
+        PriceBand::CLOSED
+    }
+
+    /// Whether it has nothing to do at any stage of this tick.
+    fn is_idle(&self, _tick: &[Event], _market: &Market) -> bool {
+        false
+    }
+}
+
+/// A Session, as its venue sees it.
+pub trait Client {
+    fn market(&self) -> &Market;
+
+    fn now(&self) -> Timestamp;
+
+    fn next_command(&mut self) -> Option<Command>;
+
+    fn report(&mut self, report: Report) -> Result<(), Overflow>;
+
+    /// Where an owner comes among those whose entries, or exits, meet the same tick. Lower goes first.
+    fn turn(&self, owner: Owner, is_entry: bool) -> u32;
+
+    /// The most units that an entry may take at this price. It is a term of every entry, which a venue honours
+    /// before it fills if it can.
+    fn most_units(&mut self, order: OrderId, execution: Execution) -> Result<Quantity, Overflow>;
+
+    /// An entry's limit met this price, and did not fill.
+    fn missed(&mut self, _order: OrderId, _limit: Price, _offered: Price, _time: Timestamp) {}
+}

@@ -1,0 +1,298 @@
+//! Matches working orders against a tick: bars' opens first, and exits before entries.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use super::opportunity::{Opportunity, SymbolEvents};
+use super::{Simulator, Working};
+use crate::market::{Event, Leg, Legs, Overflow, Price, Quantity, Side};
+use crate::series::{Market, worst_payoff};
+use crate::venue::{Client, Execution, Filled, Kind, OrderId, Owner, Report, Role};
+
+/// An owner whose orders a tick concerns, with the events of the symbol that does.
+pub struct Turn {
+    owner: Owner,
+    events: Range<usize>,
+}
+
+type Outcome<T = ()> = Result<T, Overflow>;
+
+impl Simulator {
+    pub(super) fn match_shares(&mut self, tick: &[Event], client: &mut dyn Client) -> Outcome {
+        let mut turns = self.turns_for(tick, client.market());
+        turns.retain(|turn| client.market()[tick[turn.events.start].symbol].option.is_none());
+        for is_open_of_bar in [true, false] {
+            let events_of = |turn: &Turn| SymbolEvents::new(&tick[turn.events.clone()], is_open_of_bar);
+            sort(&mut turns, false, client);
+            for turn in &turns {
+                self.match_share_exits(turn.owner, events_of(turn), 0, client)?;
+            }
+            sort(&mut turns, true, client);
+            for turn in &turns {
+                self.match_share_entries(turn.owner, events_of(turn), client)?;
+            }
+        }
+        self.turns = turns;
+        Ok(())
+    }
+
+    pub(super) fn match_options(&mut self, tick: &[Event], client: &mut dyn Client) -> Outcome {
+        let mut turns = self.turns_for(tick, client.market());
+        let is_quoted = |(_, symbol): &mut (Owner, _)| client.market().chain(*symbol).next().is_some();
+        let quoted: Vec<Owner> = self.awaiting_chain.extract_if(.., is_quoted).map(|(owner, _)| owner).collect();
+        turns.extend(quoted.iter().map(|&owner| Turn { owner, events: 0..0 }));
+        sort(&mut turns, false, client);
+        turns.dedup_by_key(|turn| turn.owner);
+        for &Turn { owner, .. } in &turns {
+            let closing = self.groups[owner.index()].closing().map(|working| &working.order.legs).next();
+            let (market, now) = (client.market(), client.now());
+            if let Some(legs) = closing.filter(|legs| legs.has_options())
+                && let Some(offer) = Opportunity::of_options(legs, true, market, now)
+                && is_worth_closing(legs, offer.best, market)?
+            {
+                self.meet_exits(owner, &offer, client)?;
+            }
+        }
+        sort(&mut turns, true, client);
+        for &Turn { owner, .. } in &turns {
+            if quoted.contains(&owner) {
+                self.report(Report::ChainQuoted(owner), client)?;
+            }
+            self.meet_entries(owner, client, |legs, client| {
+                legs.has_options().then(|| Opportunity::of_options(legs, false, client.market(), client.now()))?
+            })?;
+        }
+        self.turns = turns;
+        Ok(())
+    }
+
+    /// Closes at the last bid or price of each leg, if none was stale at the order's time.
+    pub(super) fn match_at_close(&mut self, client: &mut dyn Client) -> Outcome {
+        for owner in std::mem::take(&mut self.at_close) {
+            let found = self.groups[owner.index()].orders.iter().find_map(|Working { order, .. }| match order.kind {
+                Kind::LastPrice(time) => Some((order, time)),
+                _ => None,
+            });
+            let (Some((order, time)), market) = (found, client.market()) else { continue };
+            let last_price = |leg: &Leg| {
+                // Legs that printed later, but never together, have no price as of that time.
+                let instrument = &market[leg.symbol];
+                let is_later = (instrument.quote_tick > 0 && instrument.quote_time > time)
+                    || (instrument.spot.is_some() && instrument.spot_time > time);
+                market.live_far_side(leg, order.legs.single().is_none(), time).filter(|_| !is_later)
+            };
+            if let Some(price) = order.legs.net(last_price)
+                && is_worth_closing(&order.legs, price, market)?
+            {
+                let offer = Opportunity::at(time, false, price);
+                self.fill(order.id, Execution { price, slips: true }, &offer, false, client)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The owners of the symbols that have left their bands.
+    fn turns_for(&mut self, tick: &[Event], market: &Market) -> Vec<Turn> {
+        let (mut turns, mut start) = (std::mem::take(&mut self.turns), 0);
+        turns.clear();
+        for events in tick.chunk_by(|a, b| a.symbol == b.symbol) {
+            if let Some(listing) = self.listings.get(events[0].symbol.index())
+                && !events.iter().all(|event| listing.band.holds(event, market))
+            {
+                turns.extend(listing.owners.iter().map(|&owner| Turn { owner, events: start..start + events.len() }));
+            }
+            start += events.len();
+        }
+        turns
+    }
+
+    fn match_share_exits(
+        &mut self,
+        owner: Owner,
+        events: SymbolEvents,
+        from: usize,
+        client: &mut dyn Client,
+    ) -> Outcome {
+        for index in from..events.len() {
+            if let Some(offer) = self.exit_opportunity(owner, events, index, client.market()) {
+                self.meet_exits(owner, &offer, client)?;
+            }
+            self.follow_peak(owner, events, index, client)?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn exit_opportunity(
+        &self,
+        owner: Owner,
+        events: SymbolEvents,
+        index: usize,
+        market: &Market,
+    ) -> Option<Opportunity> {
+        let legs = &self.groups[owner.index()].closing().next()?.order.legs;
+        events.opportunity(index, legs.single().filter(|leg| !leg.is_option())?.side(), market)
+    }
+
+    #[inline(always)]
+    fn follow_peak(&mut self, owner: Owner, events: SymbolEvents, index: usize, client: &mut dyn Client) -> Outcome {
+        let Some((symbol, peak)) = self.groups[owner.index()].peak else { return Ok(()) };
+        let Some(price) = events.peak(index, Side::paying(peak), client.market()).filter(|price| *price > peak) else {
+            return Ok(());
+        };
+        self.edit(owner).peak = Some((symbol, price));
+        self.report(Report::Peak(owner, price), client)
+    }
+
+    fn meet_exits(&mut self, owner: Owner, offer: &Opportunity, client: &mut dyn Client) -> Outcome {
+        let model = self.model;
+        let group = self.edit(owner);
+        let exit = group.orders.iter_mut().find(|working| working.order.role == Role::Exit);
+        let exit = exit.and_then(|exit| Some((exit.order.id, exit.meet(offer, model)?)));
+        if !exit.is_some_and(|(_, execution)| execution.slips) {
+            let reaches_target =
+                exit.is_some() || group.closing().filter_map(Working::level).any(|level| offer.best <= level);
+            if self.meet_stop(owner, offer, reaches_target && offer.is_inside_bar(), client)? {
+                return Ok(());
+            }
+        }
+        match exit {
+            Some((id, execution)) => self.fill(id, execution, offer, false, client).map(drop),
+            None => self.meet_targets(owner, offer, client),
+        }
+    }
+
+    /// Gives whether a stop on shares or coins was reached, and so filled.
+    fn meet_stop(
+        &mut self,
+        owner: Owner,
+        offer: &Opportunity,
+        is_ambiguous: bool,
+        client: &mut dyn Client,
+    ) -> Outcome<bool> {
+        let group = &self.groups[owner.index()];
+        let is_stop = |working: &&Working| working.order.role == Role::Stop && !working.order.legs.has_options();
+        let Some(working) = group.orders.iter().find(is_stop) else { return Ok(false) };
+        // A bar meets the stop that stood at its start. Only an entry's stop is live at once, in the bar of that entry.
+        let entered = group.last_entry.filter(|(time, _)| offer.is_inside_bar() && *time > offer.time);
+        let time = entered.map_or(offer.time, |(time, _)| time);
+        let Some(stop) = working.stop_at(time).filter(|stop| offer.worst >= *stop) else { return Ok(false) };
+        // A stop may lie above the limit that a bar has just fallen to, or above the whole bar.
+        let best = entered.filter(|(time, _)| *time == client.now()).map_or(offer.best, |(_, price)| -price);
+        let execution = Execution { price: offer.price.unwrap_or(stop.max(best)), slips: true };
+        self.fill(working.order.id, execution, offer, is_ambiguous, client)
+    }
+
+    /// The nearest target fills first.
+    fn meet_targets(&mut self, owner: Owner, offer: &Opportunity, client: &mut dyn Client) -> Outcome {
+        let mut reached = SmallVec::<[(Price, OrderId, Option<Execution>); 2]>::new();
+        for target in self.groups[owner.index()].orders.iter_mut().filter(|it| it.order.role == Role::Target) {
+            let id = target.order.id;
+            match (target.order.kind, target.meet(offer, self.model)) {
+                (_, Some(execution)) => reached.push((target.level().unwrap_or(execution.price), id, Some(execution))),
+                (Kind::Touch(level), _) if target.has_arrived_for(offer) && offer.best <= level => {
+                    reached.push((level, id, None));
+                }
+                _ => {}
+            }
+        }
+        reached.sort_by_key(|(level, ..)| -*level);
+        for (_, id, execution) in reached {
+            match execution {
+                Some(execution) => drop(self.fill(id, execution, offer, false, client)?),
+                None if self.remove(id).is_some() => self.report(Report::Touched(id), client)?,
+                None => {}
+            }
+        }
+        Ok(())
+    }
+
+    fn match_share_entries(&mut self, owner: Owner, events: SymbolEvents, client: &mut dyn Client) -> Outcome {
+        for index in 0..events.len() {
+            let has_filled = self.meet_entries(owner, client, |legs, client| {
+                events.opportunity(index, legs.0.first().filter(|_| !legs.has_options())?.side(), client.market())
+            })?;
+            if !has_filled {
+                continue;
+            }
+            // The new stop is live at once, and a target only from a bar's open.
+            match self.exit_opportunity(owner, events, index, client.market()) {
+                Some(offer) if events.is_open_of_bar => self.meet_exits(owner, &offer, client)?,
+                Some(offer) => drop(self.meet_stop(owner, &offer, false, client)?),
+                None => {}
+            }
+            self.follow_peak(owner, events, index, client)?;
+            self.match_share_exits(owner, events, index + 1, client)?;
+        }
+        Ok(())
+    }
+
+    /// Gives whether any filled.
+    #[inline(always)]
+    fn meet_entries(
+        &mut self,
+        owner: Owner,
+        client: &mut dyn Client,
+        opportunity: impl Fn(&Legs, &dyn Client) -> Option<Opportunity>,
+    ) -> Outcome<bool> {
+        let entries = self.groups[owner.index()].orders.iter().filter(|working| working.order.role == Role::Entry);
+        let (model, mut has_filled) = (self.model, false);
+        for id in entries.map(|entry| entry.order.id).collect::<SmallVec<[_; 4]>>() {
+            let Some(entry) = self.edit(owner).find(id) else { continue };
+            let until = entry.order.until;
+            let is_in_time =
+                |offer: &Opportunity| if offer.is_inside_bar() { client.now() <= until } else { offer.time < until };
+            let Some(offer) = opportunity(&entry.order.legs, client).filter(is_in_time) else { continue };
+            match (entry.meet(&offer, model), entry.order.kind) {
+                (Some(execution), _) => has_filled |= self.fill(id, execution, &offer, false, client)?,
+                (None, Kind::Limit(limit)) if entry.has_arrived_for(&offer) => {
+                    client.missed(id, limit, offer.best, offer.time);
+                }
+                _ => {}
+            }
+        }
+        Ok(has_filled)
+    }
+
+    /// Gives whether it filled: an entry may be allowed nothing, and an earlier fill may have cancelled a target.
+    fn fill(
+        &mut self,
+        id: OrderId,
+        execution: Execution,
+        offer: &Opportunity,
+        is_ambiguous: bool,
+        client: &mut dyn Client,
+    ) -> Outcome<bool> {
+        let Some(Working { order, .. }) = self.remove(id) else { return Ok(false) };
+        let (is_entry, wanted) = (order.role == Role::Entry, order.legs.units());
+        let units = if is_entry { client.most_units(id, execution)? } else { wanted };
+        if units == Quantity::ZERO {
+            return self.report(Report::Rejected(id), client).map(|()| false);
+        }
+        let legs = if units < wanted { order.legs.with_units(units)? } else { order.legs };
+        let time = if offer.is_inside_bar() { client.now() } else { offer.time };
+        let trade = self.costs.trade(legs, execution, !is_entry, client.market(), time)?;
+        if is_entry {
+            self.groups[id.owner.index()].last_entry = Some((time, trade.net_price()?));
+        }
+        self.report(Report::Filled(Filled { order: id, trade, time, shown: offer.shown, is_ambiguous }), client)?;
+        Ok(true)
+    }
+}
+
+#[inline(always)]
+fn sort(turns: &mut [Turn], is_entry: bool, client: &dyn Client) {
+    if turns.len() > 1 {
+        turns.sort_by_cached_key(|turn| client.turn(turn.owner, is_entry));
+    }
+}
+
+/// Holding a spread to expiry never costs more than its worst payoff, so no exit pays more.
+fn is_worth_closing(closing: &Legs, price: Price, market: &Market) -> Outcome<bool> {
+    if closing.single().is_some() {
+        return Ok(true);
+    }
+    let cost = price.times(closing.scale())?;
+    Ok(worst_payoff(&closing.reversed(), market)?.is_none_or(|worst| cost <= -worst))
+}

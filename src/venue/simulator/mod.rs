@@ -1,0 +1,204 @@
+//! The simulated exchange. It keeps each owner's orders, and finds those that a tick concerns.
+
+mod matching;
+mod opportunity;
+#[cfg(test)]
+mod tests;
+mod working;
+
+use smallvec::SmallVec;
+
+pub use working::FillModel;
+use working::Working;
+
+use super::{Client, Command, Costs, OrderId, Owner, PriceBand, Report, Role, Stage, Venue};
+use crate::market::{Event, Overflow, Price, Side, SymbolId, Timestamp};
+use crate::series::Market;
+
+pub struct Simulator {
+    model: FillModel,
+    costs: Costs,
+    /// Without them, every order meets every event of its symbol.
+    uses_bands: bool,
+    /// By owner.
+    groups: Vec<Group>,
+    /// By symbol, as far as the last that has had an order.
+    listings: Vec<Listing>,
+    /// The owners whose orders have changed since they were listed.
+    changed: Vec<Owner>,
+    awaiting_chain: Vec<(Owner, SymbolId)>,
+    /// The owners of orders that fill at the close.
+    at_close: Vec<Owner>,
+    /// Kept, so that a tick allocates nothing.
+    turns: Vec<matching::Turn>,
+}
+
+/// One owner's orders.
+#[derive(Default)]
+struct Group {
+    orders: Vec<Working>,
+    peak: Option<(SymbolId, Price)>,
+    /// The time and the signed price of its latest entry.
+    last_entry: Option<(Timestamp, Price)>,
+    /// Where it is listed.
+    symbols: SmallVec<[SymbolId; 2]>,
+}
+
+#[derive(Clone)]
+struct Listing {
+    owners: SmallVec<[Owner; 2]>,
+    band: PriceBand,
+}
+
+impl Simulator {
+    pub fn new(model: FillModel, costs: Costs, uses_bands: bool) -> Self {
+        let (groups, listings, changed, awaiting_chain, at_close, turns) = Default::default();
+        Self { model, costs, uses_bands, groups, listings, changed, awaiting_chain, at_close, turns }
+    }
+
+    /// A group that is about to change.
+    fn edit(&mut self, owner: Owner) -> &mut Group {
+        if self.groups.len() <= owner.index() {
+            self.groups.resize_with(owner.index() + 1, Group::default);
+        }
+        if self.changed.last() != Some(&owner) {
+            self.changed.push(owner);
+        }
+        &mut self.groups[owner.index()]
+    }
+
+    fn remove(&mut self, id: OrderId) -> Option<Working> {
+        let orders = &mut self.edit(id.owner).orders;
+        Some(orders.remove(orders.iter().position(|working| working.order.id == id)?))
+    }
+
+    /// Makes a report, and takes the commands that follow from it.
+    fn report(&mut self, report: Report, client: &mut dyn Client) -> Result<(), Overflow> {
+        client.report(report)?;
+        self.obey(client)
+    }
+
+    fn obey(&mut self, client: &mut dyn Client) -> Result<(), Overflow> {
+        while let Some(command) = client.next_command() {
+            match command {
+                Command::Submit(order) => {
+                    let id = order.id;
+                    self.edit(id.owner).orders.push(Working::new(order));
+                    client.report(Report::Accepted(id))?;
+                }
+                Command::Amend(id, change) => {
+                    if matches!(change, super::Change::Price(super::Kind::LastPrice(_), _)) {
+                        self.at_close.push(id.owner);
+                    }
+                    if let Some(working) = self.edit(id.owner).find(id) {
+                        working.amend(change, client.market(), client.now());
+                    }
+                }
+                Command::Cancel(id) => {
+                    self.remove(id);
+                    client.report(Report::Cancelled(id))?;
+                }
+                Command::WatchPeak(owner, peak) => self.edit(owner).peak = peak,
+                Command::WatchChain(owner, symbol) => {
+                    self.edit(owner);
+                    self.awaiting_chain.push((owner, symbol));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Lists each changed owner under its symbols, and works out their bands.
+    fn relist(&mut self) {
+        while let Some(owner) = self.changed.pop() {
+            let group = &mut self.groups[owner.index()];
+            for leg in group
+                .orders
+                .iter()
+                .flat_map(|working| working.order.legs.iter())
+                .map(|leg| leg.symbol)
+                .chain(group.peak.map(|(symbol, _)| symbol))
+            {
+                if !group.symbols.contains(&leg) {
+                    group.symbols.push(leg);
+                    let unlisted = Listing { owners: SmallVec::new(), band: PriceBand::OPEN };
+                    self.listings.resize(self.listings.len().max(leg.index() + 1), unlisted);
+                    self.listings[leg.index()].owners.push(owner);
+                }
+            }
+            for index in (0..self.groups[owner.index()].symbols.len()).rev() {
+                let group = &mut self.groups[owner.index()];
+                let (symbol, mut band) = (group.symbols[index], PriceBand::OPEN);
+                let listing = &mut self.listings[symbol.index()];
+                if group.band(symbol).is_none() {
+                    group.symbols.swap_remove(index);
+                    listing.owners.retain(|listed| *listed != owner);
+                }
+                for own in listing.owners.iter().filter_map(|owner| self.groups[owner.index()].band(symbol)) {
+                    band = band.within(if self.uses_bands { own } else { PriceBand::CLOSED });
+                }
+                listing.band = band;
+            }
+        }
+    }
+}
+
+impl Group {
+    fn find(&mut self, id: OrderId) -> Option<&mut Working> {
+        self.orders.iter_mut().find(|working| working.order.id == id)
+    }
+
+    fn closing(&self) -> impl Iterator<Item = &Working> {
+        self.orders.iter().filter(|working| working.order.role != Role::Entry)
+    }
+
+    /// Empty if it has no business with the symbol.
+    fn band(&self, symbol: SymbolId) -> Option<PriceBand> {
+        let orders = self.orders.iter().filter(|working| working.order.legs.iter().any(|leg| leg.symbol == symbol));
+        let peak = self.peak.filter(|(watched, _)| *watched == symbol);
+        let below_peak = peak.map(|(_, peak)| PriceBand::paying_less_than(Side::paying(peak), peak + Price(1)));
+        orders.map(Working::band).chain(below_peak).reduce(PriceBand::within)
+    }
+}
+
+impl Venue for Simulator {
+    fn take_commands(&mut self, client: &mut dyn Client) -> Result<(), Overflow> {
+        self.obey(client)?;
+        self.relist();
+        Ok(())
+    }
+
+    fn work(&mut self, stage: Stage, tick: &[Event], client: &mut dyn Client) -> Result<(), Overflow> {
+        self.take_commands(client)?;
+        match stage {
+            Stage::BeforeSeries => self.match_shares(tick, client)?,
+            Stage::AfterSeries => self.match_options(tick, client)?,
+            Stage::Close => self.match_at_close(client)?,
+        }
+        self.relist();
+        Ok(())
+    }
+
+    fn open_session(&mut self) {
+        self.awaiting_chain.clear();
+        for (owner, group) in (0..).zip(&mut self.groups) {
+            for working in &mut group.orders {
+                self.changed.extend(working.open_session().then_some(Owner(owner)));
+            }
+        }
+        self.relist();
+    }
+
+    #[inline(always)]
+    fn band(&self, symbol: SymbolId) -> PriceBand {
+        match self.listings.get(symbol.index()) {
+            _ if !self.awaiting_chain.is_empty() => PriceBand::CLOSED,
+            Some(listing) => listing.band,
+            None => PriceBand::OPEN,
+        }
+    }
+
+    fn is_idle(&self, tick: &[Event], market: &Market) -> bool {
+        self.awaiting_chain.is_empty() && tick.iter().all(|event| self.band(event.symbol).holds(event, market))
+    }
+}

@@ -1,0 +1,70 @@
+//! The sentence of each receipt.
+
+use super::Audience;
+use crate::session::Note;
+
+impl Audience {
+    pub fn note(self, note: &Note) -> String {
+        match note {
+            Note::NoCosts => "fills carry no fees or slippage; set them with --fee-per-share, --fee-per-contract, --fee-bps or --slippage-bps".into(),
+            Note::FinancingNotModelled => "no interest, dividends or funding accrue between sessions".into(),
+            Note::CalendarUnknown => {
+                "holidays and early closes are unknown this far back, so the day counts as a full session".into()
+            }
+            Note::EntryRefused { plan, why } => format!("{plan}: {}", self.refusal(why)),
+            Note::SizeCut { plan, from, to, why } => {
+                format!("{plan}: cut from {} to {}, since {}", self.figure(from), self.figure(to), self.refusal(why))
+            }
+            Note::NoChain { plan, symbol, why } => format!(
+                "{plan}: its ticket was cancelled ({why}) while it waited for the session's first quote of an option on {symbol}"
+            ),
+            Note::ContractsSkipped { contracts, root, is_adjusted } => {
+                let why = if *is_adjusted { "was adjusted" } else { "settles in the morning" };
+                format!("the choice left out {contracts} of the contracts quoted, such as those of the root {root}, which {why}")
+            }
+            Note::NoPrice { symbol } => {
+                format!("{symbol}: the tape has had no price for it so far; check the symbols of the new document")
+            }
+            Note::BudgetBreached { plan, loss, budget } => {
+                let (loss, budget) = (loss.dollars(), budget.dollars());
+                format!("{plan}: lost {loss} on a budget of {budget}, through a gap past its stop or through costs")
+            }
+            Note::Halted { loss, limit } => {
+                let (loss, limit) = (loss.dollars(), limit.dollars());
+                format!("the session lost {loss}, and RISK day-loss allows {limit}: all is closed, and nothing more opens")
+            }
+            Note::AmbiguousBar { plan } => format!(
+                "{plan}: one bar reached both the stop and a target, and the stop was taken; finer data would tell which came first"
+            ),
+            Note::OverDisplayedSize { plan, units, shown } => {
+                format!("{plan}: {} filled whole where only {} were shown", self.figure(units), self.figure(shown))
+            }
+            Note::ExitUnpriced { plan } => format!(
+                "{plan}: an exit waits because its price is unknown, and goes to the market at the next open; `bid`, `ask` and `mid` need a live quote"
+            ),
+            Note::FlattenFailed { plan } => {
+                let see = self.flag("; see --stale-after");
+                format!("{plan}: no fresh price was there to flatten at, so the exit stays owed until the next open{see}")
+            }
+            Note::StaleMark { plan, symbol, expired: false, .. } => {
+                format!("{plan}: {symbol} had no two-sided quote this session, so its mark is older")
+            }
+            Note::StaleMark { plan, symbol, price, .. } => {
+                let how = price.map_or("as worthless".into(), |price| format!("against an older one, {}", self.figure(price)));
+                format!("{plan}: {symbol} had no price this session, so its options settled {how}")
+            }
+            Note::AssignmentNotModelled { plan, contract } => {
+                format!("{plan}: {contract} expired in the money and settled in cash, where real shares would change hands")
+            }
+            Note::SuspectedSplit { symbol, percent } => {
+                format!("{symbol} opened {percent:+}% from its last close; if that is a split, use adjusted prices")
+            }
+            Note::WakeDropped { wakes, spacing } => format!(
+                "wakes were dropped: the band allows {wakes} a session, {spacing} apart, and a wake's BUDGET may allow fewer; see BAND"
+            ),
+            Note::StandDown { cause } => {
+                format!("{cause}; nothing opens until a good document arrives, and exits go on working")
+            }
+        }
+    }
+}
