@@ -10,6 +10,8 @@ mod option_quotes;
 mod payoff;
 mod recent;
 mod session_series;
+#[cfg(test)]
+pub mod testing;
 mod ticks;
 mod valuation;
 mod value;
