@@ -74,6 +74,10 @@ impl Plans {
         if is_in_flight || !(pricing.pegs || step > sent.step || old == Kind::Unpriced) {
             return;
         }
+        if sent.is_amended {
+            // The price before the last is forgotten.
+            state.amend(sent.id, Change::Arrival(order.terms().arrival));
+        }
         let kind = self.read_price(pricing, step, &legs, side, state);
         let Some(own) = self.touch(sent.id.owner).sent_mut().find(|own| own.id == sent.id) else { return };
         own.is_amended = kind != Kind::Unpriced && kind != old;

@@ -186,7 +186,7 @@ impl Wakes {
     /// Authored wakes are looked at only if `is_due`.
     #[inline(always)]
     pub fn deliver(&mut self, is_due: bool, state: &mut State) {
-        if state.now >= self.next_look || (is_due && self.has_triggers) || !state.takes_shortcuts {
+        if state.now >= self.next_look || (is_due && self.has_triggers) {
             self.look(is_due, state);
         }
     }
