@@ -72,7 +72,7 @@ impl From<RunError> for Failure {
 impl From<StoreError> for Failure {
     fn from(error: StoreError) -> Self {
         let mend = match &error {
-            StoreError::Unreadable { .. } | StoreError::Unwritable { .. } => {
+            StoreError::Unreadable { .. } | StoreError::Unwritable { .. } | StoreError::Tape(_) => {
                 return Self::Refused(error.to_string());
             }
             StoreError::Damaged { .. } => "restore it, or save the run anew",
@@ -85,6 +85,7 @@ impl From<StoreError> for Failure {
             ),
             StoreError::AnotherRun { how, .. } => &format!("give --out a new folder, or remove that one\n{how}"),
             StoreError::NotResumed { .. } => "--resume would go on from it",
+            StoreError::NeedsWholeTape { .. } | StoreError::NeedsTapeFrom { .. } => "give the earlier tapes too",
         };
         Self::Refused(format!("{error}; {mend}"))
     }

@@ -24,7 +24,9 @@ pub fn play(
     })?;
     let mut result = instance.finish()?;
     collect(instance)?;
-    result.receipts.extend(tape.receipts());
+    // A run that goes on from a checkpoint has the receipts of its earlier tapes, which may be these again.
+    let new: Vec<_> = tape.receipts().into_iter().filter(|receipt| !result.receipts.contains(receipt)).collect();
+    result.receipts.extend(new);
     Ok(result)
 }
 

@@ -21,10 +21,11 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let folder = Folder::open(&arguments.folder)?;
     folder.check_finished()?;
     let (manifest, json) = (folder.manifest()?, folder.result_json()?);
-    let (result, _) = folder.checked_result(&json)?;
+    let (mut result, _) = folder.checked_result(&json)?;
     if arguments.json {
         return Ok(io::stdout().write_all(&json)?);
     }
+    folder.complete(&mut result);
     let zone = folder.document(MANIFEST, &manifest.document, &manifest.imports)?.calendar.zone();
     let summary = report::summary(&arguments.folder.display().to_string(), &result, &zone);
     Ok(io::stdout().write_all(summary.as_bytes())?)

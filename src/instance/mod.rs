@@ -15,7 +15,7 @@ pub use blotter::{InstanceBlotter, run_id};
 pub use digests::{Digests, Hashing};
 pub use listener::{Cut, Listener};
 pub use profile::{Holding, Profile, Profiler};
-pub use sequence::{Instance, Period};
+pub use sequence::{Checkpoint, Instance, Period};
 pub use stats::Stats;
 pub use trace::{Point, Prices, Trace};
 

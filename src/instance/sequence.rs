@@ -1,5 +1,6 @@
 //! Opens and closes a Session for each market day.
 
+mod checkpoint;
 mod edges;
 #[cfg(test)]
 mod replay;
@@ -19,6 +20,8 @@ use crate::series::{BatchIndex, Market, Value};
 use crate::session::{Blotter, Fill, Mode, Opening, SessionCarry, SessionCore, Settings, ShortcutCounts, Why};
 use crate::venue::Venue;
 use crate::wording;
+pub use checkpoint::Checkpoint;
+use checkpoint::Progress;
 
 /// The days to trade, inclusive. Earlier events only warm the series.
 #[derive(Clone, Copy, Debug, Default)]
@@ -37,6 +40,8 @@ pub struct BusLines {
 
 pub struct Instance {
     stage: Stage,
+    /// The starting one.
+    document: Arc<Checked>,
     settings: Settings,
     calendar: Calendar,
     mode: Mode,
@@ -70,6 +75,8 @@ pub struct Instance {
     /// Whether closed Sessions keep their fills, wakes and receipts, which are most of a run's memory.
     pub keeps_fills: bool,
     totals: Totals,
+    /// Kept only for a checkpoint.
+    progress: Option<Box<Progress>>,
     takes_shortcuts: bool,
     shortcuts: ShortcutCounts,
     /// An open Session holds these two meanwhile.
@@ -91,7 +98,9 @@ impl Instance {
     pub fn new(document: Arc<Checked>, settings: Settings, period: Period, mode: Mode) -> Self {
         Self {
             calendar: document.calendar,
+            document: document.clone(),
             totals: Totals::default(),
+            progress: None,
             venue: None,
             takes_shortcuts: true,
             shortcuts: ShortcutCounts::default(),
@@ -163,6 +172,7 @@ impl Instance {
         if let (Stage::Between(carry), false) = (&self.stage, self.blotters.is_empty()) {
             self.totals.count_activity(carry);
         }
+        self.note_end();
         let (blotters, receipts) = (std::mem::take(&mut self.blotters), std::mem::take(&mut self.receipts));
         self.handler.iter_mut().for_each(|handler| handler.conclude(&blotters));
         InstanceBlotter::new(blotters, receipts, &self.settings, self.calendar, std::mem::take(&mut self.totals))
@@ -202,6 +212,7 @@ impl Instance {
 
     fn open_session(&mut self, hours: SessionHours) -> Result<(), RunError> {
         self.close_session()?;
+        self.note_opening(hours.open);
         for day in missing_days(self.hours.map(|last| last.date), hours.date, self.calendar) {
             self.tally(day, "missing_session", || format!("trading days have no events, the first being {day}"));
         }

@@ -26,6 +26,8 @@ pub struct Outcome {
     pub plain: Vec<String>,
     /// Buses that a fresh Instance wrote from a carry and one day's rows, each with its ordinal.
     pub replayed: Vec<(usize, String)>,
+    /// The result of a run that went on from its checkpoint after every Session.
+    pub resumed: Result<Value, String>,
 }
 
 /// A tape as the engine's readers give it: whole, and each day from files of its own.
@@ -112,8 +114,9 @@ pub fn run(scenario: &Scenario, tape: &Reading) -> Result<Outcome, String> {
         replayed.push((ordinal, trade(&mut instance, &tape.days[ordinal])?.0.concat()));
         carries.push(instance.into_carry());
     }
+    let resumed = super::resume::run(fresh, &tape.days);
     let trades = result.sessions.iter().map(|session| session.trades.iter().map(|trade| json!(trade.pnl)).collect());
-    Ok(Outcome { buses, result: json!(result), trades: trades.collect(), shortcuts, plain, replayed })
+    Ok(Outcome { buses, result: json!(result), trades: trades.collect(), shortcuts, plain, replayed, resumed })
 }
 
 fn trade(instance: &mut Instance, batches: &[Batch]) -> Result<(Vec<String>, InstanceBlotter), String> {

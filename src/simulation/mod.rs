@@ -10,6 +10,7 @@ mod generate;
 mod ledger;
 mod market;
 mod pins;
+mod resume;
 
 use std::collections::BTreeMap;
 use std::path::Path;

@@ -3,7 +3,9 @@
 use std::io;
 use std::path::PathBuf;
 
+use crate::market::Date;
 use crate::session::FORMAT;
+use crate::tape::TapeError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -27,4 +29,10 @@ pub enum StoreError {
     /// The folder holds the same run, which only resuming may change.
     #[error("{} holds another run, and is left as it is: {cause}", folder.display())]
     NotResumed { folder: PathBuf, cause: &'static str },
+    #[error("resuming {} needs the whole tape, from the run's first day: {cause}", folder.display())]
+    NeedsWholeTape { folder: PathBuf, cause: String },
+    #[error("resuming {} needs the tape from {day}: it was interrupted, and its checkpoint is older", folder.display())]
+    NeedsTapeFrom { folder: PathBuf, day: Date },
+    #[error(transparent)]
+    Tape(#[from] TapeError),
 }

@@ -10,12 +10,13 @@ use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
 use super::folder::{BUSES, FILLS, JOURNAL, MANIFEST, PACKED_RESULT, RESULT, lines};
-use super::{Folder, Manifest, Replay, SavedBus, StoreError, bus_name, difference, files, format_1};
+use super::{Folder, Manifest, Replay, SavedBus, Start, StoreError, bus_name, difference, files, format_1};
 use crate::author::JournalEntry;
-use crate::instance::{Cut, InstanceBlotter};
+use crate::instance::{Cut, Instance, InstanceBlotter};
 use crate::market::Timestamp;
 use crate::report;
 use crate::session::{FORMAT, Settings};
+use crate::tape::Tape;
 
 pub struct SavedRun {
     /// Where the run is written.
@@ -81,7 +82,6 @@ impl SavedRun {
             false => run.earlier.buses(run.earlier.session_count())?,
         };
         let replay = if resumes { run.recall()? } else { Replay::default() };
-        run.open_bus()?;
         Ok((run, replay))
     }
 
@@ -92,6 +92,16 @@ impl SavedRun {
 
     pub fn journal(&self) -> &[JournalEntry] {
         &self.journal
+    }
+
+    /// Readies `instance`, which has its handler by now, for the first event.
+    pub fn start(&mut self, tape: &mut Tape, instance: &mut Instance) -> Result<Start, StoreError> {
+        instance.keep_checkpoint();
+        let start =
+            if self.resumes { Start::choose(&self.earlier, &self.saved, tape, instance)? } else { Start::default() };
+        self.ordinal = instance.blotters().len();
+        self.open_bus()?;
+        Ok(start)
     }
 
     /// Where the earlier run's tape ended, if the replay will come by there.
@@ -153,7 +163,7 @@ impl SavedRun {
         self.open_bus()
     }
 
-    pub fn finish(&mut self, result: &InstanceBlotter) -> Result<(), StoreError> {
+    pub fn finish(&mut self, result: &InstanceBlotter, instance: &Instance) -> Result<(), StoreError> {
         if self.ordinal < self.saved.len() {
             let saved = report::counted(self.saved.len(), "session");
             return Err(self.holds_another(format!("it has {saved}, and this run only {}", self.ordinal)));
@@ -162,6 +172,7 @@ impl SavedRun {
             return Ok(());
         }
         self.start_writing()?;
+        instance.checkpoint(result).map_or(Ok(()), |checkpoint| self.folder.write_checkpoint(&checkpoint))?;
         self.folder.write_result(result)
     }
 

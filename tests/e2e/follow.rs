@@ -93,19 +93,41 @@ fn a_session_waits_for_a_bar_that_straddles_its_close() {
     live.end();
 }
 
+fn records(lines: &str) -> Vec<Value> {
+    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}
+
+/// The records without their sentences, of which each receipt must have one.
+fn facts(lines: &str) -> Vec<Value> {
+    let mut records = records(lines);
+    for record in &mut records {
+        assert_eq!(
+            record.as_object_mut().unwrap().remove("message").is_some(),
+            record["type"] == "receipt",
+            "{record}"
+        );
+    }
+    records
+}
+
 #[test]
-fn standard_output_is_the_buses_of_the_batch_run() {
+fn standard_output_is_the_buses_of_the_batch_run_with_their_receipts_worded() {
     let visit = trading(3);
     let result = visit.run("run plan.kst tape.csv --json --out batch").exits(0).stdout;
     let buses = [0, 1, 2].map(|day| visit.read(&format!("batch/bus/d{day}.jsonl")));
     let follow = |flags: &[&str]| {
         visit.run_with(&[&["run", "plan.kst", "-", "--follow"], flags].concat(), visit.read("tape.csv")).exits(0)
     };
-    assert_eq!(follow(&[]).says("3 sessions").stdout, buses.concat());
-    assert_eq!(follow(&["--json"]).stdout, buses.concat() + &result);
+    let printed = follow(&[]).says("3 sessions").stdout;
+    assert_eq!(facts(&printed), records(&buses.concat()));
+    assert_eq!(follow(&["--json"]).stdout, printed.clone() + &result);
+
+    let sessions = &serde_json::from_str::<Value>(&result).unwrap()["sessions"];
+    let receipt = records(&printed).into_iter().find(|record| record["type"] == "receipt").unwrap();
+    assert_eq!(receipt["message"].as_str().unwrap(), sessions[0]["receipts"][0]["message"]);
 
     visit.run("run plan.kst tape.csv --to 2024-03-05 --out saved").exits(0);
-    assert_eq!(follow(&["--out", "saved", "--resume"]).stdout, buses[2]);
+    assert_eq!(facts(&follow(&["--out", "saved", "--resume"]).stdout), records(&buses[2]));
     assert_eq!(visit.read("saved/result.json"), result);
 }
 

@@ -72,10 +72,23 @@ fn a_run_saved_in_format_1_verifies_and_resumes() {
     let (id, sessions) = (saved["instance_run_id"].as_str().unwrap(), saved["sessions"].as_array().unwrap());
     assert_eq!(saved["format"], 1);
     let verdict = printed(&visit, "verify run synthetic-first-days.jsonl", &ELSEWHERE);
-    assert_eq!(verdict, format!("run: ok, 3 sessions replayed to the same bytes\nRun {id}\n"));
+    assert_eq!(
+        verdict,
+        format!("run: ok, 3 sessions replayed to the same fills, trades and closing equity\nRun {id}\n")
+    );
     if cfg!(unix) {
         let resumed = json(&printed(&visit, visit.read("resume").trim_end(), &[]));
         let (old, new) = resumed["sessions"].as_array().unwrap().split_at(sessions.len());
-        assert_eq!((old, new.len()), (&sessions[..], 2));
+        assert_eq!((without_ids(old), new.len()), (without_ids(sessions), 2));
     }
+}
+
+/// Those of the Sessions and of their fills' orders, which depend on the format.
+fn without_ids(sessions: &[Value]) -> Vec<Value> {
+    let mut sessions = sessions.to_vec();
+    for session in &mut sessions {
+        session["sim_run_id"] = Value::Null;
+        session["fills"].as_array_mut().unwrap().iter_mut().for_each(|fill| fill["order"] = Value::Null);
+    }
+    sessions
 }

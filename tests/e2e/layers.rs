@@ -19,11 +19,11 @@ const BANS: &[(&str, &str)] = &[
     ("venue", "syntax check bytecode tape"),
     ("session", "tape std::fs std::env std::process std::net"),
     ("session::plans", "session::core venue::simulator venue::Venue"),
-    ("session::risk", "session::state session::plans session::wakes bytecode check venue::simulator"),
+    ("session::risk", "session::core session::state session::plans session::wakes bytecode check venue::simulator"),
     ("session::orders", "session::core session::state session::plans bytecode venue::simulator venue::Venue"),
     ("session::account", "session::core session::state session::plans session::orders session::wakes bytecode check"),
     ("session::log", "session::core session::state session::plans session::orders session::wakes bytecode"),
-    ("session::wakes", "venue::simulator venue::Venue"),
+    ("session::wakes", "session::core venue::simulator venue::Venue"),
     ("store", "clap indicatif io::stdin io::stdout io::stderr std::io::stdout std::io::stderr println eprintln"),
 ];
 

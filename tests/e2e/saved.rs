@@ -1,7 +1,11 @@
 //! Saved runs: verifying them, and resuming them after a kill or onto a longer tape.
 
+mod checkpoints;
+mod format_1;
+
 use std::collections::BTreeMap;
 use std::fs;
+use std::ops::Range;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -22,11 +26,18 @@ pub fn trading(sessions: u32) -> Visit {
     visit.file("tape.csv", tape.split_once('\n').unwrap().1)
 }
 
+/// All but the checkpoint, which is a cache.
 fn files(visit: &Visit, folder: &str) -> BTreeMap<String, String> {
     let root = visit.path(folder);
     let paths = WalkDir::new(&root).into_iter().flatten().map(|entry| entry.into_path()).filter(|path| path.is_file());
     paths
-        .map(|path| (path.strip_prefix(&root).unwrap().display().to_string(), fs::read_to_string(path).unwrap()))
+        .filter(|path| !path.ends_with("checkpoint"))
+        .map(|path| {
+            (
+                path.strip_prefix(&root).unwrap().display().to_string(),
+                String::from_utf8_lossy(&fs::read(path).unwrap()).into(),
+            )
+        })
         .collect()
 }
 
@@ -38,6 +49,12 @@ fn first_lines(text: &str, count: usize) -> String {
 fn with_other_volume(tape: &str, line: usize) -> String {
     let head = first_lines(tape, line);
     format!("{}0\n{}", head.trim_end(), &tape[head.len()..])
+}
+
+/// The header, and the rows of those Sessions.
+fn days(tape: &str, sessions: Range<usize>) -> String {
+    let rows = tape.split_inclusive('\n').skip(1 + 390 * sessions.start).take(390 * sessions.len());
+    first_lines(tape, 1) + &String::from_iter(rows)
 }
 
 fn edit(visit: &Visit, name: &str, from: &str, to: &str) {
@@ -103,6 +120,7 @@ fn a_folder_that_is_missing_unfinished_or_damaged_is_refused() {
         ("run.json", "USING", "USNG", "run.json is damaged"),
         ("run.json", "\"r_usd\":\"1000\"", "\"r_usd\":\"0\"", "`r_usd` is out of range"),
         ("run.json", "\"tape_flags\":[]", "\"tape_flags\":[\"--help\"]", "run.json is damaged"),
+        ("bus/d1.jsonl", "\"format\":2", "\"format\":1", "it is in format 1, and run.json in 2"),
         ("bus/d0.jsonl", "\n{", "\n", "d0.jsonl:2 is damaged"),
         ("bus/d0.jsonl", "\"carry\"", "\"other\"", "does not end with its `carry` record"),
     ] {
@@ -247,7 +265,7 @@ fn kill_after(visit: &Visit, folder: &str, ordinal: u32, delay: Duration) {
 fn assert_is_sound(left: &BTreeMap<String, String>, whole: &BTreeMap<String, String>) {
     for (name, text) in left.iter().filter(|(name, _)| !name.contains(".kestrelc-draft-")) {
         match name.rsplit('.').next() {
-            Some("json") => assert_eq!(serde_json::from_str::<Value>(text).unwrap()["format"], 1),
+            Some("json") => assert_eq!(serde_json::from_str::<Value>(text).unwrap()["format"], 2),
             Some("csv") => assert!(text.ends_with('\n') && whole[name].starts_with(text)),
             _ => assert_eq!(text, &whole[name]),
         }
@@ -311,6 +329,17 @@ mod with_an_agent {
         fs::remove_file(visit.path("agent.sh")).unwrap();
         visit.run("verify saved tape.csv").exits(0);
         visit.run("run plan.kst tape.csv --out saved --resume").exits(0);
+        assert_eq!(files(&visit, "saved"), files(&visit, "whole"));
+    }
+
+    #[test]
+    fn an_agent_resumed_from_each_checkpoint_sees_what_it_would_in_one_run() {
+        let visit = visit();
+        for day in 0..3 {
+            visit.write("day.csv", days(&visit.read("tape.csv"), day..day + 1));
+            run(&visit, "day.csv --out saved --resume").exits(0);
+        }
+        assert_eq!(wakes(&visit, "seen"), wakes(&visit, "seen-whole"));
         assert_eq!(files(&visit, "saved"), files(&visit, "whole"));
     }
 

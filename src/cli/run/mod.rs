@@ -96,8 +96,15 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let journal = saved.as_ref().map_or(Vec::new(), |saved| saved.journal().to_vec());
     let live = author.map(|author| Box::new(Conversation::new(author).with_journal(journal)) as _);
     let recorder = Recorder::attach(&mut instance, saved, arguments.follow, replay.unwrap_or_default(), live);
-    let played = play(&mut tape, &mut instance, !arguments.author.frames, |instance| recorder.collect(instance));
-    let result = recorder.finish(played)?;
+    let start = recorder.start(&mut tape, &mut instance)?;
+    if start.is_from_checkpoint {
+        arguments.check_needs_no_earlier_days()?;
+    }
+    let collect = |instance: &mut Instance| recorder.collect(instance);
+    let played = (start.batches.into_iter())
+        .try_for_each(|batch| instance.push(&batch).map_err(Failure::from).and_then(|()| collect(&mut instance)))
+        .and_then(|()| play(&mut tape, &mut instance, !arguments.author.frames, collect));
+    let result = recorder.finish(played, &instance)?;
     let why = instance.take_why().map(|why| report::explain(&why, &result));
     let written = arguments.write_page(&text, &settings, &result, instance.trace.as_deref(), &zone);
     let printed = arguments.print(&result, why.as_deref(), &zone);
@@ -121,6 +128,15 @@ impl Arguments {
             false if self.follow => Err(Failure::Usage("--follow reads standard input; give - as a tape".into())),
             _ => Ok(()),
         }
+    }
+
+    /// A checkpoint holds neither the ticks of a chart nor the evidence of `--why`.
+    fn check_needs_no_earlier_days(&self) -> Result<(), Failure> {
+        let flag = if self.why { Some("--why") } else { self.html.as_ref().map(|_| "--html") };
+        flag.map_or(Ok(()), |flag| {
+            let mend = "give the earlier tapes too, or leave it out";
+            Err(Failure::Refused(format!("{flag} needs the whole tape, from the run's first day; {mend}")))
+        })
     }
 
     fn manifest(&self, document: &Checked) -> Manifest {

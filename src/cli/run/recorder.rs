@@ -11,7 +11,9 @@ use crate::cli::failure::Failure;
 use crate::instance::{Instance, InstanceBlotter, Listener};
 use crate::market::Timestamp;
 use crate::session::{Blotter, Decision, SessionCore, Woken};
-use crate::store::{Replay, SavedRun};
+use crate::store::{Replay, SavedRun, Start};
+use crate::tape::Tape;
+use crate::wording::with_message;
 
 #[derive(Clone)]
 pub struct Recorder(Arc<Mutex<Outlets>>);
@@ -38,13 +40,19 @@ impl Recorder {
         replay: Replay,
         live: Option<Box<dyn WakeHandler>>,
     ) -> Self {
-        let cut = saved.as_ref().and_then(SavedRun::cut);
         let recorder = Self(Arc::new(Mutex::new(Outlets { saved, follows, failure: None })));
-        instance.listen(Box::new(recorder.clone()), cut);
         if live.is_some() || replay.has_answers() {
             instance.attach(Box::new(Handover { replay, live, recorder: recorder.clone() }));
         }
         recorder
+    }
+
+    /// Finds where a resumed run starts, and listens from there.
+    pub fn start(&self, tape: &mut Tape, instance: &mut Instance) -> Result<Start, Failure> {
+        let saved = &mut self.outlets().saved;
+        let start = saved.as_mut().map(|saved| saved.start(tape, instance)).transpose()?;
+        instance.listen(Box::new(self.clone()), saved.as_ref().and_then(SavedRun::cut));
+        Ok(start.unwrap_or_default())
     }
 
     fn outlets(&self) -> MutexGuard<'_, Outlets> {
@@ -58,10 +66,14 @@ impl Recorder {
     }
 
     /// Saves the result. If the run was stopped from here, says why.
-    pub fn finish(self, played: Result<InstanceBlotter, Failure>) -> Result<InstanceBlotter, Failure> {
+    pub fn finish(
+        self,
+        played: Result<InstanceBlotter, Failure>,
+        instance: &Instance,
+    ) -> Result<InstanceBlotter, Failure> {
         let mut outlets = self.outlets();
         let result = outlets.failure.take().map_or(played, Err)?;
-        outlets.saved.iter_mut().try_for_each(|saved| saved.finish(&result))?;
+        outlets.saved.iter_mut().try_for_each(|saved| saved.finish(&result, instance))?;
         Ok(result)
     }
 }
@@ -100,7 +112,9 @@ impl Outlets {
     fn print(&self, lines: &[u8]) -> Result<(), Failure> {
         if self.follows {
             let mut stdout = io::stdout().lock();
-            stdout.write_all(lines)?;
+            for line in lines.split_inclusive(|byte| *byte == b'\n') {
+                stdout.write_all(with_message(line).as_deref().unwrap_or(line))?;
+            }
             stdout.flush()?;
         }
         Ok(())

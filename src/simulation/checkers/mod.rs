@@ -22,7 +22,7 @@ use super::market::{Market, Offer};
 pub type Verdict = Result<(), String>;
 type Checker = fn(&Run) -> Verdict;
 
-const ALL: [(&str, Checker); 9] = [
+const ALL: [(&str, Checker); 10] = [
     ("books", books::check),
     ("pnl", pnl::check),
     ("budget", budget::check),
@@ -32,6 +32,7 @@ const ALL: [(&str, Checker); 9] = [
     ("stops", stops::check),
     ("replay", replay::check_carries),
     ("shortcuts", replay::check_shortcuts),
+    ("resume", super::resume::check),
 ];
 
 /// These read their limits from the first document, which an author replaces.

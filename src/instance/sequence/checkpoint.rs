@@ -1,0 +1,188 @@
+//! All that an Instance holds between two Sessions, so that another can go on from there with only the later days.
+
+use std::borrow::Cow;
+use std::io;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Instance, Period, Stage};
+use crate::instance::blotter::Totals;
+use crate::instance::{InstanceBlotter, run_id};
+use crate::market::{Calendar, Date, Duration, Receipt, Timestamp};
+use crate::session::{Blotter, Note, RoundTrip, SavedCarry, SessionCarry};
+
+/// A finished run, both before its last day and after it, since its tape may have ended in the middle of that day.
+#[derive(Serialize, Deserialize)]
+pub struct Checkpoint<'a> {
+    /// The open of the first day, which may only have warmed the series.
+    first_open: Timestamp,
+    last_open: Timestamp,
+    sessions: Cow<'a, [Blotter]>,
+    unwritten: Vec<Unwritten>,
+    before: State<SavedCarry>,
+    after: State<SavedCarry>,
+}
+
+/// What a Blotter leaves out of its JSON.
+#[derive(Serialize, Deserialize)]
+struct Unwritten {
+    trades: Box<[RoundTrip]>,
+    notes: Arc<[(Note, u64)]>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct State<Carry> {
+    carry: Carry,
+    /// How many Sessions had traded.
+    sessions: usize,
+    /// The open of the latest day.
+    open: Option<Timestamp>,
+    overhang: Duration,
+    totals: Totals,
+    receipts: Vec<Receipt>,
+}
+
+/// What an Instance keeps on its way for a checkpoint.
+#[derive(Default)]
+pub(super) struct Progress {
+    first_open: Option<Timestamp>,
+    before: Option<State<SessionCarry>>,
+    after: Option<State<SessionCarry>>,
+}
+
+/// Why an Instance cannot go on from a checkpoint.
+#[derive(Debug, thiserror::Error)]
+pub enum Unfit {
+    #[error("its checkpoint does not fit the program that this kestrelc makes of the document")]
+    Program,
+    #[error("its checkpoint was made without an agent, and lacks the market history that one is shown")]
+    NoHistory,
+}
+
+impl Checkpoint<'_> {
+    /// As CBOR.
+    pub fn write(&self, out: impl io::Write) -> io::Result<()> {
+        ciborium::into_writer(self, out).map_err(io::Error::other)
+    }
+
+    pub fn read(input: impl io::Read) -> Option<Self> {
+        let checkpoint: Self = ciborium::from_reader(input).ok()?;
+        let count = checkpoint.sessions.len();
+        (checkpoint.before.sessions <= count && checkpoint.after.sessions == count).then_some(checkpoint)
+    }
+
+    pub fn first_day(&self, calendar: Calendar) -> Date {
+        calendar.zone().date(self.first_open)
+    }
+
+    pub fn last_day(&self, calendar: Calendar) -> Date {
+        calendar.zone().date(self.last_open)
+    }
+
+    /// The Sessions that a run which is restored from it does not play.
+    pub fn sessions(&self, repeats_last_day: bool) -> &[Blotter] {
+        &self.sessions[..if repeats_last_day { self.before.sessions } else { self.after.sessions }]
+    }
+
+    /// Gives a result that was read from its JSON what that leaves out, if this is the checkpoint of that result.
+    pub fn complete(self, result: &mut InstanceBlotter) {
+        if run_id(&self.sessions) == result.instance_run_id {
+            Unwritten::give_back(self.unwritten, &mut result.sessions);
+            result.activity = Some(self.after.totals.activity);
+        }
+    }
+}
+
+impl Unwritten {
+    fn give_back(all: Vec<Self>, sessions: &mut [Blotter]) {
+        for (session, Self { trades, notes }) in sessions.iter_mut().zip(all) {
+            (session.trades, session.notes) = (trades, notes);
+        }
+    }
+}
+
+impl Instance {
+    pub fn calendar(&self) -> Calendar {
+        self.calendar
+    }
+
+    pub fn period(&self) -> Period {
+        self.period
+    }
+
+    /// Has it note what `checkpoint` needs, at the cost of a copy of the carry for each Session.
+    pub fn keep_checkpoint(&mut self) {
+        self.progress.get_or_insert_default();
+    }
+
+    /// That of a run which `finish` has ended with `result`. There is none if it opened no Session.
+    pub fn checkpoint<'a>(&self, result: &'a InstanceBlotter) -> Option<Checkpoint<'a>> {
+        let progress = self.progress.as_deref()?;
+        let (before, after) = (progress.before.as_ref()?, progress.after.as_ref()?);
+        let of_files = result.receipts.get(after.receipts.len()..).unwrap_or_default();
+        let save = |state: &State<SessionCarry>| State {
+            carry: state.carry.save(),
+            sessions: state.sessions,
+            open: state.open,
+            overhang: state.overhang,
+            totals: state.totals.clone(),
+            receipts: [&state.receipts, of_files].concat(),
+        };
+        let unwritten = |session: &Blotter| Unwritten { trades: session.trades.clone(), notes: session.notes.clone() };
+        Some(Checkpoint {
+            first_open: progress.first_open?,
+            last_open: after.open?,
+            sessions: Cow::Borrowed(&result.sessions),
+            unwritten: result.sessions.iter().map(unwritten).collect(),
+            before: save(before),
+            after: save(after),
+        })
+    }
+
+    /// Goes on from before the checkpoint's last day, or else from after it. The Instance must have the same document
+    /// and settings, its handler if it is to have one, and no events yet.
+    pub fn restore(&mut self, checkpoint: Checkpoint, repeats_last_day: bool) -> Result<(), Unfit> {
+        let Checkpoint { first_open, sessions, unwritten, before, after, .. } = checkpoint;
+        let state = if repeats_last_day { before } else { after };
+        let carry = SessionCarry::restore(state.carry, self.document.clone(), self.settings.clone());
+        let carry = carry.ok_or(Unfit::Program)?;
+        if self.handler.is_some() && !carry.has_history() {
+            return Err(Unfit::NoHistory);
+        }
+        self.stage = Stage::Between(Box::new(carry));
+        self.blotters = sessions.into_owned();
+        self.blotters.truncate(state.sessions);
+        Unwritten::give_back(unwritten, &mut self.blotters);
+        self.hours = state.open.map(|open| self.calendar.hours(self.calendar.zone().date(open)));
+        (self.overhang, self.totals, self.receipts) = (state.overhang, state.totals, state.receipts);
+        self.progress.iter_mut().for_each(|progress| progress.first_open = Some(first_open));
+        Ok(())
+    }
+
+    /// A Session is about to open at `open`.
+    pub(super) fn note_opening(&mut self, open: Timestamp) {
+        let Some(mut progress) = self.progress.take() else { return };
+        progress.first_open.get_or_insert(open);
+        progress.before = self.state();
+        self.progress = Some(progress);
+    }
+
+    pub(super) fn note_end(&mut self) {
+        let Some(mut progress) = self.progress.take() else { return };
+        progress.after = self.state();
+        self.progress = Some(progress);
+    }
+
+    fn state(&self) -> Option<State<SessionCarry>> {
+        let Stage::Between(carry) = &self.stage else { return None };
+        Some(State {
+            carry: SessionCarry::clone(carry),
+            sessions: self.blotters.len(),
+            open: self.hours.map(|hours| hours.open),
+            overhang: self.overhang,
+            totals: self.totals.clone(),
+            receipts: self.receipts.clone(),
+        })
+    }
+}
