@@ -6,7 +6,7 @@ use super::checkers::{Run, Verdict};
 use crate::instance::{Checkpoint, Instance};
 use crate::market::Batch;
 
-/// Gives the last result. Each day has a fresh Instance, and every other is played twice, as one that was cut short is.
+/// Gives the last result. Each day has a fresh Instance. Every second day is played twice, as is one that was cut short.
 pub fn run(fresh: impl Fn() -> Instance, days: &[Vec<Batch>]) -> Result<Value, String> {
     let (mut saved, mut last) = (Vec::new(), None);
     for (ordinal, day) in days.iter().enumerate() {

@@ -186,3 +186,36 @@ impl Instance {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::market::{Money, Quantity, Right, Side};
+    use crate::session::Refusal;
+
+    /// Serde reads a tagged enum through a buffer of its own, which not every format can fill.
+    #[test]
+    fn notes_come_back_from_cbor() {
+        let (plan, money): (Arc<str>, Money) = ("a".into(), "-0.000000001".parse().unwrap());
+        let refusals = [
+            Refusal::Uncovered,
+            Refusal::OverBudget { risk: money, used: money, budget: money, has_stop: true },
+            Refusal::NoQuote { contract: "520C 2dte".into(), side: Side::Sell },
+            Refusal::NoExpiry { wanted: 3, quoted: Some((0, 1)) },
+            Refusal::NoExpiry { wanted: 3, quoted: None },
+            Refusal::NoStrike { right: Right::Put, days: 0 },
+        ];
+        let others = [
+            Note::NoCosts,
+            Note::OverDisplayedSize { plan: plan.clone(), units: Quantity(1), shown: Quantity::whole(5) },
+            Note::StaleMark { plan: plan.clone(), symbol: "A".into(), expired: false, price: None },
+            Note::SuspectedSplit { symbol: "A".parse().unwrap(), percent: -50 },
+            Note::WakeDropped { wakes: 2, spacing: Duration::NANOSECOND },
+        ];
+        let refused = refusals.into_iter().map(|why| Note::EntryRefused { plan: plan.clone(), why: Box::new(why) });
+        let (written, mut bytes) =
+            (Unwritten { trades: Box::default(), notes: refused.chain(others).zip(1..).collect() }, Vec::new());
+        ciborium::into_writer(&written, &mut bytes).unwrap();
+        assert_eq!(ciborium::from_reader::<Unwritten, _>(bytes.as_slice()).unwrap().notes, written.notes);
+    }
+}

@@ -17,6 +17,7 @@ use super::engine::Outcome;
 use super::generate::Scenario;
 use super::ledger::{Ledger, Trip};
 use super::market::{Market, Offer};
+use super::resume;
 
 /// The first thing that is wrong.
 pub type Verdict = Result<(), String>;
@@ -32,7 +33,7 @@ const ALL: [(&str, Checker); 10] = [
     ("stops", stops::check),
     ("replay", replay::check_carries),
     ("shortcuts", replay::check_shortcuts),
-    ("resume", super::resume::check),
+    ("resume", resume::check),
 ];
 
 /// These read their limits from the first document, which an author replaces.
