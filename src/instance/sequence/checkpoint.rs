@@ -190,7 +190,7 @@ impl Instance {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::market::{Money, Quantity, Right, Side};
+    use crate::market::{Money, Quantity, Right, Side, Symbol};
     use crate::session::Refusal;
 
     /// Serde reads a tagged enum through a buffer of its own, which not every format can fill.
@@ -209,7 +209,7 @@ mod tests {
             Note::NoCosts,
             Note::OverDisplayedSize { plan: plan.clone(), units: Quantity(1), shown: Quantity::whole(5) },
             Note::StaleMark { plan: plan.clone(), symbol: "A".into(), expired: false, price: None },
-            Note::SuspectedSplit { symbol: "A".parse().unwrap(), percent: -50 },
+            Note::SuspectedSplit { symbol: Symbol::new("A"), percent: -50 },
             Note::WakeDropped { wakes: 2, spacing: Duration::NANOSECOND },
         ];
         let refused = refusals.into_iter().map(|why| Note::EntryRefused { plan: plan.clone(), why: Box::new(why) });
