@@ -4,6 +4,7 @@ use super::SessionCore;
 use crate::market::{Event, Overflow, Price, Quantity, Timestamp};
 use crate::series::Market;
 use crate::session::SessionError;
+use crate::session::log::Record;
 use crate::session::plans::Plans;
 use crate::session::state::State;
 use crate::session::wakes::Wakes;
@@ -59,7 +60,9 @@ impl Client for Rooms<'_> {
                 plans.filled(&fill, state)?;
             }
             Report::Touched(order) => {
-                state.orders.ended(order);
+                if state.orders.ended(order).is_some() {
+                    state.log.write(Record::Cancel { time: state.now, id: order.number, why: "touched" });
+                }
                 plans.touched(order);
             }
             Report::Peak(plan, price) => plans.trail(plan, price, state),
