@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::calendar::{DAY, HALF_DAYS, HOUR, MINUTE, Time};
 use super::checkers::Run;
 use super::generate::{Event, Row};
-use super::ledger::{Deal, Limit, Trip, list, text};
+use super::ledger::{Deal, Trip, list, text};
+use super::orders::{Order, Terms};
 
 #[derive(Default)]
 pub struct Coverage(pub BTreeMap<String, u64>);
@@ -29,7 +30,7 @@ pub const VARIETY: &str = "
     fill at an amended limit, fill of an owed exit, fill at a raised stop, fill in a window that spans the close,
     fill with a fee, fill with slippage, fill with latency, fill on a touch, fill on a strict cross,
     receipt budget_breached, receipt halted, receipt ambiguous_bar, receipt flatten_failed, receipt exit_unpriced,
-    receipt stale_mark, cancel for window, cancel for ttl";
+    receipt stale_mark, cancel for window, cancel for ttl, cancel for touched";
 
 impl Coverage {
     pub fn add(&mut self, what: &str, count: u64) {
@@ -76,7 +77,9 @@ impl Coverage {
     fn take_in_trip(&mut self, run: &Run, trip: &Trip) {
         let held = trip.opened..trip.closed.unwrap_or(Time::MAX);
         for day in &run.scenario.tape.days {
-            let is_met = |row: &&Row| Some(&row.symbol) == trip.symbol.as_ref() && held.contains(&row.time);
+            let is_met = |row: &&Row| {
+                Some(&row.symbol) == trip.shares.as_ref().map(|(symbol, _)| symbol) && held.contains(&row.time)
+            };
             let rows: Vec<_> = day.rows.iter().filter(is_met).collect();
             self.note("held through a halt", rows.windows(2).any(|pair| pair[1].time - pair[0].time >= 2 * HOUR));
             for row in rows {
@@ -101,7 +104,8 @@ impl Coverage {
             _ if tape.is_crypto => "coins",
             _ => "shares",
         };
-        self.add(&format!("{} of {traded}", deal.reason), 1);
+        let Order { plan, reason, is_owed, is_standing, terms, .. } = &deal.order;
+        self.add(&format!("{reason} of {traded}"), 1);
         let mut kinds: Vec<_> =
             day.events.get(&*deal.fills[0].symbol).into_iter().flatten().map(|(_, event)| event.kind()).collect();
         kinds.sort_unstable();
@@ -110,25 +114,27 @@ impl Coverage {
             self.add(&format!("fill on {}s", kinds.join("s and ")), 1);
         }
 
-        let terms = deal.order.as_ref().map_or(&[][..], |order| &order.terms);
-        let is_limit = matches!(terms.last(), Some((_, Limit::At(_))));
+        // Latency and the kinds of price count only for what is sent to the market for the day.
+        let terms = if *is_standing || reason == "expiry" { &[][..] } else { terms };
+        let is_limit = matches!(terms.last(), Some((_, Terms::Limit(_))));
         let changes = document.windows.first().and_then(|window| window.zone.changes()).unwrap_or_default();
         let [went_forward, went_back] = changes.map(|date| tape.days[0].hours.date < date && date <= day.hours.date);
-        let stop = deal.before.stops.last().filter(|_| deal.reason == "stop" && !has_options);
-        let is_gap =
-            stop.is_some_and(|stop| stop.since < day.hours.open && deal.fills[0].price < stop.price * 997 / 1000);
+        let stop = deal.before.stops.last().filter(|_| reason == "stop" && !has_options);
+        let is_gap = stop.is_some_and(|stop| {
+            stop.since < day.hours.open && deal.net_price(&run.market) > stop.pays + stop.pays.abs() * 3 / 1000
+        });
         let spans_close =
             document.spans(day.hours).iter().any(|span| (span.start..span.end).contains(&day.hours.close));
         for (what, has_happened) in [
             ("of shares with an option", has_options && deal.fills.iter().any(|fill| fill.symbol == "AAA")),
-            ("on a watchlist", deal.plan.contains(':')),
+            ("on a watchlist", plan.contains(':')),
             ("on daily bars", tape.bar == DAY),
             ("on minute bars", tape.bar == MINUTE && kinds == ["bar"]),
-            ("at the market", matches!(terms, [(_, Limit::Market)])),
+            ("at the market", matches!(terms, [(_, Terms::Market)])),
             ("at a limit", is_limit),
             ("at an amended limit", is_limit && terms.len() > 1),
-            ("of an owed exit", deal.order.as_ref().is_some_and(|order| order.is_owed)),
-            ("at a raised stop", deal.reason == "stop" && deal.before.stops.len() > 1),
+            ("of an owed exit", *is_owed),
+            ("at a raised stop", reason == "stop" && deal.before.stops.len() > 1),
             ("with a fee", deal.fills[0].fee > 0),
             ("with slippage", settings.slippage_bps > 0 && !is_limit),
             ("with latency", settings.latency > 0 && !terms.is_empty()),

@@ -103,7 +103,9 @@ pub fn run(scenario: &Scenario, tape: &Reading) -> Result<Outcome, String> {
     shortcuts.add("idle tick", quick.shortcut_counts().idle_ticks);
     shortcuts.add("tick in a batch", quick.shortcut_counts().batched_ticks);
 
+    // Asking why must change no Bus either.
     let mut watched = fresh();
+    watched.take_no_shortcuts();
     watched.ask_why();
     let (plain, _) = trade(&mut watched, &tape.whole)?;
 

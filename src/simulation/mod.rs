@@ -9,6 +9,7 @@ mod engine;
 mod generate;
 mod ledger;
 mod market;
+mod orders;
 mod pins;
 mod resume;
 

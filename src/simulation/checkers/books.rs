@@ -1,12 +1,13 @@
 //! Cash and positions are the sum of the fills, to the last digit, and equity is those at the tape's marks.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
 use super::{Run, Verdict, agree, ensure};
 use crate::simulation::amount::{self, Amount};
-use crate::simulation::ledger::{Fill, list, text};
+use crate::simulation::ledger::{list, text};
+use crate::simulation::orders::Fill;
 
 /// Quantities by plan and symbol.
 type Held = BTreeMap<(String, String), Amount>;
@@ -28,7 +29,7 @@ pub fn check(run: &Run) -> Verdict {
                 "fill" => books.fill(run, record)?,
                 "trade" => books.round_trip(run, record)?,
                 "settle" => books.settle(run, session, record)?,
-                "carry" => books.carry(session, record)?,
+                "carry" => books.carry(run, session, record)?,
                 _ => {}
             }
         }
@@ -79,15 +80,16 @@ impl Books {
 
     fn settle(&self, run: &Run, session: usize, record: &Value) -> Verdict {
         let (market, hours) = (&run.market, run.market.sessions[session].hours);
+        let (positions, changed) = (&run.outcome.result["sessions"][session]["positions"], changed_plans(run, session));
+        let is_changed = |position: &&Value| changed.contains(text(&position["plan"]));
         ensure!(
-            quantities(&record["positions"]) == self.held,
-            "d{session} settles other positions than {:?}",
-            self.held
+            list(positions).iter().filter(is_changed).eq(list(&record["positions"])),
+            "d{session} settles other positions than those of {changed:?} in {positions}"
         );
         let is_held = |plan: &String| self.held.keys().any(|(owner, _)| owner == plan);
         ensure!(self.takings.keys().all(is_held), "a round trip of d{session} has no `trade` record");
         let mut equity = self.cash;
-        for position in list(&record["positions"]) {
+        for position in list(positions) {
             let symbol = text(&position["symbol"]);
             let has_expired = market.contract(symbol).is_some_and(|contract| contract.expiry <= hours.date);
             ensure!(!has_expired, "d{session} carries {symbol}, which has expired");
@@ -100,8 +102,11 @@ impl Books {
         agree(format_args!("d{session}'s closing equity"), &record["equity"]["close"], equity)
     }
 
-    fn carry(&self, session: usize, record: &Value) -> Verdict {
-        let mut carried = Held::new();
+    fn carry(&self, run: &Run, session: usize, record: &Value) -> Verdict {
+        let (changed, mut carried) = (changed_plans(run, session), self.held.clone());
+        let left_out = run.records(session, "fill").find(|fill| !changed.contains(text(&fill["plan"])));
+        ensure!(left_out.is_none(), "d{session}'s carry leaves out the plan of {}", left_out.unwrap());
+        carried.retain(|(plan, _), _| !changed.contains(plan.as_str()));
         for plan in list(&record["plans"]).iter().filter(|plan| !plan["position"].is_null()) {
             for leg in list(&plan["position"]["legs"]) {
                 add(&mut carried, text(&plan["plan"]), text(&leg[0]), amount::read(&leg[1]));
@@ -111,6 +116,11 @@ impl Books {
         agree(format_args!("d{session}'s cash"), &record["cash"], self.cash)?;
         agree(format_args!("d{session}'s realised P&L"), &record["realized"], self.realized)
     }
+}
+
+/// The plans of which a Bus's last records tell. Any other holds what it held before.
+fn changed_plans<'a>(run: &'a Run, session: usize) -> BTreeSet<&'a str> {
+    list(&run.buses[session].last().unwrap()["plans"]).iter().map(|plan| text(&plan["plan"])).collect()
 }
 
 /// Gives the new quantity.

@@ -16,7 +16,7 @@ pub fn check(run: &Run) -> Verdict {
             let budget = amount::times(r_usd, run.scenario.document.plan(plan).budget);
             // Another plan may have lost more than its budget through a gap.
             ensure!(
-                *plan != deal.plan || used <= budget,
+                *plan != deal.order.plan || used <= budget,
                 "{deal} uses {} of a budget of {}",
                 write(used),
                 write(budget)
@@ -39,7 +39,10 @@ pub fn check(run: &Run) -> Verdict {
 fn open_risk(run: &Run, account: &Account, worst_payoff: Amount) -> Amount {
     let shares = account.legs.iter().all(|(symbol, _)| run.market.contract(symbol).is_none());
     match (account.legs.values().next(), account.stops.last()) {
-        (Some(&(qty, cost)), Some(stop)) if shares => (cost - amount::times(stop.price.max(0), qty)).max(cost / 1000),
+        (Some(&(qty, cost)), Some(stop)) if shares => {
+            let price = -stop.pays * qty.signum();
+            (cost - amount::times(price.max(0), qty)).max(cost.abs() / 1000)
+        }
         _ => (account.cost() - worst_payoff).max(0),
     }
 }

@@ -18,12 +18,14 @@ use super::generate::Scenario;
 use super::ledger::{Ledger, Trip};
 use super::market::{Market, Offer};
 use super::resume;
+use super::orders;
 
 /// The first thing that is wrong.
 pub type Verdict = Result<(), String>;
 type Checker = fn(&Run) -> Verdict;
 
-const ALL: [(&str, Checker); 10] = [
+const ALL: [(&str, Checker); 11] = [
+    ("orders", |run| run.orders.clone()),
     ("books", books::check),
     ("pnl", pnl::check),
     ("budget", budget::check),
@@ -64,6 +66,9 @@ pub struct Run<'a> {
     pub outcome: &'a Outcome,
     pub market: Market<'a>,
     pub buses: Vec<Vec<Value>>,
+    /// Whether each record fits the life of its order.
+    orders: Verdict,
+    /// Empty for a run with an author, whose plans can share a name.
     pub ledger: Ledger,
     /// When windows flatten, in order.
     flattenings: Vec<Time>,
@@ -74,8 +79,13 @@ impl<'a> Run<'a> {
         let records = |bus: &String| bus.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
         let (buses, market): (Vec<_>, _) = (outcome.buses.iter().map(records).collect(), Market::new(scenario));
         assert_eq!(buses.len(), market.sessions.len(), "each day of the tape has one Session");
-        let ledger = if scenario.author.is_some() { Ledger::default() } else { Ledger::new(&buses, &market) };
-        Self { scenario, outcome, market, buses, ledger, flattenings: flattenings(scenario) }
+        let (mut ledger, bookings) = (Ledger::default(), orders::bookings(&buses));
+        let orders = bookings.map(|bookings| {
+            if scenario.author.is_none() {
+                ledger = Ledger::new(bookings, &market);
+            }
+        });
+        Self { scenario, outcome, market, buses, orders, ledger, flattenings: flattenings(scenario) }
     }
 
     pub fn records(&self, session: usize, kind: &str) -> impl Iterator<Item = &Value> {
@@ -87,16 +97,16 @@ impl<'a> Run<'a> {
         self.records(session, kind).next().unwrap_or_else(|| panic!("d{session} has no `{kind}` record"))
     }
 
-    /// What a position in shares or coins could have been sold for while it was held.
-    fn bids_passed_over(&self, trip: &Trip) -> Vec<Offer> {
-        let Some(symbol) = &trip.symbol else { return Vec::new() };
-        let mut bids = Vec::new();
+    /// What a position in shares or coins could have been closed at while it was held.
+    fn offers_passed_over(&self, trip: &Trip) -> Vec<Offer> {
+        let Some((symbol, sign)) = &trip.shares else { return Vec::new() };
+        let mut passed = Vec::new();
         for session in 0..self.buses.len() {
-            let offers = self.market.offers(session, &[(symbol, -1)], true);
+            let offers = self.market.offers(session, &[(symbol, -sign)], true);
             let later = offers[offers.partition_point(|offer| offer.tick <= trip.opened)..].iter();
-            bids.extend(later.take_while(|offer| offer.came_before(trip.closed)));
+            passed.extend(later.take_while(|offer| offer.came_before(trip.closed)));
         }
-        bids
+        passed
     }
 }
 

@@ -19,7 +19,7 @@ pub fn check(run: &Run) -> Verdict {
         agree(format_args!("d{session}'s P&L"), &blotter["pnl"], close - equity)?;
         let gaps = carried.iter().filter_map(|position| gap(run, session, position));
         agree(format_args!("d{session}'s gap P&L"), &blotter["gap_pnl"], gaps.sum())?;
-        (equity, carried) = (close, list(&settle["positions"]));
+        (equity, carried) = (close, list(&blotter["positions"]));
     }
     agree("the run's P&L", &result["pnl"], blotters.iter().map(|blotter| amount::read(&blotter["pnl"])).sum())?;
 

@@ -1,15 +1,16 @@
 //! No fill is better than the tape allows: each has the price that the design's table of fills gives.
 
-use super::causality::{Cause, Instruction, causes};
+use super::causality::{Cause, causes};
 use super::{Run, Verdict, ensure};
 use crate::simulation::amount::{self, Amount};
-use crate::simulation::ledger::{Deal, Limit};
+use crate::simulation::ledger::Deal;
 use crate::simulation::market::Place;
+use crate::simulation::orders::Terms;
 
 pub fn check(run: &Run) -> Verdict {
     let market = &run.market;
     for deal in &run.ledger.deals {
-        if deal.reason == "expiry" {
+        if deal.order.reason == "expiry" {
             let intrinsic = |symbol| Some(market.intrinsic(deal.session, market.contract(symbol)?, deal.time));
             ensure!(
                 deal.fills.iter().all(|fill| Some(fill.price) == intrinsic(&fill.symbol)),
@@ -29,22 +30,22 @@ pub fn check(run: &Run) -> Verdict {
     Ok(())
 }
 
-fn prices(run: &Run, deal: &Deal, Cause { offer, instruction, is_first }: &Cause) -> [Option<Amount>; 2] {
+fn prices(run: &Run, deal: &Deal, Cause { offer, terms, is_first }: &Cause) -> [Option<Amount>; 2] {
     let has_price = offer.place != Place::InsideBar;
-    match *instruction {
-        Instruction::Order(Limit::Market) => [has_price.then_some(offer.slipped), None],
-        Instruction::Order(Limit::Unknown) => [None, None],
-        Instruction::Order(Limit::At(limit)) => {
+    match *terms {
+        Terms::Market => [has_price.then_some(offer.slipped), None],
+        Terms::Waiting => [None, None],
+        Terms::Limit(limit) => {
             let is_reached = offer.best < limit || (offer.best == limit && run.scenario.settings.fills_on_touch);
             let takes = *is_first && has_price && offer.price <= limit;
             [takes.then_some(offer.price), is_reached.then_some(limit)]
         }
-        Instruction::Stop(stop) if offer.worst < -stop => [None, None],
-        Instruction::Stop(_) if has_price => [Some(offer.slipped), None],
-        Instruction::Stop(stop) => {
+        Terms::Stop(stop) if offer.worst < stop => [None, None],
+        Terms::Stop(_) if has_price => [Some(offer.slipped), None],
+        Terms::Stop(stop) => {
             // A bar that has fallen to an entry's limit is not known to have risen again.
-            let highest = if deal.before.last_entered == offer.tick { deal.before.last_price } else { -offer.best };
-            [Some(run.market.slipped(-stop.min(highest))), None]
+            let best = if deal.before.last_entered == offer.tick { -deal.before.last_paid } else { offer.best };
+            [Some(run.market.slipped(stop.max(best))), None]
         }
     }
 }

@@ -7,7 +7,7 @@ pub fn check_carries(run: &Run) -> Verdict {
     run.outcome.replayed.iter().try_for_each(|(session, bus)| compare(run, *session, bus))
 }
 
-/// Without lulls and stretches.
+/// Without idle ticks and batches.
 pub fn check_shortcuts(run: &Run) -> Verdict {
     ensure!(run.outcome.plain.len() == run.buses.len(), "the runs have different numbers of Sessions");
     run.outcome.plain.iter().enumerate().try_for_each(|(session, bus)| compare(run, session, bus))

@@ -3,8 +3,9 @@
 
 use super::{Run, Verdict, ensure};
 use crate::simulation::calendar::{Time, read_time, write_date, write_time};
-use crate::simulation::ledger::{Deal, Limit, text};
+use crate::simulation::ledger::{Deal, text};
 use crate::simulation::market::Place;
+use crate::simulation::orders::Terms;
 
 pub fn check(run: &Run) -> Verdict {
     for (session, day) in run.scenario.tape.days.iter().enumerate() {
@@ -21,15 +22,15 @@ pub fn check(run: &Run) -> Verdict {
     for deal in &run.ledger.deals {
         let hours = run.market.sessions[deal.session].hours;
         ensure!((hours.open..=hours.close).contains(&deal.time), "{deal} is outside its Session");
-        if let Some(order) = deal.order.as_ref().filter(|_| deal.is_entry()) {
-            let end = end_of_right(run, deal.session, &deal.plan, order.terms[0].0).unwrap_or(Time::MIN);
+        if deal.is_entry() {
+            let end = end_of_right(run, deal.session, &deal.order.plan, deal.order.terms[0].0).unwrap_or(Time::MIN);
             let is_in_time = deal.time < end || (deal.time == end && is_inside_a_bar(run, deal));
             ensure!(is_in_time, "{deal} comes after its window or `ttl` has ended");
         }
     }
     for trip in &run.ledger.trips {
         let Some(&end) = run.flattenings.iter().find(|end| **end > trip.opened) else { continue };
-        let late = run.bids_passed_over(trip).into_iter().find(|offer| offer.since >= end);
+        let late = run.offers_passed_over(trip).into_iter().find(|offer| offer.since >= end);
         ensure!(late.is_none(), "{} still holds after its window flattened at {}Z", trip.plan, write_time(end));
     }
     Ok(())
@@ -46,6 +47,6 @@ fn end_of_right(run: &Run, session: usize, plan: &str, time: Time) -> Option<Tim
 fn is_inside_a_bar(run: &Run, deal: &Deal) -> bool {
     let price = deal.net_price(&run.market);
     let offers = run.market.offers(deal.session, &deal.ratios(&run.market), false);
-    deal.order.iter().flat_map(|order| &order.terms).any(|(_, limit)| *limit == Limit::At(price))
+    deal.order.terms.iter().any(|(_, terms)| *terms == Terms::Limit(price))
         && offers.iter().any(|offer| offer.place == Place::InsideBar && offer.tick == deal.time && offer.best <= price)
 }

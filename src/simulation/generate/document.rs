@@ -17,8 +17,8 @@ pub struct Plan {
     /// In R.
     pub budget: Amount,
     ttl: Option<Ttl>,
-    /// Whether its entries place a stop or a target.
-    pub has_levels: bool,
+    /// Whether its entries place a stop.
+    pub has_stop: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -37,9 +37,7 @@ impl Document {
         for index in 0..plans.len() {
             let has_options = !tape.contracts.is_empty() && (index == 0 || writer.dice.one_in(2));
             let clauses = if has_options { writer.option_clauses() } else { writer.share_clauses() };
-            let is_level =
-                |line: &String| line.starts_with("TP") || (line.starts_with("STOP") && !line.contains("WHEN"));
-            plans[index].has_levels = clauses.iter().any(is_level);
+            plans[index].has_stop = clauses.iter().any(|line| line.starts_with("STOP") && !line.contains("WHEN"));
             lines.push(writer.header(&plans[index]));
             lines.extend(clauses);
             // A `ttl` counts from arming, which the Bus does not show.
@@ -69,7 +67,7 @@ impl Plan {
         let zone = if tape.is_crypto { Zone::Utc } else { Zone::NewYork };
         let ttls = [Ttl::After(97 * MINUTE), Ttl::After(180 * MINUTE), Ttl::At(zone, clock(14, 30))];
         let ttl = (tape.bar != DAY && dice.one_in(4)).then(|| dice.pick(&ttls));
-        Self { name: format!("p{index}"), budget: dice.pick(&[10, 40, 60, 100, 100]) * CENT, ttl, has_levels: false }
+        Self { name: format!("p{index}"), budget: dice.pick(&[10, 40, 60, 100, 100]) * CENT, ttl, has_stop: false }
     }
 
     /// When its right to open ends.
@@ -106,7 +104,7 @@ impl Writer<'_> {
         self.one_of(&["", "", "", "", "", "RISK day-loss 0.05R -> halt", "RISK day-loss $15 -> halt", thinned])
     }
 
-    /// No author answers, but a wake is on the Bus, ends a lull, and may be due in a later Session.
+    /// No author answers, but a wake is on the Bus, ends a run of idle ticks, and may be due in a later Session.
     fn wake(&mut self) -> String {
         match self.tape.bar == DAY || self.tape.symbols.len() > 1 {
             true => String::new(),
@@ -124,8 +122,6 @@ impl Writer<'_> {
         format!("PLAN {} budget {budget}R repeat {repeat} priority {} {ttl}", plan.name, self.dice.between(1, 2))
     }
 
-    /// A plan has one `RELOAD` at most, and a priced `TP` stands alone, so that each fill has only one order that it
-    /// could be of.
     fn share_clauses(&mut self) -> Vec<String> {
         vec![
             self.one_of(&["WHEN {trigger}", "WHEN {trigger}", "WHEN {trigger}", ""]),
