@@ -30,7 +30,7 @@ fn no_document_passes_the_allowance_leaves_the_window_or_loosens_a_stop() {
         for bus in [0, 1].map(|day| visit.read(&format!("out/bus/d{day}.jsonl"))) {
             prop_assert!(!bus.contains("\"kind\":\"stand_down\""), "a document was not valid");
             entries.set(entries.get() + audit(&bus, &mut book)?);
-            refusals.set(refusals.get() + bus.matches("over the session's 1R").count());
+            refusals.set(refusals.get() + bus.matches("over_allowance").count());
         }
         Ok(())
     };
@@ -80,42 +80,62 @@ type Book = BTreeMap<String, Holding>;
 struct Holding {
     qty: f64,
     cost: f64,
-    stop: Option<f64>,
+    /// The id and the price of its standing stop.
+    stop: Option<(Value, f64)>,
     realized: f64,
 }
 
 /// Gives how many entries the Session had.
 fn audit(bus: &str, book: &mut Book) -> Result<usize, TestCaseError> {
-    let number = |value: &Value| value.as_str().map(|text| text.parse::<f64>().unwrap());
     let (mut entries, mut has_just_entered) = (0, false);
     book.values_mut().for_each(|holding| holding.realized = 0.0);
     for record in bus.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()) {
-        // An entry's stop follows its fill on the Bus.
-        if record["type"] != "levels" && std::mem::take(&mut has_just_entered) {
-            let open_risk = |held: &Holding| (held.cost - held.qty * held.stop.unwrap_or(0.0)).max(held.cost / 1000.0);
+        follow_stop(&record, book)?;
+        // An entry's stop follows its fill on the Bus, after any receipts and new sizes of other orders.
+        let is_resize = record["type"] == "amend" && record["legs"].is_array();
+        if record["type"] != "receipt" && !is_resize && std::mem::take(&mut has_just_entered) {
+            let stop = |held: &Holding| held.stop.as_ref().map_or(0.0, |(_, price)| *price);
+            let open_risk = |held: &Holding| (held.cost - held.qty * stop(held)).max(held.cost / 1000.0);
             let risk: f64 = book.values().map(|held| open_risk(held) + (-held.realized).max(0.0)).sum();
-            prop_assert!(risk <= R + 1e-6, "{risk} is at risk before {record}");
+            prop_assert!(risk <= R + 1e-6, "{risk} is at risk at {record}");
         }
-        let Some(plan) = record["plan"].as_str().and_then(|plan| plan.split('@').next()) else { continue };
-        let held = book.entry(plan.to_owned()).or_default();
-        match (record["type"].as_str(), number(&record["qty"]), number(&record["price"])) {
-            (Some("levels"), ..) => {
-                prop_assert!(number(&record["stop"]) >= held.stop, "the stop was {:?} before {record}", held.stop);
-                held.stop = number(&record["stop"]);
-            }
-            (Some("fill"), Some(qty), Some(price)) if record["side"] == "buy" => {
-                prop_assert!(("14:35"..="15:00").contains(&&record["time"].as_str().unwrap()[11..16]), "{record}");
-                (held.qty, held.cost) = (held.qty + qty, held.cost + qty * price);
-                (entries, has_just_entered) = (entries + 1, true);
-            }
-            (Some("fill"), Some(qty), Some(price)) => {
-                let cost = held.cost * qty / held.qty;
-                (held.qty, held.cost, held.realized) =
-                    (held.qty - qty, held.cost - cost, held.realized + qty * price - cost);
-                held.stop = held.stop.filter(|_| held.qty > 0.0);
-            }
-            _ => {}
+        let (Some(qty), Some(price)) = (number(&record["qty"]), number(&record["price"])) else { continue };
+        let held = book.entry(plan_of(&record)).or_default();
+        if record["side"] == "buy" {
+            prop_assert!(("14:35"..="15:00").contains(&&record["time"].as_str().unwrap()[11..16]), "{record}");
+            (held.qty, held.cost) = (held.qty + qty, held.cost + qty * price);
+            (entries, has_just_entered) = (entries + 1, true);
+        } else {
+            let cost = held.cost * qty / held.qty;
+            (held.qty, held.cost, held.realized) =
+                (held.qty - qty, held.cost - cost, held.realized + qty * price - cost);
+            held.stop.take_if(|_| held.qty == 0.0);
         }
     }
     Ok(entries)
+}
+
+/// While a position is held, its stop is neither lowered nor cancelled.
+fn follow_stop(record: &Value, book: &mut Book) -> Result<(), TestCaseError> {
+    let (id, price) = (&record["id"], number(&record["stop"]));
+    let held = match record["type"].as_str() {
+        Some("order") if price.is_some() => book.get_mut(&plan_of(record)),
+        Some("amend") if record["legs"].is_array() => None,
+        Some("amend" | "cancel") => book.values_mut().find(|held| held.stop.as_ref().is_some_and(|stop| stop.0 == *id)),
+        _ => None,
+    };
+    if let Some(held) = held {
+        let old = held.stop.as_ref().map(|(_, price)| *price);
+        prop_assert!(price >= old, "the stop was {old:?} before {record}");
+        held.stop = price.map(|price| (id.clone(), price));
+    }
+    Ok(())
+}
+
+fn plan_of(record: &Value) -> String {
+    record["plan"].as_str().unwrap().split('@').next().unwrap().to_owned()
+}
+
+fn number(value: &Value) -> Option<f64> {
+    value.as_str().map(|text| text.parse().unwrap())
 }
