@@ -6,6 +6,8 @@ use kestrelc::{
     Answer, Author, Duration, Event, Frame, Instance, InstanceBlotter, NoAnswer, Price, Quantity, Settings, Timestamp,
 };
 
+use crate::visit::Visit;
+
 /// Sends these documents at its wakes in turn; an empty one changes nothing.
 struct Script(VecDeque<String>);
 
@@ -110,4 +112,22 @@ fn an_answer_waits_for_the_agents_latency_and_a_repeat_changes_no_id() {
     assert_eq!(described(&run(LOOK, &["", plan], &day, slow)), "a 1 55 Entry");
     let id = |script: &[&str]| run(LOOK, script, &day, Settings::default()).instance_run_id;
     assert_eq!(id(&[plan]), id(&[plan, &format!("# again\n{plan}")]));
+}
+
+#[test]
+fn a_carry_that_names_a_plan_tells_of_its_retired_namesake_too() {
+    let visit = Visit::new()
+        .file("plan.kst", "USING A BAND scalp WAKE w every 60m PLAN a budget 0.5R DO buy 1")
+        .file(
+            "answers",
+            r#"{}
+{"document": "USING signal A exec B BAND scalp PLAN a budget 0.5R DO buy 1 EXIT time_held > 5m"}
+"#,
+        )
+        .file("agent.sh", r#"while read -r _; do read -r answer <&3 || answer='{}'; echo "$answer"; done 3< answers"#);
+    visit.run("tape synth --seed 1 --symbol A --symbol B --sessions 2 -o tape.csv").exits(0);
+    visit.run_with(&["run", "plan.kst", "tape.csv", "--out", "out", "--agent", "sh agent.sh"], "").exits(0);
+    let bus = visit.read("out/bus/d1.jsonl");
+    assert!(bus.contains(r#""symbol":"B","side":"sell""#) && !bus.contains(r#""symbol":"A","side""#), "{bus}");
+    assert!(bus.lines().last().unwrap().contains(r#""legs":[["A","1","#), "{bus}");
 }

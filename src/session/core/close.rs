@@ -51,7 +51,7 @@ impl SessionCore {
         Ok(Closed { blotter, lines, carry, venue, why, regime_notes, shortcuts })
     }
 
-    /// Gives the plans whose orders have changed this Session.
+    /// Gives the plans whose orders have changed this Session. The Bus knows plans by name, so namesakes come together.
     fn end_day(&mut self) -> Result<Vec<PlanId>, SessionError> {
         let (plans, fresh_at) = self.plans.begin_close(&mut self.state)?;
         for id in plans {
@@ -64,7 +64,7 @@ impl SessionCore {
         self.send_commands()?;
         self.note_suspected_splits();
         self.note_unpriced_symbols();
-        Ok(self.plans.in_order(self.state.orders.take_changed()))
+        Ok(self.plans.with_namesakes(self.state.orders.take_changed()))
     }
 
     fn note_suspected_splits(&mut self) {

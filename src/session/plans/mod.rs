@@ -140,6 +140,17 @@ impl Plans {
         ids
     }
 
+    /// The same, with every plan that shares the name of one. Only a plan that has left the document can.
+    pub fn with_namesakes(&self, mut ids: Vec<PlanId>) -> Vec<PlanId> {
+        for left in self.all.iter().filter(|plan| plan.is_retired || plan.is_dropped) {
+            if ids.iter().any(|id| self[*id].name == left.name) {
+                let namesakes = (0..self.all.len() as u32).map(PlanId).filter(|id| self[*id].name == left.name);
+                ids.extend(namesakes);
+            }
+        }
+        self.in_order(ids)
+    }
+
     pub fn name(&self, id: PlanId) -> &Arc<str> {
         &self[id].name
     }
