@@ -63,6 +63,8 @@ pub struct Stop {
 struct Reader {
     working: BTreeMap<u64, Order>,
     last_id: u64,
+    /// By plan and symbol.
+    held: BTreeMap<(String, String), Amount>,
     follows_fill: bool,
     bookings: Vec<Booking>,
 }
@@ -89,8 +91,8 @@ pub fn bookings(buses: &[Vec<Value>]) -> Result<Vec<Booking>, String> {
             read.map_err(|fault| format!("{record} {fault}"))?;
             index += legs.len().max(1);
         }
-        if let Some((id, _)) = reader.working.iter().find(|(_, order)| !order.is_standing) {
-            return Err(format!("order {id} is for the day, and outlives d{session}"));
+        if let Some((id, _)) = reader.working.iter().find(|(_, order)| !reader.may_stay(order)) {
+            return Err(format!("order {id} outlives d{session}, and is no stop or target of a position"));
         }
     }
     Ok(reader.bookings)
@@ -101,6 +103,10 @@ type Outcome = Result<(), &'static str>;
 const NOT_WORKING: &str = "names no working order";
 
 impl Reader {
+    fn may_stay(&self, order: &Order) -> bool {
+        order.is_standing && self.held.iter().any(|((plan, _), qty)| *plan == order.plan && *qty != 0)
+    }
+
     fn send(&mut self, record: &Value, is_owed: bool, next: &Value) -> Outcome {
         let id = id_of(&record["id"]);
         if id != std::mem::replace(&mut self.last_id, id) + 1 {
@@ -157,6 +163,9 @@ impl Reader {
         rest.legs.iter_mut().zip(&fills).for_each(|((_, qty), fill)| *qty -= fill.qty);
         if before["kind"] != "size_cut" && rest.legs.iter().any(|(_, qty)| *qty != 0) {
             self.working.insert(id, rest);
+        }
+        for fill in &fills {
+            *self.held.entry((order.plan.clone(), fill.symbol.clone())).or_default() += fill.qty;
         }
         self.follows_fill = true;
         self.bookings.push(Booking::Fills { session, time, order, fills });
