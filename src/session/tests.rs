@@ -37,10 +37,19 @@ impl Venue for Scripted {
     }
 
     fn work(&mut self, _: Stage, tick: &[Event], client: &mut dyn Client) -> Result<(), Overflow> {
-        for (_, role, units, price) in self.script.clone().into_iter().filter(|step| tick.first().is_some_and(|it| it.time == bar(step.0, [0; 4]).time)) {
-            let order = self.book.lock().unwrap().orders.iter().rfind(|(order, _)| order.role == role).unwrap().0.clone();
-            let trade = Trade::new(order.legs.with_units(Quantity::whole(units))?, |_| Ok((Price::whole(price), Money::whole(1))))?;
-            let fill = Filled { order: order.id, trade, time: client.now(), shown: Quantity::ZERO, is_ambiguous: false };
+        for (_, role, units, price) in self
+            .script
+            .clone()
+            .into_iter()
+            .filter(|step| tick.first().is_some_and(|it| it.time == bar(step.0, [0; 4]).time))
+        {
+            let order =
+                self.book.lock().unwrap().orders.iter().rfind(|(order, _)| order.role == role).unwrap().0.clone();
+            let trade = Trade::new(order.legs.with_units(Quantity::whole(units))?, |_| {
+                Ok((Price::whole(price), Money::whole(1)))
+            })?;
+            let fill =
+                Filled { order: order.id, trade, time: client.now(), shown: Quantity::ZERO, is_ambiguous: false };
             client.report(Report::Filled(fill))?;
             self.take_commands(client)?;
         }
@@ -50,7 +59,8 @@ impl Venue for Scripted {
 
 /// Runs a plan on ten bars at 100. Gives the Blotter, and the role and quantity of each order that was never cancelled.
 fn run(plan: &str, script: &[Step]) -> (Blotter, Vec<(Role, i64)>) {
-    let document = crate::check::check("test", &format!("USING XYZ PLAN a budget 1R {plan}"), &Default::default()).checked;
+    let document =
+        crate::check::check("test", &format!("USING XYZ PLAN a budget 1R {plan}"), &Default::default()).checked;
     let (carry, book) = (SessionCarry::first(Arc::new(document.unwrap()), Settings::default()), Arc::default());
     let venue: Box<dyn Venue> = Box::new(Scripted { script: script.to_vec(), book: Arc::clone(&book) });
     let opening = Opening::new(Calendar::Nyse.hours(jiff::civil::date(2024, 3, 4)), Mode::Trade { is_read: false });
@@ -59,7 +69,9 @@ fn run(plan: &str, script: &[Step]) -> (Blotter, Vec<(Role, i64)>) {
     for event in (0..10).map(|start| bar(start, [100; 4])) {
         core.tick(event.time, &[event], 1).unwrap();
     }
-    let working = |(order, is_cancelled): &(Order, bool)| Some((order.role, order.legs.0[0].qty.as_whole()?)).filter(|_| !is_cancelled);
+    let working = |(order, is_cancelled): &(Order, bool)| {
+        Some((order.role, order.legs.0[0].qty.as_whole()?)).filter(|_| !is_cancelled)
+    };
     let orders = book.lock().unwrap().orders.iter().filter_map(working).collect();
     let (blotter, _) = core.close(None).unwrap().blotter.unwrap();
 
@@ -94,7 +106,8 @@ fn a_target_that_fills_in_part_cuts_the_stop() {
 
 #[test]
 fn a_stop_that_fills_after_the_target_leaves_a_short_which_is_bought_back() {
-    let script = [(1, Role::Entry, 10, 100), (3, Role::Target, 10, 101), (4, Role::Stop, 10, 98), (5, Role::Exit, 10, 99)];
+    let script =
+        [(1, Role::Entry, 10, 100), (3, Role::Target, 10, 101), (4, Role::Stop, 10, 98), (5, Role::Exit, 10, 99)];
     let (blotter, _) = run("DO buy 10 STOP -2% TP +1%", &script);
     assert_eq!(Vec::from_iter(blotter.trades.iter().map(|trade| trade.pnl)), [8, -12].map(Money::whole));
     assert_eq!((blotter.fills[3].side, blotter.fills[3].reason), (Side::Buy, Reason::Flatten));

@@ -36,8 +36,12 @@ impl Desk {
 fn an_order_lasts_until_its_last_part() {
     let mut desk = Desk::new();
     let id = desk.send(Role::Entry, 10);
-    let mut fill = |units| desk.orders.filled(id, Quantity::whole(units)).unwrap().map(|it| (it.is_first, it.is_complete));
-    assert_eq!([fill(4), fill(5), fill(1), fill(1)], [Some((true, false)), Some((false, false)), Some((false, true)), None]);
+    let mut fill =
+        |units| desk.orders.filled(id, Quantity::whole(units)).unwrap().map(|it| (it.is_first, it.is_complete));
+    assert_eq!(
+        [fill(4), fill(5), fill(1), fill(1)],
+        [Some((true, false)), Some((false, false)), Some((false, true)), None]
+    );
 }
 
 #[test]

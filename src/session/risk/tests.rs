@@ -41,7 +41,10 @@ fn the_budget_is_tested_first_then_the_allowance_and_then_the_cash() {
     };
     assert!(matches!(judge(119, 0, 0), Err(Refusal::OverBudget { .. })));
     assert!(matches!(judge(120, 149, 0), Err(Refusal::OverAllowance { .. })));
-    assert_eq!(judge(120, 150, 1_499), Err(Refusal::ShortOfCash { needed: Money::whole(1_000), free: Money::whole(999) }));
+    assert_eq!(
+        judge(120, 150, 1_499),
+        Err(Refusal::ShortOfCash { needed: Money::whole(1_000), free: Money::whole(999) })
+    );
     assert_eq!(judge(120, 150, 1_500), Ok(()));
 }
 

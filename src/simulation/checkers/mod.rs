@@ -17,8 +17,8 @@ use super::engine::Outcome;
 use super::generate::Scenario;
 use super::ledger::{Ledger, Trip};
 use super::market::{Market, Offer};
-use super::resume;
 use super::orders;
+use super::resume;
 
 /// The first thing that is wrong.
 pub type Verdict = Result<(), String>;

@@ -29,7 +29,11 @@ impl Client for Trader {
 
     fn report(&mut self, report: Report) -> Result<(), Overflow> {
         if let Report::Filled(fill) = report {
-            self.fills.push((fill.order.number, fill.trade.legs.0[0].qty.as_whole().unwrap(), fill.trade.prices[0].0.to_f64()));
+            self.fills.push((
+                fill.order.number,
+                fill.trade.legs.0[0].qty.as_whole().unwrap(),
+                fill.trade.prices[0].0.to_f64(),
+            ));
         }
         Ok(())
     }
@@ -90,7 +94,10 @@ fn a_touch_fills_only_under_that_model() {
 
 #[test]
 fn a_stop_fills_at_its_price_or_at_a_worse_open_and_before_a_target() {
-    let orders = [submit(1, Role::Target, Kind::Limit(Price::whole(-105))), submit(2, Role::Stop, Kind::Stop(Price::whole(-95)))];
+    let orders = [
+        submit(1, Role::Target, Kind::Limit(Price::whole(-105))),
+        submit(2, Role::Stop, Kind::Stop(Price::whole(-95))),
+    ];
     assert_eq!(strict(&orders[1..], &[[100; 4], [90, 91, 89, 90]]), [(2, -10, 90.0)]);
     assert_eq!(strict(&orders, &[[100, 106, 94, 100]]), [(2, -10, 95.0)]);
 }
@@ -112,8 +119,12 @@ fn an_entry_takes_no_more_than_its_client_allows() {
 
 #[test]
 fn it_is_idle_only_between_the_prices_of_its_orders() {
-    let commands = [submit(1, Role::Stop, Kind::Stop(Price::whole(-95))), submit(2, Role::Target, Kind::Touch(Price::whole(-105)))];
-    let mut trader = Trader { market: market(), now: minute(0), commands: commands.into(), most_units: 0, fills: Vec::new() };
+    let commands = [
+        submit(1, Role::Stop, Kind::Stop(Price::whole(-95))),
+        submit(2, Role::Target, Kind::Touch(Price::whole(-105))),
+    ];
+    let mut trader =
+        Trader { market: market(), now: minute(0), commands: commands.into(), most_units: 0, fills: Vec::new() };
     let mut venue = Simulator::new(FillModel::StrictCross, Costs::default(), true);
     assert_eq!(venue.band(XYZ), PriceBand::OPEN);
     venue.take_commands(&mut trader).unwrap();
