@@ -26,6 +26,8 @@ const SAMPLES = [
   ["PLAN a ARM exit Cancel-If x", "exit", "entity.name.type"],
   ["PLAN a ARM exit Cancel-If x", "Cancel-If", "keyword.control.clause"],
   ["WHEN plan(dip-2).done", "plan", "support.function"],
+  ["DO buy 100 write 1 ATM C", "write", "keyword.control.clause"],
+  ["PARAM roll = 21", "roll", "variable.other"],
   ["EXIT t-10", "t-10", "constant.numeric"],
   ["DO buy 1 520C 45DTE", "C", "keyword"],
   ["DO buy 1 520C 45DTE", "45DTE", "constant.numeric"],

@@ -11,7 +11,7 @@ module.exports = grammar({
   extras: ($) => [/[\s\uFEFF]/, $.comment],
   word: ($) => $.identifier,
   reserved: { global: () => RESERVED.split("|").filter((word) => !word.includes("-")).map(anyCase) },
-  conflicts: ($) => [[$.plan], [$.using], [$.leg], [$.pane]],
+  conflicts: ($) => [[$.plan], [$.using], [$.leg], [$.write], [$.pane]],
 
   rules: {
     document: ($) => repeat($._statement),
@@ -84,7 +84,7 @@ module.exports = grammar({
     _clause: ($) =>
       choice(
         $.budget, $.ttl, $.repeat, $.priority, $.gate, prec.dynamic(1, $.using), $.when, $.do, $.also,
-        $.reload, $.take_profit, $.stop, $.exit, $.invalidate, $.cancel_if, $.arm,
+        $.reload, $.write, $.roll, $.take_profit, $.stop, $.exit, $.invalidate, $.cancel_if, $.arm,
       ),
     budget: ($) => seq(keyword("budget"), $._sum),
     ttl: ($) => seq(keyword("ttl"), $._sum),
@@ -95,6 +95,12 @@ module.exports = grammar({
     do: ($) => seq(keyword("DO"), $.ticket),
     also: ($) => seq(keyword("ALSO"), $.ticket),
     reload: ($) => seq(keyword("RELOAD"), $.when, $.ticket, optional(seq(keyword("max"), $._sum))),
+    write: ($) =>
+      seq(
+        keyword("WRITE"), field("size", $._single), $._contract, optional(field("expiry", $._single)),
+        optional($.pricing),
+      ),
+    roll: ($) => seq(keyword("ROLL"), $.when, $.ticket, optional(seq(keyword("max"), $._sum))),
     take_profit: ($) =>
       seq(
         keyword("TP"), $._sum,

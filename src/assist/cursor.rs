@@ -86,8 +86,9 @@ impl<'t> Cursor<'t> {
 
     /// Whether the statement is a plan whose tickets are written and have no option leg.
     pub fn trades_no_options(&self) -> bool {
-        let is_ticket =
-            |phrase: &&Phrase| phrase.tokens.iter().any(|token| token.is_any(&[Keyword::Buy, Keyword::Sell]));
+        let is_ticket = |phrase: &&Phrase| {
+            phrase.head == Head::Clause(Keyword::Write) || phrase.tokens.iter().any(Token::opens_leg)
+        };
         let mut tokens = self.statement.iter().filter(is_ticket).flat_map(|phrase| phrase.tokens).peekable();
         tokens.peek().is_some() && !tokens.any(Token::ends_with_right)
     }

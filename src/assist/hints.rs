@@ -1,6 +1,6 @@
 //! Notes shown in the line: what bounds a plan's risk, and a window's hours in New York.
 
-use crate::check::{Analysis, Proof, prove, typed};
+use crate::check::{Analysis, Proof, is_whole, prove, typed};
 use crate::diagnostic::{Diagnostic, FileId, Span};
 use crate::market::{Date, Zone};
 use crate::syntax::ast::{ActiveWindow, ClauseWord, Statement, StatementKind};
@@ -31,12 +31,9 @@ pub(super) fn bound<'a>(analysis: &'a Analysis, statement: &Statement) -> Option
     let plan = document.plans.iter().find(|plan| plan.span == statement.span)?;
     let is_inside = |span: Span| span.file == plan.span.file && (plan.span.start..=plan.span.end).contains(&span.start);
     let touches = |found: &Diagnostic| found.is_error() && found.labels.iter().any(|label| is_inside(label.span));
-    let parts = written.clauses.iter().filter(|clause| {
-        use ClauseWord::*;
-        matches!(clause.kind.word(), None | Some(Do | Also | Reload | Stop))
-    });
-    let is_whole = parts.count() == plan.tickets.len() + plan.reloads.len() + plan.stops.len();
-    let is_sound = is_whole && !plan.tickets.is_empty() && !analysis.diagnostics.iter().any(touches);
+    let stops = written.clauses.iter().filter(|clause| clause.kind.word() == Some(ClauseWord::Stop));
+    let is_sound =
+        is_whole(written, plan) && stops.count() == plan.stops.len() && !analysis.diagnostics.iter().any(touches);
     (analysis.checked.is_some() || is_sound).then(|| (plan, prove(plan, document, &analysis.sources)))
 }
 

@@ -122,8 +122,8 @@ impl Walk<'_> {
                 }
             }
             Using(using) => self.using(using),
-            Do(ticket) | Also(ticket) => self.ticket(ticket),
-            Reload { when, ticket, max } => {
+            Do(ticket) | Also(ticket) | Write(ticket) => self.ticket(ticket),
+            Reload { when, ticket, max } | Roll { when, ticket, max } => {
                 self.exprs([when].into_iter().chain(max));
                 self.ticket(ticket);
             }

@@ -67,8 +67,16 @@ impl Listing<'_> {
         }
         plan.tickets.iter().try_for_each(|ticket| self.ticket(ticket))?;
         for reload in &plan.reloads {
-            self.trigger("reload when", reload.when)?;
+            self.trigger(if reload.reads_fills { "reload whenever" } else { "reload when" }, reload.when)?;
             self.ticket(&reload.ticket)?;
+        }
+        if let Some(write) = &plan.write {
+            writeln!(self.text, "  write")?;
+            self.ticket(write)?;
+        }
+        for roll in &plan.rolls {
+            writeln!(self.text, "  roll when {}", self.operand(roll.when))?;
+            self.ticket(&roll.ticket)?;
         }
         for target in &plan.targets {
             self.routine(&format!("target {}", words(target.level.kind)), &target.level.amount)?;

@@ -4,11 +4,12 @@ use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::dated::DatedSeries;
 use super::evaluation::Evaluation;
 use super::lower_expr::{ExprLowering, Place, operands_of};
 use super::op::{Fact, Op, Register};
 use super::program::*;
-use crate::check::typed::{self, Checked, ExprId, ExprKind, Instruments, Pane, Size, Strike, WakeCause};
+use crate::check::typed::{self, Checked, ExprId, ExprKind, Instruments, Pane, Size, Strike, TradeSeries, WakeCause};
 use crate::market::{Duration, Money, Symbol};
 use crate::series::{Market, Value};
 
@@ -33,8 +34,9 @@ pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Money, marke
     });
     let baseline = document.using.pairs.iter().map(|pair| lowering.place(pair, None).exec).collect();
     let plans = lowering.plans(&sources, own.len());
+    let dated_series = std::mem::take(&mut lowering.dated_series);
 
-    let Lowering { exprs: ExprLowering { builder, feeds, clocks, .. }, triggers, time_uses } = lowering;
+    let Lowering { exprs: ExprLowering { builder, feeds, clocks, .. }, triggers, time_uses, .. } = lowering;
     let mut readers = vec![smallvec::SmallVec::new(); builder.ops.len()];
     for (index, plan) in (0..).zip(&plans) {
         plan.triggers().for_each(|trigger| readers[trigger.index()].push(index));
@@ -54,6 +56,7 @@ pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Money, marke
         day_loss,
         shown,
         time_uses,
+        dated_series,
     }
 }
 
@@ -80,6 +83,7 @@ struct Lowering<'a> {
     exprs: ExprLowering<'a>,
     triggers: Vec<Register>,
     time_uses: Vec<TimeUse>,
+    dated_series: DatedSeries,
 }
 
 impl<'a> Lowering<'a> {
@@ -90,7 +94,7 @@ impl<'a> Lowering<'a> {
         }
         let (builder, feeds, clocks, lowered) = Default::default();
         let exprs = ExprLowering { document, market, r_usd, builder, feeds, clocks, instances, lowered };
-        Self { exprs, triggers: Vec::new(), time_uses: Vec::new() }
+        Self { exprs, triggers: Vec::new(), time_uses: Vec::new(), dated_series: DatedSeries::new() }
     }
 
     /// All but the first `own` are retired.
@@ -171,8 +175,17 @@ impl<'a> Lowering<'a> {
             reloads: (plan.reloads.iter())
                 .map(|reload| ReloadCode {
                     when: self.trigger(reload.when, signal),
+                    reads_fills: self.reads_fills(reload.when),
                     ticket: self.ticket(&reload.ticket, exec),
                     max: reload.max,
+                })
+                .collect(),
+            write: plan.write.as_ref().map(|ticket| self.ticket(ticket, exec)),
+            rolls: (plan.rolls.iter())
+                .map(|roll| RollCode {
+                    when: self.trigger(roll.when, signal),
+                    ticket: self.ticket(&roll.ticket, exec),
+                    max: roll.max,
                 })
                 .collect(),
             targets: (plan.targets.iter())
@@ -253,6 +266,9 @@ impl<'a> Lowering<'a> {
         if self.nodes_of(when).into_iter().any(reads_time) {
             self.note_time_use(TimeUse { symbol: place.exec, exit_at: None });
         }
+        for (symbol, series) in self.exprs.dated_series(when, place.symbol) {
+            self.dated_series.entry(symbol).or_insert(series);
+        }
         let register = self.exprs.expr(when, place);
         self.triggers.push(register);
         register
@@ -263,6 +279,12 @@ impl<'a> Lowering<'a> {
         let any = self.exprs.any(triggers);
         self.triggers.push(any);
         any
+    }
+
+    fn reads_fills(&self, when: ExprId) -> bool {
+        use TradeSeries::{AverageFillPrice, Basis, FillCount, LastFillPrice};
+        let mut kinds = self.nodes_of(when).into_iter().map(|id| &self.exprs.document.exprs[id].kind);
+        kinds.any(|kind| matches!(kind, ExprKind::Trade(Basis | AverageFillPrice | LastFillPrice | FillCount)))
     }
 
     fn note_time_use(&mut self, time_use: TimeUse) {

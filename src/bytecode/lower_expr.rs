@@ -214,7 +214,7 @@ impl ExprLowering<'_> {
         }
     }
 
-    /// The share of all movement that was upward; 0 where nothing has moved.
+    /// The share of all movement that was upward; unknown where nothing has moved.
     fn rsi(&mut self, bars: u32, period: u32, source: Register) -> Register {
         let (zero, hundred) = (self.builder.constant(0), self.builder.constant(100));
         let change = self.running(bars, Formula::Change, 1, source);
@@ -222,9 +222,8 @@ impl ExprLowering<'_> {
             let sample = self.emit(op);
             self.running(bars, Formula::Wilder, period, sample)
         });
-        let (share, is_flat) = (self.emit(Op::Divide(gain, movement)), self.emit(Op::Equal(movement, zero)));
-        let rsi = self.emit(Op::Multiply(hundred, share));
-        self.emit(Op::If(is_flat, zero, rsi))
+        let share = self.emit(Op::Divide(gain, movement));
+        self.emit(Op::Multiply(hundred, share))
     }
 
     fn phase(&mut self, phase: Phase) -> Register {

@@ -4,6 +4,7 @@ mod ahead;
 mod builder;
 mod columns;
 mod conditions;
+mod dated;
 mod dirty;
 mod disassemble;
 mod evaluation;
@@ -14,6 +15,8 @@ mod op;
 mod program;
 mod registers;
 mod succession;
+#[cfg(test)]
+mod tests;
 
 pub use conditions::{Probe, ProbeKind};
 pub use disassemble::disassemble;

@@ -8,6 +8,7 @@ use sha2::{Digest, Sha256};
 use smallvec::SmallVec;
 
 use super::conditions::Conditions;
+use super::dated::DatedSeries;
 use super::evaluation::Evaluation;
 use super::op::{Instruction, Op, Register};
 use crate::check::typed::{Checked, Clock, LevelKind, RegimeTag, Side, Ttl, Type};
@@ -37,6 +38,8 @@ pub struct Program {
     pub shown: Vec<Vec<Shown>>,
     /// The times of day that the tape's bars must be able to tell.
     pub time_uses: Vec<TimeUse>,
+    /// For each symbol, a series of today or yesterday that a trigger reads beside a word of the calendar.
+    pub dated_series: DatedSeries,
 }
 
 /// A series that is fed each update of a symbol's `spot`.
@@ -113,6 +116,9 @@ pub struct PlanCode {
     pub conditions: Conditions,
     pub tickets: Vec<TicketCode>,
     pub reloads: Vec<ReloadCode>,
+    /// One leg, which sells a count of calls against the plan's shares.
+    pub write: Option<TicketCode>,
+    pub rolls: Vec<RollCode>,
     pub targets: Vec<TargetCode>,
     pub stops: Vec<StopCode>,
     pub exits: Vec<ExitCode>,
@@ -166,6 +172,15 @@ pub enum StrikeCode {
     Near(Routine),
 }
 
+#[derive(Debug, PartialEq)]
+pub struct RollCode {
+    pub when: Register,
+    /// Options alone, at the market.
+    pub ticket: TicketCode,
+    /// For each position. Once it is spent, the trigger only closes.
+    pub max: Option<u32>,
+}
+
 #[derive(Debug, Default, PartialEq)]
 pub struct PricingCode {
     /// The first price and then each escalation: how long after sending, and the limit or the market.
@@ -178,6 +193,8 @@ pub struct PricingCode {
 #[derive(Debug, PartialEq)]
 pub struct ReloadCode {
     pub when: Register,
+    /// Whether the trigger reads `basis` or `fills`, which its own fill moves. It is then ready again at once.
+    pub reads_fills: bool,
     pub ticket: TicketCode,
     pub max: u32,
 }
@@ -306,7 +323,8 @@ impl PlanCode {
     }
 
     pub fn trades_options(&self) -> bool {
-        self.tickets.iter().chain(self.reloads.iter().map(|reload| &reload.ticket)).any(TicketCode::has_options)
+        let reloads = self.reloads.iter().map(|reload| &reload.ticket);
+        self.tickets.iter().chain(reloads).chain(&self.write).any(TicketCode::has_options)
     }
 }
 

@@ -30,7 +30,10 @@ fn each_grammar_has_the_keywords_of_the_lexer() {
 #[test]
 fn statements_clauses_and_reserved_words_are_the_lexers() {
     assert_eq!(textmate(&["statement"]), keywords(Keyword::opens_statement));
-    assert_eq!(textmate(&["statement", "clause"]), keywords(Keyword::opens_phrase));
+    assert_eq!(
+        textmate(&["statement", "clause"]),
+        keywords(|it| it.opens_phrase() || matches!(it, Keyword::Write | Keyword::Roll))
+    );
     assert_eq!(captured(TREE_SITTER, r#"const RESERVED =\s+"([^"]+)""#), keywords(Keyword::is_reserved));
 }
 

@@ -37,6 +37,7 @@ pub use imports::stdlib;
 pub use imports::{ImportFault, ImportedFile, Importer, Kind, defined_by};
 pub use names::Word;
 pub use names::builtins;
+pub use plan::is_whole;
 pub use plan::proof::{Proof, prove};
 use typed::{Checked, Type};
 

@@ -26,6 +26,13 @@ pub fn check(program: &Program, market: &Market, symbol: SymbolId, bar: &Bar, en
         }
     }
 
+    if let Some((series, plain)) = program.dated_series.get(&symbol).filter(|_| bar.is_daily()) {
+        return refuse(format!(
+            "a trigger with both `{series}` and a word of the calendar, which there tells of the day after the bar; \
+             write `{plain}`, as in `close(1d) < close(1d, 1) AND weekday tue` for a fall on Monday"
+        ));
+    }
+
     let is_inside_a_bar =
         |time: Timestamp| time > hours.open && time < hours.close && !(time - end).is_multiple_of(length);
     let clock = |time: Timestamp| market.calendar.zone().time_of_day(time);

@@ -258,6 +258,13 @@ pub enum ClauseKind {
         ticket: Ticket,
         max: Option<Expr>,
     },
+    /// One option leg, whose `sell` is the clause's keyword.
+    Write(Ticket),
+    Roll {
+        when: Expr,
+        ticket: Ticket,
+        max: Option<Expr>,
+    },
     Tp {
         level: Expr,
         frac: Option<Expr>,
@@ -294,12 +301,21 @@ pub enum ClauseWord {
     Do,
     Also,
     Reload,
+    Write,
+    Roll,
     Tp,
     Stop,
     Exit,
     Invalidate,
     CancelIf,
     Arm,
+}
+
+impl ClauseWord {
+    /// Whether it sends an order that opens legs.
+    pub fn has_ticket(self) -> bool {
+        (Self::Do..=Self::Roll).contains(&self)
+    }
 }
 
 impl ClauseKind {
@@ -316,6 +332,8 @@ impl ClauseKind {
             Self::Do(_) => ClauseWord::Do,
             Self::Also(_) => ClauseWord::Also,
             Self::Reload { .. } => ClauseWord::Reload,
+            Self::Write(_) => ClauseWord::Write,
+            Self::Roll { .. } => ClauseWord::Roll,
             Self::Tp { .. } => ClauseWord::Tp,
             Self::Stop { .. } => ClauseWord::Stop,
             Self::Exit { .. } => ClauseWord::Exit,

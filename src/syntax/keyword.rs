@@ -37,7 +37,7 @@ keywords! {
 
     And "AND" Or "OR" Not "NOT"
 
-    Budget "budget" Ttl "ttl" Repeat "repeat" Priority "priority"
+    Write "WRITE" Roll "ROLL" Budget "budget" Ttl "ttl" Repeat "repeat" Priority "priority"
     From "FROM" Signal "signal" Exec "exec" Crypto "crypto"
     Scalp "scalp" Day "day" Swing "swing" Position "position" Spacing "spacing" Backstop "backstop" Wakes "wakes"
     Daily "daily" OnClose "onClose" Flatten "flatten" Hold "hold" DayLoss "day-loss" Halt "halt"
@@ -86,6 +86,8 @@ impl Keyword {
             Self::Do => ClauseWord::Do,
             Self::Also => ClauseWord::Also,
             Self::Reload => ClauseWord::Reload,
+            Self::Write => ClauseWord::Write,
+            Self::Roll => ClauseWord::Roll,
             Self::Tp => ClauseWord::Tp,
             Self::Stop => ClauseWord::Stop,
             Self::Exit => ClauseWord::Exit,

@@ -67,6 +67,9 @@ fn head(tokens: &[Token], context: Context) -> Head {
         (Some(Regime), _) if kind(1) == Some(Kind::OpenBrace) => Head::Clause(Regime),
         (Some(Regime), Context::Plan) if is_gate_without_braces(tokens) => Head::Clause(Regime),
         (Some(keyword @ (Using | Budget | Ttl | Repeat | Priority)), Context::Plan) => Head::Clause(keyword),
+        (Some(keyword @ (Write | Roll)), Context::Plan) if !tokens[0].declared || has_clause_form(tokens) => {
+            Head::Clause(keyword)
+        }
         (Some(keyword @ (Deliver | Priority | Budget)), Context::Wake) => Head::WakeItem(keyword),
         (Some(keyword), _) if keyword.opens_statement() => Head::Statement(keyword),
         (Some(keyword), _) if keyword.opens_phrase() => Head::Clause(keyword),
@@ -80,6 +83,20 @@ fn reads_state(tokens: &[Token]) -> bool {
         tokens[2..].iter().map(|token| token.kind).skip_while(|kind| !matches!(kind, Kind::Open | Kind::Close));
     let has_field = rest.next() == Some(Kind::Close) && rest.next() == Some(Kind::Dot);
     has_field || tokens[1].touches && !(tokens[0].starts_line && tokens[0].text == "PLAN")
+}
+
+/// Whether a word that the document has taken as a name goes on as only its clause could.
+fn has_clause_form(tokens: &[Token]) -> bool {
+    let [word, next, ..] = tokens else { return false };
+    if word.is(Roll) {
+        let trigger =
+            tokens[1..].array_windows().take_while(|[_, token]| !token.keyword.is_some_and(Keyword::opens_phrase));
+        let mut ends = trigger.filter(|[before, _]| !before.precedes_value() && !before.is_any(&[When, Of]));
+        return next.is(When) && ends.any(|[_, token]| token.opens_leg());
+    }
+    !next.touches
+        && (matches!(next.kind, Kind::Amount | Kind::Open)
+            || next.declared && next.keyword.is_none_or(|it| it == Write))
 }
 
 fn is_gate_without_braces(tokens: &[Token]) -> bool {
@@ -99,17 +116,18 @@ impl Cutter<'_> {
     fn cuts_before(&mut self, at: usize) -> bool {
         let (before, token) = (&self.tokens[at - 1], &self.tokens[at]);
         let Some(keyword) = token.keyword else { return false };
-        self.has_leg |= matches!(keyword, Buy | Sell);
+        self.has_leg |= token.opens_leg();
         if head(&self.tokens[at..], self.context) == Head::Stray || self.name_is_due(at) {
             return false;
         }
         let is_inside_name = matches!(before.kind, Kind::Minus | Kind::Dot | Kind::Slash | Kind::Other);
         let opens_path = self.tokens.get(at + 1).is_some_and(|next| next.kind == Kind::Slash && next.touches);
-        if token.touches && is_inside_name || opens_path || token.declared && (at == 1 || before.precedes_value()) {
+        let is_value = token.declared && (at == 1 || before.precedes_value() || before.is(When));
+        if token.touches && is_inside_name || opens_path || is_value {
             return false;
         }
         match (self.head, keyword) {
-            (Head::Statement(Regime | Wake) | Head::Clause(Reload | Stop), When) => {
+            (Head::Statement(Regime | Wake) | Head::Clause(Reload | Roll | Stop), When) => {
                 std::mem::replace(&mut self.has_when, true)
             }
             (Head::Statement(Wake), Deliver | Priority | Budget) => self.tokens[2..at]
@@ -118,7 +136,7 @@ impl Cutter<'_> {
                 .any(|token| token.is_any(&[When, InMinutes, AtClockEt, AtClockUtc, Every])),
             // Neither `EXIT WHEN x` nor `RELOAD WHEN x DO buy 1` is right, but each is one fault.
             (Head::Clause(Exit | Invalidate | CancelIf), When) => at > 1 || token.starts_line,
-            (Head::Clause(Reload), Do) => self.has_leg,
+            (Head::Clause(Reload | Roll), Do) => self.has_leg,
             (Head::Clause(Also), Do) => at > 1,
             // Nor is `PLAN my plan budget 1R`.
             (Head::Statement(Plan), Plan) => {

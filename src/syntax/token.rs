@@ -111,6 +111,10 @@ impl Token<'_> {
             || !self.declared && self.keyword.is_some_and(Keyword::precedes_value)
     }
 
+    pub fn opens_leg(&self) -> bool {
+        self.is_any(&[Keyword::Buy, Keyword::Sell])
+    }
+
     /// `C`, `P`, or a strike that touches one: `520C`.
     pub fn ends_with_right(&self) -> bool {
         let unit = self.text.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');

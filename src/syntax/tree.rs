@@ -58,8 +58,8 @@ impl Tree {
             Head::Statement(keyword) => self.add_statement(phrase, remains(keyword, phrase.tokens)),
             Head::Clause(keyword) => {
                 self.add_clause(phrase, ClauseKind::Invalid(keyword.clause()))?;
-                let has_leg = phrase.tokens.iter().any(|token| token.is_any(&[Keyword::Buy, Keyword::Sell]));
-                if has_leg && !matches!(keyword, Keyword::Do | Keyword::Also | Keyword::Reload) {
+                let has_leg = phrase.tokens.iter().any(Token::opens_leg);
+                if has_leg && !keyword.clause().is_some_and(ClauseWord::has_ticket) {
                     self.add_clause(phrase, ClauseKind::Invalid(None))?;
                 }
                 Ok(())
@@ -143,7 +143,7 @@ impl Tree {
     fn refuse_repeat(&mut self, phrase: Phrase) {
         use Keyword::*;
         let (owner, keyword) = match phrase.head {
-            Head::Clause(keyword @ (Budget | Ttl | Repeat | Priority | Regime | Using | When | Do)) => {
+            Head::Clause(keyword @ (Budget | Ttl | Repeat | Priority | Regime | Using | When | Do | Write)) => {
                 ("plan", keyword)
             }
             Head::WakeItem(keyword) => ("wake", keyword),

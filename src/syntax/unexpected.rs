@@ -49,7 +49,7 @@ fn out_of_place(fault: &Fault, next: Option<&Token>) -> Diagnostic {
 fn stray(token: &Token, context: Context) -> Diagnostic {
     let statements =
         "IMPORT, USING, PARAM, LET, REGIME, BAND, barsInterval, activeWindow, RISK, VIEW, WAKE, PLAN or GRADE";
-    let clauses = "WHEN, DO, ALSO, RELOAD, TP, STOP, EXIT, INVALIDATE, CANCEL-IF or ARM";
+    let clauses = "WHEN, DO, ALSO, RELOAD, WRITE, ROLL, TP, STOP, EXIT, INVALIDATE, CANCEL-IF or ARM";
     let (what, openers) = if context == Context::Plan { ("clause", clauses) } else { ("statement", statements) };
     Diagnostic::error("E0102", token.span, format!("{} opens no {what}", quote(token)))
         .help(format!("a {what} opens with {openers}; a comment opens with `#`"))
@@ -197,6 +197,8 @@ fn form(head: Head) -> Option<&'static str> {
         (_, Do) => "DO buy 100 @ mid` or `DO buy 1 ATM C 0dte",
         (_, Also) => "ALSO sell 1 +2 C 7dte",
         (_, Reload) => "RELOAD WHEN spot < basis - 1% buy 50 max 2",
+        (_, Write) => "WRITE 1 30delta C 30dte",
+        (_, Roll) => "ROLL WHEN dte <= 21 sell 1 30delta P 45dte max 3",
         (_, Tp) => "TP +1% frac 0.5",
         (_, Stop) => "STOP -1%`, `STOP 2 * atr(14, 5m)`, `STOP trail 0.5%` or `STOP basis WHEN fills.count > 1",
         (_, Exit) => "EXIT spot < VWAP`, `EXIT time_held > 30m`, `EXIT clock >= 12:00` or `EXIT T-5",

@@ -74,6 +74,13 @@ fn an_rsi_skips_an_unknown_sample_and_keeps_the_move_across_it() {
 }
 
 #[test]
+fn the_rsi_of_a_price_that_has_not_moved_is_unknown() {
+    let trades: Vec<_> =
+        (0..).zip([10, 10, 10, 10, 9]).map(|(at, price)| format!("2024-03-04T15:0{at}:00Z,SPY,{price}")).collect();
+    assert_eq!(values("rsi(2, tick)", &trades, &[]), ["", "", "", "", "0"]);
+}
+
+#[test]
 fn a_symbol_that_of_names_must_be_on_the_tape() {
     let visit = Visit::new().file("tape.csv", "time,symbol,price\n2024-03-04T15:00:00Z,SPY,500\n");
     assert_eq!(visit.run_with(&["eval", "spot of VIX", "tape.csv"], "").exits(3).says("no prices for VIX").stdout, "");

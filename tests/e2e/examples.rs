@@ -11,6 +11,7 @@ const FOLDER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/examples");
 struct Fill {
     date: Date,
     symbol: String,
+    side: String,
     reason: String,
     qty: f64,
     price: f64,
@@ -30,6 +31,7 @@ fn fills(name: &str) -> Vec<Fill> {
         session["fills"].as_array().unwrap().iter().map(|fill| Fill {
             date: text(&session["date"]).parse().unwrap(),
             symbol: text(&fill["symbol"]),
+            side: text(&fill["side"]),
             reason: text(&fill["reason"]),
             qty: text(&fill["qty"]).parse().unwrap(),
             price: text(&fill["price"]).parse().unwrap(),
@@ -109,8 +111,23 @@ fn the_condor_is_sold_for_a_credit_and_closed_whole_before_expiry() {
 }
 
 #[test]
-fn the_covered_call_keeps_its_shares_and_sells_one_call_at_a_time() {
-    let fills = fills("covered-call");
-    assert!(fills.len() >= 15 && fills[1..].iter().all(|fill| fill.symbol != "SPY"));
-    assert!(fills[1..].chunks_exact(2).all(|week| week[0].symbol == week[1].symbol && week[1].reason == "expiry"));
+fn the_covered_call_and_the_wheel_never_owe_more_calls_than_their_shares_cover() {
+    for name in ["covered-call", "wheel"] {
+        let (fills, mut shares, mut calls) = (fills(name), 0.0, 0.0);
+        assert!(fills.iter().any(|fill| fill.symbol == "SPY" && fill.reason == "assigned"), "{name}");
+        for day in fills.chunk_by(|a, b| a.date == b.date) {
+            for fill in day {
+                let qty = if fill.side == "buy" { fill.qty } else { -fill.qty };
+                shares += if fill.symbol == "SPY" { qty } else { 0.0 };
+                calls += if fill.symbol.contains('C') { qty } else { 0.0 };
+            }
+            assert!([(0.0, 0.0), (100.0, 0.0), (100.0, -1.0)].contains(&(shares, calls)), "{name} on {}", day[0].date);
+        }
+    }
+}
+
+#[test]
+fn the_rolled_condor_swaps_four_legs_for_four() {
+    let fills = fills("rolled-condor");
+    assert!(fills.chunk_by(|a, b| a.date == b.date && a.reason == b.reason).any(|order| order.len() == 8));
 }

@@ -11,7 +11,7 @@
 
 [
   "IMPORT" "USING" "PARAM" "LET" "REGIME" "BAND" "barsInterval" "activeWindow" "RISK" "VIEW" "WAKE" "PLAN"
-  "GRADE" "WHEN" "DO" "ALSO" "RELOAD" "TP" "STOP" "EXIT" "INVALIDATE" "CANCEL-IF" "ARM"
+  "GRADE" "WHEN" "DO" "ALSO" "RELOAD" "WRITE" "ROLL" "TP" "STOP" "EXIT" "INVALIDATE" "CANCEL-IF" "ARM"
 ] @keyword
 
 [

@@ -34,7 +34,7 @@ impl Offers<'_> {
             View => self.view(),
             Wake => self.wake(),
             Grade => self.grade(),
-            Do | Also | Reload => self.ticket(),
+            Do | Also | Reload | Write | Roll => self.ticket(),
             Tp | Exit if cursor.count(Kind::At) > 0 => self.price(),
             Tp => self.expression_then(&[FRAC, AT]),
             Exit => self.expression_then(&[AT]),
@@ -52,7 +52,7 @@ impl Offers<'_> {
         let cursor = self.cursor;
         match cursor.context {
             Context::Plan => self.words_if(CLAUSES, |keyword| {
-                matches!(keyword, Also | Reload | Tp | Stop | Exit | Invalidate | CancelIf | Arm)
+                matches!(keyword, Also | Reload | Roll | Tp | Stop | Exit | Invalidate | CancelIf | Arm)
                     || !cursor.statement_has(keyword)
             }),
             Context::Wake => self.words_if(WAKE_OPTIONS, |keyword| !cursor.statement_has(keyword)),
@@ -238,15 +238,16 @@ impl Offers<'_> {
 
     fn ticket(&mut self) {
         let cursor = self.cursor;
-        let side = cursor.before.iter().rposition(|token| token.is_any(&[Buy, Sell]));
+        let side =
+            cursor.before.iter().rposition(Token::opens_leg).or((cursor.head == Head::Clause(Write)).then_some(0));
         match side {
             _ if cursor.count(Kind::At) > 0 => self.price(),
             _ if !cursor.brackets().is_empty() => drop(self.expression()),
             Some(side) if !cursor.follows_kind(Kind::Comma) => self.leg(side),
-            None if cursor.head == Head::Clause(Reload) && cursor.is_first() => {
-                self.literals(&["WHEN"], "when to add to the position");
+            None if matches!(cursor.head, Head::Clause(Reload | Roll)) && cursor.is_first() => {
+                self.literals(&["WHEN"], "when to send its ticket");
             }
-            None if cursor.head == Head::Clause(Reload) && !self.expression() => {}
+            None if matches!(cursor.head, Head::Clause(Reload | Roll)) && !self.expression() => {}
             _ => self.words(SIDES),
         }
     }
@@ -261,16 +262,16 @@ impl Offers<'_> {
         }
         match parts {
             _ if parts == 0 || cursor.follows(&[Max]) => return self.constants(),
-            _ if cursor.has(Max) && cursor.head == Head::Clause(Reload) => {}
+            _ if cursor.has(Max) && matches!(cursor.head, Head::Clause(Reload | Roll)) => {}
             1 => {
                 self.words(STRIKES);
                 self.literals(if self.follows_option_leg() { &["prev"] } else { &[] }, "the strike of the leg before");
             }
             _ if cursor.before.last().is_some_and(Token::ends_with_right) => self.literals(EXPIRIES, "an expiry"),
-            2 => return self.words(RIGHTS),
+            2 => return self.words_if(RIGHTS, |right| right == Call || cursor.head != Head::Clause(Write)),
             _ => {}
         }
-        self.words(&[AT]);
+        self.words(if cursor.head == Head::Clause(Roll) { &[] } else { &[AT] });
         self.after_ticket();
     }
 
@@ -289,8 +290,8 @@ impl Offers<'_> {
     }
 
     fn after_ticket(&mut self) {
-        if self.cursor.head == Head::Clause(Reload) {
-            self.new_words(&[("max", " ${1:2}", "how many times it may add")]);
+        if matches!(self.cursor.head, Head::Clause(Reload | Roll)) {
+            self.new_words(&[("max", " ${1:2}", "how many times it may be sent")]);
         }
         self.next_phrase();
     }

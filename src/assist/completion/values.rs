@@ -94,7 +94,7 @@ impl Offers<'_> {
 
     pub(super) fn follows_option_leg(&self) -> bool {
         let before = self.cursor.before;
-        let side = before.iter().rposition(|token| token.is_any(&[Buy, Sell]));
+        let side = before.iter().rposition(Token::opens_leg);
         side.is_some_and(|side| before[..side].iter().any(Token::ends_with_right))
     }
 

@@ -32,6 +32,8 @@ pub const CLAUSES: &[Word] = &[
     ("EXIT", " ${1:T-10}", "close the position on a trigger"),
     ("ALSO", " ${1|buy,sell|} ${2:1}", "a ticket to send after the one before fills"),
     ("RELOAD", " WHEN ${1:spot > HOD} buy ${2:1}", "add to the open position"),
+    ("WRITE", " ${1:1} ${2:30delta} C ${3:30dte}", "sell calls against the plan's shares"),
+    ("ROLL", " WHEN ${1:dte <= 21} ${2|sell,buy|} ${3:1}", "swap the plan's options for others"),
     ("INVALIDATE", " ${1:spot < LOD}", "give up entering for the session"),
     ("CANCEL-IF", " ${1:spot < VWAP}", "withdraw entries that have not filled"),
     ("ARM", " $1", "a plan that waits for this one's entry"),

@@ -41,7 +41,8 @@ grade-part: VS null | VS hold | VS ungated | BY weekday , regime.Desk | SWEEP <n
 grade-part: SWEEP <name> 1 .. 5 step <single> | SWEEP <name> 15:00 UTC\x20 .. 16:00
 plan: PLAN <label> <budget>? <ttl>? <repeat>? <priority>? <gate>? <using>? <when>? <do> <clause>* <clause>*
 plan: PLAN <label> <gate>? <clause>* <do> <ttl>? <when>? <clause>* <priority>? <using>? <budget>?
-plan: PLAN <label> <do> STOP <sum> <budget> <when> <repeat>?
+plan: PLAN <label> <do> STOP <sum> <budget> <when> <repeat>? <write>?
+write: WRITE <single> <strike> <expiry>? <pricing>?
 budget: budget <amount>
 ttl: ttl <time> | ttl <time> <zone> | ttl + 45m
 repeat: repeat <sum>
@@ -51,6 +52,7 @@ when: WHEN <or>
 do: DO <ticket>
 clause: ALSO <ticket> | RELOAD WHEN ( <or> ) <ticket> <max>? | TP <sum> <frac>? <pricing>? | STOP <sum> WHEN <or>
 clause: STOP trail <sum> <when> | STOP <sum> ARM <label> | EXIT <or> <pricing>? | INVALIDATE <or> | CANCEL-IF <or>
+clause: ROLL WHEN ( <or> ) <ticket> <max>?
 max: max 2
 frac: frac <sum>
 ticket: <leg> <more-legs>* <pricing>?

@@ -71,12 +71,14 @@ fn is_under_a_gain(exprs: &Exprs, comparison: Comparison, left: ExprId, right: E
 /// `spot < basis - 1%`, where the plan holds only options.
 fn premiums_as_spot(exprs: &Exprs, plan: &Plan) -> Vec<Diagnostic> {
     use ExprKind::*;
-    if plan.tickets.is_empty() || plan.tickets.iter().flat_map(|ticket| &ticket.legs).any(|leg| leg.option.is_none()) {
+    let buys_shares = plan.tickets.iter().flat_map(|ticket| &ticket.legs).any(|leg| leg.option.is_none());
+    if plan.tickets.is_empty() || buys_shares || plan.write.is_some() {
         return Vec::new();
     }
     let mut open = [&plan.invalidates[..], &plan.cancels].concat();
     open.extend(plan.exits.iter().map(|exit| exit.when));
     open.extend(plan.reloads.iter().map(|reload| reload.when));
+    open.extend(plan.rolls.iter().map(|roll| roll.when));
     open.extend(plan.stops.iter().filter_map(|stop| stop.when));
     let mut warnings = Vec::new();
     while let Some(id) = open.pop() {

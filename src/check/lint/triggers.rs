@@ -18,6 +18,7 @@ type Outcomes = (&'static str, Option<&'static str>);
 
 const ENTRY: Outcomes = ("the plan never enters", Some("the plan enters at once"));
 const RELOAD: Outcomes = ("nothing is ever added", Some("it waits for nothing"));
+const ROLL: Outcomes = ("nothing is ever rolled", Some("it rolls in every session"));
 const STOP: Outcomes = ("this stop is never set", None);
 const EXIT: Outcomes = ("this EXIT never closes the trade", Some("every trade is closed as soon as it opens"));
 const INVALIDATE: Outcomes = ("the plan is never called off", Some("the plan is called off at once"));
@@ -99,6 +100,7 @@ impl Judge<'_> {
         }
         for (triggers, word, outcomes) in [
             (plan.reloads.iter().map(|reload| reload.when).collect(), ClauseWord::Reload, RELOAD),
+            (plan.rolls.iter().map(|roll| roll.when).collect(), ClauseWord::Roll, ROLL),
             (plan.stops.iter().filter_map(|stop| stop.when).collect(), ClauseWord::Stop, STOP),
             (plan.exits.iter().map(|exit| exit.when).collect(), ClauseWord::Exit, EXIT),
             (plan.invalidates.clone(), ClauseWord::Invalidate, INVALIDATE),
@@ -256,7 +258,7 @@ fn refute_in_each(claim: &Claim, stretches: impl Iterator<Item = Stretch>) -> Op
 fn trigger_of(clause: &ClauseKind) -> Option<&ast::Expr> {
     match clause {
         ClauseKind::When(when) | ClauseKind::Invalidate(when) | ClauseKind::CancelIf(when) => Some(when),
-        ClauseKind::Reload { when, .. } | ClauseKind::Exit { when, .. } => Some(when),
+        ClauseKind::Reload { when, .. } | ClauseKind::Roll { when, .. } | ClauseKind::Exit { when, .. } => Some(when),
         ClauseKind::Stop { when, .. } => when.as_ref().map(|when| &when.value),
         _ => None,
     }

@@ -4,6 +4,7 @@ mod cover;
 mod level;
 pub(super) mod proof;
 mod ticket;
+mod upkeep;
 
 use indexmap::IndexMap;
 
@@ -44,6 +45,9 @@ impl Checker<'_> {
         for clause in &written.clauses {
             self.clause(clause, terms, &mut position, &mut plan, arms);
         }
+        if is_whole(written, &plan) {
+            self.upkeep(written, &plan);
+        }
         self.doubt_stops(written, at);
         Some(Plan { budget_r: terms.budget?.0, using: market?.using.clone(), ..plan })
     }
@@ -68,6 +72,8 @@ impl Checker<'_> {
                 let max = optional(max.as_ref(), |max| self.count(max, 1, at, "`max`"))?.unwrap_or(1);
                 plan.reloads.push(Reload { when: when?, ticket: ticket?, max });
             }
+            ClauseKind::Write(ticket) => plan.write = self.write(ticket, terms),
+            ClauseKind::Roll { when, ticket, max } => plan.rolls.push(self.roll(when, ticket, max.as_ref(), terms)?),
             ClauseKind::Tp { level, frac, pricing } => {
                 plan.targets.push(self.target(level, frac.as_ref(), pricing.as_ref(), position, at)?);
             }
@@ -228,9 +234,17 @@ impl Checker<'_> {
 
 pub fn ticket_of(clause: &Clause) -> Option<&ast::Ticket> {
     match &clause.kind {
-        ClauseKind::Do(ticket) | ClauseKind::Also(ticket) | ClauseKind::Reload { ticket, .. } => Some(ticket),
+        ClauseKind::Do(ticket) | ClauseKind::Also(ticket) | ClauseKind::Write(ticket) => Some(ticket),
+        ClauseKind::Reload { ticket, .. } | ClauseKind::Roll { ticket, .. } => Some(ticket),
         _ => None,
     }
+}
+
+/// Whether the plan has its entry, and no fault has taken a ticket from it.
+pub fn is_whole(written: &ast::Plan, plan: &Plan) -> bool {
+    let tickets = written.clauses.iter().filter(|clause| clause.kind.word().is_none_or(ClauseWord::has_ticket));
+    let checked = plan.tickets.len() + plan.reloads.len() + plan.write.iter().len() + plan.rolls.len();
+    !plan.tickets.is_empty() && tickets.count() == checked
 }
 
 /// Whether the plan holds text that could have been meant as any clause.
@@ -246,9 +260,8 @@ fn trades_options(plan: &ast::Plan) -> Option<bool> {
     if plan.clauses.iter().filter_map(ticket_of).flat_map(|ticket| &ticket.legs).any(|leg| leg.option.is_some()) {
         return Some(true);
     }
-    let is_broken_ticket = |clause: &Clause| {
-        matches!(clause.kind, ClauseKind::Invalid(None | Some(ClauseWord::Do | ClauseWord::Also | ClauseWord::Reload)))
-    };
+    let is_broken_ticket =
+        |clause: &Clause| matches!(clause.kind, ClauseKind::Invalid(word) if word.is_none_or(ClauseWord::has_ticket));
     (!plan.clauses.iter().any(is_broken_ticket) && !lacks(plan, ClauseWord::Do)).then_some(false)
 }
 
@@ -265,6 +278,8 @@ fn empty(written: &ast::Plan, span: Span) -> Plan {
         when: None,
         tickets: Vec::new(),
         reloads: Vec::new(),
+        write: None,
+        rolls: Vec::new(),
         targets: Vec::new(),
         stops: Vec::new(),
         exits: Vec::new(),

@@ -1,7 +1,9 @@
 //! What bounds each plan's loss, in words.
 
 use super::cover::uncovered;
-use crate::check::typed::{Arithmetic, Document, ExprId, ExprKind, Leg, LevelKind, Plan, Side, Size, Stop, Strike};
+use crate::check::typed::{
+    Arithmetic, Document, ExprId, ExprKind, Leg, LevelKind, Plan, Roll, Side, Size, Stop, Strike, Ticket,
+};
 use crate::diagnostic::Sources;
 use crate::market::{Money, Number, Right};
 
@@ -14,11 +16,10 @@ pub struct Proof {
 
 pub fn prove(plan: &Plan, document: &Document, sources: &Sources) -> Proof {
     let prover = Prover { document, sources };
-    let tickets = plan.tickets.iter().chain(plan.reloads.iter().map(|reload| &reload.ticket));
-    let legs: Vec<&Leg> = tickets.flat_map(|ticket| &ticket.legs).collect();
+    let legs: Vec<&Leg> = plan.entries().flatten().flat_map(|ticket| &ticket.legs).collect();
     let stops: Vec<&Stop> = plan.stops.iter().filter(|stop| stop.when.is_none()).collect();
     let (bounded_by, reason) = match stops.as_slice() {
-        _ if legs.iter().any(|leg| leg.option.is_some()) => prover.options(plan, &legs),
+        _ if plan.write.is_some() || legs.iter().any(|leg| leg.option.is_some()) => prover.rolled(plan),
         [] => ("cost", format!("its whole cost{}, since it has no STOP from the start", prover.spent(&legs))),
         stops => ("stop", prover.stops(stops, &legs)),
     };
@@ -59,7 +60,19 @@ impl Prover<'_> {
         self.constant(*size)?.times(self.constant(stop.level.amount)?.abs()).ok().map(|loss| Money(loss.0))
     }
 
-    fn options(&self, plan: &Plan, legs: &[&Leg]) -> (&'static str, String) {
+    /// A `WRITE` adds nothing, since its calls are covered. Each `ROLL` starts afresh.
+    fn rolled(&self, plan: &Plan) -> (&'static str, String) {
+        let first = self.options(&plan.entries().collect::<Vec<_>>());
+        let has_shares = plan.entries().flatten().flat_map(|ticket| &ticket.legs).any(|leg| leg.option.is_none());
+        let is_alike = |roll: &Roll| self.options(&[std::slice::from_ref(&roll.ticket)]) == first;
+        if has_shares || plan.rolls.iter().all(is_alike) {
+            return first;
+        }
+        ("payoff", "what the legs of its entry, or of its latest ROLL, lose at the worst price at expiry".into())
+    }
+
+    fn options(&self, entries: &[&[Ticket]]) -> (&'static str, String) {
+        let legs = &entries.iter().copied().flatten().flat_map(|ticket| &ticket.legs).collect::<Vec<_>>();
         if legs.iter().any(|leg| leg.option.is_none()) {
             return ("payoff", "what its shares and options lose together at the worst price at expiry".into());
         }
@@ -67,9 +80,7 @@ impl Prover<'_> {
             return ("premium", format!("the premium paid{}", self.spent(legs)));
         }
         // A `RELOAD` may come many times or never, so it neither gives cover nor counts on any.
-        let reloads = plan.reloads.iter().map(|reload| std::slice::from_ref(&reload.ticket));
-        let mut entries = [&plan.tickets[..]].into_iter().chain(reloads);
-        if entries.any(|tickets| uncovered(tickets, Right::Put, &self.document.exprs).is_some()) {
+        if entries.iter().any(|tickets| uncovered(tickets, Right::Put, &self.document.exprs).is_some()) {
             return ("strike", "the strike of its short put, less the credit, with the underlier at zero".into());
         }
         let is_spread = |right| {
@@ -77,7 +88,7 @@ impl Prover<'_> {
             let pair: Vec<_> = of_right.copied().collect();
             pair.is_empty() || self.is_vertical(&pair)
         };
-        let is_one_ticket = plan.tickets.len() + plan.reloads.len() == 1;
+        let is_one_ticket = matches!(entries, [[_]]);
         match legs[0].side {
             Side::Sell if is_one_ticket && is_spread(Right::Put) && is_spread(Right::Call) => {
                 ("width", format!("the width of its spread{}, less the credit{}", self.width(legs), self.sized(legs)))
@@ -185,6 +196,10 @@ mod tests {
             "sell 1 -1 P 7dte, buy 1 -4 P, buy 1 ATM C",
             "sell 1 -1 P 7dte, sell 1 +1 C, buy 1 -4 P, buy 1 +4 C",
             "buy 100 ALSO sell 1 -2 P 7dte",
+            "buy 100 STOP -5% WRITE 1 +2 C 7dte",
+            "sell 1 -2 P 7dte WRITE 1 +2 C 7dte",
+            "sell 1 -1 P 9dte, buy 1 -4 P ROLL WHEN dte < 2 sell 1 -1 P 9dte, buy 1 -4 P",
+            "sell 1 -1 P 9dte, buy 1 -4 P ROLL WHEN dte < 2 sell 1 -1 P 9dte",
         ];
         let proofs = proofs.map(|ticket| {
             let analysis = analyse(&format!("~ DO {ticket}"));

@@ -21,6 +21,9 @@ pub struct Plan {
     /// The `DO`, then each `ALSO`.
     pub tickets: Vec<Ticket>,
     pub reloads: Vec<Reload>,
+    /// One leg, which sells a count of calls.
+    pub write: Option<Ticket>,
+    pub rolls: Vec<Roll>,
     pub targets: Vec<Target>,
     pub stops: Vec<Stop>,
     pub exits: Vec<Exit>,
@@ -28,6 +31,13 @@ pub struct Plan {
     pub cancels: Vec<ExprId>,
     /// The plans that its entry arms, as places in `Document::plans`.
     pub arms: Vec<usize>,
+}
+
+impl Plan {
+    /// Each row of tickets that are sent in turn: the entry's, then each `RELOAD`'s alone.
+    pub fn entries(&self) -> impl Iterator<Item = &[Ticket]> {
+        [&self.tickets[..]].into_iter().chain(self.reloads.iter().map(|reload| std::slice::from_ref(&reload.ticket)))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -90,6 +100,12 @@ pub struct Pricing {
     pub escalations: Vec<Escalation>,
 }
 
+impl Pricing {
+    pub fn is_market(&self) -> bool {
+        self.limit.is_none() && self.cap.is_none() && self.floor.is_none() && self.escalations.is_empty()
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct Escalation {
     /// Empty for `mkt`.
@@ -103,6 +119,14 @@ pub struct Reload {
     pub when: ExprId,
     pub ticket: Ticket,
     pub max: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Roll {
+    pub when: ExprId,
+    /// Options alone, at the market.
+    pub ticket: Ticket,
+    pub max: Option<u32>,
 }
 
 #[derive(Clone, Debug)]

@@ -135,8 +135,8 @@ impl<'d> Speller<'d> {
             }
             Regime(tags) => tags.iter().for_each(|tag| self.tag(tag)),
             Using(using) => self.using(using),
-            Do(ticket) | Also(ticket) => self.ticket(ticket),
-            Reload { when, ticket, max } => {
+            Do(ticket) | Also(ticket) | Write(ticket) => self.ticket(ticket),
+            Reload { when, ticket, max } | Roll { when, ticket, max } => {
                 self.each([when].into_iter().chain(max));
                 self.ticket(ticket);
             }

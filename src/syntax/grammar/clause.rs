@@ -25,7 +25,7 @@ pub fn clause<'t>(values: &Values<'t>) -> Rule<'t, ClauseKind> {
         simple(Keyword::When, values.trigger(), ClauseKind::When),
         order(Keyword::Do, ClauseKind::Do),
         stop(values).after(Keyword::Stop),
-        target(values, pricing).after(Keyword::Tp),
+        target(values, pricing.clone()).after(Keyword::Tp),
         exit.boxed().after(Keyword::Exit),
         ttl(values).after(Keyword::Ttl),
         simple(Keyword::Repeat, values.value("a number of entries"), ClauseKind::Repeat),
@@ -33,7 +33,15 @@ pub fn clause<'t>(values: &Values<'t>) -> Rule<'t, ClauseKind> {
         gate().after(Keyword::Regime),
         using(values).map(ClauseKind::Using).boxed(),
         order(Keyword::Also, ClauseKind::Also),
-        reload(values, ticket.clone()).after(Keyword::Reload),
+        (triggered(values, ticket.clone(), "the most times that it may add"))
+            .map(|((when, ticket), max)| ClauseKind::Reload { when, ticket, max })
+            .boxed()
+            .after(Keyword::Reload),
+        (triggered(values, ticket.clone(), "the most times that it may roll"))
+            .map(|((when, ticket), max)| ClauseKind::Roll { when, ticket, max })
+            .boxed()
+            .after(Keyword::Roll),
+        write(values, pricing),
         simple(Keyword::Invalidate, values.trigger(), ClauseKind::Invalidate),
         simple(Keyword::CancelIf, values.trigger(), ClauseKind::CancelIf),
         name("the name of the plan to arm").map(ClauseKind::Arm).boxed().after(Keyword::Arm),
@@ -61,11 +69,22 @@ fn gate<'t>() -> Rule<'t, ClauseKind> {
     tag.boxed().list().delimited_by(open, mark(Kind::CloseBrace).due("a closing brace")).map(ClauseKind::Regime).boxed()
 }
 
-fn reload<'t>(values: &Values<'t>, ticket: Rule<'t, Ticket>) -> Rule<'t, ClauseKind> {
+/// `WHEN trigger ticket max n`.
+fn triggered<'t>(
+    values: &Values<'t>,
+    ticket: Rule<'t, Ticket>,
+    max: &'static str,
+) -> Rule<'t, ((Expr, Ticket), Option<Expr>)> {
     let when = unless(&[Keyword::Buy, Keyword::Sell], values.trigger()).due("a trigger such as `spot < VWAP`");
-    let max = values.value("the most times that it may add").after(Keyword::Max);
-    (when.after(Keyword::When).due("`WHEN` and a trigger").then(ticket).then(max.or_not()))
-        .map(|((when, ticket), max)| ClauseKind::Reload { when, ticket, max })
+    let max = values.value(max).after(Keyword::Max);
+    when.after(Keyword::When).due("`WHEN` and a trigger").then(ticket).then(max.or_not()).boxed()
+}
+
+fn write<'t>(values: &Values<'t>, pricing: Rule<'t, Pricing>) -> Rule<'t, ClauseKind> {
+    let size = values.single.clone().due("a count of calls");
+    let option = option_leg(values).due("a strike such as `30delta`, and `C`").map(Some).boxed();
+    (leg(word_of(&[(Keyword::Write, Side::Sell)]), size, option).then(pricing.or_not()))
+        .map(|(leg, pricing)| ClauseKind::Write(Ticket { legs: vec![leg], pricing }))
         .boxed()
 }
 
@@ -96,9 +115,14 @@ fn stop<'t>(values: &Values<'t>) -> Rule<'t, ClauseKind> {
 fn ticket<'t>(values: &Values<'t>, pricing: Rule<'t, Pricing>) -> Rule<'t, Ticket> {
     let side = word_of(&[(Keyword::Buy, Side::Buy), (Keyword::Sell, Side::Sell)]).due("`buy` or `sell`");
     let size = values.single.clone().due("a size such as `100`, `$5000` or `0.2R`");
-    let leg = side.then(size).then(option_leg(values).or_not());
-    let leg = leg.map_with(|((side, size), option), extra| Leg { side, size, option, span: span_of(extra.slice()) });
-    (leg.boxed().list().then(pricing.or_not())).map(|(legs, pricing)| Ticket { legs, pricing }).boxed()
+    let legs = leg(side, size, option_leg(values).or_not().boxed()).list();
+    legs.then(pricing.or_not()).map(|(legs, pricing)| Ticket { legs, pricing }).boxed()
+}
+
+fn leg<'t>(side: Rule<'t, Spanned<Side>>, size: Rule<'t, Expr>, option: Rule<'t, Option<OptionLeg>>) -> Rule<'t, Leg> {
+    (side.then(size).then(option))
+        .map_with(|((side, size), option), extra| Leg { side, size, option, span: span_of(extra.slice()) })
+        .boxed()
 }
 
 fn option_leg<'t>(values: &Values<'t>) -> Rule<'t, OptionLeg> {

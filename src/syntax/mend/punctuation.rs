@@ -114,7 +114,7 @@ fn surplus(fault: &Fault) -> Option<Mend> {
     let is_surplus = match tokens[at].text {
         ":" | ";" | "," => !parts_terms,
         // In `buy @ 100`, the number is no size.
-        "=" | "@" => after_keyword && fault.found().is_some() && !tokens[at - 1].is_any(&[Keyword::Buy, Keyword::Sell]),
+        "=" | "@" => after_keyword && fault.found().is_some() && !tokens[at - 1].opens_leg(),
         "{" | "}" | "." | ")" => is_last && fault.miss.could_end,
         _ => false,
     };

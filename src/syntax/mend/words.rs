@@ -16,7 +16,7 @@ const SYNONYMS: [(&str, &[&str]); 26] = [
     (">", &["above", "is above"]),
     ("<", &["below", "is below"]),
     ("held", &["for"]),
-    ("", &["shares", "share", "contracts", "contract", "then", "when", "if", "do", "for", "at"]),
+    ("", &["shares", "share", "contracts", "contract", "then", "when", "if", "do", "for", "at", "sell"]),
     ("WHEN", &["if"]),
     ("DO", &["then"]),
     ("TP", &["target", "take profit", "take-profit", "take_profit", "takeprofit"]),
@@ -82,13 +82,14 @@ fn is_filler(fault: &Fault, at: usize) -> bool {
     let (tokens, head) = (fault.phrase.tokens, fault.phrase.head.keyword());
     match tokens[at].text.to_lowercase().as_str() {
         "when" | "if" => at == 1 && matches!(head, Some(Exit | Invalidate | CancelIf)),
-        "do" => at > 0 && matches!(head, Some(Reload | Also)),
+        "do" => at > 0 && matches!(head, Some(Reload | Roll | Also)),
+        "sell" => at == 1 && head == Some(Write),
         "at" => at == 1 && matches!(head, Some(Stop | Tp)),
         "for" => at > 0 && tokens[at - 1].is(Held),
         // Without an option, what is left would buy shares.
         "contract" | "contracts" => tokens.iter().any(Token::ends_with_right),
         "then" => at + 1 == tokens.len(),
-        _ => matches!(head, Some(Do | Also | Reload)),
+        _ => matches!(head, Some(Do | Also | Reload | Roll)),
     }
 }
 
@@ -163,7 +164,7 @@ fn reload(fault: &Fault) -> Option<Mend> {
 
 fn missing(fault: &Fault) -> Option<Mend> {
     let (at, found, head) = (fault.miss.at, fault.found(), fault.phrase.head);
-    let is_leg = found.is_some_and(|found| found.is_any(&[Buy, Sell]));
+    let is_leg = found.is_some_and(Token::opens_leg);
     let is_assignment = fault.phrase.tokens.get(1).is_some_and(|second| second.kind == Kind::Assign);
     let follows_option =
         fault.before().is_some_and(|before| before.ends_with_right() || before.text.to_lowercase().ends_with("dte"));
@@ -180,7 +181,7 @@ fn missing(fault: &Fault) -> Option<Mend> {
         (Head::Stray, _) if at == 0 && is_assignment && fault.context != Context::Plan => {
             ("LET ", "a definition needs `LET` before it")
         }
-        (Head::Clause(Do | Also | Reload), _) if is_leg && fault.miss.could_end && follows_option => {
+        (Head::Clause(Do | Also | Reload | Roll), _) if is_leg && fault.miss.could_end && follows_option => {
             (",", "the legs of a ticket have commas between them")
         }
         (Head::Stray, _) if is_leg && at == 0 => ("DO ", "a ticket needs `DO` before it"),
@@ -190,7 +191,9 @@ fn missing(fault: &Fault) -> Option<Mend> {
         (Head::Statement(Using) | Head::Clause(Using), _) if fault.miss.could_end && found.is_some_and(is_symbol) => {
             (",", "the symbols of a watchlist have commas between them")
         }
-        (Head::Statement(Wake | Regime) | Head::Clause(Reload), Some(expected)) if expected.starts_with("`WHEN`") => {
+        (Head::Statement(Wake | Regime) | Head::Clause(Reload | Roll), Some(expected))
+            if expected.starts_with("`WHEN`") =>
+        {
             found.map(|_| ("WHEN ", "a trigger needs `WHEN` before it"))?
         }
         (_, Some("`=` and a value")) => found.map(|_| ("= ", "a definition needs `=` before its value"))?,

@@ -28,6 +28,10 @@ fn clause(clause: &ClauseKind) -> String {
         ClauseKind::Reload { when, ticket: order, max } => {
             format!("RELOAD WHEN {} {}{}", expression(when), ticket(order), optional("max", max))
         }
+        ClauseKind::Write(order) => format!("WRITE {}{}", list(&order.legs, contract), pricing(&order.pricing)),
+        ClauseKind::Roll { when, ticket: order, max } => {
+            format!("ROLL WHEN {} {}{}", expression(when), ticket(order), optional("max", max))
+        }
         ClauseKind::Tp { level, frac, pricing: price } => {
             format!("TP {}{}{}", expression(level), optional("frac", frac), pricing(price))
         }
@@ -49,11 +53,16 @@ fn ticket(ticket: &Ticket) -> String {
 
 fn leg(leg: &Leg) -> String {
     let side = if leg.side.value == Side::Buy { "buy" } else { "sell" };
+    format!("{side} {}", contract(leg))
+}
+
+/// A leg without its side.
+fn contract(leg: &Leg) -> String {
     let option = leg.option.as_ref().map(|option| {
         let right = if option.right.value == Right::Call { "C" } else { "P" };
         format!(" {} {right}{}", expression(&option.strike), optional("", &option.expiry))
     });
-    format!("{side} {}{}", expression(&leg.size), option.unwrap_or_default())
+    expression(&leg.size) + &option.unwrap_or_default()
 }
 
 fn pricing(pricing: &Option<Pricing>) -> String {

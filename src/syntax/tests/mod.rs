@@ -73,6 +73,21 @@ fn any_word_that_is_not_reserved_can_name_a_param() {
     }
 }
 
+#[test]
+fn a_name_wins_over_a_clause_wherever_it_could_be_a_value() {
+    let words = |clauses: &str| {
+        let parsed = parse(&format!("PARAM roll = 1 PARAM write = 1 PLAN a {clauses}"), FileId(0));
+        assert_eq!(parsed.diagnostics, [], "{clauses}");
+        let StatementKind::Plan(plan) = &parsed.tree.statements[2].kind else { panic!("{parsed:?}") };
+        plan.clauses.iter().filter_map(|clause| clause.kind.word()).collect::<Vec<_>>()
+    };
+    use ClauseWord::*;
+    assert_eq!(words("USING X roll DO buy 1 write C roll WHEN write > 1 STOP 1 WHEN roll"), [Using, Do, When, Stop]);
+    assert_eq!(words("DO buy write ATM C write @ mid esc ask roll RELOAD WHEN roll buy 1"), [Do, Reload]);
+    assert_eq!(words("DO sell 1 ATM P ROLL WHEN dte < roll sell 1 ATM P WRITE 1 ATM C"), [Do, Roll, Write]);
+    assert_eq!(words("DO sell 1 ATM P WRITE write ATM C write"), [Do, Write]);
+}
+
 fn bracketed(expr: &Expr) -> String {
     match &expr.kind {
         ExprKind::Binary(op, left, right) => {

@@ -212,7 +212,7 @@ fn indicator(name: &str, period: usize, samples: &[Value]) -> Value {
             let known = known()?;
             let moves = |sign: f64| known.windows(2).map(|pair| (sign * (pair[1] - pair[0])).max(0.0)).collect();
             let (gains, losses): (Vec<_>, Vec<_>) = (moves(1.0), moves(-1.0));
-            ratio(100.0 * wilder(&gains)?, wilder(&gains)? + wilder(&losses)?).or(Some(0.0))
+            ratio(100.0 * wilder(&gains)?, wilder(&gains)? + wilder(&losses)?)
         }
         _ => unreachable!("{name}"),
     }

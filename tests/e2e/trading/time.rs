@@ -133,6 +133,19 @@ fn bars_that_are_too_coarse_are_refused() {
 }
 
 #[test]
+fn on_daily_bars_a_trigger_cannot_mix_the_calendar_with_the_series_of_a_day() {
+    let daily = |when: &str| plan(&format!("WHEN {when} AND weekday mon-fri DO buy 1")).days("100, 99, 99").command("");
+    daily("spot < prior_close").exits(3).says("`prior_close`").says("write `close(1d, 1)`");
+    daily("gap of XYZ < 0%").exits(3).says("`gap`");
+    for when in
+        ["close(1d) < close(1d, 1)", "spot < sma(2, 1d, prior_close)", "(open(1d) - close(1d, 1)) / close(1d, 1) < 0%"]
+    {
+        daily(when).exits(0);
+    }
+    plan("WHEN spot < prior_close AND weekday mon DO buy 1").bars("100, 100").command("").exits(0);
+}
+
+#[test]
 fn each_night_of_a_wrapping_window_has_its_own_count() {
     let nightly =
         || document("USING XYZ crypto activeWindow daily 22:00-02:00 UTC onClose flatten PLAN a budget 1R DO buy 1");
