@@ -43,8 +43,11 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     // The expression is checked before any tape is opened, and bound to its symbol afterwards.
     let others = document::accept(check(Symbol::new("")))?.symbols().split_off(1);
     let symbols = named.iter().flat_map(|named| [named].into_iter().chain(&others)).cloned().collect();
-    let options =
-        TapeOptions { unnamed: named.clone(), ..arguments.tape.options(Needs { symbols, ..calendar.into() }) };
+    let options = TapeOptions {
+        unnamed: named.clone(),
+        only_reports_splits: true,
+        ..arguments.tape.options(Needs { symbols, ..calendar.into() })
+    };
     let mut tape = Tape::open(&arguments.tapes, &options)?;
     let mut batches = Vec::new();
     let symbol = named.map_or_else(|| first_symbol(&mut tape, &others, &mut batches), Ok)?;
@@ -77,7 +80,10 @@ fn first_symbol(tape: &mut Tape, named_by_of: &[Symbol], batches: &mut Vec<Batch
     let (mut names, mut batch) = (Vec::new(), Batch::default());
     while tape.next_batch(&mut batch)? {
         names.extend_from_slice(&batch.new_symbols);
-        let prints = batch.events.iter().filter(|event| !matches!(event.kind, EventKind::Regime(_) | EventKind::Clock));
+        let prints = batch
+            .events
+            .iter()
+            .filter(|event| !matches!(event.kind, EventKind::Action(_) | EventKind::Regime(_) | EventKind::Clock));
         let found = (prints.map(|event| &names[event.symbol.index()]))
             .map(|name| Contract::parse(name).map_or(name.clone(), |contract| contract.underlier()))
             .find(|symbol| !named_by_of.contains(symbol));

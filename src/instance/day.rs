@@ -16,7 +16,7 @@ pub fn normalise(tick: &mut Vec<Event>, market: &Market) {
         EventKind::Bar(bar) => (0, event.time - bar.start),
         EventKind::Quote(_) => (1, Duration::ZERO),
         EventKind::Trade(_) => (2, Duration::ZERO),
-        EventKind::Regime(_) | EventKind::Clock => (3, Duration::ZERO),
+        EventKind::Action(_) | EventKind::Regime(_) | EventKind::Clock => (3, Duration::ZERO),
     };
     tick.sort_by(|a, b| market.order(a.symbol, b.symbol).then_with(|| rank(a).cmp(&rank(b))));
     tick.dedup_by(|later, kept| {

@@ -6,7 +6,8 @@ use serde::Serialize;
 
 use super::day::missing_days;
 use crate::market::{
-    Batch, Calendar, Contract, Date, Duration, Event, EventKind, Placing, Price, SessionHours, Symbol, Timestamp,
+    Action, Batch, Calendar, Contract, Date, Duration, Event, EventKind, Number, Placing, Price, SessionHours, Symbol,
+    Timestamp,
 };
 use crate::series::Value;
 use crate::session::SUSPECT_GAP;
@@ -25,6 +26,7 @@ pub struct Profile {
     pub first_session: Option<String>,
     pub last_session: Option<String>,
     pub symbols: BTreeMap<Symbol, Holding>,
+    pub actions: Vec<DatedAction>,
     pub outside_session: Finding,
     pub missing_session: Finding,
     pub straddles_open: Finding,
@@ -41,6 +43,15 @@ pub struct Counts {
     pub trades: u64,
     pub regimes: u64,
     pub clocks: u64,
+}
+
+#[derive(Serialize)]
+pub struct DatedAction {
+    pub date: String,
+    pub symbol: Symbol,
+    pub kind: &'static str,
+    /// A split's ratio, or a dividend's amount.
+    pub value: Number,
 }
 
 /// The events of a symbol, and of the options on it.
@@ -144,6 +155,12 @@ impl Profiler {
             }
             EventKind::Quote(_) => profile.events.quotes += 1,
             EventKind::Trade(_) => profile.events.trades += 1,
+            EventKind::Action(action) => profile.actions.push(DatedAction {
+                date: self.calendar.zone().date(event.time).to_string(),
+                symbol: self.tracks[event.symbol.index()].name.clone(),
+                kind: action.name(),
+                value: action.figure(),
+            }),
             EventKind::Regime(_) => profile.events.regimes += 1,
             EventKind::Clock => profile.events.clocks += 1,
         }
@@ -197,6 +214,7 @@ impl Track {
     fn see(&mut self, event: &Event, date: Date, splits: &mut Finding) {
         let (open, close) = match event.kind {
             _ if self.contract.is_some() => return,
+            EventKind::Action(action) => return self.restate(action, splits),
             EventKind::Bar(bar) => (bar.open, bar.close),
             EventKind::Trade(trade) => (trade.price, trade.price),
             EventKind::Quote(quote) if let Some(middle) = quote.middle().filter(|_| !self.has_traded) => {
@@ -212,6 +230,11 @@ impl Track {
             (today.open, today.opened_at) = (open, None);
         }
         (today.close, self.has_traded) = (close, !matches!(event.kind, EventKind::Quote(_)));
+    }
+
+    fn restate(&mut self, action: Action, splits: &mut Finding) {
+        self.end_day(splits);
+        self.prior_close = self.prior_close.and_then(|close| action.restate(close).ok());
     }
 
     fn end_day(&mut self, splits: &mut Finding) {

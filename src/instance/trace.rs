@@ -165,7 +165,7 @@ impl Prices {
             EventKind::Bar(bar) => Some([bar.open, bar.high, bar.low, bar.close]),
             EventKind::Trade(trade) => Some([trade.price; 4]),
             EventKind::Quote(quote) => quote.middle().map(|middle| [middle; 4]),
-            EventKind::Regime(_) | EventKind::Clock => None,
+            EventKind::Action(_) | EventKind::Regime(_) | EventKind::Clock => None,
         });
         Self { candle: candles.reduce(joined), stop: core.stop_on(id), ..Self::default() }
     }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Duration, Price, Quantity, Symbol, SymbolId, Timestamp};
+use super::{Action, Duration, Price, Quantity, Symbol, SymbolId, Timestamp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Event {
@@ -26,7 +26,7 @@ impl Event {
             EventKind::Bar(bar) => Some(bar.close),
             EventKind::Quote(quote) => quote.middle(),
             EventKind::Trade(trade) => Some(trade.price),
-            EventKind::Regime(_) | EventKind::Clock => None,
+            EventKind::Action(_) | EventKind::Regime(_) | EventKind::Clock => None,
         }
     }
 
@@ -41,6 +41,8 @@ pub enum EventKind {
     Bar(Bar),
     Quote(Quote),
     Trade(Trade),
+    /// Stamped at a Session's open, before its other events. A symbol has at most one split there, and then one dividend.
+    Action(Action),
     /// Sets a regime's tag, which is numbered in the same table as the symbols.
     Regime(SymbolId),
     /// Only moves time on.

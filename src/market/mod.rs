@@ -1,5 +1,6 @@
 //! Exact amounts, time, calendars, instruments and market events. Knows nothing of documents.
 
+mod action;
 pub mod black_scholes;
 mod calendar;
 mod contract;
@@ -15,6 +16,7 @@ mod terms;
 mod time;
 mod window;
 
+pub use action::{Action, Ratio};
 pub use calendar::{Calendar, Placing, SessionHours};
 pub use contract::{Contract, Right};
 pub use decimal::{BILLION, DecimalError, Money, Number, Overflow, Price, Quantity, grouped};

@@ -6,7 +6,8 @@ use serde::Serialize;
 use super::{counted, table};
 use crate::diagnostic::printable;
 use crate::instance::{Holding, Profile};
-use crate::market::{Calendar, Receipt, Symbol, grouped};
+use crate::market::{Calendar, Ratio, Receipt, Symbol, grouped};
+use crate::tape::SymbolChange;
 
 const MAX_ROWS: usize = 12;
 const MAX_EXAMPLES: usize = 3;
@@ -17,7 +18,21 @@ pub struct TapeInfo {
     pub readings: Vec<Reading>,
     #[serde(flatten)]
     pub profile: Profile,
+    pub symbol_changes: Vec<Renaming>,
     pub receipts: Vec<Receipt>,
+}
+
+#[derive(Serialize)]
+pub struct Renaming {
+    date: String,
+    symbol: Symbol,
+    to: Symbol,
+}
+
+impl From<&SymbolChange> for Renaming {
+    fn from(change: &SymbolChange) -> Self {
+        Self { date: change.date.to_string(), symbol: change.from.clone(), to: change.to.clone() }
+    }
 }
 
 /// Files that were read in the same way.
@@ -29,7 +44,8 @@ pub struct Reading {
 
 impl TapeInfo {
     pub fn text(&self) -> String {
-        let mut sections = vec![self.readings(), self.contents(), self.symbols(), self.findings()];
+        let mut sections = vec![self.readings(), self.contents(), self.symbols()];
+        sections.extend(self.actions().into_iter().chain([self.findings()]));
         if self.profile.skips_weekends {
             sections
                 .push("The prices run through weekends, when the NYSE is closed. For coins, pass --crypto.\n".into());
@@ -75,6 +91,23 @@ impl TapeInfo {
         let symbols = &self.profile.symbols;
         let rows: Vec<_> = symbols.iter().take(MAX_ROWS).map(symbol_row).collect();
         format!("Symbols\n{}{}", table("lrl", &rows), rest(symbols.len(), "symbol"))
+    }
+
+    /// Dividends are the most by far, so they come last.
+    fn actions(&self) -> Option<String> {
+        let row = |date: &String, symbol: &Symbol, what| vec![date.clone(), symbol.to_string(), what];
+        let of_kind = |kind| self.profile.actions.iter().filter(move |action| action.kind == kind);
+        let changes = self
+            .symbol_changes
+            .iter()
+            .map(|change| row(&change.date, &change.symbol, format!("becomes {}", change.to)));
+        let splits = of_kind("split")
+            .filter_map(|split| Some(row(&split.date, &split.symbol, format!("split of {}", Ratio::of(split.value)?))));
+        let dividends =
+            of_kind("dividend").map(|paid| row(&paid.date, &paid.symbol, format!("dividend of {}", paid.value)));
+        let rows: Vec<_> = changes.chain(splits).chain(dividends).take(MAX_ROWS).collect();
+        let count = self.symbol_changes.len() + self.profile.actions.len();
+        (count > 0).then(|| format!("Actions\n{}{}", table("lll", &rows), rest(count, "action")))
     }
 
     fn findings(&self) -> String {

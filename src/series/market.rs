@@ -129,7 +129,7 @@ impl Market {
     /// Takes in an event, and gives the update of `spot` if it makes one.
     #[inline(always)]
     pub fn apply(&mut self, event: &Event) -> Option<Print> {
-        if matches!(event.kind, EventKind::Regime(_) | EventKind::Clock) {
+        if matches!(event.kind, EventKind::Action(_) | EventKind::Regime(_) | EventKind::Clock) {
             return None;
         }
         let instrument = &mut self.instruments[event.symbol.index()];

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use indexmap::IndexMap;
 
+use super::actions::{Origin, Steps};
 use super::clock::Clock;
 use super::error::{Fault, quoted};
 use super::ledger::{Ledger, Remark};
@@ -30,7 +31,11 @@ pub struct Builder {
     pub names: Names,
     pub clock: Clock,
     pub ledger: Rc<Ledger>,
-    pub file: String,
+    pub file: Rc<str>,
+    /// Whether this is the pass in which actions are read: the survey, or the one pass over a live tape.
+    pub takes_actions: bool,
+    pub steps: Steps,
+    is_live: bool,
     reading: Reading,
     /// From the flag or the vendor.
     bar_stamp: Option<BarStamp>,
@@ -67,7 +72,10 @@ impl Builder {
             stamps: StampReader { has_serial_times: reading.has_serial_times, ..StampReader::new(reading.date_order) },
             names: Names::new(source, ledger.clone()),
             clock: Clock::new(options),
-            file: source.name.clone(),
+            file: source.name.as_str().into(),
+            takes_actions: (pass == Pass::Survey) != source.is_live(),
+            steps: Steps::default(),
+            is_live: source.is_live(),
             reading,
             bar_stamp: options.bar_stamp,
             stated: None,
@@ -188,7 +196,7 @@ impl Builder {
             let (name, price) = if beyond(open) > beyond(close) { ("open", open) } else { ("close", close) };
             return Err(format!("the bar's {name}, {price}, is over 1% outside its range of {low} to {high}; {mend}"));
         }
-        self.ledger.remark(Remark::RangeWidened, 1, || self.describe());
+        self.ledger.remark(Remark::RangeWidened, 1, || self.origin().to_string());
         Ok(())
     }
 
@@ -199,11 +207,11 @@ impl Builder {
     }
 
     pub fn empty_row(&mut self) {
-        self.ledger.remark(Remark::EmptyRows, 1, || self.describe());
+        self.ledger.remark(Remark::EmptyRows, 1, || self.origin().to_string());
     }
 
-    fn describe(&self) -> String {
-        format!("{}, line {}", self.file, self.place.line)
+    pub fn origin(&self) -> Origin {
+        Origin(self.file.clone(), self.place.line)
     }
 
     #[inline(always)]
@@ -242,16 +250,6 @@ impl Builder {
     pub fn clock_event(&mut self, stamp: Stamp) -> Result<(), Fault> {
         let time = self.clock.moment(stamp)?;
         self.push(time, self.ledger.intern(&Symbol::new(""))?, EventKind::Clock)
-    }
-
-    pub fn corporate_action(&self, what: &str) -> Result<(), Fault> {
-        if self.ledger.options.prices_adjusted {
-            return Ok(());
-        }
-        Err(Fault::OfFile(format!(
-            "corporate actions not modelled, and this row holds a {what}; \
-             if the prices already allow for it, pass --prices-adjusted"
-        )))
     }
 
     #[inline(always)]
@@ -335,15 +333,19 @@ impl Builder {
     }
 
     /// Closes a batch of rows, which may be the file's last.
-    pub fn end_batch(&mut self, ended: bool) {
+    pub fn end_batch(&mut self, ended: bool) -> Result<(), TapeError> {
         if ended {
             self.venues.flush(&mut self.rows);
+        }
+        if ended && !self.is_live {
+            mem::take(&mut self.steps).finish(&self.ledger)?;
         }
         if self.clock.assumed > 0 {
             self.note(format!("times name no zone and are read as {}", self.ledger.options.needs.calendar.zone()));
         }
-        self.ledger.remark(Remark::ZoneAssumed, mem::take(&mut self.clock.assumed), || self.file.clone());
+        self.ledger.remark(Remark::ZoneAssumed, mem::take(&mut self.clock.assumed), || self.file.to_string());
         self.ledger.count_kept(self.place.file, self.rows.events.len() as i64);
+        Ok(())
     }
 }
 

@@ -59,6 +59,14 @@ impl Clock {
         [stamp.wall, instant.0].into_iter().chain(local).find(|wall| wall % DAY == 0).map(|wall| wall / DAY)
     }
 
+    /// The day that a stamp is on, where midnight stands for a date.
+    pub fn date(&self, stamp: Stamp) -> Date {
+        match self.date_of_midnight(stamp) {
+            Some(day) => Zone::UTC.date(Timestamp(day * DAY)),
+            None => self.calendar.zone().date(self.instant(stamp)),
+        }
+    }
+
     /// The start and end of a daily bar. In a file that is stamped `on_eves`, an afternoon stands for the next day.
     pub fn day_of_bar(&mut self, stamp: Stamp, is_stamped_at_end: bool, on_eves: bool) -> (Timestamp, Timestamp) {
         let hours = match stamp.written {

@@ -85,7 +85,7 @@ impl Decoder for Dbn {
     }
 
     fn shape(&self) -> Shape {
-        Shape { names_symbols: true, mixes_kinds: self.decoder.metadata().schema.is_none() }
+        Shape { names_symbols: true, mixes_kinds: self.decoder.metadata().schema.is_none(), lists_actions: false }
     }
 
     fn rest_names_only(&mut self, _: &Symbol) -> Result<bool, TapeError> {

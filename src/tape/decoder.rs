@@ -30,6 +30,7 @@ pub trait Decoder {
 pub struct Shape {
     pub names_symbols: bool,
     pub mixes_kinds: bool,
+    pub lists_actions: bool,
 }
 
 /// One pass over a file, in the order in which it is written.
@@ -64,7 +65,7 @@ impl Stream for Reader {
         while self.builder.rows.events.is_empty() && !self.ended {
             self.ended = !self.decoder.decode(&mut self.builder)?;
         }
-        self.builder.end_batch(self.ended);
+        self.builder.end_batch(self.ended)?;
         mem::swap(rows, &mut self.builder.rows);
         Ok(!rows.events.is_empty())
     }

@@ -1,10 +1,11 @@
-//! What all the files of a tape share: the options, the numbering of symbols and the counts behind the receipts.
+//! What all the files of a tape share: the options, the numbering of symbols, the actions and the counts behind the receipts.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::actions::Book;
 use super::error::Fault;
 use super::table::letters;
 use super::{TapeError, TapeOptions};
@@ -17,6 +18,7 @@ const TELLING_BAD_ROWS: i64 = 10;
 #[derive(Default)]
 pub struct Ledger {
     pub options: Rc<TapeOptions>,
+    pub book: RefCell<Book>,
     /// The document's symbols, by their own spelling and by their letters alone.
     needed: Rc<IndexMap<String, Symbol>>,
     symbols: RefCell<SymbolTable>,
@@ -48,6 +50,9 @@ pub enum Remark {
     FilesPassedOver,
     MissingDays,
     MissingHours,
+    OtherCompany,
+    UnappliedSplit,
+    SplitWithoutMove,
 }
 
 impl Ledger {
@@ -74,6 +79,10 @@ impl Ledger {
             return Err(Fault::OfFile("the tapes hold more than 2,000,000 symbols, which is the limit".into()));
         }
         Ok(id)
+    }
+
+    pub fn find(&self, symbol: &Symbol) -> Option<SymbolId> {
+        self.symbols.borrow().find(symbol)
     }
 
     pub fn name(&self, id: SymbolId) -> Symbol {
@@ -149,6 +158,15 @@ impl Ledger {
                 ),
                 MissingDays => ("missing_days", place),
                 MissingHours => ("missing_hours", place),
+                OtherCompany => (
+                    "other_company",
+                    format!("prices from before the company had its symbol were dropped, the first of {place}"),
+                ),
+                UnappliedSplit => ("unapplied_split", place),
+                SplitWithoutMove => (
+                    "split_without_move",
+                    format!("{place}; if the prices already allow for it, pass --prices-adjusted"),
+                ),
             };
             Receipt { kind: kind.into(), count, message }
         };

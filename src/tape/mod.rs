@@ -3,8 +3,9 @@
 //! Each `source` is first read by a `survey`, which learns what no single row tells: the length of its bars, how its
 //! dates are written and whether it is in order. Then its format's `decoder` hands rows, most through a `table`, to a
 //! `builder` of events. A file that needs it goes through `sort` and `trim`, the files `merge`, and the `gate` checks
-//! what comes out.
+//! what comes out. Last, the `actions` that the surveys found join the stream.
 
+mod actions;
 mod archive;
 mod builder;
 mod clock;
@@ -41,16 +42,18 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
 use std::{mem, thread};
 
+pub use actions::{Announced, LastClose, SymbolChange};
 pub use error::TapeError;
 pub use options::{BarStamp, DateOrder, TapeOptions, bar_length};
 pub use parquet::ParquetWriter;
 pub use paths::{files, may_be_tape, split_symbol};
 pub use scratch::Scratch;
-pub use synth::{Expiries, Listing, Synth, SynthKind};
+pub use synth::{Expiries, Listing, Schedule, Synth, SynthKind};
 pub use table::Columns;
 pub use write::{Format, WriteError, Writer};
 
 use crate::market::{Batch, Receipt, TimeOfDay, Timestamp};
+use actions::Aliases;
 use gate::Gate;
 use ledger::{Ledger, Notes};
 use source::{Meter, Source};
@@ -68,9 +71,11 @@ pub struct Tape {
     /// Known once the last event has been handed over.
     receipts: Option<Vec<Receipt>>,
     notes: Notes,
+    announced: Announced,
 }
 
 enum Delivery {
+    Start(Announced),
     Batch(Batch),
     End(Vec<Receipt>, Notes),
 }
@@ -90,13 +95,22 @@ impl Tape {
         };
         let started = thread::Builder::new().name("tape".into()).spawn(read);
         started.map_err(|error| TapeError::new(format!("cannot start reading: {error}")))?;
-        Ok(Self { deliveries, spent, meter, is_live, receipts: None, notes: Notes::new() })
+        Ok(Self {
+            deliveries,
+            spent,
+            meter,
+            is_live,
+            receipts: None,
+            notes: Notes::new(),
+            announced: Announced::default(),
+        })
     }
 
     /// Replaces `batch` with the next events, or empties it and returns false at the end.
     pub fn next_batch(&mut self, batch: &mut Batch) -> Result<bool, TapeError> {
-        if self.receipts.is_none() {
+        while self.receipts.is_none() {
             match self.deliveries.recv().map_err(|_| TapeError::new("the tape cannot be read any further"))?? {
+                Delivery::Start(announced) => self.announced = announced,
                 Delivery::Batch(next) => {
                     // The thread may have read everything already, and needs no more buffers then.
                     let _ = self.spent.send(mem::replace(batch, next));
@@ -107,6 +121,11 @@ impl Tape {
         }
         *batch = Batch::default();
         Ok(false)
+    }
+
+    /// What actions the files list. Empty until the first batch has been taken.
+    pub fn announced(&self) -> &Announced {
+        &self.announced
     }
 
     /// Whether events are handed over as standard input brings them.
@@ -145,8 +164,13 @@ fn read_all(
     let ledger = Ledger::new(options);
     let sources = Source::unzip(sources, &ledger)?;
     let mut gate = Gate::new(&sources, ledger.clone());
+    let mut aliases = Aliases::new(ledger.clone());
+    let mut actions = actions::Delivery::new(ledger.clone(), sources.iter().any(Source::is_live));
     let files = sources.into_iter().filter_map(|source| survey::plan(source, &ledger).transpose());
     let mut stream = merge::merged(files.collect::<Result<_, _>>()?);
+    lean::read_actions(&ledger)?;
+    let send = |delivery| deliver.send(Ok(delivery)).map_err(|_| TapeError::new("the tape was dropped"));
+    send(Delivery::Start(ledger.book.borrow().announced(!ledger.options.prices_adjusted)))?;
     let mut rows = Rows::default();
     let mut announced = 0;
     let mut hand_over = |rows: &mut Rows| {
@@ -157,16 +181,19 @@ fn read_all(
         mem::swap(&mut batch.events, &mut rows.events);
         batch.new_symbols = ledger.symbols_from(announced);
         announced += batch.new_symbols.len();
-        deliver.send(Ok(Delivery::Batch(batch))).map_err(|_| TapeError::new("the tape was dropped"))
+        send(Delivery::Batch(batch))
     };
     let end_of = |day| ledger.options.needs.calendar.zone().instant(day, TimeOfDay::at(24, 0));
     let (until, mut is_over) = (ledger.options.last_day.map_or(Timestamp::NEVER, end_of), false);
     while !is_over && stream.refill(&mut rows)? {
+        aliases.apply(&mut rows)?;
         gate.admit(&mut rows)?;
         is_over = rows.events.last().is_some_and(|last| last.time > until);
+        actions.admit(&mut rows.events, false, &aliases)?;
         hand_over(&mut rows)?;
     }
     gate.finish(&mut rows)?;
+    actions.admit(&mut rows.events, true, &aliases)?;
     hand_over(&mut rows)?;
     Ok(Delivery::End(ledger.receipts(), ledger.take_notes()))
 }

@@ -24,6 +24,8 @@ pub struct Names {
     pub is_nameless: bool,
     /// Small letters mean something, as they do at Polygon.
     pub has_suffixes: bool,
+    /// The file lists its symbols' splits, or its prices allow for them.
+    pub knows_splits: bool,
     spellings: IndexMap<Box<[u8]>, SymbolId>,
     last_spelling: usize,
 }
@@ -45,6 +47,7 @@ impl Names {
             implied,
             is_nameless: false,
             has_suffixes: false,
+            knows_splits: false,
             spellings: IndexMap::new(),
             last_spelling: 0,
             ledger,
@@ -81,6 +84,9 @@ impl Names {
         }
         let symbol = normalized(self.resolve(&String::from_utf8_lossy(spelling))?)?;
         let id = self.ledger.intern(&symbol)?;
+        if self.knows_splits {
+            self.ledger.book.borrow_mut().splits_known.insert(symbol);
+        }
         self.last_spelling = self.spellings.insert_full(spelling.into(), id).0;
         Ok(id)
     }
@@ -100,13 +106,18 @@ impl Names {
         })
     }
 
-    /// The symbol that a name stands for in this file.
-    pub fn resolve(&mut self, name: &str) -> Result<Symbol, Fault> {
+    /// The symbol that is written so.
+    pub fn spelled(&self, name: &str) -> Result<Symbol, Fault> {
         if name.len() > MAX_SYMBOL_BYTES || name.contains(char::is_control) {
             let cause = format!("{} is not a symbol: the limit is {MAX_SYMBOL_BYTES} printable bytes", quoted(name));
             return Err(cause.into());
         }
-        let written = self.respelled(name.trim());
+        Ok(self.respelled(name.trim()))
+    }
+
+    /// The symbol that a name stands for in this file.
+    pub fn resolve(&mut self, name: &str) -> Result<Symbol, Fault> {
+        let written = self.spelled(name)?;
         if written.as_str().is_empty() {
             self.is_nameless = self.implied.is_none() && self.spellings.is_empty();
             return self.implied.clone().ok_or_else(|| {

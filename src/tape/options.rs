@@ -1,6 +1,6 @@
 //! What the caller knows about a tape that the tape does not say.
 
-use super::Columns;
+use super::{Columns, LastClose};
 use crate::market::{Date, Duration, Needs, Symbol, Zone};
 
 /// How to read tapes.
@@ -18,7 +18,7 @@ pub struct TapeOptions {
     pub date_order: Option<DateOrder>,
     /// Put rows in order, however they stand.
     pub sort: bool,
-    /// The prices allow for splits and dividends, so those are skipped rather than refused.
+    /// The prices allow for splits and dividends, so those are skipped.
     pub prices_adjusted: bool,
     /// Drop the rows that would be refused.
     pub skip_bad_rows: bool,
@@ -31,6 +31,10 @@ pub struct TapeOptions {
     pub follow: bool,
     /// Reading may end once the events are past this day.
     pub last_day: Option<Date>,
+    /// A move that looks like a split, and is not taken as one, earns a receipt and no refusal.
+    pub only_reports_splits: bool,
+    /// The closes that the tapes go on from, if they hold only later days.
+    pub earlier: Vec<LastClose>,
 }
 
 /// The end of a bar that its stamp marks.

@@ -112,6 +112,7 @@ fn encode((event, place): &Row) -> Words {
         }
         EventKind::Trade(trade) => (3, [trade.price.0, 0, 0, 0, 0], trade.size),
         EventKind::Regime(tag) => (4, [tag.0.into(), 0, 0, 0, 0], Quantity::ZERO),
+        EventKind::Action(_) => unreachable!("actions join the stream after it is sorted"),
         EventKind::Clock => (5, [0; 5], Quantity::ZERO),
     };
     let (high, low) = halves(size);

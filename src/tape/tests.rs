@@ -281,3 +281,51 @@ fn the_documents_symbols_name_a_file_or_must_be_in_it() {
     let refusal = read(&contract, &wanting(&["SPY"])).unwrap_err();
     assert!(refusal.contains("no prices for SPY, only for SPY240304C00510000"), "{refusal}");
 }
+
+fn actions(events: &[Named]) -> Vec<(usize, String)> {
+    let action = |(index, (time, symbol, kind)): (usize, &Named)| match kind {
+        Ok(EventKind::Action(action)) => Some((index, format!("{time} {symbol} {}", action.figure()))),
+        _ => None,
+    };
+    events.iter().enumerate().filter_map(action).collect()
+}
+
+#[test]
+fn a_tape_of_later_days_goes_on_from_the_earlier_closes() {
+    let (symbol, date) = (Symbol::new("A"), "2024-03-04".parse().unwrap());
+    let options = |has_fractions| TapeOptions {
+        needs: Needs { symbols: vec![symbol.clone()], ..Needs::default() },
+        earlier: vec![LastClose { symbol: symbol.clone(), date, price: Price::whole(100), has_fractions }],
+        ..TapeOptions::default()
+    };
+    let halved = ["date,symbol,close\n2024-03-05,A,50\n"];
+    assert!(read(&halved, &options(false)).unwrap_err().contains("`2024-03-05,A,2,`"));
+    assert!(read(&halved, &options(true)).is_ok());
+    assert!(read(&["date,symbol,close\n2024-03-04,A,50\n2024-03-05,A,50\n"], &options(false)).is_ok());
+    let files = ["date,symbol,close\n2024-03-06,A,99\n", "date,symbol,dividend\n2024-03-04,A,3\n2024-03-05,A,1\n"];
+    assert_eq!(actions(&read(&files, &options(false)).unwrap().0), [(0, "2024-03-06T14:30:00Z A 1".into())]);
+}
+
+#[test]
+fn a_session_is_held_back_for_a_late_price_but_only_so_long() {
+    let side = "date,symbol,dividend\n2024-03-05,A,1\n";
+    for (others, last, is_delivered) in [(5000, "A", true), (5000, "B", false), (200_000, "B", true)] {
+        let rows = "2024-03-05T15:00:00Z,B,9\n".repeat(others);
+        let prices = format!("time,symbol,price\n2024-03-04T15:00:00Z,A,9\n{rows}2024-03-05T16:00:00Z,{last},9\n");
+        let events = read(&[&*prices, side], &TapeOptions::default()).unwrap().0;
+        assert_eq!(actions(&events), Vec::from_iter(is_delivered.then(|| (1, "2024-03-05T14:30:00Z A 1".into()))));
+        assert_eq!(events.len(), others + 2 + usize::from(is_delivered));
+    }
+}
+
+#[test]
+fn options_and_actions_follow_a_chain_of_names() {
+    let changes = "time,kind,symbol,to\n2024-03-05,symbol_change,A,B\n2024-03-06,symbol_change,B,C\n";
+    let prices = "date,symbol,close,dividend\n2024-03-04,A,9,\n2024-03-04,B,1,\n2024-03-05,B,9,\n\
+                  2024-03-06,C,8,1\n2024-03-06,C240315C00009000,1,\n";
+    for (needed, want) in [("A", "A B A A A A240315C00009000"), ("C", "C B C C C C240315C00009000")] {
+        let needs = Needs { symbols: needed.split(' ').map(Symbol::new).collect(), ..Needs::default() };
+        let events = read(&[changes, prices], &TapeOptions { needs, ..TapeOptions::default() }).unwrap().0;
+        assert_eq!(Vec::from_iter(events.iter().map(|event| event.1.as_str())).join(" "), want);
+    }
+}

@@ -1,13 +1,16 @@
 //! Writes events in the plain layout, so that reading them back gives the same events.
 
+use std::collections::BTreeMap;
 use std::fmt::Write as _;
 use std::io::{self, Write};
 
-use super::TapeError;
 use super::survey::Steps;
 use super::table::Field;
+use super::{Announced, SymbolChange, TapeError};
 use crate::diagnostic::as_text;
-use crate::market::{Bar, Batch, Calendar, Date, Duration, Event, EventKind, Symbol, Timestamp};
+use crate::market::{
+    Action, Bar, Batch, Calendar, Date, Duration, Event, EventKind, Number, Symbol, SymbolId, Timestamp,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
@@ -33,6 +36,9 @@ pub struct Writer<W> {
     table: Option<Table>,
     /// A label that waits for the first object.
     note: Option<serde_json::Value>,
+    /// A CSV file's columns for actions, and the figures that wait for their symbol's next row.
+    action_columns: Vec<Field>,
+    figures: BTreeMap<(SymbolId, &'static str), Number>,
     line: String,
 }
 
@@ -47,7 +53,17 @@ enum Table {
 
 impl<W: Write> Writer<W> {
     pub fn new(out: W, format: Format, calendar: Calendar) -> Self {
-        Self { out, format, calendar, names: Vec::new(), table: None, note: None, line: String::new() }
+        Self {
+            out,
+            format,
+            calendar,
+            names: Vec::new(),
+            table: None,
+            note: None,
+            action_columns: Vec::new(),
+            figures: BTreeMap::new(),
+            line: String::new(),
+        }
     }
 
     /// Starts the file with a line of text that readers skip. JSON has no comments, so there it is a field.
@@ -59,11 +75,30 @@ impl<W: Write> Writer<W> {
         Ok(())
     }
 
+    /// Makes room for the actions to come, and writes the changes of symbol. It must come before the first batch.
+    pub fn announce(&mut self, announced: &Announced) -> Result<(), WriteError> {
+        if self.format == Format::Csv {
+            let columns =
+                [announced.has_splits.then_some(Field::Split), announced.has_dividends.then_some(Field::Dividend)];
+            self.action_columns = columns.into_iter().flatten().collect();
+            return if announced.changes.is_empty() { Ok(()) } else { Err(unfit("changes of symbol")) };
+        }
+        for SymbolChange { date, from, to } in &announced.changes {
+            let [from, to] = [from, to].map(|symbol| self.format.quote(symbol));
+            writeln!(self.out, r#"{{"time":"{date}","kind":"symbol_change","symbol":{from},"to":{to}}}"#)?;
+        }
+        Ok(())
+    }
+
     pub fn write(&mut self, batch: &Batch) -> Result<(), WriteError> {
         let format = self.format;
         self.names.extend(batch.new_symbols.iter().map(|symbol| format.quote(symbol)));
         for event in &batch.events {
             if format == Format::Csv {
+                if let EventKind::Action(action) = event.kind {
+                    self.figures.insert((event.symbol, action.name()), action.figure());
+                    continue;
+                }
                 self.check_table(event, &batch.events)?;
             }
             self.line.clear();
@@ -74,11 +109,11 @@ impl<W: Write> Writer<W> {
     }
 
     fn check_table(&mut self, event: &Event, batch: &[Event]) -> Result<(), WriteError> {
-        let unfit = |what| TapeError::new(format!("one CSV file cannot hold {what}; pass --to jsonl")).into();
         let needed = match event.kind {
             EventKind::Bar(bar) => Table::Bars((bar.start < event.time).then_some(bar.interval.length())),
             EventKind::Quote(_) => Table::Quotes,
             EventKind::Trade(_) => Table::Trades,
+            EventKind::Action(_) => return Ok(()),
             EventKind::Regime(_) | EventKind::Clock => return Err(unfit("regime and clock events")),
         };
         match (self.table, needed) {
@@ -100,7 +135,8 @@ impl<W: Write> Writer<W> {
             Table::Quotes => "bid,ask,bid_size,ask_size",
             Table::Trades => "price,size",
         };
-        Ok(writeln!(self.out, "time,symbol,{columns}")?)
+        let actions = String::from_iter(self.action_columns.iter().flat_map(|field| [",", field.name()]));
+        Ok(writeln!(self.out, "time,symbol,{columns}{actions}")?)
     }
 
     fn compose(&mut self, event: &Event) {
@@ -136,6 +172,14 @@ impl<W: Write> Writer<W> {
                 row.text(Field::Price, trade.price);
                 row.text(Field::Size, trade.size);
             }
+            EventKind::Action(action) => {
+                row.open(self.calendar.zone().date(event.time), action.name());
+                row.raw(Field::Symbol, name);
+                row.text(
+                    if matches!(action, Action::Split(_)) { Field::Ratio } else { Field::Amount },
+                    action.figure(),
+                );
+            }
             EventKind::Regime(tag) => {
                 row.open(event.time, "regime");
                 row.raw(Field::Name, name.to_lowercase());
@@ -143,11 +187,18 @@ impl<W: Write> Writer<W> {
             }
             EventKind::Clock => row.open(event.time, "clock"),
         }
+        for field in &self.action_columns {
+            row.optional(*field, self.figures.remove(&(event.symbol, field.name())));
+        }
         if let Some(note) = self.note.take() {
             _ = write!(self.line, r#","note":{note}"#);
         }
         self.line.push_str(if self.format == Format::Csv { "\n" } else { "}\n" });
     }
+}
+
+fn unfit(what: &str) -> WriteError {
+    TapeError::new(format!("one CSV file cannot hold {what}; pass --to jsonl")).into()
 }
 
 impl Format {
@@ -231,7 +282,7 @@ impl WrittenBar {
 /// Whether a reader would take these first events to be whole bars of that length, and be right.
 fn stamps_show(expected: Duration, events: &[Event], calendar: Calendar) -> bool {
     let mut steps = Steps::new(calendar);
-    for event in events {
+    for event in events.iter().filter(|event| !matches!(event.kind, EventKind::Action(_))) {
         let EventKind::Bar(bar) = &event.kind else { return false };
         let written = WrittenBar::new(event, bar, calendar);
         if written.length != expected || written.lasted.is_some() {

@@ -1,5 +1,6 @@
 //! Visits to the built binary, as a user would make them.
 
+mod actions;
 mod agent;
 mod archives;
 mod binary_tapes;

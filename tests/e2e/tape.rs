@@ -138,7 +138,7 @@ fn refusals_name_the_place_the_cause_and_the_mend() {
         ("overlap", table(&ROWS).into(), "--bar 5m"),
         ("one bar", table(&[a]).into(), ""),
         ("monthly", format!("date,open,high,low,close\n{weekly}").into(), ""),
-        ("split", r#"{"time":"2024-03-04","kind":"split","ratio":4}"#.into(), ""),
+        ("split", r#"{"time":"2024-03-04","kind":"split","ratio":0}"#.into(), ""),
         ("unknown kind", r#"{"time":"2024-03-04","kind":"candle"}"#.into(), ""),
         ("cut JSON", r#"{"time":"2024-03-04","price":1"#.into(), ""),
         ("cut JSON array", r#"[{"time":"2024-03-04","price":1},"#.into(), ""),

@@ -53,6 +53,7 @@ fn synth(symbols: &str, sessions: usize) -> Synth {
         kind: SynthKind::Bars(Duration::minutes(1)),
         price: Price::whole(500),
         listing: None,
+        schedule: Default::default(),
     }
 }
 

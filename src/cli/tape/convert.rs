@@ -4,6 +4,7 @@ use super::output::{FormatName, Output};
 use crate::cli::failure::Failure;
 use crate::cli::flags::{CalendarFlag, TapeFlags};
 use crate::cli::{play, print};
+use crate::market::Batch;
 use crate::tape::Tape;
 
 #[derive(clap::Args)]
@@ -26,9 +27,15 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let format = arguments.to.or(arguments.output.format()?).unwrap_or(FormatName::Csv);
     let calendar = arguments.calendar.get();
     let mut tape = Tape::open(&arguments.tapes, &arguments.flags.options_as_they_are(calendar))?;
-    arguments
-        .output
-        .compose(|out| format.write(out, None, calendar, |write| play::each_batch(&mut tape, true, write)))?;
+    let mut first = Batch::default();
+    tape.next_batch(&mut first)?;
+    let announced = tape.announced().clone();
+    arguments.output.compose(|out| {
+        format.write(out, None, calendar, &announced, |write| {
+            write(&first)?;
+            play::each_batch(&mut tape, true, write)
+        })
+    })?;
     print::receipts(&tape.receipts());
     Ok(())
 }

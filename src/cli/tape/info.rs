@@ -32,6 +32,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         Ok(())
     })?;
     let readings = Reading::of(tape.take_notes());
-    let info = TapeInfo { calendar, readings, profile: profiler.finish(), receipts: tape.receipts() };
+    let symbol_changes = tape.announced().changes.iter().map(Into::into).collect();
+    let info = TapeInfo { calendar, readings, profile: profiler.finish(), symbol_changes, receipts: tape.receipts() };
     if arguments.json { print::json(&info) } else { Ok(io::stdout().write_all(info.text().as_bytes())?) }
 }

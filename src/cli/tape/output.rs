@@ -9,7 +9,7 @@ use flate2::write::GzEncoder;
 use crate::cli::failure::Failure;
 use crate::cli::files::{buffered, compose_file, compose_stream, unwritable};
 use crate::market::{Batch, Calendar};
-use crate::tape::{Format, ParquetWriter, WriteError, Writer};
+use crate::tape::{Announced, Format, ParquetWriter, WriteError, Writer};
 
 type Written = Result<(), WriteError>;
 
@@ -80,15 +80,17 @@ impl FormatName {
         out: &mut dyn Write,
         label: Option<&str>,
         calendar: Calendar,
+        announced: &Announced,
         batches: impl FnOnce(&mut dyn FnMut(&Batch) -> Written) -> Written,
     ) -> Written {
         if self == Self::Parquet {
-            let mut writer = ParquetWriter::new(out, label, calendar)?;
+            let mut writer = ParquetWriter::new(out, label, calendar, announced)?;
             batches(&mut |batch| Ok(writer.write(batch)?))?;
             return Ok(writer.finish()?);
         }
         let mut writer = Writer::new(out, if self == Self::Csv { Format::Csv } else { Format::JsonLines }, calendar);
         label.map(|text| writer.label(text)).transpose()?;
+        writer.announce(announced)?;
         batches(&mut |batch| writer.write(batch))
     }
 }

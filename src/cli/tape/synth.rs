@@ -1,5 +1,7 @@
 //! `kestrelc tape synth`: a made-up tape.
 
+use std::num::NonZeroU16;
+
 use clap::{Args, ValueEnum};
 use indexmap::IndexSet;
 
@@ -7,7 +9,7 @@ use super::output::{FormatName, Output};
 use crate::cli::failure::Failure;
 use crate::cli::flags::{self, CalendarFlag};
 use crate::market::{Calendar, Contract, Date, Duration, Price, Symbol};
-use crate::tape::{Expiries, Listing, Synth, SynthKind, bar_length};
+use crate::tape::{Expiries, Listing, Schedule, Synth, SynthKind, bar_length};
 
 #[derive(Args)]
 pub struct Arguments {
@@ -34,6 +36,15 @@ pub struct Arguments {
     /// The first price
     #[arg(long, default_value = "100")]
     price: Price,
+    /// Split each symbol once in so many sessions
+    #[arg(long, value_name = "N", conflicts_with = "options")]
+    split_every: Option<NonZeroU16>,
+    /// Have each symbol pay a dividend once in so many sessions
+    #[arg(long, value_name = "N")]
+    dividend_every: Option<NonZeroU16>,
+    /// End the prices of the last symbol after so many sessions
+    #[arg(long, value_name = "N")]
+    stop_after: Option<NonZeroU16>,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -88,7 +99,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let label =
         format!("Synthetic data from kestrelc tape synth --seed {}. No market traded at these prices.", synth.seed);
     arguments.output.stream(|out| {
-        format.write(out, Some(&label), synth.calendar, |write| synth.batches().try_for_each(|batch| write(&batch)))
+        format.write(out, Some(&label), synth.calendar, &synth.announced(), |write| {
+            synth.batches().try_for_each(|batch| write(&batch))
+        })
     })
 }
 
@@ -110,7 +123,12 @@ impl Arguments {
         }
         let symbols = self.symbols.iter().cloned().collect::<IndexSet<_>>().into_iter().collect();
         let (seed, from, sessions, price) = (self.seed, self.from, self.sessions.into(), self.price);
-        let mut synth = Synth { seed, symbols, calendar, from, sessions, kind, price, listing: None };
+        let schedule = Schedule {
+            split_every: self.split_every,
+            dividend_every: self.dividend_every,
+            stop_after: self.stop_after,
+        };
+        let mut synth = Synth { seed, symbols, calendar, from, sessions, kind, price, listing: None, schedule };
         if !(1900..2100).contains(&from.year()) || synth.days().any(|day| !calendar.hours(day).close.is_in_range()) {
             return Err("--from and --sessions must keep the tape within the years 1900 to 2099");
         }

@@ -30,6 +30,9 @@ impl Instance {
 
     /// Gives an event as its Session takes it, once that Session is open; or drops it.
     fn admit(&mut self, mut event: Event) -> Result<Option<Event>, RunError> {
+        if matches!(event.kind, EventKind::Action(_)) {
+            return Ok(None);
+        }
         let Some(hours) = self.session_of(&event) else { return Ok(None) };
         if matches!(event.kind, EventKind::Quote(quote) if quote.is_crossed()) {
             self.tally(hours.date, "crossed_quote", || {

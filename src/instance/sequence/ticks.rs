@@ -156,6 +156,6 @@ fn is_ordinary(event: &Event, hours: &SessionHours, tested: &Tested) -> bool {
             EventKind::Bar(bar) => bar.start >= hours.open && tested.contains(event.symbol, bar.interval.length()),
             EventKind::Quote(quote) => !quote.is_crossed(),
             EventKind::Trade(_) => true,
-            EventKind::Regime(_) | EventKind::Clock => false,
+            EventKind::Action(_) | EventKind::Regime(_) | EventKind::Clock => false,
         }
 }

@@ -85,6 +85,7 @@ impl EventDigest {
                 let tag = self.number(*tag, market);
                 self.pack(Kind::Regime, event, [tag.into()]);
             }
+            EventKind::Action(_) => {}
             EventKind::Clock => self.pack(Kind::Clock, event, []),
         }
     }

@@ -1,10 +1,13 @@
 //! QuantConnect Lean's data: rows without a header, whose meaning is in their path.
 
+mod actions;
 mod path;
 mod rows;
 mod zones;
 
+pub use actions::{Shelved, read_actions};
 pub use path::holds_no_prices;
+pub use zones::is_known_index;
 
 use super::builder::Builder;
 use super::clock::Clock;
@@ -33,6 +36,19 @@ pub fn open(source: &Source, pass: Pass, ledger: &Ledger) -> Result<Option<Box<d
     let clock = Clock::new(&TapeOptions { tz: Some(zone.clone()), ..TapeOptions::clone(options) });
     let rows =
         RowReader { class, resolution, day: path.day, quotes: path.quotes, symbol, clock, book: Quote::default() };
+    if let Some(market) = source.path().and_then(path::equity_market).filter(|_| class == Class::Equity) {
+        let has_factors = market.join("factor_files").is_dir();
+        ledger.note(
+            &source.name,
+            if has_factors {
+                "splits and dividends are from `factor_files`"
+            } else {
+                "there is no folder `factor_files`"
+            },
+        );
+        let stock = Shelved { market, ticker: Symbol::new(&path.ticker), given: source.symbol.clone() };
+        ledger.book.borrow_mut().shelved.insert(stock);
+    }
     notes(&path, &rows, &zone).for_each(|note| ledger.note(&source.name, note));
     Ok(Some(Box::new(Lean { lines: Some(lines), rows })))
 }
@@ -99,7 +115,7 @@ fn notes(path: &LeanPath, rows: &RowReader, zone: &Zone) -> impl Iterator<Item =
         (true, "the symbol is taken from the file's name".into()),
         (rows.resolution != Resolution::DAILY, format!("times are read as {zone}")),
         (rows.class.scale() > 1, "prices are divided by 10,000".into()),
-        (rows.class == Class::Equity, "prices are as traded; factor and map files are not applied".into()),
+        (rows.class == Class::Equity, "prices are as traded".into()),
         (is_tick, "ticks marked suspicious are dropped".into()),
         (is_tick && quotes, "a tick with one side keeps the other side of the tick before".into()),
         (!is_tick && quotes, "a quote bar is read as its closing quote, at its end".into()),
@@ -131,7 +147,7 @@ impl Decoder for Lean {
     }
 
     fn shape(&self) -> Shape {
-        Shape { names_symbols: false, mixes_kinds: false }
+        Shape { names_symbols: false, mixes_kinds: false, lists_actions: false }
     }
 
     fn rest_names_only(&mut self, _: &Symbol) -> Result<bool, TapeError> {

@@ -1,6 +1,6 @@
 //! What the path of a Lean file says: `equity/usa/minute/spy/20131004_trade.zip/20131004_spy_minute_trade.csv`.
 
-use std::path::{self, Path};
+use std::path::{self, Path, PathBuf};
 
 use crate::market::Duration;
 use crate::tape::stamp::midnight;
@@ -72,6 +72,21 @@ impl LeanPath {
 /// Whether a file or folder, named in lower case, is one of Lean's that hold no prices.
 pub fn holds_no_prices(name: &str) -> bool {
     OTHER_FOLDERS.contains(&name) || name.contains("_openinterest")
+}
+
+/// The folder of a stock's market, such as `equity/usa`, as briefly as `path` allows.
+pub fn equity_market(path: &Path) -> Option<PathBuf> {
+    let name = |folder: &Path| Some(folder.file_name()?.to_str()?.to_lowercase());
+    let within = |path: &Path| {
+        let mut resolutions =
+            path.ancestors().filter(|folder| name(folder).and_then(|name| Resolution::named(&name)).is_some());
+        resolutions
+            .find_map(|folder| {
+                folder.parent().filter(|market| market.parent().and_then(name).is_some_and(|class| class == "equity"))
+            })
+            .map(PathBuf::from)
+    };
+    within(path).or_else(|| within(&path::absolute(path).ok()?.ancestors().find_map(|part| part.canonicalize().ok())?))
 }
 
 /// From the root, so that it makes no difference where the user stands.

@@ -11,9 +11,10 @@ use parquet::file::properties::WriterProperties;
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::parser::parse_message_type;
 
-use crate::market::{Batch, Calendar, Event, EventKind, Symbol};
+use crate::market::{self, Batch, Calendar, Event, EventKind, Symbol};
 use crate::tape::table::Field::{self, *};
 use crate::tape::write::WrittenBar;
+use crate::tape::{Announced, SymbolChange};
 
 const GROUP_ROWS: usize = 1 << 16;
 const FIELDS: [Field; 17] = [
@@ -40,6 +41,7 @@ pub struct ParquetWriter<W> {
     out: W,
     /// Writes to memory, which is emptied into `out` after each row group.
     file: SerializedFileWriter<Vec<u8>>,
+    fields: Vec<Field>,
     calendar: Calendar,
     names: Vec<Symbol>,
     group: Vec<Event>,
@@ -47,25 +49,37 @@ pub struct ParquetWriter<W> {
 
 impl<W: Write> ParquetWriter<W> {
     /// The label goes into the file's metadata.
-    pub fn new(out: W, label: Option<&str>, calendar: Calendar) -> io::Result<Self> {
+    pub fn new(out: W, label: Option<&str>, calendar: Calendar, announced: &Announced) -> io::Result<Self> {
+        let of_actions =
+            [(Ratio, announced.has_splits), (Amount, announced.has_dividends), (To, !announced.changes.is_empty())];
+        let fields: Vec<_> =
+            FIELDS.into_iter().chain(of_actions.into_iter().filter_map(|(field, has)| has.then_some(field))).collect();
         let declare = |field: Field| match field {
             Time => "required int64 time (TIMESTAMP(NANOS,true));".into(),
             _ if field.is_amount() => format!("optional fixed_len_byte_array(16) {} (DECIMAL(38,9));", field.name()),
             _ => format!("optional binary {} (STRING);", field.name()),
         };
-        let schema = parse_message_type(&format!("message tape {{ {} }}", FIELDS.map(declare).join(" ")))?;
+        let schema = parse_message_type(&format!(
+            "message tape {{ {} }}",
+            Vec::from_iter(fields.iter().copied().map(declare)).join(" ")
+        ))?;
         let note = label.map(|text| vec![KeyValue::new("note".into(), text.to_owned())]);
         let properties =
             WriterProperties::builder().set_compression(Compression::SNAPPY).set_key_value_metadata(note).build();
         let file = SerializedFileWriter::new(Vec::new(), Arc::new(schema), Arc::new(properties))?;
-        Ok(Self { out, file, calendar, names: Vec::new(), group: Vec::new() })
+        let mut writer = Self { out, file, fields, calendar, names: Vec::new(), group: Vec::new() };
+        if !announced.changes.is_empty() {
+            let time = |change: &SymbolChange| calendar.hours(change.date).open.unix_nanos();
+            write_group(&mut writer.file, &writer.fields, &announced.changes, time, |_, _| None, text_of_change)?;
+        }
+        Ok(writer)
     }
 
     pub fn write(&mut self, batch: &Batch) -> io::Result<()> {
         self.names.extend_from_slice(&batch.new_symbols);
         self.group.extend_from_slice(&batch.events);
         if self.group.len() >= GROUP_ROWS {
-            self.write_group()?;
+            self.write_events()?;
             self.out.write_all(&std::mem::take(self.file.inner_mut()))?;
         }
         Ok(())
@@ -74,31 +88,41 @@ impl<W: Write> ParquetWriter<W> {
     /// Without this the file cannot be read.
     pub fn finish(mut self) -> io::Result<()> {
         if !self.group.is_empty() {
-            self.write_group()?;
+            self.write_events()?;
         }
         self.out.write_all(&self.file.into_inner()?)
     }
 
-    fn write_group(&mut self) -> Result<()> {
-        let mut group = self.file.next_row_group()?;
-        let mut fields = FIELDS.into_iter();
-        while let (Some(field), Some(column)) = (fields.next(), group.next_column()?) {
-            let events = self.group.iter();
-            if field == Time {
-                write_column::<Int64Type>(column, events.map(|event| Some(stamp(event, self.calendar))))?;
-            } else if field.is_amount() {
-                let stored = |billionths: i128| billionths.to_be_bytes().to_vec().into();
-                write_column::<FixedLenByteArrayType>(column, events.map(|event| amount(event, field).map(stored)))?;
-            } else {
-                write_column::<ByteArrayType>(
-                    column,
-                    events.map(|event| text(event, field, &self.names, self.calendar)),
-                )?;
-            }
-        }
-        self.group.clear();
-        group.close().map(drop)
+    fn write_events(&mut self) -> Result<()> {
+        let Self { file, fields, calendar, names, group, .. } = self;
+        let text = |event: &Event, field| text(event, field, names, *calendar);
+        write_group(file, fields, group, |event| stamp(event, *calendar), amount, text)?;
+        group.clear();
+        Ok(())
     }
+}
+
+fn write_group<R>(
+    file: &mut SerializedFileWriter<Vec<u8>>,
+    fields: &[Field],
+    rows: &[R],
+    time: impl Fn(&R) -> i64,
+    amount: impl Fn(&R, Field) -> Option<i128>,
+    text: impl Fn(&R, Field) -> Option<ByteArray>,
+) -> Result<()> {
+    let (mut group, mut fields) = (file.next_row_group()?, fields.iter().copied());
+    while let (Some(field), Some(column)) = (fields.next(), group.next_column()?) {
+        let rows = rows.iter();
+        if field == Time {
+            write_column::<Int64Type>(column, rows.map(|row| Some(time(row))))?;
+        } else if field.is_amount() {
+            let stored = |billionths: i128| billionths.to_be_bytes().to_vec().into();
+            write_column::<FixedLenByteArrayType>(column, rows.map(|row| amount(row, field).map(stored)))?;
+        } else {
+            write_column::<ByteArrayType>(column, rows.map(|row| text(row, field)))?;
+        }
+    }
+    group.close().map(drop)
 }
 
 fn write_column<T: DataType>(
@@ -132,6 +156,8 @@ fn amount(event: &Event, field: Field) -> Option<i128> {
         (EventKind::Quote(quote), AskSize) => quote.ask_size.billionths(),
         (EventKind::Trade(trade), Price) => trade.price.billionths(),
         (EventKind::Trade(trade), Size) => trade.size.billionths(),
+        (EventKind::Action(market::Action::Split(ratio)), Ratio) => ratio.to_number().billionths(),
+        (EventKind::Action(market::Action::Dividend(amount)), Amount) => amount.billionths(),
         _ => return None,
     })
 }
@@ -142,12 +168,24 @@ fn text(event: &Event, field: Field, names: &[Symbol], calendar: Calendar) -> Op
         (EventKind::Bar(_), Kind) => "bar".into(),
         (EventKind::Quote(_), Kind) => "quote".into(),
         (EventKind::Trade(_), Kind) => "trade".into(),
+        (EventKind::Action(action), Kind) => action.name().into(),
         (EventKind::Regime(_), Kind) => "regime".into(),
         (EventKind::Clock, Kind) => "clock".into(),
-        (EventKind::Bar(_) | EventKind::Quote(_) | EventKind::Trade(_), Field::Symbol) => name().into(),
+        (EventKind::Bar(_) | EventKind::Quote(_) | EventKind::Trade(_) | EventKind::Action(_), Field::Symbol) => {
+            name().into()
+        }
         (EventKind::Bar(bar), Interval) => WrittenBar::new(event, &bar, calendar).interval().into_bytes().into(),
         (EventKind::Regime(_), Name) => name().to_lowercase().into_bytes().into(),
         (EventKind::Regime(tag), Value) => names[tag.index()].as_str().to_lowercase().into_bytes().into(),
+        _ => return None,
+    })
+}
+
+fn text_of_change(change: &SymbolChange, field: Field) -> Option<ByteArray> {
+    Some(match field {
+        Kind => "symbol_change".into(),
+        Field::Symbol => change.from.as_str().into(),
+        To => change.to.as_str().into(),
         _ => return None,
     })
 }

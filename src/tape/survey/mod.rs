@@ -37,11 +37,16 @@ pub fn plan(source: Source, ledger: &Rc<Ledger>) -> Result<Option<Pending>, Tape
     let options = &ledger.options;
     let mut reading = Reading { bar: options.bar, date_order: options.date_order, ..Reading::default() };
     let order = loop {
-        let Some((order, learned)) = survey(&source, ledger, reading)? else {
+        let scratch = ledger.scratch();
+        let Some((order, learned)) = survey(&source, &scratch, reading)? else {
             ledger.remark(Remark::FilesPassedOver, 1, || source.name.clone());
             return Ok(None);
         };
         if learned == reading {
+            // A live tape's actions are entered as they come.
+            if !source.is_live() {
+                ledger.book.borrow_mut().absorb(scratch.book.take(), order.earliest.is_some())?;
+            }
             break order;
         }
         reading = learned;
@@ -74,8 +79,8 @@ pub fn plan(source: Source, ledger: &Rc<Ledger>) -> Result<Option<Pending>, Tape
 }
 
 /// Stops early with a better `Reading` if it finds one: the times seen until then, and so their order, were guesses.
-fn survey(source: &Source, ledger: &Ledger, reading: Reading) -> Result<Option<(Order, Reading)>, TapeError> {
-    let (options, scratch) = (&ledger.options, ledger.scratch());
+fn survey(source: &Source, scratch: &Rc<Ledger>, reading: Reading) -> Result<Option<(Order, Reading)>, TapeError> {
+    let options = &scratch.options;
     let mut reader = Reader::open(source, Pass::Survey, reading, scratch.clone())?;
     let (mut rows, mut order) = (Rows::default(), Order::default());
     let mut skimmed = false;
@@ -111,7 +116,7 @@ fn survey(source: &Source, ledger: &Ledger, reading: Reading) -> Result<Option<(
 }
 
 fn may_stream(order: &Order, shape: Shape) -> bool {
-    !shape.mixes_kinds && order.has_direction() && order.arrangement() == Arrangement::InOrder
+    !shape.mixes_kinds && !shape.lists_actions && order.has_direction() && order.arrangement() == Arrangement::InOrder
 }
 
 /// Tells `tape info` what was decided.

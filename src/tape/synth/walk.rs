@@ -1,10 +1,11 @@
 //! One symbol's price: gaps overnight, days that trend and days that range, and a busy open and close.
 
+use super::actions::Company;
 use super::random::Random;
 use super::{Synth, SynthKind};
 use crate::market::{
-    BILLION, Bar, Calendar, Duration, Event, EventKind, Interval, Price, Quantity, Quote, SessionHours, SymbolId,
-    Timestamp, Trade,
+    Action, BILLION, Bar, Calendar, Duration, Event, EventKind, Interval, Price, Quantity, Quote, SessionHours,
+    SymbolId, Timestamp, Trade,
 };
 
 const DOLLARS_A_DAY: f64 = 4e8;
@@ -44,6 +45,18 @@ impl Walk {
         let random = Random::new(synth.seed, synth.symbols[symbol.index()].as_str());
         let (calendar, kind, start) = (synth.calendar, synth.kind, synth.price.to_f64());
         Self { random, symbol, calendar, kind, start, tick: tick(synth), level: 0.0, unrest: 0.0, day: None }
+    }
+
+    /// Moves the price by the company's actions before the session of this number, and gives them.
+    pub fn overnight(&mut self, company: &mut Company, session: usize) -> Vec<Action> {
+        let actions = company.actions(session, self.price(), self.tick);
+        for action in &actions {
+            match action {
+                Action::Split(ratio) => self.start /= ratio.to_f64(),
+                Action::Dividend(amount) => self.level += libm::log(1.0 - amount.to_f64() / self.price().to_f64()),
+            }
+        }
+        actions
     }
 
     pub fn session(&mut self, hours: SessionHours) -> Vec<Event> {

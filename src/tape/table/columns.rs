@@ -33,7 +33,7 @@ pub enum Field {
     Right,
     Strike,
     UnderlierPrice,
-    // Only a vendor's layout has the rest.
+    // Only a vendor's layout, or a table whose rows name their kind, has the rest.
     /// When a bar ends.
     End,
     /// What a record of the book did.
@@ -41,6 +41,14 @@ pub enum Field {
     RecordType,
     /// A number in place of a symbol.
     Instrument,
+    AdjustedClose,
+    CapitalGain,
+    /// Of a split.
+    Ratio,
+    /// Of a dividend.
+    Amount,
+    /// A new symbol.
+    To,
     Venue,
 }
 
@@ -81,8 +89,8 @@ const NAMES: [(Field, &[&str]); Field::End as usize] = [
     (Field::AskSize, &["ask_size", "ask_sz_00", "ask_size_eod"]),
     (Field::Name, &["name"]),
     (Field::Value, &["value"]),
-    (Field::Dividend, &["dividend", "dividends", "dividend_amount"]),
-    (Field::Split, &["split", "stock_splits", "split_coefficient"]),
+    (Field::Dividend, &["dividend", "dividends", "dividend_amount", "div_cash", "ex-dividend"]),
+    (Field::Split, &["split", "stock_splits", "split_coefficient", "split_factor", "split_ratio"]),
     (
         Field::Contract,
         &["contract", "option_symbol", "contract_symbol", "occ_symbol", "occ", "contract_id", "option_root"],
@@ -105,11 +113,19 @@ impl Field {
     pub const BAR_PRICES: [Self; 4] = [Self::Open, Self::High, Self::Low, Self::Close];
 
     pub fn name(self) -> &'static str {
-        NAMES.get(self as usize).map_or("vendor's field", |(_, names)| names[0])
+        match self {
+            Self::AdjustedClose => "adjusted close",
+            Self::CapitalGain => "capital gain",
+            Self::Ratio => "ratio",
+            Self::Amount => "amount",
+            Self::To => "to",
+            _ => NAMES.get(self as usize).map_or("vendor's field", |(_, names)| names[0]),
+        }
     }
 
     pub fn is_amount(self) -> bool {
         (Self::Open as usize..=Self::AskSize as usize).contains(&(self as usize))
+            || matches!(self, Self::Dividend | Self::Split | Self::Ratio | Self::Amount)
     }
 
     /// The field that a column or key of this name holds, and the name's rank among that field's: the lowest wins.

@@ -43,9 +43,15 @@ impl Habits {
             table.headings.iter().any(|heading| Field::named(heading, columns) == Some((Field::Strike, 0)));
         let has_thousandths =
             matches!(habit, Habit::Thousandths | Habit::MillisOfDay) && table.has(Field::Strike) && !is_strike_named;
+        builder.names.knows_splits |= table.has(Field::Split) || matches!(habit, Habit::SplitAdjusted | Habit::Yahoo);
         match habit {
             Habit::NamedFiles => Self::read_name(first, stamp, builder)?,
             Habit::Suffixes => builder.names.has_suffixes = true,
+            Habit::SplitAdjusted => builder.note("prices allow for splits"),
+            Habit::Yahoo if table.has(Field::AdjustedClose) => {
+                builder.note("prices allow for splits, and dividends follow `Adj Close`")
+            }
+            Habit::Yahoo => builder.note("prices allow for splits and dividends"),
             Habit::OnlyChanges => builder.note("an empty bid or ask has not changed"),
             _ if has_thousandths => builder.note("strikes are in thousandths"),
             Habit::Records if first.has(Field::Action) => builder.note("only rows whose action is T are trades"),
@@ -75,7 +81,7 @@ impl Habits {
 
     /// Whether rows can be read as they stand.
     pub fn leave_rows_alone(&self) -> bool {
-        matches!(self.habit, Habit::None | Habit::NamedFiles | Habit::Suffixes)
+        matches!(self.habit, Habit::None | Habit::NamedFiles | Habit::Suffixes | Habit::SplitAdjusted | Habit::Yahoo)
     }
 
     /// Writes a count of milliseconds as a time of day. A report of a whole day, with its second time, is of the close.

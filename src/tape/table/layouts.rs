@@ -38,6 +38,10 @@ pub enum Habit {
     Thousandths,
     /// The same, and times count milliseconds from midnight. A bar of zeros had no trades.
     MillisOfDay,
+    /// Prices allow for splits.
+    SplitAdjusted,
+    /// The same, and dividends show in `Adj Close`. Without that column, prices allow for them too.
+    Yahoo,
 }
 
 pub const BY_HEADER: Layout = Layout {
@@ -56,6 +60,11 @@ const BINANCE: Layout = Layout { habit: Habit::NamedFiles, headings: &[(End, "cl
 const NINJATRADER: Layout = Layout { zone: Some("UTC"), ..BY_HEADER };
 const METATRADER: Layout = Layout { habit: Habit::BrokersZone, ..AT_START };
 const POLYGON: Layout = Layout { habit: Habit::Suffixes, ..AT_START };
+const YAHOO: Layout = Layout {
+    habit: Habit::Yahoo,
+    headings: &[(AdjustedClose, "adj close"), (CapitalGain, "capital gains")],
+    ..BY_HEADER
+};
 const BARS: &[Option<Field>] = &[Some(Time), Some(Open), Some(High), Some(Low), Some(Close), Some(Volume)];
 
 /// The first that fits is taken.
@@ -66,23 +75,32 @@ static WITH_HEADER: &[Layout] = &[
             let is_time = |cell: &String| matches!(Field::named(cell, None), Some((Time | Date, _)));
             same_name(&cells[0], "price") && has(cells, &["open", "close"]) && !cells.iter().any(is_time)
         },
-        headings: &[(Time, "price")],
-        ..AT_START
+        headings: &[(Time, "price"), (AdjustedClose, "adj close"), (CapitalGain, "capital gains")],
+        bar_stamp: Some(BarStamp::Open),
+        ..YAHOO
     },
+    Layout { name: "Tiingo", sign: |cells| has(cells, &["divcash", "splitfactor"]), ..BY_HEADER },
+    Layout { name: "Quandl", sign: |cells| has(cells, &["ex-dividend", "split_ratio"]), ..BY_HEADER },
     Layout {
         name: "Yahoo Finance",
-        sign: |cells| has(cells, &["adj close"]) || has(cells, &["stock splits"]),
-        ..BY_HEADER
+        // Others write an adjusted close too, beside prices as traded and their splits.
+        sign: |cells| {
+            let is_split = |cell: &String| matches!(Field::named(cell, None), Some((Split, _)));
+            has(cells, &["stock splits"]) || (has(cells, &["adj close"]) && !cells.iter().any(is_split))
+        },
+        ..YAHOO
     },
     Layout {
         name: "Nasdaq",
         sign: |cells| has(cells, &["close/last"]),
         date_order: Some(DateOrder::MonthFirst),
+        habit: Habit::SplitAdjusted,
         ..BY_HEADER
     },
     Layout {
         name: "Investing.com",
         sign: |cells| has(cells, &["price", "open", "change %"]) && !has(cells, &["close"]),
+        habit: Habit::SplitAdjusted,
         ..BY_HEADER
     },
     Layout { name: "Alpha Vantage", sign: |cells| has(cells, &["adjusted_close", "split_coefficient"]), ..BY_HEADER },

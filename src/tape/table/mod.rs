@@ -1,5 +1,6 @@
 //! Rows of cells under headings, and what they mean. Delimited text, JSON and Parquet all come through here.
 
+mod action_row;
 mod columns;
 mod habits;
 mod layouts;
@@ -68,6 +69,7 @@ impl Table {
         table.find_parts(tickers, ledger);
         table.find_close();
         table.drop_summaries();
+        table.find_actions();
         table
     }
 
@@ -101,6 +103,26 @@ impl Table {
                 (is_quoted_chain && Field::SUMMARIES.contains(field)) || (lacks_action && *field == Field::Price)
             });
         }
+    }
+
+    /// Finds the fields of rows that are actions, and leaves out the actions that Yahoo's prices allow for.
+    fn find_actions(&mut self) {
+        for field in [Field::Ratio, Field::Amount, Field::To] {
+            if let Some(column) = self.column_headed(field.name()).filter(|_| self.has(Field::Kind)) {
+                self.fields[column].get_or_insert(field);
+            }
+        }
+        let allowed_for: &[Field] = match self.habit() {
+            Habit::Yahoo if self.has(Field::AdjustedClose) => &[Field::Split],
+            Habit::Yahoo => &[Field::Split, Field::Dividend, Field::CapitalGain],
+            _ => return,
+        };
+        self.fields.iter_mut().for_each(|held| _ = held.take_if(|field| allowed_for.contains(field)));
+        self.parts.iter_mut().for_each(|part| part.columns.retain(|(_, field)| !allowed_for.contains(field)));
+    }
+
+    pub fn has_action_columns(&self) -> bool {
+        [Field::Split, Field::Dividend, Field::AdjustedClose].iter().any(|field| self.has(*field))
     }
 
     /// Takes a chain's time and its underlier's price from the cells above its header, as Cboe writes them.
@@ -148,7 +170,11 @@ impl Table {
     }
 
     pub fn shape(&self) -> Shape {
-        Shape { names_symbols: self.has(Field::Symbol) || self.is_chain(), mixes_kinds: self.has(Field::Kind) }
+        Shape {
+            names_symbols: self.has(Field::Symbol) || self.is_chain(),
+            mixes_kinds: self.has(Field::Kind),
+            lists_actions: self.has_action_columns(),
+        }
     }
 
     /// Whether the column of symbols alone tells which there are.

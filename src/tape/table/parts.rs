@@ -91,9 +91,18 @@ impl Table {
         let tickers = || columns().filter(|(_, name)| is_needed(name) || (is_ticker(name) && is_spelled_so(name)));
         let least = if has_capitals || columns().any(|(_, name)| is_needed(name)) { 1 } else { 2 };
         let are_tickers = tickers().count() >= least && 2 * tickers().count() >= columns().count();
-        let has_fields = [Field::High, Field::Close, Field::Ask, Field::Price, Field::Symbol, Field::Strike]
-            .iter()
-            .any(|field| self.has(*field))
+        let has_fields = [
+            Field::High,
+            Field::Close,
+            Field::Ask,
+            Field::Price,
+            Field::Symbol,
+            Field::Strike,
+            Field::Split,
+            Field::Dividend,
+        ]
+        .iter()
+        .any(|field| self.has(*field))
             || self.headings.iter().any(|heading| heading == "kind");
         let is_abbreviated =
             columns().count() <= 6 && ["o", "h", "l", "c"].iter().all(|name| self.column_headed(name).is_some());

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use super::action_row::ActionReader;
 use super::habits::Habits;
 use super::{DecimalMark, Field, Kind, Record, Table, same_name};
 use crate::tape::TapeError;
@@ -16,16 +17,19 @@ pub struct TableReader {
     pub mark: DecimalMark,
     /// Known from the first row.
     habits: Option<Habits>,
+    /// Only in the pass that reads actions.
+    actions: Option<ActionReader>,
 }
 
 impl TableReader {
     pub fn new(table: Table, format: &'static str, mark: DecimalMark) -> Self {
-        Self { table, format, mark, habits: None }
+        Self { table, format, mark, habits: None, actions: None }
     }
 
     /// Whether the rows from here on can be read as they stand.
     pub fn is_plain(&self) -> bool {
         self.habits.as_ref().is_some_and(Habits::leave_rows_alone)
+            && self.actions.is_none()
             && self.table.parts.is_empty()
             && self.table.titled.is_empty()
     }
@@ -56,6 +60,7 @@ impl TableReader {
         if self.habits.is_none() {
             self.describe(builder);
             self.habits = Some(Habits::new(&self.table, record, stamp, builder)?);
+            self.actions = ActionReader::new(&self.table, record).filter(|_| builder.takes_actions);
         }
         Ok(if self.table.titled.is_empty() { stamp } else { builder.clock.back_to_close(stamp) })
     }
@@ -69,8 +74,12 @@ impl TableReader {
     ) -> Result<(), TapeError> {
         let Some(habits) = &mut self.habits else { return Ok(()) };
         let mut build = |record: &mut Record| {
-            builder
-                .row(|builder| if habits.mend(record, stamp, builder)? { record.build(stamp, builder) } else { Ok(()) })
+            let before = builder.rows.events.len();
+            builder.row(
+                |builder| if habits.mend(record, stamp, builder)? { record.build(stamp, builder) } else { Ok(()) },
+            )?;
+            let Some(actions) = &self.actions else { return Ok(()) };
+            actions.read(record, stamp, builder.rows.events[before..].last().copied(), builder)
         };
         if self.table.parts.is_empty() {
             return build(&mut record);

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::fmt::Display;
 use std::str::FromStr;
 
-use super::{DecimalMark, Field, option_row};
-use crate::market::{BILLION, Duration, Number, Price, Quantity, Quote, SymbolId, Trade, Volume};
+use super::{DecimalMark, Field, action_row, option_row};
+use crate::market::{BILLION, Duration, Price, Quantity, Quote, SymbolId, Trade, Volume};
 use crate::tape::bar_length;
 use crate::tape::builder::{Builder, Length};
 use crate::tape::error::{Fault, quoted};
@@ -31,6 +31,8 @@ pub enum Kind {
     Trade,
     /// The book and a trade side by side, either of which may be empty.
     QuoteAndTrade,
+    /// Splits or dividends, and no prices.
+    Actions,
 }
 
 impl Kind {
@@ -43,6 +45,8 @@ impl Kind {
             with(&[Field::Bid, Field::Ask], if has(Field::Price) { Self::QuoteAndTrade } else { Self::Quote })
         } else if has(Field::Close) && !has(Field::Price) {
             Ok(Self::Close)
+        } else if (has(Field::Split) || has(Field::Dividend)) && !has(Field::Price) && !has(Field::AdjustedClose) {
+            Ok(Self::Actions)
         } else {
             with(&[Field::Price], Self::Trade)
         }
@@ -108,13 +112,8 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// Hands the row's events to `builder`.
+    /// Hands the row's events, which its actions are not yet, to `builder`.
     pub fn build(&self, stamp: Stamp, builder: &mut Builder) -> Result<(), Fault> {
-        for (field, none) in [(Field::Dividend, Number::ZERO), (Field::Split, Number::whole(1))] {
-            if !matches!(self.amount(field), Ok(None | Some(Number::ZERO))) && self.amount(field) != Ok(Some(none)) {
-                builder.corporate_action(field.name())?;
-            }
-        }
         let named = |name: &str| self.text(Field::Kind).eq_ignore_ascii_case(name);
         let kind = match () {
             () if named("") => Kind::of(|field| self.has(field)).map_err(lacks)?,
@@ -129,6 +128,7 @@ impl<'a> Record<'a> {
             Kind::Close => self.bar([Field::Close; 4], stamp, builder),
             Kind::Quote => self.quote(stamp, builder),
             Kind::Trade => self.trade(stamp, builder),
+            Kind::Actions => Ok(()),
             Kind::QuoteAndTrade if !has_value(Field::Price) => self.quote(stamp, builder),
             Kind::QuoteAndTrade if !has_value(Field::Bid) && !has_value(Field::Ask) => self.trade(stamp, builder),
             Kind::QuoteAndTrade => self.quote(stamp, builder).and_then(|()| self.trade(stamp, builder)),
@@ -140,8 +140,11 @@ impl<'a> Record<'a> {
         match self.text(Field::Kind).to_ascii_lowercase().as_str() {
             "regime" => builder.regime(stamp, required(Field::Name)?, required(Field::Value)?),
             "clock" => builder.clock_event(stamp),
-            action @ ("split" | "dividend" | "symbol_change") => builder.corporate_action(&action.replace('_', " ")),
-            other => Err(format!("{} is none of the kinds bar, quote, trade, regime and clock", quoted(other)).into()),
+            action if action_row::KINDS.contains(&action) => Ok(()),
+            other => {
+                let kinds = "bar, quote, trade, split, dividend, symbol_change, regime and clock";
+                Err(format!("{} is none of the kinds {kinds}", quoted(other)).into())
+            }
         }
     }
 
@@ -200,7 +203,7 @@ impl<'a> Record<'a> {
         builder.trade(stamp, symbol, Trade { price, size })
     }
 
-    fn symbol(&self, stamp: Stamp, builder: &mut Builder) -> Result<SymbolId, Fault> {
+    pub fn symbol(&self, stamp: Stamp, builder: &mut Builder) -> Result<SymbolId, Fault> {
         match option_row::contract_of(self, stamp, builder)? {
             Some(contract) => Ok(contract),
             None => builder.names.id(self.first_text(&[Field::Symbol, Field::Contract]).unwrap_or("").as_bytes()),

@@ -87,7 +87,7 @@ impl Decoder for JsonArray {
     }
 
     fn shape(&self) -> Shape {
-        Shape { names_symbols: true, mixes_kinds: true }
+        Shape { names_symbols: true, mixes_kinds: true, lists_actions: true }
     }
 
     fn rest_names_only(&mut self, _: &Symbol) -> Result<bool, TapeError> {

@@ -115,11 +115,16 @@ impl Delimited {
         }
         let is_number =
             |column| self.reader.mark.plain(&self.cells.get(column)).is_ok_and(|plain| plain.parse::<Number>().is_ok());
+        let figures: &[Field] = if self.reader.table.kind() == Some(Kind::Actions) {
+            &[Field::Split, Field::Dividend]
+        } else {
+            &Field::PRICES
+        };
         let priced = self
             .reader
             .table
             .read_columns()
-            .filter(|(column, field)| Field::PRICES.contains(field) && is_number(*column))
+            .filter(|(column, field)| figures.contains(field) && is_number(*column))
             .count();
         let time = record.time();
         let cut_short =

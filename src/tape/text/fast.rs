@@ -36,12 +36,13 @@ const fn amounts(kind: Kind) -> (usize, usize) {
         Kind::Bar | Kind::Close => (4, 1),
         Kind::Trade => (1, 1),
         Kind::Quote | Kind::QuoteAndTrade => (2, 2),
+        Kind::Actions => (0, 0),
     }
 }
 
 impl FastPath {
     pub fn new(table: &Table, delimiter: u8, mark: DecimalMark) -> Option<Self> {
-        let kind = table.kind().filter(|kind| !matches!(kind, Kind::QuoteAndTrade | Kind::Close))?;
+        let kind = table.kind().filter(|kind| !matches!(kind, Kind::QuoteAndTrade | Kind::Close | Kind::Actions))?;
         let column = |field: &Option<Field>| match (kind, *field) {
             (_, Some(Field::Time | Field::Date)) => Some(Column::Time),
             (_, Some(Field::Symbol)) => Some(Column::Symbol),
@@ -54,7 +55,7 @@ impl FastPath {
             (Kind::Trade, Some(Field::Price)) => Some(Column::Price(0)),
             (Kind::Trade, Some(Field::Size)) => Some(Column::Size(0)),
             (Kind::Trade, Some(Field::Volume)) if !table.has(Field::Size) => Some(Column::Size(0)),
-            (_, Some(Field::Interval | Field::Dividend | Field::Split)) => None,
+            (_, Some(Field::Interval)) => None,
             (_, Some(field)) if Field::OF_CHAINS.contains(&field) => None,
             _ => Some(Column::Ignored),
         };
@@ -213,6 +214,7 @@ impl<'a> Row<'a> {
             Kind::Bar | Kind::Close => {
                 builder.bar(stamp, symbol, prices, self.has_size.then_some(sizes[0]).into(), Length::default())
             }
+            Kind::Actions => return None,
             Kind::Trade => builder.trade(stamp, symbol, Trade { price: prices[0], size: sizes[0] }),
             Kind::Quote | Kind::QuoteAndTrade => {
                 let quote = Quote { bid: prices[0], ask: prices[1], bid_size: sizes[0], ask_size: sizes[1] };

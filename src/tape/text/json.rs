@@ -45,7 +45,7 @@ impl Decoder for JsonLines {
     }
 
     fn shape(&self) -> Shape {
-        Shape { names_symbols: true, mixes_kinds: true }
+        Shape { names_symbols: true, mixes_kinds: true, lists_actions: true }
     }
 
     fn rest_names_only(&mut self, symbol: &Symbol) -> Result<bool, TapeError> {
