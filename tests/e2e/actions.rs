@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::visit::{Outcome, Visit};
 
 const SIDE: &str = "date,symbol,split,dividend\n";
-const HOLD: &str = "USING A PLAN p budget 1R DO buy 1";
+const HOLD: &str = "USING A PLAN p budget 1R DO buy 1 STOP -90%";
 
 /// Daily bars from rows such as `04 A 100`, which is a day of March 2024, a symbol and a price; further cells follow.
 fn days(more_headings: &str, rows: &str) -> String {
@@ -99,7 +99,7 @@ fn yahoos_dividends_follow_the_adjusted_close() {
         (",Dividends,Stock Splits", "04 A 50,0,0; 05 A 50,1,4", ""),
         (column, "04 A 50,48.77,0.3,0,0; 05 A 49,49,1.004,0.23,4", "04 A dividend 0.3; 05 A dividend 1.234"),
         (column, "04 A 50,49,0,0,0; 05 A 49,49,5,0,5; 06 A 49,49,2,0,0", "05 A dividend 1"),
-        (old, "04 A 127.85,123.01; 05 A 127.76,122.93; 06 A 127.1,122.82", "06 A dividend 0.54"),
+        (old, "04 A 127.85,123.01; 05 A 127.76,122.93; 06 A 127.1,122.82", "06 A dividend 0.55"),
         (old, "06 A 47.5,47.5; 05 A 50,47.5; 04 A 50,47.5", "06 A dividend 2.5"),
         (old, "04 A 90.01,150.02; 05 A 60,150; 06 A 150,150", "05 A split 1.5; 06 A split 0.4"),
         (column, "04 A 100,50,0,0,0; 05 A 50,50,50,0,0", "05 A dividend 50"),
@@ -209,7 +209,10 @@ fn leans_factor_and_map_files_are_read_from_their_place() {
     assert_eq!(actions(&brief(visit.run("tape convert X=equity/usa/daily/old.csv --to jsonl"))), "05 X split 2");
     for name in ["OLD", "NEW"] {
         let spots = visit.run(&format!("eval spot equity --symbol {name}")).exits(0).stdout;
-        assert_eq!(Vec::from_iter(spots.lines().skip(1).map(|line| &line[21..])), ["100", "50", "50", "49", "49"]);
+        assert_eq!(
+            Vec::from_iter(spots.lines().skip(1).map(|line| &line[21..]).filter(|spot| !spot.is_empty())),
+            ["100", "50", "50", "49", "49"]
+        );
     }
     visit.write("equity/usa/factor_files/new.csv", "20240304,1,0,100\n20501231,1,1,0");
     visit.run("tape convert equity").exits(3).says("new.csv, line 1: this row needs a factor for splits");

@@ -68,7 +68,7 @@ fn tape(path: &[i64]) -> String {
 /// Nothing if the checker refuses the plan.
 fn run(visit: &Visit, clauses: &str, r_usd: f64) -> Option<Value> {
     visit.write("plan.kst", format!("USING XYZ PLAN a budget 1R WHEN weekday mon {clauses}"));
-    let outcome = visit.run(&format!("run plan.kst tape.csv --json --cash 10000000 --r-usd {r_usd}"));
+    let outcome = visit.run(&format!("run plan.kst tape.csv --prices-adjusted --json --cash 10000000 --r-usd {r_usd}"));
     (outcome.status != 1).then(|| outcome.exits(0).json())
 }
 

@@ -112,7 +112,7 @@ impl<'a> Record<'a> {
         }
     }
 
-    /// Hands the row's events, which its actions are not yet, to `builder`.
+    /// Hands the row's events to `builder`. Its actions are read apart.
     pub fn build(&self, stamp: Stamp, builder: &mut Builder) -> Result<(), Fault> {
         let named = |name: &str| self.text(Field::Kind).eq_ignore_ascii_case(name);
         let kind = match () {
