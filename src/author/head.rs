@@ -4,7 +4,7 @@
 //! then read as a date.
 
 use super::fence;
-use crate::market::{Calendar, Money, Quantity, Side, SymbolId, Timestamp};
+use crate::market::{Action, Calendar, Money, Quantity, Side, SymbolId, Timestamp};
 use crate::session::{Fill, InboxEvent, Item, Note, OrderFacts, PlanFacts, PositionFacts, Situation};
 use crate::venue::Kind;
 use crate::wording::number::{compact, dollars, duration, gain, price, rounded};
@@ -87,7 +87,8 @@ fn position_line(now: &Situation, plan: &PlanFacts, position: &PositionFacts) ->
 
 fn order_line(now: &Situation, plan: &PlanFacts, order: &OrderFacts) -> String {
     if order.legs.is_empty() {
-        return format!("order {}: waits for the chain to be quoted", plan.name);
+        let awaited = if order.awaits_exits { "exits to free what it needs" } else { "the chain to be quoted" };
+return format!("order {}: waits for {awaited}", plan.name);
     }
     let limit = match order.kind {
         Kind::Limit(limit) if order.legs.len() == 1 => price(order.side.signed(limit)),
@@ -105,6 +106,12 @@ pub fn item_line(now: &Situation, item: &Item) -> String {
     let what = match &item.event {
         InboxEvent::Fill(fill) => fill_text(now, fill),
         InboxEvent::Trade { plan, pnl } => format!("closed {plan}: pnl {}", gain(*pnl)),
+        InboxEvent::Action(symbol, Action::Split(ratio)) => {
+            format!("{symbol}: split, {} for {}; its earlier prices are restated", compact(ratio.new as f64), compact(ratio.old as f64))
+        }
+        InboxEvent::Action(symbol, Action::Dividend(amount)) => {
+            format!("{symbol}: dividend of ${} a share; its earlier prices are restated", price(*amount))
+        }
         InboxEvent::Receipt { note, count: 1 } => format!("{}: {}", kind(note), told(note)),
         InboxEvent::Receipt { note, count } => format!("{} x{}: {}", kind(note), compact(*count as f64), told(note)),
     };

@@ -41,7 +41,7 @@ pub struct Columns {
 
 impl Columns {
     pub fn new(program: &Program) -> Option<Self> {
-        if program.ops.len() > MAX_REGISTERS || !program.on_minute.is_empty() {
+        if program.ops.len() > MAX_REGISTERS || !program.on_minute.is_empty() || !program.effects.replayed.is_empty() {
             return None;
         }
         let mut bar_code = vec![Vec::new(); program.feeds.len()];
@@ -94,11 +94,11 @@ impl Columns {
                 (Op::OpeningHigh(feed) | Op::OpeningLow(feed), _) => {
                     column.fill(registers.feeds[feed as usize].read(op, context));
                 }
-                (Op::CrossesAbove(a, b), Memory::Side(was_not_above)) => {
+                (Op::CrossesAbove(a, b), Memory::Sides(before)) => {
                     let (a, b) = (&operands[a.index()], &operands[b.index()]);
                     with_vectors(
                         #[inline(always)]
-                        || fill_crosses(column, a, b, was_not_above),
+                        || fill_crosses(column, a, b, before),
                     );
                 }
                 (Op::Held(..) | Op::Within(..) | Op::LastWhen(..), memory) => {
@@ -232,7 +232,7 @@ fn reads_only_its_bars(code: &[Instruction], feed: u32, program: &Program) -> bo
     code.iter().all(|Instruction { op, .. }| match *op {
         Op::Bar(bars, _) | Op::Indicator { bars, .. } if bars != feed => false,
         Op::Bar(..) | Op::Indicator { .. } => op.operands().all(is_known),
-        _ => op.pure(|_| Value::UNKNOWN).is_some() && op.operands().all(is_known),
+        _ => op.is_pure() && op.operands().all(is_known),
     })
 }
 
@@ -290,7 +290,7 @@ fn fill_pure(column: &mut [Value], op: &Op, operands: &[Column]) {
 
 /// Where both sides are known now and at the row before, a cross needs no memory and no branch.
 #[inline(always)]
-fn fill_crosses(column: &mut [Value], a: &Column, b: &Column, was_not_above: &mut Value) {
+fn fill_crosses(column: &mut [Value], a: &Column, b: &Column, before: &mut [Value; 2]) {
     let (a, b, mut unknown) = (&a[..column.len()], &b[..column.len()], 0u64);
     for (((cell, (a, b)), a_before), b_before) in column[1..].iter_mut().zip(a[1..].iter().zip(&b[1..])).zip(a).zip(b) {
         *cell = if (a.0 > b.0) & (a_before.0 <= b_before.0) { Value::TRUE } else { Value::FALSE };
@@ -299,9 +299,9 @@ fn fill_crosses(column: &mut [Value], a: &Column, b: &Column, was_not_above: &mu
     let rows = column.len();
     for row in if unknown != 0 { (0..rows).step_by(1) } else { (0..rows).step_by(rows.max(2) - 1) } {
         if row > 0 {
-            *was_not_above = b[row - 1].less(a[row - 1]).not();
+            *before = [a[row - 1], b[row - 1]];
         }
-        column[row] = cross(a[row], b[row], was_not_above);
+        column[row] = cross([a[row], b[row]], before);
     }
 }
 

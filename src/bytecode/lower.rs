@@ -5,6 +5,7 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 
 use super::dated::DatedSeries;
+use super::effects::Effects;
 use super::evaluation::Evaluation;
 use super::lower_expr::{ExprLowering, Place, operands_of};
 use super::op::{Fact, Op, Register};
@@ -43,6 +44,7 @@ pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Money, marke
     }
     Program {
         readers,
+        effects: Effects::new(&Vec::from_iter(builder.ops.iter().copied()), &Vec::from_iter(feeds.iter().copied()), &plans),
         on_bars: builder.on_bars(),
         on_minute: builder.on_minute(),
         on_evaluation: Evaluation::new(builder.on_evaluation(&triggers), &triggers, &builder.ops, &feeds),

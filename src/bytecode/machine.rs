@@ -117,17 +117,27 @@ impl Machine {
 
     /// Whether it has a series that no counterpart holds, and which must therefore be warmed.
     pub fn needs_warming(&self, counterparts: &[Option<Register>]) -> bool {
-        let is_plain = |op: &Op| op.pure(|_| Value::UNKNOWN).is_some() || matches!(op, Op::Market(..) | Op::Fact(_));
+        let is_plain = |op: &Op| op.is_pure() || matches!(op, Op::Market(..) | Op::Fact(_));
         self.program.ops.iter().zip(counterparts).any(|(op, counterpart)| counterpart.is_none() && !is_plain(op))
     }
 
     /// Takes over the state of every series that has a counterpart in `old`.
     pub fn adopt(&mut self, old: &Self, counterparts: &[Option<Register>]) {
+        let (mut old, hidden) = (std::borrow::Cow::Borrowed(old), Vec::from_iter(old.registers.hidden.keys().copied()));
+        for &symbol in &hidden {
+            old.to_mut().reveal(symbol);
+        }
+        while let Some((&symbol, _)) = self.registers.hidden.first_key_value() {
+            self.reveal(symbol);
+        }
         let (program, registers) = (&self.program, &mut self.registers);
         for (index, (op, counterpart)) in program.ops.iter().zip(counterparts).enumerate() {
             if let Some(same) = counterpart {
                 registers.values[index] = old.registers.values[same.index()];
-                registers.memories[index] = old.registers.memories[same.index()].clone();
+                let own = std::mem::replace(&mut registers.memories[index], old.registers.memories[same.index()].clone());
+                if let (Memory::Recorded(own), Memory::Recorded(taken)) = (own, &mut registers.memories[index]) {
+                    taken.inputs = own.inputs;
+                }
             } else if let Some(value) = op.pure(|operand| registers.values[operand.index()]) {
                 registers.values[index] = value;
             }
@@ -141,11 +151,12 @@ impl Machine {
         if !program.on_minute.is_empty() {
             self.next_sample = self.next_sample.min(old.next_sample);
         }
+        hidden.into_iter().for_each(|symbol| self.hide(symbol));
         self.mark_dirty();
     }
 
     pub fn open_session(&mut self, market: &Market) {
-        let (hours, Registers { values, memories, feeds }) = (&market.hours, &mut self.registers);
+        let (hours, Registers { values, memories, feeds, .. }) = (&market.hours, &mut self.registers);
         for feed in feeds {
             match feed {
                 FeedState::Bars(bars) => {
@@ -176,7 +187,21 @@ impl Machine {
         if !self.program.on_minute.is_empty() {
             self.next_sample = hours.open;
         }
+        for symbol in (0..self.readers.len() as u32).map(SymbolId) {
+            if market.sessions_missed(symbol) == Market::SESSIONS_UNTIL_STALE && market[symbol].spot.is_some() {
+                self.hide(symbol);
+            }
+        }
         self.mark_dirty();
+    }
+
+    pub(super) fn feeds_of(&self, symbol: SymbolId) -> &[u32] {
+        self.readers.get(symbol.index()).map_or(&[], |readers| &readers.feeds)
+    }
+
+    pub(super) fn written_by_bars(&self, symbol: SymbolId) -> Vec<Register> {
+        let blocks = self.feeds_of(symbol).iter().flat_map(|feed| &self.followers[*feed as usize].code);
+        blocks.flat_map(|block| &self.program.on_bars[*block as usize].code).map(|step| step.target).collect()
     }
 
     /// Has the next evaluation run whole, since the market has changed without a print.
@@ -187,6 +212,9 @@ impl Machine {
     /// Feeds an update of `spot` to the symbol's series.
     #[inline(always)]
     pub fn print(&mut self, symbol: SymbolId, print: &Print, context: &impl Context) {
+        if self.registers.hidden.contains_key(&symbol) {
+            self.reveal(symbol);
+        }
         let Some(readers) = self.readers.get(symbol.index()) else { return };
         if let Some(index) = readers.dirty_index {
             self.dirty.mark_by_print(index);

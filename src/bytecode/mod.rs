@@ -7,6 +7,7 @@ mod conditions;
 mod dated;
 mod dirty;
 mod disassemble;
+mod effects;
 mod evaluation;
 mod lower;
 mod lower_expr;
@@ -14,6 +15,7 @@ mod machine;
 mod op;
 mod program;
 mod registers;
+mod restate;
 mod succession;
 #[cfg(test)]
 mod tests;

@@ -103,6 +103,10 @@ impl Op {
         }
     }
 
+    pub(super) fn is_pure(&self) -> bool {
+        self.pure(|_| Value::UNKNOWN).is_some()
+    }
+
     /// The result of an operation that reads nothing but registers. Folding and running share it.
     #[inline(always)]
     pub(super) fn pure(&self, read: impl Fn(Register) -> Value) -> Option<Value> {

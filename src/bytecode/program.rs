@@ -9,6 +9,7 @@ use smallvec::SmallVec;
 
 use super::conditions::Conditions;
 use super::dated::DatedSeries;
+use super::effects::Effects;
 use super::evaluation::Evaluation;
 use super::op::{Instruction, Op, Register};
 use crate::check::typed::{Checked, Clock, LevelKind, RegimeTag, Side, Ttl, Type};
@@ -30,6 +31,7 @@ pub struct Program {
     pub plans: Vec<Arc<PlanCode>>,
     /// By register, the plans for which it is a trigger.
     pub readers: Vec<SmallVec<[u32; 2]>>,
+    pub(super) effects: Effects,
     pub wakes: Vec<WakeCode>,
     /// The symbols that buying and holding would buy.
     pub baseline: Vec<SymbolId>,
@@ -250,10 +252,13 @@ impl PlanSource {
 
 /// A clause of a plan that sends orders, by its index among those of its kind.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum ClauseId {
     /// The `DO`, or an `ALSO`.
     Ticket(usize),
     Reload(usize),
+    Write,
+    Roll(usize),
     Target(usize),
     Exit(usize),
 }
@@ -297,6 +302,8 @@ impl PlanCode {
         match clause {
             ClauseId::Ticket(index) => self.tickets.get(index),
             ClauseId::Reload(index) => Some(&self.reloads.get(index)?.ticket),
+            ClauseId::Write => self.write.as_ref(),
+            ClauseId::Roll(index) => Some(&self.rolls.get(index)?.ticket),
             ClauseId::Target(_) | ClauseId::Exit(_) => None,
         }
     }
@@ -311,7 +318,7 @@ impl PlanCode {
 
     /// Its triggers, apart from those of regimes.
     pub(super) fn triggers(&self) -> impl Iterator<Item = Register> {
-        let reloads = self.reloads.iter().map(|reload| reload.when);
+        let reloads = self.reloads.iter().map(|reload| reload.when).chain(self.rolls.iter().map(|roll| roll.when));
         [self.when].into_iter().chain(reloads).chain(self.exit_triggers.iter().copied())
     }
 
@@ -319,7 +326,7 @@ impl PlanCode {
     pub(super) fn rules(&self) -> impl PartialEq {
         let header = (&self.name, self.exec, self.budget, &self.ttl, self.repeat, self.priority, &self.arms);
         let entries = (&self.regime, self.when, &self.tickets, &self.reloads, self.invalidate, self.cancel);
-        (header, entries, (&self.targets, &self.stops, &self.exits))
+        (header, entries, (&self.targets, &self.stops, &self.exits, &self.write, &self.rolls))
     }
 
     pub fn trades_options(&self) -> bool {

@@ -1,12 +1,15 @@
 //! A program's registers with what their operations remember, and the loop that runs code on them.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::machine::Context;
 use super::op::{Instruction, Op, Register};
 use super::program::{FeedKind, Program};
+use super::restate::Recorded;
 use crate::check::typed::{BarField, MarketSeries};
-use crate::market::{Quote, Timestamp};
+use crate::market::{Quote, SymbolId, Timestamp};
 use crate::series::{BarBuilder, Indicator, Instrument, OpeningRange, Print, Samples, Value, Velocity};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -15,17 +18,20 @@ pub struct Registers {
     /// What the operation of each register remembers.
     pub memories: Vec<Memory>,
     pub feeds: Vec<FeedState>,
+    /// For each symbol whose prices have stopped, what the registers of its bars held.
+    pub hidden: BTreeMap<SymbolId, Vec<(u32, Value)>>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[repr(u8)]
 pub enum Memory {
     Nothing,
-    /// Whether the first side of a cross was at or below the second.
-    Side(Value),
+    /// Those of a cross, at the last evaluation.
+    Sides([Value; 2]),
     /// Since when a condition has been true, or when it last was.
     Time(Option<Timestamp>),
     Indicator(Box<Indicator>),
+    Recorded(Box<Recorded>),
     Samples(Box<Samples>),
 }
 
@@ -43,8 +49,13 @@ impl Registers {
         for op in &program.ops {
             values.push(op.pure(|operand| values[operand.index()]).into());
         }
-        let memories = program.ops.iter().map(|op| match *op {
-            Op::CrossesAbove(..) => Memory::Side(Value::UNKNOWN),
+        let period = |register: &Register| if let Op::Indicator { period, .. } = program.ops[register.index()] { period } else { 0 };
+        let (replayed, longest) = (&program.effects.replayed, program.effects.replayed.keys().map(period).max().unwrap_or(0));
+        let memories = (0..).zip(&program.ops).map(|(register, op)| match *op {
+            Op::CrossesAbove(..) => Memory::Sides([Value::UNKNOWN; 2]),
+            Op::Indicator { formula, period, .. } if let Some(source) = replayed.get(&Register(register)) => {
+                Memory::Recorded(Box::new(Recorded::new(formula, period, source, longest)))
+            }
             Op::Held(..) | Op::Within(..) => Memory::Time(None),
             Op::Indicator { formula, period, .. } => Memory::Indicator(Box::new(Indicator::new(formula, period))),
             Op::Percentile(..) => Memory::Samples(Box::default()),
@@ -55,7 +66,7 @@ impl Registers {
             FeedKind::OpeningRange(length) => FeedState::OpeningRange(OpeningRange::new(length)),
             FeedKind::Velocity(length) => FeedState::Velocity(Velocity::new(length)),
         });
-        Self { values, memories: memories.collect(), feeds: feeds.collect() }
+        Self { values, memories: memories.collect(), feeds: feeds.collect(), hidden: BTreeMap::new() }
     }
 
     pub fn next_bar_end(&self) -> Timestamp {
@@ -73,11 +84,11 @@ impl Registers {
             let memory = &mut memories[target.index()];
             values[target.index()] = match (*op, memory) {
                 (Op::Indicator { source, .. }, Memory::Indicator(indicator)) => indicator.push(read(source)),
-                (Op::CrossesAbove(a, b), Memory::Side(was_not_above)) => cross(read(a), read(b), was_not_above),
+                (Op::CrossesAbove(a, b), Memory::Sides(before)) => cross([read(a), read(b)], before),
                 (Op::Bar(feed, field), _) => self.feeds[feed as usize].field(field),
                 (Op::Less(a, b), _) => read(a).less(read(b)),
                 (Op::And(a, b), _) => read(a).and(read(b)),
-                (Op::Market(symbol, MarketSeries::Spot), _) => context.market()[symbol].spot.into(),
+                (Op::Market(symbol, MarketSeries::Spot), _) => context.market()[symbol].spot.filter(|_| !context.market().is_stale(symbol)).into(),
                 (_, memory) => step(*target, op, values, memory, &mut self.feeds, context),
             };
         }
@@ -85,15 +96,9 @@ impl Registers {
 }
 
 #[inline(always)]
-pub fn cross(Value(a): Value, Value(b): Value, was_not_above: &mut Value) -> Value {
-    if a > b {
-        std::mem::replace(was_not_above, Value::FALSE)
-    } else if a <= b {
-        *was_not_above = Value::TRUE;
-        Value::FALSE
-    } else {
-        Value::UNKNOWN.and(std::mem::replace(was_not_above, Value::UNKNOWN))
-    }
+pub fn cross([a, b]: [Value; 2], before: &mut [Value; 2]) -> Value {
+    let [a_before, b_before] = std::mem::replace(before, [a, b]);
+    if a.0 <= b.0 { Value::FALSE } else { b.less(a).and(a_before.less_or_equal(b_before)) }
 }
 
 #[inline(never)]
@@ -110,6 +115,8 @@ fn step(
         return value;
     }
     match (*op, memory) {
+        (Op::Market(symbol, _), _) if context.market().is_stale(symbol) => Value::UNKNOWN,
+        (Op::Indicator { source, .. }, Memory::Recorded(recorded)) => recorded.push(read(source), values),
         (Op::Market(symbol, series), _) => {
             let market = context.market();
             instrument_series(&market[symbol], series, market.tick, || market.live_quote(symbol, context.now()))

@@ -11,7 +11,7 @@ use crate::series::Market;
 fn lowered(text: &str) -> Program {
     let analysis = check("plan.kst", &text.replace('~', "USING XYZ PLAN a budget 1R"), &Options::default());
     let document = analysis.checked.unwrap_or_else(|| panic!("{:?}", analysis.diagnostics));
-    lower(Arc::new(document), &[], Money(1000 * i128::from(BILLION)), &mut Market::new(Calendar::Nyse, Duration::DAY))
+    lower(Arc::new(document), &[], Money(1000 * i128::from(BILLION)), &mut Market::new(Calendar::Nyse, Duration::DAY, None))
 }
 
 #[test]

@@ -26,6 +26,9 @@ pub struct InstanceBlotter {
     pub realized_pnl: Money,
     /// All fees paid.
     pub fees: Money,
+    /// All dividends received, less those paid.
+    #[serde(default)]
+    pub dividends: Money,
     /// The closed round trips.
     pub trades: u64,
     /// `pnl` in R.
@@ -66,6 +69,7 @@ impl InstanceBlotter {
             pnl,
             realized_pnl: trades().sum(),
             fees: stats.fees,
+dividends: sessions.iter().map(|session| session.dividends).sum(),
             trades: trades().count() as u64,
             ev_r: pnl.ratio(settings.r_usd)?,
             max_drawdown: totals.max_drawdown,

@@ -15,7 +15,7 @@ use super::dispatch;
 use super::{Cut, Hashing, InstanceBlotter, Listener, RunError, Trace};
 use crate::author::{JournalEntry, WakeHandler};
 use crate::check::typed::Checked;
-use crate::market::{Calendar, Date, Duration, Event, Receipt, SessionHours, Symbol, SymbolId, Timestamp};
+use crate::market::{Action, Calendar, Date, Duration, Event, Receipt, SessionHours, Symbol, SymbolId, Timestamp};
 use crate::series::{BatchIndex, Market, Value};
 use crate::session::{Blotter, Fill, Mode, Opening, SessionCarry, SessionCore, Settings, ShortcutCounts, Why};
 use crate::venue::Venue;
@@ -56,6 +56,8 @@ pub struct Instance {
     tick: Vec<Event>,
     /// The open Session's closing tick, which takes in bars that end after the close.
     closing_tick: Vec<Event>,
+    /// The splits and dividends that wait for their Session.
+    actions: Vec<(Timestamp, SymbolId, Action)>,
     /// How long after the close a bar of the Session may still end.
     overhang: Duration,
     tested: Tested,
@@ -122,6 +124,7 @@ impl Instance {
             batch_index: BatchIndex::default(),
             tick: Vec::new(),
             closing_tick: Vec::new(),
+actions: Vec::new(),
             overhang: Duration::ZERO,
             tested: Tested::default(),
             hours: None,
@@ -220,7 +223,8 @@ impl Instance {
         if let Stage::Between(carry) = std::mem::replace(&mut self.stage, Stage::Stopped) {
             let (venue, why, takes_shortcuts) = (self.venue.take(), self.why.take(), self.takes_shortcuts);
             let hashes_events = !matches!(self.hashing, Hashing::Follows(_));
-            let opening = Opening { hours, mode, venue, takes_shortcuts, hashes_events, why };
+            let actions = self.actions.extract_if(.., |(time, ..)| *time < hours.close).map(|(_, symbol, action)| (symbol, action)).collect();
+let opening = Opening { hours, mode, venue, takes_shortcuts, hashes_events, why, actions };
             let core =
                 dispatch::open(*carry, opening, &mut self.handler).map_err(|error| RunError::at(hours.open, error))?;
             (self.stage, self.hours, self.tested) = (Stage::Open(Box::new(core)), Some(hours), Tested::default());

@@ -8,6 +8,7 @@ use super::{BILLION, Number, Overflow, Price};
 
 /// What a company does to its shares overnight.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Action {
     /// A ratio of 1 changes nothing, and affirms that the night's move is real.
     Split(Ratio),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Market, TickBatch};
+use super::{Market, Restatement, TickBatch};
 use crate::market::{Bar, Duration, EventKind, Price, SessionHours, Timeframe, Timestamp, Volume};
 
 /// An update of `spot`: a tape's bar, or one price.
@@ -153,6 +153,10 @@ impl BarBuilder {
             },
         );
         self.completed_tick = 0;
+    }
+
+    pub fn restate(&mut self, by: Restatement) {
+        self.forming.iter_mut().chain([&mut self.completed]).for_each(|bar| by.print(bar));
     }
 
     /// Makes a bar of one update of `spot`.

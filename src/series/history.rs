@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 
 use super::recent::Recent;
-use super::{Market, Print, bar_end};
+use super::{Market, Print, Restatement, bar_end};
 use crate::market::{Duration, Event, SessionHours, SymbolId, Timeframe, Timestamp};
 
 const DAILY_BARS: usize = 500;
@@ -69,6 +69,16 @@ impl History {
                 self.latest[symbol.index()] = session.minutes.len();
                 session.minutes.push(MinuteBar { symbol, end, bar: *print });
             }
+        }
+    }
+
+    pub fn restate(&mut self, symbol: SymbolId, by: Restatement) {
+        for session in &mut self.sessions {
+            session.days.iter_mut().filter(|(own, _)| *own == symbol).for_each(|(_, day)| by.print(day));
+            session.minutes.iter_mut().filter(|it| it.symbol == symbol).for_each(|minute| by.print(&mut minute.bar));
+        }
+        if let Some(Recent { prints, seconds, .. }) = self.recent.get_mut(symbol.index()) {
+            prints.items.iter_mut().chain(&mut seconds.items).for_each(|(_, print)| by.print(print));
         }
     }
 

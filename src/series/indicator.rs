@@ -138,6 +138,31 @@ impl Indicator {
         })
     }
 
+    /// Makes it as if each sample so far had been scaled by `restate`, which must keep their order.
+    pub fn restate(&mut self, restate: impl Fn(f64) -> f64) {
+        let window: Vec<f64> = match &mut self.state {
+            State::WholeMean(mean) => mean.samples().collect(),
+            State::Mean(Mean { window, oldest, .. }) => [&window[*oldest..], &window[..*oldest]].concat(),
+            State::Seeding { sum, .. } => {
+                let total = restate(std::mem::take(sum).mean(1));
+                return sum.add(total);
+            }
+            State::Smoothed { value, .. } | State::Change { last: value } => return *value = restate(*value),
+            State::Deviation(Deviation { window, until_renewal, .. }) => {
+                *until_renewal = 0;
+                return window.iter_mut().for_each(|sample| *sample = restate(*sample));
+            }
+            State::Extreme { sign, candidates, .. } => {
+                return candidates.iter_mut().for_each(|(_, sample)| *sample = restate(*sample * *sign) * *sign);
+            }
+            State::Delay(window) => return window.iter_mut().for_each(|sample| *sample = restate(*sample)),
+        };
+        self.forget_window();
+        for sample in window {
+            self.push(Value(restate(sample)));
+        }
+    }
+
     fn forget_window(&mut self) {
         match &mut self.state {
             State::WholeMean(_) | State::Mean(_) => self.state = State::Mean(Mean::default()),

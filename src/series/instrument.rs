@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::option_quotes::OptionQuotes;
-use super::{Print, TickBatch, Value};
+use super::{Print, Restatement, TickBatch, Value};
 use crate::market::{Event, EventKind, Price, Quote, Timestamp, Volume};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -22,6 +22,10 @@ pub struct Instrument {
     pub option: Option<Box<OptionQuotes>>,
     /// Whether this session has had an event of it.
     pub(super) is_active: bool,
+    /// The number of the last session that had one.
+    pub(super) last_session: u32,
+    /// What all its splits and dividends have multiplied its first prices by, if it has had any.
+    restated_by: Option<f64>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -35,6 +39,10 @@ pub struct Day {
 }
 
 impl Instrument {
+    pub(super) fn with_option(option: Option<Box<OptionQuotes>>) -> Self {
+        Self { option, ..Self::default() }
+    }
+
     /// Takes in an event of shares or coins, and gives the update of `spot` if it makes one.
     #[inline(always)]
     pub fn apply(&mut self, event: &Event, tick: u64) -> Option<Print> {
@@ -78,6 +86,26 @@ impl Instrument {
             },
         );
         (today.bar, today.weighted_moves) = (day.bar, day.weighted_moves);
+    }
+
+    pub(super) fn restate(&mut self, by: Restatement) {
+        [&mut self.spot, &mut self.last].into_iter().flatten().for_each(|price| *price = by.price(*price));
+        self.prior.iter_mut().for_each(|day| by.print(day));
+        if let Some(day) = &mut self.today {
+            let volume = Value::from(day.bar.volume).0;
+            by.print(&mut day.bar);
+            day.earlier = day.earlier.map(|(high, low)| (by.price(high), by.price(low)));
+            day.weighted_moves *= by.factor() * Value::from(day.bar.volume).0 / volume;
+        }
+        *self.restated_by.get_or_insert(1.0) *= by.factor();
+    }
+
+    /// Today's first and latest price of one of its first shares, with all that share's dividends put back in.
+    pub fn held_from_the_start(&self) -> Option<(Price, Price)> {
+        let day = &self.today.as_ref()?.bar;
+        let Some(factor) = self.restated_by else { return Some((day.open, day.close)) };
+        let grown = |price: Price| Value(Value::from(price).0 / factor).to_price();
+        grown(day.open).zip(grown(day.close))
     }
 
     pub(super) fn end_day(&mut self) {

@@ -5,7 +5,7 @@ use std::ops::Index;
 use serde::{Deserialize, Serialize};
 
 use super::option_quotes::OptionQuotes;
-use super::{Instrument, Print, TickBatch};
+use super::{Instrument, Print, Restatement, TickBatch};
 use crate::market::{
     Calendar, Contract, Date, Duration, Event, EventKind, Leg, Legs, Money, Price, Quantity, Quote, SessionHours,
     Symbol, SymbolId, SymbolTable, Terms, Timestamp,
@@ -15,6 +15,9 @@ use crate::market::{
 pub struct Market {
     pub calendar: Calendar,
     pub hours: SessionHours,
+    /// The day on which an order would be sent now, of which the words of the calendar tell.
+    #[serde(with = "crate::market::as_text")]
+    pub order_date: Date,
     /// How many sessions came before this one, warm-up included.
     pub session: u32,
     /// The number of the current tick, from 1. Two ticks can share midnight, so times will not do.
@@ -29,10 +32,12 @@ pub struct Market {
 }
 
 impl Market {
+    pub const SESSIONS_UNTIL_STALE: u32 = 5;
+
     pub fn new(calendar: Calendar, stale_after: Duration, tick_size: Option<Price>) -> Self {
         let hours = SessionHours { date: Date::MIN, open: Timestamp::EARLIEST, close: Timestamp::EARLIEST };
         let (symbols, instruments) = Default::default();
-        Self { calendar, hours, session: 0, tick: 0, active: Vec::new(), stale_after, tick_size, symbols, instruments }
+        Self { calendar, hours, order_date: hours.date, session: 0, tick: 0, active: Vec::new(), stale_after, tick_size, symbols, instruments }
     }
 
     /// The same symbols with no prices, about to open the session of that number. Its ticks are
@@ -57,7 +62,7 @@ impl Market {
                 (self.intern(&contract.underlier()), self.calendar.expiry_session(contract.expiry));
             Box::new(OptionQuotes::new(contract, underlier, expiry))
         });
-        self.instruments.push(Instrument { option, ..Instrument::default() });
+        self.instruments.push(Instrument::with_option(option));
         self.symbols.intern(symbol)
     }
 
@@ -110,7 +115,7 @@ impl Market {
     /// for the evaluation of the closing tick.
     pub fn open_session(&mut self, hours: SessionHours) {
         self.session += u32::from(self.hours.date != Date::MIN);
-        self.hours = hours;
+        (self.hours, self.order_date) = (hours, hours.date);
         self.active.retain(|id| {
             let instrument = &mut self.instruments[id.index()];
             (instrument.quote, instrument.is_active) = (Quote::default(), false);
@@ -120,6 +125,38 @@ impl Market {
             }
             stays
         });
+    }
+
+    /// How many whole sessions have passed since the symbol's last event, not counting the one that is open.
+    #[inline(always)]
+    pub fn sessions_missed(&self, id: SymbolId) -> u32 {
+        (self.session - self[id].last_session).saturating_sub(1)
+    }
+
+    /// Whether its series are unknown, for want of a price.
+    #[inline(always)]
+    pub fn is_stale(&self, id: SymbolId) -> bool {
+        self.sessions_missed(id) >= Self::SESSIONS_UNTIL_STALE
+    }
+
+    pub fn restate(&mut self, id: SymbolId, by: Restatement) {
+        self.instruments[id.index()].restate(by);
+    }
+
+    /// After a split, the old contracts' names stand for others. Gives what each of those `held` has become.
+    pub fn split_chain(&mut self, underlier: SymbolId, held: &[SymbolId], by: Restatement) -> Vec<SymbolId> {
+        let old: Vec<_> = held.iter().filter_map(|id| self[*id].option.clone()).collect();
+        let options = self.instruments.iter_mut().filter_map(|instrument| instrument.option.as_mut());
+        options.filter(|option| option.underlier == underlier).for_each(|option| option.forget());
+        let successor = |old: Box<OptionQuotes>| {
+            // Adjusted strikes are rounded to the cent.
+            let cent = Price(Price::whole(1).0 / 100);
+            let strike = (by.price(old.contract.strike) + Price(cent.0 / 2)).round_down(cent).max(cent);
+            let id = self.intern(&Contract { strike, ..old.contract.clone() }.symbol());
+            self.instruments[id.index()].option.iter_mut().for_each(|new| new.inherit(&old, by));
+            id
+        };
+        old.into_iter().map(successor).collect()
     }
 
     pub fn end_days(&mut self) {
@@ -134,6 +171,7 @@ impl Market {
         }
         let instrument = &mut self.instruments[event.symbol.index()];
         if !std::mem::replace(&mut instrument.is_active, true) {
+            instrument.last_session = self.session;
             self.active.push(event.symbol);
         }
         if instrument.option.is_some() {

@@ -9,6 +9,7 @@ mod market;
 mod option_quotes;
 mod payoff;
 mod recent;
+mod restatement;
 mod session_series;
 #[cfg(test)]
 pub mod testing;
@@ -26,6 +27,7 @@ pub use market::Market;
 pub use option_quotes::OptionQuotes;
 pub use payoff::worst_payoff;
 pub use recent::Ring;
+pub use restatement::{Degree, Restatement};
 pub use session_series::{OpeningRange, Samples, Velocity};
 pub use ticks::{BatchIndex, TickBatch};
 pub use value::Value;

@@ -4,6 +4,7 @@ use std::cell::OnceCell;
 
 use serde::{Deserialize, Serialize};
 
+use super::Restatement;
 use crate::market::{Contract, Date, Price, SessionHours, SymbolId, Timestamp, black_scholes};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -34,6 +35,17 @@ impl OptionQuotes {
         let [newest, older, oldest] = &mut self.recent;
         *oldest = older.take();
         *older = newest.replace(TwoSided { time, middle, spot, volatility: OnceCell::new() });
+    }
+
+    /// Takes over the quotes of the contract that a split has made into this one.
+    pub(super) fn inherit(&mut self, old: &Self, by: Restatement) {
+        for quote in old.recent.iter().rev().flatten() {
+            self.add(quote.time, by.price(quote.middle), quote.spot.map(|spot| by.price(spot)));
+        }
+    }
+
+    pub(super) fn forget(&mut self) {
+        self.recent = [None, None, None];
     }
 
     /// In calendar days.

@@ -97,6 +97,11 @@ impl Samples {
         }
     }
 
+    /// `restate` must keep their order.
+    pub fn restate(&mut self, restate: impl Fn(f64) -> f64) {
+        self.sorted.iter_mut().for_each(|(sample, _)| *sample = restate(*sample));
+    }
+
     /// Interpolates between the two nearest samples.
     pub fn percentile(&self, percent: u8) -> Value {
         if self.sorted.len() < Self::FEWEST {

@@ -11,6 +11,9 @@ pub struct BatchIndex {
     times: Vec<Timestamp>,
     /// The `spot` that each event of a batch stands for.
     spots: Vec<Price>,
+    /// Of bars alone.
+    lows: Vec<Price>,
+    highs: Vec<Price>,
     /// The sum of the spots up to each, which may wrap.
     sums: Vec<i64>,
     /// The start and the end of each run.
@@ -36,15 +39,19 @@ impl BatchIndex {
         self.times.resize(batch.len(), Timestamp::EARLIEST);
         self.spots.resize(batch.len(), Price::ZERO);
         self.runs.clear();
-        let mut start = 0;
+        let (mut start, mut ranges) = (0, [&mut self.lows, &mut self.highs].map(std::mem::take));
         while start + Self::SHORTEST < batch.len() {
             let first = &batch[start];
             let count = match &first.kind {
                 _ if first.time == batch[start + 1].time || first.symbol != batch[start + 1].symbol => 0,
                 EventKind::Bar(bar) => {
                     let (interval, length, mut end) = (bar.interval, first.time.0 - bar.start.0, bar.start.0);
+                    ranges.iter_mut().for_each(|prices| prices.resize(batch.len(), Price::ZERO));
+                    let [lows, highs] = &mut ranges;
+                    let mut ranges = lows[start..].iter_mut().zip(&mut highs[start..]);
                     self.take_alike(batch, start, |event| {
-                        let EventKind::Bar(bar) = &event.kind else { return None };
+                        let (EventKind::Bar(bar), Some((low, high))) = (&event.kind, ranges.next()) else { return None };
+                        (*low, *high) = (bar.low, bar.high);
                         let gap = bar.start.0 - std::mem::replace(&mut end, event.time.0);
                         let fits = end - bar.start.0 == length && (gap == 0 || gap.checked_rem(length) == Some(0));
                         (fits && bar.interval == interval && !bar.is_daily()).then_some(bar.close)
@@ -63,6 +70,7 @@ impl BatchIndex {
             }
             start += count.max(1);
         }
+        [self.lows, self.highs] = ranges;
         self.sums.resize(batch.len(), 0);
         for &(start, end) in &self.runs {
             let mut sum = 0i64;
@@ -111,6 +119,15 @@ impl<'a> TickBatch<'a> {
 
     pub fn spots(self) -> &'a [Price] {
         &self.batch_index.spots[self.start..self.end]
+    }
+
+    /// Each event's worst price for a position that is long, or else short.
+    pub fn worst_prices(self, is_long: bool) -> &'a [Price] {
+        match self.events().first().map(|event| &event.kind) {
+            Some(EventKind::Bar(_)) if is_long => &self.batch_index.lows[self.start..self.end],
+            Some(EventKind::Bar(_)) => &self.batch_index.highs[self.start..self.end],
+            _ => self.spots(),
+        }
     }
 
     /// The difference of two is the sum of the spots after the first, as far as the second.

@@ -107,8 +107,7 @@ impl SessionCarry {
 
     /// The last Session's first and last price of each symbol that buying and holding would buy.
     pub fn baseline_prices(&self) -> impl Iterator<Item = Option<(Price, Price)>> {
-        let days = self.documents.starting().baseline.iter().map(|&symbol| self.kept.market[symbol].today.as_ref());
-        days.map(|day| day.map(|day| (day.bar.open, day.bar.close)))
+        self.documents.starting().baseline.iter().map(|&symbol| self.kept.market[symbol].held_from_the_start())
     }
 
     /// All that has changed of it but the market history, which follows from the hashed events.

@@ -73,11 +73,7 @@ impl State {
         time: Timestamp,
         progress: Progress,
     ) -> Result<Booked, Overflow> {
-        for (leg, &(price, fee)) in trade.legs.iter().zip(&trade.prices) {
-            let (plan, symbol, reason) = (plan.clone(), self.market.name(leg.symbol).clone(), progress.reason);
-            let (side, qty, order) = (leg.side(), leg.qty.abs(), order.number);
-            self.log.write(Record::Fill(Fill { time, plan, symbol, side, qty, price, fee, reason, order }));
-        }
+        self.write_fills(order, plan, trade, time, progress.reason);
         let (is_entry, is_new_order) = (progress.role == Role::Entry, progress.is_first);
         self.account.apply(order.owner, Booking::Trade { trade, time, is_entry, is_new_order }, &self.market)
     }
@@ -88,7 +84,17 @@ impl State {
         let draft = Draft::new(id, Role::Exit, reason, side, trade.legs.clone(), self.arrival);
         let (orders, to) = self.orders_at(self.now);
         let order = orders.record(&draft, plan, to);
-        self.book(order, plan, trade, self.now, Progress { reason, ..Progress::UNASKED })
+        self.write_fills(order, plan, trade, self.now, reason);
+        self.account.apply(id, Booking::Settlement(trade), &self.market)
+    }
+
+    #[inline(always)]
+    fn write_fills(&mut self, order: OrderId, plan: &Arc<str>, trade: &Trade, time: Timestamp, reason: Reason) {
+        for (leg, &(price, fee)) in trade.legs.iter().zip(&trade.prices) {
+            let (plan, symbol) = (plan.clone(), self.market.name(leg.symbol).clone());
+            let (side, qty, order) = (leg.side(), leg.qty.abs(), order.number);
+            self.log.write(Record::Fill(Fill { time, plan, symbol, side, qty, price, fee, reason, order }));
+        }
     }
 
     pub fn amend(&mut self, id: OrderId, change: Change) {

@@ -55,6 +55,8 @@ pub struct Filled {
 /// The moments at which a Session lets its venue work.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Stage {
+    /// Only the opens of a tick's bars, for a Session that must act between them and the rest. It may be left out.
+    BarOpens,
     /// A tick has come, and the market has yet to take it in. Orders in shares and coins meet it.
     BeforeSeries,
     /// Orders with option legs need the tick's whole chain, and the underlier's price.

@@ -41,6 +41,8 @@ pub struct Order {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Role {
     Entry,
+    /// It closes some legs and opens others, and is matched as an entry.
+    Roll,
     Exit,
     Stop,
     Target,
@@ -77,6 +79,12 @@ pub struct Arrival {
     prints_from: Timestamp,
 }
 
+impl Role {
+    pub fn may_open(self) -> bool {
+        matches!(self, Self::Entry | Self::Roll)
+    }
+}
+
 impl Arrival {
     /// Meets an event at that very time.
     pub fn at(time: Timestamp) -> Self {
@@ -91,6 +99,10 @@ impl Arrival {
 
     pub fn earlier(self, other: Self) -> Self {
         Self { bars_from: self.bars_from.min(other.bars_from), prints_from: self.prints_from.min(other.prints_from) }
+    }
+
+    pub fn later(self, other: Self) -> Self {
+        Self { bars_from: self.bars_from.max(other.bars_from), prints_from: self.prints_from.max(other.prints_from) }
     }
 
     pub fn time(self) -> Timestamp {

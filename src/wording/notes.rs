@@ -7,7 +7,7 @@ impl Audience {
     pub fn note(self, note: &Note) -> String {
         match note {
             Note::NoCosts => "fills carry no fees or slippage; set them with --fee-per-share, --fee-per-contract, --fee-bps or --slippage-bps".into(),
-            Note::FinancingNotModelled => "no interest, dividends or funding accrue between sessions".into(),
+            Note::FinancingNotModelled => "no interest or funding accrue between sessions".into(),
             Note::CalendarUnknown => {
                 "holidays and early closes are unknown this far back, so the day counts as a full session".into()
             }
@@ -49,15 +49,15 @@ impl Audience {
             Note::StaleMark { plan, symbol, expired: false, .. } => {
                 format!("{plan}: {symbol} had no two-sided quote this session, so its mark is older")
             }
-            Note::StaleMark { plan, symbol, price, .. } => {
-                let how = price.map_or("as worthless".into(), |price| format!("against an older one, {}", self.figure(price)));
-                format!("{plan}: {symbol} had no price this session, so its options settled {how}")
+            Note::StaleMark { plan, symbol, .. } => {
+                format!("{plan}: {symbol} had no price in the last hour, so its options were closed at their own quotes")
             }
-            Note::AssignmentNotModelled { plan, contract } => {
-                format!("{plan}: {contract} expired in the money and settled in cash, where real shares would change hands")
+            Note::Delisted { plan, symbol, sessions } => {
+                format!("{plan}: {symbol} has had no price for {sessions} sessions, so the position was closed at its last")
             }
+            Note::AlsoResent { plan } => format!("{plan}: its ALSO had not filled by the close, and is sent again"),
             Note::SuspectedSplit { symbol, percent } => {
-                format!("{symbol} opened {percent:+}% from its last close; if that is a split, use adjusted prices")
+                format!("{symbol} opened {percent:+}% from its last close; if that is a split, list it with the tape")
             }
             Note::WakeDropped { wakes, spacing } => format!(
                 "wakes were dropped: the band allows {wakes} a session, {spacing} apart, and a wake's BUDGET may allow fewer; see BAND"

@@ -22,6 +22,7 @@ impl Audience {
                 let mend = self.flag(", or raise --cash");
                 format!("it needs {} of cash, and {} is free; trade less{mend}", needed.dollars(), free.dollars())
             }
+            Refusal::ExitsUnfilled => "it needed what exits would free, and they had not filled by the close".into(),
             Refusal::Uncovered => "it would leave a short call uncovered, whose loss has no limit as the price rises; cover it with 100 shares or a long call of the same or a later expiry".into(),
             Refusal::LegsCancelOut => {
                 "its legs cancel out, and would leave nothing open; choose other strikes, or close with EXIT".into()

@@ -66,6 +66,7 @@ fn facts(now: &Situation, woken: &Woken, cut: usize) -> Value {
             "qty": fill.qty, "price": fill.price, "reason": fill.reason})
         }
         InboxEvent::Trade { plan, pnl } => json!({"time": item.time, "plan": plan, "pnl": pnl}),
+        InboxEvent::Action(symbol, action) => json!({"time": item.time, "symbol": symbol, "action": action}),
         InboxEvent::Receipt { note, .. } => {
             json!({"time": item.time, "kind": crate::wording::kind(note), "message": crate::author::told(note)})
         }

@@ -13,6 +13,9 @@ impl Instance {
         if self.calendar.is_continuous() && time.0 % Duration::DAY.0 == 0 {
             events.sort_by_key(|event| !matches!(event.kind, EventKind::Bar(_)));
         }
+        for event in events.extract_if(.., |event| matches!(event.kind, EventKind::Action(_))) {
+            self.take_action(event)?;
+        }
         let mut kept = 0;
         for index in 0..events.len() {
             match self.admit(events[index])? {
@@ -28,11 +31,26 @@ impl Instance {
         self.run_tick()
     }
 
+    /// One that comes after its Session has opened takes effect at once, unless its symbol has traded there.
+    fn take_action(&mut self, Event { time, symbol, kind }: Event) -> Result<(), RunError> {
+        let EventKind::Action(action) = kind else { return Ok(()) };
+        match &mut self.stage {
+            Stage::Open(core) if self.hours.is_some_and(|hours| time < hours.close) => {
+                if !core.takes_action_on(symbol) {
+                    let (symbol, kind) = (core.market().name(symbol), action.name());
+                    return Err(RunError(format!("at {time}: {symbol}'s {kind} comes after its first price of the day; send it before")));
+                }
+                core.take_action(symbol, action).map_err(|error| RunError::at(time, error))
+            }
+            _ => {
+                self.actions.push((time, symbol, action));
+                Ok(())
+            }
+        }
+    }
+
     /// Gives an event as its Session takes it, once that Session is open; or drops it.
     fn admit(&mut self, mut event: Event) -> Result<Option<Event>, RunError> {
-        if matches!(event.kind, EventKind::Action(_)) {
-            return Ok(None);
-        }
         let Some(hours) = self.session_of(&event) else { return Ok(None) };
         if matches!(event.kind, EventKind::Quote(quote) if quote.is_crossed()) {
             self.tally(hours.date, "crossed_quote", || {

@@ -3,8 +3,8 @@
 use smallvec::SmallVec;
 
 use super::Account;
-use crate::market::{Event, EventKind, Money, Overflow, Price, SymbolId, Timestamp};
-use crate::series::{Market, with_vectors};
+use crate::market::{Bar, Event, EventKind, Money, Overflow, Price, Quantity, SymbolId, Timestamp};
+use crate::series::{Market, TickBatch, with_vectors};
 use crate::session::log::EquityRange;
 
 impl Account {
@@ -19,6 +19,42 @@ impl Account {
         }
     }
 
+    /// Takes the marks that a split or a dividend has left as those that were carried.
+    pub fn restate(&mut self, symbol: SymbolId, was_held: &[SymbolId], market: &Market) -> Result<(), Overflow> {
+        self.mark_holders(symbol, market)?;
+        self.awaiting_print.resize_with(self.holders.len(), SmallVec::new);
+        was_held.iter().for_each(|symbol| self.awaiting_print[symbol.index()].clear());
+        for plan in self.holders.get(symbol.index()).into_iter().flatten() {
+            for leg in self.positions[plan.index()].iter().flat_map(|position| position.legs().iter()) {
+                self.awaiting_print[leg.symbol.index()].push((*leg, market.mark(leg)));
+            }
+        }
+        Ok(())
+    }
+
+    /// The net quantity of a symbol's shares or coins, if they are all that is held.
+    #[inline(always)]
+    pub fn sole_holding(&self, symbol: SymbolId) -> Option<Quantity> {
+        let holders = self.holders(symbol);
+        let is_sole = self.count > 0 && holders.len() == self.count && self.with_options.is_empty();
+        is_sole.then(|| holders.iter().filter_map(|plan| self.position(*plan)).map(|held| held.legs().0[0].qty).sum())
+    }
+
+    /// Takes in a bar's worst price for the positions that lived through it. With two symbols held, their worst
+    /// prices may have come at different times.
+    #[inline(always)]
+    fn mark_inside(&mut self, symbol: SymbolId, bar: &Bar) -> Result<(), Overflow> {
+        let Some(held) = self.sole_holding(symbol) else { return Ok(()) };
+        let (worst, mut equity) = (if held > Quantity::ZERO { bar.low } else { bar.high }, self.equity());
+        for position in self.holders(symbol).iter().filter_map(|plan| self.position(*plan)) {
+            if position.last_entered() <= bar.start {
+                equity += position.legs().0[0].value_at(worst)? - position.worth();
+            }
+        }
+        self.range.add(equity);
+        Ok(())
+    }
+
     /// Takes in a tick, once the market has.
     #[inline(always)]
     pub fn mark(&mut self, events: &[Event], market: &Market) -> Result<(), Overflow> {
@@ -27,6 +63,9 @@ impl Account {
                 self.note_gap(event, market)?;
             }
             self.mark_holders(event.symbol, market)?;
+            if let EventKind::Bar(bar) = &event.kind {
+                self.mark_inside(event.symbol, bar)?;
+            }
         }
         self.range.add(self.equity());
         Ok(())
@@ -58,7 +97,9 @@ impl Account {
 
     /// Takes a symbol's coming prices into the equity's range, as long as it stays above `floor`, and gives how many.
     /// `mark_holders` must follow once the market has taken them in.
-    pub fn pass_prices(&mut self, symbol: SymbolId, spots: &[Price], floor: Option<Money>) -> usize {
+    pub fn pass_prices(&mut self, symbol: SymbolId, ticks: TickBatch, floor: Option<Money>) -> usize {
+let spots = ticks.spots();
+let worsts = self.sole_holding(symbol).map_or(spots, |held| ticks.worst_prices(held > Quantity::ZERO));
         let held = self.holders(symbol).iter().filter_map(|plan| self.position(*plan));
         let others = self.equity() - held.clone().map(|position| position.worth()).sum();
         let Some(legs) = held
@@ -69,14 +110,15 @@ impl Account {
         };
         let is_above = |equity: &Money| floor.is_none_or(|floor| *equity > floor);
         let shares: Option<i64> = legs.iter().map(|leg| leg.exposure().as_whole()).sum();
-        if let Some(range) = shares.and_then(|shares| self.range.after(spots, shares, others))
+        if let Some(range) = shares.and_then(|shares| self.range.after(spots, worsts, shares, others))
             && is_above(&range.low)
         {
             self.range = range;
             return spots.len();
         }
         let equity_at = |spot: &Price| legs.iter().try_fold(others, |sum, leg| Some(sum + leg.value_at(*spot).ok()?));
-        spots.iter().map_while(equity_at).take_while(is_above).map(|equity| self.range.add(equity)).count()
+        let equities = worsts.iter().zip(spots).map_while(|(worst, spot)| Some([equity_at(worst).filter(is_above)?, equity_at(spot)?]));
+        equities.map(|equities| equities.map(|equity| self.range.add(equity))).count()
     }
 
     pub fn range(&self) -> EquityRange {
@@ -109,26 +151,30 @@ impl EquityRange {
     }
 
     /// The worth of whole shares is in proportion to their price, so only its extremes and its deepest fall count.
-    fn after(mut self, spots: &[Price], shares: i64, others: Money) -> Option<Self> {
+    fn after(mut self, spots: &[Price], worsts: &[Price], shares: i64, others: Money) -> Option<Self> {
         let (Some(&last), true) = (spots.last(), shares != 0) else { return Some(self) };
-        let (high, low) = with_vectors(
+        // With this sign, a higher price is better.
+        let (sign, prices) = (shares.signum(), spots.iter().zip(worsts));
+        let (best, worst) = with_vectors(
             #[inline(always)]
             || {
-                spots
-                    .iter()
-                    .fold((last, last), |(high, low), spot| (Price(high.0.max(spot.0)), Price(low.0.min(spot.0))))
+                let (highs, lows) = if sign > 0 { (spots, worsts) } else { (worsts, spots) };
+                let extremes = |(high, low): (i64, i64), (a, b): (&Price, &Price)| (high.max(a.0), low.min(b.0));
+                let (high, low) = highs.iter().zip(lows).fold((last.0, last.0), extremes);
+                if sign > 0 { (high, low) } else { (-low, -high) }
             },
         );
-        let worth = |price: Price| Money::from_billionths(price.billionths() * i128::from(shares)).ok();
-        let (mut peak, mut fall) = (i64::MIN, 0);
-        for spot in if worth(high - low)?.abs() > self.drawdown { spots } else { &[] } {
-            peak = peak.max(spot.0 * shares.signum());
-            fall = fall.max(peak - spot.0 * shares.signum());
+        let worth = |price: i64| Money::from_billionths(i128::from(price) * i128::from(shares.abs())).ok();
+        let (mut peak, mut fall) = (worst, 0);
+        if worth(best - worst)? > self.drawdown {
+            for (spot, worst) in prices {
+                (fall, peak) = (fall.max(peak - worst.0 * sign), peak.max(spot.0 * sign));
+            }
         }
         // In this order, the marks show no fall but that from an earlier peak.
-        self.add(others + worth(high)?.min(worth(low)?));
-        self.add(others + worth(high)?.max(worth(low)?));
-        (self.close, self.drawdown) = (others + worth(last)?, self.drawdown.max(worth(Price(fall))?.abs()));
+        self.add(others + worth(worst)?);
+        self.add(others + worth(best)?);
+        (self.close, self.drawdown) = (others + worth(last.0 * sign)?, self.drawdown.max(worth(fall)?));
         Some(self)
     }
 }
@@ -144,13 +190,15 @@ mod tests {
         #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
         #[test]
         fn the_extremes_tell_as_much_as_every_mark(
-            runs in prop::collection::vec(prop::collection::vec(90..110, 0..9), 3),
+            runs in prop::collection::vec(prop::collection::vec((90..110, 0..4), 0..9), 3),
             shares in prop::sample::select(&[-3, 3][..]),
         ) {
             let (mut quick, mut plain, others) = (EquityRange::default(), EquityRange::default(), Money::whole(-100 * shares));
             for run in runs {
-                run.iter().for_each(|spot| plain.add(others + Money::whole(spot * shares)));
-                quick = quick.after(&Vec::from_iter(run.into_iter().map(Price::whole)), shares.into(), others).unwrap();
+                let (spots, worsts): (Vec<i32>, Vec<i32>) = run.iter().map(|(spot, wick)| (*spot, spot - wick * shares / 3)).unzip();
+                worsts.iter().zip(&spots).flat_map(|(a, b)| [a, b]).for_each(|price| plain.add(others + Money::whole(price * shares)));
+                let [spots, worsts] = [spots, worsts].map(|prices| Vec::from_iter(prices.into_iter().map(Price::whole)));
+                quick = quick.after(&spots, &worsts, shares.into(), others).unwrap();
                 prop_assert_eq!(quick, plain);
             }
         }

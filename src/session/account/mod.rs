@@ -12,7 +12,7 @@ pub use position::{Booked, Position};
 
 use super::PlanId;
 use super::log::EquityRange;
-use crate::market::{Leg, Money, Overflow, Price, SymbolId, Timestamp};
+use crate::market::{Leg, Legs, Money, Overflow, Price, SymbolId, Timestamp};
 use crate::series::Market;
 use crate::venue::Trade;
 
@@ -41,6 +41,12 @@ pub struct Account {
 pub enum Booking<'a> {
     /// `is_new_order` is false for the later parts of one order.
     Trade { trade: &'a Trade, time: Timestamp, is_entry: bool, is_new_order: bool },
+    /// Options expire or are assigned. What they gained or lost goes into the basis of the legs that stay.
+    Settlement(&'a Trade),
+    /// It counts in the trade's P&L.
+    Dividend(Money),
+    /// The legs that it has become, at the same cost.
+    Split(&'a Legs),
 }
 
 impl Account {
@@ -50,13 +56,20 @@ impl Account {
 
     #[inline(always)]
     pub fn apply(&mut self, plan: PlanId, booking: Booking, market: &Market) -> Result<Booked, Overflow> {
-        let Booking::Trade { trade, time, is_entry, is_new_order } = booking;
         self.positions.resize_with(self.positions.len().max(plan.index() + 1), || None);
         self.list(plan, false, market);
-        self.cash -= trade.legs.cost() + trade.fees;
         let slot = &mut self.positions[plan.index()];
-        let position = slot.get_or_insert_with(|| Position::opened_at(time, market.session));
-        let booked = position.book(trade, time, is_entry, is_new_order)?;
+        let opened = if let Booking::Trade { time, .. } = booking { time } else { market.hours.open };
+        let position = slot.get_or_insert_with(|| Position::opened_at(opened, market.session));
+        let (cash, booked) = match booking {
+            Booking::Trade { trade, time, is_entry, is_new_order } => {
+                (-trade.legs.cost() - trade.fees, position.book(trade, time, is_entry, is_new_order)?)
+            }
+            Booking::Settlement(trade) => (-trade.legs.cost(), position.settle(trade)?),
+            Booking::Dividend(cash) => (cash, position.earn(cash)),
+            Booking::Split(legs) => (Money::ZERO, position.split(legs)?),
+        };
+        self.cash += cash;
         if let Some(pnl) = booked.round_trip {
             self.realized += pnl;
             *slot = None;

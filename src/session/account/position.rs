@@ -54,28 +54,67 @@ impl Position {
         is_new_order: bool,
     ) -> Result<Booked, Overflow> {
         let has_added = is_entry || !trade.legs.iter().all(|leg| self.closed_by(leg).is_some());
-        let (before, mut legs) = ((self.basis, self.legs.scale()), self.legs.clone());
+        let mut legs = self.legs.clone();
         let realized = if has_added {
             (self.open_fees, self.last_entered) = (self.open_fees + trade.fees, time);
             -legs.add(&trade.legs)
         } else {
             self.close_part(trade, &mut legs)?
         };
-        self.realized += realized;
         self.fill_count += u32::from(is_new_order);
         self.last_fill = trade.net_price()?.abs();
+        self.change_to(legs, has_added, realized)
+    }
+
+    #[inline(always)]
+    fn change_to(&mut self, legs: Legs, has_added: bool, realized: Money) -> Result<Booked, Overflow> {
+        let before = (self.basis, self.legs.scale());
         let (is_flat, changes_shape) = (legs.0.is_empty(), !self.legs.has_shape_of(&legs));
         if !is_flat && (has_added || changes_shape) {
             self.basis = legs.cost().per(legs.scale())?;
             self.entered = legs.units() + if changes_shape { Quantity::ZERO } else { self.entered - self.legs.units() };
         }
-        self.legs = legs;
+        (self.legs, self.realized) = (legs, self.realized + realized);
         let round_trip = is_flat.then(|| self.realized());
         Ok(Booked { has_added, realized, round_trip, changes_shape, before })
     }
 
+    pub(super) fn settle(&mut self, trade: &Trade) -> Result<Booked, Overflow> {
+        let (mut legs, mut realized, mut of_options) = (self.legs.clone(), Money::ZERO, Money::ZERO);
+        for mut leg in trade.legs.iter().copied() {
+            if let Some(held) = self.closed_by(&leg) {
+                let paid = std::mem::replace(&mut leg.cost, -held.cost.share(-leg.qty, held.qty)?);
+                *(if leg.is_option() { &mut of_options } else { &mut realized }) += leg.cost - paid;
+            }
+            realized -= legs.add(&Legs(smallvec::smallvec![leg]));
+        }
+        // A basis that changed its sign would turn every level about.
+        let keeps_sign = (legs.cost() - of_options).0.signum() == legs.cost().0.signum();
+        match legs.0.iter_mut().min_by_key(|leg| leg.is_option()) {
+            Some(leg) if keeps_sign => leg.cost -= of_options,
+            Some(_) => realized += of_options,
+            None => realized += of_options - std::mem::take(&mut self.open_fees),
+        }
+        self.fill_count += 1;
+        self.change_to(legs, false, realized)
+    }
+
+    pub(super) fn earn(&mut self, cash: Money) -> Booked {
+        self.realized += cash;
+        let before = (self.basis, self.legs.scale());
+        Booked { has_added: false, realized: cash, round_trip: None, changes_shape: false, before }
+    }
+
+    pub(super) fn split(&mut self, legs: &Legs) -> Result<Booked, Overflow> {
+        let (booked, old, new) = (self.earn(Money::ZERO), self.legs.scale(), legs.scale());
+        self.entered = Quantity::from_billionths(Money(self.entered.0).share(legs.units(), self.legs.units())?.0)?;
+        (self.basis, self.last_fill) = (self.basis.times(old)?.per(new)?, self.last_fill.times(old)?.per(new)?);
+        self.legs = legs.clone();
+        Ok(booked)
+    }
+
     /// The held leg of which `traded` closes all or part.
-    fn closed_by(&self, traded: &Leg) -> Option<&Leg> {
+    pub fn closed_by(&self, traded: &Leg) -> Option<&Leg> {
         let fits = |held: &&Leg| held.is_long() != traded.is_long() && held.qty.abs() >= traded.qty.abs();
         self.legs.iter().find(|held| held.symbol == traded.symbol).filter(fits)
     }

@@ -22,7 +22,6 @@ impl SessionCore {
 
     /// Today's first and latest price of each symbol of the baseline.
     pub fn baseline_prices(&self) -> impl ExactSizeIterator<Item = Option<(Price, Price)>> {
-        let days = self.documents.starting().baseline.iter().map(|&symbol| self.state.market[symbol].today.as_ref());
-        days.map(|day| day.map(|day| (day.bar.open, day.bar.close)))
+        self.documents.starting().baseline.iter().map(|&symbol| self.state.market[symbol].held_from_the_start())
     }
 }

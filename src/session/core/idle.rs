@@ -64,7 +64,7 @@ impl SessionCore {
         if ticks.len() == 0 {
             return Ok(0);
         }
-        let ticks = ticks.take(state.account.pass_prices(first.symbol, ticks.spots(), plans.equity_floor(state)));
+        let ticks = ticks.take(state.account.pass_prices(first.symbol, ticks, plans.equity_floor(state)));
         let Some(&last) = ticks.times().last() else { return Ok(0) };
         wakes.pass_times(ticks.times(), state);
         state.advance_to(last);

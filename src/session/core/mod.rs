@@ -64,11 +64,11 @@ impl SessionCore {
     pub fn tick(&mut self, time: Timestamp, events: &[Event], count: usize) -> Result<(), SessionError> {
         self.state.advance_to(time);
         self.state.market.tick += 1;
+        self.events += count as u64;
         if !self.is_trading() {
-            self.observe(events);
+            self.observe(events, count);
             return Ok(());
         }
-        self.events += count as u64;
         if let Some(digest) = &mut self.digest {
             events.iter().for_each(|event| digest.add(event, &self.state.market));
         }
@@ -77,8 +77,7 @@ impl SessionCore {
         self.mark(events, is_venue_busy)?;
         let is_due = self.schedule.is_due(time, events, &self.state.market);
         if self.ends_the_day(events) {
-            let is_daily = self.events == count as u64 && events.iter().any(is_daily_bar);
-            self.owed_evaluation = OwedEvaluation::ClosingTick { is_due, is_daily };
+            self.owe_evaluation(events, count, is_due);
             self.plans.watch_option_stops(&mut self.state)?;
             return self.send_commands();
         }
@@ -93,12 +92,25 @@ impl SessionCore {
     #[inline(always)]
     fn match_shares(&mut self, events: &[Event]) -> Result<bool, SessionError> {
         self.plans.prepare_flatten(&mut self.state)?;
+        if self.plans.limit_to_watch().is_some() && events.iter().any(|event| is_bar(&event)) {
+            self.watch_bars(events)?;
+        }
         if !self.state.orders.has_commands() && self.venue.is_idle(events, &self.state.market) {
             self.shortcuts.idle_ticks += 1;
             return Ok(false);
         }
         self.let_venue_work(Stage::BeforeSeries, events)?;
         Ok(true)
+    }
+
+    /// The day's loss may reach its limit at a bar's open, or after the fills there.
+    #[inline(never)]
+    fn watch_bars(&mut self, events: &[Event]) -> Result<(), SessionError> {
+        self.plans.halt_within_bar(events, true, &mut self.state)?;
+        if self.state.orders.has_commands() || !self.venue.is_idle(events, &self.state.market) {
+            self.let_venue_work(Stage::BarOpens, events)?;
+        }
+        Ok(self.plans.halt_within_bar(events, false, &mut self.state)?)
     }
 
     /// A tape's bar belongs to the time before its tick, and a quote or trade to the time after.
@@ -154,10 +166,23 @@ impl SessionCore {
         self.send_commands()
     }
 
+    fn owe_evaluation(&mut self, events: &[Event], count: usize, is_due: bool) {
+        let is_daily = self.events == count as u64 && events.iter().any(is_daily_bar);
+        self.owed_evaluation = OwedEvaluation::ClosingTick { is_due, is_daily };
+    }
+
+    /// Evaluates as a Session that trades does, so that the first one to trade loses no signal.
     #[inline(never)]
-    fn observe(&mut self, events: &[Event]) {
+    fn observe(&mut self, events: &[Event], count: usize) {
         self.update_series(events);
-        if self.mode == Mode::Observe {
+        let market = &mut self.state.market;
+        let is_due = self.mode == Mode::Observe || self.schedule.is_due(self.state.now, events, market);
+        if self.mode == Mode::Observe && !events.is_empty() && events.iter().all(is_daily_bar) {
+            market.order_date = market.calendar.days_after(market.hours.date).next().unwrap_or(market.hours.date);
+        }
+        if self.mode == Mode::WarmUp && self.ends_the_day(events) {
+            self.owe_evaluation(events, count, is_due);
+        } else if is_due {
             self.evaluate();
         }
     }

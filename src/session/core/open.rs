@@ -1,7 +1,8 @@
 //! How a Session opens from a carry.
 
 use super::{Mode, SessionCore, ShortcutCounts};
-use crate::market::{Duration, SessionHours, WindowSpan};
+use crate::market::{Action, Duration, Ratio, SessionHours, SymbolId, WindowSpan};
+use crate::series::Restatement;
 use crate::session::SessionError;
 use crate::session::carry::{Kept, SessionCarry};
 use crate::session::log::{FORMAT, Log, Note, OwedEvaluation, Record};
@@ -21,18 +22,20 @@ pub struct Opening {
     /// False if another run of the tape does.
     pub hashes_events: bool,
     pub why: Option<Box<Why>>,
+    /// The splits and dividends of the night before.
+    pub actions: Vec<(SymbolId, Action)>,
 }
 
 impl Opening {
     pub fn new(hours: SessionHours, mode: Mode) -> Self {
-        Self { hours, mode, venue: None, takes_shortcuts: true, hashes_events: true, why: None }
+        Self { hours, mode, venue: None, takes_shortcuts: true, hashes_events: true, why: None, actions: Vec::new() }
     }
 }
 
 impl SessionCore {
     /// A briefing may follow, and then `start` must.
     pub fn open(carry: SessionCarry, opening: Opening) -> Result<Self, SessionError> {
-        let Opening { hours, mode, venue, takes_shortcuts, hashes_events, why } = opening;
+        let Opening { hours, mode, venue, takes_shortcuts, hashes_events, why, actions } = opening;
         let SessionCarry { settings, mut machine, documents, kept } = carry;
         let Kept { ordinal, mut market, mut account, orders, mut plans, window, owed_evaluation, mut history, .. } =
             kept;
@@ -69,6 +72,9 @@ impl SessionCore {
         if core.is_trading() {
             core.begin_trading(window, is_venue_new)?;
         }
+        actions.into_iter().try_for_each(|(symbol, action)| core.take_action(symbol, action))?;
+        core.apply_answers()?;
+        core.send_commands()?;
         Ok(core)
     }
 
@@ -82,7 +88,6 @@ impl SessionCore {
         self.venue.open_session();
         self.plans.open_session(window, &mut self.state)?;
         self.wakes.plan_briefing(&self.state);
-        self.apply_answers()?;
         self.send_commands()
     }
 
@@ -114,6 +119,26 @@ impl SessionCore {
         Ok(())
     }
 
+    /// Whether a split or a dividend can still take effect this Session.
+    pub fn takes_action_on(&self, symbol: SymbolId) -> bool {
+        self.state.market[symbol].today.is_none()
+    }
+
+    /// One of a symbol that has had no price changes nothing.
+    pub fn take_action(&mut self, symbol: SymbolId, action: Action) -> Result<(), SessionError> {
+        let (name, state) = (self.state.market.name(symbol).clone(), &mut self.state);
+        let Some(close) = state.market[symbol].spot else { return Ok(()) };
+        let by = Restatement::new(action, close).ok_or_else(|| SessionError::ImpossibleAction { symbol: name.clone(), action, close })?;
+        state.log.write(Record::Action { time: state.now, symbol: &name, action });
+        if action == Action::Split(Ratio { new: 1, old: 1 }) {
+            return Ok(());
+        }
+        self.plans.take_action(symbol, action, by, state)?;
+        state.machine.restate(symbol, by);
+        self.history.iter_mut().for_each(|history| history.restate(symbol, by));
+        self.send_commands()
+    }
+
     /// Rings the bell, and evaluates the last Session's closing tick if it had one.
     pub fn start(&mut self) -> Result<(), SessionError> {
         let owed = std::mem::replace(&mut self.owed_evaluation, OwedEvaluation::None);
@@ -122,12 +147,16 @@ impl SessionCore {
             if is_daily || latency > Duration::ZERO {
                 self.state.arrival = Arrival::after(if is_daily { self.last_close } else { open } + latency);
             }
-            self.plans.pass_deadlines(&mut self.state)?;
-            self.plans.enforce_limits(&mut self.state)?;
+            if self.is_trading() {
+                self.plans.pass_deadlines(&mut self.state)?;
+                self.plans.enforce_limits(&mut self.state)?;
+            }
             if is_due {
                 self.evaluate();
             }
-            self.act(is_due)?;
+            if self.is_trading() {
+                self.act(is_due)?;
+            }
         }
         self.state.market.end_days();
         self.state.machine.mark_dirty();

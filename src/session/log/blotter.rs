@@ -21,6 +21,9 @@ pub struct Blotter {
     pub pnl: Money,
     /// The part of `pnl` from the carry-marks to the first prints.
     pub gap_pnl: Money,
+    /// The part of `pnl` that dividends paid.
+    #[serde(default)]
+    pub dividends: Money,
     /// Its fills, in order.
     pub fills: Box<[Fill]>,
     /// What it carries to the next Session.
@@ -103,6 +106,7 @@ pub struct OpenBlotter {
     notes: Vec<(Note, u64)>,
     pnl: Money,
     gap_pnl: Money,
+    dividends: Money,
 }
 
 impl OpenBlotter {
@@ -118,6 +122,7 @@ impl OpenBlotter {
                     None => self.notes.push((note, count)),
                 }
             }
+            Record::Dividend { cash, .. } => self.dividends += cash,
             Record::Wake(wake) => push(&mut self.wakes, wake),
             Record::Settle(Settlement { equity, gap_pnl, .. }) => {
                 (self.pnl, self.gap_pnl) = (equity.close - equity.open, *gap_pnl);
@@ -134,6 +139,7 @@ impl OpenBlotter {
             sim_run_id: sim_run_id.into(),
             pnl: self.pnl,
             gap_pnl: self.gap_pnl,
+dividends: self.dividends,
             fills: self.fills.into(),
             positions: positions.into(),
             wakes: self.wakes.into(),

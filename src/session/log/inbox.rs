@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Fill, Note, Record};
-use crate::market::{Money, Timestamp};
+use crate::market::{Action, Money, Symbol, Timestamp};
 
 const MAX_ITEMS: usize = 16;
 const MAX_FILLS: usize = 20;
@@ -46,6 +46,7 @@ pub enum InboxEvent {
         plan: Arc<str>,
         pnl: Money,
     },
+    Action(Symbol, Action),
     Receipt {
         note: Note,
         count: u64,
@@ -57,6 +58,7 @@ impl Inbox {
         let (time, event) = match record {
             Record::Fill(fill) => (fill.time, InboxEvent::Fill(fill.clone())),
             Record::Trade { time, plan, pnl } => (*time, InboxEvent::Trade { plan: Arc::clone(plan), pnl: *pnl }),
+            Record::Action { time, symbol, action } => (*time, InboxEvent::Action(Symbol::clone(symbol), *action)),
             Record::Receipt { time, count, note } if note.is_told() => {
                 match note {
                     Note::StandDown { .. } => self.stand_down = Some(note.clone()),

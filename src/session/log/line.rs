@@ -215,6 +215,11 @@ impl Reason {
             Self::Flatten => "flatten",
             Self::Halt => "halt",
             Self::Expiry => "expiry",
+            Self::Assigned => "assigned",
+            Self::Write => "write",
+            Self::Roll => "roll",
+            Self::Split => "split",
+            Self::Delisted => "delisted",
         }
     }
 }

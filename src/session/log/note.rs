@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::market::{Duration, Money, Price, Quantity, Symbol};
+use crate::market::{Duration, Money, Quantity, Symbol};
 use crate::session::risk::Refusal;
 
 /// An option is named as `520C 2dte`, which tells no date.
@@ -60,17 +60,10 @@ pub enum Note {
     FlattenFailed {
         plan: Arc<str>,
     },
-    /// Of an option's mark or, if it has `expired`, of its underlier's `price`.
-    StaleMark {
-        plan: Arc<str>,
-        symbol: String,
-        expired: bool,
-        price: Option<Price>,
-    },
-    AssignmentNotModelled {
-        plan: Arc<str>,
-        contract: String,
-    },
+    /// Of an option's mark or, if it has `expired`, of its underlier's price.
+    StaleMark { plan: Arc<str>, symbol: String, expired: bool },
+    Delisted { plan: Arc<str>, symbol: Symbol, sessions: u32 },
+    AlsoResent { plan: Arc<str> },
     SuspectedSplit {
         symbol: Symbol,
         percent: i64,
@@ -107,7 +100,7 @@ impl Note {
             | Self::ExitUnpriced { plan }
             | Self::FlattenFailed { plan }
             | Self::StaleMark { plan, .. }
-            | Self::AssignmentNotModelled { plan, .. } => Some(plan),
+            | Self::Delisted { plan, .. } | Self::AlsoResent { plan } => Some(plan),
             Self::NoPrice { symbol } | Self::SuspectedSplit { symbol, .. } => Some(symbol.as_str()),
             _ => None,
         }

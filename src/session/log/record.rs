@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Fill, Header, HeldPosition, Note, Wake};
-use crate::market::{Money, Number, Price, Quantity, Side, Symbol, Timestamp, WindowSpan};
+use crate::market::{Action, Money, Number, Price, Quantity, Side, Symbol, Timestamp, WindowSpan};
 
 /// The version of the Bus, and of the files of a saved run.
 pub const FORMAT: u32 = 2;
@@ -31,6 +31,16 @@ pub enum Reason {
     Halt,
     /// An option settled.
     Expiry,
+    /// A short option was assigned, and shares moved at its strike.
+    Assigned,
+    /// A `WRITE`.
+    Write,
+    /// A `ROLL`.
+    Roll,
+    /// A split that an option cannot follow.
+    Split,
+    /// The symbol's prices stopped.
+    Delisted,
 }
 
 #[derive(Serialize)]
@@ -76,6 +86,26 @@ pub enum Record<'a> {
         why: &'static str,
     },
     Fill(Fill),
+    /// A split or a dividend took effect.
+    Action {
+        time: Timestamp,
+        symbol: &'a Symbol,
+        #[serde(flatten)]
+        action: Action,
+    },
+    /// A plan was paid a dividend, or paid one.
+    Dividend {
+        time: Timestamp,
+        plan: &'a str,
+        cash: Money,
+    },
+    /// What a plan holds after a split, and what it was paid for part of a share.
+    Split {
+        time: Timestamp,
+        plan: &'a str,
+        legs: &'a [(&'a Symbol, Quantity)],
+        cash: Money,
+    },
     /// A round trip ended.
     Trade {
         time: Timestamp,
@@ -202,6 +232,9 @@ pub struct PositionRecord<'a> {
     /// The `RELOAD` of each fill that one has had.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub reloads: Vec<usize>,
+    /// The same for `ROLL`.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rolls: Vec<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub next_ticket: Option<usize>,
 }

@@ -191,7 +191,7 @@ impl Orders {
         for index in 0..self.lists.get(plan.index()).map_or(0, Vec::len) {
             let (order, to) = (&self.lists[plan.index()][index], Recorder { log: to.log, ..to });
             match position {
-                _ if order.terms.role == Role::Entry => {}
+                _ if order.terms.role.may_open() => {}
                 None => self.cancel(order.terms.id, "flat", to),
                 Some(position) => {
                     let done = if order.share.is_some() { order.filled } else { Quantity::ZERO };
@@ -278,7 +278,7 @@ impl Orders {
         self.outbox = self.lists.iter().flatten().map(|order| Command::Submit(order.terms.clone())).collect();
     }
 
-    fn note_change(&mut self, plan: PlanId) {
+    pub fn note_change(&mut self, plan: PlanId) {
         if self.changed.last() != Some(&plan) {
             self.changed.push(plan);
         }
@@ -291,7 +291,7 @@ impl Orders {
 }
 
 #[inline(always)]
-fn named<'a>(legs: &Legs, market: &'a Market) -> SmallVec<[(&'a Symbol, Quantity); 4]> {
+pub fn named<'a>(legs: &Legs, market: &'a Market) -> SmallVec<[(&'a Symbol, Quantity); 4]> {
     let mut named = SmallVec::new();
     legs.iter().for_each(|leg| named.push((market.name(leg.symbol), leg.qty)));
     named

@@ -2,11 +2,11 @@
 
 use super::Plans;
 use super::plan::{Target, Today};
-use crate::market::{Leg, Legs, Money, OnClose, Overflow, Price, Timestamp, WindowSpan};
+use crate::market::{OnClose, Overflow, Timestamp, WindowSpan};
 use crate::session::PlanId;
-use crate::session::log::{Note, Reason};
+use crate::session::log::Note;
 use crate::session::state::State;
-use crate::venue::{Arrival, Change, Kind, Trade};
+use crate::venue::{Arrival, Change, Kind};
 
 impl Plans {
     /// Starts each plan afresh, and sends what is owed to the market. `window` was open at the last close.
@@ -30,6 +30,7 @@ impl Plans {
             self.mark_stale(id);
             self.send_owed(id, state)?;
         }
+        (0..self.writers.len()).for_each(|index| self.mark_dirty(self.writers[index]));
         for index in 0..self.timed.len() {
             if !self[self.timed[index]].starts_dormant {
                 self.arm(self.timed[index], open, state);
@@ -74,14 +75,15 @@ impl Plans {
             self.flatten_from(Arrival::at(hours.close), state)?;
             while state.windows.pass(end).is_some() {}
         }
+        self.touched_and([]).into_iter().for_each(|id| self.end_entries(id, "close", state));
+        self.delist(state)?;
         let time = (!calendar.is_continuous()).then(|| state.windows.last_flatten().min(hours.close));
         Ok((self.touched_and(state.account.option_holders().iter().copied()), time))
     }
 
-    /// Cancels a plan's entries. If it must be flat, asks for the last price as of `time`, and gives true.
+    /// If a plan must be flat, asks for the last price as of `time`, and gives true.
     pub fn last_orders(&mut self, id: PlanId, time: Option<Timestamp>, state: &mut State) -> bool {
-        self.cancel_working_entries(id, "close", |_| true, state);
-        let Some((exit, time)) = self[id].exits.exit.zip(time).filter(|_| self[id].exits.must_flatten) else {
+                let Some((exit, time)) = self[id].exits.exit.zip(time).filter(|_| self[id].exits.must_flatten) else {
             return false;
         };
         state.amend(exit.id, Change::Price(Kind::LastPrice(time), state.arrival));
@@ -110,32 +112,10 @@ impl Plans {
             let (market, option) = (&state.market, state.market[leg.symbol].option.as_ref());
             if option.is_some_and(|option| option.last_middle().is_none_or(|(_, time)| time < market.hours.open)) {
                 let (plan, symbol) = (self.name(id).clone(), market.label(leg.symbol));
-                state.note(Note::StaleMark { plan, symbol, expired: false, price: None });
+                state.note(Note::StaleMark { plan, symbol, expired: false });
             }
         }
         Ok(())
     }
 
-    fn expire_options(&mut self, id: PlanId, state: &mut State) -> Result<(), Overflow> {
-        let (market, now, plan) = (&state.market, state.now, self.name(id).clone());
-        let option = |leg: &Leg| market[leg.symbol].option.as_deref();
-        let held = state.account.position(id).into_iter().flat_map(|position| position.legs().iter());
-        let expiring = Legs(held.filter(|leg| option(leg).is_some_and(|it| it.expiry.close <= now)).copied().collect());
-        let Some(underlier) = expiring.iter().find_map(option).map(|option| option.underlier) else { return Ok(()) };
-        let intrinsic = |leg: &Leg| market.intrinsic(leg).unwrap_or_default();
-        let mut notes = Vec::new();
-        if market[underlier].today.is_none() {
-            let (symbol, price) = (market.name(underlier).to_string(), market[underlier].spot);
-            notes.push(Note::StaleMark { plan: plan.clone(), symbol, expired: true, price });
-        }
-        for leg in expiring.iter() {
-            if intrinsic(leg) > Price::ZERO && option(leg).is_some_and(|option| !option.contract.settles_in_cash()) {
-                notes.push(Note::AssignmentNotModelled { plan: plan.clone(), contract: market.label(leg.symbol) });
-            }
-        }
-        let trade = Trade::new(expiring.reversed(), |leg| Ok((intrinsic(leg), Money::ZERO)))?;
-        let booked = state.settle(id, &plan, &trade, Reason::Expiry)?;
-        notes.into_iter().for_each(|note| state.note(note));
-        self.reduced(id, booked, now, state)
-    }
 }

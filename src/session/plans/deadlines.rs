@@ -52,7 +52,7 @@ impl Plans {
                     let today = &mut self.edit(id).today;
                     (today.entries_filled, today.awaits_reset) = (0, false);
                 }
-                self.cancel_entries(id, "window", state);
+                self.end_entries(id, "window", state);
             }
         }
         self.next_deadline = state.windows.next_end();

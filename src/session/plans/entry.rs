@@ -2,6 +2,7 @@
 
 use super::Plans;
 use super::plan::{Entry, Sent};
+use super::sizing::{Admission, Cut, Proposal};
 use crate::bytecode::{ClauseId, PlanCode, Sizing, TicketCode};
 use crate::market::{Legs, Money, Overflow, Price, Side, Timestamp};
 use crate::session::PlanId;
@@ -9,22 +10,22 @@ use crate::session::log::{Note, Reason};
 use crate::session::orders::Draft;
 use crate::session::risk::{Refusal, Verdict};
 use crate::session::state::State;
-use crate::venue::{Arrival, Change, Command, Execution, Kind, Role};
+use crate::venue::{Change, Command, Execution, Kind, Role};
 
 impl Plans {
     #[inline(never)]
     pub(super) fn send_entry(&mut self, id: PlanId, clause: ClauseId, state: &mut State) -> Result<(), Overflow> {
-        let code = self.code(id, state).clone();
-        let has_options = code.ticket(clause).is_some_and(TicketCode::has_options);
-        let entry = if has_options && state.market.chain(code.exec).next().is_none() {
+        let (code, mut entry) = (self.code(id, state).clone(), Entry::unsent(clause, state.arrival));
+        if code.ticket(clause).is_some_and(TicketCode::has_options) && state.market.chain(code.exec).next().is_none() {
             state.orders.ask(Command::WatchChain(id, code.exec));
-            Entry { clause, sent: None, arrival: state.arrival, risk: Money::ZERO, stop: None }
         } else {
-            match self.draft_entry(id, &code, clause, state.arrival, state) {
-                Ok(entry) => entry,
+            match self.draft_entry(id, &code, entry, self.waiting.risk(), state) {
+                Ok(Some(drafted)) => entry = drafted,
+                Ok(None) => return Ok(()),
                 Err(refusal) => return self.refuse(id, refusal, state),
             }
-        };
+            self.queue(id, &mut entry);
+        }
         let plan = self.edit(id);
         plan.today.has_fired = true;
         plan.activity.sent += 1;
@@ -35,32 +36,59 @@ impl Plans {
     /// Sends the tickets that waited for the first quote of their chain.
     pub fn chain_quoted(&mut self, id: PlanId, state: &mut State) -> Result<(), Overflow> {
         for index in (0..self[id].entries.len()).rev() {
-            let Entry { clause, sent: None, arrival, .. } = self[id].entries[index] else { continue };
-            if state.now >= self.entry_deadline(id, state) {
-                break;
-            }
-            match self.draft_entry(id, &self.code(id, state).clone(), clause, arrival, state) {
-                Ok(entry) => self.edit(id).entries[index] = entry,
-                Err(refusal) => {
-                    self.edit(id).entries.remove(index);
-                    self.refuse(id, refusal, state)?;
-                }
+            let entry = self[id].entries[index];
+            let is_due = entry.sent.is_none() && !entry.awaits_exits && state.now < self.entry_deadline(id, entry.clause, state);
+            if is_due && let Some(mut entry) = self.draft_again(id, index, self.waiting.risk(), state)? {
+                self.queue(id, &mut entry);
+                self.edit(id).entries.insert(index, entry);
             }
         }
         Ok(())
     }
 
-    /// Resolves, prices and sizes a ticket, and sends it if the risk rules allow.
+    /// Takes an entry that has waited out of its plan's, and gives what has become of it.
+    pub(super) fn draft_again(&mut self, id: PlanId, index: usize, reserved: Money, state: &mut State) -> Result<Option<Entry>, Overflow> {
+        let entry = self.edit(id).entries.remove(index);
+        let drafted = self.draft_entry(id, &self.code(id, state).clone(), Entry::unsent(entry.clause, entry.arrival), reserved, state);
+        drafted.or_else(|refusal| self.refuse(id, refusal, state).map(|()| None))
+    }
+
+    /// Sizes a ticket, and sends it if the limits allow, beside the risk that is `reserved` for entries that wait.
     #[inline(always)]
-    fn draft_entry(
-        &mut self,
-        id: PlanId,
-        code: &PlanCode,
-        clause: ClauseId,
-        arrival: Arrival,
-        state: &mut State,
-    ) -> Verdict<Entry> {
+    fn draft_entry(&mut self, id: PlanId, code: &PlanCode, entry: Entry, reserved: Money, state: &mut State) -> Verdict<Option<Entry>> {
+        let Entry { clause, arrival, .. } = entry;
+        if let ClauseId::Roll(index) = clause {
+            return Ok(self.draft_roll(id, code, index, entry, state)?);
+        }
         let ticket = code.ticket(clause).ok_or(Refusal::UnknownSize)?;
+        let (legs, kind, execution) = self.resolve(id, code, ticket, state)?;
+        let cut = match ticket.legs[0].sizing {
+            Sizing::Quantity => Cut::Never,
+            Sizing::Risk => Cut::ToFit,
+            _ => Cut::ToCash,
+        };
+        let proposal = Proposal { plan: id, code, execution, fallback_stop: None };
+        let (legs, projection) = match self.admit(proposal, legs, cut, Some(reserved), state)? {
+            Admission::Now(legs, projection) => (legs, projection),
+            Admission::AfterExits(risk) => return Ok(Some(Entry { awaits_exits: true, risk, ..entry })),
+        };
+        if let Some(stop) = projection.stop.filter(|stop| !projection.has_options && *stop >= execution.price) {
+            Err(Refusal::StopNotBelow { stop, price: execution.price })?;
+        }
+        let reason = match clause {
+            ClauseId::Reload(_) => Reason::Reload,
+            ClauseId::Write => Reason::Write,
+            _ => Reason::Entry,
+        };
+        let (until, side) = (self.entry_deadline(id, clause, state), ticket.legs[0].side);
+        let draft = Draft { kind, until, ..Draft::new(id, Role::Entry, reason, side, legs, arrival) };
+        let sent = Some(Sent::new(state.send(draft, &code.name), state.now, Some(clause)));
+        Ok(Some(Entry { sent, risk: projection.added_risk, stop: projection.stop, ..entry }))
+    }
+
+    /// A ticket's legs at the size that it asks for, its price, and what it is expected to pay.
+    #[inline(always)]
+    pub(super) fn resolve(&mut self, id: PlanId, code: &PlanCode, ticket: &TicketCode, state: &mut State) -> Verdict<(Legs, Kind, Execution)> {
         let (first, legs) = (&ticket.legs[0], self.select_legs(ticket, code.exec, state)?);
         let kind = self.read_price(&ticket.pricing, 0, &legs, first.side, state);
         let price = match kind {
@@ -72,17 +100,9 @@ impl Plans {
         let execution = Execution { price, slips: false };
         let legs = match first.sizing {
             Sizing::Quantity => legs,
-            _ => self.sized_in_money(id, code, first, &legs, execution, state)?,
+            _ => self.sized_in_money(Proposal { plan: id, code, execution, fallback_stop: None }, first, &legs, state)?,
         };
-        let (legs, projection) = self.admit(id, code, legs, execution, first.sizing == Sizing::Risk, None, state)?;
-        if let Some(stop) = projection.stop.filter(|stop| !projection.has_options && *stop >= price) {
-            Err(Refusal::StopNotBelow { stop, price })?;
-        }
-        let reason = if matches!(clause, ClauseId::Reload(_)) { Reason::Reload } else { Reason::Entry };
-        let until = self.entry_deadline(id, state);
-        let draft = Draft { kind, until, ..Draft::new(id, Role::Entry, reason, first.side, legs, arrival) };
-        let sent = Some(Sent::new(state.send(draft, &code.name), state.now, Some(clause)));
-        Ok(Entry { clause, sent, arrival, risk: projection.added_risk, stop: projection.stop })
+        Ok((legs, kind, execution))
     }
 
     pub(super) fn refuse(&mut self, id: PlanId, why: Box<Refusal>, state: &mut State) -> Result<(), Overflow> {
@@ -95,14 +115,14 @@ impl Plans {
         Ok(())
     }
 
-    fn entry_deadline(&self, id: PlanId, state: &State) -> Timestamp {
-        self[id].today.deadline.unwrap_or(Timestamp::NEVER).min(state.windows.next_end())
+    pub(super) fn entry_deadline(&self, id: PlanId, clause: ClauseId, state: &State) -> Timestamp {
+        self[id].today.deadline.filter(|_| can_be_barred(clause)).unwrap_or(Timestamp::NEVER).min(state.windows.next_end())
     }
 
     /// Tells the venue of a `ttl` or a window that has changed under working entries.
     pub(super) fn update_deadlines(&self, id: PlanId, state: &mut State) {
-        for sent in self[id].entries.iter().filter_map(|entry| entry.sent) {
-            state.amend(sent.id, Change::Until(self.entry_deadline(id, state)));
+        for (sent, clause) in self[id].entries.iter().filter_map(|entry| Some((entry.sent?, entry.clause))) {
+            state.amend(sent.id, Change::Until(self.entry_deadline(id, clause, state)));
         }
     }
 
@@ -114,6 +134,19 @@ impl Plans {
         self.cancel_working_entries(id, why, |_| true, state);
     }
 
+    /// Pulls them since their time is up. An `ALSO` is left for the next Session.
+    pub(super) fn end_entries(&mut self, id: PlanId, why: &'static str, state: &mut State) {
+        let also = |entry: &Entry| if let ClauseId::Ticket(index @ 1..) = entry.clause { Some(index) } else { None };
+        let left = self[id].entries.iter().find_map(also).map(|ticket| (ticket, true));
+        if self[id].entries.iter().any(|entry| entry.awaits_exits) {
+            let _ = self.refuse(id, Refusal::ExitsUnfilled.into(), state);
+        }
+        self.cancel_working_entries(id, why, |_| true, state);
+        if left.is_some() {
+self.edit(id).exits.next_ticket = left;
+        }
+    }
+
     pub(super) fn cancel_working_entries(
         &mut self,
         id: PlanId,
@@ -122,9 +155,10 @@ impl Plans {
         state: &mut State,
     ) {
         while let Some(index) = self[id].entries.iter().position(|entry| is_chosen(entry.clause)) {
-            match self.edit(id).entries.remove(index).sent {
-                Some(sent) => state.cancel(sent.id, why),
-                None => {
+            match self.edit(id).entries.remove(index) {
+                Entry { sent: Some(sent), .. } => state.cancel(sent.id, why),
+                Entry { awaits_exits: true, clause, .. } => self.waiting.remove(id, clause),
+                _ => {
                     let symbol = state.market.name(self.code(id, state).exec).clone();
                     state.note(Note::NoChain { plan: self.name(id).clone(), symbol, why: why.into() });
                 }
@@ -134,14 +168,20 @@ impl Plans {
 
     /// Ends a plan's right to open for this Session.
     pub(super) fn bar_entries(&mut self, id: PlanId, why: &'static str, state: &mut State) {
-        if !self[id].today.is_barred {
-            self.edit(id).today.is_barred = true;
+        if !self[id].today.is_barred || self[id].exits.next_ticket.is_some() {
+            let plan = self.edit(id);
+            (plan.today.is_barred, plan.exits.next_ticket) = (true, None);
         }
-        self.cancel_entries(id, why, state);
+        self.cancel_working_entries(id, why, can_be_barred, state);
     }
 }
 
-fn market_price(legs: &Legs, state: &State) -> Verdict<Price> {
+/// `ttl` and `INVALIDATE` leave alone what only tends a position.
+fn can_be_barred(clause: ClauseId) -> bool {
+    !matches!(clause, ClauseId::Write | ClauseId::Roll(_))
+}
+
+pub(super) fn market_price(legs: &Legs, state: &State) -> Verdict<Price> {
     let far = |leg: &_| state.market.far_side(leg, false, state.now);
     legs.net(far).ok_or_else(|| {
         let leg = legs.iter().find(|leg| far(leg).is_none()).unwrap_or(&legs.0[0]);

@@ -3,7 +3,7 @@
 use super::Plans;
 use super::plan::{Sent, Target};
 use crate::bytecode::ClauseId;
-use crate::market::{Money, Number, Overflow};
+use crate::market::{Number, Overflow};
 use crate::session::PlanId;
 use crate::session::log::{Note, Reason};
 use crate::session::orders::Draft;
@@ -11,25 +11,6 @@ use crate::session::state::State;
 use crate::venue::{Arrival, Change, Kind, Role};
 
 impl Plans {
-    /// What comes before the triggers, at every tick.
-    #[inline(always)]
-    pub fn enforce_limits(&mut self, state: &mut State) -> Result<(), Overflow> {
-        if let Some(limit) = self.day_loss.filter(|_| !self.is_halted) {
-            let loss = -state.account.fair_pnl(&state.market, state.now)?;
-            if loss >= limit {
-                self.is_halted = true;
-                state.note(Note::Halted { loss, limit });
-                self.flatten(Reason::Halt, state)?;
-            }
-        }
-        if state.account.option_holders().is_empty() { Ok(()) } else { self.watch_option_stops(state) }
-    }
-
-    /// The equity at which they halt.
-    pub fn equity_floor(&self, state: &State) -> Option<Money> {
-        self.day_loss.filter(|_| !self.is_halted).map(|limit| state.account.range().open - limit)
-    }
-
     /// Bars all entries until a good document arrives. Exits go on working.
     pub fn stand_down(&mut self, state: &mut State) {
         self.is_stood_down = true;

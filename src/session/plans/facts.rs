@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::Plans;
 use super::plan::Target;
+use crate::bytecode::ClauseId;
 use crate::market::{Legs, Money, Overflow, Price, Quantity, Side, SymbolId, Timestamp};
 use crate::series::Market;
 use crate::session::PlanId;
@@ -42,8 +43,9 @@ pub struct PositionFacts {
 
 pub struct OrderFacts {
     pub reason: Reason,
-    /// A leg that it sells has a negative quantity. Empty while it waits for the chain.
+    /// A leg that it sells has a negative quantity. Empty while it waits for the chain, or for exits.
     pub legs: Vec<(SymbolId, Quantity)>,
+    pub awaits_exits: bool,
     pub side: Side,
     pub kind: Kind,
 }
@@ -60,9 +62,10 @@ impl Plans {
             reason: order.reason(),
             legs: quantities(&order.terms().legs),
             side: order.side(),
+awaits_exits: false,
             kind: order.terms().kind,
         });
-        let waiting = (plan.entries.iter().filter(|entry| entry.sent.is_none())).map(|_| OrderFacts {
+        let waiting = (plan.entries.iter().filter(|entry| entry.sent.is_none())).map(|entry| OrderFacts { awaits_exits: entry.awaits_exits,
             reason: Reason::Entry,
             legs: Vec::new(),
             side: Side::Buy,
@@ -153,8 +156,9 @@ impl Plans {
                 peak: written(exits.peak),
                 targets: targets.collect(),
                 owed_exit: exits.owed_exit,
-                reloads: exits.reloads.to_vec(),
-                next_ticket: exits.next_ticket,
+                reloads: exits.uses.iter().filter_map(|it| if let ClauseId::Reload(index) = it { Some(*index) } else { None }).collect(),
+rolls: exits.uses.iter().filter_map(|it| if let ClauseId::Roll(index) = it { Some(*index) } else { None }).collect(),
+                next_ticket: exits.next_ticket.map(|(ticket, _)| ticket),
             }
         });
         PlanRecord {

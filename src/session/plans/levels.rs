@@ -15,19 +15,20 @@ use crate::session::state::State;
 use crate::venue::{Arrival, Change, Command, Kind, Role};
 
 impl Plans {
-    pub(super) fn read_stop(
-        &self,
-        code: &PlanCode,
+    pub(super) fn read_stop(&self, id: PlanId, code: &PlanCode,
         basis: Price,
         last_fill: Price,
         state: &mut State,
     ) -> Option<Price> {
         let (machine, reader) = self.reader(state);
-        first_stop(code, basis, last_fill, machine, reader)
+        first_stop(id, code, basis, last_fill, machine, reader)
     }
 
     /// Reads the trails and targets of a position whose basis is new.
     pub(super) fn place_exits(&mut self, id: PlanId, code: &PlanCode, state: &mut State) -> Result<(), Overflow> {
+        if self[id].exits.has_no_levels {
+return Ok(());
+}
         let trailing = code.stops.iter().filter(|stop| stop.trails && stop.when.is_none());
         let trails = trailing.map(|stop| Trail {
             kind: stop.level.kind,
@@ -48,7 +49,7 @@ impl Plans {
         let (exits, held) = (&self[id].exits, state.account.position(id));
         let shares = held.and_then(|held| held.legs().single()).filter(|leg| !leg.is_option());
         let has_levels = || exits.stop.is_some() || !exits.targets.is_empty() || !self.code(id, state).stops.is_empty();
-        let peak = shares.filter(|_| !self[id].is_dropped && has_levels()).map(|leg| (leg.symbol, exits.peak));
+        let peak = shares.filter(|_| !self[id].is_dropped && !exits.has_no_levels && has_levels()).map(|leg| (leg.symbol, exits.peak));
         if std::mem::replace(&mut self.all[id.index()].exits.is_peak_watched, peak.is_some()) || peak.is_some() {
             state.orders.ask(Command::WatchPeak(id, peak));
         }
@@ -67,29 +68,44 @@ impl Plans {
             let Some(position) = state.account.position(id) else { break };
             // A bar that began before the entry may have reached the level before it too.
             let (arrival, basis) = (Arrival::at(position.last_entered()), position.basis());
-            let Some(mut level) = level_price(&target.level, amount, basis) else {
+            let Some(level) = level_price(&target.level, amount, basis) else {
                 replaced.into_iter().for_each(|order| state.amend(order, Change::Arrival(arrival)));
                 continue;
             };
-            let mut draft =
-                Draft::closing(id, Role::Target, Reason::Tp, position, target.frac, arrival, &state.market)?;
-            draft.kind = Kind::Touch(-level);
-            if target.pricing.is_none() {
-                level = -rounded_limit(&draft.legs, -level, &state.market);
-                draft.kind = Kind::Limit(-level);
-            }
-            replaced.into_iter().for_each(|order| state.cancel(order, "replaced"));
-            // A target that the entry has already passed takes the market's price.
-            let order = state.send(Draft { is_fresh: level <= basis, is_standing: true, ..draft }, &code.name);
-            self.edit(id).exits.targets[index] = Target::Waiting(order, level);
+                        replaced.into_iter().for_each(|order| state.cancel(order, "replaced"));
+            self.stand_target(id, index, level, false, state)?;
         }
         Ok(())
+    }
+
+    /// A target takes a better price than its level in the morning, and if the entry has already passed it.
+    pub(super) fn stand_target(&mut self, id: PlanId, index: usize, mut level: Price, is_morning: bool, state: &mut State) -> Result<(), Overflow> {
+        let (Some(position), target) = (state.account.position(id), &self.code(id, state).targets[index]) else { return Ok(()) };
+        let arrival = Arrival::at(position.last_entered());
+        let mut draft = Draft::closing(id, Role::Target, Reason::Tp, position, target.frac, arrival, &state.market)?;
+        draft.kind = Kind::Touch(-level);
+        if target.pricing.is_none() {
+            level = -rounded_limit(&draft.legs, -level, &state.market);
+            draft.kind = Kind::Limit(-level);
+        }
+        let is_fresh = is_morning || level <= position.basis();
+        let order = state.send(Draft { is_fresh, is_standing: true, ..draft }, self.name(id));
+        self.edit(id).exits.targets[index] = Target::Waiting(order, level);
+        Ok(())
+    }
+
+    /// Cancels a position's stop and targets.
+    pub(super) fn end_levels(&mut self, id: PlanId, state: &mut State) {
+        let exits = &mut self.edit(id).exits;
+        let targets = exits.targets.drain(..).filter_map(|target| target.order());
+        targets.chain(exits.stop_order.take()).for_each(|order| state.cancel(order, "replaced"));
+        (exits.stop, exits.trails) = (None, Vec::new());
     }
 
     /// Reads anew each `STOP … WHEN` whose trigger is true, as it must at each evaluation while that lasts.
     pub(super) fn move_stops(&mut self, id: PlanId, state: &mut State) {
         let code = self.code(id, state).clone();
-        for stop in &code.stops {
+        for stop in if self[id].exits.has_no_levels { &[][..] } else { &code.stops } {
             let Some(basis) = state.account.position(id).map(|position| position.basis()) else { return };
             if stop.when.is_some_and(|when| state.machine.is_true(when)) {
                 let amount = self.read(&stop.level.amount, Subject::Nothing, state);
@@ -121,14 +137,17 @@ impl Plans {
 
     /// It stands from that time on.
     pub(super) fn set_stop(&mut self, id: PlanId, stop: Price, time: Timestamp, state: &mut State) {
+        self.stand_stop(id, stop, Reason::Stop, time, state);
+    }
+
+    pub(super) fn stand_stop(&mut self, id: PlanId, stop: Price, reason: Reason, time: Timestamp, state: &mut State) {
         let (plan, kind, arrival) = (self.touch(id), Kind::Stop(-stop), Arrival::at(time));
         plan.exits.stop = Some(stop);
         if let Some(order) = plan.exits.stop_order {
             state.amend(order, Change::Price(kind, arrival));
         } else if let Some(position) = state.account.position(id) {
             let (side, legs) = (position.side().opposite(), position.legs().reversed());
-            let draft =
-                Draft { kind, is_standing: true, ..Draft::new(id, Role::Stop, Reason::Stop, side, legs, arrival) };
+            let draft = Draft { kind, is_standing: true, ..Draft::new(id, Role::Stop, reason, side, legs, arrival) };
             plan.exits.stop_order = Some(state.send(draft, &plan.name));
         }
     }
@@ -154,15 +173,14 @@ impl Plans {
 
 /// The tightest of a plan's unconditional stops, for a position entered at `basis`.
 #[inline(always)]
-pub(super) fn first_stop(
-    code: &PlanCode,
+pub(super) fn first_stop(id: PlanId, code: &PlanCode,
     basis: Price,
     last_fill: Price,
     machine: &mut Machine,
     reader: Reader,
 ) -> Option<Price> {
     let reader = Reader { subject: Subject::Levels { basis, last_fill }, ..reader };
-    let stops = code.stops.iter().filter(|stop| stop.when.is_none());
+    let stops = code.stops.iter().filter(|stop| stop.when.is_none() && !reader.plans[id].exits.has_no_levels);
     let stop = stops.map(|stop| level_price(&stop.level, machine.read(&stop.level.amount, &reader), basis)).max()??;
     Some(rounded_stop(code.exec, stop, basis, reader.market))
 }

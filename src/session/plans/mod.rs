@@ -4,22 +4,27 @@
 //! Work follows events. A plan takes a turn only after it has changed, or one of its triggers has, and the close and
 //! the open visit only the plans that changed that day.
 
+mod actions;
 mod day;
 mod deadlines;
 mod entry;
 mod exit;
+mod expiry;
 mod facts;
+mod halt;
 mod levels;
 mod plan;
 mod pricing;
 mod reader;
 mod regimes;
 mod reports;
+mod rolls;
 mod selection;
 mod shortfall;
 mod sizing;
 mod succession;
 mod turn;
+mod waiting;
 mod why;
 
 use std::sync::Arc;
@@ -48,6 +53,9 @@ pub struct Plans {
     ids: Vec<PlanId>,
     /// Those that are armed by more than the open, having a `ttl`.
     timed: Vec<PlanId>,
+    /// Those that have a `WRITE`, and take a turn each Session.
+    writers: Vec<PlanId>,
+    waiting: waiting::Queue,
     /// Those that have changed this Session, that take the next turn, and whose commitment is out of date.
     touched: Vec<PlanId>,
     dirty: Vec<PlanId>,

@@ -51,6 +51,9 @@ pub struct Today {
     pub awaits_reset: bool,
     pub has_fired: bool,
     pub has_filled: bool,
+    pub has_written: bool,
+    /// The `ROLL` that has acted.
+    pub roll: Option<usize>,
     /// The `RELOAD`s whose triggers were true at the last evaluation.
     pub true_reloads: SmallVec<[usize; 2]>,
     /// The P&L that it has realised, from entry prices and net of fees.
@@ -76,8 +79,9 @@ pub struct Activity {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Entry {
     pub clause: ClauseId,
-    /// Empty for an option ticket that waits for the first quote of its chain.
+    /// Empty while it waits for the first quote of its chain, or for exits.
     pub sent: Option<Sent>,
+    pub awaits_exits: bool,
     pub arrival: Arrival,
     /// What it adds to the plan's risk.
     pub risk: Money,
@@ -114,10 +118,12 @@ pub struct Exits {
     pub owed_exit: Option<Reason>,
     /// Whether a window has ended that flattens it.
     pub must_flatten: bool,
-    /// The `RELOAD` of each fill that one has had.
-    pub reloads: SmallVec<[usize; 2]>,
-    /// The `ALSO` that is due to be sent.
-    pub next_ticket: Option<usize>,
+    /// Whether its levels were prices of an option that has become shares.
+    pub has_no_levels: bool,
+    /// The clause of each `RELOAD` and `ROLL` that has filled.
+    pub uses: SmallVec<[ClauseId; 2]>,
+    /// The `ALSO` that is due to be sent, and whether an earlier Session sent it.
+    pub next_ticket: Option<(usize, bool)>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -198,8 +204,14 @@ impl Sent {
 }
 
 impl Exits {
-    pub fn reloads_of(&self, reload: usize) -> u32 {
-        self.reloads.iter().filter(|filled| **filled == reload).count() as u32
+    pub fn uses_of(&self, clause: ClauseId) -> u32 {
+        self.uses.iter().filter(|used| **used == clause).count() as u32
+    }
+}
+
+impl Entry {
+    pub fn unsent(clause: ClauseId, arrival: Arrival) -> Self {
+        Self { clause, sent: None, awaits_exits: false, arrival, risk: Money::ZERO, stop: None }
     }
 }
 

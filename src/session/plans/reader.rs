@@ -85,7 +85,7 @@ impl Context for Reader<'_> {
             Fact::SinceOpen | Fact::SinceArming(None) => (now - hours.open).into(),
             Fact::UntilClose => (hours.close - now).into(),
             Fact::TimeLeft => (self.windows.end_of_trading(hours.close).max(now) - now).into(),
-            Fact::Weekday(days) => days.contains(hours.date.weekday()).into(),
+            Fact::Weekday(days) => days.contains(self.market.order_date.weekday()).into(),
             Fact::SinceArming(Some(plan)) => plans[id(plan)].armed(hours.open).map(|armed| now - armed).into(),
             Fact::BookPnl => self.account.pnl().into(),
             Fact::Trade(plan, series) => self.trade(self.account.position(id(plan)), series),

@@ -32,6 +32,9 @@ impl Plans {
         if progress.is_complete && !is_entry {
             self.forget(*order, Target::Done);
         }
+        if progress.role == Role::Roll && booked.has_added && booked.round_trip.is_none() && !self[id].is_dropped {
+            return self.rolled(fill, progress, booked, state);
+        }
         if booked.round_trip.is_none() && (self[id].is_dropped || (booked.has_added && !is_entry)) {
             self.edit(id).today.realized += booked.realized;
             self.clear_exits(id, state)?;
@@ -40,8 +43,26 @@ impl Plans {
         if is_entry && booked.round_trip.is_none() {
             return self.entered(fill, progress, booked, stop, state);
         }
-        self.cancel_working_entries(id, "exit", |clause| matches!(clause, ClauseId::Ticket(_)), state);
-        self.reduced(id, booked, *time, state)
+        let is_own = |clause| progress.role == Role::Roll && matches!(clause, ClauseId::Roll(_));
+        self.cancel_working_entries(id, "exit", |clause| !matches!(clause, ClauseId::Reload(_)) && !is_own(clause), state);
+        self.reduced(id, booked, *time, state)?;
+        self.release_waiting(*time, state)
+    }
+
+    /// The trade goes on, and its levels count from the new legs.
+    fn rolled(&mut self, fill: &Filled, progress: Progress, booked: Booked, state: &mut State) -> Result<(), Overflow> {
+        let (id, code) = (fill.order.owner, self.code(fill.order.owner, state).clone());
+        let Some((basis, last_fill)) = state.account.position(id).map(|held| (held.basis(), held.last_fill())) else { return Ok(()) };
+        self.note_realized(id, booked.realized, state);
+        self.end_levels(id, state);
+        let plan = self.edit(id);
+        plan.exits.uses.extend(plan.today.roll.map(ClauseId::Roll).filter(|_| progress.is_first));
+        plan.exits.peak = basis;
+        state.fit_orders(id)?;
+        if let Some(stop) = self.read_stop(id, &code, basis, last_fill, state) {
+            self.set_stop(id, stop, fill.time, state);
+        }
+        self.place_exits(id, &code, state)
     }
 
     #[inline(always)]
@@ -80,9 +101,12 @@ impl Plans {
         plan.activity.filled += u64::from(progress.is_first);
         plan.today.entries_filled += u32::from(is_opening && progress.is_first);
         match clause {
-            Some(ClauseId::Reload(index)) if progress.is_first => plan.exits.reloads.push(index),
+            Some(ClauseId::Reload(index)) => {
+                plan.exits.uses.extend(clause.filter(|_| progress.is_first));
+                plan.today.true_reloads.retain(|known| *known != index || !code.reloads[index].reads_fills);
+            }
             Some(ClauseId::Ticket(index)) if progress.is_complete => {
-                plan.exits.next_ticket = Some(index + 1).filter(|next| *next < code.tickets.len());
+                plan.exits.next_ticket = Some((index + 1, false)).filter(|(next, _)| *next < code.tickets.len());
             }
             _ => {}
         }
@@ -100,7 +124,7 @@ impl Plans {
             }
         }
         // Only a fill that came after its order was cancelled can be left without its stop, or come in a halt.
-        let lacks_stop = stop.is_none() && code.stops.iter().any(|stop| stop.when.is_none());
+        let lacks_stop = stop.is_none() && !self[id].exits.has_no_levels && code.stops.iter().any(|stop| stop.when.is_none());
         match clause.is_none() && (lacks_stop || self.is_halted) {
             true => self.send_exit(id, if self.is_halted { Reason::Halt } else { Reason::Flatten }, None, state),
             false => Ok(()),
@@ -165,7 +189,8 @@ impl Plans {
         self.forget(order, Target::Unknown);
         match role {
             Role::Stop | Role::Exit => self.send_exit(order.owner, reason, None, state),
-            Role::Entry | Role::Target => Ok(()),
+            Role::Entry | Role::Roll => Ok(()),
+Role::Target => self.release_waiting(state.now, state),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::entry::check_sign;
 use super::{Plans, Subject};
-use crate::bytecode::{LegCode, PlanCode, Sizing};
+use crate::bytecode::{ClauseId, LegCode, PlanCode, Sizing};
 use crate::market::{Legs, Money, Overflow, Price, Quantity};
 use crate::session::PlanId;
 use crate::session::log::Note;
@@ -10,23 +10,41 @@ use crate::session::risk::{self, Commitment, Limits, Projection, Refusal, Verdic
 use crate::session::state::State;
 use crate::venue::{Execution, OrderId, Trade};
 
+/// An entry of any size.
+#[derive(Clone, Copy)]
+pub struct Proposal<'a> {
+    pub plan: PlanId,
+    pub code: &'a PlanCode,
+    pub execution: Execution,
+    /// It stands in for a level that is unknown.
+    pub fallback_stop: Option<Price>,
+}
+
+/// Whether an entry that is too large is made smaller.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Cut {
+    Never,
+    /// Only for want of cash, and to no less than half.
+    ToCash,
+    ToFit,
+}
+
+pub enum Admission {
+    Now(Legs, Projection),
+    /// It needs what exits that have been sent will free. With the risk that it will add.
+    AfterExits(Money),
+}
+
 impl Plans {
     /// Scales one unit of a ticket to the money that it may spend or risk.
-    pub(super) fn sized_in_money(
-        &mut self,
-        id: PlanId,
-        code: &PlanCode,
-        first: &LegCode,
-        unit: &Legs,
-        execution: Execution,
-        state: &mut State,
-    ) -> Verdict<Legs> {
+    pub(super) fn sized_in_money(&mut self, proposal: Proposal, first: &LegCode, unit: &Legs, state: &mut State) -> Verdict<Legs> {
+        let Proposal { plan: id, code, execution, .. } = proposal;
         let money = self.read(&first.size, Subject::Nothing, state).to_money().ok_or(Refusal::UnknownSize)?;
         let one = state.price(unit.clone(), execution)?;
         let each = match first.sizing {
             Sizing::Risk if unit.has_options() => self.project(id, code, &one, None, state)?.added_risk,
             Sizing::Risk => {
-                let stop = self[id].exits.stop.max(self.read_stop(code, execution.price, execution.price, state));
+                let stop = self[id].exits.stop.max(self.read_stop(id, code, execution.price, execution.price, state));
                 Commitment::of(&one.legs, stop, &state.market)?.unwrap_or_default().risk
             }
             _ => one.legs.cost().abs(),
@@ -39,48 +57,49 @@ impl Plans {
         Ok(unit.with_units(units)?)
     }
 
-    /// Tests an entry at a price. If it breaks a rule and `may_cut`, finds the largest size that does not.
-    #[expect(clippy::too_many_arguments)]
+    /// Tests an entry, and finds the largest size that breaks no rule if it may be cut. It may wait for exits only if it
+    /// is given the risk that is `reserved` for those that already do.
     #[inline(always)]
-    pub(super) fn admit(
-        &mut self,
-        id: PlanId,
-        code: &PlanCode,
-        legs: Legs,
-        execution: Execution,
-        may_cut: bool,
-        fallback_stop: Option<Price>,
-        state: &mut State,
-    ) -> Verdict<(Legs, Projection)> {
-        let limits = self.limits(id, state)?;
-        let test = |legs: Legs, state: &mut State| self.test(id, code, legs, execution, fallback_stop, &limits, state);
-        let why = match test(legs.clone(), state) {
-            Err(why) if may_cut && *why != Refusal::Overflow => why,
-            verdict => return verdict.map(|projection| (legs, projection)),
-        };
-        let (from, lot) = (legs.units(), state.market.lot(&legs));
-        let to =
-            risk::largest_size(from, lot, |units| legs.with_units(units).is_ok_and(|legs| test(legs, state).is_ok()));
-        if to == Quantity::ZERO {
-            return Err(why);
+    pub(super) fn admit(&mut self, proposal: Proposal, legs: Legs, cut: Cut, reserved: Option<Money>, state: &mut State) -> Verdict<Admission> {
+        let mut limits = self.limits(proposal.plan, state)?;
+        limits.others.risk += reserved.unwrap_or_default();
+        match self.test(proposal, legs.clone(), &limits, state) {
+            Ok(projection) => Ok(Admission::Now(legs, projection)),
+            Err(why) if *why == Refusal::Overflow => Err(why),
+            Err(why) => self.admit_less(proposal, legs, why, (cut, reserved.is_some()), &limits, state),
         }
-        state.note(Note::SizeCut { plan: code.name.clone(), from, to, why });
-        let legs = legs.with_units(to)?;
-        Ok((legs.clone(), test(legs, state)?))
     }
 
-    #[expect(clippy::too_many_arguments)]
-    fn test(
+    #[inline(never)]
+    fn admit_less(
         &self,
-        id: PlanId,
-        code: &PlanCode,
+        proposal: Proposal,
         legs: Legs,
-        execution: Execution,
-        fallback_stop: Option<Price>,
+        why: Box<Refusal>,
+        (cut, may_wait): (Cut, bool),
         limits: &Limits,
         state: &mut State,
-    ) -> Verdict<Projection> {
-        let projection = self.project(id, code, &state.price(legs, execution)?, fallback_stop, state)?;
+    ) -> Verdict<Admission> {
+        let test = |units, state: &mut State| self.test(proposal, legs.with_units(units)?, limits, state);
+        let (from, lot) = (legs.units(), state.market.lot(&legs));
+        let may_cut = cut == Cut::ToFit || (cut == Cut::ToCash && matches!(*why, Refusal::ShortOfCash { .. }));
+        let to = if may_cut { risk::largest_size(from, lot, |units| test(units, state).is_ok()) } else { Quantity::ZERO };
+        let least_refused = if may_cut { to + lot } else { from };
+        if may_wait && test(least_refused, state).is_err_and(|why| why.is_of_a_shared_limit()) && self.is_exiting(state) {
+            let trade = state.price(legs, proposal.execution)?;
+            let risk = self.project(proposal.plan, proposal.code, &trade, None, state)?.added_risk;
+            return Ok(Admission::AfterExits(risk.min(limits.budget - limits.own.risk)));
+        }
+        if to == Quantity::ZERO || (cut == Cut::ToCash && to + to < from) {
+            return Err(why);
+        }
+        state.note(Note::SizeCut { plan: proposal.code.name.clone(), from, to, why });
+        Ok(Admission::Now(legs.with_units(to)?, test(to, state)?))
+    }
+
+    fn test(&self, proposal: Proposal, legs: Legs, limits: &Limits, state: &mut State) -> Verdict<Projection> {
+        let Proposal { plan, code, execution, fallback_stop } = proposal;
+        let projection = self.project(plan, code, &state.price(legs, execution)?, fallback_stop, state)?;
         limits.judge(&projection).map(|()| projection)
     }
 
@@ -96,17 +115,12 @@ impl Plans {
     ) -> Verdict<Projection> {
         let (machine, reader) = self.reader(state);
         risk::project(reader.account.position(id), self[id].exits.stop, trade, reader.market, |basis, last_fill| {
-            super::levels::first_stop(code, basis, last_fill, machine, reader).or(fallback_stop)
+            super::levels::first_stop(id, code, basis, last_fill, machine, reader).or(fallback_stop)
         })
     }
 
     /// The most units that a working entry may take at this price. With none, it is cancelled.
-    pub fn most_units(
-        &mut self,
-        order: OrderId,
-        execution: Execution,
-        state: &mut State,
-    ) -> Result<Quantity, Overflow> {
+    pub fn most_units(&mut self, order: OrderId, execution: Execution, state: &mut State) -> Result<Quantity, Overflow> {
         let id = order.owner;
         let (Some(index), Some(sent)) = (self[id].entry_of(order), state.orders.get(order)) else {
             return Ok(Quantity::ZERO);
@@ -114,20 +128,31 @@ impl Plans {
         let (legs, side, code) = (sent.terms().legs.clone(), sent.side(), self.code(id, state).clone());
         // The entry must not stand in its own way.
         let (entry, wanted) = (self.edit(id).entries.remove(index), legs.units());
-        let may_cut = code.ticket(entry.clause).is_some_and(|ticket| ticket.legs[0].sizing != Sizing::Quantity);
-        let admitted = check_sign(side, execution.price)
-            .and_then(|()| self.admit(id, &code, legs, execution, may_cut, entry.stop, state));
+        let proposal = Proposal { plan: id, code: &code, execution, fallback_stop: entry.stop };
+        let admitted = match code.ticket(entry.clause).map(|ticket| ticket.legs[0].sizing) {
+            _ if matches!(entry.clause, ClauseId::Roll(_)) => self.admit_roll(proposal, legs, state).map(|_| wanted),
+            sizing => {
+                let cut = if sizing.is_some_and(|sizing| sizing != Sizing::Quantity) { Cut::ToFit } else { Cut::Never };
+                let admitted = check_sign(side, execution.price).and_then(|()| self.admit(proposal, legs, cut, None, state));
+                admitted.map(|admission| if let Admission::Now(legs, _) = admission { legs.units() } else { Quantity::ZERO })
+            }
+        };
         match admitted {
-            Ok((legs, _)) => {
+            Ok(units) => {
                 self.edit(id).entries.insert(index, entry);
-                if legs.units() < wanted {
-                    state.orders.cut(order, legs.units())?;
+                if units < wanted {
+                    state.orders.cut(order, units)?;
                 }
-                Ok(legs.units())
+                Ok(units)
             }
             Err(refusal) => {
                 state.cancel(order, "refused");
-                self.refuse(id, refusal, state).map(|()| Quantity::ZERO)
+                self.refuse(id, refusal, state)?;
+                if matches!(entry.clause, ClauseId::Roll(_)) {
+                    let closing = self.send_roll(id, Legs::default(), Money::ZERO, entry, state);
+                    self.edit(id).entries.extend(closing);
+                }
+                Ok(Quantity::ZERO)
             }
         }
     }

@@ -31,6 +31,8 @@ impl Plans {
         }
         let timed = self.ids.iter().zip(&program.plans).filter(|(_, code)| code.ttl.is_some());
         self.timed = timed.map(|(id, _)| *id).collect();
+        let writers = self.ids.iter().zip(&program.plans).filter(|(_, code)| code.write.is_some());
+        self.writers = writers.map(|(id, _)| *id).collect();
         self.trades_options = program.plans.iter().any(|plan| plan.trades_options());
         self.read_each_other = program.plans.iter().any(|plan| plan.when_afresh.is_some());
         self.day_loss = program.day_loss.into_iter().chain(starting.day_loss).min();
@@ -80,8 +82,8 @@ impl Plans {
     fn withdraw(&mut self, id: PlanId, old: &PlanCode, new: &PlanCode, state: &mut State) {
         self.cancel_entries(id, "changed", state);
         let Plan { today, exits, .. } = self.edit(id);
-        let Today { entries_filled, realized, has_fired, has_filled, .. } = *today;
-        *today = Today { entries_filled, realized, has_fired, has_filled, ..Today::default() };
+        let Today { entries_filled, realized, has_fired, has_filled, has_written, roll, .. } = *today;
+        *today = Today { entries_filled, realized, has_fired, has_filled, has_written, roll, ..Today::default() };
         exits.targets.iter().filter_map(Target::order).for_each(|order| state.cancel(order, "changed"));
         exits.targets.truncate(new.targets.len());
         for (target, (old, new)) in exits.targets.iter_mut().zip(old.targets.iter().zip(&new.targets)) {
@@ -89,7 +91,7 @@ impl Plans {
                 *target = Target::Unknown;
             }
         }
-        exits.reloads.retain(|reload| *reload < new.reloads.len());
+        exits.uses.retain(|clause| new.ticket(*clause).is_some());
         exits.exit.iter_mut().for_each(|exit| exit.clause = None);
     }
 
@@ -123,7 +125,7 @@ impl Plans {
             self.update_deadlines(id, state);
             let is_changed = heirs[index].is_some_and(|(_, is_same)| !is_same) && self[id].exits.exit.is_none();
             if let Some(position) = state.account.position(id).filter(|_| is_changed) {
-                let stop = self.read_stop(code, position.basis(), position.last_fill(), state);
+                let stop = self.read_stop(id, code, position.basis(), position.last_fill(), state);
                 self.tighten_stop(id, stop, state);
                 self.place_exits(id, code, state)?;
             }

@@ -5,7 +5,7 @@ use super::{Plans, Subject};
 use crate::bytecode::{ClauseId, PlanCode};
 use crate::market::{Overflow, Timestamp};
 use crate::session::PlanId;
-use crate::session::log::Reason;
+use crate::session::log::{Note, Reason};
 use crate::session::state::State;
 
 impl Plans {
@@ -71,16 +71,16 @@ impl Plans {
         }
         turns.sort_unstable_by_key(|id| self[*id].rank);
         for id in turns.drain(..) {
-            if self[id].exits.next_ticket.is_some()
-                && let Some(ticket) = self.edit(id).exits.next_ticket.take()
-                && may_open
-            {
-                self.send_entry(id, ClauseId::Ticket(ticket), state)?;
+            if self[id].exits.next_ticket.is_some() {
+                self.send_next_ticket(id, may_open, state)?;
             }
             if is_due {
                 self.act_on_when(id, may_open, state)?;
                 if may_open && !self.code(id, state).reloads.is_empty() {
                     self.act_on_reloads(id, state)?;
+                }
+                if may_open && self.trades_options {
+                    self.write_or_roll(id, state)?;
                 }
             }
             if !is_due || self.has_orders_to_tend(id, state) {
@@ -89,6 +89,16 @@ impl Plans {
         }
         self.taking_turns = turns;
         Ok(())
+    }
+
+    /// One that is left from an earlier Session waits until entries may be sent.
+    fn send_next_ticket(&mut self, id: PlanId, may_open: bool, state: &mut State) -> Result<(), Overflow> {
+        let due = self.touch(id).exits.next_ticket.take_if(|(_, is_left)| may_open || !*is_left);
+        let Some((ticket, is_left)) = due.filter(|_| may_open) else { return Ok(()) };
+        if is_left {
+            state.note(Note::AlsoResent { plan: self.name(id).clone() });
+        }
+        self.send_entry(id, ClauseId::Ticket(ticket), state)
     }
 
     fn has_orders_to_tend(&self, id: PlanId, state: &State) -> bool {
@@ -173,7 +183,7 @@ impl Plans {
             plan.today.true_reloads.retain(|known| *known != index);
             plan.today.true_reloads.extend(is_true.then_some(index));
             let is_held = state.account.position(id).is_some() && plan.exits.exit.is_none();
-            let has_room = is_held && plan.exits.reloads_of(index) < reload.max && !plan.is_barred();
+            let has_room = is_held && plan.exits.uses_of(clause) < reload.max && !plan.is_barred();
             if is_true && has_room && plan.entries.iter().all(|entry| entry.clause != clause) {
                 self.send_entry(id, clause, state)?;
             }

@@ -25,6 +25,8 @@ pub enum Refusal {
         needed: Money,
         free: Money,
     },
+    /// It waited for what exits would free.
+    ExitsUnfilled,
     Uncovered,
     LegsCancelOut,
     StopNotBelow {
@@ -86,5 +88,12 @@ pub enum Refusal {
 impl From<Overflow> for Box<Refusal> {
     fn from(_: Overflow) -> Self {
         Self::new(Refusal::Overflow)
+    }
+}
+
+impl Refusal {
+    /// Whether another plan's exit could lift it.
+    pub fn is_of_a_shared_limit(&self) -> bool {
+        matches!(self, Self::OverAllowance { .. } | Self::ShortOfCash { .. })
     }
 }

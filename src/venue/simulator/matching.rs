@@ -8,7 +8,7 @@ use super::opportunity::{Opportunity, SymbolEvents};
 use super::{Simulator, Working};
 use crate::market::{Event, Leg, Legs, Overflow, Price, Quantity, Side};
 use crate::series::{Market, worst_payoff};
-use crate::venue::{Client, Execution, Filled, Kind, OrderId, Owner, Report, Role};
+use crate::venue::{Client, Execution, Filled, Kind, Order, OrderId, Owner, Report, Role};
 
 /// An owner whose orders a tick concerns, with the events of the symbol that does.
 pub struct Turn {
@@ -19,31 +19,36 @@ pub struct Turn {
 type Outcome<T = ()> = Result<T, Overflow>;
 
 impl Simulator {
-    pub(super) fn match_shares(&mut self, tick: &[Event], client: &mut dyn Client) -> Outcome {
-        let mut turns = self.turns_for(tick, client.market());
-        turns.retain(|turn| client.market()[tick[turn.events.start].symbol].option.is_none());
-        for is_open_of_bar in [true, false] {
+    /// Each pass takes the opens of bars, or else all the rest.
+    pub(super) fn match_shares(&mut self, tick: &[Event], passes: &[bool], client: &mut dyn Client) -> Outcome {
+        let mut turns = std::mem::take(&mut self.turns);
+        self.list_turns(&mut turns, tick, true, client.market());
+        for &is_open_of_bar in passes {
             let events_of = |turn: &Turn| SymbolEvents::new(&tick[turn.events.clone()], is_open_of_bar);
             sort(&mut turns, false, client);
             for turn in &turns {
                 self.match_share_exits(turn.owner, events_of(turn), 0, client)?;
+            }
+            if self.has_new_entry {
+                self.list_turns(&mut turns, tick, true, client.market());
             }
             sort(&mut turns, true, client);
             for turn in &turns {
                 self.match_share_entries(turn.owner, events_of(turn), client)?;
             }
         }
+        turns.clear();
         self.turns = turns;
         Ok(())
     }
 
     pub(super) fn match_options(&mut self, tick: &[Event], client: &mut dyn Client) -> Outcome {
-        let mut turns = self.turns_for(tick, client.market());
+        let mut turns = std::mem::take(&mut self.turns);
+self.list_turns(&mut turns, tick, false, client.market());
         let is_quoted = |(_, symbol): &mut (Owner, _)| client.market().chain(*symbol).next().is_some();
         let quoted: Vec<Owner> = self.awaiting_chain.extract_if(.., is_quoted).map(|(owner, _)| owner).collect();
         turns.extend(quoted.iter().map(|&owner| Turn { owner, events: 0..0 }));
         sort(&mut turns, false, client);
-        turns.dedup_by_key(|turn| turn.owner);
         for &Turn { owner, .. } in &turns {
             let closing = self.groups[owner.index()].closing().map(|working| &working.order.legs).next();
             let (market, now) = (client.market(), client.now());
@@ -54,15 +59,19 @@ impl Simulator {
                 self.meet_exits(owner, &offer, client)?;
             }
         }
+        if self.has_new_entry {
+self.list_turns(&mut turns, tick, false, client.market());
+}
         sort(&mut turns, true, client);
         for &Turn { owner, .. } in &turns {
             if quoted.contains(&owner) {
                 self.report(Report::ChainQuoted(owner), client)?;
             }
-            self.meet_entries(owner, client, |legs, client| {
-                legs.has_options().then(|| Opportunity::of_options(legs, false, client.market(), client.now()))?
+            self.meet_entries(owner, client, |Order { legs, role, .. }, client| {
+                legs.has_options().then(|| Opportunity::of_options(legs, *role == Role::Roll, client.market(), client.now()))?
             })?;
         }
+        turns.clear();
         self.turns = turns;
         Ok(())
     }
@@ -92,19 +101,20 @@ impl Simulator {
         Ok(())
     }
 
-    /// The owners of the symbols that have left their bands.
-    fn turns_for(&mut self, tick: &[Event], market: &Market) -> Vec<Turn> {
-        let (mut turns, mut start) = (std::mem::take(&mut self.turns), 0);
-        turns.clear();
+    /// Adds the owners of the symbols that have left their bands. One may come twice, until they are sorted.
+    fn list_turns(&mut self, turns: &mut Vec<Turn>, tick: &[Event], is_for_shares: bool, market: &Market) {
+        self.relist();
+        self.has_new_entry = false;
+        let mut start = 0;
         for events in tick.chunk_by(|a, b| a.symbol == b.symbol) {
             if let Some(listing) = self.listings.get(events[0].symbol.index())
+                && !(is_for_shares && market[events[0].symbol].option.is_some())
                 && !events.iter().all(|event| listing.band.holds(event, market))
             {
                 turns.extend(listing.owners.iter().map(|&owner| Turn { owner, events: start..start + events.len() }));
             }
             start += events.len();
         }
-        turns
     }
 
     fn match_share_exits(
@@ -210,7 +220,7 @@ impl Simulator {
 
     fn match_share_entries(&mut self, owner: Owner, events: SymbolEvents, client: &mut dyn Client) -> Outcome {
         for index in 0..events.len() {
-            let has_filled = self.meet_entries(owner, client, |legs, client| {
+            let has_filled = self.meet_entries(owner, client, |Order { legs, .. }, client| {
                 events.opportunity(index, legs.0.first().filter(|_| !legs.has_options())?.side(), client.market())
             })?;
             if !has_filled {
@@ -234,16 +244,16 @@ impl Simulator {
         &mut self,
         owner: Owner,
         client: &mut dyn Client,
-        opportunity: impl Fn(&Legs, &dyn Client) -> Option<Opportunity>,
+        opportunity: impl Fn(&Order, &dyn Client) -> Option<Opportunity>,
     ) -> Outcome<bool> {
-        let entries = self.groups[owner.index()].orders.iter().filter(|working| working.order.role == Role::Entry);
+        let entries = self.groups[owner.index()].orders.iter().filter(|working| working.order.role.may_open());
         let (model, mut has_filled) = (self.model, false);
         for id in entries.map(|entry| entry.order.id).collect::<SmallVec<[_; 4]>>() {
             let Some(entry) = self.edit(owner).find(id) else { continue };
             let until = entry.order.until;
             let is_in_time =
                 |offer: &Opportunity| if offer.is_inside_bar() { client.now() <= until } else { offer.time < until };
-            let Some(offer) = opportunity(&entry.order.legs, client).filter(is_in_time) else { continue };
+            let Some(offer) = opportunity(&entry.order, client).filter(is_in_time) else { continue };
             match (entry.meet(&offer, model), entry.order.kind) {
                 (Some(execution), _) => has_filled |= self.fill(id, execution, &offer, false, client)?,
                 (None, Kind::Limit(limit)) if entry.has_arrived_for(&offer) => {
@@ -265,14 +275,14 @@ impl Simulator {
         client: &mut dyn Client,
     ) -> Outcome<bool> {
         let Some(Working { order, .. }) = self.remove(id) else { return Ok(false) };
-        let (is_entry, wanted) = (order.role == Role::Entry, order.legs.units());
+        let (is_entry, wanted) = (order.role.may_open(), order.legs.units());
         let units = if is_entry { client.most_units(id, execution)? } else { wanted };
         if units == Quantity::ZERO {
             return self.report(Report::Rejected(id), client).map(|()| false);
         }
         let legs = if units < wanted { order.legs.with_units(units)? } else { order.legs };
         let time = if offer.is_inside_bar() { client.now() } else { offer.time };
-        let trade = self.costs.trade(legs, execution, !is_entry, client.market(), time)?;
+        let trade = self.costs.trade(legs, execution, order.role != Role::Entry, client.market(), time)?;
         if is_entry {
             self.groups[id.owner.index()].last_entry = Some((time, trade.net_price()?));
         }
@@ -282,9 +292,10 @@ impl Simulator {
 }
 
 #[inline(always)]
-fn sort(turns: &mut [Turn], is_entry: bool, client: &dyn Client) {
+fn sort(turns: &mut Vec<Turn>, is_entry: bool, client: &dyn Client) {
     if turns.len() > 1 {
-        turns.sort_by_cached_key(|turn| client.turn(turn.owner, is_entry));
+        turns.sort_by_cached_key(|turn| (client.turn(turn.owner, is_entry), turn.owner));
+turns.dedup_by_key(|turn| turn.owner);
     }
 }
 

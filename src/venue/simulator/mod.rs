@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 pub use working::FillModel;
 use working::Working;
 
-use super::{Client, Command, Costs, OrderId, Owner, PriceBand, Report, Role, Stage, Venue};
+use super::{Client, Command, Costs, OrderId, Owner, PriceBand, Report, Stage, Venue};
 use crate::market::{Event, Overflow, Price, Side, SymbolId, Timestamp};
 use crate::series::Market;
 
@@ -29,6 +29,8 @@ pub struct Simulator {
     awaiting_chain: Vec<(Owner, SymbolId)>,
     /// The owners of orders that fill at the close.
     at_close: Vec<Owner>,
+    /// Whether an entry has come since the tick's turns were listed.
+    has_new_entry: bool,
     /// Kept, so that a tick allocates nothing.
     turns: Vec<matching::Turn>,
 }
@@ -53,7 +55,7 @@ struct Listing {
 impl Simulator {
     pub fn new(model: FillModel, costs: Costs, uses_bands: bool) -> Self {
         let (groups, listings, changed, awaiting_chain, at_close, turns) = Default::default();
-        Self { model, costs, uses_bands, groups, listings, changed, awaiting_chain, at_close, turns }
+        Self { model, costs, uses_bands, groups, listings, changed, awaiting_chain, at_close, turns, has_new_entry: false }
     }
 
     /// A group that is about to change.
@@ -83,6 +85,7 @@ impl Simulator {
             match command {
                 Command::Submit(order) => {
                     let id = order.id;
+self.has_new_entry |= order.role.may_open();
                     self.edit(id.owner).orders.push(Working::new(order));
                     client.report(Report::Accepted(id))?;
                 }
@@ -149,7 +152,7 @@ impl Group {
     }
 
     fn closing(&self) -> impl Iterator<Item = &Working> {
-        self.orders.iter().filter(|working| working.order.role != Role::Entry)
+        self.orders.iter().filter(|working| !working.order.role.may_open())
     }
 
     /// Empty if it has no business with the symbol.
@@ -171,7 +174,8 @@ impl Venue for Simulator {
     fn work(&mut self, stage: Stage, tick: &[Event], client: &mut dyn Client) -> Result<(), Overflow> {
         self.take_commands(client)?;
         match stage {
-            Stage::BeforeSeries => self.match_shares(tick, client)?,
+            Stage::BarOpens => self.match_shares(tick, &[true], client)?,
+Stage::BeforeSeries => self.match_shares(tick, &[true, false], client)?,
             Stage::AfterSeries => self.match_options(tick, client)?,
             Stage::Close => self.match_at_close(client)?,
         }

@@ -3,7 +3,7 @@ use std::collections::VecDeque;
 use super::*;
 use crate::market::Quantity;
 use crate::series::testing::{XYZ, bar, legs, market, minute};
-use crate::venue::{Arrival, Change, Execution, Kind, Order};
+use crate::venue::{Arrival, Change, Execution, Kind, Order, Role};
 
 /// A client that only notes its fills, as an order's number, the units and the price.
 struct Trader {
