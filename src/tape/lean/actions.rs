@@ -60,7 +60,7 @@ pub fn read_actions(ledger: &Ledger) -> Result<(), TapeError> {
         };
         let factors = rows(&market.join("factor_files").join(&file))?;
         ledger.book.borrow_mut().splits_known.extend(factors.first().map(|_| own.clone()));
-        factors.array_windows().try_for_each(|[row, next]| enter_factors(row, next, &name_on, ledger))?;
+        factors.array_windows().try_for_each(|[row, next]| enter_factors(row, next, name_on, ledger))?;
     }
     Ok(())
 }

@@ -35,7 +35,7 @@ impl Company {
     pub fn actions(&mut self, session: usize, close: Price, tick: Price) -> Vec<Action> {
         let [splits, pays] = self
             .turns
-            .map(|turn| turn.is_some_and(|(every, first)| session >= first && (session - first) % every == 0));
+            .map(|turn| turn.is_some_and(|(every, first)| session >= first && (session - first).is_multiple_of(every)));
         let split = splits.then(|| self.split());
         let ticks = close.0 as f64 / split.map_or(1.0, Ratio::to_f64) / tick.0 as f64;
         // From 0.2% to 1% of the price.

@@ -15,9 +15,13 @@ pub const KINDS: [&str; 3] = ["split", "dividend", "symbol_change"];
 /// How one table lists its actions.
 pub struct ActionReader {
     is_yahoo: bool,
+    has_dividends: bool,
     /// Days without a split have a 0 or a 1, where other files leave the cell empty.
     is_filled: bool,
 }
+
+/// The values of a row's `Field::OF_ACTIONS`.
+pub type Figures = [Option<Price>; Field::OF_ACTIONS.len()];
 
 /// A row whose prices have been read.
 struct Row<'a, 'b> {
@@ -32,8 +36,25 @@ impl ActionReader {
     /// Nothing for a table that can hold none.
     pub fn new(table: &Table, first: &Record) -> Option<Self> {
         let is_filled = first.has_value(Field::Split) && table.kind() != Some(Kind::Actions);
-        (table.has_action_columns() || table.has(Field::Kind))
-            .then_some(Self { is_yahoo: table.habit() == Habit::Yahoo, is_filled })
+        (table.has_action_columns() || table.has(Field::Kind)).then_some(Self {
+            is_yahoo: table.habit() == Habit::Yahoo,
+            has_dividends: table.has(Field::Dividend),
+            is_filled,
+        })
+    }
+
+    /// Whether a row of prices lists no action.
+    #[inline]
+    pub fn is_quiet(&self, [split, dividend, gain, _]: &Figures) -> bool {
+        let is_filler = |split| self.is_filled && (split == Price::ZERO || split == Price::whole(1));
+        split.is_none_or(is_filler) && dividend.unwrap_or_default() + gain.unwrap_or_default() == Price::ZERO
+    }
+
+    /// Takes the quiet row that was built last, whose adjusted close may still show an action. False if it is at fault.
+    #[inline]
+    pub fn follow(&self, [.., adjusted]: &Figures, builder: &mut Builder) -> bool {
+        let (event, paid) = (builder.rows.events.last().copied(), self.has_dividends.then_some(Price::ZERO));
+        adjusted_row(event, *adjusted, paid, builder).is_none_or(|row| builder.steps.see(row, &builder.ledger).is_ok())
     }
 
     /// Enters a row's actions in the book. One that is at fault is never skipped, since the result would be wrong without it.
@@ -97,19 +118,17 @@ impl Row<'_, '_> {
     }
 
     fn adjusted_close(&self, builder: &mut Builder) -> Result<(), TapeError> {
-        let Some(Event { kind: EventKind::Bar(bar), .. }) = self.event else { return Ok(()) };
         let paid =
             self.price(Field::Dividend)?.unwrap_or_default() + self.price(Field::CapitalGain)?.unwrap_or_default();
-        let ((date, symbol), origin) = (self.subject(builder)?, self.origin.clone());
-        match self.price(Field::AdjustedClose)? {
-            // Yahoo adjusts no shorter bars.
-            Some(adjusted) if bar.is_daily() && adjusted > Price::ZERO => {
-                let paid = self.record.has(Field::Dividend).then_some(paid);
-                let row = AdjustedRow { date, close: bar.close, adjusted, paid, origin };
-                builder.steps.see(symbol, row, &builder.ledger)
+        let adjusted = self.price(Field::AdjustedClose)?;
+        match adjusted_row(self.event, adjusted, self.record.has(Field::Dividend).then_some(paid), builder) {
+            Some(row) => builder.steps.see(row, &builder.ledger),
+            // The dividend of a day without prices shows in the next step.
+            None if self.event.is_none() || paid == Price::ZERO || builder.ledger.options.prices_adjusted => Ok(()),
+            None => {
+                let (date, symbol) = self.subject(builder)?;
+                builder.ledger.book.borrow_mut().dividend(date, symbol, paid, self.origin.clone())
             }
-            _ if builder.ledger.options.prices_adjusted => Ok(()),
-            _ => builder.ledger.book.borrow_mut().dividend(date, symbol, paid, origin),
         }
     }
 
@@ -147,4 +166,22 @@ impl Row<'_, '_> {
     fn placed<T>(&self, read: Result<T, Fault>) -> Result<T, TapeError> {
         read.map_err(|(Fault::OfRow(cause) | Fault::OfFile(cause))| self.origin.refusal(cause))
     }
+}
+
+/// Yahoo adjusts only daily bars.
+fn adjusted_row(
+    event: Option<Event>,
+    adjusted: Option<Price>,
+    paid: Option<Price>,
+    builder: &Builder,
+) -> Option<AdjustedRow> {
+    let (Event { time: end, symbol, kind: EventKind::Bar(bar) }, adjusted) = (event?, adjusted?) else { return None };
+    (bar.is_daily() && adjusted > Price::ZERO).then(|| AdjustedRow {
+        symbol,
+        end,
+        close: bar.close,
+        adjusted,
+        paid,
+        origin: builder.origin(),
+    })
 }

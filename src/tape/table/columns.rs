@@ -110,6 +110,7 @@ impl Field {
     pub const SUMMARIES: [Self; 7] =
         [Self::Price, Self::Open, Self::High, Self::Low, Self::Close, Self::Volume, Self::Dividend];
     pub const PRICES: [Self; 7] = [Self::Open, Self::High, Self::Low, Self::Close, Self::Price, Self::Bid, Self::Ask];
+    pub const OF_ACTIONS: [Self; 4] = [Self::Split, Self::Dividend, Self::CapitalGain, Self::AdjustedClose];
     pub const BAR_PRICES: [Self; 4] = [Self::Open, Self::High, Self::Low, Self::Close];
 
     pub fn name(self) -> &'static str {

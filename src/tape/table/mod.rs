@@ -10,6 +10,7 @@ mod parts;
 mod reader;
 mod record;
 
+pub use action_row::{ActionReader, Figures};
 pub use columns::{Columns, Field, letters, same_name};
 pub use layouts::Layout;
 pub use mark::DecimalMark;

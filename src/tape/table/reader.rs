@@ -18,7 +18,7 @@ pub struct TableReader {
     /// Known from the first row.
     habits: Option<Habits>,
     /// Only in the pass that reads actions.
-    actions: Option<ActionReader>,
+    pub actions: Option<ActionReader>,
 }
 
 impl TableReader {
@@ -29,7 +29,6 @@ impl TableReader {
     /// Whether the rows from here on can be read as they stand.
     pub fn is_plain(&self) -> bool {
         self.habits.as_ref().is_some_and(Habits::leave_rows_alone)
-            && self.actions.is_none()
             && self.table.parts.is_empty()
             && self.table.titled.is_empty()
     }

@@ -138,7 +138,7 @@ impl Decoder for Delimited {
     fn decode(&mut self, builder: &mut Builder) -> Result<bool, TapeError> {
         while self.lines.fill()? {
             if let Some(fast) = self.fast.as_mut().filter(|_| self.footer.is_empty() && self.reader.is_plain()) {
-                fast.read(&mut self.lines, builder);
+                fast.read(&mut self.lines, self.reader.actions.as_ref(), builder);
             }
             if !builder.is_full() && !self.lines.ready().is_empty() {
                 self.read_row(builder)?;

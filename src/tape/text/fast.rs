@@ -7,7 +7,7 @@ use super::scan::{self, LastDate, PriceShape};
 use crate::market::{Price, Quantity, Quote, Trade};
 use crate::tape::builder::{Builder, Length};
 use crate::tape::stamp::{Stamp, Written};
-use crate::tape::table::{DecimalMark, Field, Kind, Table};
+use crate::tape::table::{ActionReader, DecimalMark, Field, Figures, Kind, Table};
 
 pub struct FastPath {
     kind: Kind,
@@ -18,6 +18,7 @@ pub struct FastPath {
     point: u8,
     date: LastDate,
     shapes: [PriceShape; 4],
+    figure_shapes: [PriceShape; Field::OF_ACTIONS.len()],
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,6 +28,8 @@ enum Column {
     /// With its place among the row's prices or sizes.
     Price(usize),
     Size(usize),
+    /// With its place among the fields of actions.
+    Figure(usize),
     Ignored,
 }
 
@@ -57,6 +60,9 @@ impl FastPath {
             (Kind::Trade, Some(Field::Volume)) if !table.has(Field::Size) => Some(Column::Size(0)),
             (_, Some(Field::Interval)) => None,
             (_, Some(field)) if Field::OF_CHAINS.contains(&field) => None,
+            (_, Some(field)) if let Some(place) = Field::OF_ACTIONS.iter().position(|known| *known == field) => {
+                Some(Column::Figure(place))
+            }
             _ => Some(Column::Ignored),
         };
         let columns: Vec<_> = table.fields.iter().map(column).collect::<Option<_>>()?;
@@ -73,29 +79,45 @@ impl FastPath {
             point,
             date: LastDate::default(),
             shapes: Default::default(),
+            figure_shapes: Default::default(),
         })
     }
 
     /// Reads ready lines until the builder is full or one needs the general path.
-    pub fn read(&mut self, lines: &mut Lines, builder: &mut Builder) {
+    pub fn read(&mut self, lines: &mut Lines, actions: Option<&ActionReader>, builder: &mut Builder) {
         // Each arm is compiled apart, so the usual orders ask nothing about their columns.
         match (self.usual, self.kind) {
-            (true, Kind::Bar) => self.read_as(true, Kind::Bar, lines, builder),
-            (true, Kind::Quote) => self.read_as(true, Kind::Quote, lines, builder),
-            (true, Kind::Trade) => self.read_as(true, Kind::Trade, lines, builder),
-            (_, kind) => self.read_as(false, kind, lines, builder),
+            (true, Kind::Bar) => self.read_as(true, Kind::Bar, lines, None, builder),
+            (true, Kind::Quote) => self.read_as(true, Kind::Quote, lines, None, builder),
+            (true, Kind::Trade) => self.read_as(true, Kind::Trade, lines, None, builder),
+            (_, kind) => self.read_as(false, kind, lines, actions, builder),
         }
     }
 
     #[inline(always)]
-    fn read_as(&mut self, usual: bool, kind: Kind, lines: &mut Lines, builder: &mut Builder) {
+    fn read_as(
+        &mut self,
+        usual: bool,
+        kind: Kind,
+        lines: &mut Lines,
+        actions: Option<&ActionReader>,
+        builder: &mut Builder,
+    ) {
         let mut rest = lines.ready();
         let mut line = lines.number;
         while !builder.is_full() && rest.first().is_some_and(|first| *first != b'#') {
             builder.place.line = line + 1;
             let mut row = Row::new(rest, kind, self);
-            let scanned = if usual { self.scan_usual(&mut row) } else { self.scan_any(&mut row) };
-            if scanned.is_none() || row.end().is_none() || row.build(builder).is_none() {
+            let mut figures = Figures::default();
+            let scanned =
+                if usual { self.scan_usual(&mut row) } else { self.scan_any(&mut row, actions.map(|_| &mut figures)) };
+            let is_plain =
+                scanned.is_some() && row.end().is_some() && actions.is_none_or(|actions| actions.is_quiet(&figures));
+            if !is_plain || row.build(builder).is_none() {
+                break;
+            }
+            if actions.is_some_and(|actions| !actions.follow(&figures, builder)) {
+                builder.rows.truncate(builder.rows.events.len() - 1);
                 break;
             }
             (rest, line) = (row.rest, line + 1);
@@ -126,7 +148,7 @@ impl FastPath {
     }
 
     #[inline(always)]
-    fn scan_any(&mut self, row: &mut Row) -> Option<()> {
+    fn scan_any(&mut self, row: &mut Row, mut figures: Option<&mut Figures>) -> Option<()> {
         for (index, column) in self.columns.iter().enumerate() {
             if index > 0 {
                 row.next_cell()?;
@@ -136,7 +158,12 @@ impl FastPath {
                 Column::Symbol => row.symbol = row.word()?,
                 Column::Price(place) => row.prices[place] = row.price(&mut self.shapes[place])?,
                 Column::Size(place) => row.sizes[place] = row.size()?,
-                Column::Ignored => _ = row.word()?,
+                Column::Figure(place) if let Some(figures) = &mut figures => {
+                    let before = row.rest.len();
+                    figures[place] =
+                        Some(row.price(&mut self.figure_shapes[place])?).filter(|_| row.rest.len() < before);
+                }
+                Column::Figure(_) | Column::Ignored => _ = row.word()?,
             }
         }
         Some(())
