@@ -45,7 +45,11 @@ module.exports = grammar({
         keyword("activeWindow"), $.days, $.time, "-", $.time, alias($.name, $.zone),
         keyword("onClose"), choice(keyword("flatten"), keyword("hold")),
       ),
-    risk: ($) => seq(keyword("RISK"), keyword("day-loss"), $._sum, "->", keyword("halt")),
+    risk: ($) =>
+      seq(
+        keyword("RISK"),
+        choice(seq(keyword("day-loss"), $._sum, "->", keyword("halt")), seq(keyword("shorts"), $._sum)),
+      ),
 
     view: ($) => seq(keyword("VIEW"), field("name", $.name), optional($.budget), repeat1($.pane)),
     pane: ($) =>
@@ -83,12 +87,14 @@ module.exports = grammar({
     plan: ($) => seq(keyword("PLAN"), field("name", $.name), repeat($._clause)),
     _clause: ($) =>
       choice(
-        $.budget, $.ttl, $.repeat, $.priority, $.gate, prec.dynamic(1, $.using), $.when, $.do, $.also,
+        $.budget, $.ttl, $.repeat, $.once, $.for, $.priority, $.gate, prec.dynamic(1, $.using), $.when, $.do, $.also,
         $.reload, $.write, $.roll, $.take_profit, $.stop, $.exit, $.invalidate, $.cancel_if, $.arm,
       ),
     budget: ($) => seq(keyword("budget"), $._sum),
     ttl: ($) => seq(keyword("ttl"), $._sum),
     repeat: ($) => seq(keyword("repeat"), $._sum),
+    once: () => keyword("once"),
+    for: ($) => seq(keyword("for"), $._sum),
     priority: ($) => seq(keyword("priority"), $._sum),
     gate: ($) => seq(keyword("REGIME"), "{", list(seq($.tag, ":", $.tag)), "}"),
     when: ($) => seq(keyword("WHEN"), $._expression),
@@ -101,14 +107,12 @@ module.exports = grammar({
         optional($.pricing),
       ),
     roll: ($) => seq(keyword("ROLL"), $.when, $.ticket, optional(seq(keyword("max"), $._sum))),
-    take_profit: ($) =>
-      seq(
-        keyword("TP"), $._sum,
-        optional(choice(seq($.fraction, optional($.pricing)), seq($.pricing, optional($.fraction)))),
-      ),
+    take_profit: ($) => seq(keyword("TP"), $._level, optional($._part)),
+    _level: ($) => seq($._sum, optional(choice(keyword("peg"), keyword("fix")))),
+    _part: ($) => choice(seq($.fraction, optional($.pricing)), seq($.pricing, optional($.fraction))),
     fraction: ($) => seq(keyword("frac"), $._sum),
-    stop: ($) => prec.right(seq(keyword("STOP"), optional(keyword("trail")), $._sum, optional($.when))),
-    exit: ($) => seq(keyword("EXIT"), $._expression, optional($.pricing)),
+    stop: ($) => prec.right(seq(keyword("STOP"), optional(keyword("trail")), $._level, optional($.when))),
+    exit: ($) => seq(keyword("EXIT"), $._expression, optional($._part)),
     invalidate: ($) => seq(keyword("INVALIDATE"), $._expression),
     cancel_if: ($) => seq(keyword("CANCEL-IF"), $._expression),
     arm: ($) => seq(keyword("ARM"), $.name),
@@ -116,7 +120,7 @@ module.exports = grammar({
     ticket: ($) => seq(list($.leg), optional($.pricing)),
     leg: ($) =>
       seq(
-        choice(keyword("buy"), keyword("sell")), field("size", $._single),
+        choice(keyword("buy"), keyword("sell"), keyword("short")), field("size", $._single),
         optional(seq($._contract, optional(field("expiry", $._single)))),
       ),
     // `520C` is one token, and looks like 520 cents: only its place tells them apart.
@@ -127,7 +131,7 @@ module.exports = grammar({
       ),
     pricing: ($) =>
       seq(
-        "@", $._sum,
+        "@", optional(keyword("STOP")), $._sum,
         repeat(
           choice(
             keyword("peg"), keyword("fix"),

@@ -73,7 +73,7 @@ impl Walk<'_> {
                 self.expr(&regime.when);
             }
             StatementKind::Band(band) => self.exprs(band.spacing.iter().chain(&band.backstop).chain(&band.wakes)),
-            StatementKind::BarsInterval(value) | StatementKind::Risk(value) => self.expr(value),
+            StatementKind::BarsInterval(value) | StatementKind::Risk(_, value) => self.expr(value),
             StatementKind::View(view) => {
                 self.exprs(&view.budget);
                 view.panes.iter().for_each(|pane| self.pane(&pane.value));
@@ -113,7 +113,7 @@ impl Walk<'_> {
     fn clause(&mut self, clause: &ClauseKind) {
         use ClauseKind::*;
         match clause {
-            Budget(value) | Ttl { value, .. } | Repeat(value) | Priority(value) => self.expr(value),
+            Budget(value) | Ttl { value, .. } | Repeat(value) | For(value) | Priority(value) => self.expr(value),
             When(value) | Invalidate(value) | CancelIf(value) => self.expr(value),
             Regime(tags) => {
                 for RegimeTag { regime, tag } in tags {
@@ -128,16 +128,18 @@ impl Walk<'_> {
                 self.ticket(ticket);
             }
             Tp { level, frac, pricing } => {
-                self.exprs([level].into_iter().chain(frac));
+                self.exprs([&level.value].into_iter().chain(frac));
                 self.pricing(pricing.as_ref());
             }
-            Stop { level, when, .. } => self.exprs([level].into_iter().chain(when.iter().map(|when| &when.value))),
-            Exit { when, pricing } => {
-                self.expr(when);
+            Stop { level, when, .. } => {
+                self.exprs([&level.value].into_iter().chain(when.iter().map(|when| &when.value)))
+            }
+            Exit { when, frac, pricing } => {
+                self.exprs([when].into_iter().chain(frac));
                 self.pricing(pricing.as_ref());
             }
             Arm(plan) => self.names([plan], Role::Uses(Kind::Plan)),
-            Invalid(_) => {}
+            Once | Invalid(_) => {}
         }
     }
 

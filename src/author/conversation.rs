@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Answer, Author, Frame, JournalEntry, NoAnswer, WakeHandler, fence, frame, rejection, review, summary};
-use crate::market::Calendar;
+use crate::check::typed::Checked;
 use crate::session::{Blotter, Decision, SessionCore, Woken};
 
 const TRIES: u32 = 3;
@@ -19,7 +19,7 @@ impl WakeHandler for Conversation {
     fn handle(&mut self, core: &mut SessionCore, woken: &Woken) -> Decision {
         let mut decision = Decision::default();
         let outcome = match frame::render(core, woken, &self.journal) {
-            Some(frame) => self.ask(&frame, core.program().document.calendar, &mut decision),
+            Some(frame) => self.ask(&frame, core.starting_document(), &mut decision),
             None => Err(NoAnswer::new("a frame could not be shown without the risk of naming a date")),
         };
         Decision { stand_down: outcome.err().map(|why| why.to_string()), ..decision }
@@ -45,13 +45,13 @@ impl Conversation {
     }
 
     /// A note or an order to flatten counts even where the document beside it is rejected.
-    fn ask(&mut self, frame: &Frame, calendar: Calendar, decision: &mut Decision) -> Result<(), NoAnswer> {
+    fn ask(&mut self, frame: &Frame, starting: &Checked, decision: &mut Decision) -> Result<(), NoAnswer> {
         let mut answer = self.author.wake(frame)?;
         for tries in 1..=TRIES {
             decision.flatten |= answer.flatten;
             self.note(frame, &answer);
             let Some(text) = answer.document else { return Ok(()) };
-            let mut analysis = review(&text, calendar);
+            let mut analysis = review(&text, starting);
             decision.document = analysis.checked.take().map(Arc::new);
             if decision.document.is_some() {
                 return Ok(());

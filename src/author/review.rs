@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Rejection, fence};
 use crate::check::typed::{Checked, Pane};
-use crate::check::{Analysis, Options, check};
+use crate::check::{Analysis, Options, check, forbidden_short};
 use crate::diagnostic::{Diagnostic, Finding, Sources, Span};
 use crate::market::Calendar;
 
@@ -12,8 +12,9 @@ const MAX_DIAGNOSTICS: usize = 10;
 /// In characters.
 const LONGEST_MESSAGE: usize = 400;
 
-/// Checks a document that is to replace the standing one in a run on that calendar.
-pub fn review(text: &str, calendar: Calendar) -> Analysis {
+/// Checks a document that is to replace the standing one in a run that began with `starting`.
+pub fn review(text: &str, starting: &Checked) -> Analysis {
+    let calendar = starting.calendar;
     let mut analysis = check("document", text, &Options::default());
     let Some(document) = &analysis.checked else { return analysis };
     let grades = document.grades.iter().map(|grade| {
@@ -21,7 +22,7 @@ pub fn review(text: &str, calendar: Calendar) -> Analysis {
             .help("grading reads whole tapes, and so the run's future")
             .replace_with("")
     });
-    analysis.diagnostics.extend(grades);
+    analysis.diagnostics.extend(grades.chain(forbidden_short(document, starting)));
     if document.calendar != calendar {
         let (kind, mend) = match calendar {
             Calendar::Crypto => ("crypto", "write `crypto` after the symbols of USING"),

@@ -4,6 +4,7 @@ use std::fmt::{self, Write};
 
 use super::op::{Fact, Instruction, Op, Register};
 use super::program::*;
+use crate::check::typed::OrderKind;
 use crate::series::Market;
 
 pub fn disassemble(program: &Program, market: &Market) -> String {
@@ -79,20 +80,24 @@ impl Listing<'_> {
             self.ticket(&roll.ticket)?;
         }
         for target in &plan.targets {
-            self.routine(&format!("target {}", words(target.level.kind)), &target.level.amount)?;
+            self.level("target", &target.level)?;
             target.pricing.iter().try_for_each(|pricing| self.pricing(pricing))?;
         }
         for stop in &plan.stops {
-            let trail = if stop.trails { "trail " } else { "" };
-            self.routine(&format!("stop {trail}{}", words(stop.level.kind)), &stop.level.amount)?;
+            self.level(if stop.trails { "stop trail" } else { "stop" }, &stop.level)?;
             stop.when.iter().try_for_each(|when| self.trigger("  when", *when))?;
         }
         for exit in &plan.exits {
-            self.trigger("exit", exit.when)?;
+            self.trigger(&exit.frac.map_or("exit".into(), |frac| format!("exit {frac} of it")), exit.when)?;
             self.pricing(&exit.pricing)?;
         }
         self.trigger("invalidate", plan.invalidate)?;
         self.trigger("cancel-if", plan.cancel)
+    }
+
+    fn level(&mut self, title: &str, level: &LevelCode) -> fmt::Result {
+        let pegged = if level.pegs { "pegged " } else { "" };
+        self.routine(&format!("{title} {pegged}{}", words(level.kind)), &level.amount)
     }
 
     fn ticket(&mut self, ticket: &TicketCode) -> fmt::Result {
@@ -110,6 +115,11 @@ impl Listing<'_> {
     }
 
     fn pricing(&mut self, pricing: &PricingCode) -> fmt::Result {
+        match (pricing.kind, &pricing.steps[..]) {
+            (OrderKind::Stop, [(_, Some(price))]) => return self.routine("  stop at", price),
+            (OrderKind::OnClose, _) => return writeln!(self.text, "    on close"),
+            _ => {}
+        }
         let limits = pricing.steps.iter().map(|(after, limit)| (format!("  limit after {after}"), limit));
         let bounds = [("  cap".to_owned(), &pricing.cap), ("  floor".to_owned(), &pricing.floor)];
         limits

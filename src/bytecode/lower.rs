@@ -10,7 +10,9 @@ use super::evaluation::Evaluation;
 use super::lower_expr::{ExprLowering, Place, operands_of};
 use super::op::{Fact, Op, Register};
 use super::program::*;
-use crate::check::typed::{self, Checked, ExprId, ExprKind, Instruments, Pane, Size, Strike, TradeSeries, WakeCause};
+use crate::check::typed::{
+    self, Checked, ExprId, ExprKind, Instruments, OrderKind, Pane, Size, Strike, TradeSeries, WakeCause,
+};
 use crate::market::{Duration, Money, Symbol};
 use crate::series::{Market, Value};
 
@@ -143,7 +145,8 @@ impl<'a> Lowering<'a> {
     }
 
     fn place(&mut self, pair: &Instruments, plan: Option<u32>) -> Place {
-        Place { symbol: self.exprs.market.intern(&pair.signal), exec: self.exprs.market.intern(&pair.exec), plan }
+        let (symbol, exec) = (self.exprs.market.intern(&pair.signal), self.exprs.market.intern(&pair.exec));
+        Place { symbol, exec, plan, has_every_bar: false }
     }
 
     fn plan(&mut self, source: &PlanSource, place: u32) -> PlanCode {
@@ -160,9 +163,12 @@ impl<'a> Lowering<'a> {
         let mut code = PlanCode {
             name: instance_name(&plan.name, &plan.using, pair).into(),
             exec: exec.exec,
+            side: plan.side(),
             budget: Value::from(plan.budget_r).times(self.exprs.r_usd.into()).to_money().unwrap_or_default(),
             ttl: plan.ttl.clone(),
             repeat: plan.repeat,
+            once: plan.once,
+            sessions: plan.sessions,
             priority: plan.priority,
             source: source.clone(),
             is_retired: false,
@@ -258,7 +264,8 @@ impl<'a> Lowering<'a> {
             };
             self.note_time_use(TimeUse { symbol: exec.symbol, exit_at: Some(moment) });
         }
-        ExitCode { when: self.trigger(exit.when, signal), pricing: self.pricing(&exit.pricing, true, exec) }
+        let when = self.trigger(exit.when, signal);
+        ExitCode { frac: exit.frac, when, pricing: self.pricing(&exit.pricing, true, exec) }
     }
 
     fn trigger(&mut self, when: ExprId, place: Place) -> Register {
@@ -310,7 +317,9 @@ impl<'a> Lowering<'a> {
     }
 
     fn level(&mut self, level: typed::Level, is_gain: bool, place: Place) -> LevelCode {
-        LevelCode { kind: level.kind, amount: self.routine(level.amount, place), is_gain }
+        let pegs = level.peg == Some(true);
+        let amount = self.routine(level.amount, Place { has_every_bar: pegs, ..place });
+        LevelCode { kind: level.kind, amount, pegs, is_gain }
     }
 
     fn ticket(&mut self, ticket: &typed::Ticket, place: Place) -> TicketCode {
@@ -337,12 +346,13 @@ impl<'a> Lowering<'a> {
     }
 
     fn pricing(&mut self, pricing: &typed::Pricing, pegs_by_default: bool, place: Place) -> PricingCode {
+        let (kind, place) = (pricing.kind, Place { has_every_bar: pricing.kind == OrderKind::Stop, ..place });
         let mut read = |price: Option<ExprId>| price.map(|price| self.routine(price, place));
         let mut steps = vec![(Duration::ZERO, read(pricing.limit))];
         steps.extend(pricing.escalations.iter().map(|step| (step.after, read(step.limit))));
         steps.sort_by_key(|(after, _)| *after);
-        let pegs = pricing.peg.unwrap_or(pegs_by_default);
-        PricingCode { steps, pegs, cap: read(pricing.cap), floor: read(pricing.floor) }
+        let pegs = pricing.peg.unwrap_or(pegs_by_default && kind == OrderKind::Plain);
+        PricingCode { steps, kind, pegs, cap: read(pricing.cap), floor: read(pricing.floor) }
     }
 
     fn shown(&mut self, view: &typed::View) -> Vec<Shown> {

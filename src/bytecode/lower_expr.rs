@@ -6,7 +6,7 @@ use super::builder::Builder;
 use super::op::{Fact, Op, Register};
 use super::program::{Feed, FeedKind};
 use crate::check::typed::{
-    Arithmetic, BarField, Clock, Comparison, Document, ExprId, ExprKind, IndicatorKind, Phase, PlanFlag,
+    Arithmetic, BarField, Clock, Comparison, Document, ExprId, ExprKind, IndicatorKind, Phase, PlanFlag, TradeSeries,
 };
 use crate::market::{Duration, Money, SymbolId, Timeframe};
 use crate::series::{Formula, Market, Value};
@@ -21,6 +21,8 @@ pub struct Place {
     /// The symbol traded there, which picks among the plans of a watchlist.
     pub exec: SymbolId,
     pub plan: Option<u32>,
+    /// Whether `highest` and `lowest` count the bar of the current tick too, as a price for later ticks must.
+    pub has_every_bar: bool,
 }
 
 pub struct ExprLowering<'a> {
@@ -47,9 +49,13 @@ impl ExprLowering<'_> {
                 self.expr(*inner, Place { symbol, ..place })
             }
             kind => {
+                use ExprKind::{Abs, Arithmetic, If, Lean, Negate};
+                // Within a condition or a source they still read as they do in a trigger.
+                let is_formula = matches!(kind, Arithmetic(..) | Negate(_) | Abs(_) | Lean(..) | If(..));
+                let inner = Place { has_every_bar: place.has_every_bar && is_formula, ..place };
                 let mut operands = [Register(0); 3];
                 for (register, operand) in operands.iter_mut().zip(operands_of(kind)) {
-                    *register = self.expr(operand, place);
+                    *register = self.expr(operand, inner);
                 }
                 self.node(kind, operands, place)
             }
@@ -121,6 +127,7 @@ impl ExprLowering<'_> {
             ExprKind::Phase(phase) => return self.phase(phase),
             ExprKind::Trade(series) => Op::Fact(place.plan.map_or(Fact::BookPnl, |plan| Fact::Trade(plan, series))),
             ExprKind::PlanState(plan, flag) => return self.plan_state(plan, flag, place),
+            ExprKind::PlanPosition(plan) => return self.plan_position(plan, place),
             ExprKind::Anchor(anchor) => Op::Fact(Fact::Anchor(anchor)),
             ExprKind::PreviousStrike => Op::Fact(Fact::PreviousStrike),
         };
@@ -204,7 +211,7 @@ impl ExprLowering<'_> {
                 let true_range = self.emit(Op::Subtract(top, bottom));
                 self.running(bars, formula, period, true_range)
             }
-            IndicatorKind::Highest | IndicatorKind::Lowest if written_source.is_none() => {
+            IndicatorKind::Highest | IndicatorKind::Lowest if written_source.is_none() && !place.has_every_bar => {
                 let latest = self.running(bars, formula, period, source);
                 let (before, holds_tick) =
                     (self.running(bars, Formula::Ago, 1, latest), self.emit(Op::HoldsTick(bars)));
@@ -244,6 +251,12 @@ impl ExprLowering<'_> {
         let plans = self.plans_named(plan, place.exec);
         let states: Vec<_> = plans.into_iter().map(|plan| self.emit(Op::Fact(Fact::Plan(plan, flag)))).collect();
         self.any(states)
+    }
+
+    fn plan_position(&mut self, plan: usize, place: Place) -> Register {
+        let held = self.plans_named(plan, place.exec).into_iter().map(|plan| Fact::Trade(plan, TradeSeries::Position));
+        let held: Vec<_> = held.map(|fact| self.emit(Op::Fact(fact))).collect();
+        held.into_iter().reduce(|a, b| self.emit(Op::Add(a, b))).unwrap_or_else(|| self.builder.constant(0))
     }
 
     pub fn any(&mut self, truths: Vec<Register>) -> Register {

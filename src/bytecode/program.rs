@@ -12,7 +12,7 @@ use super::dated::DatedSeries;
 use super::effects::Effects;
 use super::evaluation::Evaluation;
 use super::op::{Instruction, Op, Register};
-use crate::check::typed::{Checked, Clock, LevelKind, RegimeTag, Side, Ttl, Type};
+use crate::check::typed::{Checked, Clock, LevelKind, OrderKind, RegimeTag, Side, Ttl, Type};
 use crate::diagnostic::Span;
 use crate::market::{Duration, Money, Number, Right, SymbolId, Timeframe, Timestamp};
 
@@ -99,9 +99,15 @@ pub struct PlanCode {
     /// `name`, or `name:SYMBOL` in a watchlist.
     pub name: Arc<str>,
     pub exec: SymbolId,
+    /// Which way it holds shares or coins. A plan that sells them holds no options, and has a stop from the start.
+    pub side: Side,
     pub budget: Money,
     pub ttl: Option<Ttl>,
     pub repeat: u32,
+    /// Whether it is done for good after one position.
+    pub once: bool,
+    /// The Sessions in which it is armed, from the first in which it is evaluated.
+    pub sessions: Option<u32>,
     pub priority: i32,
     pub source: PlanSource,
     /// Whether a later document has dropped it. It keeps its exits, and never enters.
@@ -187,6 +193,8 @@ pub struct RollCode {
 pub struct PricingCode {
     /// The first price and then each escalation: how long after sending, and the limit or the market.
     pub steps: Vec<(Duration, Option<Routine>)>,
+    /// A stop entry has one step, with its price. Market on close has one without.
+    pub kind: OrderKind,
     pub pegs: bool,
     pub cap: Option<Routine>,
     pub floor: Option<Routine>,
@@ -205,6 +213,8 @@ pub struct ReloadCode {
 pub struct LevelCode {
     pub kind: LevelKind,
     pub amount: Routine,
+    /// Whether it is worked out again at each evaluation.
+    pub pegs: bool,
     /// Whether a Percent or Distance lies on the winning side of the entry.
     pub is_gain: bool,
 }
@@ -225,6 +235,8 @@ pub struct StopCode {
 
 #[derive(Debug, PartialEq)]
 pub struct ExitCode {
+    /// The share of the size entered that it closes, once a position. Without one it closes all.
+    pub frac: Option<Number>,
     pub when: Register,
     pub pricing: PricingCode,
 }
@@ -343,6 +355,9 @@ impl TicketCode {
 
 impl PricingCode {
     pub fn is_market(&self) -> bool {
-        matches!(self.steps[..], [(_, None)]) && self.cap.is_none() && self.floor.is_none()
+        self.kind == OrderKind::Plain
+            && matches!(self.steps[..], [(_, None)])
+            && self.cap.is_none()
+            && self.floor.is_none()
     }
 }

@@ -27,6 +27,7 @@ use crate::market::{Calendar, Symbol};
 use crate::syntax::{self, Parsed, ast};
 use builtins::Builtin;
 use checker::Checker;
+pub use document::risk::forbidden_short;
 pub use explain::card::card;
 pub use fix::mend;
 pub use format::format;
@@ -37,8 +38,8 @@ pub use imports::stdlib;
 pub use imports::{ImportFault, ImportedFile, Importer, Kind, defined_by};
 pub use names::Word;
 pub use names::builtins;
-pub use plan::is_whole;
 pub use plan::proof::{Proof, prove};
+pub use plan::written::is_whole;
 use typed::{Checked, Type};
 
 #[derive(Clone, Debug, Default)]

@@ -39,7 +39,7 @@ pub fn admit(text: &str, envelope: Option<&Checked>) -> Result<Arc<Checked>, Str
 fn analyse(text: &str, envelope: Option<&Checked>) -> Analysis {
     let alone = check::check("document", text, &Options::default());
     match &alone.checked {
-        Some(document) => review(text, envelope.unwrap_or(document).calendar),
+        Some(document) => review(text, envelope.unwrap_or(document)),
         None => alone,
     }
 }

@@ -64,14 +64,21 @@ pub enum StatementKind {
     Band(Band),
     BarsInterval(Expr),
     ActiveWindow(ActiveWindow),
-    /// `RISK day-loss <amount> -> halt`.
-    Risk(Expr),
+    Risk(RiskKind, Expr),
     View(View),
     Wake(Wake),
     Plan(Plan),
     Grade(Grade),
     /// A broken `BAND`, `barsInterval`, `activeWindow`, `RISK` or `GRADE`, or text in no statement.
     Invalid,
+}
+
+/// What a `RISK` statement limits. A document has at most one of each.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum RiskKind {
+    /// `day-loss <amount> -> halt`.
+    DayLoss,
+    Shorts,
 }
 
 #[derive(Clone, Debug)]
@@ -247,6 +254,8 @@ pub enum ClauseKind {
         value: Expr,
     },
     Repeat(Expr),
+    Once,
+    For(Expr),
     Priority(Expr),
     Regime(Vec<RegimeTag>),
     Using(Using),
@@ -266,18 +275,19 @@ pub enum ClauseKind {
         max: Option<Expr>,
     },
     Tp {
-        level: Expr,
+        level: Level,
         frac: Option<Expr>,
         pricing: Option<Pricing>,
     },
     /// `when` is a `WHEN` right after the level, also after a trailing one; its span has the keyword.
     Stop {
         trail: Option<Span>,
-        level: Expr,
+        level: Level,
         when: Option<Spanned<Expr>>,
     },
     Exit {
         when: Expr,
+        frac: Option<Expr>,
         pricing: Option<Pricing>,
     },
     Invalidate(Expr),
@@ -294,6 +304,8 @@ pub enum ClauseWord {
     Budget,
     Ttl,
     Repeat,
+    Once,
+    For,
     Priority,
     Regime,
     Using,
@@ -325,6 +337,8 @@ impl ClauseKind {
             Self::Budget(_) => ClauseWord::Budget,
             Self::Ttl { .. } => ClauseWord::Ttl,
             Self::Repeat(_) => ClauseWord::Repeat,
+            Self::Once => ClauseWord::Once,
+            Self::For(_) => ClauseWord::For,
             Self::Priority(_) => ClauseWord::Priority,
             Self::Regime(_) => ClauseWord::Regime,
             Self::Using(_) => ClauseWord::Using,
@@ -346,6 +360,13 @@ impl ClauseKind {
 }
 
 #[derive(Clone, Debug)]
+pub struct Level {
+    pub value: Expr,
+    /// `peg` is true and `fix` false.
+    pub peg: Option<Spanned<bool>>,
+}
+
+#[derive(Clone, Debug)]
 pub struct Ticket {
     /// At least one.
     pub legs: Vec<Leg>,
@@ -355,6 +376,8 @@ pub struct Ticket {
 #[derive(Clone, Debug)]
 pub struct Leg {
     pub side: Spanned<Side>,
+    /// Whether its sale is written `short`.
+    pub is_short: bool,
     /// A literal (perhaps with a sign), a name or a `Group`.
     pub size: Expr,
     pub option: Option<OptionLeg>,
@@ -374,7 +397,9 @@ pub struct OptionLeg {
 /// From `@` on. The parser refuses a second `peg`, `fix`, `cap` or `floor`.
 #[derive(Clone, Debug)]
 pub struct Pricing {
-    /// `mkt` is a name, here and in an escalation.
+    /// The word of `@ stop price`.
+    pub stop: Option<Span>,
+    /// `mkt` and `moc` are names.
     pub limit: Expr,
     /// `peg` is true and `fix` false.
     pub peg: Option<Spanned<bool>>,

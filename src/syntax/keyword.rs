@@ -37,15 +37,15 @@ keywords! {
 
     And "AND" Or "OR" Not "NOT"
 
-    Write "WRITE" Roll "ROLL" Budget "budget" Ttl "ttl" Repeat "repeat" Priority "priority"
+    Write "WRITE" Roll "ROLL" Budget "budget" Ttl "ttl" Repeat "repeat" Once "once" For "for" Priority "priority"
     From "FROM" Signal "signal" Exec "exec" Crypto "crypto"
     Scalp "scalp" Day "day" Swing "swing" Position "position" Spacing "spacing" Backstop "backstop" Wakes "wakes"
-    Daily "daily" OnClose "onClose" Flatten "flatten" Hold "hold" DayLoss "day-loss" Halt "halt"
+    Daily "daily" OnClose "onClose" Flatten "flatten" Hold "hold" DayLoss "day-loss" Halt "halt" Shorts "shorts"
     Tape "tape" Levels "levels" Chain "chain" Plans "plans" Fills "fills" Journal "journal" Show "show"
     InMinutes "inMinutes" AtClockEt "atClockET" AtClockUtc "atClockUTC" Every "every" Deliver "DELIVER"
     WakesPerDay "wakes/day"
     All "all" Over "OVER" Fill "FILL" Vs "VS" Ungated "ungated" Null "null" By "BY" Sweep "SWEEP" Step "step"
-    Buy "buy" Sell "sell" Call "C" Put "P" Max "max" Frac "frac" Trail "trail"
+    Buy "buy" Sell "sell" Short "short" Call "C" Put "P" Max "max" Frac "frac" Trail "trail"
     Peg "peg" Fix "fix" Cap "cap" Floor "floor" Esc "esc"
     Held "held" Within "within" Crosses "crosses" Above "above" Below "below" Of "of" True "true" False "false"
     Weekday "weekday" Phase "phase" Open "open" Mid "mid" Close "close" T "T"
@@ -70,7 +70,7 @@ impl Keyword {
     pub fn precedes_value(self) -> bool {
         use Keyword::*;
         matches!(self, And | Or | Not | Held | Within | Above | Below | InMinutes | AtClockEt | AtClockUtc | Every)
-            || matches!(self, Buy | Sell | Max | Frac | Trail | Cap | Floor | Esc | Show)
+            || matches!(self, Buy | Sell | Short | Max | Frac | Trail | Cap | Floor | Esc | Show)
     }
 
     /// The item that it opens in a plan.
@@ -79,6 +79,8 @@ impl Keyword {
             Self::Budget => ClauseWord::Budget,
             Self::Ttl => ClauseWord::Ttl,
             Self::Repeat => ClauseWord::Repeat,
+            Self::Once => ClauseWord::Once,
+            Self::For => ClauseWord::For,
             Self::Priority => ClauseWord::Priority,
             Self::Regime => ClauseWord::Regime,
             Self::Using => ClauseWord::Using,

@@ -1,6 +1,7 @@
 //! Cuts tokens into phrases. A phrase is a statement, or one item of a plan or wake, from its keyword
 //! to the next. Each is parsed alone, so a fault in one hides nothing in another.
 
+use super::ast::ClauseWord;
 use super::keyword::Keyword::{self, *};
 use super::token::{Kind, Token};
 
@@ -67,6 +68,7 @@ fn head(tokens: &[Token], context: Context) -> Head {
         (Some(Regime), _) if kind(1) == Some(Kind::OpenBrace) => Head::Clause(Regime),
         (Some(Regime), Context::Plan) if is_gate_without_braces(tokens) => Head::Clause(Regime),
         (Some(keyword @ (Using | Budget | Ttl | Repeat | Priority)), Context::Plan) => Head::Clause(keyword),
+        (Some(keyword @ (Once | For)), Context::Plan) if !tokens[0].declared => Head::Clause(keyword),
         (Some(keyword @ (Write | Roll)), Context::Plan) if !tokens[0].declared || has_clause_form(tokens) => {
             Head::Clause(keyword)
         }
@@ -130,6 +132,9 @@ impl Cutter<'_> {
             (Head::Statement(Regime | Wake) | Head::Clause(Reload | Roll | Stop), When) => {
                 std::mem::replace(&mut self.has_when, true)
             }
+            (_, Stop) => before.kind != Kind::At,
+            // After a trigger or a ticket, `for 3d` would read as `held` or as a time to hold.
+            (Head::Clause(item), For) => item.clause().is_some_and(|item| item <= ClauseWord::Using),
             (Head::Statement(Wake), Deliver | Priority | Budget) => self.tokens[2..at]
                 .iter()
                 .take(32)

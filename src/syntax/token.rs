@@ -112,7 +112,7 @@ impl Token<'_> {
     }
 
     pub fn opens_leg(&self) -> bool {
-        self.is_any(&[Keyword::Buy, Keyword::Sell])
+        self.is_any(&[Keyword::Buy, Keyword::Sell]) || self.is(Keyword::Short) && !self.declared
     }
 
     /// `C`, `P`, or a strike that touches one: `520C`.

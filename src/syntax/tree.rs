@@ -143,9 +143,9 @@ impl Tree {
     fn refuse_repeat(&mut self, phrase: Phrase) {
         use Keyword::*;
         let (owner, keyword) = match phrase.head {
-            Head::Clause(keyword @ (Budget | Ttl | Repeat | Priority | Regime | Using | When | Do | Write)) => {
-                ("plan", keyword)
-            }
+            Head::Clause(
+                keyword @ (Budget | Ttl | Repeat | Once | For | Priority | Regime | Using | When | Do | Write),
+            ) => ("plan", keyword),
             Head::WakeItem(keyword) => ("wake", keyword),
             _ => return,
         };

@@ -10,9 +10,10 @@ use crate::diagnostic::Diagnostic;
 
 /// `next` is the keyword of the phrase that follows.
 pub fn report(fault: &Fault, next: Option<&Token>, is_expression: bool) -> Diagnostic {
-    let known = [borrowed::report, bad_literal, window, bracket, strikeless, symbol_in_leg, chained, nameless]
-        .iter()
-        .find_map(|rule| rule(fault));
+    let known =
+        [borrowed::report, bad_literal, window, bracket, late_for, strikeless, symbol_in_leg, chained, nameless]
+            .iter()
+            .find_map(|rule| rule(fault));
     match known.or_else(|| headless(fault, next)) {
         Some(error) => error,
         None if fault.phrase.head == Head::Stray && !is_expression => stray(&fault.phrase.tokens[0], fault.context),
@@ -123,6 +124,15 @@ fn headless(fault: &Fault, next: Option<&Token>) -> Option<Diagnostic> {
     })
 }
 
+/// `buy 100 for 3d`.
+fn late_for(fault: &Fault) -> Option<Diagnostic> {
+    let word = fault.found().into_iter().chain(fault.before()).find(|word| word.is(For) && !word.declared)?;
+    matches!(fault.phrase.head, Head::Clause(clause) if clause != For).then(|| {
+        Diagnostic::error("E0101", word.span, "`for` belongs in a plan's header")
+            .help("`budget 1R for 3d` arms a plan for three days; to hold that long, write `EXIT days_held >= 3`")
+    })
+}
+
 /// `buy 3 C`.
 fn strikeless(fault: &Fault) -> Option<Diagnostic> {
     let right =
@@ -183,7 +193,7 @@ fn form(head: Head) -> Option<&'static str> {
         (_, Band) => "BAND day spacing 5m backstop 20m wakes 40",
         (_, BarsInterval) => "barsInterval 5m",
         (_, ActiveWindow) => "activeWindow mon-fri 09:30-15:55 ET onClose flatten",
-        (_, Risk) => "RISK day-loss 0.8R -> halt",
+        (_, Risk) => "RISK day-loss 0.8R -> halt` or `RISK shorts 50%",
         (_, View) => "VIEW desk budget 300 tape 5m levels chain plans fills journal show VWAP",
         (_, Wake) => "WAKE dip WHEN spot < VWAP DELIVER desk` or `WAKE hourly every 1h",
         (_, Plan) => "PLAN dip-buy budget 0.5R ttl 15:30",
@@ -191,6 +201,8 @@ fn form(head: Head) -> Option<&'static str> {
         (_, Budget) => "budget 0.5R",
         (_, Ttl) => "ttl 15:30` or `ttl +45m",
         (_, Repeat) => "repeat 3",
+        (_, Once) => "PLAN dip budget 0.5R once",
+        (_, For) => "for 3d",
         (_, Priority) => "priority 1",
         (_, Deliver) => "DELIVER desk",
         (_, When) => "WHEN spot > VWAP AND rsi(14, 5m) < 70",
@@ -199,7 +211,7 @@ fn form(head: Head) -> Option<&'static str> {
         (_, Reload) => "RELOAD WHEN spot < basis - 1% buy 50 max 2",
         (_, Write) => "WRITE 1 30delta C 30dte",
         (_, Roll) => "ROLL WHEN dte <= 21 sell 1 30delta P 45dte max 3",
-        (_, Tp) => "TP +1% frac 0.5",
+        (_, Tp) => "TP +1% frac 0.5` or `TP VWAP peg frac 0.5",
         (_, Stop) => "STOP -1%`, `STOP 2 * atr(14, 5m)`, `STOP trail 0.5%` or `STOP basis WHEN fills.count > 1",
         (_, Exit) => "EXIT spot < VWAP`, `EXIT time_held > 30m`, `EXIT clock >= 12:00` or `EXIT T-5",
         (_, Invalidate) => "INVALIDATE spot < LOD",

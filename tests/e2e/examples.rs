@@ -131,3 +131,32 @@ fn the_rolled_condor_swaps_four_legs_for_four() {
     let fills = fills("rolled-condor");
     assert!(fills.chunk_by(|a, b| a.date == b.date && a.reason == b.reason).any(|order| order.len() == 8));
 }
+
+#[test]
+fn the_range_breaks_both_ways_but_once_a_day() {
+    let fills = fills("two-way-range");
+    let entries: Vec<_> = fills.iter().filter(|fill| fill.reason == "entry").collect();
+    assert!(["buy", "sell"].iter().all(|side| entries.iter().any(|fill| fill.side == *side)));
+    assert!(entries.is_sorted_by(|a, b| a.date < b.date));
+}
+
+#[test]
+fn the_pair_enters_both_legs_together() {
+    let fills = fills("pair");
+    let entries: Vec<_> = fills.iter().filter(|fill| fill.reason == "entry").collect();
+    assert!(entries.len() >= 4);
+    for legs in entries.chunk_by(|a, b| a.date == b.date) {
+        let mut legs: Vec<_> = legs.iter().map(|fill| (fill.symbol.as_str(), fill.side.as_str())).collect();
+        legs.sort_unstable();
+        assert_eq!(legs, [("KO", "buy"), ("PEP", "sell")]);
+    }
+}
+
+#[test]
+fn the_overnight_hold_sells_each_morning_and_buys_again_that_evening() {
+    let fills = fills("overnight");
+    assert!(fills.len() > 100);
+    for day in fills[1..].chunk_by(|a, b| a.date == b.date) {
+        assert_eq!(day.iter().map(|fill| fill.side.as_str()).collect::<Vec<_>>(), ["sell", "buy"], "{}", day[0].date);
+    }
+}

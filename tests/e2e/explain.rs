@@ -3,7 +3,7 @@ use crate::visit::Visit;
 #[test]
 fn a_code_in_any_case_gets_its_page() {
     let page = Visit::new().run("explain e0404").exits(0).stdout;
-    assert!(page.starts_with("E0404: Shares or coins are sold short\n"), "{page}");
+    assert!(page.starts_with("E0404: A ticket sells shares or coins\n"), "{page}");
     assert!(page.contains("Wrong:\n\n    USING SPY\n") && page.contains("Right:"), "{page}");
 }
 

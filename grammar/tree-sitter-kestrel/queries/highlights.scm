@@ -19,7 +19,7 @@
   "spacing" "backstop" "wakes" "daily" "onClose" "flatten" "hold" "day-loss" "halt" "tape" "levels" "chain"
   "plans" "fills" "journal" "show" "inMinutes" "atClockET" "atClockUTC" "every" "DELIVER" "wakes/day" "all"
   "OVER" "FILL" "VS" "ungated" "null" "BY" "SWEEP" "step" "buy" "sell" "C" "P" "max" "frac" "trail" "peg"
-  "fix" "cap" "floor" "esc" "weekday" "phase" "open" "mid" "close"
+  "fix" "cap" "floor" "esc" "weekday" "phase" "open" "mid" "close" "once" "for" "short" "shorts"
 ] @keyword.modifier
 
 [
@@ -32,11 +32,12 @@
 ["," ":" "."] @punctuation.delimiter
 
 ((identifier) @constant.builtin
-  (#match? @constant.builtin "^([aA][tT][mM]|[mM][kK][tT]|[pP][1-9][0-9]?)$"))
+  (#match? @constant.builtin "^([aA][tT][mM]|[mM][kK][tT]|[mM][oO][cC]|[pP][1-9][0-9]?)$"))
 
 ([(identifier) (member)] @variable.builtin
-  (#match? @variable.builtin "^([sS][pP][oO][tT]|[bB][iI][dD]|[aA][sS][kK]|[mM][iI][dD]|[lL][aA][sS][tT]|[sS][pP][rR][eE][aA][dD]|[hH][oO][dD]|[lL][oO][dD]|[oO][pP][eE][nN]|[pP][rR][iI][oO][rR]_[cC][lL][oO][sS][eE]|[pP][rR][iI][oO][rR]_[hH][iI][gG][hH]|[pP][rR][iI][oO][rR]_[lL][oO][wW]|[gG][aA][pP]|[vV][wW][aA][pP]|[vV][oO][lL][uU][mM][eE]|[hH][iI][gG][hH]|[lL][oO][wW]|[cC][lL][oO][sS][eE]|[cC][lL][oO][cC][kK]|[tT][iI][mM][eE]_[lL][eE][fF][tT]|[pP][nN][lL]|[pP][oO][sS][iI][tT][iI][oO][nN]|[bB][aA][sS][iI][sS]|[tT][iI][mM][eE]_[hH][eE][lL][dD]|[dD][aA][yY][sS]_[hH][eE][lL][dD]|[fF][iI][lL][lL][sS][.][aA][vV][gG]_[pP][xX]|[fF][iI][lL][lL][sS][.][lL][aA][sS][tT]_[pP][xX]|[fF][iI][lL][lL][sS][.][cC][oO][uU][nN][tT]|[mM][aA][rR][kK]|[fF][aA][iI][rR]|[iI][nN][tT][rR][iI][nN][sS][iI][cC]|[iI][vV]|[dD][eE][lL][tT][aA]|[dD][tT][eE]|[jJ][oO][iI][nN]|[iI][mM][pP][rR][oO][vV][eE]|[pP][rR][eE][vV])$"))
+  (#match? @variable.builtin "^([sS][pP][oO][tT]|[bB][iI][dD]|[aA][sS][kK]|[mM][iI][dD]|[lL][aA][sS][tT]|[sS][pP][rR][eE][aA][dD]|[hH][oO][dD]|[lL][oO][dD]|[oO][pP][eE][nN]|[pP][rR][iI][oO][rR]_[cC][lL][oO][sS][eE]|[pP][rR][iI][oO][rR]_[hH][iI][gG][hH]|[pP][rR][iI][oO][rR]_[lL][oO][wW]|[gG][aA][pP]|[vV][wW][aA][pP]|[vV][oO][lL][uU][mM][eE]|[hH][iI][gG][hH]|[lL][oO][wW]|[cC][lL][oO][sS][eE]|[cC][lL][oO][cC][kK]|[tT][iI][mM][eE]_[lL][eE][fF][tT]|[pP][nN][lL]|[pP][oO][sS][iI][tT][iI][oO][nN]|[bB][aA][sS][iI][sS]|[sS][tT][oO][pP]_[dD][iI][sS][tT][aA][nN][cC][eE]|[tT][iI][mM][eE]_[hH][eE][lL][dD]|[dD][aA][yY][sS]_[hH][eE][lL][dD]|[fF][iI][lL][lL][sS][.][aA][vV][gG]_[pP][xX]|[fF][iI][lL][lL][sS][.][lL][aA][sS][tT]_[pP][xX]|[fF][iI][lL][lL][sS][.][cC][oO][uU][nN][tT]|[mM][aA][rR][kK]|[fF][aA][iI][rR]|[iI][nN][tT][rR][iI][nN][sS][iI][cC]|[iI][vV]|[dD][eE][lL][tT][aA]|[dD][tT][eE]|[jJ][oO][iI][nN]|[iI][mM][pP][rR][oO][vV][eE]|[pP][rR][eE][vV])$"))
 
+(pricing "STOP" @keyword.modifier)
 (param name: (identifier) @constant)
 (let name: (identifier) @function (parameters))
 (parameters (identifier) @variable.parameter)

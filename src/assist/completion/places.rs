@@ -3,8 +3,8 @@
 use super::words::*;
 use super::{Completion, CompletionKind, Offers};
 use crate::check::{self, stdlib};
-use crate::syntax::ast::StatementKind;
-use crate::syntax::keyword::Keyword::*;
+use crate::syntax::ast::{ClauseWord, StatementKind};
+use crate::syntax::keyword::Keyword::{self, *};
 use crate::syntax::phrase::{Context, Head};
 use crate::syntax::token::{Kind, Token, leading_name};
 
@@ -18,7 +18,7 @@ impl Offers<'_> {
             Wake | Deliver if cursor.follows(&[Deliver]) => self.names(check::Kind::View),
             Let | Param if cursor.count(Kind::Assign) == 0 => {}
             Param if cursor.follows_kind(Kind::Assign) => {}
-            Budget | Ttl | Repeat | Priority if cursor.is_first() || cursor.follows_kind(Kind::Plus) => {
+            Budget | Ttl | Repeat | For | Priority if cursor.is_first() || cursor.follows_kind(Kind::Plus) => {
                 self.constants()
             }
             Budget if cursor.context == Context::Wake && cursor.before.len() == 2 => {
@@ -36,11 +36,11 @@ impl Offers<'_> {
             Grade => self.grade(),
             Do | Also | Reload | Write | Roll => self.ticket(),
             Tp | Exit if cursor.count(Kind::At) > 0 => self.price(),
-            Tp => self.expression_then(&[FRAC, AT]),
-            Exit => self.expression_then(&[AT]),
+            Tp => self.level_then(&[FRAC, AT]),
+            Exit => self.expression_then(&[FRAC, AT]),
             Stop => {
                 self.words(if cursor.is_first() { &[TRAIL] } else { &[] });
-                self.expression_then(&[STOP_WHEN]);
+                self.level_then(&[STOP_WHEN]);
             }
             Let | When | Invalidate | CancelIf => self.expression_then(&[]),
             _ => self.next_phrase(),
@@ -51,9 +51,10 @@ impl Offers<'_> {
     fn next_phrase(&mut self) {
         let cursor = self.cursor;
         match cursor.context {
-            Context::Plan => self.words_if(CLAUSES, |keyword| {
-                matches!(keyword, Also | Reload | Roll | Tp | Stop | Exit | Invalidate | CancelIf | Arm)
-                    || !cursor.statement_has(keyword)
+            Context::Plan => self.words_if(CLAUSES, |keyword| match keyword {
+                Also | Reload | Roll | Tp | Stop | Exit | Invalidate | CancelIf | Arm => true,
+                For if cursor.head.keyword().and_then(Keyword::clause) > Some(ClauseWord::Using) => false,
+                _ => !cursor.statement_has(keyword),
             }),
             Context::Wake => self.words_if(WAKE_OPTIONS, |keyword| !cursor.statement_has(keyword)),
             Context::Document => {}
@@ -69,6 +70,11 @@ impl Offers<'_> {
             self.new_words(words);
             self.next_phrase();
         }
+    }
+
+    fn level_then(&mut self, words: &[Word]) {
+        let is_past_the_level = [Peg, Fix, Frac, When].iter().any(|word| self.cursor.has(*word));
+        self.expression_then(&[if is_past_the_level { &[] } else { PEGGING }, words].concat());
     }
 
     fn import(&mut self) {
@@ -169,10 +175,10 @@ impl Offers<'_> {
 
     fn risk(&mut self) {
         if self.cursor.is_first() {
-            self.words(&[("day-loss", " ${1:0.8R} -> halt", "the loss that ends the session's trading")]);
+            self.words(RISKS);
         } else if self.cursor.follows_kind(Kind::Arrow) {
             self.literals(&["halt"], "trade no more this session");
-        } else if self.cursor.has(Halt) {
+        } else if self.cursor.has(Halt) || self.cursor.has(Shorts) && !self.cursor.follows(&[Shorts]) {
             self.next_phrase();
         }
     }
@@ -280,8 +286,15 @@ impl Offers<'_> {
         if cursor.follows_kind(Kind::At) || cursor.follows(&[Esc]) {
             self.literals(&["mkt"], "at the market, with no limit");
         }
+        let is_entry = matches!(cursor.head, Head::Clause(Do | Also | Reload));
+        if cursor.follows_kind(Kind::At) && cursor.trades_no_options() {
+            self.words(if is_entry { &[STOP_ENTRY] } else { &[] });
+            self.words(if is_entry || cursor.head == Head::Clause(Exit) { &[ON_THE_CLOSE] } else { &[] });
+        }
+        let is_limit = !cursor.has(Stop) && !cursor.before.iter().any(|token| token.text.eq_ignore_ascii_case("moc"));
         if self.expression() {
             self.words_if(PRICING, |keyword| match keyword {
+                _ if !is_limit => false,
                 Peg | Fix => !cursor.has(Peg) && !cursor.has(Fix),
                 _ => keyword == Esc || !cursor.has(keyword),
             });

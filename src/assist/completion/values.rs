@@ -24,11 +24,13 @@ impl Offers<'_> {
             _ if cursor.follows(&[Of]) => self.symbols(),
             _ if cursor.follows(&[Held, Within]) => self.durations(),
             _ if cursor.follows(&[InMinutes, AtClockEt, AtClockUtc, Frac]) => self.constants(),
-            [.., last] if cursor.is_first() || last.precedes_value() || last.is(When) => match self.parameter_due() {
-                Some("tf") => self.timeframes(),
-                Some("d") => self.durations(),
-                _ => self.operands(),
-            },
+            [.., last] if cursor.is_first() || last.precedes_value() || last.is_any(&[When, Stop]) => {
+                match self.parameter_due() {
+                    Some("tf") => self.timeframes(),
+                    Some("d") => self.durations(),
+                    _ => self.operands(),
+                }
+            }
             _ => {
                 self.literals(&["+", "-", "*", "/"], "arithmetic");
                 if self.takes_conditions() {

@@ -19,14 +19,14 @@ pub const STATEMENTS: &[Word] = &[
     ("BAND", " ${1|scalp,day,swing,position|}", "how often the author is woken"),
     ("barsInterval", " ${1:5m}", "test triggers only as such a bar closes"),
     ("activeWindow", " ${1:mon-fri} ${2:09:30}-${3:15:55} ${4:ET} onClose ${5|flatten,hold|}", "the hours of trading"),
-    ("RISK", " day-loss ${1:0.8R} -> halt", "the loss that ends the session's trading"),
+    ("RISK", " day-loss ${1:0.8R} -> halt", "a limit on all plans together"),
     ("GRADE", " ${1:all}", "how to judge the plans"),
 ];
 
 pub const CLAUSES: &[Word] = &[
     ("budget", " ${1:0.25R}", "the most that the plan may lose"),
     ("WHEN", " ${1:spot > HOD}", "the trigger of the entry"),
-    ("DO", " ${1|buy,sell|} ${2:1}", "the entry's ticket"),
+    ("DO", " ${1|buy,sell,short|} ${2:1}", "the entry's ticket"),
     ("STOP", " ${1:-0.5%}", "where to take the loss"),
     ("TP", " ${1:+1%}", "where to take profit"),
     ("EXIT", " ${1:T-10}", "close the position on a trigger"),
@@ -39,6 +39,8 @@ pub const CLAUSES: &[Word] = &[
     ("ARM", " $1", "a plan that waits for this one's entry"),
     ("ttl", " ${1:15:30}", "when the plan stops entering"),
     ("repeat", " ${1:2}", "let the plan enter again"),
+    ("once", "", "end the plan for good after one position"),
+    ("for", " ${1:3d}", "arm the plan in only so many sessions"),
     ("priority", " ${1:1}", "its rank among the plans"),
     ("regime", " {${1:intraday}: ${2:trend}}", "enter only under this tag"),
     ("USING", " ${1:SPY}", "this plan's own instrument"),
@@ -52,7 +54,8 @@ pub const SIGNAL: Word = ("signal", " ${1:SPX} exec ${2:SPY}", "read one instrum
 pub const EXEC: Word = ("exec", "", "the instrument to trade");
 pub const CRYPTO: Word = ("crypto", "", "UTC days, and fractions of a coin");
 
-pub const SIDES: &[Word] = &[("buy", "", "a long leg"), ("sell", "", "a short leg")];
+pub const SIDES: &[Word] =
+    &[("buy", "", "a long leg"), ("sell", "", "a short leg of options"), ("short", "", "borrowed shares")];
 pub const RIGHTS: &[Word] = &[("C", "", "a call"), ("P", "", "a put")];
 pub const EXPIRIES: &[&str] = &["0dte", "1dte", "7dte", "30dte", "45dte"];
 pub const STRIKES: &[Word] = &[
@@ -63,6 +66,14 @@ pub const STRIKES: &[Word] = &[
 ];
 
 pub const ANCHORS: &[&str] = &["bid", "ask", "mid", "last", "join", "improve", "fair", "intrinsic", "basis", "lean"];
+pub const STOP_ENTRY: Word = ("stop", " ${1:HOD}", "enter when the price gets there");
+pub const ON_THE_CLOSE: Word = ("moc", "", "at the session's closing price");
+pub const PEGGING: &[Word] =
+    &[("peg", "", "work the level out again at each evaluation"), ("fix", "", "keep its value at the entry")];
+pub const RISKS: &[Word] = &[
+    ("day-loss", " ${1:0.8R} -> halt", "the loss that ends the session's trading"),
+    ("shorts", " ${1:50%}", "the most that all shorts may be worth"),
+];
 pub const PRICING: &[Word] = &[
     ("peg", "", "move the limit with its anchor"),
     ("fix", "", "leave the limit where it was sent"),
@@ -130,7 +141,7 @@ pub const OPERATORS: &[Word] = &[
 ];
 pub const CONDITIONS: &[Word] = &[
     ("NOT", "", "the opposite"),
-    ("plan", "($1).${2|armed,fired,filled,done|}", "another plan's state"),
+    ("plan", "($1).${2|armed,fired,filled,done,position|}", "another plan's state"),
     ("phase", " ${1|open,mid,close|}", "true in that part of the session"),
     ("weekday", " ${1:mon-fri}", "true on those days"),
     ("T-10", "", "true for the last 10 minutes"),
@@ -145,4 +156,5 @@ pub const PLAN_STATES: &[Word] = &[
     ("fired", "", "it has sent an entry"),
     ("filled", "", "its entry has filled"),
     ("done", "", "it is flat and can enter no more"),
+    ("position", "", "how much it holds"),
 ];

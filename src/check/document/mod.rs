@@ -1,20 +1,21 @@
 //! Checks a document statement by statement.
 
 mod author;
+pub(super) mod risk;
 pub(super) mod using;
 pub(super) mod watchlist;
 mod window;
+
+use indexmap::IndexMap;
 
 use crate::check::checker::Checker;
 use crate::check::cycles::Link;
 use crate::check::expression::value::Place;
 use crate::check::imports::{Kind, Linked, defined_by};
-use crate::check::typed::{
-    BandKind, Document, ExprId, Instruments, Pane, RegimeLine, RegimeTag, Timeframe, Type, Using, View,
-};
+use crate::check::typed::{BandKind, Document, Instruments, Pane, RegimeLine, RegimeTag, Timeframe, Using, View};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::market::{Calendar, Duration, Number, Symbol};
-use crate::syntax::ast::{self, Expr, Statement, StatementKind};
+use crate::market::{Calendar, Duration, Symbol};
+use crate::syntax::ast::{self, Expr, RiskKind, Statement, StatementKind};
 use crate::syntax::canonical_expression;
 use watchlist::Copies;
 
@@ -27,7 +28,7 @@ impl<'a> Checker<'a> {
         let market = self.document_using(written);
         let mut document = empty(self.calendar.unwrap_or(Calendar::Nyse), Using { pairs: Vec::new() });
         let (mut windows, mut arms) = (Vec::new(), Vec::<Vec<Link>>::new());
-        let (mut band, mut bars_interval, mut risk) = (None, None, None);
+        let (mut band, mut bars_interval, mut risks) = (None, None, IndexMap::new());
         let mut copies = Copies::default();
         for statement in &written.statements {
             let span = statement.span;
@@ -48,8 +49,8 @@ impl<'a> Checker<'a> {
                 StatementKind::BarsInterval(interval) if self.is_first(statement, &mut bars_interval) => {
                     document.bars_interval = self.timeframe(interval, Place::DOCUMENT);
                 }
-                StatementKind::Risk(amount) if self.is_first(statement, &mut risk) => {
-                    document.day_loss = self.day_loss(amount);
+                StatementKind::Risk(kind, amount) if self.is_first(statement, risks.entry(*kind).or_default()) => {
+                    self.risk(*kind, amount, &mut document);
                 }
                 StatementKind::ActiveWindow(window) => _ = self.window(window, &mut windows),
                 StatementKind::View(view) => document.views.extend(self.view(view, span)),
@@ -62,6 +63,11 @@ impl<'a> Checker<'a> {
                 _ => {}
             }
             self.bound_copies(&copies, statement.keyword)?;
+        }
+        // A broken statement may have been meant as the limit.
+        let is_broken = written.statements.iter().any(|statement| matches!(statement.kind, StatementKind::Invalid));
+        if !risks.contains_key(&RiskKind::Shorts) && !is_broken {
+            self.unasked_shorts(&document);
         }
         self.arm_cycles(&arms);
         self.scalp_interval(&document, bars_interval);
@@ -101,7 +107,10 @@ impl<'a> Checker<'a> {
     }
 
     pub fn repeated(&mut self, statement: &Statement, first: Span) {
-        let message = format!("a document has only one {}", self.quote(statement.keyword));
+        let message = match statement.kind {
+            StatementKind::Risk(..) => "a document sets each RISK limit only once".into(),
+            _ => format!("a document has only one {}", self.quote(statement.keyword)),
+        };
         let help = match statement.kind {
             StatementKind::Using(_) => {
                 "for a watchlist write `USING AAPL, MSFT`; a USING inside a plan is that plan's own"
@@ -110,17 +119,6 @@ impl<'a> Checker<'a> {
         };
         let error = Diagnostic::error("E0209", statement.keyword, message).label("the second");
         self.report(error.also(first, "the first").help(help));
-    }
-
-    fn day_loss(&mut self, amount: &Expr) -> Option<ExprId> {
-        const WHAT: &str = "a day's loss limit";
-        let value = self.typed(amount, Type::Money, Place::DOCUMENT, WHAT)?;
-        if self.constant_r(value).or_else(|| self.known_now(value, WHAT))? > Number::ZERO {
-            return Some(value.id);
-        }
-        let error = value.error("E0412", "a day's loss limit must be above zero").label("this would halt at once");
-        let error = error.help("write the size of the loss without a sign, as in `RISK day-loss 0.8R -> halt`");
-        self.refuse(self.text(value.span).strip_prefix('-').into_iter().fold(error, Diagnostic::replace_with))
     }
 
     fn scalp_interval(&mut self, document: &Document, interval: Option<Span>) {
@@ -155,6 +153,7 @@ fn empty(calendar: Calendar, using: Using) -> Document {
         windows: Vec::new(),
         bars_interval: None,
         day_loss: None,
+        shorts: None,
         band: None,
         views: Vec::new(),
         wakes: Vec::new(),
@@ -166,8 +165,7 @@ fn empty(calendar: Calendar, using: Using) -> Document {
 #[cfg(test)]
 mod tests {
     crate::check::testing::rules! {
-        repeated_statement "E0209" ["USING SPY\nUSING QQQ", "USING SPY\nBAND day\nBAND swing"]
-        day_loss "E0412" ["USING XYZ RISK day-loss -0.8R -> halt"]
+        repeated_statement "E0209" ["USING SPY\nUSING QQQ", "USING SPY\nBAND day\nBAND swing", "USING SPY\nRISK shorts 5%\nRISK shorts 9%"]
         slow_scalper "E0508" ["USING XYZ\nBAND scalp\nbarsInterval 5m"]
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::{env, fs};
 
 use super::{Page, find, pages};
+use crate::check::testing::accepted;
 use crate::check::{ImportFault, ImportedFile, Importer, Options, check};
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
@@ -32,7 +33,7 @@ impl Importer for Served {
 fn codes_of(text: &str, page: Page) -> Vec<&'static str> {
     let options = Options { importer: Some(Arc::new(Served(page))), ..Options::default() };
     let analysis = match page.code {
-        "E0215" | "E0216" => crate::author::review(text, crate::market::Calendar::Nyse),
+        "E0215" | "E0216" | "E0217" => crate::author::review(text, &accepted("USING SPY")),
         _ => check("./plan.kst", text, &options),
     };
     analysis.diagnostics.iter().map(|diagnostic| diagnostic.code).collect()
@@ -85,7 +86,7 @@ fn the_manual_lists_every_page() {
 #[test]
 fn a_mistyped_code_leads_to_the_nearest() {
     assert_eq!(find("e0301").unwrap().code, "E0301");
-    for (typed, meant) in [("E301", "E0301"), ("404", "E0404"), ("w201", "W0201"), ("E0511", "E0510")] {
+    for (typed, meant) in [("E301", "E0301"), ("404", "E0404"), ("w201", "W0201"), ("E0512", "E0511")] {
         assert_eq!(find(typed).unwrap_err().unwrap().code, meant);
     }
 }

@@ -48,7 +48,7 @@ impl Checker<'_> {
             Written::Unary(operator, operand) => return self.unary(operator.value, operand, span, at),
             Written::Binary(operator, left, right) => return self.binary(*operator, left, right, span, at),
             Written::Of { value, symbol } => return self.of(value, symbol, span, at),
-            Written::PlanState { plan, field } => self.plan_state(plan, field)?,
+            Written::PlanState { plan, field } => return self.plan_state(plan, field, span),
             Written::Weekday(days) => ExprKind::Weekday(*days),
             Written::Phase(phase) => self.phase(*phase, span)?,
             Written::InMinutes(minutes) => ExprKind::SinceArming(self.minutes(minutes, at)?),

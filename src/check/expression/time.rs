@@ -134,6 +134,23 @@ impl Checker<'_> {
         Some(ExprKind::Phase(phase))
     }
 
+    /// The count of Sessions in `for 3d`.
+    pub fn sessions(&mut self, expr: &Expr, at: Place) -> Option<u32> {
+        const WHAT: &str = "the time after `for`";
+        let value = self.expr(expr, at)?;
+        let length = match value.ty() {
+            Type::Duration => Some(self.known_now(value, WHAT)?.billionths()).filter(|_| value.traits.in_days),
+            _ => None,
+        };
+        let day = i128::from(Duration::DAY.0);
+        let days = length.filter(|length| *length > 0 && length % day == 0).and_then(|it| u32::try_from(it / day).ok());
+        days.or_else(|| {
+            let error =
+                value.error("E0511", format!("{WHAT} must be a whole number of days")).label("each is a session");
+            self.refuse(error.help("write it like `for 3d`; to end entries within a session, write `ttl +2h`"))
+        })
+    }
+
     pub fn ttl(&mut self, has_plus: bool, expr: &Expr, at: Place) -> Option<Ttl> {
         const WHAT: &str = "this `ttl`";
         let value = self.expr(expr, at)?;
@@ -202,6 +219,7 @@ mod tests {
         timeframe "E0312" ["~ WHEN spot > sma(5, 24h) DO buy 1", "~ WHEN spot > close(1.5d) DO buy 1"]
         ttl "E0501" ["~ ttl 18:00 DO buy 1", "~ ttl 09:30 DO buy 1", "~ ttl 23:00 UTC DO buy 1", "~ ttl +2d DO buy 1", "~ ttl +0m DO buy 1"]
         longer_than_a_session "E0502" ["~ WHEN spot > 1 held 7h DO buy 1", "~ WHEN spot > 1 within 1d DO buy 1"]
+        sessions "E0511" ["~ for 3 DO buy 1", "~ for 48h DO buy 1", "~ for 1.5d DO buy 1", "~ for 0d DO buy 1"]
         held_cross "E0503" ["~ WHEN spot crosses above 100 held 1m DO buy 1"]
         phase_of_crypto "E0509" ["USING BTC crypto PLAN a budget 1R WHEN phase open DO buy 1"]
     }

@@ -9,7 +9,7 @@ const GRAMMAR: &str = r#"
 document: <using>? <statement> <statement>* <statement>*
 statement: IMPORT <label> <more-labels>* FROM <path> | PARAM <name> = <single> | LET <name> = <or>
 statement: LET <name> ( n , Tf ) = <or> | REGIME <label> <label> WHEN <or> | barsInterval <sum>
-statement: BAND <band> <spacing>? <wakes>? <backstop>? | RISK day-loss <sum> -> halt
+statement: BAND <band> <spacing>? <wakes>? <backstop>? | RISK day-loss <sum> -> halt | RISK shorts <sum>
 statement: activeWindow <days> <time> - <time> <zone> onClose <on-close> | VIEW <label> <budget>? <pane> <pane>*
 statement: WAKE <label> <cause> <priority>? <deliver>? <per-day>? | <plan> | <plan> | <plan> | <plan>
 statement: GRADE <subject> <over>? <grade-part>* <fill>?
@@ -39,27 +39,28 @@ over: OVER 2024 | OVER 2024-01 .. 2024-06-28
 fill: FILL touch-v1
 grade-part: VS null | VS hold | VS ungated | BY weekday , regime.Desk | SWEEP <name> <single> , <single>
 grade-part: SWEEP <name> 1 .. 5 step <single> | SWEEP <name> 15:00 UTC\x20 .. 16:00
-plan: PLAN <label> <budget>? <ttl>? <repeat>? <priority>? <gate>? <using>? <when>? <do> <clause>* <clause>*
+plan: PLAN <label> <budget>? <ttl>? <repeat>? <life>? <priority>? <gate>? <using>? <when>? <do> <clause>* <clause>*
 plan: PLAN <label> <gate>? <clause>* <do> <ttl>? <when>? <clause>* <priority>? <using>? <budget>?
 plan: PLAN <label> <do> STOP <sum> <budget> <when> <repeat>? <write>?
 write: WRITE <single> <strike> <expiry>? <pricing>?
 budget: budget <amount>
 ttl: ttl <time> | ttl <time> <zone> | ttl + 45m
 repeat: repeat <sum>
+life: once | for <sum> | for 3d once
 priority: priority <sum>
 gate: regime { <label> : <label> } | regime { <label> : <label> , <label> : <label> }
 when: WHEN <or>
 do: DO <ticket>
-clause: ALSO <ticket> | RELOAD WHEN ( <or> ) <ticket> <max>? | TP <sum> <frac>? <pricing>? | STOP <sum> WHEN <or>
-clause: STOP trail <sum> <when> | STOP <sum> ARM <label> | EXIT <or> <pricing>? | INVALIDATE <or> | CANCEL-IF <or>
-clause: ROLL WHEN ( <or> ) <ticket> <max>?
+clause: ALSO <ticket> | RELOAD WHEN ( <or> ) <ticket> <max>? | TP <sum> <peg>? <frac>? <pricing>? | STOP <sum> WHEN <or>
+clause: STOP trail <sum> <when> | STOP <sum> <peg>? ARM <label> | EXIT <or> <frac>? <pricing>?
+clause: INVALIDATE <or> | CANCEL-IF <or> | ROLL WHEN ( <or> ) <ticket> <max>?
 max: max 2
 frac: frac <sum>
 ticket: <leg> <more-legs>* <pricing>?
 more-legs: , <leg>
-leg: buy <single> | sell <single> <strike> <expiry>? | buy 2 <strike> <expiry>?
+leg: buy <single> | sell <single> <strike> <expiry>? | buy 2 <strike> <expiry>? | short <single>
 strike: ATM C | + 1 C | - 2 P | 25delta P | 520C | ( prev - 5 ) P
-pricing: @ <sum> <peg>? <esc>* <floor>? <cap>? | @ mkt
+pricing: @ <sum> <peg>? <esc>* <floor>? <cap>? | @ mkt | @ stop <sum> | @ moc
 peg: peg | fix
 esc: esc <sum> 90s
 cap: cap <sum>

@@ -2,9 +2,10 @@ use std::sync::Arc;
 
 use super::{ImportFault, ImportedFile, Importer};
 use crate::check::testing::{accepted, analyse, rules};
-use crate::check::typed::Checked;
+use crate::check::typed::{Ceiling, Checked};
 use crate::check::{Analysis, Options, check, check_saved};
 use crate::diagnostic::render;
+use crate::market::Money;
 
 /// Files by their paths as written.
 #[derive(Debug)]
@@ -104,6 +105,15 @@ fn only_what_is_named_takes_effect() {
     assert_eq!(plans.collect::<Vec<_>>(), [("own", "QQQ", &[1][..]), ("plain", "XYZ", &[])]);
     assert_eq!((document.regimes.len(), document.views.len(), document.wakes[0].view), (2, 1, Some(0)));
     assert!(document.day_loss.is_none() && document.bars_interval.is_none());
+}
+
+#[test]
+fn an_imported_short_needs_the_documents_own_limit() {
+    let library = "lib USING ABC RISK shorts 100% PLAN fade budget 1R DO short 1 STOP 1%";
+    let analysis = project(&format!("IMPORT fade FROM lib USING XYZ | {library}"), &[]);
+    assert_eq!(analysis.diagnostics.iter().map(|found| found.code).collect::<Vec<_>>(), ["E0417"]);
+    let document = clean(&format!("IMPORT fade FROM lib USING XYZ RISK shorts $5 | {library}"));
+    assert_eq!(document.shorts, Some(Ceiling::Dollars(Money::whole(5))));
 }
 
 #[test]

@@ -16,7 +16,7 @@ struct Times {
 
 pub fn warnings(exprs: &Exprs, plan: &Plan, active: &[Stretch], windows: &[Window]) -> Vec<Diagnostic> {
     let mut times = Times::default();
-    plan.exits.iter().for_each(|exit| times.gather(exprs, exit.when));
+    plan.exits.iter().filter(|exit| exit.frac.is_none()).for_each(|exit| times.gather(exprs, exit.when));
     let flattens = !windows.is_empty() && windows.iter().all(|window| window.on_close == OnClose::Flatten);
     if flattens || times.counts_back {
         return Vec::new();

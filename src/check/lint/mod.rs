@@ -2,6 +2,7 @@
 
 mod claim;
 mod half_day;
+mod levels;
 mod refute;
 mod schedule;
 mod slips;

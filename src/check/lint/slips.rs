@@ -1,7 +1,7 @@
 //! Warns of text that is sound, but is nearly always a slip for something else.
 
-use super::Outline;
 use super::claim::mirrored;
+use super::{Outline, levels};
 use crate::check::checker::Checker;
 use crate::check::typed::{Arithmetic, Comparison, Document, ExprId, ExprKind, Exprs, MarketSeries, Plan, TradeSeries};
 use crate::diagnostic::{Diagnostic, Span};
@@ -13,6 +13,7 @@ pub fn warnings(checker: &Checker, written: &Outline, document: &Document) -> Ve
     for plan in &document.plans {
         warnings.extend(unsigned_losses(&checker.exprs, plan));
         warnings.extend(premiums_as_spot(&checker.exprs, plan));
+        warnings.extend(levels::warnings(checker, plan));
     }
     if checker.calendar == Some(Calendar::Nyse) {
         warnings.extend(night_times(checker, written));

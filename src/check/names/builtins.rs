@@ -159,8 +159,9 @@ builtins! {
     "if(c, a, b)", Anywhere, If, "a while c is true, and b while it is false", "spot > if(gap > 1%, open, VWAP)";
 
     "pnl" -> Money, PlanOrAuthor, Trade(T::Pnl), "the open trade's profit; in a wake or view, the session's", "pnl < -0.25R";
-    "position" -> Quantity, Plan, Trade(T::Position), "how much the plan holds", "position > 0";
+    "position" -> Quantity, Plan, Trade(T::Position), "how much the plan holds; negative if short", "position > 0";
     "basis" -> Price, Plan, Trade(T::Basis), "the average price at which the position was entered", "spot > basis + 1%";
+    "stop_distance" -> Distance, Plan, Trade(T::StopDistance), "from the basis to the first stop", "mark > basis + 2 * stop_distance";
     "time_held" -> Duration, Plan, Trade(T::TimeHeld), "how long ago the entry filled", "time_held > 30m";
     "days_held" -> Number, Plan, Trade(T::DaysHeld), "the sessions since the entry; 0 on its own day", "days_held >= 3";
     "fills.avg_px" -> Price, Plan, Trade(T::AverageFillPrice), "the average price of the trade's fills", "spot < fills.avg_px - 1%";
@@ -188,7 +189,7 @@ mod tests {
             let text = match builtin.allowed {
                 Allowed::OrderPrice => format!("~ DO buy 1 @ {}", builtin.example),
                 Allowed::Strike => format!("~ DO buy 1 ATM P 0dte, sell 1 {} P", builtin.example),
-                _ => format!("~ DO buy 1 ATM C 0dte CANCEL-IF {}", builtin.example),
+                _ => format!("~ DO buy 1 ATM C 0dte STOP -50% CANCEL-IF {}", builtin.example),
             };
             accepted(&text);
             let analysis = analyse(&text);

@@ -86,7 +86,7 @@ impl Checker<'_> {
                 links.push(Link { to, span: name.span });
             }
         } else if let ExprKind::PlanState { plan, field } = &expr.kind {
-            self.plan_state(plan, field);
+            self.plan_state(plan, field, expr.span);
         }
         for operand in expr.operands() {
             self.survey(operand, parameters, links);

@@ -33,11 +33,13 @@ pub enum Meaning {
 pub enum Word {
     Tick,
     Market,
+    OnClose,
     AtTheMoney,
     Percentile(u8),
 }
 
-pub const WORDS: [(&str, Word); 3] = [("tick", Word::Tick), ("mkt", Word::Market), ("ATM", Word::AtTheMoney)];
+pub const WORDS: [(&str, Word); 4] =
+    [("tick", Word::Tick), ("mkt", Word::Market), ("moc", Word::OnClose), ("ATM", Word::AtTheMoney)];
 
 impl Word {
     /// The word written so, in any letter case.
@@ -210,6 +212,7 @@ impl Checker<'_> {
         let (place, example) = match word {
             Word::Tick => ("as a timeframe", "sma(50, tick)"),
             Word::Market => ("as the whole of an order's price", "buy 100 @ mkt"),
+            Word::OnClose => ("as the whole price of an entry or an EXIT", "buy 100 @ moc"),
             Word::AtTheMoney => ("as the whole of a strike", "buy 1 ATM C` or `buy 1 +2 C"),
             Word::Percentile(_) => ("on the right of a comparison", "velocity(1m) > p95"),
         };
@@ -279,12 +282,17 @@ impl Checker<'_> {
         self.misplaced(span, place, help)
     }
 
-    pub fn plan_state(&mut self, plan: &Name, field: &Name) -> Option<ExprKind> {
+    pub fn plan_state(&mut self, plan: &Name, field: &Name, span: Span) -> Option<Value> {
+        const POSITION: &str = "position";
         let place = self.plan_named(plan);
-        match PLAN_FLAGS.iter().find(|(spelling, _)| spelling.eq_ignore_ascii_case(&field.text)) {
-            Some((_, flag)) => Some(ExprKind::PlanState(place?, *flag)),
-            None => self.refuse(self.unknown("state of a plan", field, PLAN_FLAGS.iter().map(|(name, _)| *name))?),
+        if field.key() == POSITION {
+            return Some(self.node(ExprKind::PlanPosition(place?), Readings::only(Type::Quantity), span, &[]));
         }
+        let Some((_, flag)) = PLAN_FLAGS.iter().find(|(spelling, _)| *spelling == field.key()) else {
+            let known = PLAN_FLAGS.iter().map(|(name, _)| *name).chain([POSITION]);
+            return self.refuse(self.unknown("state of a plan", field, known)?);
+        };
+        Some(self.condition_node(ExprKind::PlanState(place?, *flag), span, &[]))
     }
 }
 

@@ -31,7 +31,7 @@ pub fn uncovered<'a>(tickets: &'a [Ticket], right: Right, exprs: &Exprs) -> Opti
         let mut own = Net::default();
         for leg in &ticket.legs {
             let (days, shares_each) = match leg.option {
-                None if right == Right::Call => (NEVER_EXPIRES, 1),
+                None if right == Right::Call && leg.side == Side::Buy => (NEVER_EXPIRES, 1),
                 Some(option) if option.right == right => (option.days_to_expiry, SHARES_A_CONTRACT),
                 _ => continue,
             };

@@ -1,21 +1,27 @@
 //! The levels of `STOP` and `TP`: their kind, their side, and the fractions of targets.
 
+mod side;
+
+use super::pricing::Order;
 use crate::check::checker::{Checker, optional};
 use crate::check::expression::algebra::Readings;
 use crate::check::expression::value::{Owner, Place, Sign, Value};
 use crate::check::typed::{
-    Arithmetic, ExprId, ExprKind, Exprs, Level, LevelKind, MarketSeries, Stop, Target, Ticket, TradeSeries, Type,
+    ExprId, ExprKind, Exprs, Level, LevelKind, MarketSeries, Stop, Target, Ticket, TradeSeries, Type,
 };
 use crate::diagnostic::{Diagnostic, Span};
 use crate::market::Number;
 use crate::syntax::ast::{self, ClauseKind, Expr};
 
 const ONE: Number = Number::whole(1);
+const LEVELS: &str = "a percent, a multiple, a distance or a price";
 
 /// What is known of the position that a plan's levels act on.
 pub struct Position {
     /// Whether it was sold, and so gains as its price falls. Empty where `DO` is broken.
     is_credit: Option<bool>,
+    /// A short's Percents and Distances take either sign, since "up" and "a loss" are one way there.
+    is_short: bool,
     /// The entry's limit, where that is one fixed price.
     limit: Option<(Number, Span)>,
     /// The latest stop and target that are fixed prices.
@@ -37,7 +43,7 @@ impl Position {
         let is_credit = plan.clauses.iter().find_map(|clause| match &clause.kind {
             ClauseKind::Do(ticket) => ticket.legs.first().and_then(|leg| match leg.side.value {
                 ast::Side::Buy => Some(false),
-                ast::Side::Sell => leg.option.as_ref().map(|_| true),
+                ast::Side::Sell => (leg.is_short || leg.option.is_some()).then_some(true),
             }),
             _ => None,
         });
@@ -51,6 +57,7 @@ impl Position {
         });
         Self {
             is_credit,
+            is_short: super::written::is_short(plan),
             limit,
             fixed_stop: None,
             fixed_target: None,
@@ -63,47 +70,71 @@ impl Position {
 impl Checker<'_> {
     pub fn target(
         &mut self,
-        level: &Expr,
+        level: &ast::Level,
         frac: Option<&Expr>,
         pricing: Option<&ast::Pricing>,
         position: &mut Position,
         at: Place,
     ) -> Option<Target> {
         let level = self.level(level, Purpose::Target, false, position, at);
-        let frac = optional(frac, |frac| self.fraction(frac, position, at));
-        let pricing = optional(pricing, |pricing| self.pricing(Some(pricing), at));
+        let frac = optional(frac, |frac| self.fraction_of_targets(frac, position, at));
+        let pricing = optional(pricing, |pricing| self.pricing(Some(pricing), Order::Target, at));
         Some(Target { level: level?, frac: frac?, pricing: pricing? })
     }
 
     pub fn stop(
         &mut self,
-        level: &Expr,
+        level: &ast::Level,
         trails: bool,
         when: Option<&Expr>,
         position: &mut Position,
         at: Place,
     ) -> Option<Stop> {
+        if let Some(fix) = level.peg.filter(|peg| !peg.value && when.is_some()) {
+            let error =
+                Diagnostic::error("E0416", fix.span, "a STOP with a WHEN is read anew while its trigger is true");
+            self.report(
+                error.label("this cannot fix it").help("leave it out; to keep an earlier value, use `last_when`"),
+            );
+        }
+        let first_node = self.exprs.0.len();
         let level =
             self.level(level, if trails { Purpose::Trail } else { Purpose::Stop }, when.is_some(), position, at);
+        if when.is_none() {
+            self.refuse_stop_distance(first_node, "this STOP is what it measures");
+        }
         let when = optional(when, |when| self.trigger(when, at));
         Some(Stop { level: level?, trails, when: when? })
+    }
+
+    /// Reports any `stop_distance` among the nodes from that one on.
+    pub(super) fn refuse_stop_distance(&mut self, first_node: usize, why: &str) {
+        let mut nodes = self.exprs.0[first_node..].iter();
+        if let Some(span) = nodes.find(|node| node.kind == ExprKind::Trade(TradeSeries::StopDistance)).map(|it| it.span)
+        {
+            let error = Diagnostic::error("E0419", span, format!("`stop_distance` is never known, since {why}"));
+            self.report(
+                error.label("measures the first stop").help("give the plan a STOP of its own, such as `STOP -1%`"),
+            );
+        }
     }
 
     /// A stop that `waits` for a trigger may lie on the winning side, to keep a gain.
     fn level(
         &mut self,
-        expr: &Expr,
+        written: &ast::Level,
         purpose: Purpose,
         waits: bool,
         position: &mut Position,
         at: Place,
     ) -> Option<Level> {
+        let expr = &written.value;
         let value = self.expr(expr, at)?;
         let has_options = at.owner == Owner::Plan { options: Some(true) };
         let (kind, ty) = self.level_kind(value, purpose, has_options)?;
         if kind == LevelKind::Price && at.owner == (Owner::Plan { options: Some(false) }) {
             self.doubt_fraction(value, |fraction, percent| match purpose {
-                Purpose::Stop if percent > Number::whole(50) => format!("{fraction}x"),
+                Purpose::Stop if percent > Number::whole(50) && !position.is_short => format!("{fraction}x"),
                 _ => format!("{percent}%"),
             });
         }
@@ -114,13 +145,15 @@ impl Checker<'_> {
         if let Some(is_credit) = position.is_credit {
             let lies_above = (purpose == Purpose::Target) != is_credit;
             match kind {
-                LevelKind::Percent | LevelKind::Distance => self.signed_side(value, purpose, waits, lies_above)?,
+                LevelKind::Percent | LevelKind::Distance => {
+                    self.signed_side(value, purpose, waits, lies_above, position.is_short)?
+                }
                 _ if waits && self.constant(value).is_none_or(|level| level > Number::ZERO) => {}
                 LevelKind::Multiple => self.multiple_side(value, purpose, lies_above)?,
                 LevelKind::Price => self.price_side(value, purpose, lies_above, position)?,
             }
         }
-        Some(Level { kind, amount: value.id })
+        Some(Level { kind, amount: value.id, span: expr.span, peg: written.peg.map(|peg| peg.value) })
     }
 
     fn level_kind(&mut self, value: Value, purpose: Purpose, has_options: bool) -> Option<(LevelKind, Type)> {
@@ -151,13 +184,24 @@ impl Checker<'_> {
             _ if readings.has(Type::Price) => return Some((LevelKind::Price, Type::Price)),
             Type::Multiple => return Some((LevelKind::Multiple, Type::Multiple)),
             Type::Bool => "to leave when something happens, use EXIT",
-            Type::Money if has_options => "write it as a part of the premium, such as `STOP -50%` or `TP +100%`",
+            Type::Money if has_options => {
+                "write it like `STOP -50%` or `TP +100%` of the premium, or `TP 2 * stop_distance`"
+            }
+            Type::Money if purpose == Purpose::Target && value.traits.in_r => return self.target_in_r(value),
             Type::Money if purpose == Purpose::Target => "to leave at a gain in money, write `EXIT pnl > 0.5R`",
             Type::Money => "to leave at a loss in money, write `EXIT pnl < -0.25R`",
             Type::Duration | Type::Clock => "to leave on time, write `EXIT time_held > 30m` or `EXIT T-10`",
             _ => "write it like `1%`, `2x`, `2 * atr(14, 5m)` or `510.25`",
         };
-        self.refuse(self.wrong_type(value, "a level", "a percent, a multiple, a distance or a price").help(help))
+        self.refuse(self.wrong_type(value, "a level", LEVELS).help(help))
+    }
+
+    /// Traders say `2R` for twice a trade's own risk, but here R is the whole session's allowance.
+    fn target_in_r<T>(&mut self, value: Value) -> Option<T> {
+        let times = self.constant_r(value).map_or(Number::whole(2), Number::abs);
+        let (level, error) = (format!("{times} * stop_distance"), self.wrong_type(value, "a level", LEVELS));
+        let help = format!("for {times} times the trade's risk, write `TP {level}`; for money, `EXIT pnl > {times}R`");
+        self.refuse(error.help(help).choice(format!("write `{level}`"), value.place(), level))
     }
 
     fn at_the_underlier<T>(&mut self, level: &Expr, series: ExprId, purpose: Purpose) -> Option<T> {
@@ -176,95 +220,7 @@ impl Checker<'_> {
         )
     }
 
-    fn signed_side(&mut self, value: Value, purpose: Purpose, waits: bool, lies_above: bool) -> Option<()> {
-        let size = self.constant(value);
-        let sign = value.traits.sign.or(size.filter(|size| *size < Number::ZERO).map(|_| Sign::Minus));
-        let (wrong, right) = if purpose == Purpose::Target { (Sign::Minus, '+') } else { (Sign::Plus, '-') };
-        if size == Some(Number::ZERO) && (!waits || purpose == Purpose::Trail) {
-            let error =
-                value.error("E0406", format!("this {} lies at the entry price", purpose.keyword())).label("no room");
-            return self.refuse(error.help("move it away; a break-even stop is `STOP basis WHEN fills.count > 1`"));
-        }
-        if sign == Some(wrong) && size != Some(Number::ZERO) {
-            let error = purpose.wrong_side(value);
-            if waits && purpose == Purpose::Stop {
-                return self.refuse(error.help("to keep a gain, name the price, as in `STOP basis + 1% WHEN …`"));
-            }
-            let error = error.help("a minus is the losing side and a plus the winning side; the sign may be left out");
-            let flipped = self
-                .text(value.span)
-                .strip_prefix(if right == '+' { '-' } else { '+' })
-                .map(|rest| format!("{right}{rest}"));
-            return self.refuse(flipped.into_iter().fold(error, Diagnostic::replace_with));
-        }
-        if !lies_above && value.ty() == Type::Percent && size.is_some_and(|size| size.abs() > ONE) {
-            return self.below_zero(value, purpose);
-        }
-        Some(())
-    }
-
-    fn multiple_side(&mut self, value: Value, purpose: Purpose, lies_above: bool) -> Option<()> {
-        let Some(multiple) = self.constant(value) else { return Some(()) };
-        if multiple < Number::ZERO {
-            return self.below_zero(value, purpose);
-        }
-        if multiple != ONE && (multiple > ONE) == lies_above {
-            return Some(());
-        }
-        let position = if lies_above == (purpose == Purpose::Target) { "what was bought" } else { "a credit" };
-        let side = if lies_above { "above 1x, such as `2x`" } else { "below 1x, such as `0.5x`" };
-        self.refuse(purpose.wrong_side(value).help(format!("for {position}, a {} lies {side}", purpose.keyword())))
-    }
-
-    fn price_side(&mut self, value: Value, purpose: Purpose, lies_above: bool, position: &mut Position) -> Option<()> {
-        let side = if lies_above { "above" } else { "below" };
-        let error =
-            || purpose.wrong_side(value).help(format!("this {} must lie {side} the entry price", purpose.keyword()));
-        if self.is_above_entry(value) == Some(!lies_above) {
-            return self.refuse(error());
-        }
-        let Some(price) = self.constant(value) else { return Some(()) };
-        if price < Number::ZERO {
-            return self.below_zero(value, purpose);
-        }
-        let (own, opposite, other) = match purpose {
-            Purpose::Target => (&mut position.fixed_target, position.fixed_stop, "the stop"),
-            _ => (&mut position.fixed_stop, position.fixed_target, "the target"),
-        };
-        for (bound, name) in [(position.limit, "the entry's limit"), (opposite, other)] {
-            // A limit may fill at a better price, so a target at the limit can still gain.
-            let is_wrong =
-                |bound: Number| if price == bound { purpose != Purpose::Target } else { (price > bound) != lies_above };
-            if let Some((_, span)) = bound.filter(|(bound, _)| is_wrong(*bound)) {
-                return self.refuse(error().also(span, name));
-            }
-        }
-        *own = Some((price, value.place()));
-        Some(())
-    }
-
-    /// For a level such as `basis + 1%`, which way it lies.
-    fn is_above_entry(&self, value: Value) -> Option<bool> {
-        let ExprKind::Arithmetic(operator, from, step) = self.exprs[value.id].kind else { return None };
-        let (ExprKind::Trade(TradeSeries::Basis) | ExprKind::Market(MarketSeries::Spot), &ExprKind::Const(step)) =
-            (&self.exprs[from].kind, &self.exprs[step].kind)
-        else {
-            return None;
-        };
-        match operator {
-            Arithmetic::Add | Arithmetic::ScaleUp => Some(step > Number::ZERO),
-            Arithmetic::Subtract | Arithmetic::ScaleDown => Some(step < Number::ZERO),
-            Arithmetic::Multiply => Some(step > ONE),
-            _ => None,
-        }
-    }
-
-    fn below_zero<T>(&mut self, value: Value, purpose: Purpose) -> Option<T> {
-        let error = value.error("E0406", format!("this {} lies below a price of zero", purpose.keyword()));
-        self.refuse(error.label("never reached").help("a price can fall by 100% at most"))
-    }
-
-    fn fraction(&mut self, expr: &Expr, position: &mut Position, at: Place) -> Option<Number> {
+    pub(super) fn fraction(&mut self, expr: &Expr, at: Place) -> Option<Number> {
         let value = self.expr(expr, at).and_then(|value| self.ratio(value, "`frac`"))?;
         let fraction = self.known_now(value, "`frac`")?;
         if fraction <= Number::ZERO || fraction > ONE {
@@ -272,6 +228,11 @@ impl Checker<'_> {
                 value.error("E0408", "a fraction must be above 0 and at most 1").label(format!("this is {fraction}"));
             return self.refuse(error.help("`frac 0.5` closes half of the position"));
         }
+        Some(fraction)
+    }
+
+    fn fraction_of_targets(&mut self, expr: &Expr, position: &mut Position, at: Place) -> Option<Number> {
+        let fraction = self.fraction(expr, at)?;
         // Thirds and sixths are rounded in the ninth place, some of them up.
         let rounding = Number(position.fractions.len() as i128);
         let was_within = position.fraction_sum <= ONE + rounding;
@@ -298,14 +259,6 @@ impl Purpose {
     fn keyword(self) -> &'static str {
         if self == Self::Target { "TP" } else { "STOP" }
     }
-
-    fn wrong_side(self, value: Value) -> Diagnostic {
-        let (side, label) = match self {
-            Self::Target => ("losing", "it would take a loss"),
-            _ => ("winning", "it would be reached at once"),
-        };
-        value.error("E0406", format!("this {} is on the {side} side of the entry", self.keyword())).label(label)
-    }
 }
 
 #[cfg(test)]
@@ -329,7 +282,11 @@ mod tests {
         ]
         bare_fraction "W0303" ["~ DO buy 1 STOP 0.02", "~ DO buy 1 STOP 0.98", "PARAM gain = 0.05\n~ DO buy 1 STOP -1% TP gain", "~ DO sell 1 0.16 P 45dte"]
         at_the_underlier "E0407" ["~ DO buy 1 ATM C 0dte STOP VWAP - 1%", "~ DO buy 1 ATM C 0dte STOP spot - 1%"]
-        fractions "E0408" ["~ DO buy 10 TP 1% frac 0.7 TP 2% frac 0.7 TP 3% frac 0.1", "~ DO buy 10 TP 1% frac 50"]
+        fractions "E0408" ["~ DO buy 10 TP 1% frac 0.7 TP 2% frac 0.7 TP 3% frac 0.1", "~ DO buy 10 TP 1% frac 50", "~ DO buy 10 EXIT gap > 1% frac 0"]
+        stop_distance "E0419" [
+            "~ DO buy 1 TP 2 * stop_distance",
+            "LET room = stop_distance\n~ DO buy 1 TP room STOP -1% STOP trail room",
+        ]
     }
 
     #[test]

@@ -2,9 +2,12 @@
 
 mod cover;
 mod level;
+mod pricing;
 pub(super) mod proof;
+mod short;
 mod ticket;
 mod upkeep;
+pub(super) mod written;
 
 use indexmap::IndexMap;
 
@@ -19,7 +22,9 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::market::Number;
 use crate::syntax::ast::{self, Clause, ClauseKind, ClauseWord, Expr};
 use level::Position;
+use pricing::Order;
 use ticket::Terms;
+use written::{has_first_stop, is_obscure, is_short, lacks, ticket_of, trades_options};
 
 impl Checker<'_> {
     /// What it gives is whole only if nothing was reported. `arms` gets the plans that it arms.
@@ -39,16 +44,22 @@ impl Checker<'_> {
         let market = own_market.as_ref().map_or(market, Option::as_ref);
         let expiry = market.filter(|_| !is_obscure(written)).map(|market| market.days_to_expiry);
         let terms = Terms { at, budget: self.budget(written, at), expiry };
+        let first_node = self.exprs.0.len();
         let mut plan = empty(written, span);
         plan.tickets = self.entry(written, terms).unwrap_or_default();
         let mut position = Position::new(written, &plan.tickets, &self.exprs);
         for clause in &written.clauses {
             self.clause(clause, terms, &mut position, &mut plan, arms);
         }
-        if is_whole(written, &plan) {
+        if is_short(written) {
+            self.short_plan(written);
+        } else {
             self.upkeep(written, &plan);
+            self.doubt_stops(written, at);
         }
-        self.doubt_stops(written, at);
+        if !has_first_stop(written) {
+            self.refuse_stop_distance(first_node, "this plan has no STOP from the start");
+        }
         Some(Plan { budget_r: terms.budget?.0, using: market?.using.clone(), ..plan })
     }
 
@@ -64,6 +75,8 @@ impl Checker<'_> {
         match &clause.kind {
             ClauseKind::Ttl { plus, value } => plan.ttl = self.ttl(plus.is_some(), value, at),
             ClauseKind::Repeat(count) => plan.repeat = self.count(count, 1, at, "`repeat`")?,
+            ClauseKind::Once => plan.once = true,
+            ClauseKind::For(days) => plan.sessions = self.sessions(days, at),
             ClauseKind::Priority(priority) => plan.priority = self.priority(priority, at)?,
             ClauseKind::Regime(tags) => plan.regime = self.gate(tags),
             ClauseKind::When(when) => plan.when = self.trigger(when, at),
@@ -86,9 +99,11 @@ impl Checker<'_> {
                     at,
                 )?);
             }
-            ClauseKind::Exit { when, pricing } => {
-                let (when, pricing) = (self.steady_trigger(when, "EXIT", at), self.pricing(pricing.as_ref(), at));
-                plan.exits.push(Exit { when: when?, pricing: pricing? });
+            ClauseKind::Exit { when, frac, pricing } => {
+                let (when, pricing) =
+                    (self.steady_trigger(when, "EXIT", at), self.pricing(pricing.as_ref(), Order::Exit, at));
+                let frac = optional(frac.as_ref(), |frac| self.fraction(frac, at));
+                plan.exits.push(Exit { when: when?, frac: frac?, pricing: pricing? });
             }
             ClauseKind::Invalidate(when) => plan.invalidates.push(self.steady_trigger(when, "INVALIDATE", at)?),
             ClauseKind::CancelIf(when) => plan.cancels.push(self.trigger(when, at)?),
@@ -202,7 +217,9 @@ impl Checker<'_> {
             })
             .collect();
         let (name, first_trigger) = (&plan.name.text, triggers.iter().flatten().next());
-        if let Some(when) = first_trigger.filter(|_| lacks(plan, ClauseWord::When)) {
+        // A stop entry needs no trigger, since it waits for its price.
+        let rests = |clause: &Clause| matches!(&clause.kind, ClauseKind::Do(ticket) if ticket.pricing.as_ref().is_some_and(|it| it.stop.is_some()));
+        if let Some(when) = first_trigger.filter(|_| lacks(plan, ClauseWord::When) && !plan.clauses.iter().any(rests)) {
             let message = format!("this WHEN belongs to the STOP, so plan `{name}` enters at once");
             let warning = Diagnostic::warning("W0101", *when, message).label("says when the stop moves");
             self.report(warning.help("if it is the entry's trigger, put it before DO; if not, add `WHEN true` there"));
@@ -232,39 +249,6 @@ impl Checker<'_> {
     }
 }
 
-pub fn ticket_of(clause: &Clause) -> Option<&ast::Ticket> {
-    match &clause.kind {
-        ClauseKind::Do(ticket) | ClauseKind::Also(ticket) | ClauseKind::Write(ticket) => Some(ticket),
-        ClauseKind::Reload { ticket, .. } | ClauseKind::Roll { ticket, .. } => Some(ticket),
-        _ => None,
-    }
-}
-
-/// Whether the plan has its entry, and no fault has taken a ticket from it.
-pub fn is_whole(written: &ast::Plan, plan: &Plan) -> bool {
-    let tickets = written.clauses.iter().filter(|clause| clause.kind.word().is_none_or(ClauseWord::has_ticket));
-    let checked = plan.tickets.len() + plan.reloads.len() + plan.write.iter().len() + plan.rolls.len();
-    !plan.tickets.is_empty() && tickets.count() == checked
-}
-
-/// Whether the plan holds text that could have been meant as any clause.
-fn is_obscure(plan: &ast::Plan) -> bool {
-    plan.name.text.is_empty() || plan.clauses.iter().any(|clause| clause.kind.word().is_none())
-}
-
-fn lacks(plan: &ast::Plan, word: ClauseWord) -> bool {
-    !is_obscure(plan) && !plan.clauses.iter().any(|clause| clause.kind.word() == Some(word))
-}
-
-fn trades_options(plan: &ast::Plan) -> Option<bool> {
-    if plan.clauses.iter().filter_map(ticket_of).flat_map(|ticket| &ticket.legs).any(|leg| leg.option.is_some()) {
-        return Some(true);
-    }
-    let is_broken_ticket =
-        |clause: &Clause| matches!(clause.kind, ClauseKind::Invalid(word) if word.is_none_or(ClauseWord::has_ticket));
-    (!plan.clauses.iter().any(is_broken_ticket) && !lacks(plan, ClauseWord::Do)).then_some(false)
-}
-
 fn empty(written: &ast::Plan, span: Span) -> Plan {
     Plan {
         name: written.name.text.clone(),
@@ -272,6 +256,8 @@ fn empty(written: &ast::Plan, span: Span) -> Plan {
         budget_r: Number::ZERO,
         ttl: None,
         repeat: 1,
+        once: false,
+        sessions: None,
         priority: 0,
         regime: Vec::new(),
         using: Using { pairs: Vec::new() },

@@ -2,7 +2,7 @@
 
 use super::cover::uncovered;
 use crate::check::typed::{
-    Arithmetic, Document, ExprId, ExprKind, Leg, LevelKind, Plan, Roll, Side, Size, Stop, Strike, Ticket,
+    Arithmetic, Ceiling, Document, ExprId, ExprKind, Leg, LevelKind, Plan, Roll, Side, Size, Stop, Strike, Ticket,
 };
 use crate::diagnostic::Sources;
 use crate::market::{Money, Number, Right};
@@ -21,9 +21,19 @@ pub fn prove(plan: &Plan, document: &Document, sources: &Sources) -> Proof {
     let (bounded_by, reason) = match stops.as_slice() {
         _ if plan.write.is_some() || legs.iter().any(|leg| leg.option.is_some()) => prover.rolled(plan),
         [] => ("cost", format!("its whole cost{}, since it has no STOP from the start", prover.spent(&legs))),
-        stops => ("stop", prover.stops(stops, &legs)),
+        stops => ("stop", prover.stops(stops, &legs, plan.side())),
     };
     Proof { bounded_by, reason }
+}
+
+fn all_shorts(ceiling: Option<Ceiling>) -> String {
+    match ceiling {
+        Some(Ceiling::OfEquity(share)) => {
+            format!("all shorts are entered within {}% of equity, but ", Number(share.0 * 100))
+        }
+        Some(Ceiling::Dollars(most)) => format!("all shorts are entered within {}, but ", most.dollars()),
+        None => String::new(),
+    }
 }
 
 struct Prover<'a> {
@@ -32,13 +42,17 @@ struct Prover<'a> {
 }
 
 impl Prover<'_> {
-    fn stops(&self, stops: &[&Stop], legs: &[&Leg]) -> String {
+    fn stops(&self, stops: &[&Stop], legs: &[&Leg], side: Side) -> String {
+        let (beyond, gap) = match (side, self.document.shorts) {
+            (Side::Buy, _) => ("below", "a gap past it can lose more".into()),
+            (Side::Sell, ceiling) => ("above", format!("{}a gap past the stop has no ceiling", all_shorts(ceiling))),
+        };
         let described = stops.iter().map(|stop| {
             let amount = self.text(stop.level.amount);
-            let amount = amount.trim_start_matches('-');
+            let amount = amount.trim_start_matches(['-', '+']);
             match stop.level.kind {
                 _ if stop.trails => format!("trailing by {amount}"),
-                LevelKind::Percent | LevelKind::Distance => format!("{amount} below the entry"),
+                LevelKind::Percent | LevelKind::Distance => format!("{amount} {beyond} the entry"),
                 LevelKind::Multiple => format!("at {amount} the entry"),
                 LevelKind::Price => format!("at {amount}"),
             }
@@ -48,7 +62,7 @@ impl Prover<'_> {
         let loss = loss
             .and_then(|losses| losses.into_iter().min())
             .map_or_else(|| self.sized(legs), |loss| format!(" ({})", loss.dollars()));
-        format!("its stop, {described}{loss}; a gap past it can lose more")
+        format!("its stop, {described}{loss}; {gap}")
     }
 
     fn stopped_loss(&self, stop: &Stop, legs: &[&Leg]) -> Option<Money> {
@@ -196,6 +210,8 @@ mod tests {
             "sell 1 -1 P 7dte, buy 1 -4 P, buy 1 ATM C",
             "sell 1 -1 P 7dte, sell 1 +1 C, buy 1 -4 P, buy 1 +4 C",
             "buy 100 ALSO sell 1 -2 P 7dte",
+            "short $5000 STOP +2% RISK shorts 50%",
+            "short 0.2R STOP HOD RISK shorts $20000",
             "buy 100 STOP -5% WRITE 1 +2 C 7dte",
             "sell 1 -2 P 7dte WRITE 1 +2 C 7dte",
             "sell 1 -1 P 9dte, buy 1 -4 P ROLL WHEN dte < 2 sell 1 -1 P 9dte, buy 1 -4 P",

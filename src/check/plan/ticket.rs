@@ -1,12 +1,13 @@
-//! A ticket: the size, strike and expiry of each leg, and the order's price.
+//! A ticket: the size, strike and expiry of each leg.
 
+use super::pricing::Order;
 use crate::check::checker::{Checker, every, optional};
 use crate::check::expression::algebra::Readings;
-use crate::check::expression::value::{Place, Role, Sign, Value};
+use crate::check::expression::value::{Place, Role, Value};
 use crate::check::names::Word;
-use crate::check::typed::{Escalation, ExprId, Leg, OptionLeg, Pricing, Side, Size, Strike, Ticket, Type};
+use crate::check::typed::{ExprId, Leg, OptionLeg, Side, Size, Strike, Ticket, Type};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::market::{Calendar, Duration, Number};
+use crate::market::{Calendar, Number};
 use crate::syntax::ast::{self, Expr};
 
 const FURTHEST_STRIKE: i64 = 10_000;
@@ -23,7 +24,9 @@ pub struct Terms {
 
 impl Checker<'_> {
     pub fn ticket(&mut self, written: &ast::Ticket, mut terms: Terms) -> Option<Ticket> {
-        let pricing = self.pricing(written.pricing.as_ref(), terms.at);
+        let is_plain = matches!(&written.legs[..], [only] if only.option.is_none());
+        let pricing =
+            self.pricing(written.pricing.as_ref(), if is_plain { Order::Entry } else { Order::Legs }, terms.at);
         let first_option = written.legs.iter().position(|leg| leg.option.is_some());
         if let (Some(place), Some(Calendar::Crypto)) = (first_option, self.calendar) {
             return self.options_on_crypto(written.legs[place].span);
@@ -38,19 +41,6 @@ impl Checker<'_> {
         Some(Ticket { legs: legs?, pricing: pricing? })
     }
 
-    fn side(&mut self, leg: &ast::Leg) -> Option<Side> {
-        match leg.side.value {
-            Side::Sell if leg.option.is_none() => self.short_sale(leg.span),
-            side => Some(side),
-        }
-    }
-
-    fn short_sale<T>(&mut self, span: Span) -> Option<T> {
-        let error = Diagnostic::error("E0404", span, "a short sale has no limit to its loss").label("this sells short");
-        let bearish = if self.calendar == Some(Calendar::Crypto) { "" } else { "; to gain from a fall, buy a put" };
-        self.refuse(error.help(format!("to close a position, use TP, STOP or EXIT{bearish}")))
-    }
-
     fn size(&mut self, leg: &ast::Leg, is_first: bool, terms: Terms) -> Option<Size> {
         let value = self.expr(&leg.size, terms.at)?;
         let is_money = value.readings == Readings::DOLLARS || value.ty() == Type::Money;
@@ -60,7 +50,7 @@ impl Checker<'_> {
         }
         match self.constant(value).or(self.constant_r(value)) {
             Some(size) if size < Number::ZERO && leg.option.is_none() && leg.side.value == Side::Buy => {
-                return self.short_sale(leg.span);
+                return self.bare_sale(leg.span);
             }
             Some(size) if size <= Number::ZERO => return self.out_of_range(value, "a size", "above zero"),
             _ => {}
@@ -151,48 +141,6 @@ impl Checker<'_> {
         self.doubt_fraction(value, |_, delta| format!("{delta}delta"));
         self.fitted(value, Type::Price).map(|price| Strike::Near(price.id))
     }
-
-    pub fn pricing(&mut self, written: Option<&ast::Pricing>, at: Place) -> Option<Pricing> {
-        let Some(written) = written else { return Some(Pricing::default()) };
-        let at = Place { role: Role::OrderPrice, ..at };
-        let limit = self.limit(&written.limit, at);
-        let [cap, floor] =
-            [&written.cap, &written.floor].map(|bound| optional(bound.as_ref(), |bound| self.price(bound, at)));
-        let escalations = every(written.escalations.iter().map(|step| {
-            let (limit, after) = (self.limit(&step.limit, at), self.wait(&step.after, at));
-            Some(Escalation { limit: limit?, after: after? })
-        }));
-        let (limit, cap, floor, mut escalations) = (limit?, cap?, floor?, escalations?);
-        if let Some((cap, floor)) = cap.zip(floor)
-            && self.constant(cap).zip(self.constant(floor)).is_some_and(|(cap, floor)| cap < floor)
-        {
-            let error = cap.error("E0413", "this cap is below its floor").label("the highest price");
-            return self.refuse(error.also(floor.place(), "the lowest").help("swap them"));
-        }
-        escalations.sort_by_key(|step| step.after);
-        let peg = written.peg.map(|peg| peg.value);
-        Some(Pricing { limit, peg, cap: cap.map(|cap| cap.id), floor: floor.map(|floor| floor.id), escalations })
-    }
-
-    fn wait(&mut self, expr: &Expr, at: Place) -> Option<Duration> {
-        const WHAT: &str = "the wait of `esc`";
-        self.needs_unit(expr, 's', at, WHAT)?;
-        self.positive_duration(expr, at, WHAT).map(|(length, _)| length)
-    }
-
-    /// A price, or none for `mkt`.
-    fn limit(&mut self, expr: &Expr, at: Place) -> Option<Option<ExprId>> {
-        if self.word(expr, at) == Some(Word::Market) { Some(None) } else { Some(Some(self.price(expr, at)?.id)) }
-    }
-
-    fn price(&mut self, expr: &Expr, at: Place) -> Option<Value> {
-        let value = self.typed(expr, Type::Price, at, "an order's price")?;
-        if value.traits.sign == Some(Sign::Minus) || self.constant(value).is_some_and(|price| price < Number::ZERO) {
-            let error = value.error("E0309", "an order's price cannot be negative").label("below zero");
-            return self.refuse(error.help("write the debit paid or, when the first leg sells, the credit received"));
-        }
-        Some(value)
-    }
 }
 
 #[cfg(test)]
@@ -205,15 +153,6 @@ mod tests {
         fraction_of_a_lot "E0313" ["~ DO buy 1.5", "~ DO buy 0.5 ATM C 0dte", "USING BTC crypto PLAN a budget 1R DO buy 0.000000001"]
         money_on_a_later_leg "E0314" ["~ DO buy 1 ATM C 0dte, buy 0.1R ATM P"]
         size_over_budget "E0403" ["~ DO buy 0.6R"]
-        short_sale "E0404" ["~ DO sell 10 STOP +1%", "~ DO buy 10 ALSO sell 10", "~ DO buy 10 RELOAD WHEN spot > 1 sell 5"]
-        bounds_of_a_price "E0413" ["~ DO buy 1 @ mid cap 99 floor 100"]
-    }
-
-    #[test]
-    fn a_market_order_may_be_bounded() {
-        let document = accepted("~ DO buy 1 @ mkt cap 101 esc ask 30s EXIT T-10 @ mkt floor 99");
-        let pricing = &document.plans[0].tickets[0].pricing;
-        assert!(pricing.limit.is_none() && pricing.cap.is_some() && pricing.escalations.len() == 1);
     }
 
     #[test]

@@ -2,6 +2,7 @@
 
 use super::cover::uncovered;
 use super::ticket::Terms;
+use super::written::is_whole;
 use crate::check::checker::{Checker, optional};
 use crate::check::typed::{Plan, Roll, Size, Ticket};
 use crate::diagnostic::Diagnostic;
@@ -48,6 +49,9 @@ impl Checker<'_> {
 
     /// Tests both clauses against what the plan's other tickets can come to hold.
     pub(super) fn upkeep(&mut self, written: &ast::Plan, plan: &Plan) {
+        if !is_whole(written, plan) {
+            return;
+        }
         let keyword =
             |word| written.clauses.iter().find(|clause| clause.kind.word() == Some(word)).map(|it| it.keyword);
         let rolls = || plan.rolls.iter().map(|roll| std::slice::from_ref(&roll.ticket));

@@ -106,6 +106,8 @@ pub enum ExprKind {
     Trade(TradeSeries),
     /// The state of the plan at this place in `Document::plans`.
     PlanState(usize, PlanFlag),
+    /// What the plan at this place holds; for its copies in a watchlist, their sum.
+    PlanPosition(usize),
     /// Only in an order's price.
     Anchor(Anchor),
     /// `prev`: only in a strike.
@@ -181,6 +183,8 @@ pub enum TradeSeries {
     Pnl,
     Position,
     Basis,
+    /// From the basis to the stop that the position started with.
+    StopDistance,
     TimeHeld,
     DaysHeld,
     AverageFillPrice,

@@ -12,7 +12,7 @@ use super::grade::sweep::Sweep;
 
 use crate::diagnostic::{Sources, Span};
 pub use crate::market::Timeframe;
-use crate::market::{Calendar, Date, Duration, Needs, Symbol, Window};
+use crate::market::{Calendar, Date, Duration, Money, Needs, Number, Symbol, Window};
 use crate::syntax::ast::Versus;
 pub use crate::syntax::ast::{BandKind, Phase, Side};
 
@@ -46,6 +46,8 @@ pub struct Document {
     pub bars_interval: Option<Timeframe>,
     /// `RISK day-loss`, a constant amount of Money.
     pub day_loss: Option<ExprId>,
+    /// `RISK shorts`. Every document with a short plan has it.
+    pub shorts: Option<Ceiling>,
     pub band: Option<Band>,
     pub views: Vec<View>,
     pub wakes: Vec<Wake>,
@@ -73,6 +75,14 @@ impl Document {
         let traded: indexmap::IndexSet<_> = pairs.map(|pair| pair.exec.clone()).collect();
         Needs { calendar: self.calendar, symbols: self.symbols(), traded: traded.into_iter().collect() }
     }
+}
+
+/// The most that some positions may be worth together. It is above zero.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Ceiling {
+    /// A fraction of one, which may pass one.
+    OfEquity(Number),
+    Dollars(Money),
 }
 
 /// One pair of instruments, or one for each symbol of a watchlist.

@@ -12,6 +12,10 @@ pub struct Plan {
     pub budget_r: Number,
     pub ttl: Option<Ttl>,
     pub repeat: u32,
+    /// Whether it is done for good after one position.
+    pub once: bool,
+    /// The Sessions in which it is armed, from the first in which it is evaluated.
+    pub sessions: Option<u32>,
     pub priority: i32,
     /// All must hold.
     pub regime: Vec<RegimeTag>,
@@ -34,6 +38,12 @@ pub struct Plan {
 }
 
 impl Plan {
+    /// Which way it holds shares or coins. A plan that sells them is short, and holds nothing else.
+    pub fn side(&self) -> Side {
+        let mut legs = self.tickets.iter().flat_map(|ticket| &ticket.legs);
+        legs.find(|leg| leg.option.is_none()).map_or(Side::Buy, |leg| leg.side)
+    }
+
     /// Each row of tickets that are sent in turn: the entry's, then each `RELOAD`'s alone.
     pub fn entries(&self) -> impl Iterator<Item = &[Ticket]> {
         [&self.tickets[..]].into_iter().chain(self.reloads.iter().map(|reload| std::slice::from_ref(&reload.ticket)))
@@ -91,8 +101,11 @@ pub enum Strike {
 /// What follows `@`. Without it, `limit` and all the rest are empty.
 #[derive(Clone, Debug, Default)]
 pub struct Pricing {
-    /// Empty for `mkt`.
+    pub kind: OrderKind,
+    /// Empty for `mkt` and `moc`. For a stop entry, the price at which it is set off.
     pub limit: Option<ExprId>,
+    /// Where the limit is written.
+    pub span: Span,
     /// `peg` is true and `fix` false, if either is written.
     pub peg: Option<bool>,
     pub cap: Option<ExprId>,
@@ -100,9 +113,21 @@ pub struct Pricing {
     pub escalations: Vec<Escalation>,
 }
 
+/// Only a plain order has `peg`, bounds or escalations, or trades options.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum OrderKind {
+    /// At the market or at a limit.
+    #[default]
+    Plain,
+    /// `@ stop`, on an entry.
+    Stop,
+    /// `@ moc`, on an entry or an `EXIT`.
+    OnClose,
+}
+
 impl Pricing {
     pub fn is_market(&self) -> bool {
-        self.limit.is_none() && self.cap.is_none() && self.floor.is_none() && self.escalations.is_empty()
+        self.kind == OrderKind::Plain && self.limit.or(self.cap).or(self.floor).is_none() && self.escalations.is_empty()
     }
 }
 
@@ -150,6 +175,10 @@ pub struct Stop {
 pub struct Level {
     pub kind: LevelKind,
     pub amount: ExprId,
+    /// Where the amount is written.
+    pub span: Span,
+    /// `peg` is true and `fix` false, if either is written.
+    pub peg: Option<bool>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
@@ -163,5 +192,6 @@ pub enum LevelKind {
 #[derive(Clone, Debug)]
 pub struct Exit {
     pub when: ExprId,
+    pub frac: Option<Number>,
     pub pricing: Pricing,
 }

@@ -37,7 +37,7 @@ impl<'d> Speller<'d> {
                 self.expression(when);
             }
             StatementKind::Band(band) => self.each([&band.spacing, &band.backstop, &band.wakes].into_iter().flatten()),
-            StatementKind::BarsInterval(value) | StatementKind::Risk(value) => self.expression(value),
+            StatementKind::BarsInterval(value) | StatementKind::Risk(_, value) => self.expression(value),
             StatementKind::ActiveWindow(window) => {
                 self.run_together(self.tokens_in(window.days.span));
                 self.add(window.start.span, window.start.value);
@@ -126,7 +126,8 @@ impl<'d> Speller<'d> {
     fn clause(&mut self, clause: &ClauseKind) {
         use ClauseKind::*;
         match clause {
-            Budget(value) | Repeat(value) | Priority(value) | When(value) | Invalidate(value) | CancelIf(value) => {
+            Budget(value) | Repeat(value) | For(value) | Priority(value) | When(value) | Invalidate(value)
+            | CancelIf(value) => {
                 self.expression(value);
             }
             Ttl { plus, value } => {
@@ -141,16 +142,18 @@ impl<'d> Speller<'d> {
                 self.ticket(ticket);
             }
             Tp { level, frac, pricing } => {
-                self.each([level].into_iter().chain(frac));
+                self.each([&level.value].into_iter().chain(frac));
                 self.pricing(pricing);
             }
-            Stop { level, when, .. } => self.each([level].into_iter().chain(when.iter().map(|when| &when.value))),
-            Exit { when, pricing } => {
-                self.expression(when);
+            Stop { level, when, .. } => {
+                self.each([&level.value].into_iter().chain(when.iter().map(|when| &when.value)))
+            }
+            Exit { when, frac, pricing } => {
+                self.each([when].into_iter().chain(frac));
                 self.pricing(pricing);
             }
             Arm(plan) => self.reference(Namespace::Plan, plan),
-            Invalid(_) => {}
+            Once | Invalid(_) => {}
         }
     }
 
@@ -166,7 +169,8 @@ impl<'d> Speller<'d> {
     }
 
     fn pricing(&mut self, pricing: &Option<Pricing>) {
-        let Some(Pricing { limit, cap, floor, escalations, .. }) = pricing else { return };
+        let Some(Pricing { stop, limit, cap, floor, escalations, .. }) = pricing else { return };
+        stop.iter().for_each(|&stop| _ = self.add(stop, "stop"));
         self.each([limit].into_iter().chain(cap).chain(floor));
         self.each(escalations.iter().flat_map(|step| [&step.limit, &step.after]));
     }

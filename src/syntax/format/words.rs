@@ -97,8 +97,10 @@ fn plain(token: &Token, statement: &Statement) -> Word {
 
 fn opens_part(keyword: Keyword) -> bool {
     use Keyword::*;
-    matches!(keyword, Budget | Ttl | Repeat | Priority | Regime | When | Buy | Sell | Esc | Deliver | From)
-        || matches!(keyword, Tape | Levels | Chain | Plans | Fills | Journal | Show | Over | Fill | Vs | By | Sweep)
+    matches!(
+        keyword,
+        Budget | Ttl | Repeat | Once | For | Priority | Regime | When | Buy | Sell | Short | Esc | Deliver | From
+    ) || matches!(keyword, Tape | Levels | Chain | Plans | Fills | Journal | Show | Over | Fill | Vs | By | Sweep)
 }
 
 /// Settles what each word's neighbour says about it.

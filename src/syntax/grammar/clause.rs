@@ -16,8 +16,11 @@ use crate::syntax::token::{Kind, Token, span_of};
 pub fn clause<'t>(values: &Values<'t>) -> Rule<'t, ClauseKind> {
     let pricing = pricing(values);
     let ticket = ticket(values, pricing.clone());
-    let exit =
-        values.trigger().then(pricing.clone().or_not()).map(|(when, pricing)| ClauseKind::Exit { when, pricing });
+    let exit = (values.trigger().then(part(values, pricing.clone()))).map(|(when, (frac, pricing))| ClauseKind::Exit {
+        when,
+        frac,
+        pricing,
+    });
     let simple = |keyword, value: Rule<'t, Expr>, kind: fn(Expr) -> ClauseKind| value.map(kind).boxed().after(keyword);
     let order = |keyword, kind: fn(Ticket) -> ClauseKind| ticket.clone().map(kind).boxed().after(keyword);
     choice([
@@ -29,6 +32,8 @@ pub fn clause<'t>(values: &Values<'t>) -> Rule<'t, ClauseKind> {
         exit.boxed().after(Keyword::Exit),
         ttl(values).after(Keyword::Ttl),
         simple(Keyword::Repeat, values.value("a number of entries"), ClauseKind::Repeat),
+        word(Keyword::Once).to(ClauseKind::Once).boxed(),
+        simple(Keyword::For, values.value("a number of days such as `3d`"), ClauseKind::For),
         simple(Keyword::Priority, values.value("a whole number"), ClauseKind::Priority),
         gate().after(Keyword::Regime),
         using(values).map(ClauseKind::Using).boxed(),
@@ -88,24 +93,31 @@ fn write<'t>(values: &Values<'t>, pricing: Rule<'t, Pricing>) -> Rule<'t, Clause
         .boxed()
 }
 
-fn target<'t>(values: &Values<'t>, pricing: Rule<'t, Pricing>) -> Rule<'t, ClauseKind> {
+fn level<'t>(value: Rule<'t, Expr>) -> Rule<'t, Level> {
+    let peg = word_of(&[(Keyword::Peg, true), (Keyword::Fix, false)]);
+    value.then(peg.or_not()).map(|(value, peg)| Level { value, peg }).boxed()
+}
+
+/// A `frac` and a price, in either order. Both may be left out.
+fn part<'t>(values: &Values<'t>, pricing: Rule<'t, Pricing>) -> Rule<'t, (Option<Expr>, Option<Pricing>)> {
     let frac = values.value("a share of the position such as `0.5`").after(Keyword::Frac);
     let frac_first = frac.clone().then(pricing.clone().or_not()).map(|(frac, pricing)| (Some(frac), pricing));
     let price_first = pricing.then(frac.or_not()).map(|(pricing, frac)| (frac, Some(pricing)));
-    (values.value("a level such as `+1%`, `2x` or a price").then(frac_first.or(price_first).boxed().or_not()))
-        .map(|(level, rest)| {
-            let (frac, pricing) = rest.unwrap_or_default();
-            ClauseKind::Tp { level, frac, pricing }
-        })
+    frac_first.or(price_first).boxed().or_not().map(Option::unwrap_or_default).boxed()
+}
+
+fn target<'t>(values: &Values<'t>, pricing: Rule<'t, Pricing>) -> Rule<'t, ClauseKind> {
+    (level(values.value("a level such as `+1%`, `2x` or a price")).then(part(values, pricing)))
+        .map(|(level, (frac, pricing))| ClauseKind::Tp { level, frac, pricing })
         .boxed()
 }
 
 fn stop<'t>(values: &Values<'t>) -> Rule<'t, ClauseKind> {
-    let trailing = word(Keyword::Trail).then(values.value("a distance such as `0.5%` or `2 * atr(14, 5m)`"));
+    let trailing = word(Keyword::Trail).then(level(values.value("a distance such as `0.5%` or `2 * atr(14, 5m)`")));
     let is_level = one(|token| (token.declared || !token.is(Keyword::Trail)).then_some(())).rewind();
     let level = trailing
         .map(|(trail, level)| (Some(trail.span), level))
-        .or(is_level.ignore_then(values.sum.clone()).map(|level| (None, level)));
+        .or(is_level.ignore_then(level(values.sum.clone())).map(|level| (None, level)));
     let when = values.trigger().after(Keyword::When).located();
     (level.boxed().due("a level such as `-1%` or a price").then(when.or_not()))
         .map(|((trail, level), when)| ClauseKind::Stop { trail, level, when })
@@ -113,7 +125,8 @@ fn stop<'t>(values: &Values<'t>) -> Rule<'t, ClauseKind> {
 }
 
 fn ticket<'t>(values: &Values<'t>, pricing: Rule<'t, Pricing>) -> Rule<'t, Ticket> {
-    let side = word_of(&[(Keyword::Buy, Side::Buy), (Keyword::Sell, Side::Sell)]).due("`buy` or `sell`");
+    let side = word_of(&[(Keyword::Buy, Side::Buy), (Keyword::Sell, Side::Sell), (Keyword::Short, Side::Sell)]);
+    let side = side.due("`buy`, `sell` or `short`");
     let size = values.single.clone().due("a size such as `100`, `$5000` or `0.2R`");
     let legs = leg(side, size, option_leg(values).or_not().boxed()).list();
     legs.then(pricing.or_not()).map(|(legs, pricing)| Ticket { legs, pricing }).boxed()
@@ -121,7 +134,10 @@ fn ticket<'t>(values: &Values<'t>, pricing: Rule<'t, Pricing>) -> Rule<'t, Ticke
 
 fn leg<'t>(side: Rule<'t, Spanned<Side>>, size: Rule<'t, Expr>, option: Rule<'t, Option<OptionLeg>>) -> Rule<'t, Leg> {
     (side.then(size).then(option))
-        .map_with(|((side, size), option), extra| Leg { side, size, option, span: span_of(extra.slice()) })
+        .map_with(|((side, size), option), extra| {
+            let tokens: &[Token] = extra.slice();
+            Leg { side, is_short: tokens[0].is(Keyword::Short), size, option, span: span_of(tokens) }
+        })
         .boxed()
 }
 
@@ -172,9 +188,10 @@ fn pricing<'t>(values: &Values<'t>) -> Rule<'t, Pricing> {
             .map(|Spanned { value: (limit, after), .. }| Modifier::Escalation(Escalation { limit, after }))
             .boxed(),
     ]);
-    (mark(Kind::At).ignore_then(price).then(modifier.repeated().collect::<Vec<_>>()))
-        .map_with(|(limit, modifiers), extra| {
-            let mut pricing = Pricing { limit, peg: None, cap: None, floor: None, escalations: Vec::new() };
+    let stop = word(Keyword::Stop).map(|word| word.span).or_not();
+    (mark(Kind::At).ignore_then(stop.then(price)).then(modifier.repeated().collect::<Vec<_>>()))
+        .map_with(|((stop, limit), modifiers), extra| {
+            let mut pricing = Pricing { stop, limit, peg: None, cap: None, floor: None, escalations: Vec::new() };
             let notes = extra.state();
             for modifier in modifiers {
                 match modifier {

@@ -187,7 +187,7 @@ fn atom<'t>(expression: Rule<'t, Expr>) -> Rule<'t, Expr> {
     let arguments = inner.separated_by(mark(Kind::Comma)).collect();
     let call = callee.then(arguments).then_ignore(mark(Kind::Close).due("a comma or a closing bracket"));
     let field = one(|token| (token.kind == Kind::Word).then(|| token.name()));
-    let state = "`.armed`, `.fired`, `.filled` or `.done`";
+    let state = "`.armed`, `.fired`, `.filled`, `.done` or `.position`";
     let plan = scan(|tokens| (tokens.first()?.is(Keyword::Plan) && is_call(tokens)).then_some(((), 2)))
         .ignore_then(name("a plan's name"))
         .then_ignore(close)

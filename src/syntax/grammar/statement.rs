@@ -131,7 +131,12 @@ fn active_window<'t>() -> Rule<'t, StatementKind> {
 fn risk<'t>(values: &Values<'t>) -> Rule<'t, StatementKind> {
     let halt = mark(Kind::Arrow).due("`-> halt`").then(word(Keyword::Halt).due("`halt`"));
     let loss = values.value("a loss such as `0.8R`");
-    compound(Keyword::DayLoss).due("`day-loss`").ignore_then(loss).then_ignore(halt).map(StatementKind::Risk).boxed()
+    let day_loss = compound(Keyword::DayLoss).ignore_then(loss).then_ignore(halt);
+    let shorts = values.value("a share of equity such as `50%`, or dollars").after(Keyword::Shorts);
+    (day_loss.map(|loss| StatementKind::Risk(RiskKind::DayLoss, loss)))
+        .or(shorts.map(|most| StatementKind::Risk(RiskKind::Shorts, most)))
+        .boxed()
+        .due("`day-loss` or `shorts`")
 }
 
 fn view<'t>(values: &Values<'t>) -> Rule<'t, StatementKind> {

@@ -7,7 +7,7 @@ use crate::syntax::phrase::{Context, Head};
 use crate::syntax::token::{Kind, Token, leading_name, text_of};
 
 /// What Kestrel writes, and what people write for it. An empty first member makes the words surplus.
-const SYNONYMS: [(&str, &[&str]); 26] = [
+const SYNONYMS: [(&str, &[&str]); 27] = [
     ("above", &["over", "up"]),
     ("below", &["under", "down"]),
     ("crosses", &["cross", "crossed"]),
@@ -33,6 +33,7 @@ const SYNONYMS: [(&str, &[&str]); 26] = [
     ("ttl", &["until"]),
     ("onClose", &["on close", "on_close"]),
     ("day-loss", &["day loss", "day_loss", "daily-loss"]),
+    ("shorts", &["short"]),
     ("wakes/day", &["wakes / day", "wakes per day", "wakes", "/day"]),
 ];
 
@@ -71,6 +72,7 @@ fn keeps_its_sense(fault: &Fault, at: usize) -> bool {
     let is_day = |token: &Token| DAY_NAMES.iter().any(|day| token.text.to_lowercase().starts_with(&day[..3]));
     match tokens[at].text.to_lowercase().as_str() {
         "to" => head == Some(ActiveWindow) || next.is_some_and(is_day),
+        "short" => head == Some(Risk),
         "risk" | "until" => fault.context == Context::Plan && !fault.has_entry,
         "at" => head != Some(Tp) && !next.is_some_and(|next| next.is_any(&[Open, Close])),
         _ => true,
@@ -155,7 +157,7 @@ fn spaced_name(fault: &Fault) -> Option<Mend> {
 
 /// A second trigger with a ticket of its own, which may also have been meant as another plan.
 fn reload(fault: &Fault) -> Option<Mend> {
-    fault.found().filter(|found| found.is(Buy) && fault.has_entry)?;
+    fault.found().filter(|found| found.is_any(&[Buy, Short]) && fault.has_entry)?;
     let is_trigger = matches!(fault.phrase.head, Head::Clause(When | Stop));
     let at = fault.phrase.tokens.iter().position(|token| token.is(When)).filter(|_| is_trigger)?;
     let mend = fault.insert(at, "RELOAD ", "E0118", "this plan already has its entry");
@@ -185,7 +187,9 @@ fn missing(fault: &Fault) -> Option<Mend> {
             (",", "the legs of a ticket have commas between them")
         }
         (Head::Stray, _) if is_leg && at == 0 => ("DO ", "a ticket needs `DO` before it"),
-        (Head::Clause(When | Budget | Ttl | Repeat | Priority | Regime) | Head::Statement(Plan), _) if is_leg => {
+        (Head::Clause(When | Budget | Ttl | Repeat | Once | For | Priority | Regime) | Head::Statement(Plan), _)
+            if is_leg =>
+        {
             ("DO ", "a ticket needs `DO` before it")
         }
         (Head::Statement(Using) | Head::Clause(Using), _) if fault.miss.could_end && found.is_some_and(is_symbol) => {

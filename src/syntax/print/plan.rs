@@ -4,7 +4,7 @@ use super::expression::expression;
 use super::statement::using;
 use super::{label, list, optional};
 use crate::market::Right;
-use crate::syntax::ast::{ClauseKind, Leg, Plan, Pricing, RegimeTag, Side, Ticket};
+use crate::syntax::ast::{ClauseKind, Leg, Level, Plan, Pricing, RegimeTag, Side, Spanned, Ticket};
 
 /// The items in one order; those of a kind keep theirs.
 pub fn clauses(plan: &Plan) -> String {
@@ -19,6 +19,8 @@ fn clause(clause: &ClauseKind) -> String {
         ClauseKind::Budget(budget) => format!("budget {}", expression(budget)),
         ClauseKind::Ttl { plus, value } => format!("ttl {}{}", plus.map_or("", |_| "+"), expression(value)),
         ClauseKind::Repeat(count) => format!("repeat {}", expression(count)),
+        ClauseKind::Once => "once".into(),
+        ClauseKind::For(days) => format!("for {}", expression(days)),
         ClauseKind::Priority(priority) => format!("priority {}", expression(priority)),
         ClauseKind::Regime(tags) => format!("regime {{{}}}", list(tags, tag)),
         ClauseKind::Using(written) => using(written),
@@ -32,14 +34,16 @@ fn clause(clause: &ClauseKind) -> String {
         ClauseKind::Roll { when, ticket: order, max } => {
             format!("ROLL WHEN {} {}{}", expression(when), ticket(order), optional("max", max))
         }
-        ClauseKind::Tp { level, frac, pricing: price } => {
-            format!("TP {}{}{}", expression(level), optional("frac", frac), pricing(price))
+        ClauseKind::Tp { level: at, frac, pricing: price } => {
+            format!("TP {}{}{}", level(at), optional("frac", frac), pricing(price))
         }
-        ClauseKind::Stop { trail, level, when } => {
+        ClauseKind::Stop { trail, level: at, when } => {
             let when = when.as_ref().map(|when| format!(" WHEN {}", expression(&when.value))).unwrap_or_default();
-            format!("STOP {}{}{when}", trail.map_or("", |_| "trail "), expression(level))
+            format!("STOP {}{}{when}", trail.map_or("", |_| "trail "), level(at))
         }
-        ClauseKind::Exit { when, pricing: price } => format!("EXIT {}{}", expression(when), pricing(price)),
+        ClauseKind::Exit { when, frac, pricing: price } => {
+            format!("EXIT {}{}{}", expression(when), optional("frac", frac), pricing(price))
+        }
         ClauseKind::Invalidate(when) => format!("INVALIDATE {}", expression(when)),
         ClauseKind::CancelIf(when) => format!("CANCEL-IF {}", expression(when)),
         ClauseKind::Arm(plan) => format!("ARM {}", label(plan)),
@@ -47,12 +51,24 @@ fn clause(clause: &ClauseKind) -> String {
     }
 }
 
+fn level(level: &Level) -> String {
+    expression(&level.value) + pegging(level.peg)
+}
+
+fn pegging(peg: Option<Spanned<bool>>) -> &'static str {
+    peg.map_or("", |peg| if peg.value { " peg" } else { " fix" })
+}
+
 fn ticket(ticket: &Ticket) -> String {
     list(&ticket.legs, leg) + &pricing(&ticket.pricing)
 }
 
 fn leg(leg: &Leg) -> String {
-    let side = if leg.side.value == Side::Buy { "buy" } else { "sell" };
+    let side = match leg.side.value {
+        Side::Buy => "buy",
+        Side::Sell if leg.is_short => "short",
+        Side::Sell => "sell",
+    };
     format!("{side} {}", contract(leg))
 }
 
@@ -66,10 +82,10 @@ fn contract(leg: &Leg) -> String {
 }
 
 fn pricing(pricing: &Option<Pricing>) -> String {
-    let Some(Pricing { limit, peg, cap, floor, escalations, .. }) = pricing else { return String::new() };
-    let peg = peg.map_or("", |peg| if peg.value { " peg" } else { " fix" });
+    let Some(Pricing { stop, limit, peg, cap, floor, escalations }) = pricing else { return String::new() };
+    let (stop, peg) = (stop.map_or("", |_| "stop "), pegging(*peg));
     let bounds = optional("cap", cap) + &optional("floor", floor);
-    escalations.iter().fold(format!(" @ {}{peg}{bounds}", expression(limit)), |text, step| {
+    escalations.iter().fold(format!(" @ {stop}{}{peg}{bounds}", expression(limit)), |text, step| {
         text + " esc " + &expression(&step.limit) + " " + &expression(&step.after)
     })
 }

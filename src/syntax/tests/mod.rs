@@ -88,6 +88,13 @@ fn a_name_wins_over_a_clause_wherever_it_could_be_a_value() {
     assert_eq!(words("DO sell 1 ATM P WRITE write ATM C write"), [Do, Write]);
 }
 
+#[test]
+fn the_words_of_orders_and_shorts_stay_free_as_names() {
+    let text = "PARAM short = 1 PARAM once = 1 PARAM for = 1 PARAM peg = 1 PLAN a USING X for \
+        WHEN sma(short, 1d) > once DO buy short for C once RELOAD WHEN short > 1 short short @ stop short STOP peg peg";
+    assert_eq!(sound(text), text);
+}
+
 fn bracketed(expr: &Expr) -> String {
     match &expr.kind {
         ExprKind::Binary(op, left, right) => {
