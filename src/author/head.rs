@@ -88,13 +88,15 @@ fn position_line(now: &Situation, plan: &PlanFacts, position: &PositionFacts) ->
 fn order_line(now: &Situation, plan: &PlanFacts, order: &OrderFacts) -> String {
     if order.legs.is_empty() {
         let awaited = if order.awaits_exits { "exits to free what it needs" } else { "the chain to be quoted" };
-return format!("order {}: waits for {awaited}", plan.name);
+        return format!("order {}: waits for {awaited}", plan.name);
     }
     let limit = match order.kind {
         Kind::Limit(limit) if order.legs.len() == 1 => price(order.side.signed(limit)),
         Kind::Limit(limit) => {
             format!("{} {}", price(order.side.signed(limit)), if order.side == Side::Buy { "debit" } else { "credit" })
         }
+        Kind::Stop(stop) => format!("stop {}", price(order.side.signed(stop))),
+        Kind::OnClose => "moc".into(),
         Kind::Unpriced => "a price not yet known".into(),
         _ => "mkt".into(),
     };
@@ -107,7 +109,11 @@ pub fn item_line(now: &Situation, item: &Item) -> String {
         InboxEvent::Fill(fill) => fill_text(now, fill),
         InboxEvent::Trade { plan, pnl } => format!("closed {plan}: pnl {}", gain(*pnl)),
         InboxEvent::Action(symbol, Action::Split(ratio)) => {
-            format!("{symbol}: split, {} for {}; its earlier prices are restated", compact(ratio.new as f64), compact(ratio.old as f64))
+            format!(
+                "{symbol}: split, {} for {}; its earlier prices are restated",
+                compact(ratio.new as f64),
+                compact(ratio.old as f64)
+            )
         }
         InboxEvent::Action(symbol, Action::Dividend(amount)) => {
             format!("{symbol}: dividend of ${} a share; its earlier prices are restated", price(*amount))

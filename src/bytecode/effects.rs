@@ -33,9 +33,12 @@ impl Effects {
     pub fn new(ops: &[Op], feeds: &[Feed], plans: &[std::sync::Arc<PlanCode>]) -> Self {
         let (mut effects, mut all) = (Self::default(), Vec::<SmallVec<[(SymbolId, Effect); 1]>>::new());
         for (register, op) in (0..).map(Register).zip(ops) {
-            let mut own = SmallVec::from_iter(read_by(*op, feeds, plans).map(|(symbol, degree)| (symbol, Some(degree))));
+            let mut own =
+                SmallVec::from_iter(read_by(*op, feeds, plans).map(|(symbol, degree)| (symbol, Some(degree))));
             for &(symbol, _) in op.operands().flat_map(|operand| &all[operand.index()]) {
-                let of = |operand: Register| all[operand.index()].iter().find(|it| it.0 == symbol).map_or(UNCHANGED, |it| it.1);
+                let of = |operand: Register| {
+                    all[operand.index()].iter().find(|it| it.0 == symbol).map_or(UNCHANGED, |it| it.1)
+                };
                 let effect = effect_on(*op, ops, of);
                 if effect != UNCHANGED && !own.contains(&(symbol, effect)) {
                     own.push((symbol, effect));
@@ -71,16 +74,18 @@ fn read_by(op: Op, feeds: &[Feed], plans: &[std::sync::Arc<PlanCode>]) -> Option
         Op::Market(symbol, _) => (symbol, Degree::PRICE),
         Op::Bar(feed, BarField::Volume) => (feeds[feed as usize].symbol, Degree::VOLUME),
         Op::Bar(feed, _) | Op::OpeningHigh(feed) | Op::OpeningLow(feed) => (feeds[feed as usize].symbol, Degree::PRICE),
-        Op::Fact(Fact::Trade(plan, Basis | AverageFillPrice | LastFillPrice | Mark | Fair | Intrinsic)) => {
-            (plans[plan as usize].exec, Degree::PRICE)
-        }
+        Op::Fact(Fact::Trade(
+            plan,
+            Basis | AverageFillPrice | LastFillPrice | Mark | Fair | Intrinsic | StopDistance,
+        )) => (plans[plan as usize].exec, Degree::PRICE),
         _ => return None,
     })
 }
 
 fn effect_on(op: Op, ops: &[Op], of: impl Fn(Register) -> Effect) -> Effect {
     // Zero and the unknown are in any proportion.
-    let is_neutral = |side: Register| matches!(ops[side.index()], Op::Const(Value(value)) if value == 0.0 || value.is_nan());
+    let is_neutral =
+        |side: Register| matches!(ops[side.index()], Op::Const(Value(value)) if value == 0.0 || value.is_nan());
     let common = |a, b| match () {
         _ if is_neutral(a) => of(b),
         _ => of(a).filter(|_| is_neutral(b) || of(a) == of(b)),
@@ -89,7 +94,9 @@ fn effect_on(op: Op, ops: &[Op], of: impl Fn(Register) -> Effect) -> Effect {
         Op::Add(a, b) | Op::Subtract(a, b) | Op::Min(a, b) | Op::Max(a, b) => common(a, b),
         Op::Multiply(a, b) => Some(of(a)?.times(of(b)?, 1)),
         Op::Divide(a, b) => Some(of(a)?.times(of(b)?, -1)),
-        Op::Less(a, b) | Op::LessOrEqual(a, b) | Op::Equal(a, b) | Op::CrossesAbove(a, b) => common(a, b).and(UNCHANGED),
+        Op::Less(a, b) | Op::LessOrEqual(a, b) | Op::Equal(a, b) | Op::CrossesAbove(a, b) => {
+            common(a, b).and(UNCHANGED)
+        }
         Op::If(condition, a, b) => of(condition).and(common(a, b)),
         Op::Abs(a) | Op::LastWhen(_, a) | Op::Percentile(a, _) | Op::Indicator { source: a, .. } => of(a),
         _ => None,

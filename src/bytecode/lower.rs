@@ -46,7 +46,11 @@ pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Money, marke
     }
     Program {
         readers,
-        effects: Effects::new(&Vec::from_iter(builder.ops.iter().copied()), &Vec::from_iter(feeds.iter().copied()), &plans),
+        effects: Effects::new(
+            &Vec::from_iter(builder.ops.iter().copied()),
+            &Vec::from_iter(feeds.iter().copied()),
+            &plans,
+        ),
         on_bars: builder.on_bars(),
         on_minute: builder.on_minute(),
         on_evaluation: Evaluation::new(builder.on_evaluation(&triggers), &triggers, &builder.ops, &feeds),

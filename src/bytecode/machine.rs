@@ -134,7 +134,8 @@ impl Machine {
         for (index, (op, counterpart)) in program.ops.iter().zip(counterparts).enumerate() {
             if let Some(same) = counterpart {
                 registers.values[index] = old.registers.values[same.index()];
-                let own = std::mem::replace(&mut registers.memories[index], old.registers.memories[same.index()].clone());
+                let own =
+                    std::mem::replace(&mut registers.memories[index], old.registers.memories[same.index()].clone());
                 if let (Memory::Recorded(own), Memory::Recorded(taken)) = (own, &mut registers.memories[index]) {
                     taken.inputs = own.inputs;
                 }

@@ -328,6 +328,19 @@ impl PlanCode {
         }
     }
 
+    /// The share of the size entered that a `TP` or an `EXIT` closes, if not all.
+    pub fn frac(&self, clause: ClauseId) -> Option<Number> {
+        match clause {
+            ClauseId::Target(index) => self.targets.get(index)?.frac,
+            ClauseId::Exit(index) => self.exits.get(index)?.frac,
+            _ => None,
+        }
+    }
+
+    pub fn has_pegged_levels(&self) -> bool {
+        self.stops.iter().any(|stop| stop.level.pegs) || self.targets.iter().any(|target| target.level.pegs)
+    }
+
     /// Its triggers, apart from those of regimes.
     pub(super) fn triggers(&self) -> impl Iterator<Item = Register> {
         let reloads = self.reloads.iter().map(|reload| reload.when).chain(self.rolls.iter().map(|roll| roll.when));
@@ -336,7 +349,18 @@ impl PlanCode {
 
     /// All that decides how it trades, and nothing of where it was written.
     pub(super) fn rules(&self) -> impl PartialEq {
-        let header = (&self.name, self.exec, self.budget, &self.ttl, self.repeat, self.priority, &self.arms);
+        let header = (
+            &self.name,
+            self.exec,
+            self.budget,
+            &self.ttl,
+            self.repeat,
+            self.priority,
+            &self.arms,
+            self.side,
+            self.once,
+            self.sessions,
+        );
         let entries = (&self.regime, self.when, &self.tickets, &self.reloads, self.invalidate, self.cancel);
         (header, entries, (&self.targets, &self.stops, &self.exits, &self.write, &self.rolls))
     }

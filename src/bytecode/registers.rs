@@ -49,8 +49,11 @@ impl Registers {
         for op in &program.ops {
             values.push(op.pure(|operand| values[operand.index()]).into());
         }
-        let period = |register: &Register| if let Op::Indicator { period, .. } = program.ops[register.index()] { period } else { 0 };
-        let (replayed, longest) = (&program.effects.replayed, program.effects.replayed.keys().map(period).max().unwrap_or(0));
+        let period = |register: &Register| {
+            if let Op::Indicator { period, .. } = program.ops[register.index()] { period } else { 0 }
+        };
+        let (replayed, longest) =
+            (&program.effects.replayed, program.effects.replayed.keys().map(period).max().unwrap_or(0));
         let memories = (0..).zip(&program.ops).map(|(register, op)| match *op {
             Op::CrossesAbove(..) => Memory::Sides([Value::UNKNOWN; 2]),
             Op::Indicator { formula, period, .. } if let Some(source) = replayed.get(&Register(register)) => {
@@ -88,7 +91,9 @@ impl Registers {
                 (Op::Bar(feed, field), _) => self.feeds[feed as usize].field(field),
                 (Op::Less(a, b), _) => read(a).less(read(b)),
                 (Op::And(a, b), _) => read(a).and(read(b)),
-                (Op::Market(symbol, MarketSeries::Spot), _) => context.market()[symbol].spot.filter(|_| !context.market().is_stale(symbol)).into(),
+                (Op::Market(symbol, MarketSeries::Spot), _) => {
+                    context.market()[symbol].spot.filter(|_| !context.market().is_stale(symbol)).into()
+                }
                 (_, memory) => step(*target, op, values, memory, &mut self.feeds, context),
             };
         }

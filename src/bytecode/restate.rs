@@ -44,7 +44,8 @@ struct Changes {
 impl Recorded {
     /// `longest` is the longest period of those that are recorded, one of which may read this one.
     pub fn new(formula: Formula, period: u32, source: &Source, longest: u32) -> Self {
-        let (indicator, inputs) = (Indicator::new(formula, period), source.inputs.iter().map(|input| input.0).collect());
+        let (indicator, inputs) =
+            (Indicator::new(formula, period), source.inputs.iter().map(|input| input.0).collect());
         Self { indicator, inputs, rows: VecDeque::new(), most_rows: PERIODS_KEPT * longest as usize }
     }
 
@@ -57,12 +58,20 @@ impl Recorded {
     }
 
     /// Gives its results, oldest first.
-    fn replay(&mut self, op: Op, source: &Source, ops: &IndexSet<Op>, values: &mut [Value], changes: &Changes) -> Vec<Value> {
+    fn replay(
+        &mut self,
+        op: Op,
+        source: &Source,
+        ops: &IndexSet<Op>,
+        values: &mut [Value],
+        changes: &Changes,
+    ) -> Vec<Value> {
         let Op::Indicator { bars, formula, period, source: sample } = op else { return Vec::new() };
         let (width, rows) = (source.inputs.len(), self.rows.make_contiguous());
         for (column, input) in source.inputs.iter().enumerate() {
             let is_in_step = matches!(ops[input.index()], Op::Indicator { bars: own, .. } if own == bars);
-            let replayed = changes.registers.get(input).filter(|_| is_in_step).map_or(&[][..], |change| &change.results);
+            let replayed =
+                changes.registers.get(input).filter(|_| is_in_step).map_or(&[][..], |change| &change.results);
             let mut replayed = replayed.iter().rev();
             for value in rows.rchunks_mut(width).map(|row| &mut row[column]) {
                 *value = replayed.next().copied().unwrap_or_else(|| changes.earlier(*input, *value));

@@ -29,6 +29,9 @@ pub struct InstanceBlotter {
     /// All dividends received, less those paid.
     #[serde(default)]
     pub dividends: Money,
+    /// All interest and borrow fees; negative if they were paid.
+    #[serde(default)]
+    pub financing: Money,
     /// The closed round trips.
     pub trades: u64,
     /// `pnl` in R.
@@ -69,7 +72,8 @@ impl InstanceBlotter {
             pnl,
             realized_pnl: trades().sum(),
             fees: stats.fees,
-dividends: sessions.iter().map(|session| session.dividends).sum(),
+            financing: sessions.iter().map(|session| session.financing).sum(),
+            dividends: sessions.iter().map(|session| session.dividends).sum(),
             trades: trades().count() as u64,
             ev_r: pnl.ratio(settings.r_usd)?,
             max_drawdown: totals.max_drawdown,

@@ -124,7 +124,7 @@ impl Instance {
             batch_index: BatchIndex::default(),
             tick: Vec::new(),
             closing_tick: Vec::new(),
-actions: Vec::new(),
+            actions: Vec::new(),
             overhang: Duration::ZERO,
             tested: Tested::default(),
             hours: None,
@@ -223,8 +223,12 @@ actions: Vec::new(),
         if let Stage::Between(carry) = std::mem::replace(&mut self.stage, Stage::Stopped) {
             let (venue, why, takes_shortcuts) = (self.venue.take(), self.why.take(), self.takes_shortcuts);
             let hashes_events = !matches!(self.hashing, Hashing::Follows(_));
-            let actions = self.actions.extract_if(.., |(time, ..)| *time < hours.close).map(|(_, symbol, action)| (symbol, action)).collect();
-let opening = Opening { hours, mode, venue, takes_shortcuts, hashes_events, why, actions };
+            let actions = self
+                .actions
+                .extract_if(.., |(time, ..)| *time < hours.close)
+                .map(|(_, symbol, action)| (symbol, action))
+                .collect();
+            let opening = Opening { hours, mode, venue, takes_shortcuts, hashes_events, why, actions };
             let core =
                 dispatch::open(*carry, opening, &mut self.handler).map_err(|error| RunError::at(hours.open, error))?;
             (self.stage, self.hours, self.tested) = (Stage::Open(Box::new(core)), Some(hours), Tested::default());

@@ -210,6 +210,10 @@ impl Money {
         }
     }
 
+    pub(crate) fn times(self, factor: Number) -> Result<Self, Overflow> {
+        self.share(Quantity(factor.0), Quantity::whole(1))
+    }
+
     /// The share of this amount that `part` is of `whole`.
     pub(crate) fn share(self, part: Quantity, whole: Quantity) -> Result<Self, Overflow> {
         if part == whole {

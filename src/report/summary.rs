@@ -134,15 +134,13 @@ fn without_trades(result: &InstanceBlotter) -> String {
     section("No trade", "ll", rows.collect())
 }
 
-/// Refusals that the section above has quoted are left out, as is financing where nothing was carried.
+/// Refusals that the section above has quoted are left out.
 fn receipts(result: &InstanceBlotter) -> String {
     let mut receipts = super::receipts::by_kind(result);
-    let carries = result.sessions.iter().rev().skip(1).any(|session| !session.positions.is_empty());
     let has_fills = result.sessions.iter().any(|session| !session.fills.is_empty());
     let mut woken = result.sessions.iter().flat_map(|session| &session.wakes).flat_map(|wake| wake.names.iter());
     let has_own_wakes = woken.any(|name| !["open", "fill", "close", "backstop"].contains(&&**name));
     receipts.retain(|receipt| match receipt.kind.as_str() {
-        "financing_not_modelled" => carries,
         "wake_dropped" => has_own_wakes,
         "no_costs" => has_fills,
         "entry_refused" => has_fills || result.activity.is_none(),

@@ -20,6 +20,8 @@ pub struct Instrument {
     pub today: Option<Day>,
     pub prior: Option<Print>,
     pub option: Option<Box<OptionQuotes>>,
+    /// Whether a bar of it has had a volume above zero. Until then a zero only says that the tape has none.
+    pub has_volume: bool,
     /// Whether this session has had an event of it.
     pub(super) is_active: bool,
     /// The number of the last session that had one.
@@ -47,7 +49,10 @@ impl Instrument {
     #[inline(always)]
     pub fn apply(&mut self, event: &Event, tick: u64) -> Option<Print> {
         let print = match &event.kind {
-            EventKind::Bar(bar) => Print::from(bar),
+            EventKind::Bar(bar) => {
+                self.has_volume |= bar.volume.0 > 0;
+                Print::from(bar)
+            }
             EventKind::Trade(trade) => Print::at(trade.price, trade.volume()),
             EventKind::Quote(quote) => {
                 (self.quote, self.quote_time, self.quote_tick) = (*quote, event.time, tick);

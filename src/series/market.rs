@@ -37,7 +37,18 @@ impl Market {
     pub fn new(calendar: Calendar, stale_after: Duration, tick_size: Option<Price>) -> Self {
         let hours = SessionHours { date: Date::MIN, open: Timestamp::EARLIEST, close: Timestamp::EARLIEST };
         let (symbols, instruments) = Default::default();
-        Self { calendar, hours, order_date: hours.date, session: 0, tick: 0, active: Vec::new(), stale_after, tick_size, symbols, instruments }
+        Self {
+            calendar,
+            hours,
+            order_date: hours.date,
+            session: 0,
+            tick: 0,
+            active: Vec::new(),
+            stale_after,
+            tick_size,
+            symbols,
+            instruments,
+        }
     }
 
     /// The same symbols with no prices, about to open the session of that number. Its ticks are
@@ -133,6 +144,10 @@ impl Market {
         (self.session - self[id].last_session).saturating_sub(1)
     }
 
+    pub fn last_session(&self, id: SymbolId) -> u32 {
+        self[id].last_session
+    }
+
     /// Whether its series are unknown, for want of a price.
     #[inline(always)]
     pub fn is_stale(&self, id: SymbolId) -> bool {
@@ -187,6 +202,10 @@ impl Market {
         let Some(last) = ticks.events().last() else { return };
         self.tick += ticks.len() as u64;
         let instrument = &mut self.instruments[last.symbol.index()];
+        let has_volume = |event: &Event| matches!(event.kind, EventKind::Bar(bar) if bar.volume.0 > 0);
+        if !instrument.has_volume && matches!(last.kind, EventKind::Bar(bar) if bar.volume.known().is_some()) {
+            instrument.has_volume = ticks.events().iter().any(has_volume);
+        }
         if is_day_read {
             instrument.extend_day(ticks.take(ticks.len() - 1));
         }

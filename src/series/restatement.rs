@@ -24,7 +24,9 @@ impl Restatement {
     pub fn new(action: Action, close: Price) -> Option<Self> {
         let after = action.restate(close).ok().filter(|after| *after > Price::ZERO)?;
         Some(match action {
-            Action::Split(ratio) => Self { numerator: ratio.old.into(), denominator: ratio.new.into(), moves_volumes: true },
+            Action::Split(ratio) => {
+                Self { numerator: ratio.old.into(), denominator: ratio.new.into(), moves_volumes: true }
+            }
             Action::Dividend(_) => {
                 Self { numerator: after.billionths(), denominator: close.billionths(), moves_volumes: false }
             }
@@ -36,7 +38,8 @@ impl Restatement {
     }
 
     pub fn price(self, price: Price) -> Price {
-        let scaled = (price.billionths() * self.numerator + self.denominator / 2 * price.billionths().signum()) / self.denominator;
+        let scaled = (price.billionths() * self.numerator + self.denominator / 2 * price.billionths().signum())
+            / self.denominator;
         Price::from_billionths(scaled).unwrap_or(price)
     }
 

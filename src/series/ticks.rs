@@ -50,7 +50,9 @@ impl BatchIndex {
                     let [lows, highs] = &mut ranges;
                     let mut ranges = lows[start..].iter_mut().zip(&mut highs[start..]);
                     self.take_alike(batch, start, |event| {
-                        let (EventKind::Bar(bar), Some((low, high))) = (&event.kind, ranges.next()) else { return None };
+                        let (EventKind::Bar(bar), Some((low, high))) = (&event.kind, ranges.next()) else {
+                            return None;
+                        };
                         (*low, *high) = (bar.low, bar.high);
                         let gap = bar.start.0 - std::mem::replace(&mut end, event.time.0);
                         let fits = end - bar.start.0 == length && (gap == 0 || gap.checked_rem(length) == Some(0));

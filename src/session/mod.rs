@@ -41,7 +41,9 @@ use crate::venue::Owner as PlanId;
 pub enum SessionError {
     #[error("an amount is too large to hold exactly; prices stay below 10^9, and sums of money below 10^18")]
     Overflow,
-    #[error("{contract} is held, but the tape has neither its quote nor its underlier's price in the last hour of its expiry day, {expiry}; add one to the tape")]
+    #[error(
+        "{contract} is held, but the tape has neither its quote nor its underlier's price in the last hour of its expiry day, {expiry}; add one to the tape"
+    )]
     MissingExpiry { contract: Symbol, expiry: Date },
     #[error("{symbol} last traded at {close}, which its {} of {} would leave no price; correct that row", action.name(), action.figure())]
     ImpossibleAction { symbol: Symbol, action: Action, close: Price },

@@ -31,6 +31,18 @@ pub struct Settings {
     pub fee_bps: Number,
     /// How much worse market and stop orders fill, in basis points.
     pub slippage_bps: Number,
+    /// The most of an event's size that orders may take, as a fraction of one. Without it they fill whole.
+    pub participation: Option<Number>,
+    /// How far from the middle to the far side an option fills, as a fraction of one.
+    pub spread_paid: Number,
+    /// The yearly fee on a short's value, as a fraction of one.
+    pub borrow_rate: Number,
+    /// The yearly interest on free cash.
+    pub cash_rate: Number,
+    /// The yearly interest on cash borrowed.
+    pub margin_rate: Number,
+    /// How many times the equity positions may be worth.
+    pub leverage: Number,
     /// How long an author's answer takes to come into force.
     pub agent_latency: Duration,
     /// Replaces the kind of the document's `BAND`.
@@ -38,7 +50,7 @@ pub struct Settings {
 }
 
 impl FillModel {
-    pub(crate) const ALL: [Self; 2] = [Self::StrictCross, Self::Touch];
+    pub(crate) const ALL: [Self; 3] = [Self::StrictCross, Self::Touch, Self::LastPrice];
 
     pub(crate) fn name(self) -> &'static str {
         crate::check::FILL_MODELS[self as usize]
@@ -58,6 +70,12 @@ impl Default for Settings {
             fee_per_contract: Price::ZERO,
             fee_bps: Number::ZERO,
             slippage_bps: Number::ZERO,
+            participation: Some(Number::whole(1)),
+            spread_paid: Number::whole(1),
+            borrow_rate: Number(5_000_000),
+            cash_rate: Number::ZERO,
+            margin_rate: Number(80_000_000),
+            leverage: Number::whole(1),
             agent_latency: Duration::ZERO,
             band: None,
         }
@@ -65,9 +83,13 @@ impl Default for Settings {
 }
 
 impl Settings {
+    pub(crate) const MAX_RATE: i32 = 100;
+    pub(crate) const MAX_LEVERAGE: i32 = 1_000;
+
     /// The name of a setting that no run could have.
     pub(crate) fn out_of_range(&self) -> Option<&'static str> {
         let is_share = |points: Number| (Number::ZERO..Number::whole(10_000)).contains(&points);
+        let is_within = |number: Number, most| (Number::ZERO..=Number::whole(most)).contains(&number);
         let checks = [
             ("cash", self.cash > Money::ZERO),
             ("r_usd", self.r_usd > Money::ZERO),
@@ -76,6 +98,12 @@ impl Settings {
             ("fee_per_contract", self.fee_per_contract >= Price::ZERO),
             ("fee_bps", is_share(self.fee_bps)),
             ("slippage_bps", is_share(self.slippage_bps)),
+            ("participation", self.participation.is_none_or(|share| share > Number::ZERO && is_within(share, 1))),
+            ("spread_paid", is_within(self.spread_paid, 1)),
+            ("borrow_rate", is_within(self.borrow_rate, Self::MAX_RATE)),
+            ("cash_rate", is_within(self.cash_rate, Self::MAX_RATE)),
+            ("margin_rate", is_within(self.margin_rate, Self::MAX_RATE)),
+            ("leverage", self.leverage >= Number::whole(1) && is_within(self.leverage, Self::MAX_LEVERAGE)),
             ("latency", self.latency >= Duration::ZERO),
             ("agent_latency", self.agent_latency >= Duration::ZERO),
             ("stale_after", self.stale_after >= Duration::ZERO),
@@ -85,8 +113,8 @@ impl Settings {
 
     #[inline(always)]
     pub(crate) fn costs(&self) -> Costs {
-        let Self { fee_per_share, fee_per_contract, fee_bps, slippage_bps, .. } = *self;
-        Costs { fee_per_share, fee_per_contract, fee_bps, slippage_bps }
+        let Self { fee_per_share, fee_per_contract, fee_bps, slippage_bps, spread_paid, .. } = *self;
+        Costs { fee_per_share, fee_per_contract, fee_bps, slippage_bps, spread_paid }
     }
 
     /// As JSON, by name. Those at their defaults are left out, so that a new setting moves no id.

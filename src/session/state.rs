@@ -11,7 +11,7 @@ use super::windows::Windows;
 use crate::bytecode::Machine;
 use crate::market::{Legs, Overflow, Side, Timestamp};
 use crate::series::Market;
-use crate::venue::{Arrival, Change, Execution, OrderId, Role, Trade};
+use crate::venue::{Arrival, Change, Execution, Filled, OrderId, Role, Trade};
 
 pub struct State {
     pub settings: Arc<Settings>,
@@ -20,6 +20,8 @@ pub struct State {
     pub now: Timestamp,
     /// When an order that is sent now reaches the market.
     pub arrival: Arrival,
+    /// Whether this Session's signals are those of the last one's daily bars.
+    pub follows_daily_bars: bool,
     pub windows: Windows,
     pub market: Market,
     pub machine: Machine,
@@ -65,17 +67,17 @@ impl State {
 
     /// Puts a fill on the Bus and in the account.
     #[inline(always)]
-    pub fn book(
-        &mut self,
-        order: OrderId,
-        plan: &Arc<str>,
-        trade: &Trade,
-        time: Timestamp,
-        progress: Progress,
-    ) -> Result<Booked, Overflow> {
+    pub fn book(&mut self, fill: &Filled, plan: &Arc<str>, progress: Progress) -> Result<Booked, Overflow> {
+        let Filled { order, ref trade, time, is_at_last_price, .. } = *fill;
         self.write_fills(order, plan, trade, time, progress.reason);
         let (is_entry, is_new_order) = (progress.role == Role::Entry, progress.is_first);
-        self.account.apply(order.owner, Booking::Trade { trade, time, is_entry, is_new_order }, &self.market)
+        let (market, symbol) = (&self.market, trade.legs.0[0].symbol);
+        let since = if is_at_last_price {
+            (market[symbol].spot_time, market.last_session(symbol))
+        } else {
+            (time, market.session)
+        };
+        self.account.apply(order.owner, Booking::Trade { trade, time, is_entry, is_new_order, since }, market)
     }
 
     /// Books a trade that no venue fills, under an order of its own.

@@ -48,8 +48,14 @@ impl Venue for Scripted {
             let trade = Trade::new(order.legs.with_units(Quantity::whole(units))?, |_| {
                 Ok((Price::whole(price), Money::whole(1)))
             })?;
-            let fill =
-                Filled { order: order.id, trade, time: client.now(), shown: Quantity::ZERO, is_ambiguous: false };
+            let fill = Filled {
+                order: order.id,
+                trade,
+                time: client.now(),
+                shown: Quantity::ZERO,
+                is_ambiguous: false,
+                is_at_last_price: false,
+            };
             client.report(Report::Filled(fill))?;
             self.take_commands(client)?;
         }

@@ -8,16 +8,16 @@ use super::bus::Numbered;
 use super::difference::{Fields, fields, of_fields, versions};
 use super::folder::{BUSES, FILLS, JOURNAL, MANIFEST, RESULT};
 use super::{Folder, SavedBus, StoreError, bus_name, files};
-use crate::market::Timestamp;
+use crate::market::{Number, Timestamp};
 use crate::session::Settings;
 
 /// The folder, inside that of a migrated run, that keeps its old files.
 pub const KEPT: &str = "format-1";
 
 /// The settings under which today's engine trades as that of format 1 did under `saved`. A setting whose default
-/// would change an old result gets its old value here; so far there is none.
+/// would change an old result gets its old value here.
 pub fn settings(saved: Settings) -> Settings {
-    saved
+    Settings { participation: None, margin_rate: Number::ZERO, ..saved }
 }
 
 /// The first fill, trade or closing equity that differs. With `until`, the replayed Session is still open, and has

@@ -2,15 +2,16 @@
 
 use smallvec::SmallVec;
 
-use crate::market::{Leg, Legs, Money, Number, Overflow, Price, Timestamp};
+use crate::market::{BILLION, Leg, Legs, Money, Number, Overflow, Price, Timestamp};
 use crate::series::Market;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug)]
 pub struct Costs {
     pub fee_per_share: Price,
     pub fee_per_contract: Price,
     pub fee_bps: Number,
     pub slippage_bps: Number,
+    pub spread_paid: Number,
 }
 
 /// The net price of a fill, before costs.
@@ -71,7 +72,9 @@ impl Costs {
         market: &Market,
         now: Timestamp,
     ) -> Result<Trade, Overflow> {
-        let far = |leg: &Leg| market.far_side(leg, is_exit, now).unwrap_or_else(|| market.mark(leg));
+        let far = |leg: &Leg| {
+            market.far_side(leg, is_exit, now).map_or_else(|| market.mark(leg), |far| self.paid(leg, far, market, now))
+        };
         let mut first = Some(match legs.single() {
             Some(leg) => leg.side().signed(execution.price),
             None => {
@@ -85,6 +88,14 @@ impl Costs {
                 price += leg.side().signed(price.abs().basis_points(self.slippage_bps)?);
             }
             Ok((price, self.fee(leg, price)?))
+        })
+    }
+
+    /// What a leg trades at, given its far side.
+    pub fn paid(&self, leg: &Leg, far: Price, market: &Market, now: Timestamp) -> Price {
+        let middle = market.live_quote(leg.symbol, now).middle().filter(|_| leg.is_option());
+        middle.map_or(far, |middle| {
+            middle + Price(((far - middle).billionths() * self.spread_paid.0 / i128::from(BILLION)) as i64)
         })
     }
 

@@ -35,6 +35,8 @@ pub enum Report {
     Cancelled(OrderId),
     /// All or part of an order. It is always booked.
     Filled(Filled),
+    /// A stop has been reached and cannot fill whole. It is a market order now, and no longer a `Role::Stop`.
+    Triggered(OrderId),
     /// An order of `Kind::Touch` has reached its price, and is over.
     Touched(OrderId),
     Peak(Owner, Price),
@@ -46,10 +48,12 @@ pub struct Filled {
     pub order: OrderId,
     pub trade: Trade,
     pub time: Timestamp,
-    /// The size that the market displayed, or zero.
+    /// The size that the market displayed if it filled regardless, or zero.
     pub shown: Quantity,
-    /// Whether it is a stop's, in a bar that reached a target too.
+    /// Whether its bar reached a target too or, for an entry, an opposite entry.
     pub is_ambiguous: bool,
+    /// Whether it took a price that had passed, since which its position then counts as held.
+    pub is_at_last_price: bool,
 }
 
 /// The moments at which a Session lets its venue work.

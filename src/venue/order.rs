@@ -59,6 +59,8 @@ pub enum Kind {
     Touch(Price),
     /// It waits for a limit that cannot be worked out yet.
     Unpriced,
+    /// It takes the closing price.
+    OnClose,
     /// At the close it takes the last price, if that was fresh at this time.
     LastPrice(Timestamp),
 }
@@ -77,6 +79,16 @@ pub enum Change {
 pub struct Arrival {
     bars_from: Timestamp,
     prints_from: Timestamp,
+}
+
+impl Order {
+    /// Makes a market order of a stop that has been reached.
+    pub fn trigger(&mut self) {
+        (self.kind, self.is_standing) = (Kind::Market, false);
+        if self.role == Role::Stop {
+            self.role = Role::Exit;
+        }
+    }
 }
 
 impl Role {

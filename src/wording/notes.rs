@@ -7,7 +7,7 @@ impl Audience {
     pub fn note(self, note: &Note) -> String {
         match note {
             Note::NoCosts => "fills carry no fees or slippage; set them with --fee-per-share, --fee-per-contract, --fee-bps or --slippage-bps".into(),
-            Note::FinancingNotModelled => "no interest or funding accrue between sessions".into(),
+            Note::OptimisticFills => "market orders fill at the last price, which has passed by the time that it is known; nobody can trade so".into(),
             Note::CalendarUnknown => {
                 "holidays and early closes are unknown this far back, so the day counts as a full session".into()
             }
@@ -33,7 +33,22 @@ impl Audience {
                 let (loss, limit) = (loss.dollars(), limit.dollars());
                 format!("the session lost {loss}, and RISK day-loss allows {limit}: all is closed, and nothing more opens")
             }
-            Note::AmbiguousBar { plan } => format!(
+            Note::FilledInParts { plan, units, wanted } => {
+                let mend = self.flag("; if the tape shows only part of the market, use --participation none");
+                format!("{plan}: the market showed enough for {} of {}, and the rest went on working{mend}", self.figure(units), self.figure(wanted))
+            }
+            Note::LateForClose { plan } => format!("{plan}: its `moc` order came less than ten minutes before the close, and went to the market"),
+            Note::NextClose { plan } => {
+                let mend = self.flag("; --fill last-price-v1 fills a market order at the signal's own close");
+                format!("{plan}: a daily bar's signal is sent at the next open, so `moc` gets the next close{mend}")
+            }
+            Note::MarginCall { equity, needed } => {
+                format!("the equity of {} is under half of the {} that the positions need: all are closed", equity.dollars(), needed.dollars())
+            }
+            Note::AmbiguousBar { plan, is_entry: true } => format!(
+                "{plan}: one bar reached its entry and an opposite one, and the one nearer the open was taken first; finer data would tell which came first"
+            ),
+            Note::AmbiguousBar { plan, .. } => format!(
                 "{plan}: one bar reached both the stop and a target, and the stop was taken; finer data would tell which came first"
             ),
             Note::OverDisplayedSize { plan, units, shown } => {

@@ -23,13 +23,20 @@ impl Audience {
                 format!("it needs {} of cash, and {} is free; trade less{mend}", needed.dollars(), free.dollars())
             }
             Refusal::ExitsUnfilled => "it needed what exits would free, and they had not filled by the close".into(),
+            &Refusal::OverShorts { value, used, limit } => {
+                format!("it shorts {}{}, over the {} that RISK shorts allows; trade less", value.dollars(), beside(used), limit.dollars())
+            }
+            Refusal::ShortWithoutStop => "a short needs a stop, and its level is unknown; add the series that it reads to WHEN".into(),
+            Refusal::Opposed { plan } => format!("{plan} holds the other side and has sent no exit; give that plan an EXIT on the same trigger"),
             Refusal::Uncovered => "it would leave a short call uncovered, whose loss has no limit as the price rises; cover it with 100 shares or a long call of the same or a later expiry".into(),
             Refusal::LegsCancelOut => {
                 "its legs cancel out, and would leave nothing open; choose other strikes, or close with EXIT".into()
             }
             Refusal::StopNotBelow { stop, price } => {
-                let (stop, price) = (self.figure(stop), self.figure(price));
-                format!("its stop, {stop}, is not below its price, {price}; move the STOP or add the condition to WHEN")
+                let side = Side::paying(*price);
+                let (stop, price) = (self.figure(side.signed(*stop)), self.figure(price.abs()));
+                let below = if side == Side::Buy { "below" } else { "above" };
+                format!("its stop, {stop}, is not {below} its price, {price}; move the STOP or add the condition to WHEN")
             }
             Refusal::WrongSign { side, price } => format!(
                 "a ticket that starts with `{}` must {}, but its net price is {}; check its limit and the order of its legs",
@@ -83,6 +90,9 @@ impl Audience {
 }
 
 fn risks(risk: Money, used: Money) -> String {
-    let beside = if used > Money::ZERO { format!(" beside the {} in use", used.dollars()) } else { String::new() };
-    format!("it risks {}{beside}", risk.dollars())
+    format!("it risks {}{}", risk.dollars(), beside(used))
+}
+
+fn beside(used: Money) -> String {
+    if used > Money::ZERO { format!(" beside the {} in use", used.dollars()) } else { String::new() }
 }

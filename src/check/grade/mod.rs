@@ -10,7 +10,7 @@ use crate::diagnostic::{Diagnostic, Span};
 use crate::syntax::ast::{self, ExprKind, Name, SweepValues};
 use sweep::Sweep;
 
-pub const FILL_MODELS: [&str; 2] = ["strict-cross-v1", "touch-v1"];
+pub const FILL_MODELS: [&str; 3] = ["strict-cross-v1", "touch-v1", "last-price-v1"];
 const DIMENSIONS: [&str; 4] = ["weekday", "month", "plan", "regime.<name>"];
 
 impl Checker<'_> {

@@ -12,9 +12,10 @@ use super::grade::sweep::Sweep;
 
 use crate::diagnostic::{Sources, Span};
 pub use crate::market::Timeframe;
-use crate::market::{Calendar, Date, Duration, Money, Needs, Number, Symbol, Window};
+use crate::market::{Calendar, Date, Duration, Money, Needs, Number, Overflow, Symbol, Window};
 use crate::syntax::ast::Versus;
 pub use crate::syntax::ast::{BandKind, Phase, Side};
+use serde::{Deserialize, Serialize};
 
 /// A document without errors. Only the checker can make one, and only one can be lowered.
 #[derive(Clone, Debug)]
@@ -78,11 +79,20 @@ impl Document {
 }
 
 /// The most that some positions may be worth together. It is above zero.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Ceiling {
     /// A fraction of one, which may pass one.
     OfEquity(Number),
     Dollars(Money),
+}
+
+impl Ceiling {
+    pub fn of(self, equity: Money) -> Result<Money, Overflow> {
+        match self {
+            Self::OfEquity(share) => equity.times(share),
+            Self::Dollars(amount) => Ok(amount),
+        }
+    }
 }
 
 /// One pair of instruments, or one for each symbol of a watchlist.

@@ -53,6 +53,24 @@ pub struct MoneyFlags {
     /// How much worse market and stop orders fill, in basis points
     #[arg(long, value_name = "BPS", default_value = "0", value_parser = basis_points)]
     slippage_bps: Number,
+    /// The most of a quote's size, a trade's or a bar's volume that orders take; `none` fills them whole
+    #[arg(long, value_name = "PERCENT", default_value = "100%", value_parser = participation)]
+    participation: std::option::Option<Number>,
+    /// How far from the middle to the far side an option fills
+    #[arg(long, value_name = "PERCENT", default_value = "100%", value_parser = percent::<1>)]
+    spread_paid: Number,
+    /// The yearly fee on a short's value
+    #[arg(long, value_name = "PERCENT", default_value = "0.5%", value_parser = percent::<{ Settings::MAX_RATE }>)]
+    borrow_rate: Number,
+    /// The yearly interest on free cash
+    #[arg(long, value_name = "PERCENT", default_value = "0%", value_parser = percent::<{ Settings::MAX_RATE }>)]
+    cash_rate: Number,
+    /// How many times the equity positions may be worth
+    #[arg(long, value_name = "TIMES", default_value = "1", value_parser = leverage)]
+    leverage: Number,
+    /// The yearly interest on cash borrowed
+    #[arg(long, value_name = "PERCENT", default_value = "8%", value_parser = percent::<{ Settings::MAX_RATE }>)]
+    margin_rate: Number,
     /// How long an agent's answer takes to come into force, in market time
     #[arg(long, value_name = "DURATION", default_value_t = Settings::default().agent_latency)]
     agent_latency: Duration,
@@ -68,7 +86,14 @@ impl MoneyFlags {
     pub fn settings(&self) -> Settings {
         let Self { cash, r_usd, latency, stale_after, tick_size, .. } = *self;
         let Self { fee_per_share, fee_per_contract, fee_bps, slippage_bps, agent_latency, .. } = *self;
+        let Self { participation, spread_paid, borrow_rate, cash_rate, leverage, margin_rate, .. } = *self;
         Settings {
+            participation,
+            spread_paid,
+            borrow_rate,
+            cash_rate,
+            leverage,
+            margin_rate,
             cash,
             r_usd,
             latency,
@@ -112,4 +137,28 @@ fn positive<T: FromStr<Err: Display> + Default + Ord>(text: &str) -> Result<T, S
 fn basis_points(text: &str) -> Result<Number, String> {
     let points = Some(not_negative(text)?).filter(|points| *points < Number::whole(10_000));
     points.ok_or_else(|| "it must be below 10000, which is the whole price".into())
+}
+
+/// As a fraction of one, of which it may be `MOST`. A bare number could mean either, unless it is zero.
+fn percent<const MOST: i32>(text: &str) -> Result<Number, String> {
+    let digits = text.strip_suffix('%').or(Some(text).filter(|text| *text == "0"));
+    let percent: Number = not_negative(digits.ok_or("write it with a percent sign, such as 5%")?)?;
+    let share = Some(Number(percent.0 / 100)).filter(|share| *share <= Number::whole(MOST));
+    share.ok_or_else(|| format!("it must be at most {}%", MOST * 100))
+}
+
+fn participation(text: &str) -> Result<Option<Number>, String> {
+    match text {
+        "none" => Ok(None),
+        _ => match percent::<1>(text)? {
+            Number::ZERO => Err("nothing would fill; to fill orders whole, write `none`".into()),
+            share => Ok(Some(share)),
+        },
+    }
+}
+
+fn leverage(text: &str) -> Result<Number, String> {
+    let times = Some(not_negative(text)?)
+        .filter(|times| (Number::whole(1)..=Number::whole(Settings::MAX_LEVERAGE)).contains(times));
+    times.ok_or_else(|| format!("it must be from 1 to {}", Settings::MAX_LEVERAGE))
 }

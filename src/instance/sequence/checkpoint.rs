@@ -208,7 +208,7 @@ mod tests {
         let others = [
             Note::NoCosts,
             Note::OverDisplayedSize { plan: plan.clone(), units: Quantity(1), shown: Quantity::whole(5) },
-            Note::StaleMark { plan: plan.clone(), symbol: "A".into(), expired: false, price: None },
+            Note::StaleMark { plan: plan.clone(), symbol: "A".into(), expired: false },
             Note::SuspectedSplit { symbol: Symbol::new("A"), percent: -50 },
             Note::WakeDropped { wakes: 2, spacing: Duration::NANOSECOND },
         ];

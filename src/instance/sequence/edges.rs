@@ -38,7 +38,9 @@ impl Instance {
             Stage::Open(core) if self.hours.is_some_and(|hours| time < hours.close) => {
                 if !core.takes_action_on(symbol) {
                     let (symbol, kind) = (core.market().name(symbol), action.name());
-                    return Err(RunError(format!("at {time}: {symbol}'s {kind} comes after its first price of the day; send it before")));
+                    return Err(RunError(format!(
+                        "at {time}: {symbol}'s {kind} comes after its first price of the day; send it before"
+                    )));
                 }
                 core.take_action(symbol, action).map_err(|error| RunError::at(time, error))
             }

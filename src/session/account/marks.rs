@@ -75,7 +75,11 @@ impl Account {
     pub fn mark_holders(&mut self, symbol: SymbolId, market: &Market) -> Result<(), Overflow> {
         for plan in self.holders.get(symbol.index()).into_iter().flatten() {
             if let Some(position) = &mut self.positions[plan.index()] {
-                self.worth += position.mark(market)?;
+                let change = position.mark(market)?;
+                self.worth += change;
+                if position.is_short() {
+                    self.short_value -= change;
+                }
             }
         }
         Ok(())
@@ -98,8 +102,8 @@ impl Account {
     /// Takes a symbol's coming prices into the equity's range, as long as it stays above `floor`, and gives how many.
     /// `mark_holders` must follow once the market has taken them in.
     pub fn pass_prices(&mut self, symbol: SymbolId, ticks: TickBatch, floor: Option<Money>) -> usize {
-let spots = ticks.spots();
-let worsts = self.sole_holding(symbol).map_or(spots, |held| ticks.worst_prices(held > Quantity::ZERO));
+        let spots = ticks.spots();
+        let worsts = self.sole_holding(symbol).map_or(spots, |held| ticks.worst_prices(held > Quantity::ZERO));
         let held = self.holders(symbol).iter().filter_map(|plan| self.position(*plan));
         let others = self.equity() - held.clone().map(|position| position.worth()).sum();
         let Some(legs) = held
@@ -117,7 +121,10 @@ let worsts = self.sole_holding(symbol).map_or(spots, |held| ticks.worst_prices(h
             return spots.len();
         }
         let equity_at = |spot: &Price| legs.iter().try_fold(others, |sum, leg| Some(sum + leg.value_at(*spot).ok()?));
-        let equities = worsts.iter().zip(spots).map_while(|(worst, spot)| Some([equity_at(worst).filter(is_above)?, equity_at(spot)?]));
+        let equities = worsts
+            .iter()
+            .zip(spots)
+            .map_while(|(worst, spot)| Some([equity_at(worst).filter(is_above)?, equity_at(spot)?]));
         equities.map(|equities| equities.map(|equity| self.range.add(equity))).count()
     }
 

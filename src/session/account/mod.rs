@@ -1,5 +1,6 @@
 //! The cash, each plan's position, and what they are worth. Knows nothing of triggers or orders.
 
+mod financing;
 mod marks;
 mod position;
 #[cfg(test)]
@@ -26,6 +27,8 @@ pub struct Account {
     /// What they are all worth at their marks, and how many there are.
     worth: Money,
     count: usize,
+    /// What it would cost to buy back all the shares that are short.
+    short_value: Money,
     /// By symbol, the plans whose worth its events change.
     holders: Vec<SmallVec<[PlanId; 2]>>,
     with_options: Vec<PlanId>,
@@ -39,8 +42,8 @@ pub struct Account {
 /// Something that happens to a position.
 #[derive(Clone, Copy)]
 pub enum Booking<'a> {
-    /// `is_new_order` is false for the later parts of one order.
-    Trade { trade: &'a Trade, time: Timestamp, is_entry: bool, is_new_order: bool },
+    /// `is_new_order` is false for the later parts of one order. A position that it opens counts as held `since` a time and a session.
+    Trade { trade: &'a Trade, time: Timestamp, is_entry: bool, is_new_order: bool, since: (Timestamp, u32) },
     /// Options expire or are assigned. What they gained or lost goes into the basis of the legs that stay.
     Settlement(&'a Trade),
     /// It counts in the trade's P&L.
@@ -59,10 +62,11 @@ impl Account {
         self.positions.resize_with(self.positions.len().max(plan.index() + 1), || None);
         self.list(plan, false, market);
         let slot = &mut self.positions[plan.index()];
-        let opened = if let Booking::Trade { time, .. } = booking { time } else { market.hours.open };
-        let position = slot.get_or_insert_with(|| Position::opened_at(opened, market.session));
+        let (time, session) =
+            if let Booking::Trade { since, .. } = booking { since } else { (market.hours.open, market.session) };
+        let position = slot.get_or_insert_with(|| Position::opened_at(time, session));
         let (cash, booked) = match booking {
-            Booking::Trade { trade, time, is_entry, is_new_order } => {
+            Booking::Trade { trade, time, is_entry, is_new_order, .. } => {
                 (-trade.legs.cost() - trade.fees, position.book(trade, time, is_entry, is_new_order)?)
             }
             Booking::Settlement(trade) => (-trade.legs.cost(), position.settle(trade)?),
@@ -93,6 +97,9 @@ impl Account {
         if position.legs().has_options() {
             self.with_options.retain(|holder| *holder != plan);
             self.with_options.extend(is_in.then_some(plan));
+        }
+        if position.is_short() {
+            self.short_value += if is_in { -position.worth() } else { position.worth() };
         }
         match is_in {
             true => (self.worth, self.count) = (self.worth + position.worth(), self.count + 1),

@@ -158,6 +158,12 @@ impl Position {
         Side::paying(self.basis)
     }
 
+    /// Whether it is of shares that were sold.
+    #[inline(always)]
+    pub fn is_short(&self) -> bool {
+        self.basis < Price::ZERO && self.legs.single().is_some_and(|leg| !leg.is_option() && !leg.is_long())
+    }
+
     pub fn entered(&self) -> Quantity {
         self.entered
     }
@@ -192,10 +198,10 @@ impl Position {
         self.worth - self.legs.cost() + self.realized()
     }
 
-    /// The units that a share of the size entered comes to: one lot at least, and no more than is held.
-    pub fn units_for(&self, share: Option<Number>, market: &Market) -> Result<Quantity, Overflow> {
+    /// The units that a share of the size entered comes to, less those `done`: one lot at least, and no more than is held.
+    pub fn units_left(&self, share: Option<Number>, done: Quantity, market: &Market) -> Result<Quantity, Overflow> {
         let Some(share) = share else { return Ok(self.legs.units()) };
         let lot = market.lot(&self.legs);
-        Ok(self.entered.scaled(share)?.round_down(lot).max(lot).min(self.legs.units()))
+        Ok((self.entered.scaled(share)?.round_down(lot) - done).max(lot).min(self.legs.units()))
     }
 }

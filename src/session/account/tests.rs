@@ -6,7 +6,8 @@ const PLAN: PlanId = PlanId(1);
 
 fn trade(account: &mut Account, market: &mut Market, qty: i32, price: i32, fee: i32) -> Booked {
     let trade = Trade::new(legs(market, &[("XYZ", qty)]), |_| Ok((Price::whole(price), Money::whole(fee)))).unwrap();
-    let booking = Booking::Trade { trade: &trade, time: minute(0), is_entry: qty > 0, is_new_order: true };
+    let booking =
+        Booking::Trade { trade: &trade, time: minute(0), is_entry: qty > 0, is_new_order: true, since: (minute(0), 0) };
     account.apply(PLAN, booking, market).unwrap()
 }
 

@@ -8,7 +8,7 @@ use crate::session::log::Record;
 use crate::session::plans::Plans;
 use crate::session::state::State;
 use crate::session::wakes::Wakes;
-use crate::venue::{Client, Command, Execution, OrderId, Owner, Report, Stage};
+use crate::venue::{Client, Command, Execution, OrderId, Owner, Report, Role, Stage};
 
 struct Rooms<'a> {
     plans: &'a mut Plans,
@@ -58,6 +58,12 @@ impl Client for Rooms<'_> {
             Report::Filled(fill) => {
                 wakes.note_fill();
                 plans.filled(&fill, state)?;
+            }
+            Report::Triggered(order) => {
+                let (orders, to) = state.orders_at(state.now);
+                if orders.triggered(order, to) == Some(Role::Stop) {
+                    plans.stop_triggered(order, state);
+                }
             }
             Report::Touched(order) => {
                 if state.orders.ended(order).is_some() {

@@ -30,6 +30,9 @@ impl SessionCore {
         let (close, is_trading) = (self.state.market.hours.close, self.is_trading());
         self.state.now = close;
         self.complete_bars(close);
+        if is_trading {
+            self.let_venue_work(Stage::Close, &[])?;
+        }
         let wakes = self.wakes.close(is_trading, &mut self.state);
         let changed = if is_trading { self.end_day()? } else { Vec::new() };
         let settlement = is_trading.then(|| self.settle(digest, &changed)).transpose()?;

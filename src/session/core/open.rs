@@ -1,7 +1,7 @@
 //! How a Session opens from a carry.
 
 use super::{Mode, SessionCore, ShortcutCounts};
-use crate::market::{Action, Duration, Ratio, SessionHours, SymbolId, WindowSpan};
+use crate::market::{Action, Date, Duration, Ratio, SessionHours, SymbolId, WindowSpan};
 use crate::series::Restatement;
 use crate::session::SessionError;
 use crate::session::carry::{Kept, SessionCarry};
@@ -11,7 +11,7 @@ use crate::session::schedule::Schedule;
 use crate::session::state::State;
 use crate::session::wakes::Wakes;
 use crate::session::windows::Windows;
-use crate::venue::{Arrival, Simulator, Venue};
+use crate::venue::{Arrival, FillModel, Simulator, Venue};
 
 pub struct Opening {
     pub hours: SessionHours,
@@ -39,7 +39,7 @@ impl SessionCore {
         let SessionCarry { settings, mut machine, documents, kept } = carry;
         let Kept { ordinal, mut market, mut account, orders, mut plans, window, owed_evaluation, mut history, .. } =
             kept;
-        let (last_close, document) = (market.hours.close, machine.program.document.clone());
+        let (last, document) = (market.hours, machine.program.document.clone());
         market.open_session(hours);
         machine.open_session(&market);
         account.open_session(&market);
@@ -51,8 +51,23 @@ impl SessionCore {
         }
         let log = Log::new(mode == Mode::Trade { is_read: true }, history.is_some().then_some(kept.inbox));
         let (now, arrival, is_venue_new) = (hours.open, Arrival::at(hours.open), venue.is_none());
-        let venue = venue.unwrap_or_else(|| Box::new(Simulator::new(settings.fill, settings.costs(), takes_shortcuts)));
-        let state = State { settings, takes_shortcuts, now, arrival, windows, market, machine, account, orders, log };
+        let venue = venue.unwrap_or_else(|| {
+            Box::new(Simulator::new(settings.fill, settings.costs(), settings.participation, takes_shortcuts))
+        });
+        let follows_daily_bars = matches!(owed_evaluation, OwedEvaluation::ClosingTick { is_daily: true, .. });
+        let state = State {
+            settings,
+            takes_shortcuts,
+            now,
+            arrival,
+            follows_daily_bars,
+            windows,
+            market,
+            machine,
+            account,
+            orders,
+            log,
+        };
         let mut core = Self {
             wakes: Wakes::new(kept.wakes, documents.starting(), &state),
             schedule: Schedule::new(document.bars_interval, owed_evaluation == OwedEvaluation::FirstTick),
@@ -66,11 +81,11 @@ impl SessionCore {
             venue,
             documents,
             owed_evaluation,
-            last_close,
+            last_close: last.close,
             history,
         };
         if core.is_trading() {
-            core.begin_trading(window, is_venue_new)?;
+            core.begin_trading(last.date, window, is_venue_new)?;
         }
         actions.into_iter().try_for_each(|(symbol, action)| core.take_action(symbol, action))?;
         core.apply_answers()?;
@@ -78,9 +93,18 @@ impl SessionCore {
         Ok(core)
     }
 
-    fn begin_trading(&mut self, window: Option<WindowSpan>, is_venue_new: bool) -> Result<(), SessionError> {
+    fn begin_trading(
+        &mut self,
+        last_day: Date,
+        window: Option<WindowSpan>,
+        is_venue_new: bool,
+    ) -> Result<(), SessionError> {
         self.write_header();
         self.refuse_missed_expiry()?;
+        if self.ordinal > 0 {
+            self.plans
+                .finance(last_day.duration_until(self.state.market.hours.date).as_hours() / 24, &mut self.state)?;
+        }
         if is_venue_new {
             self.plans.send_again(&mut self.state);
             self.send_commands()?;
@@ -99,8 +123,8 @@ impl SessionCore {
         if state.settings.costs().are_none() {
             state.note(Note::NoCosts);
         }
-        if ordinal > 0 {
-            state.note(Note::FinancingNotModelled);
+        if state.settings.fill == FillModel::LastPrice {
+            state.note(Note::OptimisticFills);
         }
         if !state.market.calendar.knows(date) {
             state.note(Note::CalendarUnknown);
@@ -128,7 +152,11 @@ impl SessionCore {
     pub fn take_action(&mut self, symbol: SymbolId, action: Action) -> Result<(), SessionError> {
         let (name, state) = (self.state.market.name(symbol).clone(), &mut self.state);
         let Some(close) = state.market[symbol].spot else { return Ok(()) };
-        let by = Restatement::new(action, close).ok_or_else(|| SessionError::ImpossibleAction { symbol: name.clone(), action, close })?;
+        let by = Restatement::new(action, close).ok_or_else(|| SessionError::ImpossibleAction {
+            symbol: name.clone(),
+            action,
+            close,
+        })?;
         state.log.write(Record::Action { time: state.now, symbol: &name, action });
         if action == Action::Split(Ratio { new: 1, old: 1 }) {
             return Ok(());

@@ -37,6 +37,10 @@ impl SessionCore {
         self.plans.is_stood_down()
     }
 
+    pub fn starting_document(&self) -> &Checked {
+        &self.documents.starting().document
+    }
+
     /// Whether an author has replaced the starting document.
     pub fn is_revised(&self) -> bool {
         self.documents.is_revision(self.program())

@@ -24,6 +24,9 @@ pub struct Blotter {
     /// The part of `pnl` that dividends paid.
     #[serde(default)]
     pub dividends: Money,
+    /// The part of `pnl` that is the interest and the borrow fees of the night before.
+    #[serde(default)]
+    pub financing: Money,
     /// Its fills, in order.
     pub fills: Box<[Fill]>,
     /// What it carries to the next Session.
@@ -107,6 +110,7 @@ pub struct OpenBlotter {
     pnl: Money,
     gap_pnl: Money,
     dividends: Money,
+    financing: Money,
 }
 
 impl OpenBlotter {
@@ -123,6 +127,7 @@ impl OpenBlotter {
                 }
             }
             Record::Dividend { cash, .. } => self.dividends += cash,
+            Record::Financing { cash, .. } => self.financing += cash,
             Record::Wake(wake) => push(&mut self.wakes, wake),
             Record::Settle(Settlement { equity, gap_pnl, .. }) => {
                 (self.pnl, self.gap_pnl) = (equity.close - equity.open, *gap_pnl);
@@ -139,7 +144,8 @@ impl OpenBlotter {
             sim_run_id: sim_run_id.into(),
             pnl: self.pnl,
             gap_pnl: self.gap_pnl,
-dividends: self.dividends,
+            dividends: self.dividends,
+            financing: self.financing,
             fills: self.fills.into(),
             positions: positions.into(),
             wakes: self.wakes.into(),

@@ -137,6 +137,7 @@ impl Line<'_> {
             OrderPrice::Limit(limit) => (self.raw(r#","limit":""#), limit?),
             OrderPrice::Stop(stop) => (self.raw(r#","stop":""#), stop),
             OrderPrice::Touch(level) => (self.raw(r#","touch":""#), level),
+            OrderPrice::Moc(_) => return None,
         };
         Some(line.decimal(price.billionths()).raw("\""))
     }
@@ -220,6 +221,7 @@ impl Reason {
             Self::Roll => "roll",
             Self::Split => "split",
             Self::Delisted => "delisted",
+            Self::MarginCall => "margin_call",
         }
     }
 }

@@ -12,7 +12,7 @@ use crate::session::risk::Refusal;
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum Note {
     NoCosts,
-    FinancingNotModelled,
+    OptimisticFills,
     CalendarUnknown,
     EntryRefused {
         plan: Arc<str>,
@@ -48,6 +48,22 @@ pub enum Note {
     },
     AmbiguousBar {
         plan: Arc<str>,
+        is_entry: bool,
+    },
+    FilledInParts {
+        plan: Arc<str>,
+        units: Quantity,
+        wanted: Quantity,
+    },
+    LateForClose {
+        plan: Arc<str>,
+    },
+    NextClose {
+        plan: Arc<str>,
+    },
+    MarginCall {
+        equity: Money,
+        needed: Money,
     },
     OverDisplayedSize {
         plan: Arc<str>,
@@ -61,9 +77,19 @@ pub enum Note {
         plan: Arc<str>,
     },
     /// Of an option's mark or, if it has `expired`, of its underlier's price.
-    StaleMark { plan: Arc<str>, symbol: String, expired: bool },
-    Delisted { plan: Arc<str>, symbol: Symbol, sessions: u32 },
-    AlsoResent { plan: Arc<str> },
+    StaleMark {
+        plan: Arc<str>,
+        symbol: String,
+        expired: bool,
+    },
+    Delisted {
+        plan: Arc<str>,
+        symbol: Symbol,
+        sessions: u32,
+    },
+    AlsoResent {
+        plan: Arc<str>,
+    },
     SuspectedSplit {
         symbol: Symbol,
         percent: i64,
@@ -85,7 +111,7 @@ impl Note {
 
     /// Whether an author hears of it. The rest say nothing of its trading, and the last would tell the era.
     pub fn is_told(&self) -> bool {
-        !matches!(self, Self::NoCosts | Self::FinancingNotModelled | Self::CalendarUnknown)
+        !matches!(self, Self::NoCosts | Self::OptimisticFills | Self::CalendarUnknown)
     }
 
     /// The plan or the symbol that it is about.
@@ -95,12 +121,16 @@ impl Note {
             | Self::SizeCut { plan, .. }
             | Self::NoChain { plan, .. }
             | Self::BudgetBreached { plan, .. }
-            | Self::AmbiguousBar { plan }
+            | Self::AmbiguousBar { plan, .. }
+            | Self::FilledInParts { plan, .. }
+            | Self::LateForClose { plan }
+            | Self::NextClose { plan }
             | Self::OverDisplayedSize { plan, .. }
             | Self::ExitUnpriced { plan }
             | Self::FlattenFailed { plan }
             | Self::StaleMark { plan, .. }
-            | Self::Delisted { plan, .. } | Self::AlsoResent { plan } => Some(plan),
+            | Self::Delisted { plan, .. }
+            | Self::AlsoResent { plan } => Some(plan),
             Self::NoPrice { symbol } | Self::SuspectedSplit { symbol, .. } => Some(symbol.as_str()),
             _ => None,
         }

@@ -12,7 +12,7 @@ pub const FORMAT: u32 = 2;
 
 /// Why an order was sent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+#[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Reason {
     /// A `DO` or an `ALSO`.
@@ -41,6 +41,8 @@ pub enum Reason {
     Split,
     /// The symbol's prices stopped.
     Delisted,
+    /// The equity fell under half of what the positions need.
+    MarginCall,
 }
 
 #[derive(Serialize)]
@@ -99,6 +101,11 @@ pub enum Record<'a> {
         plan: &'a str,
         cash: Money,
     },
+    /// The interest and borrow fees of the night before; negative if they were paid.
+    Financing {
+        time: Timestamp,
+        cash: Money,
+    },
     /// What a plan holds after a split, and what it was paid for part of a share.
     Split {
         time: Timestamp,
@@ -133,6 +140,8 @@ pub enum OrderPrice {
     Limit(Option<Price>),
     Stop(Price),
     Touch(Price),
+    /// Always true.
+    Moc(bool),
 }
 
 #[derive(Serialize)]

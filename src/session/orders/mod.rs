@@ -35,6 +35,7 @@ pub struct Order {
     side: Side,
     /// The part of the size entered that it closes, if not all.
     share: Option<Number>,
+    done: Quantity,
     /// In units.
     filled: Quantity,
     status: Status,
@@ -59,6 +60,8 @@ pub struct Draft {
     pub arrival: Arrival,
     pub until: Timestamp,
     pub share: Option<Number>,
+    /// The units of that share which earlier orders have closed.
+    pub done: Quantity,
     pub is_fresh: bool,
     pub is_standing: bool,
 }
@@ -84,7 +87,20 @@ impl Draft {
     #[inline(always)]
     pub fn new(plan: PlanId, role: Role, reason: Reason, side: Side, legs: Legs, arrival: Arrival) -> Self {
         let (kind, until) = (Kind::Market, Timestamp::NEVER);
-        Self { plan, role, reason, side, legs, kind, arrival, until, share: None, is_fresh: true, is_standing: false }
+        Self {
+            plan,
+            role,
+            reason,
+            side,
+            legs,
+            kind,
+            arrival,
+            until,
+            share: None,
+            done: Quantity::ZERO,
+            is_fresh: true,
+            is_standing: false,
+        }
     }
 
     /// The same, for all of a position or a share of the size entered.
@@ -94,12 +110,12 @@ impl Draft {
         role: Role,
         reason: Reason,
         position: &Position,
-        share: Option<Number>,
+        (share, done): (Option<Number>, Quantity),
         arrival: Arrival,
         market: &Market,
     ) -> Result<Self, Overflow> {
-        let legs = position.legs().with_units(position.units_for(share, market)?)?.reversed();
-        Ok(Self { share, ..Self::new(plan, role, reason, position.side().opposite(), legs, arrival) })
+        let legs = position.legs().with_units(position.units_left(share, done, market)?)?.reversed();
+        Ok(Self { share, done, ..Self::new(plan, role, reason, position.side().opposite(), legs, arrival) })
     }
 }
 
@@ -126,7 +142,7 @@ impl Orders {
     #[inline(always)]
     pub fn send(&mut self, draft: Draft, plan_name: &str, to: Recorder) -> OrderId {
         let id = self.record(&draft, plan_name, to);
-        let Draft { role, reason, side, legs, kind, arrival, until, share, is_fresh, is_standing, .. } = draft;
+        let Draft { role, reason, side, legs, kind, arrival, until, share, done, is_fresh, is_standing, .. } = draft;
         let terms = venue::Order { id, role, legs, kind, arrival, until, is_fresh, is_standing };
         self.outbox.push_back(Command::Submit(terms.clone()));
         self.lists.resize_with(self.lists.len().max(id.owner.index() + 1), Vec::new);
@@ -135,6 +151,7 @@ impl Orders {
             reason,
             side,
             share,
+            done,
             filled: Quantity::ZERO,
             status: Status::Sent,
         });
@@ -194,9 +211,7 @@ impl Orders {
                 _ if order.terms.role.may_open() => {}
                 None => self.cancel(order.terms.id, "flat", to),
                 Some(position) => {
-                    let done = if order.share.is_some() { order.filled } else { Quantity::ZERO };
-                    let units =
-                        (position.units_for(order.share, to.market)? - done).max(to.market.lot(position.legs()));
+                    let units = position.units_left(order.share, order.done + order.filled, to.market)?;
                     let legs = position.legs().with_units(units)?.reversed();
                     if !legs.has_shape_of(&order.terms.legs) || units != order.terms.legs.units() {
                         self.amend(order.terms.id, Change::Size(legs), to);
@@ -205,6 +220,16 @@ impl Orders {
             }
         }
         Ok(())
+    }
+
+    /// Gives what the order was, if its plan still wants it.
+    pub fn triggered(&mut self, id: OrderId, to: Recorder) -> Option<Role> {
+        let order = self.find(id).filter(|order| order.status != Status::Cancelling)?;
+        let role = order.terms.role;
+        order.terms.trigger();
+        to.log.write(Record::Amend { time: to.time, id: id.number, price: OrderPrice::Limit(None) });
+        self.note_change(id.owner);
+        Some(role)
     }
 
     pub fn accepted(&mut self, id: OrderId) {
@@ -302,6 +327,7 @@ fn written(kind: Kind, side: Side) -> OrderPrice {
         Kind::Limit(limit) => OrderPrice::Limit(Some(side.signed(limit))),
         Kind::Stop(stop) => OrderPrice::Stop(side.signed(stop)),
         Kind::Touch(level) => OrderPrice::Touch(side.signed(level)),
+        Kind::OnClose => OrderPrice::Moc(true),
         Kind::Market | Kind::Unpriced | Kind::LastPrice(_) => OrderPrice::Limit(None),
     }
 }

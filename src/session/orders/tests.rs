@@ -63,7 +63,8 @@ fn the_orders_that_close_a_position_are_cut_to_it_and_end_with_it() {
     let (mut desk, mut account) = (Desk::new(), Account::new(Money::ZERO));
     let (stop, entry) = (desk.send(Role::Stop, -10), desk.send(Role::Entry, 5));
     let trade = Trade::new(legs(&mut desk.market, &[("XYZ", 6)]), |_| Ok((Price::whole(1), Money::ZERO))).unwrap();
-    let booking = Booking::Trade { trade: &trade, time: minute(0), is_entry: true, is_new_order: true };
+    let booking =
+        Booking::Trade { trade: &trade, time: minute(0), is_entry: true, is_new_order: true, since: (minute(0), 0) };
     account.apply(PLAN, booking, &desk.market).unwrap();
     desk.commands();
 

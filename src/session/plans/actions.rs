@@ -15,7 +15,13 @@ use crate::venue::Trade;
 
 impl Plans {
     /// Restates the market too. The symbol has had no price yet this Session.
-    pub fn take_action(&mut self, symbol: SymbolId, action: Action, by: Restatement, state: &mut State) -> Result<(), Overflow> {
+    pub fn take_action(
+        &mut self,
+        symbol: SymbolId,
+        action: Action,
+        by: Restatement,
+        state: &mut State,
+    ) -> Result<(), Overflow> {
         let holders = |plans: &Self, state: &State| plans.in_order(state.account.holders(symbol).to_vec());
         let held = |state: &State| {
             let positions = state.account.holders(symbol).iter().filter_map(|id| state.account.position(*id));
@@ -36,7 +42,8 @@ impl Plans {
             state.orders.note_change(id);
             match action {
                 Action::Split(ratio) => {
-                    let successor = |old| contracts.iter().position(|it| *it == old).map_or(old, |index| successors[index]);
+                    let successor =
+                        |old| contracts.iter().position(|it| *it == old).map_or(old, |index| successors[index]);
                     self.split(id, ratio, by, successor, state)?;
                 }
                 Action::Dividend(amount) => self.pay_dividend(id, amount, state)?,
@@ -50,9 +57,9 @@ impl Plans {
     fn settle_before(&mut self, id: PlanId, action: Action, state: &mut State) -> Result<(), Overflow> {
         match action {
             Action::Split(Ratio { old: 1, .. }) => Ok(()),
-            Action::Split(_) => {
-                self.close_at(id, |leg, _| leg.is_option(), Reason::Split, |leg, market| Some(market.mark(leg)), state).map(drop)
-            }
+            Action::Split(_) => self
+                .close_at(id, |leg, _| leg.is_option(), Reason::Split, |leg, market| Some(market.mark(leg)), state)
+                .map(drop),
             Action::Dividend(amount) => {
                 let is_exercised = |leg: &Leg, market: &Market| {
                     let is_call = market[leg.symbol].option.as_ref().is_some_and(|it| it.contract.right == Right::Call);
@@ -74,7 +81,14 @@ impl Plans {
         self.move_levels(id, |level| level - fall, state)
     }
 
-    fn split(&mut self, id: PlanId, ratio: Ratio, by: Restatement, successor: impl Fn(SymbolId) -> SymbolId, state: &mut State) -> Result<(), Overflow> {
+    fn split(
+        &mut self,
+        id: PlanId,
+        ratio: Ratio,
+        by: Restatement,
+        successor: impl Fn(SymbolId) -> SymbolId,
+        state: &mut State,
+    ) -> Result<(), Overflow> {
         let Some(mut legs) = state.account.position(id).map(|position| position.legs().clone()) else { return Ok(()) };
         for leg in &mut legs.0 {
             let qty = leg.qty.0.checked_mul(ratio.new.into()).ok_or(Overflow)? / i128::from(ratio.old);
@@ -86,12 +100,23 @@ impl Plans {
         let fraction = |leg: &Leg| market.leg(leg.symbol, Quantity(-leg.qty.0 % market.terms(leg.symbol).lot.0));
         let fractions = Legs(legs.iter().map(fraction).filter(|leg| leg.qty != Quantity::ZERO).collect());
         let trade = &Trade::new(fractions, |leg| Ok((market.mark(leg), Money::ZERO)))?;
-        let sale = Booking::Trade { trade, time, is_entry: false, is_new_order: false };
+        let sale = Booking::Trade { trade, time, is_entry: false, is_new_order: false, since: (time, market.session) };
         let booked = (!trade.legs.0.is_empty()).then(|| state.account.apply(id, sale, market)).transpose()?;
         legs.add(&trade.legs);
-        state.log.write(Record::Split { time, plan: self.name(id), legs: &named(&legs, market), cash: -trade.legs.cost() });
+        state.log.write(Record::Split {
+            time,
+            plan: self.name(id),
+            legs: &named(&legs, market),
+            cash: -trade.legs.cost(),
+        });
 
-        for trail in self.edit(id).exits.trails.iter_mut().filter(|trail| trail.kind == LevelKind::Distance) {
+        let exits = &mut self.edit(id).exits;
+        exits.first_stop = exits.first_stop.map(|stop| by.price(stop));
+        exits
+            .done
+            .iter_mut()
+            .for_each(|(_, units)| units.0 = units.0.saturating_mul(ratio.new.into()) / i128::from(ratio.old));
+        for trail in exits.trails.iter_mut().filter(|trail| trail.kind == LevelKind::Distance) {
             trail.amount = by.value(trail.amount, Degree::PRICE);
         }
         match booked.filter(|booked| booked.round_trip.is_some()) {
@@ -101,7 +126,10 @@ impl Plans {
     }
 
     fn move_levels(&mut self, id: PlanId, moved: impl Fn(Price) -> Price, state: &mut State) -> Result<(), Overflow> {
-        let Some((symbol, basis)) = state.account.position(id).map(|held| (held.legs().0[0].symbol, held.basis())) else { return Ok(()) };
+        let Some((symbol, basis)) = state.account.position(id).map(|held| (held.legs().0[0].symbol, held.basis()))
+        else {
+            return Ok(());
+        };
         state.fit_orders(id)?;
         let exits = &mut self.edit(id).exits;
         exits.peak = moved(exits.peak);

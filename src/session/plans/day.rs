@@ -2,9 +2,9 @@
 
 use super::Plans;
 use super::plan::{Target, Today};
-use crate::market::{OnClose, Overflow, Timestamp, WindowSpan};
+use crate::market::{Money, Number, OnClose, Overflow, Timestamp, WindowSpan};
 use crate::session::PlanId;
-use crate::session::log::Note;
+use crate::session::log::{Note, Record};
 use crate::session::state::State;
 use crate::venue::{Arrival, Change, Kind};
 
@@ -16,6 +16,7 @@ impl Plans {
         self.is_halted &= window_goes_on;
         (self.is_halt_carried, self.earlier_evaluations) = (self.is_halted, self.evaluations);
         self.next_deadline = state.windows.next_end();
+        self.is_called = false;
         self.tape_tags.clear();
         let changed = self.touched_and([]);
         self.touched.clear();
@@ -32,8 +33,14 @@ impl Plans {
         }
         (0..self.writers.len()).for_each(|index| self.mark_dirty(self.writers[index]));
         for index in 0..self.timed.len() {
-            if !self[self.timed[index]].starts_dormant {
-                self.arm(self.timed[index], open, state);
+            let (id, code) = (self.timed[index], self.code(self.timed[index], state));
+            let last = self[id].life.first_session.zip(code.sessions).map(|(first, count)| first.saturating_add(count));
+            let is_armed = code.ttl.is_some() && !self[id].starts_dormant;
+            if last.is_some_and(|last| state.market.session >= last) && !self[id].life.is_over {
+                self.edit(id).life.is_over = true;
+            }
+            if is_armed {
+                self.arm(id, open, state);
             }
         }
         if window.is_some_and(|span| !window_goes_on && span.on_close == OnClose::Flatten) {
@@ -46,12 +53,7 @@ impl Plans {
         if let Some(reason) = self.all[id.index()].exits.owed_exit.take() {
             return self.replace_exit(id, reason, None, state.arrival, state);
         }
-        for index in 0..self[id].exits.targets.len() {
-            if matches!(self[id].exits.targets[index], Target::Reached) {
-                self.send_target(id, index, None, state)?;
-            }
-        }
-        Ok(())
+        self.send_tiers(id, false, state)
     }
 
     /// Tells a new venue of all that stands.
@@ -63,6 +65,19 @@ impl Plans {
                 self.watch_peak(id, state);
             }
         }
+    }
+
+    /// Books the interest and the borrow fees of the days since the last close.
+    pub fn finance(&mut self, days: i64, state: &mut State) -> Result<(), Overflow> {
+        let earns = state.settings.cash_rate != Number::ZERO;
+        if earns || state.account.margin(state.settings.leverage).is_some() || state.account.cash() < Money::ZERO {
+            let collateral = self.committed(state)?.collateral;
+            let cash = state.account.finance(days, collateral, &state.settings)?;
+            if cash != Money::ZERO {
+                state.log.write(Record::Financing { time: state.now, cash });
+            }
+        }
+        Ok(())
     }
 
     /// Ends a window that flattens and would otherwise end before the next open. Gives the plans that the close
@@ -83,7 +98,7 @@ impl Plans {
 
     /// If a plan must be flat, asks for the last price as of `time`, and gives true.
     pub fn last_orders(&mut self, id: PlanId, time: Option<Timestamp>, state: &mut State) -> bool {
-                let Some((exit, time)) = self[id].exits.exit.zip(time).filter(|_| self[id].exits.must_flatten) else {
+        let Some((exit, time)) = self[id].exits.exit.zip(time).filter(|_| self[id].exits.must_flatten) else {
             return false;
         };
         state.amend(exit.id, Change::Price(Kind::LastPrice(time), state.arrival));
@@ -99,9 +114,9 @@ impl Plans {
             (exits.exit, exits.owed_exit) = (None, state.orders.get(exit.id).map(|order| order.reason()));
             state.cancel(exit.id, "close");
         }
-        for index in 0..self[id].exits.targets.len() {
-            if let Target::Sent(sent) = self[id].exits.targets[index] {
-                self.edit(id).exits.targets[index] = Target::Reached;
+        for (clause, tier) in Vec::from_iter(self[id].exits.tiers().map(|(clause, tier)| (clause, *tier))) {
+            if let Target::Sent(sent) = tier {
+                self.edit(id).exits.set_tier(clause, Target::Reached);
                 state.cancel(sent.id, "close");
             }
         }
@@ -117,5 +132,4 @@ impl Plans {
         }
         Ok(())
     }
-
 }

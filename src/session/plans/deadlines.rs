@@ -2,7 +2,7 @@
 
 use super::Plans;
 use crate::check::typed::Ttl;
-use crate::market::{Overflow, TimeOfDay, Timestamp};
+use crate::market::{OnClose, Overflow, TimeOfDay, Timestamp};
 use crate::session::PlanId;
 use crate::session::state::State;
 use crate::venue::Arrival;
@@ -38,12 +38,15 @@ impl Plans {
 
     #[inline(never)]
     fn apply_deadlines(&mut self, state: &mut State) -> Result<(), Overflow> {
-        let (now, market) = (state.now, &state.market);
+        let (now, market, close) = (state.now, &state.market, state.market.hours.close);
         let midnight = market.calendar.zone().instant(market.hours.date, TimeOfDay::MIDNIGHT);
         while state.windows.next_end() <= now {
             self.prepare_flatten(state)?;
             // A window belongs to the day on which it starts, so today's windows owe nothing to last night's.
-            let was_overnight = state.windows.pass(now).is_some_and(|span| span.start < midnight);
+            let Some(span) = state.windows.pass(now) else { break };
+            // One that holds until the close leaves its entries to the closing auction.
+            let (was_overnight, ends_entries) =
+                (span.start < midnight, span.end < close || span.on_close == OnClose::Flatten);
             if was_overnight {
                 self.is_halted &= !std::mem::take(&mut self.is_halt_carried);
             }
@@ -52,7 +55,9 @@ impl Plans {
                     let today = &mut self.edit(id).today;
                     (today.entries_filled, today.awaits_reset) = (0, false);
                 }
-                self.end_entries(id, "window", state);
+                if ends_entries {
+                    self.end_entries(id, "window", state);
+                }
             }
         }
         self.next_deadline = state.windows.next_end();

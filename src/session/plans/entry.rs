@@ -4,18 +4,28 @@ use super::Plans;
 use super::plan::{Entry, Sent};
 use super::sizing::{Admission, Cut, Proposal};
 use crate::bytecode::{ClauseId, PlanCode, Sizing, TicketCode};
-use crate::market::{Legs, Money, Overflow, Price, Side, Timestamp};
+use crate::market::{Legs, Money, Overflow, Price, Quantity, Side, Timestamp};
 use crate::session::PlanId;
 use crate::session::log::{Note, Reason};
 use crate::session::orders::Draft;
 use crate::session::risk::{Refusal, Verdict};
 use crate::session::state::State;
-use crate::venue::{Change, Command, Execution, Kind, Role};
+use crate::venue::{Arrival, Change, Command, Execution, Kind, Role};
 
 impl Plans {
-    #[inline(never)]
     pub(super) fn send_entry(&mut self, id: PlanId, clause: ClauseId, state: &mut State) -> Result<(), Overflow> {
-        let (code, mut entry) = (self.code(id, state).clone(), Entry::unsent(clause, state.arrival));
+        self.send_entry_from(id, clause, state.arrival, state)
+    }
+
+    #[inline(never)]
+    pub(super) fn send_entry_from(
+        &mut self,
+        id: PlanId,
+        clause: ClauseId,
+        arrival: Arrival,
+        state: &mut State,
+    ) -> Result<(), Overflow> {
+        let (code, mut entry) = (self.code(id, state).clone(), Entry::unsent(clause, arrival));
         if code.ticket(clause).is_some_and(TicketCode::has_options) && state.market.chain(code.exec).next().is_none() {
             state.orders.ask(Command::WatchChain(id, code.exec));
         } else {
@@ -37,7 +47,8 @@ impl Plans {
     pub fn chain_quoted(&mut self, id: PlanId, state: &mut State) -> Result<(), Overflow> {
         for index in (0..self[id].entries.len()).rev() {
             let entry = self[id].entries[index];
-            let is_due = entry.sent.is_none() && !entry.awaits_exits && state.now < self.entry_deadline(id, entry.clause, state);
+            let is_due =
+                entry.sent.is_none() && !entry.awaits_exits && state.now < self.entry_deadline(id, entry.clause, state);
             if is_due && let Some(mut entry) = self.draft_again(id, index, self.waiting.risk(), state)? {
                 self.queue(id, &mut entry);
                 self.edit(id).entries.insert(index, entry);
@@ -47,21 +58,51 @@ impl Plans {
     }
 
     /// Takes an entry that has waited out of its plan's, and gives what has become of it.
-    pub(super) fn draft_again(&mut self, id: PlanId, index: usize, reserved: Money, state: &mut State) -> Result<Option<Entry>, Overflow> {
+    pub(super) fn draft_again(
+        &mut self,
+        id: PlanId,
+        index: usize,
+        reserved: Money,
+        state: &mut State,
+    ) -> Result<Option<Entry>, Overflow> {
         let entry = self.edit(id).entries.remove(index);
-        let drafted = self.draft_entry(id, &self.code(id, state).clone(), Entry::unsent(entry.clause, entry.arrival), reserved, state);
+        let drafted = self.draft_entry(
+            id,
+            &self.code(id, state).clone(),
+            Entry::unsent(entry.clause, entry.arrival),
+            reserved,
+            state,
+        );
         drafted.or_else(|refusal| self.refuse(id, refusal, state).map(|()| None))
     }
 
     /// Sizes a ticket, and sends it if the limits allow, beside the risk that is `reserved` for entries that wait.
     #[inline(always)]
-    fn draft_entry(&mut self, id: PlanId, code: &PlanCode, entry: Entry, reserved: Money, state: &mut State) -> Verdict<Option<Entry>> {
+    fn draft_entry(
+        &mut self,
+        id: PlanId,
+        code: &PlanCode,
+        entry: Entry,
+        reserved: Money,
+        state: &mut State,
+    ) -> Verdict<Option<Entry>> {
         let Entry { clause, arrival, .. } = entry;
         if let ClauseId::Roll(index) = clause {
             return Ok(self.draft_roll(id, code, index, entry, state)?);
         }
         let ticket = code.ticket(clause).ok_or(Refusal::UnknownSize)?;
-        let (legs, kind, execution) = self.resolve(id, code, ticket, state)?;
+        let (mut legs, kind, execution) = self.resolve(id, code, ticket, state)?;
+        if let done @ Quantity(1..) = self[id].exits.done_of(clause) {
+            legs = legs.with_units((legs.units() - done).max(state.market.lot(&legs)))?;
+        }
+        // An entry that rests is tested against an opposite position when it is reached.
+        match self.opponent(id, &legs, state) {
+            Some(other) if self[other].exits.exit.is_some() && kind != Kind::OnClose => {
+                return Ok(Some(Entry { awaits_exits: true, ..entry }));
+            }
+            Some(other) if kind == Kind::Market => Err(Refusal::Opposed { plan: self.name(other).clone() })?,
+            _ => {}
+        }
         let cut = match ticket.legs[0].sizing {
             Sizing::Quantity => Cut::Never,
             Sizing::Risk => Cut::ToFit,
@@ -81,6 +122,7 @@ impl Plans {
             _ => Reason::Entry,
         };
         let (until, side) = (self.entry_deadline(id, clause, state), ticket.legs[0].side);
+        let kind = self.in_time(id, kind, arrival, state);
         let draft = Draft { kind, until, ..Draft::new(id, Role::Entry, reason, side, legs, arrival) };
         let sent = Some(Sent::new(state.send(draft, &code.name), state.now, Some(clause)));
         Ok(Some(Entry { sent, risk: projection.added_risk, stop: projection.stop, ..entry }))
@@ -88,21 +130,42 @@ impl Plans {
 
     /// A ticket's legs at the size that it asks for, its price, and what it is expected to pay.
     #[inline(always)]
-    pub(super) fn resolve(&mut self, id: PlanId, code: &PlanCode, ticket: &TicketCode, state: &mut State) -> Verdict<(Legs, Kind, Execution)> {
+    pub(super) fn resolve(
+        &mut self,
+        id: PlanId,
+        code: &PlanCode,
+        ticket: &TicketCode,
+        state: &mut State,
+    ) -> Verdict<(Legs, Kind, Execution)> {
         let (first, legs) = (&ticket.legs[0], self.select_legs(ticket, code.exec, state)?);
         let kind = self.read_price(&ticket.pricing, 0, &legs, first.side, state);
         let price = match kind {
-            Kind::Limit(limit) => limit,
-            Kind::Market => market_price(&legs, state)?,
+            Kind::Limit(price) | Kind::Stop(price) => price,
+            Kind::Market | Kind::OnClose => market_price(&legs, state)?,
             _ => Err(Refusal::UnknownLimit)?,
         };
         check_sign(first.side, price)?;
         let execution = Execution { price, slips: false };
         let legs = match first.sizing {
             Sizing::Quantity => legs,
-            _ => self.sized_in_money(Proposal { plan: id, code, execution, fallback_stop: None }, first, &legs, state)?,
+            _ => {
+                self.sized_in_money(Proposal { plan: id, code, execution, fallback_stop: None }, first, &legs, state)?
+            }
         };
         Ok((legs, kind, execution))
+    }
+
+    /// Another plan that holds the other side of the shares that these legs trade.
+    #[inline(always)]
+    pub(super) fn opponent(&self, id: PlanId, legs: &Legs, state: &State) -> Option<PlanId> {
+        let shares = legs
+            .iter()
+            .find(|leg| !leg.is_option() && (!leg.is_long() || state.account.short_value() > Money::ZERO))?;
+        let opposes = |other: &&PlanId| {
+            let mut held = state.account.position(**other).into_iter().flat_map(|position| position.legs().iter());
+            **other != id && held.any(|leg| leg.symbol == shares.symbol && leg.side() != shares.side())
+        };
+        state.account.holders(shares.symbol).iter().find(opposes).copied()
     }
 
     pub(super) fn refuse(&mut self, id: PlanId, why: Box<Refusal>, state: &mut State) -> Result<(), Overflow> {
@@ -116,7 +179,12 @@ impl Plans {
     }
 
     pub(super) fn entry_deadline(&self, id: PlanId, clause: ClauseId, state: &State) -> Timestamp {
-        self[id].today.deadline.filter(|_| can_be_barred(clause)).unwrap_or(Timestamp::NEVER).min(state.windows.next_end())
+        self[id]
+            .today
+            .deadline
+            .filter(|_| can_be_barred(clause))
+            .unwrap_or(Timestamp::NEVER)
+            .min(state.windows.next_end())
     }
 
     /// Tells the venue of a `ttl` or a window that has changed under working entries.
@@ -136,6 +204,7 @@ impl Plans {
 
     /// Pulls them since their time is up. An `ALSO` is left for the next Session.
     pub(super) fn end_entries(&mut self, id: PlanId, why: &'static str, state: &mut State) {
+        self.all[id.index()].today.next_entry = None;
         let also = |entry: &Entry| if let ClauseId::Ticket(index @ 1..) = entry.clause { Some(index) } else { None };
         let left = self[id].entries.iter().find_map(also).map(|ticket| (ticket, true));
         if self[id].entries.iter().any(|entry| entry.awaits_exits) {
@@ -143,7 +212,7 @@ impl Plans {
         }
         self.cancel_working_entries(id, why, |_| true, state);
         if left.is_some() {
-self.edit(id).exits.next_ticket = left;
+            self.edit(id).exits.next_ticket = left;
         }
     }
 

@@ -3,12 +3,12 @@
 use super::Plans;
 use super::plan::{Sent, Target};
 use crate::bytecode::ClauseId;
-use crate::market::{Number, Overflow};
+use crate::market::{Number, Overflow, Quantity};
 use crate::session::PlanId;
 use crate::session::log::{Note, Reason};
 use crate::session::orders::Draft;
 use crate::session::state::State;
-use crate::venue::{Arrival, Change, Kind, Role};
+use crate::venue::{Arrival, Change, Kind, OrderId, Role};
 
 impl Plans {
     /// Bars all entries until a good document arrives. Exits go on working.
@@ -58,9 +58,28 @@ impl Plans {
         if state.account.position(id).is_none() || self[id].exits.exit.is_some_and(is_as_sure) {
             return Ok(());
         }
-        let targets = self.edit(id).exits.targets.drain(..);
-        targets.filter_map(|target| target.order()).for_each(|order| state.cancel(order, "exit"));
+        self.cancel_tiers(id, "exit", state);
         self.replace_exit(id, reason, clause, state.arrival, state)
+    }
+
+    fn cancel_tiers(&mut self, id: PlanId, why: &'static str, state: &mut State) {
+        let exits = &mut self.edit(id).exits;
+        exits.tiers().filter_map(|(_, tier)| tier.order()).for_each(|order| state.cancel(order, why));
+        exits.targets.clear();
+        exits.parts.iter_mut().for_each(|(_, part)| *part = Target::Done);
+    }
+
+    /// A stop that could not fill whole has become the position's exit.
+    pub fn stop_triggered(&mut self, order: OrderId, state: &mut State) {
+        self.cancel_entries(order.owner, "STOP", state);
+        self.cancel_tiers(order.owner, "exit", state);
+        let exits = &mut self.edit(order.owner).exits;
+        exits.stop_order = None;
+        exits
+            .exit
+            .replace(Sent::new(order, state.now, None))
+            .into_iter()
+            .for_each(|old| state.cancel(old.id, "replaced"));
     }
 
     pub(super) fn replace_exit(
@@ -74,30 +93,40 @@ impl Plans {
         if let Some(replaced) = self[id].exits.exit {
             state.cancel(replaced.id, "replaced");
         }
-        self.edit(id).exits.exit = self.send_closing(id, (Role::Exit, reason), None, clause, arrival, state)?;
+        self.edit(id).exits.exit =
+            self.send_closing(id, (Role::Exit, reason), Default::default(), clause, arrival, state)?;
         Ok(())
     }
 
-    /// Sends the order of a target whose level has been reached: at its clause's price, or else at the market.
-    pub(super) fn send_target(
+    /// Sends the order of a tier that has been reached: at its clause's price, or else at the market.
+    pub(super) fn send_tier(
         &mut self,
         id: PlanId,
-        index: usize,
-        clause: Option<ClauseId>,
+        clause: ClauseId,
+        is_priced: bool,
         state: &mut State,
     ) -> Result<(), Overflow> {
-        let share = self.code(id, state).targets[index].frac;
-        if let Some(sent) = self.send_closing(id, (Role::Target, Reason::Tp), share, clause, state.arrival, state)? {
-            self.edit(id).exits.targets[index] = Target::Sent(sent);
+        let share = (self.code(id, state).frac(clause), self[id].exits.done_of(clause));
+        let reason = if let ClauseId::Exit(_) = clause { Reason::Exit } else { Reason::Tp };
+        let clause_priced = Some(clause).filter(|_| is_priced);
+        if let Some(sent) = self.send_closing(id, (Role::Target, reason), share, clause_priced, state.arrival, state)? {
+            self.edit(id).exits.set_tier(clause, Target::Sent(sent));
         }
         Ok(())
+    }
+
+    /// Sends those that have been reached.
+    pub(super) fn send_tiers(&mut self, id: PlanId, is_priced: bool, state: &mut State) -> Result<(), Overflow> {
+        let reached =
+            self[id].exits.tiers().filter(|(_, tier)| matches!(tier, Target::Reached)).map(|(clause, _)| clause);
+        Vec::from_iter(reached).into_iter().try_for_each(|clause| self.send_tier(id, clause, is_priced, state))
     }
 
     fn send_closing(
         &self,
         id: PlanId,
         (role, reason): (Role, Reason),
-        share: Option<Number>,
+        share: (Option<Number>, Quantity),
         clause: Option<ClauseId>,
         arrival: Arrival,
         state: &mut State,
@@ -108,6 +137,7 @@ impl Plans {
         let priced = clause.filter(is_priced).map(|clause| (self.code(id, state).clone(), clause));
         if let Some(pricing) = priced.as_ref().and_then(|(code, clause)| code.pricing(*clause)) {
             draft.kind = self.read_price(pricing, 0, &draft.legs, draft.side, state);
+            draft.kind = self.in_time(id, draft.kind, arrival, state);
         }
         let (is_unpriced, order) = (draft.kind == Kind::Unpriced, state.send(draft, self.name(id)));
         if is_unpriced {

@@ -17,7 +17,8 @@ impl Plans {
     /// With no price to settle on, they stay held.
     pub(super) fn expire_options(&mut self, id: PlanId, state: &mut State) -> Result<(), Overflow> {
         let now = state.now;
-        let expires = |leg: &Leg, market: &Market| market[leg.symbol].option.as_ref().is_some_and(|it| it.expiry.close <= now);
+        let expires =
+            |leg: &Leg, market: &Market| market[leg.symbol].option.as_ref().is_some_and(|it| it.expiry.close <= now);
         let Some(first) = held(id, state, expires).0.first().copied() else { return Ok(()) };
         let underlier = state.market[first.symbol].option.as_ref().map_or(first.symbol, |option| option.underlier);
         let is_fresh = |time| now - time <= LAST_HOUR;
@@ -37,18 +38,30 @@ impl Plans {
     }
 
     /// Assigns the chosen short options that are in the money, as far as shares or cash cover them and no other leg does.
-    pub(super) fn assign(&mut self, id: PlanId, is_chosen: impl Fn(&Leg, &Market) -> bool, state: &mut State) -> Result<(), Overflow> {
+    pub(super) fn assign(
+        &mut self,
+        id: PlanId,
+        is_chosen: impl Fn(&Leg, &Market) -> bool,
+        state: &mut State,
+    ) -> Result<(), Overflow> {
         let (market, legs) = (&state.market, held(id, state, |_, _| true));
         let right_of = |leg: &Leg| market[leg.symbol].option.as_ref().map(|option| option.contract.right);
-        let staying = |right| Vec::from_iter(legs.iter().filter(|leg| right_of(leg) == Some(right) && !is_chosen(leg, market)));
+        let staying =
+            |right| Vec::from_iter(legs.iter().filter(|leg| right_of(leg) == Some(right) && !is_chosen(leg, market)));
         let shares: Quantity = legs.iter().filter(|leg| !leg.is_option()).map(|leg| leg.qty).sum();
-        let mut free_shares = shares + staying(Right::Call).into_iter().map(Leg::exposure).sum::<Quantity>().min(Quantity::ZERO);
-        let puts = legs.iter().filter(|leg| right_of(leg) == Some(Right::Put) && (leg.is_long() || !is_chosen(leg, market)));
+        let mut free_shares =
+            shares + staying(Right::Call).into_iter().map(Leg::exposure).sum::<Quantity>().min(Quantity::ZERO);
+        let puts =
+            legs.iter().filter(|leg| right_of(leg) == Some(Right::Put) && (leg.is_long() || !is_chosen(leg, market)));
         let mut long_puts = puts.map(|leg| leg.qty).sum::<Quantity>().max(Quantity::ZERO);
 
         let (mut trade, mut prices) = (Legs::default(), Vec::new());
-        for leg in legs.iter().filter(|leg| !leg.is_long() && is_chosen(leg, market) && market.intrinsic(leg) >= Some(CENT)) {
-            let Some(option) = market[leg.symbol].option.as_ref().filter(|it| !it.contract.settles_in_cash()) else { continue };
+        for leg in
+            legs.iter().filter(|leg| !leg.is_long() && is_chosen(leg, market) && market.intrinsic(leg) >= Some(CENT))
+        {
+            let Some(option) = market[leg.symbol].option.as_ref().filter(|it| !it.contract.settles_in_cash()) else {
+                continue;
+            };
             let (mut closing, each) = (market.leg(leg.symbol, -leg.qty), i128::from(leg.multiplier));
             if option.contract.right == Right::Call {
                 closing.qty = closing.qty.min(Quantity(free_shares.0.max(0) / each).round_down(Quantity::whole(1)));
@@ -58,7 +71,8 @@ impl Plans {
                 (closing.qty, long_puts) = (closing.qty - covered, long_puts - covered);
             }
             if closing.qty > Quantity::ZERO {
-                let shares = if option.contract.right == Right::Call { -closing.exposure() } else { closing.exposure() };
+                let shares =
+                    if option.contract.right == Right::Call { -closing.exposure() } else { closing.exposure() };
                 trade.0.extend([closing, market.leg(option.underlier, shares)]);
                 prices.extend([Price::ZERO, option.contract.strike]);
             }
@@ -71,15 +85,22 @@ impl Plans {
             self.edit(id).exits.has_no_levels = true;
         }
         let mut prices = prices.into_iter();
-        self.settle(id, &Trade::new(trade, |_| Ok((prices.next().unwrap_or_default(), Money::ZERO)))?, Reason::Assigned, state)
+        self.settle(
+            id,
+            &Trade::new(trade, |_| Ok((prices.next().unwrap_or_default(), Money::ZERO)))?,
+            Reason::Assigned,
+            state,
+        )
     }
 
     /// Closes at its last price each position whose shares have gone long without one.
     pub(super) fn delist(&mut self, state: &mut State) -> Result<(), Overflow> {
         let market = &state.market;
         // The Session that is closing counts too.
-        let has_stopped = |leg: &&Leg| !leg.is_option() && market.sessions_missed(leg.symbol) + 1 >= SESSIONS_UNTIL_DELISTED;
-        let stopped = state.account.positions().filter_map(|(id, held)| Some((id, held.legs().iter().find(has_stopped)?.symbol)));
+        let has_stopped =
+            |leg: &&Leg| !leg.is_option() && market.sessions_missed(leg.symbol) + 1 >= SESSIONS_UNTIL_DELISTED;
+        let stopped =
+            state.account.positions().filter_map(|(id, held)| Some((id, held.legs().iter().find(has_stopped)?.symbol)));
         for (id, symbol) in Vec::from_iter(stopped) {
             self.close_at(id, |_, _| true, Reason::Delisted, |leg, market| Some(market.mark(leg)), state)?;
             let (plan, symbol) = (self.name(id).clone(), state.market.name(symbol).clone());

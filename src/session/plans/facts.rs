@@ -62,10 +62,11 @@ impl Plans {
             reason: order.reason(),
             legs: quantities(&order.terms().legs),
             side: order.side(),
-awaits_exits: false,
+            awaits_exits: false,
             kind: order.terms().kind,
         });
-        let waiting = (plan.entries.iter().filter(|entry| entry.sent.is_none())).map(|entry| OrderFacts { awaits_exits: entry.awaits_exits,
+        let waiting = (plan.entries.iter().filter(|entry| entry.sent.is_none())).map(|entry| OrderFacts {
+            awaits_exits: entry.awaits_exits,
             reason: Reason::Entry,
             legs: Vec::new(),
             side: Side::Buy,
@@ -103,14 +104,17 @@ awaits_exits: false,
     fn position_facts(&self, id: PlanId, position: &Position, state: &State) -> Result<PositionFacts, Overflow> {
         let (exits, written) = (&self[id].exits, |price| position.side().signed(price));
         let mut targets = Vec::new();
-        for (target, code) in exits.targets.iter().zip(&self.code(id, state).targets) {
+        for (index, (target, code)) in exits.targets.iter().zip(&self.code(id, state).targets).enumerate() {
             if !matches!(target, Target::Done | Target::Sent(_)) {
-                targets.push((target.level().map(written), position.units_for(code.frac, &state.market)?));
+                targets.push((
+                    target.level().map(written),
+                    position.units_left(code.frac, exits.done_of(ClauseId::Target(index)), &state.market)?,
+                ));
             }
         }
         Ok(PositionFacts {
             legs: quantities(position.legs()),
-            is_credit: position.side() == Side::Sell,
+            is_credit: position.side() == Side::Sell && !position.is_short(),
             basis: written(position.basis()),
             mark: position.legs().net(|leg| Some(state.market.mark(leg))).map(written),
             pnl: position.pnl(),
@@ -156,8 +160,16 @@ awaits_exits: false,
                 peak: written(exits.peak),
                 targets: targets.collect(),
                 owed_exit: exits.owed_exit,
-                reloads: exits.uses.iter().filter_map(|it| if let ClauseId::Reload(index) = it { Some(*index) } else { None }).collect(),
-rolls: exits.uses.iter().filter_map(|it| if let ClauseId::Roll(index) = it { Some(*index) } else { None }).collect(),
+                reloads: exits
+                    .uses
+                    .iter()
+                    .filter_map(|it| if let ClauseId::Reload(index) = it { Some(*index) } else { None })
+                    .collect(),
+                rolls: exits
+                    .uses
+                    .iter()
+                    .filter_map(|it| if let ClauseId::Roll(index) = it { Some(*index) } else { None })
+                    .collect(),
                 next_ticket: exits.next_ticket.map(|(ticket, _)| ticket),
             }
         });

@@ -1,4 +1,4 @@
-//! Holds a Session to `RISK day-loss`.
+//! Holds a Session to `RISK day-loss`, and to its margin.
 
 use super::Plans;
 use crate::market::{Bar, Event, EventKind, Money, Overflow, Price, Side, SymbolId};
@@ -17,6 +17,15 @@ impl Plans {
                 self.flatten(Reason::Halt, state)?;
             }
         }
+        if let Some(needed) = state.account.margin(state.settings.leverage)
+            && let equity = state.account.equity()
+            && equity + equity < needed
+        {
+            if !std::mem::replace(&mut self.is_called, true) {
+                state.note(Note::MarginCall { equity, needed });
+            }
+            self.flatten(Reason::MarginCall, state)?;
+        }
         if state.account.option_holders().is_empty() { Ok(()) } else { self.watch_option_stops(state) }
     }
 
@@ -25,9 +34,11 @@ impl Plans {
         self.day_loss.filter(|_| !self.is_halted)
     }
 
-    /// The equity at which they halt.
+    /// Above this equity, no limit is reached.
     pub fn equity_floor(&self, state: &State) -> Option<Money> {
-        self.limit_to_watch().map(|limit| state.account.range().open - limit)
+        self.limit_to_watch()
+            .map(|limit| state.account.range().open - limit)
+            .max(state.account.margin_floor(state.settings.leverage))
     }
 
     /// Halts if the coming bar of the one symbol that is held reaches the limit, at its open or else anywhere. Each
@@ -38,8 +49,18 @@ impl Plans {
             EventKind::Bar(bar) => Some((event.symbol, bar, state.account.sole_holding(event.symbol)?)),
             _ => None,
         };
-        let Some(((symbol, bar, held), limit)) = events.iter().find_map(held).zip(self.limit_to_watch()) else { return Ok(()) };
+        let Some(((symbol, bar, held), limit)) = events.iter().find_map(held).zip(self.limit_to_watch()) else {
+            return Ok(());
+        };
         let side = if held.0 > 0 { Side::Buy } else { Side::Sell };
+        if state
+            .account
+            .holders(symbol)
+            .iter()
+            .any(|id| state.account.position(*id).is_some_and(|held| held.side() != side))
+        {
+            return Ok(());
+        }
         let (open, worst) = (side.signed(bar.open), side.signed(bar.low).min(side.signed(bar.high)));
         let worst = if is_open { open } else { worst };
         let loss_at = |price| self.loss_at(symbol, &bar, side, price, state);
@@ -51,7 +72,8 @@ impl Plans {
             let middle = Price(reaches.0.midpoint(falls_short.0));
             if loss_at(middle)? >= limit { reaches = middle } else { falls_short = middle }
         }
-        let price = if reaches == open { open } else { reaches.round_down(state.market.tick_size(symbol, reaches)).max(worst) };
+        let price =
+            if reaches == open { open } else { reaches.round_down(state.market.tick_size(symbol, reaches)).max(worst) };
         let loss = loss_at(price)?;
         self.is_halted = true;
         state.note(Note::Halted { loss, limit });

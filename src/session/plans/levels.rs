@@ -4,9 +4,9 @@ use super::plan::{Target, Trail};
 use super::pricing::rounded_limit;
 use super::reader::Reader;
 use super::{Plans, Subject};
-use crate::bytecode::{LevelCode, Machine, PlanCode};
+use crate::bytecode::{ClauseId, LevelCode, Machine, PlanCode, TargetCode};
 use crate::check::typed::LevelKind;
-use crate::market::{Overflow, Price, Side, SymbolId, Timestamp};
+use crate::market::{Legs, Overflow, Price, Side, SymbolId, Timestamp};
 use crate::series::{Market, Value};
 use crate::session::PlanId;
 use crate::session::log::Reason;
@@ -15,7 +15,10 @@ use crate::session::state::State;
 use crate::venue::{Arrival, Change, Command, Kind, Role};
 
 impl Plans {
-    pub(super) fn read_stop(&self, id: PlanId, code: &PlanCode,
+    pub(super) fn read_stop(
+        &self,
+        id: PlanId,
+        code: &PlanCode,
         basis: Price,
         last_fill: Price,
         state: &mut State,
@@ -27,21 +30,52 @@ impl Plans {
     /// Reads the trails and targets of a position whose basis is new.
     pub(super) fn place_exits(&mut self, id: PlanId, code: &PlanCode, state: &mut State) -> Result<(), Overflow> {
         if self[id].exits.has_no_levels {
-return Ok(());
-}
+            return Ok(());
+        }
+        self.read_trails(id, code, state);
+        let exits = &mut self.edit(id).exits;
+        exits.targets.resize(code.targets.len(), Target::Unknown);
+        self.watch_peak(id, state);
+        if code.targets.is_empty() { Ok(()) } else { self.place_targets(id, true, state) }
+    }
+
+    #[inline(always)]
+    fn read_trails(&mut self, id: PlanId, code: &PlanCode, state: &mut State) {
         let trailing = code.stops.iter().filter(|stop| stop.trails && stop.when.is_none());
         let trails = trailing.map(|stop| Trail {
             kind: stop.level.kind,
             amount: self.read(&stop.level.amount, Subject::Nothing, state),
         });
         let trails: Vec<_> = trails.filter(|trail| trail.amount.is_known()).collect();
-        let exits = &mut self.edit(id).exits;
         if !trails.is_empty() {
-            exits.trails = trails;
+            self.all[id.index()].exits.trails = trails;
         }
-        exits.targets.resize(code.targets.len(), Target::Unknown);
-        self.watch_peak(id, state);
-        if code.targets.is_empty() { Ok(()) } else { self.place_targets(id, true, state) }
+    }
+
+    /// Works out again the levels that say `peg`. A target has one change on its way at a time.
+    #[inline(never)]
+    pub(super) fn peg_levels(&mut self, id: PlanId, state: &mut State) -> Result<(), Overflow> {
+        let code = self.code(id, state).clone();
+        if code.stops.iter().any(|stop| stop.level.pegs && stop.trails) && !self[id].exits.has_no_levels {
+            self.read_trails(id, &code, state);
+        }
+        self.move_stops(id, true, state);
+        for (index, target) in code.targets.iter().enumerate().filter(|(_, target)| target.level.pegs) {
+            let Some(&Target::Waiting(order, old)) = self[id].exits.targets.get(index) else { continue };
+            let amount = self.read(&target.level.amount, Subject::Nothing, state);
+            let (Some(position), Some(terms)) =
+                (state.account.position(id), state.orders.get(order).map(|it| it.terms()))
+            else {
+                continue;
+            };
+            let Some(level) = level_price(&target.level, amount, position.basis()) else { continue };
+            let (level, kind) = target_price(target, &terms.legs, level, &state.market);
+            if level != old && state.now >= terms.arrival.time() {
+                self.touch(id).exits.targets[index] = Target::Waiting(order, level);
+                state.amend(order, Change::Price(kind, state.arrival));
+            }
+        }
+        Ok(())
     }
 
     /// Has the venue tell of each new best price of shares or coins, from which a stop may come to trail.
@@ -49,7 +83,9 @@ return Ok(());
         let (exits, held) = (&self[id].exits, state.account.position(id));
         let shares = held.and_then(|held| held.legs().single()).filter(|leg| !leg.is_option());
         let has_levels = || exits.stop.is_some() || !exits.targets.is_empty() || !self.code(id, state).stops.is_empty();
-        let peak = shares.filter(|_| !self[id].is_dropped && !exits.has_no_levels && has_levels()).map(|leg| (leg.symbol, exits.peak));
+        let peak = shares
+            .filter(|_| !self[id].is_dropped && !exits.has_no_levels && has_levels())
+            .map(|leg| (leg.symbol, exits.peak));
         if std::mem::replace(&mut self.all[id.index()].exits.is_peak_watched, peak.is_some()) || peak.is_some() {
             state.orders.ask(Command::WatchPeak(id, peak));
         }
@@ -72,22 +108,28 @@ return Ok(());
                 replaced.into_iter().for_each(|order| state.amend(order, Change::Arrival(arrival)));
                 continue;
             };
-                        replaced.into_iter().for_each(|order| state.cancel(order, "replaced"));
+            replaced.into_iter().for_each(|order| state.cancel(order, "replaced"));
             self.stand_target(id, index, level, false, state)?;
         }
         Ok(())
     }
 
     /// A target takes a better price than its level in the morning, and if the entry has already passed it.
-    pub(super) fn stand_target(&mut self, id: PlanId, index: usize, mut level: Price, is_morning: bool, state: &mut State) -> Result<(), Overflow> {
-        let (Some(position), target) = (state.account.position(id), &self.code(id, state).targets[index]) else { return Ok(()) };
+    pub(super) fn stand_target(
+        &mut self,
+        id: PlanId,
+        index: usize,
+        mut level: Price,
+        is_morning: bool,
+        state: &mut State,
+    ) -> Result<(), Overflow> {
+        let (Some(position), target) = (state.account.position(id), &self.code(id, state).targets[index]) else {
+            return Ok(());
+        };
         let arrival = Arrival::at(position.last_entered());
-        let mut draft = Draft::closing(id, Role::Target, Reason::Tp, position, target.frac, arrival, &state.market)?;
-        draft.kind = Kind::Touch(-level);
-        if target.pricing.is_none() {
-            level = -rounded_limit(&draft.legs, -level, &state.market);
-            draft.kind = Kind::Limit(-level);
-        }
+        let share = (target.frac, self[id].exits.done_of(ClauseId::Target(index)));
+        let mut draft = Draft::closing(id, Role::Target, Reason::Tp, position, share, arrival, &state.market)?;
+        (level, draft.kind) = target_price(target, &draft.legs, level, &state.market);
         let is_fresh = is_morning || level <= position.basis();
         let order = state.send(Draft { is_fresh, is_standing: true, ..draft }, self.name(id));
         self.edit(id).exits.targets[index] = Target::Waiting(order, level);
@@ -99,15 +141,15 @@ return Ok(());
         let exits = &mut self.edit(id).exits;
         let targets = exits.targets.drain(..).filter_map(|target| target.order());
         targets.chain(exits.stop_order.take()).for_each(|order| state.cancel(order, "replaced"));
-        (exits.stop, exits.trails) = (None, Vec::new());
+        (exits.stop, exits.first_stop, exits.trails, exits.done) = Default::default();
     }
 
-    /// Reads anew each `STOP … WHEN` whose trigger is true, as it must at each evaluation while that lasts.
-    pub(super) fn move_stops(&mut self, id: PlanId, state: &mut State) {
+    /// Reads anew each stop that is `pegged`, or else each whose trigger is true, as it must at each evaluation while that lasts.
+    pub(super) fn move_stops(&mut self, id: PlanId, pegged: bool, state: &mut State) {
         let code = self.code(id, state).clone();
         for stop in if self[id].exits.has_no_levels { &[][..] } else { &code.stops } {
             let Some(basis) = state.account.position(id).map(|position| position.basis()) else { return };
-            if stop.when.is_some_and(|when| state.machine.is_true(when)) {
+            if stop.when.map_or(pegged && stop.level.pegs, |when| !pegged && state.machine.is_true(when)) {
                 let amount = self.read(&stop.level.amount, Subject::Nothing, state);
                 let from = if stop.trails { self[id].exits.peak } else { basis };
                 self.tighten_stop(id, level_price(&stop.level, amount, from), state);
@@ -143,9 +185,15 @@ return Ok(());
     pub(super) fn stand_stop(&mut self, id: PlanId, stop: Price, reason: Reason, time: Timestamp, state: &mut State) {
         let (plan, kind, arrival) = (self.touch(id), Kind::Stop(-stop), Arrival::at(time));
         plan.exits.stop = Some(stop);
+        plan.exits.first_stop.get_or_insert(stop);
+        let is_stopped = plan
+            .exits
+            .exit
+            .and_then(|exit| state.orders.get(exit.id))
+            .is_some_and(|exit| exit.reason() == Reason::Stop && !exit.terms().legs.has_options());
         if let Some(order) = plan.exits.stop_order {
             state.amend(order, Change::Price(kind, arrival));
-        } else if let Some(position) = state.account.position(id) {
+        } else if let Some(position) = state.account.position(id).filter(|_| !is_stopped) {
             let (side, legs) = (position.side().opposite(), position.legs().reversed());
             let draft = Draft { kind, is_standing: true, ..Draft::new(id, Role::Stop, reason, side, legs, arrival) };
             plan.exits.stop_order = Some(state.send(draft, &plan.name));
@@ -173,7 +221,9 @@ return Ok(());
 
 /// The tightest of a plan's unconditional stops, for a position entered at `basis`.
 #[inline(always)]
-pub(super) fn first_stop(id: PlanId, code: &PlanCode,
+pub(super) fn first_stop(
+    id: PlanId,
+    code: &PlanCode,
     basis: Price,
     last_fill: Price,
     machine: &mut Machine,
@@ -183,6 +233,12 @@ pub(super) fn first_stop(id: PlanId, code: &PlanCode,
     let stops = code.stops.iter().filter(|stop| stop.when.is_none() && !reader.plans[id].exits.has_no_levels);
     let stop = stops.map(|stop| level_price(&stop.level, machine.read(&stop.level.amount, &reader), basis)).max()??;
     Some(rounded_stop(code.exec, stop, basis, reader.market))
+}
+
+/// The level at which a target stands, and its order's price.
+fn target_price(target: &TargetCode, closing: &Legs, level: Price, market: &Market) -> (Price, Kind) {
+    let limit = rounded_limit(closing, -level, market);
+    if target.pricing.is_none() { (-limit, Kind::Limit(limit)) } else { (level, Kind::Touch(-level)) }
 }
 
 /// Stops round toward the entry.

@@ -43,6 +43,7 @@ use super::PlanId;
 use super::risk::{Commitment, Limits};
 use super::state::State;
 use crate::bytecode::PlanCode;
+use crate::check::typed::Ceiling;
 use crate::market::{Money, Overflow, SymbolId, Timestamp};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -51,7 +52,7 @@ pub struct Plans {
     all: Vec<Plan>,
     /// The id of each plan of the standing program.
     ids: Vec<PlanId>,
-    /// Those that are armed by more than the open, having a `ttl`.
+    /// Those that are armed by more than the open, having a `ttl` or a `for`.
     timed: Vec<PlanId>,
     /// Those that have a `WRITE`, and take a turn each Session.
     writers: Vec<PlanId>,
@@ -70,6 +71,10 @@ pub struct Plans {
     next_deadline: Timestamp,
     /// The tighter of the starting document's and the standing one's.
     day_loss: Option<Money>,
+    /// The `RISK shorts` of both.
+    shorts: [Option<Ceiling>; 2],
+    /// Whether this Session has had a margin call.
+    is_called: bool,
     trades_options: bool,
     /// Whether a `WHEN` reads plans, which may have entered earlier in the same evaluation.
     read_each_other: bool,
@@ -200,19 +205,33 @@ impl Plans {
         Ok(held.transpose()?.flatten().unwrap_or_default().plus(Commitment { risk, collateral: Money::ZERO }))
     }
 
-    /// What an entry of this plan is tested against now.
+    /// That of all plans together.
     #[inline(always)]
-    fn limits(&mut self, id: PlanId, state: &State) -> Result<Limits, Overflow> {
-        self.touch(id);
+    fn committed(&mut self, state: &State) -> Result<Commitment, Overflow> {
         while let Some(stale) = self.stale.pop() {
             let now = self.commitment(stale, state)?;
             let plan = &mut self.all[stale.index()];
             self.committed = self.committed.plus(now).minus(std::mem::replace(&mut plan.commitment, now));
             plan.is_stale = false;
         }
-        let (own, budget) = (self[id].commitment, self.code(id, state).budget);
-        let (allowance, cash) = (state.settings.r_usd, state.account.cash());
-        Ok(Limits { budget, allowance, cash, own, others: self.committed.minus(own) })
+        Ok(self.committed)
+    }
+
+    /// What an entry of this plan is tested against now.
+    #[inline(always)]
+    fn limits(&mut self, id: PlanId, state: &State) -> Result<Limits, Overflow> {
+        self.touch(id);
+        let (all, account) = (self.committed(state)?, &state.account);
+        let [first, second] =
+            self.shorts.map(|ceiling| ceiling.map_or(Ok(Money::ZERO), |ceiling| ceiling.of(account.equity())));
+        Ok(Limits {
+            budget: self.code(id, state).budget,
+            allowance: state.settings.r_usd,
+            cash: account.buying_power(state.settings.leverage)?,
+            shorts: (account.short_value(), first?.min(second?)),
+            own: self[id].commitment,
+            others: all.minus(self[id].commitment),
+        })
     }
 
     pub fn risk_in_use(&self, state: &State) -> Result<Money, Overflow> {

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use crate::bytecode::ClauseId;
 use crate::check::typed::LevelKind;
-use crate::market::{Money, Price, Timestamp};
+use crate::market::{Money, Price, Quantity, Timestamp};
 use crate::series::Value;
 use crate::session::log::Reason;
 use crate::session::risk::Commitment;
@@ -24,6 +24,7 @@ pub struct Plan {
     pub(super) repeat: u32,
     pub(super) starts_dormant: bool,
     pub(super) is_retired: bool,
+    pub(super) life: Life,
     pub(super) today: Today,
     pub(super) entries: Vec<Entry>,
     pub(super) exits: Exits,
@@ -35,6 +36,15 @@ pub struct Plan {
     pub(super) is_touched: bool,
     pub(super) is_dirty: bool,
     pub(super) is_stale: bool,
+}
+
+/// What `once` and `for` count.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Life {
+    /// The session of the market in which it was first evaluated.
+    pub first_session: Option<u32>,
+    pub has_had_its_one: bool,
+    pub is_over: bool,
 }
 
 /// What is new at each open.
@@ -51,6 +61,8 @@ pub struct Today {
     pub awaits_reset: bool,
     pub has_fired: bool,
     pub has_filled: bool,
+    /// When a `moc` entry was decided on, which is sent once the exit before it has filled.
+    pub next_entry: Option<Arrival>,
     pub has_written: bool,
     /// The `ROLL` that has acted.
     pub roll: Option<usize>,
@@ -106,12 +118,17 @@ pub struct Sent {
 pub struct Exits {
     /// The tightest so far.
     pub stop: Option<Price>,
+    pub first_stop: Option<Price>,
     pub stop_order: Option<OrderId>,
     pub trails: Vec<Trail>,
     /// The best price since the entry, which trailing stops follow.
     pub peak: Price,
     pub is_peak_watched: bool,
     pub targets: Vec<Target>,
+    /// Each `EXIT … frac` that has been true, by its index, and how far its order has come.
+    pub parts: Vec<(usize, Target)>,
+    /// The units that have filled for each clause whose order filled in part.
+    pub done: Vec<(ClauseId, Quantity)>,
     /// An order that closes all of it.
     pub exit: Option<Sent>,
     /// Why one was working at the last close.
@@ -154,23 +171,33 @@ impl Plan {
     }
 
     pub(super) fn is_barred(&self) -> bool {
-        self.today.is_barred || self.is_retired
+        self.today.is_barred || self.is_retired || self.life.is_over
     }
 
     pub(super) fn entries_left(&self) -> u32 {
-        if self.is_barred() { 0 } else { self.repeat.saturating_sub(self.today.entries_filled) }
+        if self.is_barred() || self.life.has_had_its_one {
+            0
+        } else {
+            self.repeat.saturating_sub(self.today.entries_filled)
+        }
     }
 
     /// Its orders that have a clause's price, or may have.
     pub(super) fn sent(&self) -> impl Iterator<Item = &Sent> {
-        let targets =
-            self.exits.targets.iter().filter_map(|it| if let Target::Sent(sent) = it { Some(sent) } else { None });
+        let targets = self
+            .exits
+            .tiers()
+            .map(|(_, tier)| tier)
+            .filter_map(|it| if let Target::Sent(sent) = it { Some(sent) } else { None });
         self.entries.iter().filter_map(|entry| entry.sent.as_ref()).chain(&self.exits.exit).chain(targets)
     }
 
     pub(super) fn sent_mut(&mut self) -> impl Iterator<Item = &mut Sent> {
-        let Exits { exit, targets, .. } = &mut self.exits;
-        let targets = targets.iter_mut().filter_map(|it| if let Target::Sent(sent) = it { Some(sent) } else { None });
+        let Exits { exit, targets, parts, .. } = &mut self.exits;
+        let targets = targets
+            .iter_mut()
+            .chain(parts.iter_mut().map(|(_, part)| part))
+            .filter_map(|it| if let Target::Sent(sent) = it { Some(sent) } else { None });
         self.entries.iter_mut().filter_map(|entry| entry.sent.as_mut()).chain(exit).chain(targets)
     }
 
@@ -204,6 +231,33 @@ impl Sent {
 }
 
 impl Exits {
+    /// What closes a share of the position: its targets, and the `EXIT … frac`s that have been true.
+    pub fn tiers(&self) -> impl Iterator<Item = (ClauseId, &Target)> {
+        let targets = self.targets.iter().enumerate().map(|(index, target)| (ClauseId::Target(index), target));
+        targets.chain(self.parts.iter().map(|(index, part)| (ClauseId::Exit(*index), part)))
+    }
+
+    pub fn set_tier(&mut self, clause: ClauseId, tier: Target) {
+        match clause {
+            ClauseId::Target(index) => self.targets[index] = tier,
+            ClauseId::Exit(index) => {
+                self.parts.retain(|(own, _)| *own != index);
+                self.parts.push((index, tier));
+            }
+            _ => {}
+        }
+    }
+
+    pub fn done_of(&self, clause: ClauseId) -> Quantity {
+        self.done.iter().filter(|(own, _)| *own == clause).map(|(_, units)| *units).sum()
+    }
+
+    pub fn add_done(&mut self, clause: ClauseId, units: Quantity) {
+        let sum = self.done_of(clause) + units;
+        self.done.retain(|(own, _)| *own != clause);
+        self.done.push((clause, sum));
+    }
+
     pub fn uses_of(&self, clause: ClauseId) -> u32 {
         self.uses.iter().filter(|used| **used == clause).count() as u32
     }

@@ -4,12 +4,14 @@ use smallvec::SmallVec;
 
 use super::plan::{Sent, Target};
 use super::{Plans, Subject};
-use crate::bytecode::{ClauseId, PricingCode, Routine};
-use crate::market::{Legs, Overflow, Price, Side};
+use crate::bytecode::{PricingCode, Routine};
+use crate::check::typed::OrderKind;
+use crate::market::{Duration, Legs, Overflow, Price, Side};
 use crate::series::Market;
 use crate::session::PlanId;
+use crate::session::log::Note;
 use crate::session::state::State;
-use crate::venue::{Change, Kind};
+use crate::venue::{Arrival, Change, Kind};
 
 impl Plans {
     /// The price of an order for `legs` at one step of its pricing.
@@ -22,6 +24,9 @@ impl Plans {
         side: Side,
         state: &mut State,
     ) -> Kind {
+        if pricing.kind == OrderKind::OnClose {
+            return Kind::OnClose;
+        }
         let mut read = |price: &Option<Routine>| {
             let value = price.as_ref().map(|price| self.read(price, Subject::Order(legs, side), state));
             value.map(|value| value.to_price().ok_or(())).transpose()
@@ -32,10 +37,26 @@ impl Plans {
         };
         // A bound on the costly side turns a market order into a limit.
         let Some(price) = price.or(if side == Side::Buy { cap } else { floor }) else { return Kind::Market };
+        if pricing.kind == OrderKind::Stop {
+            return Kind::Stop(side.signed(price).round_up(state.market.tick_size(legs.0[0].symbol, price)));
+        }
         let capped = |price: Price| cap.map_or(price, |cap| price.min(cap));
         let floored = |price: Price| floor.map_or(price, |floor| price.max(floor));
         let bounded = if side == Side::Buy { capped(floored(price)) } else { floored(capped(price)) };
         Kind::Limit(rounded_limit(legs, side.signed(bounded), &state.market))
+    }
+
+    /// An order for the close that comes too late is a market order.
+    pub(super) fn in_time(&self, id: PlanId, kind: Kind, arrival: Arrival, state: &mut State) -> Kind {
+        const CUT_OFF: Duration = Duration::minutes(10);
+        if kind == Kind::OnClose && arrival.time() + CUT_OFF > state.market.hours.close {
+            state.note(Note::LateForClose { plan: self.name(id).clone() });
+            return Kind::Market;
+        }
+        if kind == Kind::OnClose && state.follows_daily_bars {
+            state.note(Note::NextClose { plan: self.name(id).clone() });
+        }
+        kind
     }
 
     /// Follows pegs, escalates, reads the targets that were unknown and sends those that were reached.
@@ -45,11 +66,7 @@ impl Plans {
         moving.into_iter().for_each(|sent| self.reprice(sent, state));
         if self[id].exits.targets.iter().any(|target| matches!(target, Target::Unknown | Target::Reached)) {
             self.place_targets(id, false, state)?;
-            for index in 0..self[id].exits.targets.len() {
-                if matches!(self[id].exits.targets[index], Target::Reached) {
-                    self.send_target(id, index, Some(ClauseId::Target(index)), state)?;
-                }
-            }
+            self.send_tiers(id, true, state)?;
         }
         Ok(())
     }
@@ -57,7 +74,7 @@ impl Plans {
     #[inline(always)]
     pub(super) fn may_ever_move(&self, sent: &Sent, state: &State) -> bool {
         let pricing = sent.clause.and_then(|clause| self.code(sent.id.owner, state).pricing(clause));
-        pricing.filter(|pricing| !pricing.is_market()).is_some_and(|pricing| {
+        pricing.filter(|pricing| !pricing.is_market() && pricing.kind == OrderKind::Plain).is_some_and(|pricing| {
             pricing.pegs || sent.step + 1 < pricing.steps.len() || state.orders.kind(sent.id) == Some(Kind::Unpriced)
         })
     }

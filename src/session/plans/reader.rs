@@ -6,7 +6,7 @@ use crate::check::typed::{Anchor, PlanFlag, TradeSeries};
 use crate::market::{Leg, Legs, Price, Side, Timestamp};
 use crate::series::{Market, Value};
 use crate::session::PlanId;
-use crate::session::account::{Account, Position};
+use crate::session::account::Account;
 use crate::session::state::State;
 use crate::session::windows::Windows;
 
@@ -88,7 +88,7 @@ impl Context for Reader<'_> {
             Fact::Weekday(days) => days.contains(self.market.order_date.weekday()).into(),
             Fact::SinceArming(Some(plan)) => plans[id(plan)].armed(hours.open).map(|armed| now - armed).into(),
             Fact::BookPnl => self.account.pnl().into(),
-            Fact::Trade(plan, series) => self.trade(self.account.position(id(plan)), series),
+            Fact::Trade(plan, series) => self.trade(id(plan), series),
             Fact::Plan(index, flag) => {
                 let (plan, is_done) = (&plans[id(index)], plans.is_done(id(index), self.account));
                 Value::from(match flag {
@@ -111,10 +111,10 @@ impl Context for Reader<'_> {
 }
 
 impl Reader<'_> {
-    fn trade(&self, position: Option<&Position>, series: TradeSeries) -> Value {
+    fn trade(&self, id: PlanId, series: TradeSeries) -> Value {
         use TradeSeries::*;
         let (market, now) = (self.market, self.now);
-        let position = match (series, self.subject, position) {
+        let position = match (series, self.subject, self.account.position(id)) {
             (Basis | AverageFillPrice, Subject::Levels { basis, .. }, _) => return basis.abs().into(),
             (LastFillPrice, Subject::Levels { last_fill, .. }, _) => return last_fill.into(),
             (Position | FillCount, _, None) => return Value::ZERO,
@@ -129,6 +129,7 @@ impl Reader<'_> {
             Position => legs.single().map_or(legs.units(), |leg| leg.qty).into(),
             Basis | AverageFillPrice => position.basis().abs().into(),
             LastFillPrice => position.last_fill().into(),
+            StopDistance => self.plans[id].exits.first_stop.map(|stop| (position.basis() - stop).abs()).into(),
             FillCount => position.fill_count().into(),
             TimeHeld => (now - opened).into(),
             DaysHeld => (market.session - session).into(),

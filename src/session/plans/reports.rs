@@ -4,7 +4,7 @@ use super::Plans;
 use super::levels::rounded_stop;
 use super::plan::{Exits, Target};
 use crate::bytecode::ClauseId;
-use crate::market::{Money, Overflow, Price, Timestamp};
+use crate::market::{Money, Overflow, Price, Quantity, Timestamp};
 use crate::session::PlanId;
 use crate::session::account::Booked;
 use crate::session::log::{Note, Reason, Record};
@@ -22,9 +22,12 @@ impl Plans {
         // A stop is read from the position as it was before the fill.
         let stop = if is_entry && !self[id].is_dropped { self.stop_after(*order, trade, state) } else { None };
         if fill.is_ambiguous {
-            state.note(Note::AmbiguousBar { plan: self.name(id).clone() });
+            state.note(Note::AmbiguousBar { plan: self.name(id).clone(), is_entry });
         }
-        let booked = state.book(*order, self.name(id), trade, *time, progress)?;
+        let booked = state.book(fill, self.name(id), progress)?;
+        if !progress.is_complete {
+            self.filled_in_part(*order, trade.legs.units(), progress, state);
+        }
         if fill.shown.0 > 0 && trade.legs.units() > fill.shown {
             let (plan, units) = (self.name(id).clone(), trade.legs.units());
             state.note(Note::OverDisplayedSize { plan, units, shown: fill.shown });
@@ -44,15 +47,42 @@ impl Plans {
             return self.entered(fill, progress, booked, stop, state);
         }
         let is_own = |clause| progress.role == Role::Roll && matches!(clause, ClauseId::Roll(_));
-        self.cancel_working_entries(id, "exit", |clause| !matches!(clause, ClauseId::Reload(_)) && !is_own(clause), state);
+        self.cancel_working_entries(
+            id,
+            "exit",
+            |clause| !matches!(clause, ClauseId::Reload(_)) && !is_own(clause),
+            state,
+        );
         self.reduced(id, booked, *time, state)?;
-        self.release_waiting(*time, state)
+        self.release_waiting(*time, state)?;
+        if booked.round_trip.is_some() { self.send_next_entry(id, state) } else { Ok(()) }
+    }
+
+    /// If its clause's order is sent again, it must be for the rest alone.
+    #[inline(never)]
+    fn filled_in_part(&mut self, order: OrderId, units: Quantity, progress: Progress, state: &mut State) {
+        let plan = self.edit(order.owner);
+        let also = plan
+            .entry_of(order)
+            .map(|index| plan.entries[index].clause)
+            .filter(|clause| matches!(clause, ClauseId::Ticket(1..)));
+        let tier = plan.exits.tiers().find(|(_, tier)| tier.order() == Some(order)).map(|(clause, _)| clause);
+        also.or(tier).into_iter().for_each(|clause| plan.exits.add_done(clause, units));
+        if let Some(rest) = state.orders.get(order).filter(|_| progress.is_first) {
+            state.note(Note::FilledInParts {
+                plan: plan.name.clone(),
+                units,
+                wanted: units + rest.terms().legs.units(),
+            });
+        }
     }
 
     /// The trade goes on, and its levels count from the new legs.
     fn rolled(&mut self, fill: &Filled, progress: Progress, booked: Booked, state: &mut State) -> Result<(), Overflow> {
         let (id, code) = (fill.order.owner, self.code(fill.order.owner, state).clone());
-        let Some((basis, last_fill)) = state.account.position(id).map(|held| (held.basis(), held.last_fill())) else { return Ok(()) };
+        let Some((basis, last_fill)) = state.account.position(id).map(|held| (held.basis(), held.last_fill())) else {
+            return Ok(());
+        };
         self.note_realized(id, booked.realized, state);
         self.end_levels(id, state);
         let plan = self.edit(id);
@@ -98,6 +128,10 @@ impl Plans {
         }
         plan.today.realized += booked.realized;
         plan.today.has_filled = true;
+        plan.life.has_had_its_one |= code.once;
+        if is_opening {
+            plan.exits.first_stop = None;
+        }
         plan.activity.filled += u64::from(progress.is_first);
         plan.today.entries_filled += u32::from(is_opening && progress.is_first);
         match clause {
@@ -124,7 +158,8 @@ impl Plans {
             }
         }
         // Only a fill that came after its order was cancelled can be left without its stop, or come in a halt.
-        let lacks_stop = stop.is_none() && !self[id].exits.has_no_levels && code.stops.iter().any(|stop| stop.when.is_none());
+        let lacks_stop =
+            stop.is_none() && !self[id].exits.has_no_levels && code.stops.iter().any(|stop| stop.when.is_none());
         match clause.is_none() && (lacks_stop || self.is_halted) {
             true => self.send_exit(id, if self.is_halted { Reason::Halt } else { Reason::Flatten }, None, state),
             false => Ok(()),
@@ -190,7 +225,7 @@ impl Plans {
         match role {
             Role::Stop | Role::Exit => self.send_exit(order.owner, reason, None, state),
             Role::Entry | Role::Roll => Ok(()),
-Role::Target => self.release_waiting(state.now, state),
+            Role::Target => self.release_waiting(state.now, state),
         }
     }
 
@@ -199,9 +234,12 @@ Role::Target => self.release_waiting(state.now, state),
     fn forget(&mut self, order: OrderId, target: Target) {
         let plan = self.edit(order.owner);
         plan.entries.retain(|entry| entry.sent.is_none_or(|sent| sent.id != order));
-        let Exits { exit, stop_order, targets, .. } = &mut plan.exits;
+        let Exits { exit, stop_order, targets, parts, .. } = &mut plan.exits;
         exit.take_if(|exit| exit.id == order);
         stop_order.take_if(|stop| *stop == order);
+        // An `EXIT … frac` has no level to read again.
+        let part = if matches!(target, Target::Unknown) { Target::Done } else { target };
+        parts.iter_mut().filter(|(_, own)| own.order() == Some(order)).for_each(|(_, own)| *own = part);
         targets.iter_mut().filter(|own| own.order() == Some(order)).for_each(|own| *own = target);
     }
 }

@@ -37,15 +37,22 @@ pub enum Admission {
 
 impl Plans {
     /// Scales one unit of a ticket to the money that it may spend or risk.
-    pub(super) fn sized_in_money(&mut self, proposal: Proposal, first: &LegCode, unit: &Legs, state: &mut State) -> Verdict<Legs> {
+    pub(super) fn sized_in_money(
+        &mut self,
+        proposal: Proposal,
+        first: &LegCode,
+        unit: &Legs,
+        state: &mut State,
+    ) -> Verdict<Legs> {
         let Proposal { plan: id, code, execution, .. } = proposal;
         let money = self.read(&first.size, Subject::Nothing, state).to_money().ok_or(Refusal::UnknownSize)?;
         let one = state.price(unit.clone(), execution)?;
         let each = match first.sizing {
             Sizing::Risk if unit.has_options() => self.project(id, code, &one, None, state)?.added_risk,
             Sizing::Risk => {
-                let stop = self[id].exits.stop.max(self.read_stop(id, code, execution.price, execution.price, state));
-                Commitment::of(&one.legs, stop, &state.market)?.unwrap_or_default().risk
+                let stop =
+                    self[id].exits.stop.max(self.read_stop(id, code, execution.price, execution.price.abs(), state));
+                Commitment::of(&one.legs, stop, &state.market)?.ok_or(Refusal::ShortWithoutStop)?.risk
             }
             _ => one.legs.cost().abs(),
         };
@@ -60,7 +67,14 @@ impl Plans {
     /// Tests an entry, and finds the largest size that breaks no rule if it may be cut. It may wait for exits only if it
     /// is given the risk that is `reserved` for those that already do.
     #[inline(always)]
-    pub(super) fn admit(&mut self, proposal: Proposal, legs: Legs, cut: Cut, reserved: Option<Money>, state: &mut State) -> Verdict<Admission> {
+    pub(super) fn admit(
+        &mut self,
+        proposal: Proposal,
+        legs: Legs,
+        cut: Cut,
+        reserved: Option<Money>,
+        state: &mut State,
+    ) -> Verdict<Admission> {
         let mut limits = self.limits(proposal.plan, state)?;
         limits.others.risk += reserved.unwrap_or_default();
         match self.test(proposal, legs.clone(), &limits, state) {
@@ -83,9 +97,11 @@ impl Plans {
         let test = |units, state: &mut State| self.test(proposal, legs.with_units(units)?, limits, state);
         let (from, lot) = (legs.units(), state.market.lot(&legs));
         let may_cut = cut == Cut::ToFit || (cut == Cut::ToCash && matches!(*why, Refusal::ShortOfCash { .. }));
-        let to = if may_cut { risk::largest_size(from, lot, |units| test(units, state).is_ok()) } else { Quantity::ZERO };
+        let to =
+            if may_cut { risk::largest_size(from, lot, |units| test(units, state).is_ok()) } else { Quantity::ZERO };
         let least_refused = if may_cut { to + lot } else { from };
-        if may_wait && test(least_refused, state).is_err_and(|why| why.is_of_a_shared_limit()) && self.is_exiting(state) {
+        if may_wait && test(least_refused, state).is_err_and(|why| why.is_of_a_shared_limit()) && self.is_exiting(state)
+        {
             let trade = state.price(legs, proposal.execution)?;
             let risk = self.project(proposal.plan, proposal.code, &trade, None, state)?.added_risk;
             return Ok(Admission::AfterExits(risk.min(limits.budget - limits.own.risk)));
@@ -120,7 +136,12 @@ impl Plans {
     }
 
     /// The most units that a working entry may take at this price. With none, it is cancelled.
-    pub fn most_units(&mut self, order: OrderId, execution: Execution, state: &mut State) -> Result<Quantity, Overflow> {
+    pub fn most_units(
+        &mut self,
+        order: OrderId,
+        execution: Execution,
+        state: &mut State,
+    ) -> Result<Quantity, Overflow> {
         let id = order.owner;
         let (Some(index), Some(sent)) = (self[id].entry_of(order), state.orders.get(order)) else {
             return Ok(Quantity::ZERO);
@@ -131,10 +152,16 @@ impl Plans {
         let proposal = Proposal { plan: id, code: &code, execution, fallback_stop: entry.stop };
         let admitted = match code.ticket(entry.clause).map(|ticket| ticket.legs[0].sizing) {
             _ if matches!(entry.clause, ClauseId::Roll(_)) => self.admit_roll(proposal, legs, state).map(|_| wanted),
+            _ if let Some(other) = self.opponent(id, &legs, state) => {
+                Err(Refusal::Opposed { plan: self.name(other).clone() }.into())
+            }
             sizing => {
                 let cut = if sizing.is_some_and(|sizing| sizing != Sizing::Quantity) { Cut::ToFit } else { Cut::Never };
-                let admitted = check_sign(side, execution.price).and_then(|()| self.admit(proposal, legs, cut, None, state));
-                admitted.map(|admission| if let Admission::Now(legs, _) = admission { legs.units() } else { Quantity::ZERO })
+                let admitted =
+                    check_sign(side, execution.price).and_then(|()| self.admit(proposal, legs, cut, None, state));
+                admitted.map(
+                    |admission| if let Admission::Now(legs, _) = admission { legs.units() } else { Quantity::ZERO },
+                )
             }
         };
         match admitted {

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::Plans;
-use super::plan::{Plan, Target, Today};
-use crate::bytecode::{PlanCode, PlanSource, Program};
+use super::plan::{Life, Plan, Target, Today};
+use crate::bytecode::{ClauseId, PlanCode, PlanSource, Program};
 use crate::market::{Money, Overflow, Timestamp};
 use crate::session::PlanId;
 use crate::session::state::State;
@@ -29,13 +29,15 @@ impl Plans {
             (plan.name, plan.index, plan.rank, plan.is_dropped) = (code.name.clone(), index, rank, false);
             (plan.repeat, plan.starts_dormant, plan.is_retired) = (code.repeat, code.starts_dormant, code.is_retired);
         }
-        let timed = self.ids.iter().zip(&program.plans).filter(|(_, code)| code.ttl.is_some());
+        let timed =
+            self.ids.iter().zip(&program.plans).filter(|(_, code)| code.ttl.is_some() || code.sessions.is_some());
         self.timed = timed.map(|(id, _)| *id).collect();
         let writers = self.ids.iter().zip(&program.plans).filter(|(_, code)| code.write.is_some());
         self.writers = writers.map(|(id, _)| *id).collect();
         self.trades_options = program.plans.iter().any(|plan| plan.trades_options());
         self.read_each_other = program.plans.iter().any(|plan| plan.when_afresh.is_some());
         self.day_loss = program.day_loss.into_iter().chain(starting.day_loss).min();
+        self.shorts = [starting, program].map(|program| program.document.shorts);
         self.gates = None;
     }
 
@@ -47,7 +49,8 @@ impl Plans {
         for code in &new.plans {
             // A plan takes over from its namesake, unless that holds something which its clauses do not fit.
             let fits = |(id, old): &(&PlanId, &Arc<PlanCode>)| {
-                let is_alike = old.exec == code.exec && old.trades_options() == code.trades_options();
+                let is_alike =
+                    (old.exec, old.side) == (code.exec, code.side) && old.trades_options() == code.trades_options();
                 old.name.eq_ignore_ascii_case(&code.name) && (is_alike || state.account.position(**id).is_none())
             };
             let found = self.ids.iter().zip(&old.plans).find(fits);
@@ -81,16 +84,21 @@ impl Plans {
     /// still there. An exit that is working stays at its price.
     fn withdraw(&mut self, id: PlanId, old: &PlanCode, new: &PlanCode, state: &mut State) {
         self.cancel_entries(id, "changed", state);
-        let Plan { today, exits, .. } = self.edit(id);
+        let Plan { today, exits, life, .. } = self.edit(id);
+        *life = Life { has_had_its_one: new.once && state.account.position(id).is_some(), ..Life::default() };
         let Today { entries_filled, realized, has_fired, has_filled, has_written, roll, .. } = *today;
         *today = Today { entries_filled, realized, has_fired, has_filled, has_written, roll, ..Today::default() };
-        exits.targets.iter().filter_map(Target::order).for_each(|order| state.cancel(order, "changed"));
+        exits.tiers().filter_map(|(_, tier)| tier.order()).for_each(|order| state.cancel(order, "changed"));
         exits.targets.truncate(new.targets.len());
         for (target, (old, new)) in exits.targets.iter_mut().zip(old.targets.iter().zip(&new.targets)) {
             if !matches!(target, Target::Done) || old.frac != new.frac {
                 *target = Target::Unknown;
             }
         }
+        exits.parts.retain(|(index, part)| {
+            matches!(part, Target::Done) && old.frac(ClauseId::Exit(*index)) == new.frac(ClauseId::Exit(*index))
+        });
+        exits.done.retain(|(clause, _)| old.frac(*clause).is_some() && old.frac(*clause) == new.frac(*clause));
         exits.uses.retain(|clause| new.ticket(*clause).is_some());
         exits.exit.iter_mut().for_each(|exit| exit.clause = None);
     }
@@ -140,7 +148,8 @@ impl Plans {
         let id = (0..self.all.len() as u32).map(PlanId).find(is_vacant).unwrap_or(PlanId(self.all.len() as u32));
         self.all.resize_with(self.all.len().max(id.index() + 1), Plan::default);
         let plan = &mut self.all[id.index()];
-        (plan.today, plan.counted, plan.resting) = (Today::default(), self.evaluations, None);
+        (plan.life, plan.today, plan.counted, plan.resting) =
+            (Life::default(), Today::default(), self.evaluations, None);
         id
     }
 }

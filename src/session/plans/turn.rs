@@ -1,12 +1,16 @@
 //! What plans do once a tick's series are up to date: exits in the document's order, then entries by priority.
 
+use smallvec::SmallVec;
+
 use super::plan::Target;
 use super::{Plans, Subject};
 use crate::bytecode::{ClauseId, PlanCode};
+use crate::check::typed::OrderKind;
 use crate::market::{Overflow, Timestamp};
 use crate::session::PlanId;
 use crate::session::log::{Note, Reason};
 use crate::session::state::State;
+use crate::venue::Kind;
 
 impl Plans {
     /// Triggers count only if `is_due`, and have then just been evaluated.
@@ -67,6 +71,9 @@ impl Plans {
             if is_due && is_open && triggers.iter().any(|trigger| state.machine.is_true(*trigger)) {
                 self.act_on_exit_triggers(id, state)?;
             }
+            if is_due && self.follows_levels(id, state) {
+                self.peg_levels(id, state)?;
+            }
             self.tend_orders(id, state)?;
         }
         turns.sort_unstable_by_key(|id| self[*id].rank);
@@ -101,9 +108,14 @@ impl Plans {
         self.send_entry(id, ClauseId::Ticket(ticket), state)
     }
 
+    #[inline(always)]
+    fn follows_levels(&self, id: PlanId, state: &State) -> bool {
+        state.account.position(id).is_some() && self.code(id, state).has_pegged_levels()
+    }
+
     fn has_orders_to_tend(&self, id: PlanId, state: &State) -> bool {
         let is_unread = self[id].exits.targets.iter().any(|target| matches!(target, Target::Unknown));
-        is_unread || self[id].sent().any(|sent| self.may_ever_move(sent, state))
+        is_unread || self.follows_levels(id, state) || self[id].sent().any(|sent| self.may_ever_move(sent, state))
     }
 
     #[inline(never)]
@@ -113,13 +125,23 @@ impl Plans {
         if !self.is_flat(id, &state.account) {
             // Of the exits that are true together, one at the market is the surest.
             let exits = code.exits.iter().enumerate().filter(|(_, exit)| machine.is_true(exit.when));
-            let exit = exits.min_by_key(|(_, exit)| !exit.pricing.is_market()).map(|(index, _)| ClauseId::Exit(index));
+            let is_new_part = |index: &usize| {
+                code.exits[*index].frac.is_some() && self[id].exits.parts.iter().all(|(own, _)| own != index)
+            };
+            let parts: SmallVec<[usize; 2]> = exits.clone().map(|(index, _)| index).filter(is_new_part).collect();
+            let whole = exits.filter(|(_, exit)| exit.frac.is_none());
+            let exit = whole.min_by_key(|(_, exit)| !exit.pricing.is_market()).map(|(index, _)| ClauseId::Exit(index));
             if code.stops.iter().any(|stop| stop.when.is_some_and(|when| machine.is_true(when))) {
-                self.move_stops(id, state);
+                self.move_stops(id, false, state);
             }
             if exit.is_some() {
                 self.cancel_entries(id, "EXIT", state);
                 self.send_exit(id, Reason::Exit, exit, state)?;
+            }
+            for index in parts {
+                if self[id].exits.exit.is_none() {
+                    self.send_tier(id, ClauseId::Exit(index), true, state)?;
+                }
             }
             if cancels {
                 self.cancel_entries(id, "CANCEL-IF", state);
@@ -137,12 +159,13 @@ impl Plans {
             PlanCode { when_afresh: None, when, .. } => state.machine.evaluated(*when),
             PlanCode { when_afresh: Some(routine), .. } => self.read(&routine.clone(), Subject::Nothing, state),
         };
-        let is_ready = may_open && self.is_free_to_enter(id, &state.account);
+        let is_ready = may_open && (self.is_free_to_enter(id, &state.account) || self.may_enter_after_exit(id, state));
         if self.why.is_some() {
             self.watch_conditions(id, is_ready, state);
         }
         let plan = &mut self.all[id.index()];
         plan.today.awaits_reset &= when.is_true();
+        plan.life.first_session.get_or_insert(state.market.session);
         plan.count_up_to(self.evaluations);
         plan.resting = is_ready.then_some(when.is_known());
         if is_ready && when.is_true() && !plan.today.awaits_reset { self.attempt_entry(id, state) } else { Ok(()) }
@@ -166,9 +189,29 @@ impl Plans {
         } else {
             plan.today.awaits_reset = true;
             self.note_regimes(&code, state);
-            self.send_entry(id, ClauseId::Ticket(0), state)?;
+            match state.account.position(id) {
+                Some(_) => self.edit(id).today.next_entry = Some(state.arrival),
+                None => self.send_entry(id, ClauseId::Ticket(0), state)?,
+            }
         }
         Ok(())
+    }
+
+    /// A plan whose market exit has been sent may already enter at the close.
+    #[inline(always)]
+    fn may_enter_after_exit(&self, id: PlanId, state: &State) -> bool {
+        let plan = &self[id];
+        plan.exits.exit.is_some_and(|exit| state.orders.kind(exit.id) == Some(Kind::Market))
+            && self.code(id, state).tickets.first().is_some_and(|ticket| ticket.pricing.kind == OrderKind::OnClose)
+            && plan.is_armed()
+            && plan.entries_left() > 0
+    }
+
+    /// Sends that entry, now that the plan is flat.
+    pub(super) fn send_next_entry(&mut self, id: PlanId, state: &mut State) -> Result<(), Overflow> {
+        let Some(arrival) = self.all[id.index()].today.next_entry.take() else { return Ok(()) };
+        let is_allowed = !self.is_halted && !self.is_stood_down && !self.is_called && self[id].entries_left() > 0;
+        if is_allowed { self.send_entry_from(id, ClauseId::Ticket(0), arrival, state) } else { Ok(()) }
     }
 
     #[inline(never)]

@@ -130,7 +130,7 @@ impl Plans {
     pub fn watch_unfilled(&mut self, order: OrderId, limit: Price, offered: Price, time: Timestamp, state: &State) {
         let Some((why, sent)) = self.why.as_mut().zip(state.orders.get(order)) else { return };
         let nearest = &mut why.0.entry(self.all[order.owner.index()].name.clone()).or_default().nearest_fill;
-        if nearest.is_none_or(|nearest| offered - limit < (nearest.offered - nearest.limit).abs()) {
+        if nearest.is_none_or(|nearest| (offered - limit).abs() < (nearest.offered - nearest.limit).abs()) {
             *nearest = Some(NearFill { time, limit: sent.side().signed(limit), offered: sent.side().signed(offered) });
         }
     }

@@ -27,7 +27,10 @@ pub struct Commitment {
 pub struct Limits {
     pub budget: Money,
     pub allowance: Money,
+    /// With what may be borrowed.
     pub cash: Money,
+    /// What all shorts are worth, and the most that they may be.
+    pub shorts: (Money, Money),
     pub own: Commitment,
     pub others: Commitment,
 }
@@ -38,6 +41,8 @@ pub struct Projection {
     pub stop: Option<Price>,
     pub has_options: bool,
     pub added_risk: Money,
+    /// The value of the shares that it sells short.
+    pub shorted: Money,
     /// The entry's cost and fees, and the position's collateral.
     pub cash_needed: Money,
 }
@@ -47,9 +52,15 @@ impl Commitment {
     /// only, and never below a thousandth of their cost.
     #[inline(always)]
     pub fn of(legs: &Legs, stop: Option<Price>, market: &Market) -> Result<Option<Self>, Overflow> {
-        if let Some((leg, stop)) = legs.single().filter(|leg| !leg.is_option()).zip(stop) {
-            let risk = (leg.cost - leg.value_at(stop.max(Price::ZERO))?).max(Money(leg.cost.0 / 1000));
-            return Ok(Some(Self { risk, collateral: Money::ZERO }));
+        let shares = legs.single().filter(|leg| !leg.is_option());
+        if let Some((leg, stop)) = shares.zip(stop) {
+            let risk = (leg.cost - leg.value_at(leg.side().signed(stop).max(Price::ZERO))?)
+                .max(Money(leg.cost.0.abs() / 1000));
+            // A short sets aside its proceeds, and as much again.
+            return Ok(Some(Self { risk, collateral: (-leg.cost - leg.cost).max(Money::ZERO) }));
+        }
+        if shares.is_some_and(|leg| !leg.is_long()) {
+            return Ok(None);
         }
         let payoff = if legs.has_options() { worst_payoff(legs, market)? } else { Some(Money::ZERO) };
         Ok(payoff.map(|payoff| Self {
@@ -89,10 +100,15 @@ pub fn project(
         }
     }
     let stop = stop.max(stop_at(basis, trade.net_price()?.abs()));
-    let after = Commitment::of(&legs, stop, market)?.ok_or(Refusal::Uncovered)?;
+    let after = Commitment::of(&legs, stop, market)?.ok_or(if legs.has_options() {
+        Refusal::Uncovered
+    } else {
+        Refusal::ShortWithoutStop
+    })?;
     Ok(Projection {
         stop,
         has_options: legs.has_options(),
+        shorted: if legs.has_options() { Money::ZERO } else { (-trade.legs.cost()).max(Money::ZERO) },
         added_risk: after.risk + netted_cost.max(Money::ZERO) - held_risk,
         cash_needed: trade.legs.cost() + trade.fees + after.collateral,
     })
@@ -118,6 +134,10 @@ impl Limits {
         let used = used + self.others.risk;
         if used + risk > self.allowance {
             Err(Refusal::OverAllowance { risk, used, allowance: self.allowance })?;
+        }
+        let (value, (used, limit)) = (entry.shorted, self.shorts);
+        if value > Money::ZERO && used + value > limit {
+            Err(Refusal::OverShorts { value, used, limit })?;
         }
         let free = self.cash - self.others.collateral;
         if entry.cash_needed > free {

@@ -1,5 +1,7 @@
 //! Why an entry is turned down, with its figures.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
 use crate::market::{Money, Overflow, Price, Quantity, Right, Side, Symbol};
@@ -27,6 +29,15 @@ pub enum Refusal {
     },
     /// It waited for what exits would free.
     ExitsUnfilled,
+    OverShorts {
+        value: Money,
+        used: Money,
+        limit: Money,
+    },
+    ShortWithoutStop,
+    Opposed {
+        plan: Arc<str>,
+    },
     Uncovered,
     LegsCancelOut,
     StopNotBelow {
@@ -94,6 +105,6 @@ impl From<Overflow> for Box<Refusal> {
 impl Refusal {
     /// Whether another plan's exit could lift it.
     pub fn is_of_a_shared_limit(&self) -> bool {
-        matches!(self, Self::OverAllowance { .. } | Self::ShortOfCash { .. })
+        matches!(self, Self::OverAllowance { .. } | Self::ShortOfCash { .. } | Self::OverShorts { .. })
     }
 }

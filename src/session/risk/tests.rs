@@ -37,7 +37,9 @@ fn the_budget_is_tested_first_then_the_allowance_and_then_the_cash() {
     let taken = |risk| Commitment { risk: Money::whole(risk), collateral: Money::whole(500) };
     let judge = |budget, allowance, cash| {
         let [budget, allowance, cash] = [budget, allowance, cash].map(Money::whole);
-        Limits { budget, allowance, cash, own: taken(20), others: taken(30) }.judge(&entry).map_err(|why| *why)
+        Limits { budget, allowance, cash, shorts: Default::default(), own: taken(20), others: taken(30) }
+            .judge(&entry)
+            .map_err(|why| *why)
     };
     assert!(matches!(judge(119, 0, 0), Err(Refusal::OverBudget { .. })));
     assert!(matches!(judge(120, 149, 0), Err(Refusal::OverAllowance { .. })));
@@ -52,4 +54,10 @@ fn the_budget_is_tested_first_then_the_allowance_and_then_the_cash() {
 fn a_cut_size_is_the_most_whole_lots_that_fit() {
     let largest = |most| largest_size(Quantity::whole(100), Quantity::whole(5), |units| units <= Quantity::whole(most));
     assert_eq!([4, 37, 100].map(largest), [0, 35, 95].map(Quantity::whole));
+}
+
+#[test]
+fn a_short_needs_a_stop_and_as_much_cash_as_a_purchase() {
+    assert_eq!(*projected(&[("XYZ", -10, 100)], None).unwrap_err(), Refusal::ShortWithoutStop);
+    assert_eq!(risk_and_cash(&[("XYZ", -10, 100)], Some(-102)), [20, 1_000].map(Money::whole));
 }

@@ -6,9 +6,9 @@ use smallvec::SmallVec;
 
 use super::opportunity::{Opportunity, SymbolEvents};
 use super::{Simulator, Working};
-use crate::market::{Event, Leg, Legs, Overflow, Price, Quantity, Side};
+use crate::market::{Event, Legs, Overflow, Price, Side};
 use crate::series::{Market, worst_payoff};
-use crate::venue::{Client, Execution, Filled, Kind, Order, OrderId, Owner, Report, Role};
+use crate::venue::{Client, Execution, Kind, Order, OrderId, Owner, Report, Role};
 
 /// An owner whose orders a tick concerns, with the events of the symbol that does.
 pub struct Turn {
@@ -16,7 +16,7 @@ pub struct Turn {
     events: Range<usize>,
 }
 
-type Outcome<T = ()> = Result<T, Overflow>;
+pub type Outcome<T = ()> = Result<T, Overflow>;
 
 impl Simulator {
     /// Each pass takes the opens of bars, or else all the rest.
@@ -34,7 +34,7 @@ impl Simulator {
             }
             sort(&mut turns, true, client);
             for turn in &turns {
-                self.match_share_entries(turn.owner, events_of(turn), client)?;
+                self.match_rivals_and_entries(turn.owner, events_of(turn), client)?;
             }
         }
         turns.clear();
@@ -44,7 +44,7 @@ impl Simulator {
 
     pub(super) fn match_options(&mut self, tick: &[Event], client: &mut dyn Client) -> Outcome {
         let mut turns = std::mem::take(&mut self.turns);
-self.list_turns(&mut turns, tick, false, client.market());
+        self.list_turns(&mut turns, tick, false, client.market());
         let is_quoted = |(_, symbol): &mut (Owner, _)| client.market().chain(*symbol).next().is_some();
         let quoted: Vec<Owner> = self.awaiting_chain.extract_if(.., is_quoted).map(|(owner, _)| owner).collect();
         turns.extend(quoted.iter().map(|&owner| Turn { owner, events: 0..0 }));
@@ -53,51 +53,29 @@ self.list_turns(&mut turns, tick, false, client.market());
             let closing = self.groups[owner.index()].closing().map(|working| &working.order.legs).next();
             let (market, now) = (client.market(), client.now());
             if let Some(legs) = closing.filter(|legs| legs.has_options())
-                && let Some(offer) = Opportunity::of_options(legs, true, market, now)
+                && let Some(offer) = Opportunity::of_options(legs, true, &self.costs, market, now)
                 && is_worth_closing(legs, offer.best, market)?
             {
                 self.meet_exits(owner, &offer, client)?;
             }
         }
         if self.has_new_entry {
-self.list_turns(&mut turns, tick, false, client.market());
-}
+            self.list_turns(&mut turns, tick, false, client.market());
+        }
         sort(&mut turns, true, client);
         for &Turn { owner, .. } in &turns {
             if quoted.contains(&owner) {
                 self.report(Report::ChainQuoted(owner), client)?;
             }
-            self.meet_entries(owner, client, |Order { legs, role, .. }, client| {
-                legs.has_options().then(|| Opportunity::of_options(legs, *role == Role::Roll, client.market(), client.now()))?
+            let costs = self.costs;
+            self.meet_entries(owner, false, client, |Order { legs, role, .. }, client| {
+                legs.has_options().then(|| {
+                    Opportunity::of_options(legs, *role == Role::Roll, &costs, client.market(), client.now())
+                })?
             })?;
         }
         turns.clear();
         self.turns = turns;
-        Ok(())
-    }
-
-    /// Closes at the last bid or price of each leg, if none was stale at the order's time.
-    pub(super) fn match_at_close(&mut self, client: &mut dyn Client) -> Outcome {
-        for owner in std::mem::take(&mut self.at_close) {
-            let found = self.groups[owner.index()].orders.iter().find_map(|Working { order, .. }| match order.kind {
-                Kind::LastPrice(time) => Some((order, time)),
-                _ => None,
-            });
-            let (Some((order, time)), market) = (found, client.market()) else { continue };
-            let last_price = |leg: &Leg| {
-                // Legs that printed later, but never together, have no price as of that time.
-                let instrument = &market[leg.symbol];
-                let is_later = (instrument.quote_tick > 0 && instrument.quote_time > time)
-                    || (instrument.spot.is_some() && instrument.spot_time > time);
-                market.live_far_side(leg, order.legs.single().is_none(), time).filter(|_| !is_later)
-            };
-            if let Some(price) = order.legs.net(last_price)
-                && is_worth_closing(&order.legs, price, market)?
-            {
-                let offer = Opportunity::at(time, false, price);
-                self.fill(order.id, Execution { price, slips: true }, &offer, false, client)?;
-            }
-        }
         Ok(())
     }
 
@@ -117,7 +95,7 @@ self.list_turns(&mut turns, tick, false, client.market());
         }
     }
 
-    fn match_share_exits(
+    pub(super) fn match_share_exits(
         &mut self,
         owner: Owner,
         events: SymbolEvents,
@@ -134,7 +112,7 @@ self.list_turns(&mut turns, tick, false, client.market());
     }
 
     #[inline(always)]
-    fn exit_opportunity(
+    pub(super) fn exit_opportunity(
         &self,
         owner: Owner,
         events: SymbolEvents,
@@ -146,7 +124,13 @@ self.list_turns(&mut turns, tick, false, client.market());
     }
 
     #[inline(always)]
-    fn follow_peak(&mut self, owner: Owner, events: SymbolEvents, index: usize, client: &mut dyn Client) -> Outcome {
+    pub(super) fn follow_peak(
+        &mut self,
+        owner: Owner,
+        events: SymbolEvents,
+        index: usize,
+        client: &mut dyn Client,
+    ) -> Outcome {
         let Some((symbol, peak)) = self.groups[owner.index()].peak else { return Ok(()) };
         let Some(price) = events.peak(index, Side::paying(peak), client.market()).filter(|price| *price > peak) else {
             return Ok(());
@@ -155,7 +139,7 @@ self.list_turns(&mut turns, tick, false, client.market());
         self.report(Report::Peak(owner, price), client)
     }
 
-    fn meet_exits(&mut self, owner: Owner, offer: &Opportunity, client: &mut dyn Client) -> Outcome {
+    pub(super) fn meet_exits(&mut self, owner: Owner, offer: &Opportunity, client: &mut dyn Client) -> Outcome {
         let model = self.model;
         let group = self.edit(owner);
         let exit = group.orders.iter_mut().find(|working| working.order.role == Role::Exit);
@@ -173,8 +157,8 @@ self.list_turns(&mut turns, tick, false, client.market());
         }
     }
 
-    /// Gives whether a stop on shares or coins was reached, and so filled.
-    fn meet_stop(
+    /// Gives whether a stop on shares or coins was reached.
+    pub(super) fn meet_stop(
         &mut self,
         owner: Owner,
         offer: &Opportunity,
@@ -191,15 +175,15 @@ self.list_turns(&mut turns, tick, false, client.market());
         // A stop may lie above the limit that a bar has just fallen to, or above the whole bar.
         let best = entered.filter(|(time, _)| *time == client.now()).map_or(offer.best, |(_, price)| -price);
         let execution = Execution { price: offer.price.unwrap_or(stop.max(best)), slips: true };
-        self.fill(working.order.id, execution, offer, is_ambiguous, client)
+        self.fill(working.order.id, execution, offer, is_ambiguous, client).map(|_| true)
     }
 
     /// The nearest target fills first.
     fn meet_targets(&mut self, owner: Owner, offer: &Opportunity, client: &mut dyn Client) -> Outcome {
         let mut reached = SmallVec::<[(Price, OrderId, Option<Execution>); 2]>::new();
         for target in self.groups[owner.index()].orders.iter_mut().filter(|it| it.order.role == Role::Target) {
-            let id = target.order.id;
-            match (target.order.kind, target.meet(offer, self.model)) {
+            let (id, execution) = (target.order.id, target.meet(offer, self.model));
+            match (target.order.kind, execution) {
                 (_, Some(execution)) => reached.push((target.level().unwrap_or(execution.price), id, Some(execution))),
                 (Kind::Touch(level), _) if target.has_arrived_for(offer) && offer.best <= level => {
                     reached.push((level, id, None));
@@ -217,90 +201,18 @@ self.list_turns(&mut turns, tick, false, client.market());
         }
         Ok(())
     }
-
-    fn match_share_entries(&mut self, owner: Owner, events: SymbolEvents, client: &mut dyn Client) -> Outcome {
-        for index in 0..events.len() {
-            let has_filled = self.meet_entries(owner, client, |Order { legs, .. }, client| {
-                events.opportunity(index, legs.0.first().filter(|_| !legs.has_options())?.side(), client.market())
-            })?;
-            if !has_filled {
-                continue;
-            }
-            // The new stop is live at once, and a target only from a bar's open.
-            match self.exit_opportunity(owner, events, index, client.market()) {
-                Some(offer) if events.is_open_of_bar => self.meet_exits(owner, &offer, client)?,
-                Some(offer) => drop(self.meet_stop(owner, &offer, false, client)?),
-                None => {}
-            }
-            self.follow_peak(owner, events, index, client)?;
-            self.match_share_exits(owner, events, index + 1, client)?;
-        }
-        Ok(())
-    }
-
-    /// Gives whether any filled.
-    #[inline(always)]
-    fn meet_entries(
-        &mut self,
-        owner: Owner,
-        client: &mut dyn Client,
-        opportunity: impl Fn(&Order, &dyn Client) -> Option<Opportunity>,
-    ) -> Outcome<bool> {
-        let entries = self.groups[owner.index()].orders.iter().filter(|working| working.order.role.may_open());
-        let (model, mut has_filled) = (self.model, false);
-        for id in entries.map(|entry| entry.order.id).collect::<SmallVec<[_; 4]>>() {
-            let Some(entry) = self.edit(owner).find(id) else { continue };
-            let until = entry.order.until;
-            let is_in_time =
-                |offer: &Opportunity| if offer.is_inside_bar() { client.now() <= until } else { offer.time < until };
-            let Some(offer) = opportunity(&entry.order, client).filter(is_in_time) else { continue };
-            match (entry.meet(&offer, model), entry.order.kind) {
-                (Some(execution), _) => has_filled |= self.fill(id, execution, &offer, false, client)?,
-                (None, Kind::Limit(limit)) if entry.has_arrived_for(&offer) => {
-                    client.missed(id, limit, offer.best, offer.time);
-                }
-                _ => {}
-            }
-        }
-        Ok(has_filled)
-    }
-
-    /// Gives whether it filled: an entry may be allowed nothing, and an earlier fill may have cancelled a target.
-    fn fill(
-        &mut self,
-        id: OrderId,
-        execution: Execution,
-        offer: &Opportunity,
-        is_ambiguous: bool,
-        client: &mut dyn Client,
-    ) -> Outcome<bool> {
-        let Some(Working { order, .. }) = self.remove(id) else { return Ok(false) };
-        let (is_entry, wanted) = (order.role.may_open(), order.legs.units());
-        let units = if is_entry { client.most_units(id, execution)? } else { wanted };
-        if units == Quantity::ZERO {
-            return self.report(Report::Rejected(id), client).map(|()| false);
-        }
-        let legs = if units < wanted { order.legs.with_units(units)? } else { order.legs };
-        let time = if offer.is_inside_bar() { client.now() } else { offer.time };
-        let trade = self.costs.trade(legs, execution, order.role != Role::Entry, client.market(), time)?;
-        if is_entry {
-            self.groups[id.owner.index()].last_entry = Some((time, trade.net_price()?));
-        }
-        self.report(Report::Filled(Filled { order: id, trade, time, shown: offer.shown, is_ambiguous }), client)?;
-        Ok(true)
-    }
 }
 
 #[inline(always)]
 fn sort(turns: &mut Vec<Turn>, is_entry: bool, client: &dyn Client) {
     if turns.len() > 1 {
         turns.sort_by_cached_key(|turn| (client.turn(turn.owner, is_entry), turn.owner));
-turns.dedup_by_key(|turn| turn.owner);
+        turns.dedup_by_key(|turn| turn.owner);
     }
 }
 
 /// Holding a spread to expiry never costs more than its worst payoff, so no exit pays more.
-fn is_worth_closing(closing: &Legs, price: Price, market: &Market) -> Outcome<bool> {
+pub fn is_worth_closing(closing: &Legs, price: Price, market: &Market) -> Outcome<bool> {
     if closing.single().is_some() {
         return Ok(true);
     }

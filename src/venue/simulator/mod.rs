@@ -1,6 +1,10 @@
 //! The simulated exchange. It keeps each owner's orders, and finds those that a tick concerns.
 
+mod entries;
+mod fills;
+mod liquidity;
 mod matching;
+mod off_tape;
 mod opportunity;
 #[cfg(test)]
 mod tests;
@@ -8,16 +12,18 @@ mod working;
 
 use smallvec::SmallVec;
 
+use liquidity::Liquidity;
 pub use working::FillModel;
 use working::Working;
 
-use super::{Client, Command, Costs, OrderId, Owner, PriceBand, Report, Stage, Venue};
-use crate::market::{Event, Overflow, Price, Side, SymbolId, Timestamp};
+use super::{Client, Command, Costs, Kind, OrderId, Owner, PriceBand, Report, Stage, Venue};
+use crate::market::{Event, Number, Overflow, Price, Side, SymbolId, Timestamp};
 use crate::series::Market;
 
 pub struct Simulator {
     model: FillModel,
     costs: Costs,
+    liquidity: Liquidity,
     /// Without them, every order meets every event of its symbol.
     uses_bands: bool,
     /// By owner.
@@ -27,8 +33,11 @@ pub struct Simulator {
     /// The owners whose orders have changed since they were listed.
     changed: Vec<Owner>,
     awaiting_chain: Vec<(Owner, SymbolId)>,
-    /// The owners of orders that fill at the close.
-    at_close: Vec<Owner>,
+    /// The orders that fill at the close, and those that fill at once.
+    at_close: Vec<OrderId>,
+    at_once: Vec<OrderId>,
+    /// Whether it has been sent an entry that sells shares.
+    has_shorts: bool,
     /// Whether an entry has come since the tick's turns were listed.
     has_new_entry: bool,
     /// Kept, so that a tick allocates nothing.
@@ -53,9 +62,24 @@ struct Listing {
 }
 
 impl Simulator {
-    pub fn new(model: FillModel, costs: Costs, uses_bands: bool) -> Self {
-        let (groups, listings, changed, awaiting_chain, at_close, turns) = Default::default();
-        Self { model, costs, uses_bands, groups, listings, changed, awaiting_chain, at_close, turns, has_new_entry: false }
+    pub fn new(model: FillModel, costs: Costs, participation: Option<Number>, uses_bands: bool) -> Self {
+        let (groups, listings, changed, awaiting_chain, at_close, at_once, turns) = Default::default();
+        let (liquidity, has_shorts, has_new_entry) = (Liquidity::new(participation), false, false);
+        Self {
+            model,
+            costs,
+            liquidity,
+            uses_bands,
+            groups,
+            listings,
+            changed,
+            awaiting_chain,
+            at_close,
+            at_once,
+            has_shorts,
+            has_new_entry,
+            turns,
+        }
     }
 
     /// A group that is about to change.
@@ -85,13 +109,20 @@ impl Simulator {
             match command {
                 Command::Submit(order) => {
                     let id = order.id;
-self.has_new_entry |= order.role.may_open();
+                    self.has_new_entry |= order.role.may_open();
+                    self.has_shorts |=
+                        order.role.may_open() && order.legs.iter().any(|leg| !leg.is_long() && !leg.is_option());
+                    match order.kind {
+                        Kind::OnClose => self.at_close.push(id),
+                        Kind::Market if self.model == FillModel::LastPrice => self.at_once.push(id),
+                        _ => {}
+                    }
                     self.edit(id.owner).orders.push(Working::new(order));
                     client.report(Report::Accepted(id))?;
                 }
                 Command::Amend(id, change) => {
-                    if matches!(change, super::Change::Price(super::Kind::LastPrice(_), _)) {
-                        self.at_close.push(id.owner);
+                    if matches!(change, super::Change::Price(Kind::LastPrice(_), _)) {
+                        self.at_close.push(id);
                     }
                     if let Some(working) = self.edit(id.owner).find(id) {
                         working.amend(change, client.market(), client.now());
@@ -167,6 +198,9 @@ impl Group {
 impl Venue for Simulator {
     fn take_commands(&mut self, client: &mut dyn Client) -> Result<(), Overflow> {
         self.obey(client)?;
+        while !self.at_once.is_empty() {
+            self.match_at_once(client)?;
+        }
         self.relist();
         Ok(())
     }
@@ -175,16 +209,16 @@ impl Venue for Simulator {
         self.take_commands(client)?;
         match stage {
             Stage::BarOpens => self.match_shares(tick, &[true], client)?,
-Stage::BeforeSeries => self.match_shares(tick, &[true, false], client)?,
+            Stage::BeforeSeries => self.match_shares(tick, &[true, false], client)?,
             Stage::AfterSeries => self.match_options(tick, client)?,
             Stage::Close => self.match_at_close(client)?,
         }
-        self.relist();
-        Ok(())
+        self.take_commands(client)
     }
 
     fn open_session(&mut self) {
         self.awaiting_chain.clear();
+        self.at_close.clear();
         for (owner, group) in (0..).zip(&mut self.groups) {
             for working in &mut group.orders {
                 self.changed.extend(working.open_session().then_some(Owner(owner)));

@@ -3,7 +3,7 @@ use std::collections::VecDeque;
 use super::*;
 use crate::market::Quantity;
 use crate::series::testing::{XYZ, bar, legs, market, minute};
-use crate::venue::{Arrival, Change, Execution, Kind, Order, Role};
+use crate::venue::{Arrival, Change, Execution, Order, Role};
 
 /// A client that only notes its fills, as an order's number, the units and the price.
 struct Trader {
@@ -47,6 +47,11 @@ impl Client for Trader {
     }
 }
 
+fn costs() -> Costs {
+    let (fee_per_share, fee_per_contract, fee_bps, slippage_bps, spread_paid) = Default::default();
+    Costs { fee_per_share, fee_per_contract, fee_bps, slippage_bps, spread_paid }
+}
+
 fn id(number: u32) -> OrderId {
     OrderId { owner: Owner(0), number }
 }
@@ -60,7 +65,7 @@ fn submit(number: u32, role: Role, kind: Kind) -> Command {
 /// The fills over a bar for each minute, which must be the same with bands and without.
 fn fills(model: FillModel, most_units: i32, commands: &[Command], bars: &[[i32; 4]]) -> Vec<(u32, i64, f64)> {
     let [with, without] = [true, false].map(|uses_bands| {
-        let mut venue = Simulator::new(model, Costs::default(), uses_bands);
+        let mut venue = Simulator::new(model, costs(), Some(Number::whole(1)), uses_bands);
         let commands = commands.iter().cloned().collect();
         let mut trader = Trader { market: market(), now: minute(0), commands, most_units, fills: Vec::new() };
         for event in (0..).zip(bars).map(|(start, prices)| bar(start, *prices)) {
@@ -125,7 +130,7 @@ fn it_is_idle_only_between_the_prices_of_its_orders() {
     ];
     let mut trader =
         Trader { market: market(), now: minute(0), commands: commands.into(), most_units: 0, fills: Vec::new() };
-    let mut venue = Simulator::new(FillModel::StrictCross, Costs::default(), true);
+    let mut venue = Simulator::new(FillModel::StrictCross, costs(), None, true);
     assert_eq!(venue.band(XYZ), PriceBand::OPEN);
     venue.take_commands(&mut trader).unwrap();
     let is_idle = |low, high| venue.is_idle(&[bar(0, [100, high, low, 100])], &trader.market);

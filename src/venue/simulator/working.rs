@@ -17,6 +17,9 @@ pub enum FillModel {
     /// Once the market reaches its limit.
     #[serde(rename = "touch-v1")]
     Touch,
+    /// As `StrictCross`, but a market order in shares or coins fills at once at the last price, which nobody can trade at.
+    #[serde(rename = "last-price-v1")]
+    LastPrice,
 }
 
 #[derive(Clone, Debug)]
@@ -76,7 +79,7 @@ impl Working {
         self.order.arrival.meets(offer.time, offer.is_bar)
     }
 
-    /// For a market or a limit order.
+    /// For any order but the stop of a position.
     #[inline(always)]
     pub fn meet(&mut self, offer: &Opportunity, model: FillModel) -> Option<Execution> {
         if self.amendment.is_some_and(|(_, arrival, _)| arrival.meets(offer.time, offer.is_bar)) {
@@ -92,9 +95,12 @@ impl Working {
             (Kind::Limit(limit), _) => {
                 (offer.best < limit || (offer.best == limit && model == FillModel::Touch)).then_some(limit)
             }
+            (Kind::Stop(stop), price) => (offer.worst >= stop).then(|| price.unwrap_or(stop)),
             _ => None,
         };
-        price.map(|price| Execution { price, slips: self.order.kind == Kind::Market })
+        // What is left of a limit that took the market's price may take it again.
+        self.order.is_fresh = is_fresh && price.is_some() && price == offer.price;
+        price.map(|price| Execution { price, slips: !matches!(self.order.kind, Kind::Limit(_)) })
     }
 
     /// The price that a stop had at that time.
@@ -120,6 +126,7 @@ impl Working {
             (_, true) => PriceBand::CLOSED,
             _ if self.amendment.is_some() => PriceBand::CLOSED,
             (Kind::Limit(limit), _) if !self.order.is_fresh => PriceBand::paying_more_than(side, limit),
+            (Kind::OnClose, _) => PriceBand::OPEN,
             (Kind::Touch(level), _) => PriceBand::paying_more_than(side, level),
             (Kind::Stop(stop), _) => PriceBand::paying_less_than(side, stop),
             _ => PriceBand::CLOSED,

@@ -45,8 +45,7 @@ fn a_carried_target_takes_a_gap_in_its_favour() {
         .bars("105, 105")
         .fills("d0 buy 10 100 entry, d1 sell 10 105 tp")
         .has("sessions/1/gap_pnl", "40")
-        .has("pnl", "50")
-        .receipt("financing_not_modelled", "");
+        .has("pnl", "50");
 }
 
 #[test]

@@ -1,0 +1,66 @@
+//! Fills an order that has met its price, as far as the market and its client allow.
+
+use super::Simulator;
+use super::matching::Outcome;
+use super::opportunity::{Opportunity, Source};
+use crate::market::Quantity;
+use crate::venue::{Client, Execution, Filled, Kind, OrderId, Report, Role};
+
+impl Simulator {
+    /// Gives whether anything filled.
+    pub(super) fn fill(
+        &mut self,
+        id: OrderId,
+        execution: Execution,
+        offer: &Opportunity,
+        is_ambiguous: bool,
+        client: &mut dyn Client,
+    ) -> Outcome<bool> {
+        // An earlier fill may have cancelled it.
+        let Some(order) = self.edit(id.owner).find(id).map(|working| working.order.clone()) else { return Ok(false) };
+        let time = if offer.is_inside_bar() { client.now() } else { offer.time };
+        let (offered, mut wanted) =
+            (self.liquidity.units_for(&order.legs, offer, client.market(), time), order.legs.units());
+        if order.role.may_open() && offered > Quantity::ZERO {
+            wanted = client.most_units(id, execution)?;
+            if wanted == Quantity::ZERO {
+                self.remove(id);
+                return self.report(Report::Rejected(id), client).map(|()| false);
+            }
+        }
+        if offered < wanted && matches!(order.kind, Kind::Stop(_)) {
+            self.trigger(id, client)?;
+        }
+        let units = offered.min(wanted);
+        match self.edit(id.owner).find(id) {
+            _ if units == Quantity::ZERO => return Ok(false),
+            Some(working) if units < wanted => working.order.legs = order.legs.with_units(wanted - units)?,
+            _ => drop(self.remove(id)),
+        }
+        let trade = self.costs.trade(
+            order.legs.with_units(units)?,
+            execution,
+            order.role != Role::Entry,
+            client.market(),
+            time,
+        )?;
+        if order.role.may_open() {
+            self.groups[id.owner.index()].last_entry = Some((time, trade.net_price()?));
+        }
+        let shown = if self.liquidity.caps() { Quantity::ZERO } else { offer.shown };
+        if self.liquidity.caps() {
+            self.liquidity.take(&trade.legs, offer, client.market(), time);
+        }
+        let is_at_last_price = matches!(offer.source, Source::LastPrice);
+        self.report(Report::Filled(Filled { order: id, trade, time, shown, is_ambiguous, is_at_last_price }), client)?;
+        Ok(true)
+    }
+
+    /// The rest of a stop that was reached is a market order.
+    fn trigger(&mut self, id: OrderId, client: &mut dyn Client) -> Outcome {
+        if let Some(working) = self.edit(id.owner).find(id) {
+            working.order.trigger();
+        }
+        self.report(Report::Triggered(id), client)
+    }
+}
