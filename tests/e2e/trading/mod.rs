@@ -1,5 +1,6 @@
 //! Runs small documents over small synthetic tapes. Every expected figure is worked out from the rules.
 
+mod assignment;
 mod command;
 mod exits;
 mod fills;
@@ -7,8 +8,11 @@ mod honesty;
 mod options;
 mod options_carry;
 mod options_orders;
+mod orders;
+mod overnight;
 mod plans;
 mod risk;
+mod shorts;
 mod stats;
 mod time;
 mod wakes;
