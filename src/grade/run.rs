@@ -155,10 +155,7 @@ fn by_regime(result: &InstanceBlotter, notes: &[RegimeNote], regime: usize) -> I
 /// Where each ended, as its Session and that Session's fills by then; its plan; and its P&L.
 fn round_trips(result: &InstanceBlotter) -> impl Iterator<Item = ((u32, usize), &str, Money)> {
     result.sessions.iter().flat_map(|session| {
-        session.trades.iter().filter_map(|trip| {
-            let closing = session.fills[..trip.fills_before].last()?;
-            Some(((session.ordinal, trip.fills_before), &*closing.plan, trip.pnl))
-        })
+        session.trades.iter().map(|trip| ((session.ordinal, trip.fills_before), &*trip.plan, trip.pnl))
     })
 }
 

@@ -220,15 +220,14 @@ impl Instance {
             self.tally(day, "missing_session", || format!("trading days have no events, the first being {day}"));
         }
         let mode = if self.is_traded(hours.date) { self.mode } else { Mode::WarmUp };
-        if let Stage::Between(carry) = std::mem::replace(&mut self.stage, Stage::Stopped) {
+        if let Stage::Between(mut carry) = std::mem::replace(&mut self.stage, Stage::Stopped) {
             let (venue, why, takes_shortcuts) = (self.venue.take(), self.why.take(), self.takes_shortcuts);
             let hashes_events = !matches!(self.hashing, Hashing::Follows(_));
-            let actions = self
-                .actions
-                .extract_if(.., |(time, ..)| *time < hours.close)
-                .map(|(_, symbol, action)| (symbol, action))
-                .collect();
-            let opening = Opening { hours, mode, venue, takes_shortcuts, hashes_events, why, actions };
+            let actions: Vec<_> = self.actions.extract_if(.., |(time, ..)| *time < hours.close).map(|(_, symbol, action)| (symbol, action)).collect();
+if let Some(trace) = self.trace.as_mut().filter(|_| mode != Mode::WarmUp) {
+                actions.iter().for_each(|(symbol, action)| trace.note_action(carry.market().name(*symbol), *action));
+            }
+let opening = Opening { hours, mode, venue, takes_shortcuts, hashes_events, why, actions };
             let core =
                 dispatch::open(*carry, opening, &mut self.handler).map_err(|error| RunError::at(hours.open, error))?;
             (self.stage, self.hours, self.tested) = (Stage::Open(Box::new(core)), Some(hours), Tested::default());
@@ -249,7 +248,8 @@ impl Instance {
                 }
                 _ => None,
             };
-            let closed = core.close(digest).map_err(|error| RunError::at(hours.close, error))?;
+            let mut closed = core.close(digest).map_err(|error| RunError::at(hours.close, error))?;
+            self.progress.iter_mut().for_each(|progress| progress.note_fractions(closed.carry.market()));
             (self.venue, self.why) = (Some(closed.venue), closed.why);
             self.regime_notes.extend(closed.regime_notes);
             self.shortcuts.idle_ticks += closed.shortcuts.idle_ticks;
@@ -259,7 +259,7 @@ impl Instance {
                     digests.push(settlement.events_sha256.clone());
                 }
                 self.totals.exposure.add(&blotter, &hours);
-                self.trace.iter_mut().for_each(|trace| trace.close(&blotter.fills, settlement.equity.close));
+                self.trace.iter_mut().for_each(|trace| trace.close(&blotter.fills, settlement.equity));
                 self.totals.add(&settlement, &closed.carry);
                 if !self.keeps_fills {
                     (blotter.fills, blotter.wakes, blotter.notes) = Default::default();

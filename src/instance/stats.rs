@@ -122,15 +122,15 @@ pub struct Exposure {
 
 impl Exposure {
     pub fn add(&mut self, session: &Blotter, hours: &SessionHours) {
-        let (mut clock, mut held, mut trades) = (hours.open, Duration::ZERO, session.trades.iter().peekable());
-        for (index, fill) in session.fills.iter().enumerate() {
-            let time = fill.time.max(clock);
+        let (mut clock, mut held) = (hours.open, Duration::ZERO);
+        for (fill, trade) in session.steps() {
+            let time = fill.map(|fill| fill.time).or(trade.map(|trade| trade.time)).unwrap_or(clock).max(clock);
             held.0 += if self.holders.is_empty() { 0 } else { (time - clock).0 };
             clock = time;
-            match trades.next_if(|trade| trade.fills_before == index + 1) {
-                Some(_) => self.holders.remove(&fill.plan),
-                None => self.holders.insert(fill.plan.clone()),
-            };
+            match trade {
+                Some(trade) => _ = self.holders.remove(&trade.plan),
+                None => self.holders.extend(fill.map(|fill| fill.plan.clone())),
+            }
         }
         held.0 += if self.holders.is_empty() { 0 } else { (hours.close - clock).0 };
         self.held += i128::from(held.0);

@@ -1,8 +1,8 @@
 //! A run's prices and equity for a chart, in bounded room: when the points run out, neighbours merge.
 
 use crate::check::typed::Side;
-use crate::market::{Contract, Event, EventKind, Money, Price, Symbol, Timestamp};
-use crate::session::{Fill, SessionCore};
+use crate::market::{Action, Contract, Event, EventKind, Money, Price, Symbol, Timestamp};
+use crate::session::{EquityRange, Fill, Reason, SessionCore};
 
 const MAX_SYMBOLS: usize = 8;
 /// Shared between the equity and the symbols.
@@ -21,10 +21,22 @@ pub struct Trace {
     highest_pnl: Money,
     /// The first and the latest price of each symbol of the baseline.
     baseline: Vec<Option<(Price, Price)>>,
-    /// The latest price of each symbol, at which its options' fills are drawn.
-    latest: Vec<Option<Price>>,
+    /// One for each symbol.
+    tracks: Vec<Track>,
+    /// The open Session's equity as of the last tick, and the highest P&L before that Session.
+    seen: Option<(EquityRange, Money)>,
     /// How many of the open Session's fills are drawn.
     fills_seen: usize,
+}
+
+#[derive(Clone)]
+struct Track {
+    /// What one of its first shares has been split into.
+    shares: f64,
+    /// Where its options' fills are drawn.
+    latest: Option<f64>,
+    /// The actions since the last tick.
+    pending: Prices,
 }
 
 /// Neighbouring ticks.
@@ -41,35 +53,61 @@ pub struct Point {
     pub prices: Vec<Prices>,
 }
 
-/// Of several stops, buys or sells in a point, the last is kept.
+/// Prices are those of one of the symbol's first shares, so that a split makes no cliff. Of several stops or fills of a
+/// kind in a point, the last is kept.
 #[derive(Clone, Copy, Default)]
 pub struct Prices {
     /// Open, high, low and close.
-    pub candle: Option<[Price; 4]>,
-    pub stop: Option<Price>,
-    pub buy: Option<Price>,
-    pub sell: Option<Price>,
+    pub candle: Option<[f64; 4]>,
+    pub stop: Option<f64>,
+    pub buy: Option<f64>,
+    pub sell: Option<f64>,
     /// The symbol's own price when an option on it was bought, or sold.
-    pub option_buy: Option<Price>,
-    pub option_sell: Option<Price>,
+    pub option_buy: Option<f64>,
+    pub option_sell: Option<f64>,
+    /// The strike at which shares moved.
+    pub assigned: Option<f64>,
+    pub dividend: Option<f64>,
+    /// A ratio, and no price.
+    pub split: Option<f64>,
 }
 
 impl Trace {
     pub fn new(mut symbols: Vec<Symbol>, cash: Money) -> Self {
         let symbols_left_out = symbols.len().saturating_sub(MAX_SYMBOLS);
         symbols.truncate(MAX_SYMBOLS);
-        Self { latest: vec![None; symbols.len()], symbols, symbols_left_out, cash, stride: 1, ..Self::default() }
+        let tracks = vec![Track { shares: 1.0, latest: None, pending: Prices::default() }; symbols.len()];
+        Self { tracks, symbols, symbols_left_out, cash, stride: 1, ..Self::default() }
+    }
+
+    /// A price of the symbol at `index`, as it would be after all that symbol's splits.
+    pub fn in_last_shares(&self, index: usize, price: f64) -> f64 {
+        match self.tracks[index].shares {
+            1.0 => price,
+            // Nine digits hide the error of the round trip through the first shares.
+            shares => format!("{:.8e}", price / shares).parse().unwrap_or(price),
+        }
+    }
+
+    /// Takes in an action of a Session that trades.
+    pub(super) fn note_action(&mut self, symbol: &Symbol, action: Action) {
+        let Some(index) = self.symbols.iter().position(|charted| charted == symbol) else { return };
+        let (track, mut taken) = (&mut self.tracks[index], Prices::default());
+        match action {
+            Action::Split(ratio) if ratio.new == ratio.old => {}
+            Action::Split(ratio) => (track.shares, taken.split) = (track.shares * ratio.to_f64(), Some(ratio.to_f64())),
+            Action::Dividend(amount) => taken.dividend = Some(amount.to_f64() * track.shares),
+        }
+        track.pending = track.pending.followed_by(taken);
     }
 
     /// Takes in a tick that `core` has just run.
     #[inline(never)]
     pub(super) fn tick(&mut self, core: &SessionCore, time: Timestamp, events: &[Event]) {
         let start_of = |event: &Event| if let EventKind::Bar(bar) = event.kind { bar.start } else { time };
-        let (pnl, drawdown) = self.mark(core.marked_equity());
-        let prices: Vec<_> = self.symbols.iter().map(|symbol| Prices::at_tick(core, symbol, events)).collect();
-        for (latest, prices) in self.latest.iter_mut().zip(&prices) {
-            *latest = prices.candle.map(|[.., close]| close).or(*latest);
-        }
+        let (pnl, drawdown) = self.mark(core.equity_range());
+        let tracks = self.tracks.iter_mut().zip(&self.symbols);
+        let prices = tracks.map(|(track, symbol)| track.at_tick(core, symbol, events)).collect();
         self.push(Point {
             start: events.iter().map(start_of).min().unwrap_or(time),
             pnl,
@@ -83,20 +121,23 @@ impl Trace {
     }
 
     /// Takes in what a Session did after its last tick.
-    pub(super) fn close(&mut self, fills: &[Fill], equity: Money) {
+    pub(super) fn close(&mut self, fills: &[Fill], equity: EquityRange) {
         self.draw_fills(fills);
-        self.fills_seen = 0;
         let (pnl, drawdown) = self.mark(equity);
+        (self.fills_seen, self.seen) = (0, None);
         if let Some(last) = self.points.last_mut() {
             (last.pnl, last.drawdown) = (pnl, last.drawdown.max(drawdown));
         }
     }
 
-    /// Gives the P&L and the drawdown.
-    fn mark(&mut self, equity: Money) -> (Money, Money) {
-        let pnl = equity - self.cash;
-        self.highest_pnl = self.highest_pnl.max(pnl);
-        (pnl, self.highest_pnl - pnl)
+    /// Gives the P&L and the drawdown. A bar's worst price shows only as a new low or a new deepest fall of the Session.
+    fn mark(&mut self, equity: EquityRange) -> (Money, Money) {
+        let (pnl, seen) = (equity.close - self.cash, self.seen.map(|(seen, _)| seen));
+        let earlier_high = self.seen.map_or(self.highest_pnl, |(_, high)| high);
+        let low = seen.is_none_or(|seen| equity.low < seen.low).then(|| earlier_high - (equity.low - self.cash));
+        let fall = seen.is_none_or(|seen| equity.drawdown > seen.drawdown).then_some(equity.drawdown);
+        (self.highest_pnl, self.seen) = (self.highest_pnl.max(pnl), Some((equity, earlier_high)));
+        (pnl, low.into_iter().chain(fall).fold(self.highest_pnl - pnl, Money::max))
     }
 
     fn push(&mut self, point: Point) {
@@ -130,28 +171,40 @@ impl Trace {
             let underlier = Contract::parse(&fill.symbol).map(|contract| contract.underlier());
             let charted = underlier.as_ref().unwrap_or(&fill.symbol);
             let Some(index) = self.symbols.iter().position(|symbol| symbol == charted) else { continue };
-            let prices = &mut last.prices[index];
+            let (prices, track) = (&mut last.prices[index], &self.tracks[index]);
+            let price = Some(fill.price.to_f64() * track.shares);
             match (underlier.is_some(), fill.side == Side::Buy) {
-                (false, true) => prices.buy = Some(fill.price),
-                (false, false) => prices.sell = Some(fill.price),
-                (true, true) => prices.option_buy = self.latest[index],
-                (true, false) => prices.option_sell = self.latest[index],
+                (true, _) if fill.reason == Reason::Assigned => {}
+                (false, _) if fill.reason == Reason::Assigned => prices.assigned = price,
+                (false, true) => prices.buy = price,
+                (false, false) => prices.sell = price,
+                (true, true) => prices.option_buy = track.latest,
+                (true, false) => prices.option_sell = track.latest,
             }
         }
+    }
+}
+
+impl Track {
+    fn at_tick(&mut self, core: &SessionCore, symbol: &Symbol, events: &[Event]) -> Prices {
+        let Some(id) = core.symbol_id(symbol) else { return Prices::default() };
+        let candles = events.iter().filter(|event| event.symbol == id).filter_map(|event| match event.kind {
+            EventKind::Bar(bar) => Some([bar.open, bar.high, bar.low, bar.close]),
+            EventKind::Trade(trade) => Some([trade.price; 4]),
+            EventKind::Quote(quote) => quote.middle().map(|middle| [middle; 4]),
+            EventKind::Action(_) | EventKind::Regime(_) | EventKind::Clock => None,
+        });
+        let scaled = |price: Price| price.to_f64() * self.shares;
+        let (candle, stop) = (candles.map(|candle| candle.map(scaled)).reduce(joined), core.stop_on(id).map(scaled));
+        self.latest = candle.map(|[.., close]| close).or(self.latest);
+        Prices { candle, stop, ..std::mem::take(&mut self.pending) }
     }
 }
 
 impl Point {
     fn followed_by(self, mut next: Self) -> Self {
         for (before, after) in self.prices.into_iter().zip(&mut next.prices) {
-            *after = Prices {
-                candle: before.candle.into_iter().chain(after.candle).reduce(joined),
-                stop: after.stop.or(before.stop),
-                buy: after.buy.or(before.buy),
-                sell: after.sell.or(before.sell),
-                option_buy: after.option_buy.or(before.option_buy),
-                option_sell: after.option_sell.or(before.option_sell),
-            };
+            *after = before.followed_by(*after);
         }
         let (drawdown, is_in_window) = (self.drawdown.max(next.drawdown), self.is_in_window || next.is_in_window);
         Self { start: self.start, drawdown, is_in_window, ..next }
@@ -159,18 +212,21 @@ impl Point {
 }
 
 impl Prices {
-    fn at_tick(core: &SessionCore, symbol: &Symbol, events: &[Event]) -> Self {
-        let Some(id) = core.symbol_id(symbol) else { return Self::default() };
-        let candles = events.iter().filter(|event| event.symbol == id).filter_map(|event| match event.kind {
-            EventKind::Bar(bar) => Some([bar.open, bar.high, bar.low, bar.close]),
-            EventKind::Trade(trade) => Some([trade.price; 4]),
-            EventKind::Quote(quote) => quote.middle().map(|middle| [middle; 4]),
-            EventKind::Action(_) | EventKind::Regime(_) | EventKind::Clock => None,
-        });
-        Self { candle: candles.reduce(joined), stop: core.stop_on(id), ..Self::default() }
+    fn followed_by(self, next: Self) -> Self {
+        Self {
+            candle: self.candle.into_iter().chain(next.candle).reduce(joined),
+            stop: next.stop.or(self.stop),
+            buy: next.buy.or(self.buy),
+            sell: next.sell.or(self.sell),
+            option_buy: next.option_buy.or(self.option_buy),
+            option_sell: next.option_sell.or(self.option_sell),
+            assigned: next.assigned.or(self.assigned),
+            dividend: self.dividend.into_iter().chain(next.dividend).reduce(|a, b| a + b),
+            split: self.split.into_iter().chain(next.split).reduce(|a, b| a * b),
+        }
     }
 }
 
-fn joined([open, high, low, _]: [Price; 4], [_, next_high, next_low, close]: [Price; 4]) -> [Price; 4] {
+fn joined([open, high, low, _]: [f64; 4], [_, next_high, next_low, close]: [f64; 4]) -> [f64; 4] {
     [open, high.max(next_high), low.min(next_low), close]
 }

@@ -2,7 +2,8 @@
 
 use super::Error;
 use crate::market::{
-    Bar, Calendar, Contract, Duration, EventKind, Interval, Price, Quantity, Quote, Symbol, Timestamp, Trade,
+    Action, Bar, Calendar, Contract, Duration, EventKind, Interval, Number, Price, Quantity, Quote, Ratio, Symbol,
+    Timestamp, Trade,
 };
 
 /// Something that the market showed. Its time is that of the tick in which it is given.
@@ -15,6 +16,7 @@ pub struct Event {
 #[derive(Clone, Copy, Debug)]
 enum Kind {
     Bar { length: Duration, prices: [Price; 4], volume: Quantity },
+    Split(Number),
     Instant(EventKind),
 }
 
@@ -36,6 +38,17 @@ impl Event {
     /// A trade.
     pub fn trade(symbol: &str, price: Price, size: Quantity) -> Self {
         Self { symbol: Symbol::new(symbol), kind: Kind::Instant(EventKind::Trade(Trade { price, size })) }
+    }
+
+    /// A split into `ratio` new shares for each old. Give it on its ex-date, no later than the symbol's first price; at
+    /// the open, it has the ids that it has on a tape.
+    pub fn split(symbol: &str, ratio: Number) -> Self {
+        Self { symbol: Symbol::new(symbol), kind: Kind::Split(ratio) }
+    }
+
+    /// A dividend of so much a share, counted after a split of the same day. It is given as a split is.
+    pub fn dividend(symbol: &str, amount: Price) -> Self {
+        Self { symbol: Symbol::new(symbol), kind: Kind::Instant(EventKind::Action(Action::Dividend(amount))) }
     }
 
     /// Holds it to the rules that a tape's rows keep.
@@ -67,6 +80,13 @@ impl Event {
                     return refuse("the bar's open or close is more than 1% outside its range");
                 }
                 EventKind::Bar(bar)
+            }
+            Kind::Split(ratio) => match Ratio::of(ratio) {
+                Some(ratio) => EventKind::Action(Action::Split(ratio)),
+                None => return refuse("a split's ratio is the new shares for each old, from 0.0001 to 10000"),
+            },
+            Kind::Instant(EventKind::Action(Action::Dividend(amount))) if amount <= Price::ZERO => {
+                return refuse("a dividend is the cash paid for each share, and must be above zero");
             }
             Kind::Instant(kind) => kind,
         };

@@ -4,7 +4,7 @@ use super::tape::Subject;
 use super::{CompileError, Error, Event, LoadedTape, Program, Tape};
 use crate::author::{Author, Conversation, dated_parts};
 use crate::instance::{self, Hashing, InstanceBlotter, Period};
-use crate::market::{self, Batch, EventKind, Receipt, Symbol, SymbolId, SymbolTable, Timestamp};
+use crate::market::{self, Action, Batch, EventKind, Receipt, Symbol, SymbolId, SymbolTable, Timestamp};
 use crate::session::{Blotter, Fill, Mode, Settings};
 
 /// One run of a program: a Session for each market day. It gives the ids that `kestrelc run` gives.
@@ -114,6 +114,11 @@ impl Instance {
             batch.new_symbols.extend(Some(name).filter(|_| symbol.index() == known));
             batch.events[index].symbol = symbol;
         }
+        // A tape has its actions in this order.
+        batch.events.sort_by_key(|event| match event.kind {
+            EventKind::Action(action) => Ok((self.symbols.name(event.symbol), matches!(action, Action::Dividend(_)))),
+            _ => Err(()),
+        });
         Ok(())
     }
 

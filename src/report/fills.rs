@@ -8,10 +8,8 @@ use crate::session::{Blotter, Fill};
 /// A fill that ends a round trip comes with its P&L.
 pub fn latest_first(sessions: &[Blotter]) -> impl Iterator<Item = (&Fill, Option<Money>)> {
     sessions.iter().rev().flat_map(|session| {
-        let mut trades = session.trades.iter().rev().peekable();
-        session.fills.iter().enumerate().rev().map(move |(index, fill)| {
-            (fill, trades.next_if(|trade| trade.fills_before == index + 1).map(|trade| trade.pnl))
-        })
+        let fills = session.steps().filter_map(|(fill, trade)| Some((fill?, trade.map(|trade| trade.pnl))));
+        Vec::from_iter(fills).into_iter().rev()
     })
 }
 

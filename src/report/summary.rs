@@ -69,7 +69,9 @@ fn figures(result: &InstanceBlotter) -> String {
             format!("from {days}; Sortino {sortino}; in the market {held:.0}% of the time"),
         )
     });
-    table("lrl", &rows.into_iter().chain(average).chain(sharpe).collect::<Vec<_>>())
+    let dividends =
+        (result.dividends != Money::ZERO).then(|| row("Dividends", gain(result.dividends), "part of the P&L".into()));
+    table("lrl", &rows.into_iter().chain(dividends).chain(average).chain(sharpe).collect::<Vec<_>>())
 }
 
 fn session_rows(result: &InstanceBlotter) -> String {

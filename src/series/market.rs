@@ -105,6 +105,10 @@ impl Market {
         self.find(symbol).is_some_and(|id| self[id].spot.is_some() || self[id].quote_tick > 0)
     }
 
+    pub fn instruments(&self) -> impl Iterator<Item = (&Symbol, &Instrument)> {
+        (0..).zip(&self.instruments).map(|(id, instrument)| (self.name(SymbolId(id)), instrument))
+    }
+
     pub fn name(&self, id: SymbolId) -> &Symbol {
         self.symbols.name(id)
     }

@@ -159,6 +159,12 @@ impl SessionCarry {
     }
 }
 
+impl SavedCarry {
+    pub fn market(&self) -> &Market {
+        &self.kept.market
+    }
+}
+
 impl Text {
     fn of(document: &Checked) -> Self {
         Self(document.canonical.clone(), document.imports.clone())

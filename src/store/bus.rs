@@ -1,11 +1,13 @@
 //! Reads the records that every format of the Bus has in common.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::folder::lines;
 use crate::market::{Money, Timestamp};
-use crate::session::Fill;
+use crate::session::{Fill, RoundTrip};
 
 /// A record with the number of its line.
 pub type Numbered<T> = (usize, T);
@@ -30,7 +32,7 @@ pub struct Header {
 #[derive(Serialize, Deserialize)]
 pub struct Trade {
     pub time: Timestamp,
-    plan: String,
+    pub plan: Arc<str>,
     pub pnl: Money,
 }
 
@@ -81,6 +83,16 @@ impl SavedBus {
             (bus, true) => Ok(bus),
             _ => Err((lines(bytes).count(), "it does not end with its `carry` record")),
         }
+    }
+
+    pub(super) fn round_trips(&self) -> Box<[RoundTrip]> {
+        let round_trip = |(line, trade): &Numbered<Trade>| RoundTrip {
+            fills_before: self.fills.partition_point(|fill| fill.0 < *line),
+            time: trade.time,
+            plan: trade.plan.clone(),
+            pnl: trade.pnl,
+        };
+        self.trades.iter().map(round_trip).collect()
     }
 
     /// Reads a Bus that may still be open, and tells whether it is whole.

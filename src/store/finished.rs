@@ -5,7 +5,6 @@ use super::{Folder, SavedBus, StoreError, bus_name, files};
 use crate::instance::{InstanceBlotter, run_id};
 use crate::market::Money;
 use crate::report;
-use crate::session::RoundTrip;
 
 /// A longer result is compressed. It lists every position of every day, and would outweigh all the Buses.
 const MAX_PLAIN_RESULT_BYTES: usize = 32 << 20;
@@ -52,10 +51,7 @@ impl Folder {
             {
                 return Err(self.damaged(name, format!("its fills or P&L are not those of {}", bus_name(ordinal))));
             }
-            let fills_before = |line| bus.fills.partition_point(|fill| fill.0 < line);
-            let trades = bus.trades.iter();
-            session.trades =
-                trades.map(|(line, trade)| RoundTrip { fills_before: fills_before(*line), pnl: trade.pnl }).collect();
+            session.trades = bus.round_trips();
         }
         let pnl: Money = result.sessions.iter().map(|session| session.pnl).sum();
         if result.instance_run_id != run_id(&result.sessions) || result.pnl != pnl {

@@ -33,7 +33,7 @@ pub struct TapeOptions {
     pub last_day: Option<Date>,
     /// A move that looks like a split, and is not taken as one, earns a receipt and no refusal.
     pub only_reports_splits: bool,
-    /// The closes that the tapes go on from, if they hold only later days.
+    /// The closes that the tapes go on from, if they hold only later days. Of a symbol's, the last before them counts.
     pub earlier: Vec<LastClose>,
 }
 

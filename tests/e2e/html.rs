@@ -48,13 +48,14 @@ fn an_option_fill_is_drawn_at_the_price_of_its_underlier() {
     let quotes = "time,symbol,bid,ask
 2024-03-04T14:31:00Z,SPY240304C00100000,1,1.1
 2024-03-04T14:32:30Z,SPY240304C00100000,2,2.1
+2024-03-04T20:30:00Z,SPY240304C00100000,0.5,0.6
 ";
     let visit = visit().file("a.kst", "USING SPY 0dte PLAN call budget 1R DO buy 1 ATM C").file("q.csv", quotes);
     let fills = visit.run("run a.kst t.csv q.csv --json --html a.html").exits(0).json()["sessions"][0]["fills"].take();
     assert_eq!([&fills[0]["price"], &fills[1]["reason"]], ["2.1", "expiry"]);
     let chart = &report(&visit)["chart"]["symbols"][0];
-    assert_eq!(chart["option_buy"], json!([null, null, 102.0, null, null]));
-    assert_eq!(chart["option_sell"], json!([null, null, null, null, 97.0]));
+    assert_eq!(chart["option_buy"], json!([null, null, 102.0, null, null, null]));
+    assert_eq!(chart["option_sell"], json!([null, null, null, null, null, 97.0]));
     assert_eq!(numbers(&chart["buy"]).count(), 0);
 }
 

@@ -111,3 +111,24 @@ fn a_name_like_a_date_is_refused_only_before_an_author() {
     let error = Instance::with_author(&program, Settings::default(), Silent).err().unwrap().to_string();
     assert!(error.starts_with("error[E0215]: a plan's name looks like a date"), "{error}");
 }
+
+#[test]
+fn splits_and_dividends_in_ticks_give_the_result_of_a_tape() {
+    let rows = "2024-03-04,90,90,90,90,7,,\n2024-03-05,90,90,90,90,7,,\n2024-03-06,44,44,44,44,7,2,1\n";
+    let plan = "USING XYZ PLAN a budget 1R DO buy 10";
+    let visit = Visit::new().file("a.kst", plan);
+    visit.write("XYZ.csv", format!("date,open,high,low,close,volume,split,dividend\n{rows}"));
+    let mut instance = Instance::new(&kestrelc::compile(plan).unwrap(), Settings::default()).unwrap();
+    let mut tick = |time: &str, events: &[Event]| instance.tick(format!("2024-03-{time}:00Z").parse().unwrap(), events);
+    let day = |price| Event::bar("XYZ", Duration::minutes(24 * 60), [Price::whole(price); 4], Quantity::whole(7));
+    tick("04T21:00", &[day(90)]).unwrap();
+    tick("05T21:00", &[day(90)]).unwrap();
+    let split = |ratio: &str| Event::split("XYZ", ratio.parse().unwrap());
+    assert!(tick("06T14:30", &[split("0")]).unwrap_err().to_string().contains("from 0.0001 to 10000"));
+    assert!(tick("06T14:30", &[Event::dividend("XYZ", Price::ZERO)]).unwrap_err().to_string().contains("above zero"));
+    tick("06T14:30", &[Event::dividend("XYZ", Price::whole(1)), split("2")]).unwrap();
+    tick("06T21:00", &[day(44)]).unwrap();
+    let result = instance.finish().unwrap();
+    assert_eq!((result.pnl, result.dividends), (Money::ZERO, Money::whole(20)));
+    assert_eq!(serde_json::to_value(result).unwrap(), visit.run("run a.kst XYZ.csv --json").exits(0).json());
+}

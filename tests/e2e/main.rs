@@ -28,6 +28,7 @@ mod naive;
 mod no_lookahead;
 mod option_risk;
 mod reading;
+mod results;
 mod revision;
 mod saved;
 mod shortcuts;

@@ -17,7 +17,7 @@ use crate::instance::{Instance, InstanceBlotter, Trace};
 use crate::market::{Date, Zone};
 use crate::report;
 use crate::session::{FORMAT, Mode, Settings};
-use crate::store::{Manifest, SavedRun};
+use crate::store::{Folder, Manifest, SavedRun};
 use crate::tape::{Tape, TapeOptions, split_symbol};
 use recorder::Recorder;
 
@@ -79,7 +79,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let analysis = document::analyse_text(&arguments.file, &text, &arguments.set);
     let document = Arc::new(document::accept_runnable(analysis, arguments.author.is_wanted())?);
     let zone = document.calendar.zone();
-    let options = TapeOptions { follow: arguments.follow, ..arguments.tape.options_for(&document, period.to) };
+    let resumed = arguments.out.as_deref().filter(|_| arguments.resume).and_then(|out| Folder::open(out).ok());
+    let earlier = resumed.map(|folder| folder.last_closes()).unwrap_or_default();
+    let options = TapeOptions { follow: arguments.follow, earlier, ..arguments.tape.options_for(&document, period.to) };
     let mut tape = Tape::open(&arguments.tapes, &options)?;
     let author = arguments.author.author(arguments.json || arguments.follow)?;
     let begin = |folder| SavedRun::begin(folder, arguments.manifest(&document), arguments.resume);

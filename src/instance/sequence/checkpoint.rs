@@ -1,6 +1,7 @@
 //! All that an Instance holds between two Sessions, so that another can go on from there with only the later days.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::io;
 use std::sync::Arc;
 
@@ -9,8 +10,10 @@ use serde::{Deserialize, Serialize};
 use super::{Instance, Period, Stage};
 use crate::instance::blotter::Totals;
 use crate::instance::{InstanceBlotter, run_id};
-use crate::market::{Calendar, Date, Duration, Receipt, Timestamp};
+use crate::market::{BILLION, Calendar, Date, Duration, Receipt, Symbol, Timestamp};
+use crate::series::Market;
 use crate::session::{Blotter, Note, RoundTrip, SavedCarry, SessionCarry};
+use crate::tape::LastClose;
 
 /// A finished run, both before its last day and after it, since its tape may have ended in the middle of that day.
 #[derive(Serialize, Deserialize)]
@@ -20,6 +23,7 @@ pub struct Checkpoint<'a> {
     last_open: Timestamp,
     sessions: Cow<'a, [Blotter]>,
     unwritten: Vec<Unwritten>,
+    with_fractions: BTreeSet<Symbol>,
     before: State<SavedCarry>,
     after: State<SavedCarry>,
 }
@@ -49,6 +53,21 @@ pub(super) struct Progress {
     first_open: Option<Timestamp>,
     before: Option<State<SessionCarry>>,
     after: Option<State<SessionCarry>>,
+    /// The symbols that have traded in parts of a cent, which shows that their prices allow for splits.
+    with_fractions: BTreeSet<Symbol>,
+}
+
+impl Progress {
+    /// Looks only at prices that the reader of a tape would: the day's first, or all four of a daily bar.
+    pub(super) fn note_fractions(&mut self, market: &Market) {
+        for &symbol in market.active.iter().filter(|symbol| market[**symbol].last.is_some()) {
+            let Some(day) = market[symbol].today.as_ref().map(|day| day.bar) else { continue };
+            let shown = if day.is_daily() { [day.open, day.high, day.low, day.close] } else { [day.open; 4] };
+            if shown.iter().any(|price| price.0 % (BILLION / 100) != 0) {
+                self.with_fractions.insert(market.name(symbol).clone());
+            }
+        }
+    }
 }
 
 /// Why an Instance cannot go on from a checkpoint.
@@ -78,6 +97,22 @@ impl Checkpoint<'_> {
 
     pub fn last_day(&self, calendar: Calendar) -> Date {
         calendar.zone().date(self.last_open)
+    }
+
+    /// Each symbol's close before the last day, and after it.
+    pub fn last_closes(&self) -> Vec<LastClose> {
+        let zone = self.after.carry.market().calendar.zone();
+        let instruments = [&self.before, &self.after].into_iter().flat_map(|state| state.carry.market().instruments());
+        let closes = instruments.filter_map(|(symbol, instrument)| {
+            Some(LastClose {
+                price: instrument.spot?,
+                // A bar that ends at midnight belongs to the day before.
+                date: zone.date(instrument.spot_time - Duration::NANOSECOND),
+                has_fractions: self.with_fractions.contains(symbol),
+                symbol: symbol.clone(),
+            })
+        });
+        closes.collect()
     }
 
     /// The Sessions that a run which is restored from it does not play.
@@ -135,6 +170,7 @@ impl Instance {
             last_open: after.open?,
             sessions: Cow::Borrowed(&result.sessions),
             unwritten: result.sessions.iter().map(unwritten).collect(),
+            with_fractions: progress.with_fractions.clone(),
             before: save(before),
             after: save(after),
         })
@@ -143,7 +179,7 @@ impl Instance {
     /// Goes on from before the checkpoint's last day, or else from after it. The Instance must have the same document
     /// and settings, its handler if it is to have one, and no events yet.
     pub fn restore(&mut self, checkpoint: Checkpoint, repeats_last_day: bool) -> Result<(), Unfit> {
-        let Checkpoint { first_open, sessions, unwritten, before, after, .. } = checkpoint;
+        let Checkpoint { first_open, sessions, unwritten, with_fractions, before, after, .. } = checkpoint;
         let state = if repeats_last_day { before } else { after };
         let carry = SessionCarry::restore(state.carry, self.document.clone(), self.settings.clone());
         let carry = carry.ok_or(Unfit::Program)?;
@@ -156,7 +192,9 @@ impl Instance {
         Unwritten::give_back(unwritten, &mut self.blotters);
         self.hours = state.open.map(|open| self.calendar.hours(self.calendar.zone().date(open)));
         (self.overhang, self.totals, self.receipts) = (state.overhang, state.totals, state.receipts);
-        self.progress.iter_mut().for_each(|progress| progress.first_open = Some(first_open));
+        if let Some(progress) = &mut self.progress {
+            (progress.first_open, progress.with_fractions) = (Some(first_open), with_fractions);
+        }
         Ok(())
     }
 

@@ -42,7 +42,10 @@ impl Instance {
                         "at {time}: {symbol}'s {kind} comes after its first price of the day; send it before"
                     )));
                 }
-                core.take_action(symbol, action).map_err(|error| RunError::at(time, error))
+                if let Some(trace) = self.trace.as_mut().filter(|_| core.is_trading()) {
+                    trace.note_action(core.market().name(symbol), action);
+                }
+core.take_action(symbol, action).map_err(|error| RunError::at(time, error))
             }
             _ => {
                 self.actions.push((time, symbol, action));

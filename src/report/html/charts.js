@@ -1,11 +1,11 @@
 // A run's three charts.
-/* global Timeline, line, area, candles, levels, arrows, shading, asPrice, asMoney, element, section, decimal */
+/* global Timeline, line, area, candles, levels, arrows, flags, shading, asPrice, asMoney, element, section, decimal */
 /* exported Charts */
 "use strict";
 
 /**
  * @typedef {{name: string, candles: Column[], stop: Column, buy: Column, sell: Column,
- *   option_buy: Column, option_sell: Column}} SymbolTrace
+ *   option_buy: Column, option_sell: Column, assigned: Column, dividend: Column, split: Column}} SymbolTrace
  */
 /**
  * @typedef {object} Trace
@@ -46,6 +46,9 @@ class Charts {
       symbols.some((symbol) => isUsed(symbol.option_buy) || isUsed(symbol.option_sell))
         ? "Hollow arrows are option fills, drawn at the underlier's price."
         : "",
+      symbols.some((symbol) => isUsed(symbol.split))
+        ? "Before a split, the chart's prices and dividends are those of the new shares; the tables' are as traded."
+        : "",
       stride > 1
         ? `Each point merges ${decimal(stride)} ticks, and keeps their high, low and last buy, sell and stop.`
         : "",
@@ -75,11 +78,14 @@ class Charts {
   prices(symbol) {
     const marks = [
       levels("Stop", symbol.stop, "stop"),
+      flags("Dividend", symbol.dividend, "gain"),
+      flags("Split", symbol.split, "accent", true),
       ...arrows([
         ["Buy", symbol.buy, "gain", "▲"],
         ["Sell", symbol.sell, "loss", "▼"],
         ["Option bought", symbol.option_buy, "gain", "△"],
         ["Option sold", symbol.option_sell, "loss", "▽"],
+        ["Assigned", symbol.assigned, "stop", "◆"],
       ]),
     ];
     return [

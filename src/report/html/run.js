@@ -5,7 +5,7 @@
 
 /**
  * @typedef {{name: string, text: string, set: string[][], tapes: string[], zone: string, id: string, events: number,
- *   pnl: string, ev_r: string, baseline_pnl: string, alpha: string, max_drawdown: string, trades: number,
+ *   pnl: string, ev_r: string, baseline_pnl: string, alpha: string, max_drawdown: string, dividends: string, trades: number,
  *   settings: Record<string, Amount>, stats: Record<string, Amount>, first_date: string | null,
  *   receipts: {kind: string, count: number, message: string}[],
  *   held: {plan: string, symbol: string, qty: string, mark: string}[],
@@ -55,12 +55,10 @@ function showHeadline(run) {
     run.name,
     [`${symbols} from ${tapes}`, days, counted(run.session_count, "session"), counted(run.events, "event")].join(" · "),
   );
+  const fees = Number(stats.fees) ? `after ${dollars(stats.fees)} in fees` : "with no fees";
+  const dividends = Number(run.dividends) ? `; ${dollars(run.dividends)} of it is dividends` : "";
   figures([
-    [
-      "P&L",
-      gain(run.pnl),
-      `${decimal(run.ev_r, 2)}R, ${Number(stats.fees) ? `after ${dollars(stats.fees)} in fees` : "with no fees"}`,
-    ],
+    ["P&L", gain(run.pnl), `${decimal(run.ev_r, 2)}R, ${fees}${dividends}`],
     ["Buy and hold", gain(run.baseline_pnl), `alpha ${dollars(run.alpha)}`],
     ["Max drawdown", dollars(run.max_drawdown), "marked at every tick"],
     ["Win rate", percent(stats.win_rate), `of ${counted(run.trades, "closed trade")}`],

@@ -6,7 +6,7 @@ use std::path::{MAIN_SEPARATOR, Path};
 use serde_json::{Value, json};
 
 use crate::instance::{InstanceBlotter, Point, Prices, Trace};
-use crate::market::{BILLION, Money, Price, Receipt, Timestamp, Zone};
+use crate::market::{BILLION, Money, Receipt, Timestamp, Zone};
 use crate::report::fills::latest_first;
 use crate::report::no_trade::idle_plans;
 use crate::report::receipts;
@@ -45,7 +45,7 @@ pub fn run_page(heading: &Heading, result: &InstanceBlotter, trace: &Trace) -> S
         "settings": heading.settings, "zone": heading.zone.to_string(),
         "id": result.instance_run_id, "events": result.events, "pnl": result.pnl, "ev_r": result.ev_r,
         "baseline_pnl": result.baseline_pnl, "alpha": result.alpha, "max_drawdown": result.max_drawdown,
-        "trades": result.trades, "stats": result.stats, "receipts": without_folders(receipts::by_kind(result), heading.tapes),
+        "dividends": result.dividends, "trades": result.trades, "stats": result.stats, "receipts": without_folders(receipts::by_kind(result), heading.tapes),
         "first_date": result.sessions.first().map(|session| &session.date),
         "session_count": result.sessions.len(), "sessions": sessions(&result.sessions),
         "fill_count": result.sessions.iter().map(|session| session.fills.len()).sum::<usize>(),
@@ -100,14 +100,16 @@ fn chart(trace: &Trace, zone: &Zone) -> Value {
     let column = |read: &dyn Fn(&Point) -> Value| trace.points.iter().map(read).collect::<Value>();
     let cents = |dollars: f64| json!((dollars * 100.0).round() / 100.0);
     let symbols = trace.symbols.iter().enumerate().map(|(index, symbol)| {
-        let prices = |read: &dyn Fn(Prices) -> Option<Price>| {
-            column(&|point| json!(read(point.prices[index]).map(Price::to_f64)))
-        };
+        let figures = |read: &dyn Fn(Prices) -> Option<f64>| column(&|point| json!(read(point.prices[index])));
+        let prices =
+            |read: &dyn Fn(Prices) -> Option<f64>| figures(&|prices| Some(trace.in_last_shares(index, read(prices)?)));
         let candles = [0, 1, 2, 3].map(|part| prices(&|prices| prices.candle.map(|candle| candle[part])));
         json!({
             "name": symbol, "candles": candles, "stop": prices(&|prices| prices.stop),
             "buy": prices(&|prices| prices.buy), "sell": prices(&|prices| prices.sell),
             "option_buy": prices(&|prices| prices.option_buy), "option_sell": prices(&|prices| prices.option_sell),
+            "assigned": prices(&|prices| prices.assigned), "dividend": prices(&|prices| prices.dividend),
+            "split": figures(&|prices| prices.split),
         })
     });
     json!({

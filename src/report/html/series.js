@@ -1,5 +1,5 @@
 // The things a chart can show. A tone names a colour of page.css, without its dashes.
-/* exported line, area, candles, levels, arrows, shading, colour */
+/* exported line, area, candles, levels, arrows, flags, shading, colour */
 "use strict";
 
 /** @typedef {(number | null)[]} Column A value for each point in time, or null for none. */
@@ -99,8 +99,8 @@ function levels(name, values, tone) {
 }
 
 /**
- * An arrow with its tip on each value. All kinds shrink together as more come into view.
- * @param {[name: string, values: Column, tone: string, sign: "▲" | "▼" | "△" | "▽"][]} kinds
+ * An arrow with its tip on each value, or a diamond around it. All kinds shrink together as more come into view.
+ * @param {[name: string, values: Column, tone: string, sign: "▲" | "▼" | "△" | "▽" | "◆"][]} kinds
  * @returns {Series[]}
  */
 function arrows(kinds) {
@@ -114,9 +114,17 @@ function arrows(kinds) {
       const size = marked.length > 1000 ? 1 : marked.length > 150 ? 3 : 7;
       const drop = ("▲△".includes(sign) ? 1.7 : -1.7) * size;
       for (const [index, amount] of segments(inBox, values).flat()) {
-        pen.moveTo(x(index), y(amount));
-        pen.lineTo(x(index) - size, y(amount) + drop);
-        pen.lineTo(x(index) + size, y(amount) + drop);
+        const [left, top] = [x(index), y(amount)];
+        if (sign === "◆") {
+          pen.moveTo(left, top - size);
+          pen.lineTo(left - size, top);
+          pen.lineTo(left, top + size);
+          pen.lineTo(left + size, top);
+        } else {
+          pen.moveTo(left, top);
+          pen.lineTo(left - size, top + drop);
+          pen.lineTo(left + size, top + drop);
+        }
         pen.closePath();
       }
       const isHollow = "△▽".includes(sign);
@@ -126,6 +134,39 @@ function arrows(kinds) {
       if (isHollow) pen.stroke();
     },
   }));
+}
+
+/**
+ * A letter at the foot of the chart wherever there is a value, which is no price; only a tick if they would crowd.
+ * @param {string} name
+ * @param {Column} values
+ * @param {string} tone
+ * @param {boolean} hasPole Whether a dashed line rises from it.
+ * @returns {Series}
+ */
+function flags(name, values, tone, hasPole = false) {
+  return {
+    readings: [[name, values]],
+    tone,
+    sign: name[0],
+    extent: () => [],
+    paint({ pen, indices, x, box }) {
+      const marked = indices.filter((index) => values[index] != null);
+      const foot = box.top + box.height - (hasPole ? 13 : 0);
+      pen.font = "bold 11px system-ui, sans-serif";
+      pen.textAlign = "center";
+      pen.textBaseline = "bottom";
+      for (const index of marked) {
+        if (marked.length * 14 > box.width) pen.fillRect(x(index) - 0.5, foot - 5, 1, 5);
+        else pen.fillText(name[0], x(index), foot);
+        if (!hasPole) continue;
+        pen.moveTo(x(index), box.top);
+        pen.lineTo(x(index), foot - 13);
+      }
+      pen.setLineDash([3, 4]);
+      pen.stroke();
+    },
+  };
 }
 
 /** @param {(index: number) => boolean} isShaded @returns {Series} */

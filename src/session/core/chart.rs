@@ -1,11 +1,12 @@
 //! What a chart shows of an open Session. Looking changes nothing.
 
 use super::SessionCore;
-use crate::market::{Money, Price, Symbol, SymbolId};
+use crate::market::{Price, Symbol, SymbolId};
+use crate::session::log::EquityRange;
 
 impl SessionCore {
-    pub fn marked_equity(&self) -> Money {
-        self.state.account.range().close
+    pub fn equity_range(&self) -> EquityRange {
+        self.state.account.range()
     }
 
     pub fn is_window_open(&self) -> bool {

@@ -95,7 +95,25 @@ pub struct Wake {
 pub struct RoundTrip {
     /// How many fills the Session had when it ended.
     pub fills_before: usize,
+    pub time: Timestamp,
+    pub plan: Arc<str>,
     pub pnl: Money,
+}
+
+impl Blotter {
+    /// Its fills and the ends of its round trips, in order. A fill that ends one comes with it; a split may end one
+    /// with no fill, by leaving less than a share.
+    pub(crate) fn steps(&self) -> impl Iterator<Item = (Option<&Fill>, Option<&RoundTrip>)> {
+        let (mut fills, mut trades, mut count) = (self.fills.iter(), self.trades.iter().peekable(), 0);
+        std::iter::from_fn(move || {
+            if let Some(trade) = trades.next_if(|trade| trade.fills_before <= count) {
+                return Some((None, Some(trade)));
+            }
+            let fill = fills.next()?;
+            count += 1;
+            Some((Some(fill), trades.next_if(|trade| trade.fills_before == count && trade.plan == fill.plan)))
+        })
+    }
 }
 
 /// A Blotter whose Session is still open.
@@ -119,7 +137,9 @@ impl OpenBlotter {
         match record {
             Record::Session { ordinal, date, .. } => (self.ordinal, self.date) = (ordinal, date.into()),
             Record::Fill(fill) => push(&mut self.fills, fill),
-            Record::Trade { pnl, .. } => push(&mut self.trades, RoundTrip { fills_before: self.fills.len(), pnl }),
+            Record::Trade { time, plan, pnl } => {
+                push(&mut self.trades, RoundTrip { fills_before: self.fills.len(), time, plan: plan.clone(), pnl })
+            }
             Record::Receipt { note, count, .. } => {
                 match self.notes.iter_mut().find(|(first, _)| first.is_same_kind(&note)) {
                     Some((_, total)) => *total += count,

@@ -1,5 +1,7 @@
 //! A symbol's last close: what its actions make of it, and whether its next open agrees with them.
 
+use serde::{Deserialize, Serialize};
+
 use super::Aliases;
 use super::book::Listed;
 use crate::market::{Action, BILLION, Calendar, Date, Event, EventKind, Price, Ratio, SessionHours, Symbol};
@@ -7,10 +9,11 @@ use crate::tape::ledger::{Ledger, Remark};
 use crate::tape::{TapeError, lean};
 
 /// Where a symbol stood before the tapes begin, for a run that goes on from there.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct LastClose {
     pub symbol: Symbol,
     /// The last Session in which it had a price.
+    #[serde(with = "crate::market::as_text")]
     pub date: Date,
     pub price: Price,
     /// Whether any of its prices so far was not in whole cents.

@@ -23,7 +23,7 @@ const MAX_HELD_EVENTS: usize = 200_000;
 pub struct Delivery {
     ledger: Rc<Ledger>,
     is_live: bool,
-    earlier: IndexMap<Symbol, LastClose>,
+    earlier: IndexMap<Symbol, Vec<LastClose>>,
     /// The day that holds the latest event, or else the next one.
     hours: SessionHours,
     /// The close of the latest Session to have opened, and how many have.
@@ -54,8 +54,14 @@ struct Opening {
 
 impl Delivery {
     pub fn new(ledger: Rc<Ledger>, is_live: bool) -> Self {
+        let mut earlier = IndexMap::<_, Vec<_>>::new();
+        ledger
+            .options
+            .earlier
+            .iter()
+            .for_each(|last| earlier.entry(last.symbol.clone()).or_default().push(last.clone()));
         Self {
-            earlier: ledger.options.earlier.iter().map(|last| (last.symbol.clone(), last.clone())).collect(),
+            earlier,
             ledger,
             is_live,
             hours: SessionHours { date: Date::MIN, open: Timestamp::EARLIEST, close: Timestamp::EARLIEST },
@@ -201,7 +207,7 @@ impl Delivery {
 
     /// It is of no use if the tape goes back as far.
     fn before_the_tape(&self, name: &Symbol) -> Option<&LastClose> {
-        self.earlier.get(name).filter(|last| last.date < self.hours.date)
+        self.earlier.get(name)?.iter().filter(|last| last.date < self.hours.date).max_by_key(|last| last.date)
     }
 
     fn track(&mut self, symbol: SymbolId) -> &mut Track {

@@ -118,3 +118,40 @@ fn show_says_why_a_plan_did_not_trade() {
     fs::remove_file(visit.path("saved/checkpoint")).unwrap();
     assert!(!visit.run("show saved").exits(0).stdout.contains("No trade"));
 }
+
+/// Daily bars of A on days of March 2024.
+fn march(prices: &[(u8, &str)]) -> String {
+    let row = |(day, price): &(u8, &str)| format!("2024-03-{day:02},A,{price},{price},{price},{price}\n");
+    format!("date,symbol,open,high,low,close\n{}", String::from_iter(prices.iter().map(row)))
+}
+
+const HOLD: &str = "USING A PLAN a budget 1R DO buy 3";
+
+#[test]
+fn a_split_that_nothing_announces_is_refused_on_the_first_new_day() {
+    let visit = Visit::new().file("a.kst", HOLD).file("new.csv", march(&[(7, "50")]));
+    visit.write("old.csv", march(&[(4, "100"), (5, "100"), (6, "100")]));
+    visit.run("run a.kst old.csv --out saved").exits(0);
+    let refusal = visit.run("run a.kst old.csv new.csv").exits(3).says("as after a split of 2 for 1").stderr;
+    assert_eq!(visit.run("run a.kst new.csv --out saved --resume").exits(3).stderr, refusal);
+
+    visit.write("adjusted.csv", march(&[(4, "100.125"), (5, "100")]));
+    visit.write("next.csv", march(&[(6, "100")]));
+    for part in ["adjusted.csv", "next.csv", "new.csv"] {
+        visit.run(&format!("run a.kst {part} --out adjusted --resume")).exits(0);
+    }
+}
+
+#[test]
+fn a_run_resumed_on_an_ex_date_is_the_run_made_in_one_go() {
+    let prices = [(6, "100"), (7, "100"), (8, "66"), (11, "65"), (12, "66")];
+    let visit = Visit::new().file("a.kst", HOLD).file("all.csv", march(&prices));
+    // The dividend is dated on a Saturday, between two tapes.
+    visit.write("actions.csv", "date,symbol,split,dividend\n2024-03-08,A,1.5,\n2024-03-09,A,,1\n");
+    assert_eq!(visit.run("run a.kst all.csv actions.csv --out whole --json").exits(0).json()["dividends"], "4");
+    for days in [0..2, 2..3, 2..3, 3..4, 3..5] {
+        visit.write("part.csv", march(&prices[days]));
+        visit.run("run a.kst part.csv actions.csv --out saved --resume").exits(0);
+    }
+    assert_eq!(files(&visit, "saved"), files(&visit, "whole"));
+}
