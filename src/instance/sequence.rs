@@ -223,11 +223,15 @@ impl Instance {
         if let Stage::Between(mut carry) = std::mem::replace(&mut self.stage, Stage::Stopped) {
             let (venue, why, takes_shortcuts) = (self.venue.take(), self.why.take(), self.takes_shortcuts);
             let hashes_events = !matches!(self.hashing, Hashing::Follows(_));
-            let actions: Vec<_> = self.actions.extract_if(.., |(time, ..)| *time < hours.close).map(|(_, symbol, action)| (symbol, action)).collect();
-if let Some(trace) = self.trace.as_mut().filter(|_| mode != Mode::WarmUp) {
+            let actions: Vec<_> = self
+                .actions
+                .extract_if(.., |(time, ..)| *time < hours.close)
+                .map(|(_, symbol, action)| (symbol, action))
+                .collect();
+            if let Some(trace) = self.trace.as_mut().filter(|_| mode != Mode::WarmUp) {
                 actions.iter().for_each(|(symbol, action)| trace.note_action(carry.market().name(*symbol), *action));
             }
-let opening = Opening { hours, mode, venue, takes_shortcuts, hashes_events, why, actions };
+            let opening = Opening { hours, mode, venue, takes_shortcuts, hashes_events, why, actions };
             let core =
                 dispatch::open(*carry, opening, &mut self.handler).map_err(|error| RunError::at(hours.open, error))?;
             (self.stage, self.hours, self.tested) = (Stage::Open(Box::new(core)), Some(hours), Tested::default());

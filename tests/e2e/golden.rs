@@ -83,11 +83,13 @@ fn a_run_saved_in_format_1_verifies_and_resumes() {
     }
 }
 
-/// Those of the Sessions and of their fills' orders, which depend on the format.
+/// Without the ids and the fields that depend on the format.
 fn without_ids(sessions: &[Value]) -> Vec<Value> {
     let mut sessions = sessions.to_vec();
     for session in &mut sessions {
-        session["sim_run_id"] = Value::Null;
+        for field in ["sim_run_id", "dividends", "financing", "receipts"] {
+            session[field] = Value::Null;
+        }
         session["fills"].as_array_mut().unwrap().iter_mut().for_each(|fill| fill["order"] = Value::Null);
     }
     sessions

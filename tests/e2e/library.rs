@@ -14,13 +14,13 @@ fn open() -> Timestamp {
 }
 
 fn bar(price: i32) -> Event {
-    Event::bar("xyz", Duration::minutes(1), [Price::whole(price); 4], Quantity::whole(7))
+    Event::bar("xyz", Duration::minutes(1), [Price::whole(price); 4], Quantity::whole(70))
 }
 
 #[test]
 fn ticks_a_tape_and_the_binary_give_one_id() {
     let rows =
-        [50, 51, 52, 55].iter().enumerate().map(|(at, p)| format!("2024-03-04T14:3{at}:00Z,{p},{p},{p},{p},7\n"));
+        [50, 51, 52, 55].iter().enumerate().map(|(at, p)| format!("2024-03-04T14:3{at}:00Z,{p},{p},{p},{p},70\n"));
     let visit = Visit::new()
         .file("plan.kst", PLAN)
         .file("tape.csv", format!("time,open,high,low,close,volume\n{}", rows.collect::<String>()));
@@ -114,13 +114,13 @@ fn a_name_like_a_date_is_refused_only_before_an_author() {
 
 #[test]
 fn splits_and_dividends_in_ticks_give_the_result_of_a_tape() {
-    let rows = "2024-03-04,90,90,90,90,7,,\n2024-03-05,90,90,90,90,7,,\n2024-03-06,44,44,44,44,7,2,1\n";
+    let rows = "2024-03-04,90,90,90,90,70,,\n2024-03-05,90,90,90,90,70,,\n2024-03-06,44,44,44,44,70,2,1\n";
     let plan = "USING XYZ PLAN a budget 1R DO buy 10";
     let visit = Visit::new().file("a.kst", plan);
     visit.write("XYZ.csv", format!("date,open,high,low,close,volume,split,dividend\n{rows}"));
     let mut instance = Instance::new(&kestrelc::compile(plan).unwrap(), Settings::default()).unwrap();
     let mut tick = |time: &str, events: &[Event]| instance.tick(format!("2024-03-{time}:00Z").parse().unwrap(), events);
-    let day = |price| Event::bar("XYZ", Duration::minutes(24 * 60), [Price::whole(price); 4], Quantity::whole(7));
+    let day = |price| Event::bar("XYZ", Duration::minutes(24 * 60), [Price::whole(price); 4], Quantity::whole(70));
     tick("04T21:00", &[day(90)]).unwrap();
     tick("05T21:00", &[day(90)]).unwrap();
     let split = |ratio: &str| Event::split("XYZ", ratio.parse().unwrap());

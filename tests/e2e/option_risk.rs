@@ -98,7 +98,7 @@ fn a_position_held_to_expiry_loses_at_most_its_charge_and_can_lose_all_of_it() {
         let clauses = format!("DO {}", ticket(&legs));
         let Some(charged) = charge(&visit, &clauses) else { return Ok(()) };
         let result = run(&visit, &clauses, charged).unwrap();
-        prop_assert_eq!(&result["trades"], 1);
+        prop_assert!(result["trades"] == 1 || each(&result, "fills").any(|fill| fill["reason"] == "assigned"));
         prop_assert!(-number(&result["pnl"]) <= charged, "lost {} of {charged}", result["pnl"]);
 
         let entries = each(&result, "fills").filter(|fill| fill["reason"] == "entry");

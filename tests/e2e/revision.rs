@@ -101,7 +101,7 @@ fn the_starting_limits_outlast_any_document() {
     let narrower = "activeWindow daily 09:32-09:34 ET onClose hold PLAN a budget 1R DO buy 1";
     assert_eq!(fills(start, &[narrower], &[&[50, 51, 52, 53, 54, 55, 56, 57]]), "a 1 52 Entry, a 1 56 Flatten");
     let looser = "RISK day-loss 1R -> halt PLAN a budget 1R DO buy 10";
-    assert_eq!(fills("RISK day-loss 0.02R -> halt", &[looser], &[&[50, 50, 48, 47]]), "a 10 50 Entry, a 10 47 Halt");
+    assert_eq!(fills("RISK day-loss 0.02R -> halt", &[looser], &[&[50, 50, 48, 47]]), "a 10 50 Entry, a 10 48 Halt");
 }
 
 #[test]

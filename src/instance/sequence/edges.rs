@@ -45,7 +45,7 @@ impl Instance {
                 if let Some(trace) = self.trace.as_mut().filter(|_| core.is_trading()) {
                     trace.note_action(core.market().name(symbol), action);
                 }
-core.take_action(symbol, action).map_err(|error| RunError::at(time, error))
+                core.take_action(symbol, action).map_err(|error| RunError::at(time, error))
             }
             _ => {
                 self.actions.push((time, symbol, action));

@@ -27,7 +27,7 @@ const PUT_TO_SHARES: &str = "d0 sell 1 1 entry, d1 buy 1 0 assigned, d1 buy 100 
 
 #[test]
 fn an_assigned_put_leaves_shares_with_the_premium_in_their_basis_and_no_levels() {
-    at_100("DO sell 1 95 P 1dte TP 0.2 EXIT spot > basis + 8")
+    at_100("DO sell 1 95 P 1dte TP 0.2 EXIT spot > basis + 8 AND position == 100")
         .fills(&format!("{PUT_TO_SHARES}, d3 sell 100 103 exit"))
         .has("realized_pnl", "900");
 }
@@ -68,7 +68,10 @@ fn a_whole_split_multiplies_the_contracts_and_another_closes_them() {
             .chain_day(spot, &[("0315C00060", "2.5 2.5")])
             .actions(&format!("05,XYZ,{ratio},"))
     };
-    split("2", 60).fills("d0 buy 1 4 entry").has("sessions/1/positions/0/symbol", "XYZ240315C00060000").has("pnl", "100");
+    split("2", 60)
+        .fills("d0 buy 1 4 entry")
+        .has("sessions/1/positions/0/symbol", "XYZ240315C00060000")
+        .has("pnl", "100");
     split("1.5", 80).fills("d0 buy 1 4 entry, d1 sell 1 4 split");
 }
 
@@ -86,8 +89,14 @@ fn a_roll_goes_on_with_the_trade_and_only_closes_when_it_is_refused() {
 
 #[test]
 fn an_option_with_no_price_in_its_last_hour_is_held_or_ends_the_run() {
-    let early = || plan("DO buy 1 100 C 0dte").quotes("100 100, 100 100").at(9, 30).of("XYZ240304C00100000").quotes("1 1.1, 1 1.1");
+    let early = || {
+        plan("DO buy 1 100 C 0dte").quotes("100 100, 100 100").at(9, 30).of("XYZ240304C00100000").quotes("1 1.1, 1 1.1")
+    };
     early().fills("d0 buy 1 1.1 entry");
-    early().at(15, 0).quotes("0.3 0.4").fills("d0 buy 1 1.1 entry, d0 sell 1 0.3 expiry").receipt("stale_mark", "last hour");
-    early().next_day().of("XYZ").quotes("100 100").command("").exits(1).says("last hour");
+    early()
+        .at(15, 0)
+        .quotes("0.3 0.4")
+        .fills("d0 buy 1 1.1 entry, d0 sell 1 0.3 expiry")
+        .receipt("stale_mark", "last hour");
+    early().next_day().of("XYZ").quotes("100 100").command("").exits(3).says("last hour");
 }

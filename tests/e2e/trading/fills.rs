@@ -65,6 +65,7 @@ fn a_trade_below_a_resting_limit_fills_it_at_the_limit() {
 fn empty_crossed_and_thin_quotes() {
     plan("DO buy 5")
         .quotes("99 100, 99 0, 103 102, 100 101 2")
+        .run("--participation none")
         .fills("d0 buy 5 101 entry")
         .receipt("crossed_quote", "")
         .receipt("over_displayed_size", "");

@@ -11,6 +11,11 @@ pub fn option_plan(clauses: &str) -> Case {
 }
 
 impl Case {
+    /// The underlier's price at the end of the day, on which options settle.
+    pub fn closing_at(self, spot: &str) -> Self {
+        self.at(15, 59).chain(spot)
+    }
+
     /// One tick to a row: `100.2; 100C 0.7 0.8; 95P@8 1 1.1; XYZ1:100C 0.5 0.6`. A bare price is the
     /// underlier's. A contract expires on the day of March after `@`, or else on the 4th.
     pub fn chain(mut self, rows: &str) -> Self {
@@ -93,12 +98,12 @@ fn morning_and_adjusted_contracts_are_left_out() {
     document("USING SPX 0dte PLAN a budget 1R DO buy 1 ATM C")
         .of("SPX")
         .twice("5000; SPX:5000C 4 5; SPXW:5005C 2 3")
-        .chain("5010")
+        .closing_at("5010")
         .fills("d0 buy 1 3 entry, d0 sell 1 5 expiry")
-        .receipt("contracts_skipped", "settles in the morning")
-        .no_receipt("assignment_not_modelled");
+        .receipt("contracts_skipped", "settles in the morning");
     option_plan("DO buy 1 ATM C")
         .twice("100; XYZ1:100C 4 5; 101C 0.2 0.3")
+        .closing_at("100")
         .fills("d0 buy 1 0.3 entry, d0 sell 1 0 expiry")
         .receipt("contracts_skipped", "was adjusted");
 }
@@ -118,7 +123,7 @@ fn a_refusal_names_what_is_missing() {
 
 #[test]
 fn a_ticket_waits_for_its_chain_and_says_if_none_comes() {
-    option_plan("DO buy 1 ATM C").chain("99, 99").chain(CHAIN).fills("d0 buy 1 0.8 entry, d0 sell 1 0.2 expiry");
+    option_plan("DO buy 1 ATM C").chain("99, 99").chain(CHAIN).fills("d0 buy 1 0.8 entry");
     option_plan("ttl +1m DO buy 1 ATM C").chain("99, 99").chain(CHAIN).fills("").receipt("no_chain", "(ttl)");
     option_plan("DO buy 1 ATM C")
         .chain("99, 99")
@@ -130,25 +135,26 @@ fn a_ticket_waits_for_its_chain_and_says_if_none_comes() {
 
 #[test]
 fn sizes_in_money_scale_the_whole_ticket() {
-    option_plan("DO buy $250 ATM C").twice(CHAIN).fills("d0 buy 3 0.8 entry, d0 sell 3 0.2 expiry");
+    option_plan("DO buy $250 ATM C").twice(CHAIN).fills("d0 buy 3 0.8 entry");
     // The butterfly costs 1.5 - 1.4 + 0.3, so $100 buys two.
     option_plan("DO buy 0.1R -1 C, sell 2 ATM C, buy 1 +1 C")
         .twice(CHAIN)
+        .closing_at("100.2")
         .run("")
         .has("sessions/0/fills/1/qty", "4")
         .has("pnl", "80");
     // One spread risks 200 - 110.
-    option_plan("DO sell 0.5R -1 C, buy 1 +1 C").twice(CHAIN).chain("120").run("").has("pnl", "-450");
+    option_plan("DO sell 0.5R -1 C, buy 1 +1 C").twice(CHAIN).closing_at("120").run("").has("pnl", "-450");
 }
 
 #[test]
 fn cash_covers_collateral_and_fees() {
-    let spread = option_plan("DO sell 1 -1 C, buy 1 +1 C").twice(CHAIN).chain("120");
+    let spread = option_plan("DO sell 1 -1 C, buy 1 +1 C").twice(CHAIN).closing_at("120");
     spread.run("--cash 90").has("pnl", "-90");
     spread.run("--cash 89").fills("").receipt("entry_refused", "--cash");
     spread.run("--cash 91 --fee-per-contract 0.65").fills("");
     spread.run("--fee-per-contract 0.65").has("pnl", "-91.3");
-    let put = option_plan("DO sell 1 ATM P").twice(CHAIN);
+    let put = option_plan("DO sell 1 ATM P").twice(CHAIN).closing_at("100.2");
     put.run("--r-usd 9950 --cash 9950").has("pnl", "50");
     put.run("--r-usd 9950 --cash 9949").fills("");
     put.run("--r-usd 9949").fills("").receipt("entry_refused", "$9,950");
@@ -156,7 +162,7 @@ fn cash_covers_collateral_and_fees() {
 
 #[test]
 fn an_iron_condor_is_charged_one_side() {
-    let condor = option_plan("DO sell 1 ATM P, buy 1 -1 P, sell 1 ATM C, buy 1 +1 C").twice(CHAIN).chain("50");
+    let condor = option_plan("DO sell 1 ATM P, buy 1 -1 P, sell 1 ATM C, buy 1 +1 C").twice(CHAIN).closing_at("50");
     condor.run("--r-usd 40").has("pnl", "-40");
     condor.run("--r-usd 39").fills("");
 }

@@ -30,13 +30,15 @@ fn end_of_day_chains_trade_beside_daily_bars() {
 #[test]
 fn kept_shares_cover_one_call_after_another() {
     option_plan("DO buy 100 ALSO sell 1 ATM C RELOAD WHEN days_held > 0 sell 1 ATM C max 5")
-        .chain("100, 100; 100C 1 1.1, 100C 1 1.1, 102")
+        .chain("100, 100; 100C 1 1.1, 100C 1 1.1")
+        .closing_at("100")
         .next_day()
         .twice("102; 102C@5 0.5 0.6")
+        .closing_at("102")
         .run("--r-usd 20000")
-        .fills("d0 buy 100 100 entry, d0 sell 1 1 entry, d0 buy 1 2 expiry, d1 sell 1 0.5 reload, d1 buy 1 0 expiry")
+        .fills("d0 buy 100 100 entry, d0 sell 1 1 entry, d0 buy 1 0 expiry, d1 sell 1 0.5 reload, d1 buy 1 0 expiry")
         .has("sessions/1/positions/0/qty", "100")
-        .has("pnl", "150");
+        .has("pnl", "350");
 }
 
 #[test]
@@ -44,7 +46,7 @@ fn an_uncovered_reload_is_refused() {
     option_plan("DO buy 100, sell 1 ATM C RELOAD WHEN position > 0 sell 1 ATM C")
         .twice("100; 100C 1 1.1")
         .run("--r-usd 20000")
-        .fills("d0 buy 100 100 entry, d0 sell 1 1 entry, d0 buy 1 0 expiry")
+        .fills("d0 buy 100 100 entry, d0 sell 1 1 entry")
         .receipt("entry_refused", "uncovered");
 }
 
@@ -52,23 +54,23 @@ fn an_uncovered_reload_is_refused() {
 fn a_calendar_keeps_its_far_leg_whatever_the_cash() {
     option_plan("DO buy 1 ATM C 1dte, sell 1 ATM C 0dte")
         .twice("100; 100C 1 1.1; 100C@5 1.4 1.5")
-        .chain("110")
+        .closing_at("110")
         .next_day()
-        .chain("111")
-        .run("--cash 50")
+        .closing_at("111")
+        .run("--cash 50 --margin-rate 0%")
         .fills("d0 buy 1 1.5 entry, d0 sell 1 1 entry, d0 buy 1 10 expiry, d1 sell 1 11 expiry")
         .has("sessions/0/pnl", "-50")
         .has("pnl", "50");
 }
 
 #[test]
-fn settling_against_an_old_price_is_said() {
-    option_plan("DO buy 1 ATM C 1dte")
-        .twice("101; 100C@5 1.4 1.5")
+fn a_leg_that_expires_goes_into_the_basis_of_those_that_stay() {
+    option_plan("DO buy 1 ATM C 4dte, sell 1 ATM C 0dte TP +25%")
+        .twice("100; 100C 1 1.1; 100C@8 2.9 3")
+        .closing_at("100")
         .next_day()
-        .chain("100C@5 3 3.1")
-        .fills("d0 buy 1 1.5 entry, d1 sell 1 1 expiry")
-        .receipt("stale_mark", "against an older one, 101");
+        .chain("100; 100C@8 2.4 2.5, 100C@8 2.6 2.7")
+        .fills("d0 buy 1 3 entry, d0 sell 1 1 entry, d0 buy 1 0 expiry, d1 sell 1 2.5 tp");
 }
 
 #[test]
@@ -83,5 +85,5 @@ fn an_option_expires_at_the_early_close() {
 #[test]
 fn a_missing_expiry_day_stops_the_run() {
     let case = option_plan("DO buy 1 ATM C 1dte").twice("100; 100C@5 1 1.1").close_of(6).chain("100");
-    case.command("").exits(3).says("no session on its expiry day");
+    case.command("").exits(3).says("last hour of its expiry day, 2024-03-05");
 }

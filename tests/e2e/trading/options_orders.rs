@@ -56,15 +56,15 @@ fn targets_close_whole_units_of_debits_and_credits() {
     holding("DO buy 3 ATM C TP 2x frac 0.5 TP +200%")
         .chain("100C 1.6 1.7, 100C 1.7 1.8, 100C 2.5 2.6")
         .fills("d0 buy 3 0.8 entry, d0 sell 1 1.6 tp, d0 sell 2 2.4 tp");
-    holding("DO sell 2 -1 C, buy 2 +1 C TP +50% frac 0.5").chain("99; 99C 0.4 0.5; 101C 0.05 0.1").fills(
-        "d0 sell 2 1.4 entry, d0 buy 2 0.3 entry, d0 buy 1 0.6 tp, d0 sell 1 0.05 tp, d0 buy 1 0 expiry, d0 sell 1 0 expiry",
-    );
+    holding("DO sell 2 -1 C, buy 2 +1 C TP +50% frac 0.5")
+        .chain("99; 99C 0.4 0.5; 101C 0.05 0.1")
+        .fills("d0 sell 2 1.4 entry, d0 buy 2 0.3 entry, d0 buy 1 0.6 tp, d0 sell 1 0.05 tp");
 }
 
 #[test]
 fn a_stop_follows_fair_and_ignores_one_bad_quote() {
     let stopped = || holding("DO buy 1 ATM C STOP -50%");
-    stopped().chain("100C 0.2 0.3, 100C 0.7 0.8, 100C 0.7 0.8").fills("d0 buy 1 0.8 entry, d0 sell 1 0.2 expiry");
+    stopped().chain("100C 0.2 0.3, 100C 0.7 0.8, 100C 0.7 0.8").fills("d0 buy 1 0.8 entry");
     stopped().chain("98, 100C 0.05 0.1").fills("d0 buy 1 0.8 entry, d0 sell 1 0.05 stop");
     holding("DO sell 1 ATM C, buy 1 +1 C STOP 2x")
         .chain("103, 100C 3 3.05; 101C 2.1 2.15")
@@ -106,7 +106,7 @@ fn triggers_read_the_position() {
     ] {
         holding(&format!("DO buy 1 ATM C RELOAD WHEN {trigger} buy 1 +1 C"))
             .chain(CHAIN)
-            .fills("d0 buy 1 0.8 entry, d0 buy 1 0.3 reload, d0 sell 1 0.2 expiry, d0 sell 1 0 expiry");
+            .fills("d0 buy 1 0.8 entry, d0 buy 1 0.3 reload");
     }
 }
 

@@ -43,8 +43,12 @@ fn an_exit_of_a_part_acts_once_and_leaves_the_levels() {
 
 #[test]
 fn a_pegged_target_moves_both_ways_and_a_pegged_stop_one() {
-    plan("DO buy 1 TP high(1m) + 100c peg").bars("100, 100, 98, 98 99.5 98 99").fills("d0 buy 1 100 entry, d0 sell 1 99 tp");
-    plan("DO buy 1 STOP low(1m) - 100c peg").bars("100, 100, 105, 104.5, 104.5 104.5 103 103").fills("d0 buy 1 100 entry, d0 sell 1 104 stop");
+    plan("DO buy 1 TP high(1m) + 100c peg")
+        .bars("100, 100, 98, 98 99.5 98 99")
+        .fills("d0 buy 1 100 entry, d0 sell 1 99 tp");
+    plan("DO buy 1 STOP low(1m) - 100c peg")
+        .bars("100, 100, 105, 104.5, 104.5 104.5 103 103")
+        .fills("d0 buy 1 100 entry, d0 sell 1 104 stop");
 }
 
 #[test]
@@ -64,13 +68,15 @@ fn a_plan_can_end_after_one_position_or_some_sessions() {
 
 /// Daily bars of one price and a volume.
 fn with_volumes(case: Case, rows: &str) -> Case {
-    let rows = (4..).zip(rows.split(',')).map(|(day, row)| format!("2024-03-{day:02},{}\n", row.trim().replace(' ', ",")));
+    let rows =
+        (4..).zip(rows.split(',')).map(|(day, row)| format!("2024-03-{day:02},{}\n", row.trim().replace(' ', ",")));
     case.file("csv", "date,close,volume\n".to_owned() + &String::from_iter(rows))
 }
 
 #[test]
 fn orders_share_what_a_quote_shows() {
-    let case = document("USING XYZ PLAN a budget 0.5R DO buy 8 PLAN b budget 0.5R DO buy 8").quotes("19 20 10, 19 21 10, 19 22 10");
+    let case = document("USING XYZ PLAN a budget 0.5R DO buy 8 PLAN b budget 0.5R DO buy 8")
+        .quotes("19 20 10, 19 21 10, 19 22 10");
     case.fills("d0 buy 8 21 entry, d0 buy 2 21 entry, d0 buy 6 22 entry").receipt("filled_in_parts", "2 of 8");
     case.run("--participation 50%").fills("d0 buy 5 21 entry, d0 buy 3 22 entry, d0 buy 2 22 entry");
     case.run("--participation none").fills("d0 buy 8 21 entry, d0 buy 8 21 entry");

@@ -47,7 +47,12 @@ fn a_dividend_lowers_the_levels_and_counts_in_its_trade() {
 
 #[test]
 fn a_buyer_on_the_ex_date_gets_nothing_and_buying_and_holding_reinvests() {
-    plan("DO buy 100").days("50, 40, 44").actions("05,XYZ,,10").run("").has("dividends", "0").has("baseline_pnl", "10000");
+    plan("DO buy 100")
+        .days("50, 40, 44")
+        .actions("05,XYZ,,10")
+        .run("")
+        .has("dividends", "0")
+        .has("baseline_pnl", "10000");
 }
 
 #[test]
@@ -58,8 +63,12 @@ fn a_split_is_no_cross_of_a_constant() {
 #[test]
 fn a_symbol_that_stops_is_unknown_after_five_sessions_and_closed_after_twenty() {
     let with_a_stopped_symbol = |text| {
-        let days = (1..=30).filter(|day| !matches!(day % 7, 6 | 0)).map(|day| format!("2024-04-{day:02},NEW,{}\n", 20 + day));
-        document(text).file("csv", "date,symbol,close\n2024-04-01,OLD,50\n2024-04-02,OLD,51\n".to_owned() + &String::from_iter(days))
+        let days =
+            (1..=30).filter(|day| !matches!(day % 7, 6 | 0)).map(|day| format!("2024-04-{day:02},NEW,{}\n", 20 + day));
+        document(text).file(
+            "csv",
+            "date,symbol,close\n2024-04-01,OLD,50\n2024-04-02,OLD,51\n".to_owned() + &String::from_iter(days),
+        )
     };
     with_a_stopped_symbol("USING OLD PLAN a budget 1R WHEN spot of NEW > 0 DO buy 10")
         .fills("d1 buy 10 51 entry, d21 sell 10 51 delisted")
@@ -75,7 +84,8 @@ const ROTATION: &str = "LET up = spot of A >= 100
 
 #[test]
 fn a_sale_pays_for_a_purchase_at_the_same_open() {
-    let case = Case { day: 4, ..document(ROTATION).of("A").days("100, 100 100 99 99, 99") }.of("B").days("100, 100, 100");
+    let case =
+        Case { day: 4, ..document(ROTATION).of("A").days("100, 100 100 99 99, 99") }.of("B").days("100, 100, 100");
     case.fills("d1 buy 9 100 entry, d2 sell 9 99 exit, d2 buy 9 100 entry").no_receipt("size_cut");
 }
 
@@ -97,8 +107,12 @@ fn dollars_are_cut_to_the_cash_if_half_of_them_fit() {
 fn drawdown_and_the_days_limit_see_a_bars_worst_price() {
     let dip = |clauses| plan(clauses).days("100, 100, 100 100 92 100");
     dip("DO buy 100 STOP -9%").fills("d1 buy 100 100 entry").has("max_drawdown", "800");
-    dip("DO buy 100 STOP -9% RISK day-loss 0.5R -> halt").fills("d1 buy 100 100 entry, d2 sell 100 95 halt").receipt("halted", "$500");
-    dip("DO buy 100 STOP -3% RISK day-loss 0.5R -> halt").fills("d1 buy 100 100 entry, d2 sell 100 97 stop").no_receipt("halted");
+    dip("DO buy 100 STOP -9% RISK day-loss 0.5R -> halt")
+        .fills("d1 buy 100 100 entry, d2 sell 100 95 halt")
+        .receipt("halted", "$500");
+    dip("DO buy 100 STOP -3% RISK day-loss 0.5R -> halt")
+        .fills("d1 buy 100 100 entry, d2 sell 100 97 stop")
+        .no_receipt("halted");
 }
 
 #[test]

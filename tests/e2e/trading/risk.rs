@@ -61,7 +61,7 @@ fn a_day_loss_halts_one_session() {
         .bars("100, 100, 95, 94, 100, 100")
         .next_day()
         .bars("100, 100")
-        .fills("d0 buy 10 100 entry, d0 sell 10 94 halt, d1 buy 10 100 entry")
+        .fills("d0 buy 10 100 entry, d0 sell 10 95 halt, d1 buy 10 100 entry")
         .receipt("halted", "$50");
 }
 

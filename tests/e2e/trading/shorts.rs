@@ -13,12 +13,17 @@ fn a_shorts_levels_lie_the_other_way_whichever_sign_is_written() {
         case("100, 100, 100 100 96 96").fills("d0 sell 10 100 entry, d0 buy 10 97 tp").has("pnl", "30");
         case("100, 100, 100 103 96 100").fills("d0 sell 10 100 entry, d0 buy 10 102 stop").receipt("ambiguous_bar", "");
     }
-    short("DO short 1 STOP 99").bars("100, 100").fills("").receipt("entry_refused", "its stop, 99, is not above its price, 100");
+    short("DO short 1 STOP 99")
+        .bars("100, 100")
+        .fills("")
+        .receipt("entry_refused", "its stop, 99, is not above its price, 100");
 }
 
 #[test]
 fn all_shorts_keep_within_their_limit_and_the_cash() {
-    let case = |size: &str| document(&format!("USING XYZ RISK shorts $500 PLAN a budget 1R DO short {size} STOP 1%")).bars("100, 100");
+    let case = |size: &str| {
+        document(&format!("USING XYZ RISK shorts $500 PLAN a budget 1R DO short {size} STOP 1%")).bars("100, 100")
+    };
     case("6").fills("").receipt("entry_refused", "RISK shorts");
     case("0.1R").fills("d0 sell 5 100 entry").receipt("size_cut", "RISK shorts");
     case("5").run("--cash 499").fills("").receipt("entry_refused", "cash");
@@ -27,7 +32,13 @@ fn all_shorts_keep_within_their_limit_and_the_cash() {
 #[test]
 fn a_short_pays_for_the_weekend_and_the_dividend() {
     let weekend = Case { day: 7, ..short("DO short 100 STOP 5%") }.days("100, 100");
-    Case { day: 11, ..weekend }.days("99").actions("11,XYZ,,1").run("--borrow-rate 3.6%").has("financing", "-3").has("dividends", "-100").has("pnl", "-3");
+    Case { day: 11, ..weekend }
+        .days("99")
+        .actions("11,XYZ,,1")
+        .run("--borrow-rate 3.6%")
+        .has("financing", "-3")
+        .has("dividends", "-100")
+        .has("pnl", "-3");
 }
 
 const REVERSAL: &str = "USING XYZ RISK shorts 50% PLAN bull budget 0.5R WHEN spot >= 100 DO buy 1 {}

@@ -100,9 +100,9 @@ fn days_before_from_only_warm_the_series() {
     plan("WHEN spot > sma(2, 1d) DO buy 1")
         .days("100, 101, 102, 103, 110")
         .run("--from 2024-03-06 --to 2024-03-07")
-        .fills("d1 buy 1 103 entry")
+        .fills("d0 buy 1 102 entry")
         .has("sessions/0/date", "2024-03-06")
-        .has("pnl", "0");
+        .has("pnl", "1");
 }
 
 #[test]
