@@ -75,7 +75,7 @@ fn defined(analysis: &Analysis, index: &Index, mention: &Mention, definition: &M
 
 fn risk(analysis: &Analysis, statement: &Statement) -> Option<String> {
     let (checked, proof) = bound(analysis, statement)?;
-    Some(format!("Budget {}R. Its risk is bounded by {}.", checked.budget_r, plain(&proof.reason)))
+    Some(format!("Budget {}. Its risk is bounded by {}.", checked.budget, plain(&proof.reason)))
 }
 
 fn type_at(analysis: &Analysis, span: Span) -> Option<Type> {

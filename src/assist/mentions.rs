@@ -74,6 +74,7 @@ impl Walk<'_> {
             }
             StatementKind::Band(band) => self.exprs(band.spacing.iter().chain(&band.backstop).chain(&band.wakes)),
             StatementKind::BarsInterval(value) | StatementKind::Risk(_, value) => self.expr(value),
+            StatementKind::Symbols(symbols) => self.names(symbols, Role::Symbol),
             StatementKind::View(view) => {
                 self.exprs(&view.budget);
                 view.panes.iter().for_each(|pane| self.pane(&pane.value));

@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::{Rejection, fence};
 use crate::check::typed::{Checked, Pane};
-use crate::check::{Analysis, Options, check, forbidden_short};
+use crate::check::{Analysis, Options, check, forbidden};
 use crate::diagnostic::{Diagnostic, Finding, Sources, Span};
 use crate::market::Calendar;
 
@@ -22,7 +22,7 @@ pub fn review(text: &str, starting: &Checked) -> Analysis {
             .help("grading reads whole tapes, and so the run's future")
             .replace_with("")
     });
-    analysis.diagnostics.extend(grades.chain(forbidden_short(document, starting)));
+    analysis.diagnostics.extend(grades.chain(forbidden(document, starting)));
     if document.calendar != calendar {
         let (kind, mend) = match calendar {
             Calendar::Crypto => ("crypto", "write `crypto` after the symbols of USING"),

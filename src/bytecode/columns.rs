@@ -243,7 +243,7 @@ fn reads_the_day(op: &Op) -> bool {
 
 fn is_foreseeable(op: Op, program: &Program) -> bool {
     match op {
-        Op::Fact(Fact::SinceOpen | Fact::UntilClose | Fact::TimeLeft | Fact::Weekday(_)) => true,
+        Op::Fact(Fact::SinceOpen | Fact::UntilClose | Fact::TimeLeft | Fact::Weekday(_) | Fact::OneR) => true,
         Op::Fact(Fact::SinceArming(plan)) => plan.is_none_or(|plan| !program.plans[plan as usize].starts_dormant),
         Op::Fact(_) => false,
         _ => true,

@@ -5,7 +5,7 @@
 
 use indexmap::{IndexMap, IndexSet};
 
-use super::lower_expr::{ExprLowering, operands_of};
+use super::lower_expr::ExprLowering;
 use crate::check::typed::{ExprId, ExprKind, MarketSeries};
 use crate::market::SymbolId;
 
@@ -27,7 +27,7 @@ impl ExprLowering<'_> {
                 ExprKind::Of(inner, other) => _ = nodes.insert((*inner, self.market.intern(other))),
                 // A source is read as its own bar closes.
                 ExprKind::Indicator { .. } | ExprKind::Ago { .. } => {}
-                kind => nodes.extend(operands_of(kind).map(|operand| (operand, symbol))),
+                kind => nodes.extend(kind.operands().map(|operand| (operand, symbol))),
             }
             visited += 1;
         }

@@ -4,7 +4,7 @@ use std::fmt::{self, Write};
 
 use super::op::{Fact, Instruction, Op, Register};
 use super::program::*;
-use crate::check::typed::OrderKind;
+use crate::check::typed::{OrderKind, Priority};
 use crate::series::Market;
 
 pub fn disassemble(program: &Program, market: &Market) -> String {
@@ -61,8 +61,14 @@ impl Listing<'_> {
     }
 
     fn plan(&mut self, plan: &PlanCode) -> fmt::Result {
-        writeln!(self.text, "plan {} on {}, budget ${}:", plan.name, self.market.name(plan.exec), plan.budget)?;
+        writeln!(self.text, "plan {} on {}, budget {}:", plan.name, self.market.name(plan.exec), plan.budget)?;
         self.trigger("when", plan.when)?;
+        if let Priority::Computed(priority) = &plan.priority {
+            self.routine("priority", priority)?;
+        }
+        if plan.holds {
+            writeln!(self.text, "  hold")?;
+        }
         for (line, _) in plan.regime.iter().flat_map(|gate| &gate.lines) {
             self.trigger("regime line", *line)?;
         }

@@ -2,23 +2,23 @@
 
 use std::sync::Arc;
 
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
 
 use super::dated::DatedSeries;
 use super::effects::Effects;
 use super::evaluation::Evaluation;
-use super::lower_expr::{ExprLowering, Place, operands_of};
+use super::lower_expr::{ExprLowering, Place};
 use super::op::{Fact, Op, Register};
 use super::program::*;
 use crate::check::typed::{
-    self, Checked, ExprId, ExprKind, Instruments, OrderKind, Pane, Size, Strike, TradeSeries, WakeCause,
+    self, Checked, ExprId, ExprKind, Instruments, OrderKind, Pane, Priority, Size, Strike, TradeSeries, WakeCause,
 };
 use crate::market::{Duration, Money, Symbol};
 use crate::series::{Market, Value};
 
-/// Symbols become indices of `market`, and amounts in R become dollars. The `retired` plans, of
-/// earlier documents, come after the document's own.
-pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Money, market: &mut Market) -> Program {
+/// Symbols become indices of `market`. Amounts in R become constants if `r_usd` is known for every Session, and
+/// otherwise read `Fact::OneR`. The `retired` plans, of earlier documents, come after the document's own.
+pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Option<Money>, market: &mut Market) -> Program {
     let own = document
         .plans
         .iter()
@@ -30,11 +30,6 @@ pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Money, marke
 
     let shown = document.views.iter().map(|view| lowering.shown(view)).collect();
     let wakes = document.wakes.iter().flat_map(|wake| lowering.wake(wake)).collect();
-    let place = lowering.place(&document.using.pairs[0], None);
-    let day_loss = document.day_loss.and_then(|loss| {
-        let register = lowering.exprs.expr(loss, place);
-        Some(lowering.exprs.builder.value_of(register)?.to_money()?.abs())
-    });
     let baseline = document.using.pairs.iter().map(|pair| lowering.place(pair, None).exec).collect();
     let plans = lowering.plans(&sources, own.len());
     let dated_series = std::mem::take(&mut lowering.dated_series);
@@ -60,8 +55,8 @@ pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Money, marke
         clocks,
         plans,
         wakes,
+        r_usd,
         baseline,
-        day_loss,
         shown,
         time_uses,
         dated_series,
@@ -70,7 +65,7 @@ pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Money, marke
 
 impl PlanSource {
     /// Whether two plans compile to the same, whatever else their documents hold.
-    pub fn is_same_as(&self, other: &Self, r_usd: Money, market: &mut Market) -> bool {
+    pub fn is_same_as(&self, other: &Self, r_usd: Option<Money>, market: &mut Market) -> bool {
         let [(code, series), (other_code, other_series)] = [self, other].map(|source| {
             let alone = std::slice::from_ref(source);
             let mut lowering = Lowering::new(&source.document, alone, r_usd, market);
@@ -95,7 +90,7 @@ struct Lowering<'a> {
 }
 
 impl<'a> Lowering<'a> {
-    fn new(document: &'a Checked, sources: &'a [PlanSource], r_usd: Money, market: &'a mut Market) -> Self {
+    fn new(document: &'a Checked, sources: &'a [PlanSource], r_usd: Option<Money>, market: &'a mut Market) -> Self {
         let mut instances: IndexMap<String, Vec<_>> = IndexMap::new();
         for (place, (plan, pair)) in (0..).zip(sources.iter().map(PlanSource::written)) {
             instances.entry(plan.name.clone()).or_default().push((place, market.intern(&pair.exec)));
@@ -164,20 +159,25 @@ impl<'a> Lowering<'a> {
         let when_afresh = self.exprs.builder.routine(when);
         let reads_plans = when_afresh.code.iter().any(|step| matches!(step.op, Op::Fact(Fact::Plan(..))));
         let arms = plan.arms.iter().flat_map(|other| self.exprs.plans_named(*other, exec.exec));
+        let arms = arms.map(|other| other as usize).collect();
         let mut code = PlanCode {
             name: instance_name(&plan.name, &plan.using, pair).into(),
             exec: exec.exec,
             side: plan.side(),
-            budget: Value::from(plan.budget_r).times(self.exprs.r_usd.into()).to_money().unwrap_or_default(),
+            budget: plan.budget,
+            holds: plan.holds,
             ttl: plan.ttl.clone(),
             repeat: plan.repeat,
             once: plan.once,
             sessions: plan.sessions,
-            priority: plan.priority,
+            priority: match plan.priority {
+                Priority::Fixed(priority) => Priority::Fixed(priority),
+                Priority::Computed(priority) => Priority::Computed(self.routine(priority, signal)),
+            },
             source: source.clone(),
             is_retired: false,
             starts_dormant: false,
-            arms: arms.map(|other| other as usize).collect(),
+            arms,
             regime: plan.regime.iter().map(|tag| self.regime_gate(tag, pair)).collect(),
             watched: self.exprs.document.watched_regimes.iter().map(|regime| self.watch(regime, pair)).collect(),
             when,
@@ -252,8 +252,8 @@ impl<'a> Lowering<'a> {
 
     fn exit(&mut self, exit: &typed::Exit, signal: Place, exec: Place) -> ExitCode {
         let exprs = &self.exprs.document.exprs;
-        for id in self.nodes_of(exit.when) {
-            let moment = match exprs[id].kind {
+        for expr in exprs.nodes_of(exit.when) {
+            let moment = match expr.kind {
                 ExprKind::SinceArming(length) => Moment::AfterOpen(length),
                 ExprKind::Compare(_, a, b) => match (&exprs[a].kind, &exprs[b].kind) {
                     (ExprKind::TimeOfDay, ExprKind::Clock(clock)) | (ExprKind::Clock(clock), ExprKind::TimeOfDay) => {
@@ -275,8 +275,7 @@ impl<'a> Lowering<'a> {
     fn trigger(&mut self, when: ExprId, place: Place) -> Register {
         use ExprKind::{Phase, SinceArming, TimeLeft, TimeOfDay};
         let exprs = &self.exprs.document.exprs;
-        let reads_time = |id: ExprId| matches!(exprs[id].kind, TimeOfDay | TimeLeft | SinceArming(_) | Phase(_));
-        if self.nodes_of(when).into_iter().any(reads_time) {
+        if exprs.nodes_of(when).any(|expr| matches!(expr.kind, TimeOfDay | TimeLeft | SinceArming(_) | Phase(_))) {
             self.note_time_use(TimeUse { symbol: place.exec, exit_at: None });
         }
         for (symbol, series) in self.exprs.dated_series(when, place.symbol) {
@@ -296,7 +295,7 @@ impl<'a> Lowering<'a> {
 
     fn reads_fills(&self, when: ExprId) -> bool {
         use TradeSeries::{AverageFillPrice, Basis, FillCount, LastFillPrice};
-        let mut kinds = self.nodes_of(when).into_iter().map(|id| &self.exprs.document.exprs[id].kind);
+        let mut kinds = self.exprs.document.exprs.nodes_of(when).map(|expr| &expr.kind);
         kinds.any(|kind| matches!(kind, ExprKind::Trade(Basis | AverageFillPrice | LastFillPrice | FillCount)))
     }
 
@@ -304,15 +303,6 @@ impl<'a> Lowering<'a> {
         if !self.time_uses.contains(&time_use) {
             self.time_uses.push(time_use);
         }
-    }
-
-    fn nodes_of(&self, root: ExprId) -> IndexSet<ExprId> {
-        let (mut nodes, mut visited) = (IndexSet::from([root]), 0);
-        while let Some(&id) = nodes.get_index(visited) {
-            nodes.extend(operands_of(&self.exprs.document.exprs[id].kind));
-            visited += 1;
-        }
-        nodes
     }
 
     fn routine(&mut self, id: ExprId, place: Place) -> Routine {
@@ -332,10 +322,15 @@ impl<'a> Lowering<'a> {
     }
 
     fn leg(&mut self, leg: &typed::Leg, place: Place) -> LegCode {
+        let amount = self.exprs.expr(leg.size.amount(), place);
         let (sizing, size) = match leg.size {
-            Size::Quantity(size) => (Sizing::Quantity, size),
-            Size::Notional(size) => (Sizing::Notional, size),
-            Size::Risk(size) => (Sizing::Risk, size),
+            Size::Quantity(_) => (Sizing::Quantity, amount),
+            Size::Notional(_) => (Sizing::Notional, amount),
+            Size::Risk(_) => (Sizing::Risk, amount),
+            Size::OfEquity(_) => {
+                let equity = self.exprs.emit(Op::Fact(Fact::Equity));
+                (Sizing::OfEquity, self.exprs.emit(Op::Multiply(amount, equity)))
+            }
         };
         let option = leg.option.map(|option| OptionCode {
             strike: match option.strike {
@@ -346,7 +341,7 @@ impl<'a> Lowering<'a> {
             right: option.right,
             days_to_expiry: option.days_to_expiry,
         });
-        LegCode { side: leg.side, sizing, size: self.routine(size, place), option }
+        LegCode { side: leg.side, sizing, size: self.exprs.builder.routine(size), option }
     }
 
     fn pricing(&mut self, pricing: &typed::Pricing, pegs_by_default: bool, place: Place) -> PricingCode {

@@ -9,7 +9,7 @@ use crate::check::typed::{
     Arithmetic, BarField, Clock, Comparison, Document, ExprId, ExprKind, IndicatorKind, Phase, PlanFlag, TradeSeries,
 };
 use crate::market::{Duration, Money, SymbolId, Timeframe};
-use crate::series::{Formula, Market, Value};
+use crate::series::{Formula, Market};
 
 const PHASE_LENGTH: Duration = Duration::minutes(30);
 
@@ -28,7 +28,8 @@ pub struct Place {
 pub struct ExprLowering<'a> {
     pub document: &'a Document,
     pub market: &'a mut Market,
-    pub r_usd: Money,
+    /// Empty if it may differ from one Session to the next.
+    pub r_usd: Option<Money>,
     pub builder: Builder,
     pub feeds: IndexSet<Feed>,
     pub clocks: Vec<Clock>,
@@ -54,7 +55,7 @@ impl ExprLowering<'_> {
                 let is_formula = matches!(kind, Arithmetic(..) | Negate(_) | Abs(_) | Lean(..) | If(..));
                 let inner = Place { has_every_bar: place.has_every_bar && is_formula, ..place };
                 let mut operands = [Register(0); 3];
-                for (register, operand) in operands.iter_mut().zip(operands_of(kind)) {
+                for (register, operand) in operands.iter_mut().zip(kind.operands()) {
                     *register = self.expr(operand, inner);
                 }
                 self.node(kind, operands, place)
@@ -77,7 +78,12 @@ impl ExprLowering<'_> {
     fn node(&mut self, kind: &ExprKind, [a, b, c]: [Register; 3], place: Place) -> Register {
         let op = match *kind {
             ExprKind::Const(amount) => Op::Const(amount.into()),
-            ExprKind::Risk(r) => Op::Const(Value::from(r).times(self.r_usd.into())),
+            ExprKind::Risk(count) => {
+                let one_r = self.r_usd.map_or(Op::Fact(Fact::OneR), |dollars| Op::Const(dollars.into()));
+                Op::Multiply(self.builder.constant(count), self.emit(one_r))
+            }
+            ExprKind::Equity => Op::Fact(Fact::Equity),
+            ExprKind::Cash => Op::Fact(Fact::Cash),
             ExprKind::Bool(truth) => Op::Const(truth.into()),
             ExprKind::Clock(ref clock) => self.clock(clock),
             ExprKind::Of(..) => return a,
@@ -134,7 +140,7 @@ impl ExprLowering<'_> {
         self.emit(op)
     }
 
-    fn emit(&mut self, op: Op) -> Register {
+    pub fn emit(&mut self, op: Op) -> Register {
         self.builder.emit(op)
     }
 
@@ -263,19 +269,4 @@ impl ExprLowering<'_> {
         let either = truths.into_iter().reduce(|a, b| self.emit(Op::Or(a, b)));
         either.unwrap_or_else(|| self.builder.constant(false))
     }
-}
-
-/// The expressions directly beneath one.
-pub fn operands_of(kind: &ExprKind) -> impl Iterator<Item = ExprId> + use<> {
-    use ExprKind::*;
-    let operands = match *kind {
-        If(a, b, c) | Lean(a, b, c) => [Some(a), Some(b), Some(c)],
-        Arithmetic(_, a, b) | Compare(_, a, b) | And(a, b) | Or(a, b) => [Some(a), Some(b), None],
-        CrossesAbove(a, b) | CrossesBelow(a, b) | LastWhen(a, b) => [Some(a), Some(b), None],
-        Of(a, _) | Negate(a) | Abs(a) | Not(a) | Held(a, _) | Within(a, _) | Percentile(a, _) => [Some(a), None, None],
-        Ago { source, .. } => [Some(source), None, None],
-        Indicator { source, .. } => [source, None, None],
-        _ => [None; 3],
-    };
-    operands.into_iter().flatten()
 }

@@ -74,6 +74,10 @@ pub enum Fact {
     /// Since the plan was armed or, outside a plan, the document.
     SinceArming(Option<u32>),
     BookPnl,
+    Equity,
+    Cash,
+    /// The Session's 1R in dollars, where that is not the same in all.
+    OneR,
     Trade(u32, TradeSeries),
     Plan(u32, PlanFlag),
     Anchor(Anchor),

@@ -12,7 +12,7 @@ use super::dated::DatedSeries;
 use super::effects::Effects;
 use super::evaluation::Evaluation;
 use super::op::{Instruction, Op, Register};
-use crate::check::typed::{Checked, Clock, LevelKind, OrderKind, RegimeTag, Side, Ttl, Type};
+use crate::check::typed::{Ceiling, Checked, Clock, LevelKind, OrderKind, Priority, RegimeTag, Side, Ttl, Type};
 use crate::diagnostic::Span;
 use crate::market::{Duration, Money, Number, Right, SymbolId, Timeframe, Timestamp};
 
@@ -33,9 +33,10 @@ pub struct Program {
     pub readers: Vec<SmallVec<[u32; 2]>>,
     pub(super) effects: Effects,
     pub wakes: Vec<WakeCode>,
+    /// The 1R that it was lowered with, if that is the same in every Session.
+    pub r_usd: Option<Money>,
     /// The symbols that buying and holding would buy.
     pub baseline: Vec<SymbolId>,
-    pub day_loss: Option<Money>,
     /// The expressions of each view's `show` panes.
     pub shown: Vec<Vec<Shown>>,
     /// The times of day that the tape's bars must be able to tell.
@@ -101,14 +102,17 @@ pub struct PlanCode {
     pub exec: SymbolId,
     /// Which way it holds shares or coins. A plan that sells them holds no options, and has a stop from the start.
     pub side: Side,
-    pub budget: Money,
+    /// In R, or a share of the Session's opening equity that is held to 1R.
+    pub budget: Ceiling,
+    /// Whether its one ticket, of one leg, gives the size to have in place of a size to add.
+    pub holds: bool,
     pub ttl: Option<Ttl>,
     pub repeat: u32,
     /// Whether it is done for good after one position.
     pub once: bool,
     /// The Sessions in which it is armed, from the first in which it is evaluated.
     pub sessions: Option<u32>,
-    pub priority: i32,
+    pub priority: Priority<Routine>,
     pub source: PlanSource,
     /// Whether a later document has dropped it. It keeps its exits, and never enters.
     pub is_retired: bool,
@@ -164,6 +168,8 @@ pub enum Sizing {
     Quantity,
     Notional,
     Risk,
+    /// Its size comes out in dollars, as a Notional does.
+    OfEquity,
 }
 
 #[derive(Debug, PartialEq)]
@@ -349,20 +355,10 @@ impl PlanCode {
 
     /// All that decides how it trades, and nothing of where it was written.
     pub(super) fn rules(&self) -> impl PartialEq {
-        let header = (
-            &self.name,
-            self.exec,
-            self.budget,
-            &self.ttl,
-            self.repeat,
-            self.priority,
-            &self.arms,
-            self.side,
-            self.once,
-            self.sessions,
-        );
+        let header = (&self.name, self.exec, self.budget, &self.ttl, self.repeat, &self.priority, &self.arms);
+        let manner = (self.side, self.once, self.sessions, self.holds);
         let entries = (&self.regime, self.when, &self.tickets, &self.reloads, self.invalidate, self.cancel);
-        (header, entries, (&self.targets, &self.stops, &self.exits, &self.write, &self.rolls))
+        (header, manner, entries, (&self.targets, &self.stops, &self.exits, &self.write, &self.rolls))
     }
 
     pub fn trades_options(&self) -> bool {

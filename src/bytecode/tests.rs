@@ -12,7 +12,7 @@ use crate::series::Market;
 fn lowered(text: &str) -> Program {
     let analysis = check("plan.kst", &text.replace('~', "USING XYZ PLAN a budget 1R"), &Options::default());
     let document = analysis.checked.unwrap_or_else(|| panic!("{:?}", analysis.diagnostics));
-    lower(Arc::new(document), &[], Money::whole(1000), &mut Market::new(Calendar::Nyse, Duration::DAY, None))
+    lower(Arc::new(document), &[], Some(Money::whole(1000)), &mut Market::new(Calendar::Nyse, Duration::DAY, None))
 }
 
 #[test]

@@ -27,7 +27,7 @@ use crate::market::{Calendar, Symbol};
 use crate::syntax::{self, Parsed, ast};
 use builtins::Builtin;
 use checker::Checker;
-pub use document::risk::forbidden_short;
+pub use document::risk::forbidden;
 pub use explain::card::card;
 pub use fix::mend;
 pub use format::format;

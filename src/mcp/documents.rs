@@ -54,9 +54,9 @@ fn report(analysis: &Analysis) -> String {
     if let Some(document) = &analysis.checked {
         lines.extend(document.plans.iter().take(MAX_LINES).map(|plan| {
             format!(
-                "plan {}, budget {}R: {}",
+                "plan {}, budget {}: {}",
                 plan.name,
-                plan.budget_r,
+                plan.budget,
                 prove(plan, document, &analysis.sources).reason
             )
         }));

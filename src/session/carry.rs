@@ -63,7 +63,7 @@ impl SessionCarry {
     /// What the first Session starts from.
     pub fn first(document: Arc<Checked>, settings: Settings) -> Self {
         let mut market = Market::new(document.calendar, settings.stale_after, settings.tick_size);
-        let program = Arc::new(lower(document, &[], settings.r_usd, &mut market));
+        let program = Arc::new(lower(document, &[], Some(settings.r_usd), &mut market));
         Self::with(Arc::new(settings), market, Machine::new(program))
     }
 
@@ -141,12 +141,12 @@ impl SessionCarry {
     /// Empty if this build makes another program of its documents.
     pub fn restore(saved: SavedCarry, starting: Arc<Checked>, settings: Settings) -> Option<Self> {
         let SavedCarry { mut kept, machine, revision, retired, delayed } = saved;
-        let mut program = Arc::new(lower(starting, &[], settings.r_usd, &mut kept.market));
+        let mut program = Arc::new(lower(starting, &[], Some(settings.r_usd), &mut kept.market));
         let mut documents = Documents::new(program.clone(), &settings);
         if let Some(revision) = revision {
             let source = |(text, plan, pair): (Text, _, _)| Some(PlanSource { document: text.checked()?, plan, pair });
             let retired = retired.into_iter().map(source).collect::<Option<Vec<_>>>()?;
-            program = Arc::new(lower(revision.checked()?, &retired, settings.r_usd, &mut kept.market));
+            program = Arc::new(lower(revision.checked()?, &retired, Some(settings.r_usd), &mut kept.market));
         }
         if kept.ordinal > 0 {
             documents.name_in_header(&program.document, &settings);

@@ -65,6 +65,8 @@ pub enum StatementKind {
     BarsInterval(Expr),
     ActiveWindow(ActiveWindow),
     Risk(RiskKind, Expr),
+    /// `RISK symbols`.
+    Symbols(Vec<Name>),
     View(View),
     Wake(Wake),
     Plan(Plan),
@@ -79,6 +81,9 @@ pub enum RiskKind {
     /// `day-loss <amount> -> halt`.
     DayLoss,
     Shorts,
+    Allowance,
+    Positions,
+    PerSymbol,
 }
 
 #[derive(Clone, Debug)]
@@ -368,6 +373,8 @@ pub struct Level {
 
 #[derive(Clone, Debug)]
 pub struct Ticket {
+    /// The word `hold`. Its ticket has one leg, whose size may be any sum.
+    pub hold: Option<Span>,
     /// At least one.
     pub legs: Vec<Leg>,
     pub pricing: Option<Pricing>,

@@ -41,6 +41,7 @@ keywords! {
     From "FROM" Signal "signal" Exec "exec" Crypto "crypto"
     Scalp "scalp" Day "day" Swing "swing" Position "position" Spacing "spacing" Backstop "backstop" Wakes "wakes"
     Daily "daily" OnClose "onClose" Flatten "flatten" Hold "hold" DayLoss "day-loss" Halt "halt" Shorts "shorts"
+    Allowance "allowance" Positions "positions" PerSymbol "per-symbol" Symbols "symbols"
     Tape "tape" Levels "levels" Chain "chain" Plans "plans" Fills "fills" Journal "journal" Show "show"
     InMinutes "inMinutes" AtClockEt "atClockET" AtClockUtc "atClockUTC" Every "every" Deliver "DELIVER"
     WakesPerDay "wakes/day"

@@ -124,7 +124,8 @@ impl Cutter<'_> {
         }
         let is_inside_name = matches!(before.kind, Kind::Minus | Kind::Dot | Kind::Slash | Kind::Other);
         let opens_path = self.tokens.get(at + 1).is_some_and(|next| next.kind == Kind::Slash && next.touches);
-        let is_value = token.declared && (at == 1 || before.precedes_value() || before.is(When));
+        let is_size = at == 2 && self.head == Head::Clause(Do) && before.is(Hold);
+        let is_value = token.declared && (at == 1 || is_size || before.precedes_value() || before.is(When));
         if token.touches && is_inside_name || opens_path || is_value {
             return false;
         }
@@ -168,6 +169,7 @@ impl Cutter<'_> {
                 let exec_follows = || tokens[at + 1..].iter().take(8).any(|token| token.is(Exec));
                 in_list || tokens[1].is(Signal) && (follows_exec() || at == 2 && exec_follows())
             }
+            Head::Statement(Risk) => tokens[1].is(Symbols) && (at == 2 || in_list),
             Head::Statement(Import) => in_list || before.is(From) && !before.touches,
             Head::Statement(Regime) => {
                 at < 32 && !tokens[at].is(When) && tokens[1..at].iter().skip(1).all(|token| token.touches)

@@ -28,7 +28,7 @@ impl<'a> Checker<'a> {
         let market = self.document_using(written);
         let mut document = empty(self.calendar.unwrap_or(Calendar::Nyse), Using { pairs: Vec::new() });
         let (mut windows, mut arms) = (Vec::new(), Vec::<Vec<Link>>::new());
-        let (mut band, mut bars_interval, mut risks) = (None, None, IndexMap::new());
+        let (mut band, mut bars_interval, mut symbols, mut risks) = (None, None, None, IndexMap::new());
         let mut copies = Copies::default();
         for statement in &written.statements {
             let span = statement.span;
@@ -51,6 +51,9 @@ impl<'a> Checker<'a> {
                 }
                 StatementKind::Risk(kind, amount) if self.is_first(statement, risks.entry(*kind).or_default()) => {
                     self.risk(*kind, amount, &mut document);
+                }
+                StatementKind::Symbols(listed) if self.is_first(statement, &mut symbols) => {
+                    document.tradable = Some(self.symbols(listed).collect());
                 }
                 StatementKind::ActiveWindow(window) => _ = self.window(window, &mut windows),
                 StatementKind::View(view) => document.views.extend(self.view(view, span)),
@@ -93,7 +96,7 @@ impl<'a> Checker<'a> {
         let canonical = canonical_expression(expr);
         let panes = vec![Pane::Show { label: canonical.clone(), value }];
         let views = vec![View { name: "expression".into(), span: expr.span, budget_tokens: None, panes }];
-        let using = Using { pairs: vec![Instruments { signal: symbol.clone(), exec: symbol }] };
+        let using = Using { pairs: vec![Instruments::of(symbol)] };
         Some(Document { canonical, views, exprs: std::mem::take(&mut self.exprs), ..empty(calendar, using) })
     }
 
@@ -108,7 +111,7 @@ impl<'a> Checker<'a> {
 
     pub fn repeated(&mut self, statement: &Statement, first: Span) {
         let message = match statement.kind {
-            StatementKind::Risk(..) => "a document sets each RISK limit only once".into(),
+            StatementKind::Risk(..) | StatementKind::Symbols(_) => "a document sets each RISK limit only once".into(),
             _ => format!("a document has only one {}", self.quote(statement.keyword)),
         };
         let help = match statement.kind {
@@ -152,7 +155,11 @@ fn empty(calendar: Calendar, using: Using) -> Document {
         regimes: Vec::new(),
         windows: Vec::new(),
         bars_interval: None,
+        allowance: None,
         day_loss: None,
+        positions: None,
+        per_symbol: None,
+        tradable: None,
         shorts: None,
         band: None,
         views: Vec::new(),

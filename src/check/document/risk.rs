@@ -2,7 +2,7 @@
 
 use crate::check::checker::Checker;
 use crate::check::expression::value::Place;
-use crate::check::typed::{Ceiling, Document, ExprId, Side, Type};
+use crate::check::typed::{Ceiling, Document, Side, Type};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::market::{Money, Number};
 use crate::syntax::ast::{Expr, RiskKind};
@@ -12,14 +12,23 @@ impl Checker<'_> {
         match kind {
             RiskKind::DayLoss => document.day_loss = self.day_loss(amount),
             RiskKind::Shorts => document.shorts = self.ceiling(amount, "the limit on shorts"),
+            RiskKind::Allowance => document.allowance = self.ceiling(amount, "the allowance"),
+            RiskKind::PerSymbol => document.per_symbol = self.ceiling(amount, "the limit on a symbol"),
+            RiskKind::Positions => document.positions = self.count(amount, 1, Place::DOCUMENT, "a count of positions"),
         }
     }
 
-    fn day_loss(&mut self, amount: &Expr) -> Option<ExprId> {
+    fn day_loss(&mut self, amount: &Expr) -> Option<Ceiling> {
         const WHAT: &str = "a day's loss limit";
-        let value = self.typed(amount, Type::Money, Place::DOCUMENT, WHAT)?;
-        if self.constant_r(value).or_else(|| self.known_now(value, WHAT))? > Number::ZERO {
-            return Some(value.id);
+        let value = self.expr(amount, Place::DOCUMENT)?;
+        let value = if value.ty() == Type::Percent { value } else { self.expect(value, Type::Money, WHAT)? };
+        let loss = self.constant_r(value).or_else(|| self.known_now(value, WHAT))?;
+        if loss > Number::ZERO {
+            return Some(match value.ty() {
+                Type::Percent => Ceiling::OfEquity(loss),
+                _ if self.constant_r(value).is_some() => Ceiling::InR(loss),
+                _ => Ceiling::Dollars(Money(loss.0)),
+            });
         }
         let error = value.error("E0412", "a day's loss limit must be above zero").label("this would halt at once");
         let error = error.help("write the size of the loss without a sign, as in `RISK day-loss 0.8R -> halt`");
@@ -36,7 +45,7 @@ impl Checker<'_> {
         let most = self.known_now(value, what)?;
         if most <= Number::ZERO {
             let error = value.error("E0412", format!("{what} must be above zero")).label("nothing would fit");
-            return self.refuse(error.help("write it without a sign, like `50%`; to allow none, leave the line out"));
+            return self.refuse(error.help("write it without a sign, like `50%`, or leave the line out"));
         }
         Some(if is_dollars { Ceiling::Dollars(Money(most.0)) } else { Ceiling::OfEquity(most) })
     }
@@ -52,11 +61,31 @@ impl Checker<'_> {
     }
 }
 
-/// The error for an author's document that sells short in a run whose starting document has no `RISK shorts`.
-pub fn forbidden_short(document: &Document, starting: &Document) -> Option<Diagnostic> {
+/// The errors of an author's document that does what the run's starting document rules out.
+pub fn forbidden(document: &Document, starting: &Document) -> Vec<Diagnostic> {
+    forbidden_short(document, starting).into_iter().chain(unlisted_symbols(document, starting)).collect()
+}
+
+fn forbidden_short(document: &Document, starting: &Document) -> Option<Diagnostic> {
     let short = first_short(document).filter(|_| starting.shorts.is_none())?;
     let error = Diagnostic::error("E0217", short, "this run allows no shorts").label("this sells short");
     Some(error.help("only the document that started the run can allow them; to gain from a fall, buy a put"))
+}
+
+/// An author's own `RISK symbols` can narrow the run's list.
+fn unlisted_symbols<'a>(document: &'a Document, starting: &'a Document) -> impl Iterator<Item = Diagnostic> {
+    const SHOWN: usize = 8;
+    let lists = [&starting.tradable, &document.tradable];
+    document.plans.iter().filter_map(move |plan| {
+        let mut traded = plan.using.pairs.iter().map(|pair| &pair.exec);
+        let (symbol, list) = traded.find_map(|symbol| {
+            Some((symbol, lists.into_iter().flatten().find(|list| !list.contains(symbol))?))
+        })?;
+        let listed: Vec<_> = list.iter().take(SHOWN).map(|symbol| symbol.as_str()).collect();
+        let more = if list.len() > SHOWN { format!(" and {} more", list.len() - SHOWN) } else { String::new() };
+        let error = Diagnostic::error("E0218", plan.tickets[0].legs[0].span, format!("this run may not trade {symbol}"));
+        Some(error.label("this trades it").help(format!("`RISK symbols` allows only {}{more}", listed.join(", "))))
+    })
 }
 
 fn first_short(document: &Document) -> Option<Span> {
@@ -78,9 +107,23 @@ mod tests {
     }
 
     #[test]
-    fn shorts_are_limited_by_a_share_of_equity_or_in_dollars() {
-        let limit = |most| accepted(&format!("USING XYZ RISK shorts {most} RISK day-loss 1R -> halt")).shorts;
-        assert_eq!(limit("200%"), Some(Ceiling::OfEquity(Number::whole(2))));
-        assert_eq!(limit("$500"), Some(Ceiling::Dollars(Money::whole(500))));
+    fn an_author_trades_only_the_listed_symbols_and_may_read_any() {
+        let starting = accepted("USING SPY RISK symbols xyz, QQQ");
+        let errors = |text| forbidden(&accepted(text), &starting).iter().map(|error| error.code).collect::<Vec<_>>();
+        assert!(errors("USING signal SPX exec XYZ PLAN a budget 1R WHEN spot of VIX < 20 DO buy 1").is_empty());
+        assert_eq!(errors("RISK symbols QQQ, IWM USING QQQ, IWM PLAN a budget 1R DO buy 1"), ["E0218"]);
+        assert_eq!(errors("RISK symbols QQQ ~ DO buy 1"), ["E0218"]);
+    }
+
+    #[test]
+    fn limits_keep_their_units() {
+        let document = accepted(
+            "USING XYZ RISK allowance 200% RISK shorts $500 RISK day-loss 2% -> halt RISK positions 5 RISK per-symbol 20%",
+        );
+        let limits = [document.allowance, document.shorts, document.day_loss, document.per_symbol];
+        let in_dollars = |limit: Option<Ceiling>| limit?.in_dollars(Money::ZERO, Money::whole(1000)).ok();
+        assert_eq!(limits.map(in_dollars), [2000, 500, 20, 200].map(|dollars| Some(Money::whole(dollars))));
+        assert_eq!(document.positions, Some(5));
+        assert_eq!(accepted("USING XYZ RISK day-loss 1R -> halt").day_loss, Some(Ceiling::InR(Number::whole(1))));
     }
 }

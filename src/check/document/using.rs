@@ -101,21 +101,24 @@ impl Checker<'_> {
         let pairs = match &written.instruments {
             ast::Instruments::Invalid => return None,
             ast::Instruments::Pair { signal, exec } => vec![pair(signal, exec)],
-            ast::Instruments::Symbols(symbols) => {
-                let mut seen = IndexMap::new();
-                for symbol in symbols {
-                    if let Some(first) = seen.insert(Symbol::new(&symbol.text), symbol.span) {
-                        self.duplicate("symbol", symbol, first);
-                    }
-                }
-                symbols.iter().map(|symbol| pair(symbol, symbol)).collect()
-            }
+            ast::Instruments::Symbols(symbols) => self.symbols(symbols).map(Instruments::of).collect(),
         };
         if let (Some(expiry), Some(_)) = (&written.expiry, written.crypto) {
             return self.options_on_crypto(expiry.span);
         }
         let days_to_expiry = optional(written.expiry.as_ref(), |expiry| self.expiry(expiry, Place::DOCUMENT))?;
         Some(Market { using: Using { pairs }, days_to_expiry })
+    }
+
+    /// Each once.
+    pub(super) fn symbols(&mut self, written: &[ast::Name]) -> impl Iterator<Item = Symbol> + use<> {
+        let mut seen = IndexMap::new();
+        for symbol in written {
+            if let Some(first) = seen.insert(Symbol::new(&symbol.text), symbol.span) {
+                self.duplicate("symbol", symbol, first);
+            }
+        }
+        seen.into_keys()
     }
 
     pub fn expiry(&mut self, expr: &Expr, at: Place) -> Option<u32> {

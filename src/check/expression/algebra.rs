@@ -139,7 +139,7 @@ fn quotient_type(left: Type, right: Type) -> Option<Type> {
     match (left, right) {
         (Bool | Clock, _) => None,
         (_, Number | Multiple) => Some(left),
-        (Distance, Price) | (Price, Distance) => Some(Number),
+        (Distance, Price) | (Price, Distance) | (Number, Percent) => Some(Number),
         (Money, Price | Distance) => Some(Quantity),
         (Money, Quantity) => Some(Price),
         (Money, Percent) => Some(Money),

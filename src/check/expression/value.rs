@@ -33,6 +33,8 @@ pub struct Traits {
     pub prices: Option<Number>,
     pub in_r: bool,
     pub in_days: bool,
+    /// Whether it is worked out from a Percent, as `10% / gap` is.
+    pub of_a_percent: bool,
     /// The sign in front, as in `+1%` and `-2 * atr(14, 5m)`.
     pub sign: Option<Sign>,
 }
@@ -126,7 +128,9 @@ impl Checker<'_> {
             traits.market_price = traits.market_price.or(operand.market_price).filter(|_| readings.has(Type::Price));
             traits.in_r |= operand.in_r && readings.has(Type::Money);
             traits.in_days |= operand.in_days;
+            traits.of_a_percent |= operand.of_a_percent && !readings.has(Type::Bool);
         }
+        traits.of_a_percent |= readings.likeliest == Type::Percent;
         Value { id, readings, span, via: None, traits }
     }
 

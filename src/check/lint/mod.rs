@@ -1,5 +1,6 @@
 //! Warnings about a document as a whole: what will run, but hardly as it was meant to.
 
+mod account;
 mod claim;
 mod half_day;
 mod levels;
@@ -14,7 +15,7 @@ mod triggers;
 use indexmap::{IndexMap, IndexSet};
 
 use super::checker::Checker;
-use super::typed::{Document, Plan};
+use super::typed::{Ceiling, Document, Plan};
 use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
 use crate::market::Number;
 use crate::syntax::ast::{self, ClauseKind, StatementKind};
@@ -38,6 +39,7 @@ impl Checker<'_> {
         let written = &Outline { statements };
         let mut warnings = triggers::warnings(self, written, document);
         warnings.extend(budgets(written, &document.plans));
+        warnings.extend(account::warnings(self, written, document));
         warnings.extend(self.undefined_tags(written));
         warnings.extend(self.unused_views(written));
         warnings.into_iter().for_each(|warning| self.report(warning));
@@ -106,8 +108,11 @@ impl Checker<'_> {
     }
 }
 
+/// A weighted plan takes its weight, whatever its budget.
 fn budgets(written: &Outline, plans: &[Plan]) -> Option<Diagnostic> {
-    let share = |plan: &Plan| Number(plan.budget_r.0 * plan.using.pairs.len() as i128);
+    let in_r = |plan: &Plan| if let Ceiling::InR(count) = plan.budget { count } else { Number::ZERO };
+    let plans: Vec<_> = plans.iter().filter(|plan| !plan.is_weighted() && in_r(plan) > Number::ZERO).collect();
+    let share = |plan: &Plan| Number(in_r(plan).0 * plan.using.pairs.len() as i128);
     let mut total = Number::ZERO;
     let totals: Vec<_> = (plans.iter().map(|plan| {
         total += share(plan);
@@ -117,12 +122,12 @@ fn budgets(written: &Outline, plans: &[Plan]) -> Option<Diagnostic> {
     let past = totals.iter().position(|total| *total > Number::whole(1))?;
     let place = |plan: &Plan| clause_span(written, plan, ast::ClauseWord::Budget);
     let label = |plan: &Plan| match plan.using.pairs.len() {
-        1 => format!("{}R", plan.budget_r),
-        symbols => format!("{}R for each of {symbols} symbols", plan.budget_r),
+        1 => plan.budget.to_string(),
+        symbols => format!("{} for each of {symbols} symbols", plan.budget),
     };
     let message = format!("the budgets add up to {total}R, but a session may risk only 1R");
-    let warning = Diagnostic::warning("W0402", place(&plans[past]), message)
-        .label(format!("{}, which passes 1R", label(&plans[past])))
+    let warning = Diagnostic::warning("W0402", place(plans[past]), message)
+        .label(format!("{}, which passes 1R", label(plans[past])))
         .help("plans that trigger together compete for that 1R; lower the budgets so that each has its share");
     let others = plans[..past].iter().chain(&plans[past + 1..]).take(MAX_LABELS);
     Some(others.fold(warning, |warning, plan| warning.also(place(plan), label(plan))))
@@ -170,6 +175,7 @@ fn drop_echoes(diagnostics: &mut Vec<Diagnostic>, written: &Outline, sources: &S
         _ if diagnostic.is_error() => true,
         "W0201" if has_name_error || is_mentioned(diagnostic.span()) => false,
         "W0202" | "W0402" if has_name_error => false,
+        "W0403" | "W0404" | "W0405" => false,
         "W0101" | "W0201" | "W0401" | "W0502" => !broken.contains(&home(diagnostic)),
         _ => !misread.contains(&home(diagnostic)),
     });

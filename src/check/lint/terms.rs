@@ -68,19 +68,8 @@ impl Terms {
     }
 
     fn shape(&self, kind: &ExprKind) -> ExprKind {
-        use ExprKind::*;
         let mut shape = kind.clone();
-        let operands = match &mut shape {
-            Of(a, _) | Negate(a) | Abs(a) | Not(a) | Held(a, _) | Within(a, _) | Percentile(a, _) => {
-                [Some(a), None, None]
-            }
-            Indicator { source: Some(a), .. } | Ago { source: a, .. } => [Some(a), None, None],
-            Arithmetic(_, a, b) | Compare(_, a, b) | And(a, b) | Or(a, b) => [Some(a), Some(b), None],
-            CrossesAbove(a, b) | CrossesBelow(a, b) | LastWhen(a, b) => [Some(a), Some(b), None],
-            If(a, b, c) | Lean(a, b, c) => [Some(a), Some(b), Some(c)],
-            _ => [None, None, None],
-        };
-        operands.into_iter().flatten().for_each(|operand| *operand = self.of(*operand).same_as);
+        shape.operands_mut().into_iter().flatten().for_each(|operand| *operand = self.of(*operand).same_as);
         shape
     }
 

@@ -38,6 +38,8 @@ pub(in crate::check) enum Form {
     SourceBar(BarField),
     TimeOfDay,
     TimeLeft,
+    Equity,
+    Cash,
     PreviousStrike,
     Bar(BarField),
     Indicator(IndicatorKind),
@@ -134,6 +136,8 @@ builtins! {
     "close" -> Price, Anywhere, SourceBar(BarField::Close), "in a source, that bar's close", "spot > highest(20, 1d, close)";
     "clock" -> Clock, Anywhere, TimeOfDay, "the time of day", "clock < 11:30";
     "time_left" -> Duration, Anywhere, TimeLeft, "how long until the window ends or the market closes", "time_left > 1h";
+    "equity" -> Money, Anywhere, Equity, "the account's worth at its marks", "equity > $50000";
+    "cash" -> Money, Anywhere, Cash, "the account's free cash", "cash > 10% * equity";
 
     "open(tf[, ago])" -> Price, Anywhere, Bar(BarField::Open), "a finished bar's open; ago 0 is the latest", "close(5m) > open(5m)";
     "high(tf[, ago])" -> Price, Anywhere, Bar(BarField::High), "a finished bar's high", "spot > high(1d)";

@@ -238,6 +238,8 @@ impl Checker<'_> {
             (Form::Market(series), _) => ExprKind::Market(series),
             (Form::TimeOfDay, _) => ExprKind::TimeOfDay,
             (Form::TimeLeft, _) => ExprKind::TimeLeft,
+            (Form::Equity, _) => ExprKind::Equity,
+            (Form::Cash, _) => ExprKind::Cash,
             (Form::PreviousStrike, _) => return Some(self.of_the_order(ExprKind::PreviousStrike, ty, span)),
             (Form::Trade(series), _) => {
                 let mut value = self.node(ExprKind::Trade(series), Readings::only(ty), span, &[]);

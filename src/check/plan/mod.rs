@@ -1,6 +1,7 @@
 //! A plan: its header, its clauses, and the rules that span them.
 
 mod cover;
+mod hold;
 mod level;
 mod pricing;
 pub(super) mod proof;
@@ -17,7 +18,7 @@ use crate::check::document::tag;
 use crate::check::document::using::Market;
 use crate::check::expression::value::{Owner, Place};
 use crate::check::imports::Kind;
-use crate::check::typed::{Exit, ExprId, Plan, RegimeTag, Reload, Type, Using};
+use crate::check::typed::{Ceiling, Exit, ExprId, ExprKind, Plan, Priority, RegimeTag, Reload, Type, Using};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::market::Number;
 use crate::syntax::ast::{self, Clause, ClauseKind, ClauseWord, Expr};
@@ -51,16 +52,17 @@ impl Checker<'_> {
         for clause in &written.clauses {
             self.clause(clause, terms, &mut position, &mut plan, arms);
         }
+        plan.holds = self.holding_plan(written);
         if is_short(written) {
             self.short_plan(written);
         } else {
             self.upkeep(written, &plan);
-            self.doubt_stops(written, at);
+            self.doubt_stops(written, plan.is_weighted(), at);
         }
         if !has_first_stop(written) {
             self.refuse_stop_distance(first_node, "this plan has no STOP from the start");
         }
-        Some(Plan { budget_r: terms.budget?.0, using: market?.using.clone(), ..plan })
+        Some(Plan { budget: terms.budget?.0, using: market?.using.clone(), ..plan })
     }
 
     fn clause(
@@ -77,7 +79,7 @@ impl Checker<'_> {
             ClauseKind::Repeat(count) => plan.repeat = self.count(count, 1, at, "`repeat`")?,
             ClauseKind::Once => plan.once = true,
             ClauseKind::For(days) => plan.sessions = self.sessions(days, at),
-            ClauseKind::Priority(priority) => plan.priority = self.priority(priority, at)?,
+            ClauseKind::Priority(priority) => plan.priority = self.plan_priority(priority, at)?,
             ClauseKind::Regime(tags) => plan.regime = self.gate(tags),
             ClauseKind::When(when) => plan.when = self.trigger(when, at),
             ClauseKind::Reload { when, ticket, max } => {
@@ -139,8 +141,16 @@ impl Checker<'_> {
         )
     }
 
-    /// The budget in R, and where it is written.
-    fn budget(&mut self, plan: &ast::Plan, at: Place) -> Option<(Number, Span)> {
+    fn plan_priority(&mut self, written: &Expr, at: Place) -> Option<Priority<ExprId>> {
+        let value = self.expr(written, at).and_then(|value| self.amount(value, "a priority"))?;
+        if matches!(self.exprs[value.id].kind, ExprKind::Const(_) | ExprKind::Risk(_)) {
+            return self.priority(written, at).map(Priority::Fixed);
+        }
+        Some(Priority::Computed(value.id))
+    }
+
+    /// The budget, and where it is written.
+    fn budget(&mut self, plan: &ast::Plan, at: Place) -> Option<(Ceiling, Span)> {
         let written = plan.clauses.iter().find_map(|clause| match &clause.kind {
             ClauseKind::Budget(budget) => Some(budget),
             _ => None,
@@ -153,25 +163,31 @@ impl Checker<'_> {
         };
         let value = self.expr(written, at)?;
         let error = |message| {
-            value.error("E0402", message).help("1R is all that a session may risk; `--r-usd` sets it in dollars")
+            value.error("E0402", message).help("1R is all that a session may risk; `RISK allowance` sets it")
         };
         match (self.constant_r(value), self.constant(value)) {
-            (Some(r), _) if r > Number::ZERO && r <= Number::whole(1) => Some((r, written.span)),
+            (Some(r), _) if r > Number::ZERO && r <= Number::whole(1) => Some((Ceiling::InR(r), written.span)),
             (Some(r), _) => {
                 self.refuse(error("a budget must be above 0R and at most 1R").label(format!("this is {r}R")))
             }
-            (_, Some(_)) if value.readings.has(Type::Money) => {
-                self.refuse(error("a budget is written in R, such as `0.25R`").label("this is in dollars"))
+            (_, Some(share)) if value.ty() == Type::Percent && share > Number::ZERO => {
+                Some((Ceiling::OfEquity(share), written.span))
             }
-            _ if value.readings.has(Type::Money) => self.not_constant(value, "a budget"),
+            (_, Some(_)) if value.ty() == Type::Percent => {
+                self.refuse(error("a budget must be above 0%").label("nothing would fit"))
+            }
+            (_, Some(_)) if value.readings.has(Type::Money) => {
+                self.refuse(error("a budget is written in R or percent, such as `0.25R` or `2%`").label("this is in dollars"))
+            }
+            _ if value.readings.has(Type::Money) || value.ty() == Type::Percent => self.not_constant(value, "a budget"),
             (_, number) => {
-                let error = self.wrong_type(value, "a budget", "an amount in R");
+                let error = self.wrong_type(value, "a budget", "an amount in R or a share of equity");
                 let is_share_of_r =
                     number.is_some_and(|number| number <= Number::whole(1)) && value.ty() == Type::Number;
                 self.refuse(if is_share_of_r {
                     self.mend(error, value, Type::Money)
                 } else {
-                    error.help("write it like `0.25R`")
+                    error.help("write it like `0.25R` or `2%`")
                 })
             }
         }
@@ -208,7 +224,8 @@ impl Checker<'_> {
         tags.iter().map(tag).collect()
     }
 
-    fn doubt_stops(&mut self, plan: &ast::Plan, at: Place) {
+    /// A weight says how much of the account is at stake, so a plan that `is_weighted` is not asked for a stop.
+    fn doubt_stops(&mut self, plan: &ast::Plan, is_weighted: bool, at: Place) {
         let stops = plan.clauses.iter().filter(|clause| clause.kind.word() == Some(ClauseWord::Stop));
         let triggers: Vec<_> = stops
             .map(|clause| match &clause.kind {
@@ -223,7 +240,7 @@ impl Checker<'_> {
             let message = format!("this WHEN belongs to the STOP, so plan `{name}` enters at once");
             let warning = Diagnostic::warning("W0101", *when, message).label("says when the stop moves");
             self.report(warning.help("if it is the entry's trigger, put it before DO; if not, add `WHEN true` there"));
-        } else if at.owner == (Owner::Plan { options: Some(false) }) && !is_obscure(plan) && !triggers.contains(&None) {
+        } else if at.owner == (Owner::Plan { options: Some(false) }) && !is_obscure(plan) && !is_weighted && !triggers.contains(&None) {
             let at_first = if first_trigger.is_some() { " as it enters" } else { "" };
             let warning = Diagnostic::warning("W0401", plan.name.span, format!("plan `{name}` has no STOP{at_first}"))
                 .label("the whole cost of what it buys counts against its budget")
@@ -253,12 +270,13 @@ fn empty(written: &ast::Plan, span: Span) -> Plan {
     Plan {
         name: written.name.text.clone(),
         span,
-        budget_r: Number::ZERO,
+        budget: Ceiling::InR(Number::ZERO),
         ttl: None,
         repeat: 1,
         once: false,
         sessions: None,
-        priority: 0,
+        priority: Priority::Fixed(0),
+        holds: false,
         regime: Vec::new(),
         using: Using { pairs: Vec::new() },
         when: None,
@@ -286,6 +304,7 @@ mod tests {
             "USING XYZ PLAN a budget 0R DO buy 0.2R",
             "USING XYZ PLAN a budget 1.5R DO buy 1",
             "USING XYZ PLAN a budget $500 DO buy 1",
+            "USING XYZ PLAN a budget 0% DO buy 1",
         ]
         exit_on_a_quote "E0409" [
             "LET weak = mark < 1\n~ DO buy 1 ATM C 0dte EXIT weak",

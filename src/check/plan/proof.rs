@@ -27,13 +27,7 @@ pub fn prove(plan: &Plan, document: &Document, sources: &Sources) -> Proof {
 }
 
 fn all_shorts(ceiling: Option<Ceiling>) -> String {
-    match ceiling {
-        Some(Ceiling::OfEquity(share)) => {
-            format!("all shorts are entered within {}% of equity, but ", Number(share.0 * 100))
-        }
-        Some(Ceiling::Dollars(most)) => format!("all shorts are entered within {}, but ", most.dollars()),
-        None => String::new(),
-    }
+    ceiling.map(|most| format!("all shorts are entered within {most}, but ")).unwrap_or_default()
 }
 
 struct Prover<'a> {
@@ -162,6 +156,9 @@ impl Prover<'_> {
     fn spent(&self, legs: &[&Leg]) -> String {
         match legs {
             [Leg { size: Size::Notional(size), .. }] => format!(" (up to {})", self.text(*size)),
+            [Leg { size: Size::OfEquity(size), .. }] if self.constant(*size).is_some() => {
+                format!(" ({} of equity)", self.text(*size))
+            }
             _ => self.sized(legs),
         }
     }

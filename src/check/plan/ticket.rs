@@ -5,7 +5,7 @@ use crate::check::checker::{Checker, every, optional};
 use crate::check::expression::algebra::Readings;
 use crate::check::expression::value::{Place, Role, Value};
 use crate::check::names::Word;
-use crate::check::typed::{ExprId, Leg, OptionLeg, Side, Size, Strike, Ticket, Type};
+use crate::check::typed::{Ceiling, ExprId, Leg, OptionLeg, Side, Size, Strike, Ticket, Type};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::market::{Calendar, Number};
 use crate::syntax::ast::{self, Expr};
@@ -16,14 +16,17 @@ const FURTHEST_STRIKE: i64 = 10_000;
 #[derive(Clone, Copy)]
 pub struct Terms {
     pub at: Place<'static>,
-    /// In R, and where it is written.
-    pub budget: Option<(Number, Span)>,
+    /// With where it is written.
+    pub budget: Option<(Ceiling, Span)>,
     /// That of `USING`, which need not have one.
     pub expiry: Option<Option<u32>>,
 }
 
 impl Checker<'_> {
     pub fn ticket(&mut self, written: &ast::Ticket, mut terms: Terms) -> Option<Ticket> {
+        if written.hold.is_some() {
+            return self.hold(written, terms.at);
+        }
         let is_plain = matches!(&written.legs[..], [only] if only.option.is_none());
         let pricing =
             self.pricing(written.pricing.as_ref(), if is_plain { Order::Entry } else { Order::Legs }, terms.at);
@@ -43,10 +46,11 @@ impl Checker<'_> {
 
     fn size(&mut self, leg: &ast::Leg, is_first: bool, terms: Terms) -> Option<Size> {
         let value = self.expr(&leg.size, terms.at)?;
-        let is_money = value.readings == Readings::DOLLARS || value.ty() == Type::Money;
+        let is_share = value.ty() == Type::Percent;
+        let is_money = value.readings == Readings::DOLLARS || value.ty() == Type::Money || is_share;
         if !is_money && !value.readings.has(Type::Quantity) && value.ty() != Type::Number {
-            let error = self.wrong_type(value, "a size", "a quantity or an amount of money");
-            return self.refuse(error.help("write `buy 100` for a count, `buy $5000` to spend or `buy 0.2R` to risk"));
+            let error = self.wrong_type(value, "a size", "a quantity, an amount of money or a share of equity");
+            return self.refuse(error.help("write `buy 100` for a count, `buy $5000` or `buy 25%` to spend, or `buy 0.2R` to risk"));
         }
         match self.constant(value).or(self.constant_r(value)) {
             Some(size) if size < Number::ZERO && leg.option.is_none() && leg.side.value == Side::Buy => {
@@ -64,8 +68,11 @@ impl Checker<'_> {
             return self
                 .refuse(error.help("the first leg then stands for one, and the others are ratios to it, such as `1`"));
         }
-        if let Some((size, (budget, span))) =
-            self.constant_r(value).zip(terms.budget).filter(|(size, most)| *size > most.0)
+        if is_share {
+            return Some(Size::OfEquity(value.id));
+        }
+        if let Some((size, (Ceiling::InR(budget), span))) = self.constant_r(value).zip(terms.budget)
+            && size > budget
         {
             let error = value.error("E0403", format!("this size risks {size}R, but the plan's budget is {budget}R"));
             return self
@@ -75,7 +82,7 @@ impl Checker<'_> {
         Some(if value.traits.in_r { Size::Risk(id) } else { Size::Notional(id) })
     }
 
-    fn quantity(&mut self, value: Value, is_option: bool) -> Option<ExprId> {
+    pub(super) fn quantity(&mut self, value: Value, is_option: bool) -> Option<ExprId> {
         let calendar = if is_option { Some(Calendar::Nyse) } else { self.calendar };
         let splits_a_lot =
             |(size, calendar): &(Number, Calendar)| size.billionths() % calendar.row().terms.lot.billionths() != 0;

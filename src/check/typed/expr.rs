@@ -2,6 +2,8 @@
 
 use std::ops::Index;
 
+use indexmap::IndexSet;
+
 use super::Phase;
 use crate::diagnostic::Span;
 use crate::market::{Duration, Number, Symbol, TimeOfDay, Timeframe, Weekdays, Zone};
@@ -102,6 +104,10 @@ pub enum ExprKind {
     SinceArming(Duration),
     Weekday(Weekdays),
     Phase(Phase),
+    /// The account's worth at its marks.
+    Equity,
+    /// The account's free cash.
+    Cash,
     /// The enclosing plan's open trade. Outside a plan only `pnl` occurs, and is the whole book's.
     Trade(TradeSeries),
     /// The state of the plan at this place in `Document::plans`.
@@ -231,5 +237,40 @@ pub struct Clock {
 impl std::hash::Hash for Clock {
     fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
         self.time.seconds.hash(state);
+    }
+}
+
+impl ExprKind {
+    /// The expressions directly beneath it.
+    pub fn operands(&self) -> impl Iterator<Item = ExprId> + use<> {
+        self.clone().operands_mut().map(|operand| operand.copied()).into_iter().flatten()
+    }
+
+    pub(in crate::check) fn operands_mut(&mut self) -> [Option<&mut ExprId>; 3] {
+        use ExprKind::*;
+        match self {
+            If(a, b, c) | Lean(a, b, c) => [Some(a), Some(b), Some(c)],
+            Arithmetic(_, a, b) | Compare(_, a, b) | And(a, b) | Or(a, b) => [Some(a), Some(b), None],
+            CrossesAbove(a, b) | CrossesBelow(a, b) | LastWhen(a, b) => [Some(a), Some(b), None],
+            Of(a, _) | Negate(a) | Abs(a) | Not(a) | Held(a, _) | Within(a, _) | Percentile(a, _) => {
+                [Some(a), None, None]
+            }
+            Ago { source, .. } => [Some(source), None, None],
+            Indicator { source, .. } => [source.as_mut(), None, None],
+            _ => [None, None, None],
+        }
+    }
+}
+
+impl Exprs {
+    /// An expression and all that is beneath it, each once.
+    pub fn nodes_of(&self, root: ExprId) -> impl Iterator<Item = &Expr> {
+        let (mut nodes, mut visited) = (IndexSet::from([root]), 0);
+        std::iter::from_fn(move || {
+            let expr = &self[*nodes.get_index(visited)?];
+            nodes.extend(expr.kind.operands());
+            visited += 1;
+            Some(expr)
+        })
     }
 }

@@ -3,7 +3,11 @@
 mod expr;
 mod plan;
 
+use std::fmt;
 use std::sync::Arc;
+
+use indexmap::IndexSet;
+use serde::{Deserialize, Serialize};
 
 pub use expr::*;
 pub use plan::*;
@@ -16,6 +20,10 @@ use crate::market::{Calendar, Date, Duration, Money, Needs, Number, Overflow, Sy
 use crate::syntax::ast::Versus;
 pub use crate::syntax::ast::{BandKind, Phase, Side};
 use serde::{Deserialize, Serialize};
+
+/// What a run starts with, and its 1R, where nothing sets them.
+pub const DEFAULT_CASH: Money = Money::whole(100_000);
+pub const DEFAULT_R: Money = Money::whole(1_000);
 
 /// A document without errors. Only the checker can make one, and only one can be lowered.
 #[derive(Clone, Debug)]
@@ -45,9 +53,17 @@ pub struct Document {
     pub regimes: Vec<RegimeLine>,
     pub windows: Vec<Window>,
     pub bars_interval: Option<Timeframe>,
-    /// `RISK day-loss`, a constant amount of Money.
-    pub day_loss: Option<ExprId>,
-    /// `RISK shorts`. Every document with a short plan has it.
+    /// `RISK allowance`, which sets 1R. Never in R.
+    pub allowance: Option<Ceiling>,
+    /// `RISK day-loss`.
+    pub day_loss: Option<Ceiling>,
+    /// `RISK positions`: at least 1.
+    pub positions: Option<u32>,
+    /// `RISK per-symbol`. Never in R.
+    pub per_symbol: Option<Ceiling>,
+    /// `RISK symbols`: all that a later document may trade.
+    pub tradable: Option<IndexSet<Symbol>>,
+    /// `RISK shorts`. Every document with a short plan has it. Never in R.
     pub shorts: Option<Ceiling>,
     pub band: Option<Band>,
     pub views: Vec<View>,
@@ -66,31 +82,44 @@ impl Document {
             ExprKind::Of(_, symbol) => Some(symbol),
             _ => None,
         });
-        let symbols: indexmap::IndexSet<_> = pairs.flat_map(|pair| [&pair.exec, &pair.signal]).chain(read).collect();
+        let symbols: IndexSet<_> = pairs.flat_map(|pair| [&pair.exec, &pair.signal]).chain(read).collect();
         symbols.into_iter().cloned().collect()
     }
 
     pub fn needs(&self) -> Needs {
         let pairs =
             [&self.using].into_iter().chain(self.plans.iter().map(|plan| &plan.using)).flat_map(|using| &using.pairs);
-        let traded: indexmap::IndexSet<_> = pairs.map(|pair| pair.exec.clone()).collect();
+        let traded: IndexSet<_> = pairs.map(|pair| pair.exec.clone()).collect();
         Needs { calendar: self.calendar, symbols: self.symbols(), traded: traded.into_iter().collect() }
     }
 }
 
-/// The most that some positions may be worth together. It is above zero.
+/// A limit on what may be held, risked or lost. It is above zero.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Ceiling {
+    InR(Number),
     /// A fraction of one, which may pass one.
     OfEquity(Number),
     Dollars(Money),
 }
 
 impl Ceiling {
-    pub fn of(self, equity: Money) -> Result<Money, Overflow> {
+    /// Never below zero, even where the equity is.
+    pub fn in_dollars(self, r: Money, equity: Money) -> Result<Money, Overflow> {
         match self {
-            Self::OfEquity(share) => equity.times(share),
+            Self::InR(count) => r.times(count),
+            Self::OfEquity(share) => equity.max(Money::ZERO).times(share),
             Self::Dollars(amount) => Ok(amount),
+        }
+    }
+}
+
+impl fmt::Display for Ceiling {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::InR(count) => write!(f, "{count}R"),
+            Self::OfEquity(share) => write!(f, "{}% of equity", Number(share.0 * 100)),
+            Self::Dollars(amount) => f.write_str(&amount.dollars()),
         }
     }
 }
@@ -105,6 +134,12 @@ pub struct Using {
 pub struct Instruments {
     pub signal: Symbol,
     pub exec: Symbol,
+}
+
+impl Instruments {
+    pub fn of(symbol: Symbol) -> Self {
+        Self { signal: symbol.clone(), exec: symbol }
+    }
 }
 
 #[derive(Clone, Debug)]

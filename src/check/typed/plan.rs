@@ -1,6 +1,6 @@
 //! A typed plan: its tickets, prices and levels.
 
-use super::{Clock, ExprId, RegimeTag, Side, Using};
+use super::{Ceiling, Clock, ExprId, RegimeTag, Side, Using};
 use crate::diagnostic::Span;
 use crate::market::{Duration, Number, Right};
 
@@ -8,20 +8,22 @@ use crate::market::{Duration, Number, Right};
 pub struct Plan {
     pub name: String,
     pub span: Span,
-    /// In R: above 0, at most 1.
-    pub budget_r: Number,
+    /// In R and at most 1R, or a share of equity.
+    pub budget: Ceiling,
     pub ttl: Option<Ttl>,
     pub repeat: u32,
     /// Whether it is done for good after one position.
     pub once: bool,
     /// The Sessions in which it is armed, from the first in which it is evaluated.
     pub sessions: Option<u32>,
-    pub priority: i32,
+    pub priority: Priority<ExprId>,
     /// All must hold.
     pub regime: Vec<RegimeTag>,
     /// Its own, or else the document's.
     pub using: Using,
     pub when: Option<ExprId>,
+    /// `DO hold`. Its one ticket is then one leg of shares or coins, at the market or the close, and never sized in R.
+    pub holds: bool,
     /// The `DO`, then each `ALSO`.
     pub tickets: Vec<Ticket>,
     pub reloads: Vec<Reload>,
@@ -44,10 +46,23 @@ impl Plan {
         legs.find(|leg| leg.option.is_none()).map_or(Side::Buy, |leg| leg.side)
     }
 
+    /// Whether it holds a size, or buys a share of the equity.
+    pub fn is_weighted(&self) -> bool {
+        self.holds || self.tickets.first().is_some_and(|ticket| matches!(ticket.legs[0].size, Size::OfEquity(_)))
+    }
+
     /// Each row of tickets that are sent in turn: the entry's, then each `RELOAD`'s alone.
     pub fn entries(&self) -> impl Iterator<Item = &[Ticket]> {
         [&self.tickets[..]].into_iter().chain(self.reloads.iter().map(|reload| std::slice::from_ref(&reload.ticket)))
     }
+}
+
+/// The higher goes first.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Priority<Expr> {
+    Fixed(i32),
+    /// Worked out when plans compete. Unknown goes last.
+    Computed(Expr),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -78,6 +93,15 @@ pub enum Size {
     Notional(ExprId),
     /// Money to risk: an amount that is written in R.
     Risk(ExprId),
+    /// A share of the equity to spend.
+    OfEquity(ExprId),
+}
+
+impl Size {
+    pub fn amount(self) -> ExprId {
+        let (Self::Quantity(id) | Self::Notional(id) | Self::Risk(id) | Self::OfEquity(id)) = self;
+        id
+    }
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 
+use crate::check::typed::Ceiling;
 use crate::check::{Analysis, Proof, prove};
 use crate::cli::failure::Failure;
 use crate::cli::print;
@@ -15,7 +16,12 @@ pub fn print(analyses: &[Analysis], ok: bool, mended: Option<String>) -> Result<
         let Some(document) = checked else { continue };
         report.plans.extend(document.plans.iter().map(|plan| {
             let Proof { bounded_by, reason } = prove(plan, document, sources);
-            Plan { name: &plan.name, budget_r: plan.budget_r, bounded_by, reason, file: sources.name(plan.span.file) }
+            let (budget_r, budget_of_equity) = match plan.budget {
+                Ceiling::InR(count) => (count, None),
+                Ceiling::OfEquity(share) => (Number::whole(1), Some(share)),
+                Ceiling::Dollars(_) => (Number::whole(1), None),
+            };
+            Plan { name: &plan.name, budget_r, budget_of_equity, bounded_by, reason, file: sources.name(plan.span.file) }
         }));
     }
     print::json(&report)
@@ -36,6 +42,9 @@ struct Report<'a> {
 struct Plan<'a> {
     name: &'a str,
     budget_r: Number,
+    /// A fraction of one. Such a budget is held to 1R too.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    budget_of_equity: Option<Number>,
     bounded_by: &'static str,
     reason: String,
     file: &'a str,

@@ -87,7 +87,7 @@ fn proofs(analysis: &Analysis) -> String {
     let rows = document.plans.iter().map(|plan| {
         let each = if plan.using.pairs.len() > 1 { " a symbol" } else { "" };
         let reason = check::prove(plan, document, &analysis.sources).reason;
-        vec![plan.name.clone(), format!("risks at most {}R{each}", plan.budget_r), format!("bounded by {reason}")]
+        vec![plan.name.clone(), format!("risks at most {}{each}", plan.budget), format!("bounded by {reason}")]
     });
     table("lll", &rows.collect::<Vec<_>>())
 }

@@ -60,7 +60,7 @@ impl SessionCore {
     }
 
     fn install(&mut self, document: Arc<Checked>, authored: Timestamp) -> Result<(), SessionError> {
-        let (r_usd, old) = (self.state.settings.r_usd, self.program().clone());
+        let (r_usd, old) = (Some(self.state.settings.r_usd), self.program().clone());
         let mut program = lower(document.clone(), &[], r_usd, &mut self.state.market);
         let (succession, retired) = self.plans.make_way(&program, &mut self.state);
         if !retired.is_empty() {

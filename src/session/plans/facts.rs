@@ -76,7 +76,7 @@ impl Plans {
             name: plan.name.clone(),
             exec: code.exec,
             state: self.state_of(id, state),
-            budget: code.budget,
+            budget: code.budget.in_dollars(state.settings.r_usd, state.account.range().open).unwrap_or_default(),
             entries_left: plan.entries_left(),
             deadline: plan.today.deadline.filter(|deadline| *deadline < Timestamp::NEVER),
             position: state.account.position(id).map(|held| self.position_facts(id, held, state)).transpose()?,

@@ -87,6 +87,7 @@ impl Context for Reader<'_> {
             Fact::TimeLeft => (self.windows.end_of_trading(hours.close).max(now) - now).into(),
             Fact::Weekday(days) => days.contains(self.market.order_date.weekday()).into(),
             Fact::SinceArming(Some(plan)) => plans[id(plan)].armed(hours.open).map(|armed| now - armed).into(),
+            Fact::Equity | Fact::Cash | Fact::OneR => Value::UNKNOWN,
             Fact::BookPnl => self.account.pnl().into(),
             Fact::Trade(plan, series) => self.trade(id(plan), series),
             Fact::Plan(index, flag) => {

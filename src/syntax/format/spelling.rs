@@ -38,6 +38,7 @@ impl<'d> Speller<'d> {
             }
             StatementKind::Band(band) => self.each([&band.spacing, &band.backstop, &band.wakes].into_iter().flatten()),
             StatementKind::BarsInterval(value) | StatementKind::Risk(_, value) => self.expression(value),
+            StatementKind::Symbols(symbols) => symbols.iter().for_each(|symbol| self.symbol(symbol)),
             StatementKind::ActiveWindow(window) => {
                 self.run_together(self.tokens_in(window.days.span));
                 self.add(window.start.span, window.start.value);

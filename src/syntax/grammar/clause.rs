@@ -13,6 +13,8 @@ use crate::syntax::keyword::Keyword;
 use crate::syntax::literal;
 use crate::syntax::token::{Kind, Token, span_of};
 
+const ORDER: &str = "`buy`, `sell`, `short` or `hold`";
+
 pub fn clause<'t>(values: &Values<'t>) -> Rule<'t, ClauseKind> {
     let pricing = pricing(values);
     let ticket = ticket(values, pricing.clone());
@@ -22,11 +24,10 @@ pub fn clause<'t>(values: &Values<'t>) -> Rule<'t, ClauseKind> {
         pricing,
     });
     let simple = |keyword, value: Rule<'t, Expr>, kind: fn(Expr) -> ClauseKind| value.map(kind).boxed().after(keyword);
-    let order = |keyword, kind: fn(Ticket) -> ClauseKind| ticket.clone().map(kind).boxed().after(keyword);
     choice([
         simple(Keyword::Budget, values.value("a budget such as `0.5R`"), ClauseKind::Budget),
         simple(Keyword::When, values.trigger(), ClauseKind::When),
-        order(Keyword::Do, ClauseKind::Do),
+        hold(values, pricing.clone()).or(ticket.clone()).boxed().due(ORDER).map(ClauseKind::Do).boxed().after(Keyword::Do),
         stop(values).after(Keyword::Stop),
         target(values, pricing.clone()).after(Keyword::Tp),
         exit.boxed().after(Keyword::Exit),
@@ -37,7 +38,7 @@ pub fn clause<'t>(values: &Values<'t>) -> Rule<'t, ClauseKind> {
         simple(Keyword::Priority, values.value("a whole number"), ClauseKind::Priority),
         gate().after(Keyword::Regime),
         using(values).map(ClauseKind::Using).boxed(),
-        order(Keyword::Also, ClauseKind::Also),
+        ticket.clone().map(ClauseKind::Also).boxed().after(Keyword::Also),
         (triggered(values, ticket.clone(), "the most times that it may add"))
             .map(|((when, ticket), max)| ClauseKind::Reload { when, ticket, max })
             .boxed()
@@ -89,7 +90,7 @@ fn write<'t>(values: &Values<'t>, pricing: Rule<'t, Pricing>) -> Rule<'t, Clause
     let size = values.single.clone().due("a count of calls");
     let option = option_leg(values).due("a strike such as `30delta`, and `C`").map(Some).boxed();
     (leg(word_of(&[(Keyword::Write, Side::Sell)]), size, option).then(pricing.or_not()))
-        .map(|(leg, pricing)| ClauseKind::Write(Ticket { legs: vec![leg], pricing }))
+        .map(|(leg, pricing)| ClauseKind::Write(Ticket { hold: None, legs: vec![leg], pricing }))
         .boxed()
 }
 
@@ -129,7 +130,22 @@ fn ticket<'t>(values: &Values<'t>, pricing: Rule<'t, Pricing>) -> Rule<'t, Ticke
     let side = side.due("`buy`, `sell` or `short`");
     let size = values.single.clone().due("a size such as `100`, `$5000` or `0.2R`");
     let legs = leg(side, size, option_leg(values).or_not().boxed()).list();
-    legs.then(pricing.or_not()).map(|(legs, pricing)| Ticket { legs, pricing }).boxed()
+    legs.then(pricing.or_not()).map(|(legs, pricing)| Ticket { hold: None, legs, pricing }).boxed()
+}
+
+fn hold<'t>(values: &Values<'t>, pricing: Rule<'t, Pricing>) -> Rule<'t, Ticket> {
+    let size = values.value("a size such as `50%`, `$5000` or `100`");
+    let short = word(Keyword::Short).then(size.clone()).map(|(word, size)| (Some(word.span), size));
+    let long = one(|token| (token.declared || !token.is(Keyword::Short)).then_some(())).rewind().ignore_then(size);
+    let size = short.or(long.map(|size| (None, size))).boxed().due("a size such as `50%`, `$5000` or `100`");
+    (word(Keyword::Hold).then(size).then(pricing.or_not()))
+        .map(|((hold, (short, size)), pricing)| {
+            let value = if short.is_some() { Side::Sell } else { Side::Buy };
+            let (side, span) = (Spanned { value, span: short.unwrap_or(hold.span) }, hold.span.to(size.span));
+            let leg = Leg { side, is_short: short.is_some(), size, option: None, span };
+            Ticket { hold: Some(hold.span), legs: vec![leg], pricing }
+        })
+        .boxed()
 }
 
 fn leg<'t>(side: Rule<'t, Spanned<Side>>, size: Rule<'t, Expr>, option: Rule<'t, Option<OptionLeg>>) -> Rule<'t, Leg> {

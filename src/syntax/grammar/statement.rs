@@ -132,11 +132,18 @@ fn risk<'t>(values: &Values<'t>) -> Rule<'t, StatementKind> {
     let halt = mark(Kind::Arrow).due("`-> halt`").then(word(Keyword::Halt).due("`halt`"));
     let loss = values.value("a loss such as `0.8R`");
     let day_loss = compound(Keyword::DayLoss).ignore_then(loss).then_ignore(halt);
-    let shorts = values.value("a share of equity such as `50%`, or dollars").after(Keyword::Shorts);
-    (day_loss.map(|loss| StatementKind::Risk(RiskKind::DayLoss, loss)))
-        .or(shorts.map(|most| StatementKind::Risk(RiskKind::Shorts, most)))
-        .boxed()
-        .due("`day-loss` or `shorts`")
+    let share = || values.value("a share of equity such as `50%`, or dollars");
+    let limit = |kind, amount: Rule<'t, Expr>| amount.map(move |amount| StatementKind::Risk(kind, amount)).boxed();
+    choice([
+        limit(RiskKind::DayLoss, day_loss.boxed()),
+        limit(RiskKind::Shorts, share().after(Keyword::Shorts)),
+        limit(RiskKind::Allowance, share().after(Keyword::Allowance)),
+        limit(RiskKind::Positions, values.value("a number of positions").after(Keyword::Positions)),
+        limit(RiskKind::PerSymbol, compound(Keyword::PerSymbol).ignore_then(share()).boxed()),
+        name("a symbol such as `SPY`").list().map(StatementKind::Symbols).boxed().after(Keyword::Symbols),
+    ])
+    .boxed()
+    .due("`allowance`, `day-loss`, `positions`, `per-symbol`, `symbols` or `shorts`")
 }
 
 fn view<'t>(values: &Values<'t>) -> Rule<'t, StatementKind> {

@@ -7,7 +7,7 @@ use crate::syntax::phrase::{Context, Head};
 use crate::syntax::token::{Kind, Token, leading_name, text_of};
 
 /// What Kestrel writes, and what people write for it. An empty first member makes the words surplus.
-const SYNONYMS: [(&str, &[&str]); 27] = [
+const SYNONYMS: [(&str, &[&str]); 28] = [
     ("above", &["over", "up"]),
     ("below", &["under", "down"]),
     ("crosses", &["cross", "crossed"]),
@@ -33,6 +33,7 @@ const SYNONYMS: [(&str, &[&str]); 27] = [
     ("ttl", &["until"]),
     ("onClose", &["on close", "on_close"]),
     ("day-loss", &["day loss", "day_loss", "daily-loss"]),
+    ("per-symbol", &["per symbol", "per_symbol"]),
     ("shorts", &["short"]),
     ("wakes/day", &["wakes / day", "wakes per day", "wakes", "/day"]),
 ];

@@ -60,7 +60,9 @@ fn pegging(peg: Option<Spanned<bool>>) -> &'static str {
 }
 
 fn ticket(ticket: &Ticket) -> String {
-    list(&ticket.legs, leg) + &pricing(&ticket.pricing)
+    let held = |held: &Leg| format!("hold {}", if held.is_short { leg(held) } else { contract(held) });
+    let legs = if ticket.hold.is_some() { list(&ticket.legs, held) } else { list(&ticket.legs, leg) };
+    legs + &pricing(&ticket.pricing)
 }
 
 fn leg(leg: &Leg) -> String {
