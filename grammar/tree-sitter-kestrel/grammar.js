@@ -2,7 +2,7 @@
 
 const RESERVED =
   "IMPORT|USING|PARAM|LET|REGIME|BAND|barsInterval|activeWindow|RISK|VIEW|WAKE|PLAN|GRADE|WHEN|DO|ALSO|RELOAD|TP|STOP|EXIT|INVALIDATE|CANCEL-IF|ARM|AND|OR|NOT";
-const UNITS = "%|bp|R|c|x|delta|dte|ns|us|ms|s|m|h|d";
+const UNITS = "%|bp|R|c|x|delta|dte|ns|us|ms|s|m|h|d|w|mo";
 const NUMBER = /([0-9]+(\.[0-9]+)?|\.[0-9]+)([eE]-[0-9]+)?/;
 const WORD = /[\p{L}_][\p{L}0-9_]*/u;
 
@@ -25,7 +25,7 @@ module.exports = grammar({
     using: ($) =>
       seq(
         keyword("USING"),
-        choice(seq(keyword("signal"), $._symbol, keyword("exec"), $._symbol), list($._symbol)),
+        choice(seq(keyword("signal"), $._symbol, keyword("exec"), $._symbol), "*", list($._symbol)),
         optional(choice(seq($._single, optional(keyword("crypto"))), seq(keyword("crypto"), optional($._single)))),
       ),
     param: ($) => seq(keyword("PARAM"), field("name", $.identifier), "=", field("value", $._expression)),
@@ -48,7 +48,11 @@ module.exports = grammar({
     risk: ($) =>
       seq(
         keyword("RISK"),
-        choice(seq(keyword("day-loss"), $._sum, "->", keyword("halt")), seq(keyword("shorts"), $._sum)),
+        choice(
+          seq(keyword("day-loss"), $._sum, "->", keyword("halt")),
+          seq(choice(keyword("allowance"), keyword("positions"), keyword("per-symbol"), keyword("shorts")), $._sum),
+          seq(keyword("symbols"), list($._symbol)),
+        ),
       ),
 
     view: ($) => seq(keyword("VIEW"), field("name", $.name), optional($.budget), repeat1($.pane)),
@@ -98,7 +102,7 @@ module.exports = grammar({
     priority: ($) => seq(keyword("priority"), $._sum),
     gate: ($) => seq(keyword("REGIME"), "{", list(seq($.tag, ":", $.tag)), "}"),
     when: ($) => seq(keyword("WHEN"), $._expression),
-    do: ($) => seq(keyword("DO"), $.ticket),
+    do: ($) => seq(keyword("DO"), choice($.ticket, $.holding)),
     also: ($) => seq(keyword("ALSO"), $.ticket),
     reload: ($) => seq(keyword("RELOAD"), $.when, $.ticket, optional(seq(keyword("max"), $._sum))),
     write: ($) =>
@@ -118,6 +122,7 @@ module.exports = grammar({
     arm: ($) => seq(keyword("ARM"), $.name),
 
     ticket: ($) => seq(list($.leg), optional($.pricing)),
+    holding: ($) => seq(keyword("hold"), optional(keyword("short")), field("size", $._sum), optional($.pricing)),
     leg: ($) =>
       seq(
         choice(keyword("buy"), keyword("sell"), keyword("short")), field("size", $._single),

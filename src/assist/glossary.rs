@@ -108,6 +108,7 @@ pub fn keyword(keyword: Keyword) -> &'static str {
 pub fn word(word: Word) -> &'static str {
     match word {
         Word::Tick => "the timeframe in which each tick counts as a bar",
+        Word::Cycle(_) => "a timeframe of calendar weeks or months",
         Word::Market => "a market order, with no limit",
         Word::OnClose => "market on close: an order that fills at the session's closing price",
         Word::AtTheMoney => "the strike nearest the underlier's price",

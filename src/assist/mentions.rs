@@ -97,7 +97,7 @@ impl Walk<'_> {
         match &using.instruments {
             Instruments::Symbols(symbols) => self.names(symbols, Role::Symbol),
             Instruments::Pair { signal, exec } => self.names([signal, exec], Role::Symbol),
-            Instruments::Invalid => {}
+            Instruments::All(_) | Instruments::Invalid => {}
         }
         self.exprs(&using.expiry);
     }

@@ -38,7 +38,7 @@ pub fn block<'a>(now: &'a Situation, symbol: SymbolId, wanted: Timeframe, count:
 pub fn rows(now: &Situation, symbol: SymbolId, wanted: Timeframe, count: Option<u32>) -> (Timeframe, Vec<Row>) {
     let Some(recent) = now.history.recent.get(symbol.index()) else { return (wanted, Vec::new()) };
     let timeframe = match wanted {
-        Timeframe::Sessions(_) => wanted,
+        Timeframe::Sessions(_) | Timeframe::Calendar(_) => wanted,
         _ if recent.grain >= Duration::DAY => Timeframe::Sessions(1),
         _ if recent.grain == Duration::ZERO => wanted,
         Timeframe::Intraday(length) => {
@@ -166,7 +166,7 @@ fn table(now: &Situation, rows: &[Row], timeframe: Timeframe, anchor: Price) -> 
 fn start_of(now: &Situation, row: &Row, before: Option<Row>, timeframe: Timeframe) -> Option<String> {
     let follows = before.is_some_and(|before| match timeframe {
         Timeframe::Sessions(length) => row.day - before.day <= length.into(),
-        Timeframe::Intraday(_) => before.end == row.start,
+        Timeframe::Intraday(_) | Timeframe::Calendar(_) => before.end == row.start,
         Timeframe::Tick => before.day == row.day && before.start.0 / MINUTE.0 == row.start.0 / MINUTE.0,
     });
     (!follows).then(|| match timeframe {

@@ -2,6 +2,7 @@
 
 use indexmap::IndexSet;
 
+use super::groups::{Groups, Members};
 use super::op::{Instruction, Op, Register};
 use super::program::{BarCode, Routine};
 use crate::series::Value;
@@ -9,6 +10,7 @@ use crate::series::Value;
 #[derive(Default)]
 pub struct Builder {
     pub ops: IndexSet<Op>,
+    pub groups: Groups,
     stages: Vec<Stage>,
 }
 
@@ -49,6 +51,13 @@ impl Builder {
             self.stages.push(self.stage_of(op));
         }
         Register(index as u32)
+    }
+
+    /// Gives its place. Groups of the same members are one.
+    pub fn group(&mut self, members: Members) -> u32 {
+        let registers = members.iter().flatten().copied();
+        let code = self.code_for(registers.filter(|register| self.stages[register.index()] == Stage::Demand));
+        self.groups.insert_full(members, code.into()).0 as u32
     }
 
     fn stage_of(&self, op: Op) -> Stage {

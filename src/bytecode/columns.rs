@@ -6,7 +6,7 @@
 use super::machine::Context;
 use super::op::{Fact, Instruction, Op, Register};
 use super::program::{FeedKind, Program};
-use super::registers::{FeedState, Memory, Registers, bar_field, cross, instrument_series, remember};
+use super::registers::{FeedState, Memory, Registers, bar_field, cross, instrument_series, of_the_day, remember};
 use crate::check::typed::{BarField, MarketSeries};
 use crate::market::{SymbolId, Timeframe};
 use crate::series::{BarBuilder, Print, TickBatch, Value, with_vectors};
@@ -91,6 +91,7 @@ impl Columns {
                 (Op::Fact(fact), _) => {
                     fill(column, ticks.times().iter().map(|time| context.fact(fact, *time)));
                 }
+                (Op::Calendar(word), memory) => column.fill(of_the_day(word, memory, context.market())),
                 (Op::OpeningHigh(feed) | Op::OpeningLow(feed), _) => {
                     column.fill(registers.feeds[feed as usize].read(op, context));
                 }
@@ -245,7 +246,7 @@ fn is_foreseeable(op: Op, program: &Program) -> bool {
     match op {
         Op::Fact(Fact::SinceOpen | Fact::UntilClose | Fact::TimeLeft | Fact::Weekday(_) | Fact::OneR) => true,
         Op::Fact(Fact::SinceArming(plan)) => plan.is_none_or(|plan| !program.plans[plan as usize].starts_dormant),
-        Op::Fact(_) => false,
+        Op::Fact(_) | Op::Rank { .. } | Op::Total(_) => false,
         _ => true,
     }
 }

@@ -18,7 +18,7 @@ impl ExprLowering<'_> {
         let (mut found, mut reads_calendar) = (DatedSeries::new(), false);
         while let Some(&(id, symbol)) = nodes.get_index(visited) {
             match &self.document.exprs[id].kind {
-                ExprKind::Weekday(_) => reads_calendar = true,
+                ExprKind::Weekday(_) | ExprKind::Calendar(_) => reads_calendar = true,
                 ExprKind::Market(series) => {
                     if let Some(spellings) = spellings(*series) {
                         found.entry(symbol).or_insert(spellings);
@@ -26,7 +26,7 @@ impl ExprLowering<'_> {
                 }
                 ExprKind::Of(inner, other) => _ = nodes.insert((*inner, self.market.intern(other))),
                 // A source is read as its own bar closes.
-                ExprKind::Indicator { .. } | ExprKind::Ago { .. } => {}
+                ExprKind::Indicator { .. } | ExprKind::Ago { .. } | ExprKind::Correlation { .. } => {}
                 kind => nodes.extend(kind.operands().map(|operand| (operand, symbol))),
             }
             visited += 1;

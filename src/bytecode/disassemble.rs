@@ -32,6 +32,15 @@ impl Listing<'_> {
             self.block(&format!("each evaluation after a price of {symbol}"), &blocks.after_prints.code)?;
         }
         self.block("each evaluation", &program.on_evaluation.always.code)?;
+        for (index, (members, code)) in program.groups.iter().enumerate() {
+            let member = |[value, is_ranked]: &[Register; 2]| match program.ops[is_ranked.index()] {
+                Op::Const(truth) if truth.is_true() => self.operand(*value),
+                _ => format!("{} if {}", self.operand(*value), self.operand(*is_ranked)),
+            };
+            let members = members.iter().map(member).collect::<Vec<_>>().join(", ");
+            writeln!(self.text, "group {index} of {members}, when read:")?;
+            self.code(code, 2)?;
+        }
         program.plans.iter().try_for_each(|plan| self.plan(plan))?;
         for wake in &program.wakes {
             if let WakeTrigger::When(when) = wake.trigger {
@@ -166,6 +175,9 @@ impl Listing<'_> {
             Op::Fact(Fact::Anchor(anchor)) => format!("ticket_{}", words(anchor)),
             Op::Fact(Fact::Weekday(days)) => format!("weekday {:07b}", days.0.reverse_bits() >> 1),
             Op::Fact(fact) => words(fact),
+            Op::Calendar(word) => words(word),
+            Op::Rank { group, member } => format!("rank of member {member} in group {group}"),
+            Op::Total(group) => format!("total of group {group}"),
             Op::Bar(_, field) => format!("bar_{}", words(field)),
             Op::Indicator { formula, period, .. } => format!("{}({period})", words(formula)),
             Op::Held(_, length) | Op::Within(_, length) => format!("{}({length})", words(op)),

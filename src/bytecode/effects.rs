@@ -1,4 +1,7 @@
 //! Works out which registers a symbol's split or dividend changes, and how.
+//!
+//! A rank or a total has no operands, so no split reaches it: it is worked out afresh from the restated series, and an
+//! indicator keeps it as it was on its day.
 
 use indexmap::IndexMap;
 use smallvec::SmallVec;
@@ -7,7 +10,7 @@ use super::op::{Fact, Instruction, Op, Register};
 use super::program::{Feed, PlanCode};
 use crate::check::typed::{BarField, MarketSeries, TradeSeries};
 use crate::market::SymbolId;
-use crate::series::{Degree, Value};
+use crate::series::{Degree, Formula, Value};
 
 /// Empty for a register that is in no proportion to the symbol's prices, as `spot - 5` is not.
 pub type Effect = Option<Degree>;
@@ -98,6 +101,9 @@ fn effect_on(op: Op, ops: &[Op], of: impl Fn(Register) -> Effect) -> Effect {
             common(a, b).and(UNCHANGED)
         }
         Op::If(condition, a, b) => of(condition).and(common(a, b)),
+        Op::Sqrt(a) => of(a)?.halved(),
+        // What happened on a bar has happened, as for `last_when`.
+        Op::Indicator { formula: Formula::Since, .. } => UNCHANGED,
         Op::Abs(a) | Op::LastWhen(_, a) | Op::Percentile(a, _) | Op::Indicator { source: a, .. } => of(a),
         _ => None,
     }

@@ -93,6 +93,7 @@ fn cause_of(op: Op, cause: Cause, runs: u32, feeds: &IndexSet<Feed>) -> (Cause, 
         }
         Op::Market(_, Last | Bid | Ask | Mid | Spread) => (Cause::Anything, 1),
         Op::Fact(_) | Op::Velocity(_) | Op::Held(..) | Op::Within(..) | Op::Percentile(..) => (Cause::Anything, 1),
+        Op::Calendar(_) | Op::Rank { .. } | Op::Total(_) => (Cause::Anything, 1),
         Op::CrossesAbove(..) => (cause, runs + 1),
         _ => (cause, runs),
     }

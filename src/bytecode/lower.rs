@@ -30,11 +30,11 @@ pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Option<Money
 
     let shown = document.views.iter().map(|view| lowering.shown(view)).collect();
     let wakes = document.wakes.iter().flat_map(|wake| lowering.wake(wake)).collect();
-    let baseline = document.using.pairs.iter().map(|pair| lowering.place(pair, None).exec).collect();
+    let baseline = document.using.pairs.iter().map(|pair| lowering.place(pair).exec).collect();
     let plans = lowering.plans(&sources, own.len());
     let dated_series = std::mem::take(&mut lowering.dated_series);
 
-    let Lowering { exprs: ExprLowering { builder, feeds, clocks, .. }, triggers, time_uses, .. } = lowering;
+    let Lowering { exprs: ExprLowering { builder, feeds, clocks, sampled, .. }, triggers, time_uses, .. } = lowering;
     let mut readers = vec![smallvec::SmallVec::new(); builder.ops.len()];
     for (index, plan) in (0..).zip(&plans) {
         plan.triggers().for_each(|trigger| readers[trigger.index()].push(index));
@@ -50,6 +50,8 @@ pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Option<Money
         on_minute: builder.on_minute(),
         on_evaluation: Evaluation::new(builder.on_evaluation(&triggers), &triggers, &builder.ops, &feeds),
         ops: builder.ops,
+        groups: builder.groups,
+        sampled,
         document,
         feeds,
         clocks,
@@ -69,9 +71,12 @@ impl PlanSource {
         let [(code, series), (other_code, other_series)] = [self, other].map(|source| {
             let alone = std::slice::from_ref(source);
             let mut lowering = Lowering::new(&source.document, alone, r_usd, market);
+            lowering.exprs.is_alone = true;
             let code = lowering.plan(source, 0);
             let ExprLowering { builder, feeds, clocks, .. } = lowering.exprs;
-            (code, (Vec::from_iter(builder.ops), Vec::from_iter(feeds), clocks))
+            let watchlists = [&source.written().0.using.pairs, &source.document.using.pairs];
+            let groups = Vec::from_iter(builder.groups.into_keys().map(|members| (members, watchlists)));
+            (code, (Vec::from_iter(builder.ops), Vec::from_iter(feeds), clocks, groups))
         });
         code.rules() == other_code.rules() && series == other_series
     }
@@ -91,12 +96,12 @@ struct Lowering<'a> {
 
 impl<'a> Lowering<'a> {
     fn new(document: &'a Checked, sources: &'a [PlanSource], r_usd: Option<Money>, market: &'a mut Market) -> Self {
-        let mut instances: IndexMap<String, Vec<_>> = IndexMap::new();
+        let mut instances: IndexMap<String, IndexMap<_, _>> = IndexMap::new();
         for (place, (plan, pair)) in (0..).zip(sources.iter().map(PlanSource::written)) {
-            instances.entry(plan.name.clone()).or_default().push((place, market.intern(&pair.exec)));
+            instances.entry(plan.name.clone()).or_default().entry(market.intern(&pair.exec)).or_insert(place);
         }
-        let (builder, feeds, clocks, lowered) = Default::default();
-        let exprs = ExprLowering { document, market, r_usd, builder, feeds, clocks, instances, lowered };
+        let (builder, feeds, clocks, lowered, rosters, sampled, is_alone) = Default::default();
+        let exprs = ExprLowering { document, market, r_usd, builder, feeds, clocks, instances, lowered, rosters, is_alone, sampled };
         Self { exprs, triggers: Vec::new(), time_uses: Vec::new(), dated_series: DatedSeries::new() }
     }
 
@@ -104,9 +109,10 @@ impl<'a> Lowering<'a> {
     fn plans(&mut self, sources: &'a [PlanSource], own: usize) -> Vec<Arc<PlanCode>> {
         let mut plans = Vec::new();
         for (place, source) in sources.iter().enumerate() {
-            if place >= own {
+            if !std::ptr::eq(self.exprs.document, &**source.document) {
                 self.exprs.document = &source.document;
                 self.exprs.lowered.clear();
+                self.exprs.rosters.clear();
             }
             plans.push(PlanCode { is_retired: place >= own, ..self.plan(source, place as u32) });
         }
@@ -128,13 +134,13 @@ impl<'a> Lowering<'a> {
             WakeCause::InMinutes(length) => WakeTrigger::InMinutes(*length),
             WakeCause::Every(period) => WakeTrigger::Every(*period),
             WakeCause::AtClock(clock) => {
-                let symbol = self.place(&wake.using.pairs[0], None).exec;
+                let symbol = self.place(&wake.using.pairs[0]).exec;
                 self.note_time_use(TimeUse { symbol, exit_at: None });
                 WakeTrigger::AtClock(clock.clone())
             }
             WakeCause::When(when) => {
                 let each = wake.using.pairs.iter().map(|pair| {
-                    let place = self.place(pair, None);
+                    let place = self.place(pair);
                     code(&instance_name(&wake.name, &wake.using, pair), WakeTrigger::When(self.trigger(*when, place)))
                 });
                 return each.collect();
@@ -143,14 +149,14 @@ impl<'a> Lowering<'a> {
         vec![code(&wake.name, timer)]
     }
 
-    fn place(&mut self, pair: &Instruments, plan: Option<u32>) -> Place {
+    fn place(&mut self, pair: &Instruments) -> Place {
         let (symbol, exec) = (self.exprs.market.intern(&pair.signal), self.exprs.market.intern(&pair.exec));
-        Place { symbol, exec, plan, has_every_bar: false }
+        Place { symbol, exec, written: None, plan: None, has_every_bar: false }
     }
 
     fn plan(&mut self, source: &PlanSource, place: u32) -> PlanCode {
         let (plan, pair) = source.written();
-        let signal = self.place(pair, Some(place));
+        let signal = Place { written: Some(source.plan as u32), plan: Some(place), ..self.place(pair) };
         let exec = Place { symbol: signal.exec, ..signal };
         let when = match plan.when {
             Some(when) => self.trigger(when, signal),
@@ -230,7 +236,7 @@ impl<'a> Lowering<'a> {
     /// A regime reads the document's signal; in a watchlist, the plan's own symbol.
     fn regime_place(&mut self, pair: &Instruments) -> Place {
         let pairs = &self.exprs.document.using.pairs;
-        self.place(pairs.iter().find(|listed| *listed == pair).unwrap_or(&pairs[0]), None)
+        self.place(pairs.iter().find(|listed| *listed == pair).unwrap_or(&pairs[0]))
     }
 
     fn watch(&mut self, regime: &str, pair: &Instruments) -> (crate::market::SymbolId, Vec<(Register, String)>) {
@@ -360,7 +366,7 @@ impl<'a> Lowering<'a> {
         for pane in &view.panes {
             let Pane::Show { label, value } = pane else { continue };
             for pair in &document.using.pairs {
-                let (label, place) = (instance_name(label, &document.using, pair), self.place(pair, None));
+                let (label, place) = (instance_name(label, &document.using, pair), self.place(pair));
                 shown.push(Shown { label, ty: document.exprs[*value].ty, value: self.routine(*value, place) });
             }
         }

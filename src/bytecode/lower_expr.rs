@@ -3,13 +3,14 @@
 use indexmap::{IndexMap, IndexSet};
 
 use super::builder::Builder;
+use super::lower_group::Roster;
 use super::op::{Fact, Op, Register};
 use super::program::{Feed, FeedKind};
 use crate::check::typed::{
-    Arithmetic, BarField, Clock, Comparison, Document, ExprId, ExprKind, IndicatorKind, Phase, PlanFlag, TradeSeries,
+    Arithmetic, Clock, Comparison, Document, ExprId, ExprKind, Phase, PlanFlag, TradeSeries,
 };
-use crate::market::{Duration, Money, SymbolId, Timeframe};
-use crate::series::{Formula, Market};
+use crate::market::{Duration, Money, SymbolId};
+use crate::series::{Formula, Market, Value};
 
 const PHASE_LENGTH: Duration = Duration::minutes(30);
 
@@ -20,9 +21,18 @@ pub struct Place {
     pub symbol: SymbolId,
     /// The symbol traded there, which picks among the plans of a watchlist.
     pub exec: SymbolId,
+    /// The plan in which it is written, as a place in `Document::plans`.
+    pub written: Option<u32>,
+    /// That plan's copy for `exec`. Of a retired plan's copies, only some remain.
     pub plan: Option<u32>,
     /// Whether `highest` and `lowest` count the bar of the current tick too, as a price for later ticks must.
     pub has_every_bar: bool,
+}
+
+impl Place {
+    fn is_gone(self) -> bool {
+        self.written.is_some() && self.plan.is_none()
+    }
 }
 
 pub struct ExprLowering<'a> {
@@ -33,9 +43,14 @@ pub struct ExprLowering<'a> {
     pub builder: Builder,
     pub feeds: IndexSet<Feed>,
     pub clocks: Vec<Clock>,
-    /// For each plan's name, the place and exec symbol of each plan that it becomes.
-    pub instances: IndexMap<String, Vec<(u32, SymbolId)>>,
+    /// For each plan's name, the place of its copy on each exec symbol.
+    pub instances: IndexMap<String, IndexMap<SymbolId, u32>>,
     pub lowered: IndexMap<(ExprId, Place), Register>,
+    pub rosters: IndexMap<ExprId, Roster>,
+    /// Whether one copy of a plan is lowered only to be compared, so that a group needs no other symbol.
+    pub is_alone: bool,
+    /// The symbols whose series a percentile samples.
+    pub sampled: IndexSet<SymbolId>,
 }
 
 impl ExprLowering<'_> {
@@ -49,6 +64,8 @@ impl ExprLowering<'_> {
                 let symbol = self.market.intern(symbol);
                 self.expr(*inner, Place { symbol, ..place })
             }
+            ExprKind::Rank(value, among) => self.rank(id, *value, *among, place),
+            ExprKind::Total(value) => self.total(id, *value, place),
             kind => {
                 use ExprKind::{Abs, Arithmetic, If, Lean, Negate};
                 // Within a condition or a source they still read as they do in a trigger.
@@ -67,11 +84,8 @@ impl ExprLowering<'_> {
 
     /// The plans that a plan's name means from `place`: the one on the same symbol, or else all.
     pub fn plans_named(&self, plan: usize, exec: SymbolId) -> Vec<u32> {
-        let instances = self.instances.get(&self.document.plans[plan].name).map_or(&[][..], Vec::as_slice);
-        match instances.iter().find(|(_, symbol)| *symbol == exec) {
-            Some((same, _)) => vec![*same],
-            None => instances.iter().map(|(index, _)| *index).collect(),
-        }
+        let Some(copies) = self.instances.get(&self.document.plans[plan].name) else { return Vec::new() };
+        copies.get(&exec).map_or_else(|| copies.values().copied().collect(), |same| vec![*same])
     }
 
     #[inline(never)]
@@ -86,9 +100,11 @@ impl ExprLowering<'_> {
             ExprKind::Cash => Op::Fact(Fact::Cash),
             ExprKind::Bool(truth) => Op::Const(truth.into()),
             ExprKind::Clock(ref clock) => self.clock(clock),
-            ExprKind::Of(..) => return a,
+            ExprKind::Of(..) | ExprKind::Rank(..) | ExprKind::Total(_) => return a,
             ExprKind::Negate(_) => Op::Subtract(self.builder.constant(0), a),
             ExprKind::Abs(_) => Op::Abs(a),
+            ExprKind::Sqrt(_) => Op::Sqrt(a),
+            ExprKind::Log(_) => Op::Log(a),
             ExprKind::Not(_) => Op::Not(a),
             ExprKind::Arithmetic(operator, ..) => self.arithmetic(operator, a, b),
             ExprKind::Compare(comparison, ..) => self.comparison(comparison, a, b),
@@ -104,7 +120,14 @@ impl ExprLowering<'_> {
             ExprKind::Held(_, length) => Op::Held(a, length),
             ExprKind::Within(_, length) => Op::Within(a, length),
             ExprKind::LastWhen(..) => Op::LastWhen(a, b),
-            ExprKind::Percentile(_, percent) => Op::Percentile(a, percent),
+            ExprKind::Percentile(sample, percent) => {
+                let other = self.document.exprs.nodes_of(sample).find_map(|expr| match &expr.kind {
+                    ExprKind::Of(_, symbol) => Some(symbol),
+                    _ => None,
+                });
+                self.sampled.insert(other.map_or(place.symbol, |symbol| self.market.intern(symbol)));
+                Op::Percentile(a, percent)
+            }
             ExprKind::Market(series) => Op::Market(place.symbol, series),
             ExprKind::OpeningHigh(length) => Op::OpeningHigh(self.feed(place, FeedKind::OpeningRange(length))),
             ExprKind::OpeningLow(length) => Op::OpeningLow(self.feed(place, FeedKind::OpeningRange(length))),
@@ -121,15 +144,22 @@ impl ExprLowering<'_> {
                 let bars = self.feed(place, FeedKind::Bars(timeframe));
                 return self.running(bars, Formula::Ago, period, a);
             }
+            ExprKind::Correlation { period, timeframe, .. } => {
+                let bars = self.feed(place, FeedKind::Bars(timeframe));
+                self.correlation(bars, period, a, b)
+            }
             ExprKind::TimeOfDay => {
                 let open = self.builder.constant(self.document.calendar.regular_hours().0.seconds);
                 Op::Add(open, self.emit(Op::Fact(Fact::SinceOpen)))
             }
             ExprKind::TimeLeft => Op::Fact(Fact::TimeLeft),
+            ExprKind::Trade(TradeSeries::Position | TradeSeries::FillCount) if place.is_gone() => Op::Const(Value::ZERO),
+            ExprKind::Trade(_) | ExprKind::SinceArming(_) if place.is_gone() => Op::Const(Value::UNKNOWN),
             ExprKind::SinceArming(length) => {
                 Op::LessOrEqual(self.builder.constant(length), self.emit(Op::Fact(Fact::SinceArming(place.plan))))
             }
             ExprKind::Weekday(days) => Op::Fact(Fact::Weekday(days)),
+            ExprKind::Calendar(word) => Op::Calendar(word),
             ExprKind::Phase(phase) => return self.phase(phase),
             ExprKind::Trade(series) => Op::Fact(place.plan.map_or(Fact::BookPnl, |plan| Fact::Trade(plan, series))),
             ExprKind::PlanState(plan, flag) => return self.plan_state(plan, flag, place),
@@ -144,11 +174,11 @@ impl ExprLowering<'_> {
         self.builder.emit(op)
     }
 
-    fn feed(&mut self, place: Place, kind: FeedKind) -> u32 {
+    pub fn feed(&mut self, place: Place, kind: FeedKind) -> u32 {
         self.feeds.insert_full(Feed { symbol: place.symbol, kind }).0 as u32
     }
 
-    fn running(&mut self, bars: u32, formula: Formula, period: u32, source: Register) -> Register {
+    pub fn running(&mut self, bars: u32, formula: Formula, period: u32, source: Register) -> Register {
         self.emit(Op::Indicator { bars, formula, period, source })
     }
 
@@ -188,55 +218,6 @@ impl ExprLowering<'_> {
             Comparison::Equal => Op::Equal(a, b),
             Comparison::NotEqual => Op::Not(self.emit(Op::Equal(a, b))),
         }
-    }
-
-    fn indicator(
-        &mut self,
-        kind: IndicatorKind,
-        period: u32,
-        timeframe: Timeframe,
-        written_source: Option<Register>,
-        place: Place,
-    ) -> Register {
-        let bars = self.feed(place, FeedKind::Bars(timeframe));
-        let (formula, field) = match kind {
-            IndicatorKind::Sma => (Formula::Sma, BarField::Close),
-            IndicatorKind::Ema => (Formula::Ema, BarField::Close),
-            IndicatorKind::Stdev => (Formula::Stdev, BarField::Close),
-            IndicatorKind::Highest => (Formula::Highest, BarField::High),
-            IndicatorKind::Lowest => (Formula::Lowest, BarField::Low),
-            IndicatorKind::Rsi | IndicatorKind::Atr => (Formula::Wilder, BarField::Close),
-        };
-        let source = written_source.unwrap_or_else(|| self.emit(Op::Bar(bars, field)));
-        match kind {
-            IndicatorKind::Rsi => self.rsi(bars, period, source),
-            IndicatorKind::Atr => {
-                let close_before = self.running(bars, Formula::Ago, 1, source);
-                let (high, low) = (self.emit(Op::Bar(bars, BarField::High)), self.emit(Op::Bar(bars, BarField::Low)));
-                let (top, bottom) = (self.emit(Op::Max(high, close_before)), self.emit(Op::Min(low, close_before)));
-                let true_range = self.emit(Op::Subtract(top, bottom));
-                self.running(bars, formula, period, true_range)
-            }
-            IndicatorKind::Highest | IndicatorKind::Lowest if written_source.is_none() && !place.has_every_bar => {
-                let latest = self.running(bars, formula, period, source);
-                let (before, holds_tick) =
-                    (self.running(bars, Formula::Ago, 1, latest), self.emit(Op::HoldsTick(bars)));
-                self.emit(Op::If(holds_tick, before, latest))
-            }
-            _ => self.running(bars, formula, period, source),
-        }
-    }
-
-    /// The share of all movement that was upward; unknown where nothing has moved.
-    fn rsi(&mut self, bars: u32, period: u32, source: Register) -> Register {
-        let (zero, hundred) = (self.builder.constant(0), self.builder.constant(100));
-        let change = self.running(bars, Formula::Change, 1, source);
-        let [gain, movement] = [Op::Max(change, zero), Op::Abs(change)].map(|op| {
-            let sample = self.emit(op);
-            self.running(bars, Formula::Wilder, period, sample)
-        });
-        let share = self.emit(Op::Divide(gain, movement));
-        self.emit(Op::Multiply(hundred, share))
     }
 
     fn phase(&mut self, phase: Phase) -> Register {

@@ -111,13 +111,14 @@ impl Machine {
     pub fn restore(program: Arc<Program>, saved: SavedMachine) -> Option<Self> {
         let mut machine = (program.listing_sha256() == saved.fingerprint).then(|| Self::new(program))?;
         machine.next_bar_end = saved.registers.next_bar_end();
-        (machine.registers, machine.dirty.triggers) = (saved.registers, saved.triggers);
+        machine.registers = Registers { tallies: machine.registers.tallies, ..saved.registers };
+        machine.dirty.triggers = saved.triggers;
         Some(machine)
     }
 
     /// Whether it has a series that no counterpart holds, and which must therefore be warmed.
     pub fn needs_warming(&self, counterparts: &[Option<Register>]) -> bool {
-        let is_plain = |op: &Op| op.is_pure() || matches!(op, Op::Market(..) | Op::Fact(_));
+        let is_plain = |op: &Op| op.is_pure() || matches!(op, Op::Market(..) | Op::Fact(_) | Op::Calendar(_) | Op::Rank { .. } | Op::Total(_));
         self.program.ops.iter().zip(counterparts).any(|(op, counterpart)| counterpart.is_none() && !is_plain(op))
     }
 
@@ -161,7 +162,7 @@ impl Machine {
         for feed in feeds {
             match feed {
                 FeedState::Bars(bars) => {
-                    bars.open_session(hours, market.session);
+                    bars.open_session(market);
                     self.next_bar_end = self.next_bar_end.min(bars.end);
                 }
                 FeedState::OpeningRange(range) => range.open_session(hours.open),
@@ -208,6 +209,7 @@ impl Machine {
     /// Has the next evaluation run whole, since the market has changed without a print.
     pub fn mark_dirty(&mut self) {
         self.all_dirty_at = Timestamp::EARLIEST;
+        self.registers.tallies.changes += 1;
     }
 
     /// Feeds an update of `spot` to the symbol's series.
@@ -246,7 +248,7 @@ impl Machine {
     #[inline(never)]
     fn is_too_coarse(&self, print: &Print, feed: u32) -> bool {
         match self.program.feeds[feed as usize].kind {
-            FeedKind::Bars(Timeframe::Sessions(_)) => false,
+            FeedKind::Bars(Timeframe::Sessions(_) | Timeframe::Calendar(_)) => false,
             FeedKind::Bars(Timeframe::Tick) => self.takes_minutes_only,
             FeedKind::Bars(Timeframe::Intraday(length))
             | FeedKind::OpeningRange(length)
@@ -279,6 +281,7 @@ impl Machine {
 
     #[inline(always)]
     fn run_bar_code(&mut self, context: &impl Context) {
+        self.registers.tallies.changes += 1;
         for &block in &self.due {
             self.registers.run(&self.program.on_bars[block as usize].code, context);
         }
@@ -297,6 +300,7 @@ impl Machine {
     fn take_samples(&mut self, context: &impl Context) {
         let minute = Duration::minutes(1);
         self.next_sample = context.now() + Duration(minute.0 - context.now().0.rem_euclid(minute.0));
+        self.registers.tallies.changes += 1;
         self.registers.run(&self.program.on_minute, context);
     }
 
@@ -306,6 +310,7 @@ impl Machine {
         if context.now() >= self.all_dirty_at {
             self.mark_all(context.now());
         }
+        self.registers.tallies.changes += 1;
         self.dirty.evaluate(&self.program.on_evaluation, &mut self.registers, context);
     }
 

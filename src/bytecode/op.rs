@@ -1,7 +1,7 @@
 //! The instruction set. Each register is written by exactly one operation, and code has no branches.
 
 use crate::check::typed::{Anchor, BarField, MarketSeries, PlanFlag, TradeSeries};
-use crate::market::{Duration, SymbolId, Weekdays};
+use crate::market::{CalendarWord, Duration, SymbolId, Weekdays};
 use crate::series::{Formula, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,6 +26,14 @@ pub enum Op {
     Clock(u32),
     Market(SymbolId, MarketSeries),
     Fact(Fact),
+    /// Of the day on which an order would be sent.
+    Calendar(CalendarWord),
+    /// These two name a place in `Program::groups`.
+    Rank {
+        group: u32,
+        member: u32,
+    },
+    Total(u32),
     /// These three name a place in `Program::feeds`.
     OpeningHigh(u32),
     OpeningLow(u32),
@@ -38,6 +46,8 @@ pub enum Op {
     Min(Register, Register),
     Max(Register, Register),
     Abs(Register),
+    Sqrt(Register),
+    Log(Register),
     Less(Register, Register),
     LessOrEqual(Register, Register),
     Equal(Register, Register),
@@ -99,11 +109,11 @@ impl Op {
             }
             Less(a, b) | LessOrEqual(a, b) | Equal(a, b) | And(a, b) | Or(a, b) => [Some(a), Some(b), None],
             CrossesAbove(a, b) | LastWhen(a, b) => [Some(a), Some(b), None],
-            Abs(a) | Not(a) | Held(a, _) | Within(a, _) | Percentile(a, _) | Indicator { source: a, .. } => {
+            Abs(a) | Sqrt(a) | Log(a) | Not(a) | Held(a, _) | Within(a, _) | Percentile(a, _) | Indicator { source: a, .. } => {
                 [Some(a), None, None]
             }
             Const(_) | Clock(_) | Market(..) | Fact(_) | Bar(..) | HoldsTick(_) => [None, None, None],
-            OpeningHigh(_) | OpeningLow(_) | Velocity(_) => [None, None, None],
+            OpeningHigh(_) | OpeningLow(_) | Velocity(_) | Calendar(_) | Rank { .. } | Total(_) => [None, None, None],
         }
     }
 
@@ -123,6 +133,8 @@ impl Op {
             Op::Min(a, b) => read(a).min(read(b)),
             Op::Max(a, b) => read(a).max(read(b)),
             Op::Abs(a) => Value(read(a).0.abs()),
+            Op::Sqrt(a) => read(a).sqrt(),
+            Op::Log(a) => read(a).log(),
             Op::Less(a, b) => read(a).less(read(b)),
             Op::LessOrEqual(a, b) => read(a).less_or_equal(read(b)),
             Op::Equal(a, b) => read(a).equal(read(b)),

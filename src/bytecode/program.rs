@@ -11,6 +11,7 @@ use super::conditions::Conditions;
 use super::dated::DatedSeries;
 use super::effects::Effects;
 use super::evaluation::Evaluation;
+use super::groups::Groups;
 use super::op::{Instruction, Op, Register};
 use crate::check::typed::{Ceiling, Checked, Clock, LevelKind, OrderKind, Priority, RegimeTag, Side, Ttl, Type};
 use crate::diagnostic::Span;
@@ -22,6 +23,10 @@ pub struct Program {
     /// The operation that writes each register.
     pub(super) ops: IndexSet<Op>,
     pub feeds: IndexSet<Feed>,
+    /// What is ranked or summed over a watchlist.
+    pub(super) groups: Groups,
+    /// The symbols whose series a percentile samples.
+    pub sampled: IndexSet<SymbolId>,
     pub(super) clocks: Vec<Clock>,
     /// Runs in order whenever bars complete.
     pub(super) on_bars: Vec<BarCode>,
@@ -300,7 +305,7 @@ pub enum WakeTrigger {
 
 impl Program {
     pub(super) fn listing_sha256(&self) -> String {
-        format!("{:x}", Sha256::digest(format!("{:?}", (&self.ops, &self.feeds))))
+        format!("{:x}", Sha256::digest(format!("{:?}", (&self.ops, &self.feeds, self.groups.keys()))))
     }
 
     pub fn has_wake_triggers(&self) -> bool {

@@ -4,13 +4,14 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::groups::Tallies;
 use super::machine::Context;
 use super::op::{Instruction, Op, Register};
 use super::program::{FeedKind, Program};
 use super::restate::Recorded;
 use crate::check::typed::{BarField, MarketSeries};
-use crate::market::{Quote, SymbolId, Timestamp};
-use crate::series::{BarBuilder, Indicator, Instrument, OpeningRange, Print, Samples, Value, Velocity};
+use crate::market::{CalendarWord, Quote, SymbolId, Timestamp};
+use crate::series::{BarBuilder, Indicator, Instrument, Market, OpeningRange, Print, Samples, Value, Velocity};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Registers {
@@ -20,6 +21,8 @@ pub struct Registers {
     pub feeds: Vec<FeedState>,
     /// For each symbol whose prices have stopped, what the registers of its bars held.
     pub hidden: BTreeMap<SymbolId, Vec<(u32, Value)>>,
+    #[serde(skip)]
+    pub tallies: Tallies,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -33,6 +36,8 @@ pub enum Memory {
     Indicator(Box<Indicator>),
     Recorded(Box<Recorded>),
     Samples(Box<Samples>),
+    /// The day of which a word of the calendar last told, and what.
+    Day((i16, i8, i8), Value),
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -62,6 +67,7 @@ impl Registers {
             Op::Held(..) | Op::Within(..) => Memory::Time(None),
             Op::Indicator { formula, period, .. } => Memory::Indicator(Box::new(Indicator::new(formula, period))),
             Op::Percentile(..) => Memory::Samples(Box::default()),
+            Op::Calendar(_) => Memory::Day(Default::default(), Value::UNKNOWN),
             _ => Memory::Nothing,
         });
         let feeds = program.feeds.iter().map(|feed| match feed.kind {
@@ -69,7 +75,7 @@ impl Registers {
             FeedKind::OpeningRange(length) => FeedState::OpeningRange(OpeningRange::new(length)),
             FeedKind::Velocity(length) => FeedState::Velocity(Velocity::new(length)),
         });
-        Self { values, memories: memories.collect(), feeds: feeds.collect(), hidden: BTreeMap::new() }
+        Self { values, memories: memories.collect(), feeds: feeds.collect(), hidden: BTreeMap::new(), tallies: Tallies::new(&program.groups) }
     }
 
     pub fn next_bar_end(&self) -> Timestamp {
@@ -77,27 +83,68 @@ impl Registers {
         self.feeds.iter().map(end).min().unwrap_or(Timestamp::NEVER)
     }
 
-    /// The operations of most ticks are here, and the rest out of line, so that this loop stays small.
     #[inline(always)]
     pub fn run(&mut self, code: &[Instruction], context: &impl Context) {
-        let values = self.values.as_mut_slice();
-        let memories = &mut self.memories[..values.len()];
-        for Instruction { target, op } in code {
-            let read = |operand: Register| values[operand.index()];
-            let memory = &mut memories[target.index()];
-            values[target.index()] = match (*op, memory) {
-                (Op::Indicator { source, .. }, Memory::Indicator(indicator)) => indicator.push(read(source)),
-                (Op::CrossesAbove(a, b), Memory::Sides(before)) => cross([read(a), read(b)], before),
-                (Op::Bar(feed, field), _) => self.feeds[feed as usize].field(field),
-                (Op::Less(a, b), _) => read(a).less(read(b)),
-                (Op::And(a, b), _) => read(a).and(read(b)),
-                (Op::Market(symbol, MarketSeries::Spot), _) => {
-                    context.market()[symbol].spot.filter(|_| !context.market().is_stale(symbol)).into()
-                }
-                (_, memory) => step(*target, op, values, memory, &mut self.feeds, context),
-            };
-        }
+        run(code, &mut self.values, &mut self.memories, &mut self.feeds, &mut self.tallies, context);
     }
+}
+
+/// The operations of most ticks are here, and the rest out of line, so that this loop stays small.
+#[inline(always)]
+fn run(
+    code: &[Instruction],
+    values: &mut [Value],
+    memories: &mut [Memory],
+    feeds: &mut [FeedState],
+    tallies: &mut Tallies,
+    context: &impl Context,
+) {
+    let memories = &mut memories[..values.len()];
+    for Instruction { target, op } in code {
+        let read = |operand: Register| values[operand.index()];
+        let memory = &mut memories[target.index()];
+        values[target.index()] = match (*op, memory) {
+            (Op::Indicator { source, .. }, Memory::Indicator(indicator)) => indicator.push(read(source)),
+            (Op::CrossesAbove(a, b), Memory::Sides(before)) => cross([read(a), read(b)], before),
+            (Op::Bar(feed, field), _) => feeds[feed as usize].field(field),
+            (Op::Less(a, b), _) => read(a).less(read(b)),
+            (Op::And(a, b), _) => read(a).and(read(b)),
+            (Op::Market(symbol, MarketSeries::Spot), _) => context.market()[symbol].spot.filter(|_| !context.market().is_stale(symbol)).into(),
+            (Op::Rank { group, .. } | Op::Total(group), _) => of_group(op, group as usize, values, memories, feeds, tallies, context),
+            (_, memory) => step(*target, op, values, memory, feeds, context),
+        };
+    }
+}
+
+/// A rank or a total. Only the first since the registers may have changed runs the group's code.
+#[inline(never)]
+fn of_group(
+    op: &Op,
+    group: usize,
+    values: &mut [Value],
+    memories: &mut [Memory],
+    feeds: &mut [FeedState],
+    tallies: &mut Tallies,
+    context: &impl Context,
+) -> Value {
+    let moment = (context.market().tick, context.now(), tallies.changes);
+    if tallies.groups[group].read_at.replace(moment) != Some(moment) {
+        run(&tallies.groups[group].code.clone(), values, memories, feeds, tallies, context);
+        tallies.groups[group].read(values);
+    }
+    let tally = &mut tallies.groups[group];
+    if let Op::Rank { member, .. } = *op { tally.rank(member as usize) } else { tally.total }
+}
+
+/// Asks the calendar once a day.
+pub fn of_the_day(word: CalendarWord, memory: &mut Memory, market: &Market) -> Value {
+    let (date, Memory::Day(told_of, value)) = (market.order_date, memory) else { return Value::UNKNOWN };
+    let day = (date.year(), date.month(), date.day());
+    if std::mem::replace(told_of, day) != day {
+        let count = word.on(date, market.calendar);
+        *value = if word.is_condition() { (count == 1).into() } else { count.into() };
+    }
+    *value
 }
 
 #[inline(always)]
@@ -127,6 +174,7 @@ fn step(
             instrument_series(&market[symbol], series, market.tick, || market.live_quote(symbol, context.now()))
         }
         (Op::Fact(fact), _) => context.fact(fact, context.now()),
+        (Op::Calendar(word), memory) => of_the_day(word, memory, context.market()),
         (Op::Percentile(sample, percent), Memory::Samples(samples)) => {
             samples.add(read(sample), context.market().session);
             samples.percentile(percent)

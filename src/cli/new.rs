@@ -22,6 +22,9 @@ pub struct Arguments {
     /// Buy calls rather than shares
     #[arg(long, conflicts_with = "crypto")]
     options: bool,
+    /// Rotate the whole account among several symbols, once a month
+    #[arg(long, conflicts_with_all = ["band", "symbol", "options"])]
+    portfolio: bool,
 }
 
 /// What differs between bands.
@@ -37,13 +40,30 @@ struct Style {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
-    let text = starter(arguments);
+    let text = if arguments.portfolio { portfolio(arguments.crypto) } else { starter(arguments) };
     // In quotes, a list would pass for one symbol.
     let is_list = arguments.symbol.as_ref().is_some_and(|symbol| symbol.trim().contains([',', ' ']));
     if is_list || check::check("starter", &text, &Options::default()).checked.is_none() {
         return Err(Failure::Usage("--symbol must be one symbol, such as AAPL, BRK.B or BTC/USDT".into()));
     }
     Ok(io::stdout().write_all(text.as_bytes())?)
+}
+
+fn portfolio(is_crypto: bool) -> String {
+    let symbols = if is_crypto { "BTC-USD, ETH-USD, SOL-USD, LTC-USD crypto" } else { "SPY, EFA, AGG, GLD" };
+    format!(
+        "# Check this with `kestrelc check`, and trade it over daily bars with `kestrelc run`.\n\
+         IMPORT roc FROM std/momentum\n\
+         USING {symbols}  # or * for every symbol on the tapes\n\
+         PARAM months = 12\n\
+         PARAM places = 2\n\n\
+         # The whole account may be invested, so gains compound.\n\
+         RISK allowance 100%\n\n\
+         # Each month, hold the strongest in equal parts. One that has fallen leaves its part in cash.\n\
+         LET strength = roc(months, 1mo)\n\
+         PLAN rotation budget 1R\n  WHEN month_start\n  \
+         DO hold if(rank(strength, strength > 0%) <= places, 100% / places, 0%)\n"
+    )
 }
 
 fn starter(arguments: &Arguments) -> String {

@@ -26,6 +26,13 @@ pub fn check(program: &Program, market: &Market, symbol: SymbolId, bar: &Bar, en
         }
     }
 
+    if bar.is_daily() && program.sampled.contains(&symbol) {
+        return refuse(
+            "a percentile, which needs 30 samples of a minute within six Sessions; use `highest`, `lowest` or `zscore`, \
+             or an intraday tape"
+                .into(),
+        );
+    }
     if let Some((series, plain)) = program.dated_series.get(&symbol).filter(|_| bar.is_daily()) {
         return refuse(format!(
             "a trigger with both `{series}` and a word of the calendar, which there tells of the day after the bar; \

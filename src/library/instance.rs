@@ -20,6 +20,7 @@ pub struct Instance {
 impl Instance {
     /// Refuses settings that make no sense, such as an R of nothing.
     pub fn new(program: &Program, settings: Settings) -> Result<Self, Error> {
+        program.require_symbols()?;
         if let Some(name) = settings.out_of_range() {
             return Err(Error(format!("the setting `{name}` is out of range")));
         }

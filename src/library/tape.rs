@@ -1,5 +1,7 @@
 //! Market data in files.
 
+use std::sync::Arc;
+
 use super::{Error, Program};
 use crate::instance::{Digests, Hashing, Instance, Period};
 use crate::market::{Batch, Calendar, Duration, Receipt, Symbol};
@@ -47,22 +49,46 @@ pub struct TapeSettings {
     pub prices_adjusted: bool,
 }
 
+impl TapeSettings {
+    fn options(&self, program: &Program) -> Result<TapeOptions, Error> {
+        Ok(TapeOptions {
+            tz: self.zone.as_deref().map(str::parse).transpose().map_err(Error)?,
+            bar: self.bar.map(|length| tape::bar_length(&length.to_string())).transpose().map_err(Error)?,
+            bar_stamp: self.bars_stamped_at_close.then_some(BarStamp::Close),
+            date_order: self
+                .day_first
+                .map(|is_first| if is_first { DateOrder::DayFirst } else { DateOrder::MonthFirst }),
+            sort: self.sort,
+            prices_adjusted: self.prices_adjusted,
+            skip_bad_rows: self.skip_bad_rows,
+            needs: program.checked.needs(),
+            ..TapeOptions::default()
+        })
+    }
+}
+
+impl Program {
+    /// The same program with the stocks of these tapes for each `USING *`, which must be listed before a run.
+    pub fn over(mut self, tapes: &[impl AsRef<str>], settings: &TapeSettings) -> Result<Self, Error> {
+        if self.checked.unlisted().is_some() {
+            let tapes: Vec<String> = tapes.iter().map(|tape| tape.as_ref().to_owned()).collect();
+            let stocks = tape::stocks(&tapes, &settings.options(&self)?).map_err(Error::new)?;
+            self.checked = Arc::new(Arc::unwrap_or_clone(self.checked).over(stocks).map_err(Error)?);
+        }
+        Ok(self)
+    }
+
+    pub(super) fn require_symbols(&self) -> Result<(), Error> {
+        let error = || Error::new("`USING *` has no symbols yet; call `Program::over` with the tapes, or list them");
+        self.checked.unlisted().map_or(Ok(()), |_| Err(error()))
+    }
+}
+
 impl Tape {
     /// Opens what `kestrelc run` takes: files, folders or `SYMBOL=path`. They must hold the program's symbols.
     pub fn open(program: &Program, tapes: &[impl AsRef<str>], settings: &TapeSettings) -> Result<Self, Error> {
-        let options = TapeOptions {
-            tz: settings.zone.as_deref().map(str::parse).transpose().map_err(Error)?,
-            bar: settings.bar.map(|length| tape::bar_length(&length.to_string())).transpose().map_err(Error)?,
-            bar_stamp: settings.bars_stamped_at_close.then_some(BarStamp::Close),
-            date_order: settings
-                .day_first
-                .map(|is_first| if is_first { DateOrder::DayFirst } else { DateOrder::MonthFirst }),
-            sort: settings.sort,
-            prices_adjusted: settings.prices_adjusted,
-            skip_bad_rows: settings.skip_bad_rows,
-            needs: program.checked.needs(),
-            ..TapeOptions::default()
-        };
+        program.require_symbols()?;
+        let options = settings.options(program)?;
         let tapes: Vec<String> = tapes.iter().map(|tape| tape.as_ref().to_owned()).collect();
         Ok(Self { files: tape::Tape::open(&tapes, &options).map_err(Error::new)?, subject: Subject::of(program) })
     }

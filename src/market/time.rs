@@ -271,6 +271,7 @@ pub enum Timeframe {
     /// Shorter than 24 hours.
     Intraday(Duration),
     Sessions(u32),
+    Calendar(super::Cycle),
 }
 
 impl fmt::Display for Timeframe {
@@ -279,6 +280,7 @@ impl fmt::Display for Timeframe {
             Self::Tick => f.write_str("tick"),
             Self::Intraday(length) => length.fmt(f),
             Self::Sessions(count) => write!(f, "{count}d"),
+            Self::Calendar(cycle) => cycle.fmt(f),
         }
     }
 }

@@ -55,7 +55,8 @@ impl From<&Bar> for Print {
 }
 
 /// The end of the bar that holds a print of the `session`th session. A tape's bar, of the length `grain`, counts in the
-/// one in which it ends, and completes it if the next could not end there too.
+/// one in which it ends, and completes it if the next could not end there too. Of weeks or months, the session is taken as
+/// the last.
 pub fn bar_end(
     timeframe: Timeframe,
     hours: &SessionHours,
@@ -71,8 +72,8 @@ pub fn bar_end(
             if time + grain > end { time } else { end.min(hours.close) }
         }
         Timeframe::Sessions(count) if !(session + 1).is_multiple_of(count) => Timestamp::NEVER,
-        Timeframe::Sessions(_) if grain >= Duration::DAY => time,
-        Timeframe::Sessions(_) => hours.close,
+        Timeframe::Sessions(_) | Timeframe::Calendar(_) if grain >= Duration::DAY => time,
+        Timeframe::Sessions(_) | Timeframe::Calendar(_) => hours.close,
     }
 }
 
@@ -82,6 +83,8 @@ pub struct BarBuilder {
     forming: Option<Print>,
     /// When the forming bar completes.
     pub end: Timestamp,
+    /// The number of the session's week or month, in a timeframe of those.
+    cycle: i32,
     last_tick: u64,
     pub completed: Print,
     /// The number of the last tick that the completed bar holds.
@@ -91,13 +94,27 @@ pub struct BarBuilder {
 impl BarBuilder {
     pub fn new(timeframe: Timeframe) -> Self {
         let completed = Print::default();
-        Self { timeframe, forming: None, end: Timestamp::NEVER, last_tick: 0, completed, completed_tick: 0 }
+        Self { timeframe, forming: None, end: Timestamp::NEVER, cycle: 0, last_tick: 0, completed, completed_tick: 0 }
     }
 
     /// A bar of several sessions learns its end at the open of its last.
-    pub fn open_session(&mut self, hours: &SessionHours, session: u32) {
-        if self.forming.is_some() {
-            self.end = bar_end(self.timeframe, hours, session, hours.open, Duration::ZERO);
+    pub fn open_session(&mut self, market: &Market) {
+        let cycle = if let Timeframe::Calendar(cycle) = self.timeframe { cycle.number(market.week_and_month[0]) } else { 0 };
+        let is_over = std::mem::replace(&mut self.cycle, cycle) != cycle;
+        self.end = match self.forming {
+            None => self.end,
+            // The tape had no session on its last day.
+            Some(_) if is_over => market.hours.open - Duration::NANOSECOND,
+            Some(_) => self.end_after(market.hours.open, Duration::ZERO, market),
+        };
+    }
+
+    #[inline(always)]
+    fn end_after(&self, time: Timestamp, grain: Duration, market: &Market) -> Timestamp {
+        let [today, next] = market.week_and_month;
+        match self.timeframe {
+            Timeframe::Calendar(cycle) if cycle.number(today) == cycle.number(next) => Timestamp::NEVER,
+            timeframe => bar_end(timeframe, &market.hours, market.session, time, grain),
         }
     }
 
@@ -108,13 +125,13 @@ impl BarBuilder {
             (Some(forming), _) => {
                 forming.extend(print);
                 if time < self.end && time + print.length > self.end {
-                    self.end = bar_end(self.timeframe, &market.hours, market.session, time, print.length);
+                    self.end = self.end_after(time, print.length, market);
                 }
                 return;
             }
             // A timeframe as long as the tape's bars is those bars.
             (None, Timeframe::Intraday(length)) if print.length == length => self.end = time,
-            (None, _) => self.end = bar_end(self.timeframe, &market.hours, market.session, time, print.length),
+            (None, _) => self.end = self.end_after(time, print.length, market),
         }
         self.forming = Some(*print);
     }

@@ -19,6 +19,8 @@ pub enum Formula {
     Ago,
     /// The move since the last known sample.
     Change,
+    /// How many samples have come since the last that was true.
+    Since,
 }
 
 /// An unknown sample makes a windowed result unknown until it has left the window; a smoothed one
@@ -40,6 +42,7 @@ enum State {
     Extreme { sign: f64, count: usize, candidates: VecDeque<(usize, f64)> },
     Delay(VecDeque<f64>),
     Change { last: f64 },
+    Since(f64),
 }
 
 impl Indicator {
@@ -54,6 +57,7 @@ impl Indicator {
             Formula::Lowest => State::Extreme { sign: -1.0, count: 0, candidates: VecDeque::new() },
             Formula::Ago => State::Delay(VecDeque::new()),
             Formula::Change => State::Change { last: f64::NAN },
+            Formula::Since => State::Since(f64::NAN),
         };
         Self { period: period as usize, state }
     }
@@ -95,6 +99,10 @@ impl Indicator {
         let (period, unknown) = (self.period, f64::NAN);
         Value(match &mut self.state {
             State::Delay(window) => slide(window, period, sample).unwrap_or(unknown),
+            State::Since(count) => {
+                *count = if Value(sample).is_true() { 0.0 } else { *count + Value::from(1).0 };
+                *count
+            }
             _ if sample.is_nan() || sample.abs() > ExactSum::LARGEST_TERM => {
                 self.forget_window();
                 unknown
@@ -155,6 +163,7 @@ impl Indicator {
             State::Extreme { sign, candidates, .. } => {
                 return candidates.iter_mut().for_each(|(_, sample)| *sample = restate(*sample * *sign) * *sign);
             }
+            State::Since(_) => return,
             State::Delay(window) => return window.iter_mut().for_each(|sample| *sample = restate(*sample)),
         };
         self.forget_window();
@@ -171,7 +180,7 @@ impl Indicator {
                 candidates.clear();
                 *count = 0;
             }
-            State::Seeding { .. } | State::Smoothed { .. } | State::Delay(_) | State::Change { .. } => {}
+            State::Seeding { .. } | State::Smoothed { .. } | State::Delay(_) | State::Change { .. } | State::Since(_) => {}
         }
     }
 }

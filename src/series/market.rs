@@ -8,7 +8,7 @@ use super::option_quotes::OptionQuotes;
 use super::{Instrument, Print, Restatement, TickBatch};
 use crate::market::{
     Calendar, Contract, Date, Duration, Event, EventKind, Leg, Legs, Money, Price, Quantity, Quote, SessionHours,
-    Symbol, SymbolId, SymbolTable, Terms, Timestamp,
+    Symbol, SymbolId, SymbolTable, Terms, Timestamp, WeekAndMonth,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -18,6 +18,8 @@ pub struct Market {
     /// The day on which an order would be sent now, of which the words of the calendar tell.
     #[serde(with = "crate::market::as_text")]
     pub order_date: Date,
+    /// Those of the session's last day, and of the trading day after it.
+    pub(super) week_and_month: [WeekAndMonth; 2],
     /// How many sessions came before this one, warm-up included.
     pub session: u32,
     /// The number of the current tick, from 1. Two ticks can share midnight, so times will not do.
@@ -37,18 +39,7 @@ impl Market {
     pub fn new(calendar: Calendar, stale_after: Duration, tick_size: Option<Price>) -> Self {
         let hours = SessionHours { date: Date::MIN, open: Timestamp::EARLIEST, close: Timestamp::EARLIEST };
         let (symbols, instruments) = Default::default();
-        Self {
-            calendar,
-            hours,
-            order_date: hours.date,
-            session: 0,
-            tick: 0,
-            active: Vec::new(),
-            stale_after,
-            tick_size,
-            symbols,
-            instruments,
-        }
+        Self { calendar, hours, order_date: hours.date, week_and_month: Default::default(), session: 0, tick: 0, active: Vec::new(), stale_after, tick_size, symbols, instruments }
     }
 
     /// The same symbols with no prices, about to open the session of that number. Its ticks are
@@ -131,6 +122,10 @@ impl Market {
     pub fn open_session(&mut self, hours: SessionHours) {
         self.session += u32::from(self.hours.date != Date::MIN);
         (self.hours, self.order_date) = (hours, hours.date);
+        let is_long = hours.close - hours.open > Duration::DAY;
+        let last_day = if is_long { self.calendar.zone().date(hours.close - Duration::NANOSECOND) } else { hours.date };
+        let next_day = self.calendar.days_after(last_day).next().unwrap_or(last_day);
+        self.week_and_month = [last_day, next_day].map(WeekAndMonth::of);
         self.active.retain(|id| {
             let instrument = &mut self.instruments[id.index()];
             (instrument.quote, instrument.is_active) = (Quote::default(), false);

@@ -65,6 +65,11 @@ impl Degree {
     pub const PRICE: Self = Self { price: 1, volume: 0 };
     pub const VOLUME: Self = Self { price: 0, volume: 1 };
 
+    /// That of a square root, if it is whole.
+    pub fn halved(self) -> Option<Self> {
+        (self.price % 2 == 0 && self.volume % 2 == 0).then_some(Self { price: self.price / 2, volume: self.volume / 2 })
+    }
+
     /// That of a product, or with a `sign` of -1 of a quotient.
     pub fn times(self, other: Self, sign: i32) -> Self {
         let add = |own: i32, other: i32| own.saturating_add(other.saturating_mul(sign));

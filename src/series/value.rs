@@ -93,6 +93,15 @@ impl Value {
         Self(self.0 * ONE / other.0).snapped()
     }
 
+    pub fn sqrt(self) -> Self {
+        Self((self.0 * ONE).sqrt()).snapped()
+    }
+
+    /// The natural logarithm.
+    pub fn log(self) -> Self {
+        Self::from_f64(libm::log(self.0 / ONE)).snapped()
+    }
+
     /// Takes the rounding error out of a result that is a whole count of billionths.
     pub fn snapped(self) -> Self {
         let whole = (self.0 + 0.5f64.copysign(self.0)) as i64 as f64;
@@ -242,6 +251,8 @@ mod tests {
         assert_eq!(value("67891.23").times(value("1.013")), value("68773.81599"));
         assert_eq!(value("110.11").over(value("1.1")), value("100.1"));
         assert!(!value("1").over(Value::ZERO).is_known());
+        assert_eq!((value("1.21").sqrt(), value("1").log()), (value("1.1"), Value::ZERO));
+        assert!(![value("-1").sqrt(), value("-1").log(), Value::ZERO.log()].into_iter().any(Value::is_known));
     }
 
     #[test]

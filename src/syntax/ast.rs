@@ -105,6 +105,8 @@ pub struct Using {
 pub enum Instruments {
     /// One symbol, or a watchlist.
     Symbols(Vec<Name>),
+    /// `*`.
+    All(Span),
     Pair {
         signal: Name,
         exec: Name,

@@ -2,7 +2,7 @@
 
 use super::ast::{Name, Spanned};
 use crate::diagnostic::Span;
-use crate::market::{Duration, Number, TimeOfDay, Weekdays, Zone};
+use crate::market::{Cycle, Duration, Number, TimeOfDay, Weekdays, Zone};
 
 /// No expression nests deeper than 128, so it is safe to walk one by recursion.
 #[derive(Clone, Debug)]
@@ -64,6 +64,8 @@ pub enum Literal {
         length: Duration,
         in_days: bool,
     },
+    /// `1w` or `3mo`, which is a timeframe and no duration.
+    Cycle(Cycle),
     /// From 00:00 to 24:00.
     Clock(TimeOfDay, Option<Zone>),
     Bool(bool),

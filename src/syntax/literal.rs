@@ -1,7 +1,7 @@
 //! The values of numbers, times, zones and dates.
 
 use super::ast::{Literal, Unit};
-use crate::market::{Date, Number, TimeOfDay, Zone};
+use crate::market::{Cycle, Date, Number, TimeOfDay, Zone};
 
 /// Each unit that follows its number, in its one spelling.
 pub const UNITS: [(Unit, &str); 8] = [
@@ -14,6 +14,8 @@ pub const UNITS: [(Unit, &str); 8] = [
     (Unit::Delta, "delta"),
     (Unit::Dte, "dte"),
 ];
+
+const LONGEST_CYCLE: u16 = 120;
 
 /// The digits and the unit of `1.5%`.
 pub fn split_unit(text: &str) -> (&str, &str) {
@@ -31,6 +33,12 @@ pub fn amount(text: &str) -> Option<Literal> {
     let number = number(digits)?;
     if let Some(&(unit, _)) = UNITS.iter().find(|(_, spelling)| spelling.eq_ignore_ascii_case(unit)) {
         return Some(Literal::Amount(number, unit));
+    }
+    let count = || digits.parse().ok().filter(|count| (1..=LONGEST_CYCLE).contains(count));
+    match unit.to_ascii_lowercase().as_str() {
+        "w" => return Some(Literal::Cycle(Cycle::Weeks(count()?))),
+        "mo" => return Some(Literal::Cycle(Cycle::Months(count()?))),
+        _ => {}
     }
     Some(Literal::Duration { length: text.parse().ok()?, in_days: unit.eq_ignore_ascii_case("d") })
 }

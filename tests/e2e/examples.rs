@@ -160,3 +160,27 @@ fn the_overnight_hold_sells_each_morning_and_buys_again_that_evening() {
         assert_eq!(day.iter().map(|fill| fill.side.as_str()).collect::<Vec<_>>(), ["sell", "buy"], "{}", day[0].date);
     }
 }
+
+#[test]
+fn the_portfolios_take_seven_lines_or_fewer_and_no_flags() {
+    for name in ["golden-cross", "ten-month", "dual-momentum", "top-three", "sixty-forty", "volatility-target"] {
+        let text = fs::read_to_string(format!("{FOLDER}/{name}.kst")).unwrap();
+        assert!(text.lines().filter(|line| !line.is_empty() && !line.starts_with('#')).count() <= 7, "{name}");
+        assert!(text.contains(&format!("kestrelc run examples/{name}.kst {name}.csv\n")), "{name}");
+    }
+}
+
+#[test]
+fn the_rotations_trade_once_a_month_and_hold_only_the_best() {
+    for (name, places) in [("dual-momentum", 1), ("top-three", 3)] {
+        let (fills, mut held) = (fills(name), std::collections::BTreeMap::new());
+        for day in fills.chunk_by(|a, b| a.date == b.date) {
+            for fill in day {
+                *held.entry(&fill.symbol).or_insert(0.0) += if fill.side == "buy" { fill.qty } else { -fill.qty };
+            }
+            assert!(day[0].date.day() <= 4, "{name} trades on {}", day[0].date);
+            assert_eq!(held.values().filter(|qty| **qty > 0.0).count(), places, "{name} on {}", day[0].date);
+        }
+        assert!(held.len() > places, "{name} never rotates");
+    }
+}

@@ -27,6 +27,7 @@ mod mcp;
 mod naive;
 mod no_lookahead;
 mod option_risk;
+mod portfolios;
 mod reading;
 mod results;
 mod revision;

@@ -17,6 +17,16 @@ fn every_starter_checks_clean_with_a_window_that_suits_its_band() {
 }
 
 #[test]
+fn the_portfolio_starter_checks_clean() {
+    for flags in ["--portfolio", "--portfolio --crypto"] {
+        let starter = Visit::new().run(&format!("new {flags}")).exits(0).stdout;
+        let visit = Visit::new().file("plan.kst", &starter);
+        visit.run("check plan.kst --deny-warnings").exits(0);
+        visit.run("fmt plan.kst --check").exits(0);
+    }
+}
+
+#[test]
 fn a_symbol_that_would_change_the_document_is_wrong_usage() {
     Visit::new().run_with(&["new", "--symbol", "A\" PLAN"], "").exits(2).says("--symbol");
 }

@@ -104,6 +104,37 @@ fn momentum() {
 }
 
 #[test]
+fn directional_movement() {
+    let bars = Bars::new();
+    let rise = bars.series(|at| bars.high[at] - back(&bars.high, at, 1));
+    let fall = bars.series(|at| back(&bars.low, at, 1) - bars.low[at]);
+    let wilder = |series: &[f64]| smoothed(series, 9, 1.0 / 5.0);
+    let [up, down] = [(&rise, &fall), (&fall, &rise)].map(|(own, other)| {
+        wilder(&bars.series(|at| if own[at] <= other[at] || own[at] < 0.0 { 0.0 } else { own[at] }))
+    });
+    let adx = wilder(&bars.series(|at| 100.0 * (up[at] - down[at]).abs() / (up[at] + down[at])));
+    bars.agree("dm_up(5, 5m)", |at| up[at]);
+    bars.agree("adx(5, 5m)", |at| adx[at]);
+}
+
+#[test]
+fn sums_correlations_and_counts() {
+    let bars = Bars::new();
+    let rose = bars.series(|at| (bars.close[at] - back(&bars.close, at, 1)).signum().clamp(0.0, 1.0));
+    bars.agree("sum(7, 5m, volume)", |at| 7.0 * rolling(&bars.volume, 7, mean)[at]);
+    bars.agree("sum(7, 5m, close >= close(5m, 1))", |at| 7.0 * rolling(&rose, 7, mean)[at]);
+    let since = |at: usize| (0..=at).find(|ago| rose[at - ago] == 1.0).map_or(f64::NAN, |ago| ago as f64);
+    bars.agree("bars_since(close >= close(5m, 1), 5m)", since);
+    bars.agree("sqrt(volume(5m)) + log(close(5m))", |at| bars.volume[at].sqrt() + bars.close[at].ln());
+    bars.agree("corr(10, 5m, close, volume)", |at| {
+        let Some(start) = at.checked_sub(9) else { return f64::NAN };
+        let (a, b) = (&bars.close[start..=at], &bars.volume[start..=at]);
+        let products: Series = a.iter().zip(b).map(|(x, y)| (x - mean(a)) * (y - mean(b))).collect();
+        mean(&products) / (deviation(a) * deviation(b))
+    });
+}
+
+#[test]
 fn bands() {
     let bars = Bars::new();
     let (middle, sigma) = (rolling(&bars.close, 20, mean), rolling(&bars.close, 20, deviation));

@@ -18,6 +18,7 @@ impl Offers<'_> {
             Wake | Deliver if cursor.follows(&[Deliver]) => self.names(check::Kind::View),
             Let | Param if cursor.count(Kind::Assign) == 0 => {}
             Param if cursor.follows_kind(Kind::Assign) => {}
+            Priority if cursor.context == Context::Plan && !cursor.brackets().is_empty() => drop(self.expression()),
             Budget | Ttl | Repeat | For | Priority if cursor.is_first() || cursor.follows_kind(Kind::Plus) => {
                 self.constants()
             }
@@ -34,6 +35,7 @@ impl Offers<'_> {
             View => self.view(),
             Wake => self.wake(),
             Grade => self.grade(),
+            Do if cursor.before.get(1).is_some_and(|word| word.is(Hold)) => self.holding(),
             Do | Also | Reload | Write | Roll => self.ticket(),
             Tp | Exit if cursor.count(Kind::At) > 0 => self.price(),
             Tp => self.level_then(&[FRAC, AT]),
@@ -178,9 +180,17 @@ impl Offers<'_> {
             self.words(RISKS);
         } else if self.cursor.follows_kind(Kind::Arrow) {
             self.literals(&["halt"], "trade no more this session");
-        } else if self.cursor.has(Halt) || self.cursor.has(Shorts) && !self.cursor.follows(&[Shorts]) {
+        } else if self.cursor.has(Symbols) && (self.cursor.follows(&[Symbols]) || self.cursor.follows_kind(Kind::Comma)) {
+            self.symbols();
+        } else if self.cursor.has(Halt) || self.has_its_limit() {
             self.next_phrase();
         }
+    }
+
+    /// Whether a `RISK` other than `day-loss` has its value.
+    fn has_its_limit(&self) -> bool {
+        let words = leading_name(&self.cursor.before[1..], None);
+        words.is_some_and(|(name, length)| name.key() != DayLoss.spelling() && self.cursor.before.len() > 1 + length)
     }
 
     fn view(&mut self) {
@@ -254,7 +264,20 @@ impl Offers<'_> {
                 self.literals(&["WHEN"], "when to send its ticket");
             }
             None if matches!(cursor.head, Head::Clause(Reload | Roll)) && !self.expression() => {}
+            _ if cursor.head == Head::Clause(Do) && cursor.is_first() => self.words(&[SIDES, &[HOLD]].concat()),
             _ => self.words(SIDES),
+        }
+    }
+
+    fn holding(&mut self) {
+        let cursor = self.cursor;
+        if cursor.follows_kind(Kind::At) {
+            self.words(&[ON_THE_CLOSE]);
+        } else if cursor.count(Kind::At) > 0 {
+            self.next_phrase();
+        } else {
+            self.words(if cursor.before.len() == 2 { &[SHORT] } else { &[] });
+            self.expression_then(&[AT]);
         }
     }
 

@@ -143,3 +143,24 @@ fn every_prefix_of_a_document_gets_edits_on_the_line_of_the_cursor() {
         }
     }
 }
+
+#[test]
+fn a_portfolio_is_offered_its_words() {
+    for (text, offered, withheld) in [
+        ("~ DO ‸", "hold", "rank"),
+        ("~ DO buy 1 ALSO ‸", "buy", "hold"),
+        ("~ DO hold ‸", "short", "buy"),
+        ("~ DO hold short ‸", "equity", "short"),
+        ("~ DO hold if(‸", "rank", "EXIT"),
+        ("~ DO hold 50% ‸", "EXIT", "ATM"),
+        ("~ DO hold 50% @ ‸", "moc", "mid"),
+        ("~ priority (‸", "rank", "DO"),
+        ("~ WHEN close(‸", "1mo", "month_start"),
+        ("USING XYZ RISK ‸", "per-symbol", "PLAN"),
+        ("USING XYZ RISK symbols ‸", "XYZ", "PLAN"),
+        ("USING XYZ RISK per-symbol 20%\n‸", "PLAN", "halt"),
+    ] {
+        let labels: Vec<_> = offers(text).1.into_iter().map(|offer| offer.label).collect();
+        assert!(labels.iter().any(|it| it == offered) && !labels.iter().any(|it| it == withheld), "{text}: {labels:?}");
+    }
+}

@@ -15,6 +15,7 @@ impl Offers<'_> {
     /// Tells whether the expression could end here.
     pub(super) fn expression(&mut self) -> bool {
         let cursor = self.cursor;
+        let is_size = cursor.head.keyword() == Some(Do) && cursor.before.len() == 2 && cursor.follows(&[Hold]);
         match cursor.before {
             _ if cursor.is_in_plan_call() => self.names(check::Kind::Plan),
             [.., close, dot] if close.kind == Kind::Close && dot.kind == Kind::Dot => self.words(PLAN_STATES),
@@ -24,7 +25,7 @@ impl Offers<'_> {
             _ if cursor.follows(&[Of]) => self.symbols(),
             _ if cursor.follows(&[Held, Within]) => self.durations(),
             _ if cursor.follows(&[InMinutes, AtClockEt, AtClockUtc, Frac]) => self.constants(),
-            [.., last] if cursor.is_first() || last.precedes_value() || last.is_any(&[When, Stop]) => {
+            [.., last] if cursor.is_first() || last.precedes_value() || last.is_any(&[When, Stop]) || is_size => {
                 match self.parameter_due() {
                     Some("tf") => self.timeframes(),
                     Some("d") => self.durations(),
@@ -159,7 +160,7 @@ impl Offers<'_> {
             let symbols = match &using.instruments {
                 Instruments::Symbols(symbols) => symbols.iter().collect(),
                 Instruments::Pair { signal, exec } => vec![signal, exec],
-                Instruments::Invalid => Vec::new(),
+                Instruments::All(_) | Instruments::Invalid => Vec::new(),
             };
             for symbol in symbols {
                 self.literals(&[&symbol.text], "a symbol");
@@ -178,7 +179,7 @@ impl Offers<'_> {
     }
 
     pub(super) fn timeframes(&mut self) {
-        self.literals(&["1m", "5m", "15m", "30m", "1h", "1d", "tick"], "a timeframe");
+        self.literals(&["1m", "5m", "15m", "30m", "1h", "1d", "1w", "1mo", "tick"], "a timeframe");
         self.constants();
     }
 }

@@ -26,7 +26,7 @@ pub const STATEMENTS: &[Word] = &[
 pub const CLAUSES: &[Word] = &[
     ("budget", " ${1:0.25R}", "the most that the plan may lose"),
     ("WHEN", " ${1:spot > HOD}", "the trigger of the entry"),
-    ("DO", " ${1|buy,sell,short|} ${2:1}", "the entry's ticket"),
+    ("DO", " ${1|buy,sell,short,hold|} ${2:1}", "the entry's ticket"),
     ("STOP", " ${1:-0.5%}", "where to take the loss"),
     ("TP", " ${1:+1%}", "where to take profit"),
     ("EXIT", " ${1:T-10}", "close the position on a trigger"),
@@ -56,6 +56,8 @@ pub const CRYPTO: Word = ("crypto", "", "UTC days, and fractions of a coin");
 
 pub const SIDES: &[Word] =
     &[("buy", "", "a long leg"), ("sell", "", "a short leg of options"), ("short", "", "borrowed shares")];
+pub const HOLD: Word = ("hold", " ${1:50%}", "trade the difference to this size");
+pub const SHORT: Word = SIDES[2];
 pub const RIGHTS: &[Word] = &[("C", "", "a call"), ("P", "", "a put")];
 pub const EXPIRIES: &[&str] = &["0dte", "1dte", "7dte", "30dte", "45dte"];
 pub const STRIKES: &[Word] = &[
@@ -71,7 +73,11 @@ pub const ON_THE_CLOSE: Word = ("moc", "", "at the session's closing price");
 pub const PEGGING: &[Word] =
     &[("peg", "", "work the level out again at each evaluation"), ("fix", "", "keep its value at the entry")];
 pub const RISKS: &[Word] = &[
+    ("allowance", " ${1:100%}", "1R, as a share of equity or in dollars"),
     ("day-loss", " ${1:0.8R} -> halt", "the loss that ends the session's trading"),
+    ("positions", " ${1:5}", "the most plans that may hold a position"),
+    ("per-symbol", " ${1:20%}", "the most that may be put into one symbol"),
+    ("symbols", " ${1:SPY}", "all that a later document may trade"),
     ("shorts", " ${1:50%}", "the most that all shorts may be worth"),
 ];
 pub const PRICING: &[Word] = &[

@@ -22,7 +22,7 @@ impl Checker<'_> {
         Some(match pane {
             ast::Pane::Tape { timeframe, rows } => {
                 let (timeframe, rows) =
-                    (self.timeframe(timeframe, AT), self.optional_count(rows, 1, "a count of rows"));
+                    (self.timeframe_up_to_days(timeframe, AT), self.optional_count(rows, 1, "a count of rows"));
                 Pane::Tape { timeframe: timeframe?, rows: rows? }
             }
             ast::Pane::Chain { strikes } => {

@@ -26,7 +26,7 @@ impl<'a> Checker<'a> {
         self.declare(linked);
         self.definitions();
         let market = self.document_using(written);
-        let mut document = empty(self.calendar.unwrap_or(Calendar::Nyse), Using { pairs: Vec::new() });
+        let mut document = empty(self.calendar.unwrap_or(Calendar::Nyse), Using::of(Vec::new()));
         let (mut windows, mut arms) = (Vec::new(), Vec::<Vec<Link>>::new());
         let (mut band, mut bars_interval, mut symbols, mut risks) = (None, None, None, IndexMap::new());
         let mut copies = Copies::default();
@@ -47,7 +47,7 @@ impl<'a> Checker<'a> {
                     document.band = self.band(written, span);
                 }
                 StatementKind::BarsInterval(interval) if self.is_first(statement, &mut bars_interval) => {
-                    document.bars_interval = self.timeframe(interval, Place::DOCUMENT);
+                    document.bars_interval = self.timeframe_up_to_days(interval, Place::DOCUMENT);
                 }
                 StatementKind::Risk(kind, amount) if self.is_first(statement, risks.entry(*kind).or_default()) => {
                     self.risk(*kind, amount, &mut document);
@@ -96,7 +96,7 @@ impl<'a> Checker<'a> {
         let canonical = canonical_expression(expr);
         let panes = vec![Pane::Show { label: canonical.clone(), value }];
         let views = vec![View { name: "expression".into(), span: expr.span, budget_tokens: None, panes }];
-        let using = Using { pairs: vec![Instruments::of(symbol)] };
+        let using = Using::of(vec![Instruments::of(symbol)]);
         Some(Document { canonical, views, exprs: std::mem::take(&mut self.exprs), ..empty(calendar, using) })
     }
 

@@ -2,9 +2,9 @@
 
 use crate::check::checker::Checker;
 use crate::check::expression::value::Place;
-use crate::check::typed::{Ceiling, Document, Side, Type};
+use crate::check::typed::{Ceiling, Document, ExprKind, Side, Type};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::market::{Money, Number};
+use crate::market::{CalendarWord, Money, Number};
 use crate::syntax::ast::{Expr, RiskKind};
 
 impl Checker<'_> {
@@ -61,9 +61,18 @@ impl Checker<'_> {
     }
 }
 
-/// The errors of an author's document that does what the run's starting document rules out.
+/// The errors of an author's document that does what the run's starting document, or the fence, rules out.
 pub fn forbidden(document: &Document, starting: &Document) -> Vec<Diagnostic> {
-    forbidden_short(document, starting).into_iter().chain(unlisted_symbols(document, starting)).collect()
+    let month = document.exprs.0.iter().find(|expr| expr.kind == ExprKind::Calendar(CalendarWord::Month)).map(|expr| {
+        let error = Diagnostic::error("E0219", expr.span, "an author may not read the month").label("this tells the date");
+        error.help("`month_start`, `month_end` and `trading_day` tell where in its month a day is")
+    });
+    let all = document.unlisted().map(|star| {
+        let error = Diagnostic::error("E0219", star, "an author must list its symbols").label("only the tapes know these");
+        error.help("write them out, as in `USING SPY, QQQ`")
+    });
+    let symbols = forbidden_symbols(document, starting).filter(|_| all.is_none()).collect::<Vec<_>>();
+    [forbidden_short(document, starting), month, all].into_iter().flatten().chain(symbols).collect()
 }
 
 fn forbidden_short(document: &Document, starting: &Document) -> Option<Diagnostic> {
@@ -73,7 +82,7 @@ fn forbidden_short(document: &Document, starting: &Document) -> Option<Diagnosti
 }
 
 /// An author's own `RISK symbols` can narrow the run's list.
-fn unlisted_symbols<'a>(document: &'a Document, starting: &'a Document) -> impl Iterator<Item = Diagnostic> {
+fn forbidden_symbols<'a>(document: &'a Document, starting: &'a Document) -> impl Iterator<Item = Diagnostic> {
     const SHOWN: usize = 8;
     let lists = [&starting.tradable, &document.tradable];
     document.plans.iter().filter_map(move |plan| {
@@ -113,6 +122,15 @@ mod tests {
         assert!(errors("USING signal SPX exec XYZ PLAN a budget 1R WHEN spot of VIX < 20 DO buy 1").is_empty());
         assert_eq!(errors("RISK symbols QQQ, IWM USING QQQ, IWM PLAN a budget 1R DO buy 1"), ["E0218"]);
         assert_eq!(errors("RISK symbols QQQ ~ DO buy 1"), ["E0218"]);
+    }
+
+    #[test]
+    fn an_author_reads_no_month_and_lists_its_symbols() {
+        let errors = |text| forbidden(&accepted(text), &accepted("USING XYZ")).len();
+        assert_eq!(errors("LET may = month == 5 ~ DO buy 1 EXIT may"), 1);
+        assert_eq!(errors("USING XYZ VIEW v show month"), 1);
+        assert_eq!(errors("USING *"), 1);
+        assert_eq!(errors("PARAM month = 2 ~ WHEN month_start OR trading_day == month DO buy 1"), 0);
     }
 
     #[test]

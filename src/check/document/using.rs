@@ -100,6 +100,7 @@ impl Checker<'_> {
         };
         let pairs = match &written.instruments {
             ast::Instruments::Invalid => return None,
+            ast::Instruments::All(_) => vec![Instruments::of(Symbol::new("*"))],
             ast::Instruments::Pair { signal, exec } => vec![pair(signal, exec)],
             ast::Instruments::Symbols(symbols) => self.symbols(symbols).map(Instruments::of).collect(),
         };
@@ -107,7 +108,8 @@ impl Checker<'_> {
             return self.options_on_crypto(expiry.span);
         }
         let days_to_expiry = optional(written.expiry.as_ref(), |expiry| self.expiry(expiry, Place::DOCUMENT))?;
-        Some(Market { using: Using { pairs }, days_to_expiry })
+        let all = if let ast::Instruments::All(star) = written.instruments { Some(star) } else { None };
+        Some(Market { using: Using { all, pairs }, days_to_expiry })
     }
 
     /// Each once.

@@ -3,7 +3,11 @@
 use crate::check::imports::stdlib;
 use crate::check::names::builtins::{Allowed, BUILTINS};
 
-/// The built-ins come from the checker's own table, so the card cannot fall behind it.
+/// The built-ins whose names say what they are, and so share one line.
+const PLAIN: &str = "bid ask mid last spread prior_close prior_high prior_low clock month_start month_end week_start \
+                     week_end equity cash ema rsi atr highest lowest corr abs sqrt log min max if time_held iv delta";
+
+/// The built-ins come from the checker's own table, so the card cannot fall behind it. An agent may not read `month`.
 pub fn card() -> String {
     let groups: [(&str, &[Allowed]); 3] = [
         ("Series", &[Allowed::Anywhere]),
@@ -11,9 +15,12 @@ pub fn card() -> String {
         ("After @, and in a strike", &[Allowed::OrderPrice, Allowed::Strike]),
     ];
     let builtins = groups.map(|(title, allowed)| {
-        let members = BUILTINS.iter().filter(|builtin| allowed.contains(&builtin.allowed));
-        let lines: String = members.map(|builtin| format!("\n{}: {}", builtin.signature, builtin.meaning)).collect();
-        format!("\n## {title}{lines}")
+        let members = BUILTINS.iter().filter(|builtin| allowed.contains(&builtin.allowed) && builtin.signature != "month");
+        let (plain, others): (Vec<_>, Vec<_>) = members.partition(|builtin| PLAIN.split(' ').any(|name| name == builtin.name()));
+        let plain: Vec<_> = plain.iter().map(|builtin| builtin.signature).collect();
+        let lines = others.iter().map(|builtin| format!("{}: {}", builtin.signature, builtin.meaning));
+        let lines: Vec<_> = Some(plain.join(" ")).filter(|line| !line.is_empty()).into_iter().chain(lines).collect();
+        format!("\n## {title}\n{}", lines.join("\n"))
     });
     include_str!("card.md").replace("{built-ins}", &builtins.join("\n")).replace("{std}", &modules())
 }

@@ -33,7 +33,7 @@ impl Importer for Served {
 fn codes_of(text: &str, page: Page) -> Vec<&'static str> {
     let options = Options { importer: Some(Arc::new(Served(page))), ..Options::default() };
     let analysis = match page.code {
-        "E0215" | "E0216" | "E0217" | "E0218" => crate::author::review(text, &accepted("USING SPY")),
+        "E0215" | "E0216" | "E0217" | "E0218" | "E0219" => crate::author::review(text, &accepted("USING SPY")),
         _ => check("./plan.kst", text, &options),
     };
     analysis.diagnostics.iter().map(|diagnostic| diagnostic.code).collect()

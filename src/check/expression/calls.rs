@@ -18,6 +18,16 @@ impl Checker<'_> {
     pub fn call(&mut self, builtin: &Builtin, arguments: &[Expr], span: Span, at: Place) -> Option<Value> {
         match (builtin.form, arguments) {
             (Form::Bar(field), [timeframe, ago @ ..]) => self.bar(field, timeframe, ago.first(), span, at),
+            (Form::Indicator(IndicatorKind::BarsSince), [when, timeframe]) => self.bars_since(when, timeframe, span, at),
+            (Form::Correlation, [period, timeframe, a, b]) => self.correlation(period, timeframe, [a, b], span, at),
+            (Form::Rank, [value, among @ ..]) => self.rank(value, among.first(), span, at),
+            (Form::Total, [value]) => self.total(value, span, at),
+            (Form::Sqrt | Form::Log, [value]) => {
+                let what = format!("the argument of `{}`", builtin.name());
+                let value = self.expr(value, at).and_then(|value| self.amount(value, &what))?;
+                let kind = if builtin.form == Form::Sqrt { ExprKind::Sqrt } else { ExprKind::Log };
+                Some(self.node(kind(value.id), Readings::only(Type::Number).or(Type::Percent), span, &[value]))
+            }
             (Form::Indicator(kind), _) => self.indicator(kind, arguments, span, at),
             (Form::OpeningHigh | Form::OpeningLow | Form::Velocity, [length]) => {
                 let length = self.part_of_session(length, at, &format!("the length of `{}`", builtin.name()))?;
@@ -86,6 +96,7 @@ impl Checker<'_> {
         let (period, timeframe) = (self.bars(period, 1, at, "a period"), self.timeframe(timeframe, at));
         let source = optional(source.first(), |source| {
             let source = self.source(source, timeframe, at)?;
+            let source = if kind == IndicatorKind::Sum { self.counted(source) } else { source };
             self.amount(source, "an indicator's source")
         })?;
         let of_source = source.map_or(Readings::only(Type::Price), |source| source.readings);
@@ -99,6 +110,26 @@ impl Checker<'_> {
             Some(source) => self.node(kind, readings, span, &[source]),
             None => self.market_node(kind, readings.likeliest, span),
         })
+    }
+
+    fn bars_since(&mut self, when: &Expr, timeframe: &Expr, span: Span, at: Place) -> Option<Value> {
+        let timeframe = self.timeframe(timeframe, at);
+        let at = Place { source: timeframe.or(Some(Timeframe::Tick)), ..at };
+        let when = self.condition(when, at, "the first argument of `bars_since`")?;
+        let (when, kind) = (self.lasting(when, "an indicator")?, IndicatorKind::BarsSince);
+        let kind = ExprKind::Indicator { kind, period: 1, timeframe: timeframe?, source: Some(when.id) };
+        Some(self.node(kind, Readings::only(Type::Number), span, &[when]))
+    }
+
+    fn correlation(&mut self, period: &Expr, timeframe: &Expr, sources: [&Expr; 2], span: Span, at: Place) -> Option<Value> {
+        let (period, timeframe) = (self.bars(period, 2, at, "a period"), self.timeframe(timeframe, at));
+        let [a, b] = sources.map(|source| {
+            let source = self.source(source, timeframe, at)?;
+            self.amount(source, "an indicator's source")
+        });
+        let (a, b) = (a?, b?);
+        let kind = ExprKind::Correlation { period: period?, timeframe: timeframe?, sources: [a.id, b.id] };
+        Some(self.node(kind, Readings::only(Type::Number), span, &[a, b]))
     }
 
     /// An expression that is read as each bar closes.

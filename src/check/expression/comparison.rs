@@ -35,6 +35,8 @@ impl Checker<'_> {
         }
         let (left, right) = (self.fitted(left, ty), self.fitted(right, ty));
         let (left, right) = (left?, right?);
+        self.doubt_days_held(left, right);
+        self.doubt_days_held(right, left);
         let comparison = match operator.value {
             BinaryOp::Less => Comparison::Less,
             BinaryOp::LessOrEqual => Comparison::LessOrEqual,

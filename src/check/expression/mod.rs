@@ -1,5 +1,6 @@
 //! Types an expression: literals, signs and logic here, and each other form by the rule for it.
 
+mod across;
 pub(super) mod algebra;
 mod arithmetic;
 mod calls;
@@ -11,6 +12,7 @@ pub(super) mod value;
 use crate::check::checker::Checker;
 use algebra::Readings;
 
+use crate::check::names::Word;
 use crate::check::typed::{Arithmetic, Clock, ExprKind, Type};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::market::{Number, Symbol};
@@ -60,6 +62,7 @@ impl Checker<'_> {
 
     fn literal(&mut self, literal: &Literal, span: Span) -> Option<Value> {
         let (kind, readings) = match literal {
+            Literal::Cycle(cycle) => return self.misplaced_word(Word::Cycle(*cycle), span),
             Literal::Bool(truth) => (ExprKind::Bool(*truth), Readings::only(Type::Bool)),
             Literal::Clock(time, zone) => {
                 (ExprKind::Clock(Clock { time: *time, zone: zone.clone() }), Readings::only(Type::Clock))

@@ -6,7 +6,7 @@ use super::algebra::Readings;
 use super::value::{Place, Value};
 use crate::check::checker::Checker;
 use crate::check::names::Word;
-use crate::check::typed::{Clock, Comparison, ExprKind, Phase, Timeframe, Ttl, Type};
+use crate::check::typed::{Clock, Comparison, ExprKind, Phase, Timeframe, TradeSeries, Ttl, Type};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::market::{Calendar, Date, Duration, Number, SessionHours, Zone};
 use crate::syntax::ast::{BinaryOp, ClockZone, Expr, Spanned};
@@ -16,11 +16,14 @@ pub const SAMPLE_WEEKS: [Date; 4] = [date(2024, 1, 21), date(2024, 3, 17), date(
 
 impl Checker<'_> {
     pub fn timeframe(&mut self, expr: &Expr, at: Place) -> Option<Timeframe> {
-        if self.word(expr, at) == Some(Word::Tick) {
-            return Some(Timeframe::Tick);
+        match self.word(expr, at) {
+            Some(Word::Tick) => return Some(Timeframe::Tick),
+            Some(Word::Cycle(cycle)) => return Some(Timeframe::Calendar(cycle)),
+            _ => {}
         }
         self.needs_unit(expr, 'd', at, "a timeframe")?;
         let (length, value) = self.positive_duration(expr, at, "a timeframe")?;
+        self.doubt_months(value);
         let days = length.is_multiple_of(Duration::DAY).then_some(length.0 / Duration::DAY.0);
         let error = || value.error("E0312", "a timeframe is under 24h, or a whole number of sessions").label("neither");
         match days {
@@ -31,6 +34,38 @@ impl Checker<'_> {
             Some(days) => self.refuse(error().help("`1d` is one session").replace_with(format!("{days}d"))),
             None => self.refuse(error().help("write it as `5m`, `4h`, `1d` or `5d`")),
         }
+    }
+
+    /// For `barsInterval` and a `tape` pane.
+    pub fn timeframe_up_to_days(&mut self, expr: &Expr, at: Place) -> Option<Timeframe> {
+        let timeframe = self.timeframe(expr, at)?;
+        if let Timeframe::Calendar(_) = timeframe {
+            let error = Diagnostic::error("E0312", expr.span, "weeks and months are timeframes only of series");
+            return self.refuse(error.label("not here").help("write `1d` or `5d`; to act once a month, write `WHEN month_start`"));
+        }
+        Some(timeframe)
+    }
+
+    /// Charts and exchanges write `1M` for a month.
+    fn doubt_months(&mut self, timeframe: Value) {
+        let count = self.text(timeframe.span).strip_suffix('M');
+        if let Some(count @ ("1" | "3" | "6" | "12")) = count {
+            let warning = timeframe.warning("W0504", format!("`{count}M` is in minutes")).label("letter case means nothing");
+            self.report(warning.help(format!("write `{count}mo` for months, or `{count}m` for minutes")));
+        }
+    }
+
+    /// `time_held >= 5d`, where the market closes.
+    pub(super) fn doubt_days_held(&mut self, held: Value, length: Value) {
+        let is_held = self.exprs[held.id].kind == ExprKind::Trade(TradeSeries::TimeHeld);
+        let is_doubtful = is_held && length.traits.in_days && self.calendar == Some(Calendar::Nyse);
+        let Some(seconds) = self.constant(length).filter(|_| is_doubtful) else { return };
+        let days = seconds.billionths().unsigned_abs().div_ceil(Duration::DAY.0 as u128);
+        let warning = Diagnostic::warning("W0506", held.place(), "`time_held` counts nights and weekends");
+        self.report(warning.label("each day is 24 hours").help(format!(
+            "to count sessions, write `days_held >= {days}`; for time on the clock, write `{}h`",
+            days * 24
+        )));
     }
 
     /// A length above zero that fits in a session.
@@ -216,7 +251,9 @@ mod tests {
     }
 
     rules! {
-        timeframe "E0312" ["~ WHEN spot > sma(5, 24h) DO buy 1", "~ WHEN spot > close(1.5d) DO buy 1"]
+        timeframe "E0312" ["~ WHEN spot > sma(5, 24h) DO buy 1", "~ WHEN spot > close(1.5d) DO buy 1", "USING XYZ barsInterval 1w"]
+        minutes_for_months "W0504" ["~ WHEN spot > sma(10, 1M) DO buy 1 STOP -1%"]
+        days_on_the_clock "W0506" ["~ DO buy 1 STOP -1% EXIT time_held >= 5d"]
         ttl "E0501" ["~ ttl 18:00 DO buy 1", "~ ttl 09:30 DO buy 1", "~ ttl 23:00 UTC DO buy 1", "~ ttl +2d DO buy 1", "~ ttl +0m DO buy 1"]
         longer_than_a_session "E0502" ["~ WHEN spot > 1 held 7h DO buy 1", "~ WHEN spot > 1 within 1d DO buy 1"]
         sessions "E0511" ["~ for 3 DO buy 1", "~ for 48h DO buy 1", "~ for 1.5d DO buy 1", "~ for 0d DO buy 1"]

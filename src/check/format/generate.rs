@@ -10,6 +10,7 @@ document: <using>? <statement> <statement>* <statement>*
 statement: IMPORT <label> <more-labels>* FROM <path> | PARAM <name> = <single> | LET <name> = <or>
 statement: LET <name> ( n , Tf ) = <or> | REGIME <label> <label> WHEN <or> | barsInterval <sum>
 statement: BAND <band> <spacing>? <wakes>? <backstop>? | RISK day-loss <sum> -> halt | RISK shorts <sum>
+statement: RISK allowance <sum> | RISK positions <sum> | RISK per-symbol <sum> | RISK symbols SPY , QQQ
 statement: activeWindow <days> <time> - <time> <zone> onClose <on-close> | VIEW <label> <budget>? <pane> <pane>*
 statement: WAKE <label> <cause> <priority>? <deliver>? <per-day>? | <plan> | <plan> | <plan> | <plan>
 statement: GRADE <subject> <over>? <grade-part>* <fill>?

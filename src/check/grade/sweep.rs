@@ -56,7 +56,7 @@ impl Sweep {
                 Literal::Duration { length, in_days: in_days && length.is_multiple_of(Duration::DAY) }
             }
             Literal::Clock(_, zone) => Literal::Clock(TimeOfDay { seconds: (size / SECOND) as u32 }, zone),
-            literal @ Literal::Bool(_) => literal,
+            literal @ (Literal::Bool(_) | Literal::Cycle(_)) => literal,
         };
         let sign = match amount {
             ..0 => "-",

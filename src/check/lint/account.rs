@@ -84,7 +84,7 @@ fn never_fits(exprs: &Exprs, plan: &Plan, allowance: Option<Ceiling>) -> Option<
     let needed = match most {
         Ceiling::OfEquity(share) => {
             let whole_percents = (share.over(budget).ok()?.0 as u128).div_ceil(BILLION as u128 / 100);
-            format!("{}%", if plan.using.pairs.len() > 1 { whole_percents.max(100) } else { whole_percents })
+            format!("{}%", if plan.using.is_watchlist() { whole_percents.max(100) } else { whole_percents })
         }
         _ => format!("${}", (Number(most.in_dollars(r, r).ok()?.0).over(budget).ok()?.0 as u128).div_ceil(BILLION as u128)),
     };

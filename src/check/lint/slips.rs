@@ -3,9 +3,9 @@
 use super::claim::mirrored;
 use super::{Outline, levels};
 use crate::check::checker::Checker;
-use crate::check::typed::{Arithmetic, Comparison, Document, ExprId, ExprKind, Exprs, MarketSeries, Plan, TradeSeries};
+use crate::check::typed::{Arithmetic, Comparison, Document, ExprId, ExprKind, Exprs, MarketSeries, Plan, Priority, Timeframe, TradeSeries};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::market::{Calendar, Number, TimeOfDay, Zone};
+use crate::market::{Calendar, CalendarWord, Cycle, Number, TimeOfDay, Zone};
 use crate::syntax::ast::{ClauseWord, Statement, StatementKind};
 
 pub fn warnings(checker: &Checker, written: &Outline, document: &Document) -> Vec<Diagnostic> {
@@ -14,6 +14,8 @@ pub fn warnings(checker: &Checker, written: &Outline, document: &Document) -> Ve
         warnings.extend(unsigned_losses(&checker.exprs, plan));
         warnings.extend(premiums_as_spot(&checker.exprs, plan));
         warnings.extend(levels::warnings(checker, plan));
+        warnings.extend(rank_as_priority(checker, plan));
+        warnings.extend(unfinished_bars(&checker.exprs, plan));
     }
     if checker.calendar == Some(Calendar::Nyse) {
         warnings.extend(night_times(checker, written));
@@ -38,6 +40,38 @@ fn captured_usings(written: &Outline) -> Vec<Diagnostic> {
         )
     });
     warnings.collect()
+}
+
+/// `priority (rank(x))`.
+fn rank_as_priority(checker: &Checker, plan: &Plan) -> Option<Diagnostic> {
+    let Priority::Computed(priority) = plan.priority else { return None };
+    let (ExprKind::Rank(..), span) = (&checker.exprs[priority].kind, checker.exprs[priority].span) else { return None };
+    let warning = Diagnostic::warning("W0308", span, "the higher priority goes first, and the best rank is 1");
+    Some(warning.label("the worst goes first").help(format!("write `priority (-{})`", checker.excerpt(span))))
+}
+
+/// `WHEN month_end AND close(1mo) > …`, or the same series in the size.
+fn unfinished_bars(exprs: &Exprs, plan: &Plan) -> Vec<Diagnostic> {
+    let size = plan.tickets.first().map(|ticket| ticket.legs[0].size.amount());
+    let others = plan.exits.iter().map(|exit| exit.when).chain(plan.reloads.iter().map(|reload| reload.when));
+    let triggers = plan.when.map(|when| (when, size)).into_iter().chain(others.map(|when| (when, None)));
+    let mut warnings = Vec::new();
+    for (when, size) in triggers {
+        for (word, cycle, name) in
+            [(CalendarWord::MonthEnd, Cycle::Months(1), "month"), (CalendarWord::WeekEnd, Cycle::Weeks(1), "week")]
+        {
+            let Some(end) = exprs.nodes_of(when).find(|expr| expr.kind == ExprKind::Calendar(word)) else { continue };
+            let mut nodes = [when].into_iter().chain(size).flat_map(|id| exprs.nodes_of(id));
+            let series = nodes.find(|expr| expr.kind.timeframe() == Some(Timeframe::Calendar(cycle)));
+            warnings.extend(series.map(|series| {
+                Diagnostic::warning("W0505", end.span, format!("on the {name}'s last day, its bar is not finished"))
+                    .label("before that day's close")
+                    .also(series.span, format!("this reads the {name} before"))
+                    .help(format!("write `{name}_start` to act as soon as the bar is finished"))
+            }));
+        }
+    }
+    warnings
 }
 
 /// `EXIT pnl < 0.25R`.
@@ -144,4 +178,15 @@ fn night_times(checker: &Checker, written: &Outline) -> Vec<Diagnostic> {
             .replace_with(afternoon.to_string())
     });
     warnings.collect()
+}
+
+#[cfg(test)]
+mod tests {
+    crate::check::testing::rules! {
+        rank_as_priority "W0308" ["~ priority (rank(gap)) DO buy 1 STOP -1%"]
+        unfinished_bar "W0505" [
+            "~ WHEN month_end AND close(1mo) > sma(10, 1mo) DO buy 1 STOP -1%",
+            "~ WHEN week_end DO hold if(rsi(4, 1w) < 30, 1, 0)",
+        ]
+    }
 }

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 
 use crate::check::typed::{Arithmetic, ExprId, ExprKind, Exprs, IndicatorKind, MarketSeries, TradeSeries};
-use crate::market::Number;
+use crate::market::{CalendarWord, Number};
 
 /// A closed range of halves of billionths. An odd end stands for the values between two numbers, which
 /// makes `>` and `>=` the same kind of bound.
@@ -89,13 +89,18 @@ impl Terms {
     fn range(&self, kind: &ExprKind) -> Interval {
         use TradeSeries::{DaysHeld, DaysToExpiry, FillCount, ImpliedVolatility, TimeHeld};
         let range = |id| self.of(id).range;
+        let from_to = |low, high| Interval { low: point(Number::whole(low)), high: point(Number::whole(high)) };
         match *kind {
             ExprKind::Const(number) => Interval::only(point(number)),
             ExprKind::Market(MarketSeries::Gap) => Interval::ALL,
-            ExprKind::Indicator { kind: IndicatorKind::Rsi, .. } => {
-                Interval { low: 0, high: point(Number::whole(100)) }
-            }
-            ExprKind::Indicator { kind: IndicatorKind::Stdev | IndicatorKind::Atr, .. }
+            ExprKind::Indicator { kind: IndicatorKind::Rsi, .. } => from_to(0, 100),
+            ExprKind::Indicator { kind: IndicatorKind::Sum, .. } => Interval::ALL,
+            ExprKind::Correlation { .. } => from_to(-1, 1),
+            ExprKind::Calendar(CalendarWord::Month) => from_to(1, 12),
+            ExprKind::Calendar(CalendarWord::TradingDay) => from_to(1, 31),
+            ExprKind::Calendar(CalendarWord::DaysToMonthEnd) => from_to(0, 30),
+            ExprKind::Rank(..) => Interval::from(point(Number::whole(1))),
+            ExprKind::Indicator { kind: IndicatorKind::Stdev | IndicatorKind::Atr | IndicatorKind::BarsSince, .. }
             | ExprKind::Indicator { source: None, .. }
             | ExprKind::Market(_)
             | ExprKind::Bar { .. }

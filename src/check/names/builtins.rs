@@ -1,6 +1,7 @@
 //! Every built-in name, once: for name resolution, hover, completion and the agent's card.
 
 use crate::check::typed::{Anchor, BarField, IndicatorKind, MarketSeries, TradeSeries, Type};
+use crate::market::CalendarWord;
 
 #[derive(Debug)]
 pub struct Builtin {
@@ -38,6 +39,7 @@ pub(in crate::check) enum Form {
     SourceBar(BarField),
     TimeOfDay,
     TimeLeft,
+    Calendar(CalendarWord),
     Equity,
     Cash,
     PreviousStrike,
@@ -48,7 +50,12 @@ pub(in crate::check) enum Form {
     Velocity,
     Ago,
     LastWhen,
+    Correlation,
+    Rank,
+    Total,
     Abs,
+    Sqrt,
+    Log,
     Min,
     Max,
     Lean,
@@ -100,7 +107,7 @@ impl Builtin {
 macro_rules! builtins {
     ($($signature:literal $(-> $ty:ident)?, $allowed:ident, $form:expr, $meaning:literal, $example:literal;)*) => {
         pub static BUILTINS: &[Builtin] = {
-            use {Form::*, IndicatorKind::*, MarketSeries as M, TradeSeries as T};
+            use {CalendarWord as C, Form::*, IndicatorKind::*, MarketSeries as M, TradeSeries as T};
             &[$(Builtin {
                 signature: $signature,
                 ty: builtins!(@type $($ty)?),
@@ -136,6 +143,13 @@ builtins! {
     "close" -> Price, Anywhere, SourceBar(BarField::Close), "in a source, that bar's close", "spot > highest(20, 1d, close)";
     "clock" -> Clock, Anywhere, TimeOfDay, "the time of day", "clock < 11:30";
     "time_left" -> Duration, Anywhere, TimeLeft, "how long until the window ends or the market closes", "time_left > 1h";
+    "month_start" -> Bool, Anywhere, Calendar(C::MonthStart), "true on the month's first trading day", "month_start";
+    "month_end" -> Bool, Anywhere, Calendar(C::MonthEnd), "true on the month's last trading day", "month_end";
+    "week_start" -> Bool, Anywhere, Calendar(C::WeekStart), "true on the week's first trading day", "week_start";
+    "week_end" -> Bool, Anywhere, Calendar(C::WeekEnd), "true on the week's last trading day", "week_end";
+    "trading_day" -> Number, Anywhere, Calendar(C::TradingDay), "the month's trading days, from 1", "trading_day == 3";
+    "days_to_month_end" -> Number, Anywhere, Calendar(C::DaysToMonthEnd), "the month's trading days, down to 0", "days_to_month_end <= 2";
+    "month" -> Number, Anywhere, Calendar(C::Month), "from 1 to 12; not for an agent", "month == 5";
     "equity" -> Money, Anywhere, Equity, "the account's worth at its marks", "equity > $50000";
     "cash" -> Money, Anywhere, Cash, "the account's free cash", "cash > 10% * equity";
 
@@ -154,9 +168,16 @@ builtins! {
     "highest(n, tf[, source])", Anywhere, Indicator(Highest), "the top of n bars", "spot > highest(20, 1d)";
     "lowest(n, tf[, source])", Anywhere, Indicator(Lowest), "the bottom of n bars", "spot < lowest(10, 1d)";
     "atr(n, tf)" -> Distance, Anywhere, Indicator(Atr), "Wilder's average true range", "spot > VWAP + 2 * atr(14, 5m)";
+    "sum(n, tf, source)", Anywhere, Indicator(Sum), "the sum of n bars; true counts 1", "sum(5, 1d, close > open) >= 4";
+    "corr(n, tf, a, b)" -> Number, Anywhere, Correlation, "the correlation of two sources over n bars", "corr(60, 1d, close, close of SPY) < 0.5";
+    "bars_since(c, tf)" -> Number, Anywhere, Indicator(BarsSince), "the bars since c was true at a bar's close", "bars_since(close < open, 1d) > 3";
+    "rank(x[, c])" -> Number, Anywhere, Rank, "1 for the watchlist's highest x, among those where c is true", "rank(gap) <= 3";
+    "total(x)", Anywhere, Total, "the sum of x over the watchlist; true counts 1", "total(gap > 0) > 5";
     "ago(x, tf, n)", Anywhere, Ago, "what x was n bars ago", "rsi(14, 5m) > ago(rsi(14, 5m), 5m, 3)";
     "last_when(c, x)", Anywhere, LastWhen, "what x was the last time that c was true", "spot > last_when(spot < LOD, spot) + 1%";
     "abs(x)", Anywhere, Abs, "x without its sign", "abs(gap) > 1%";
+    "sqrt(x)" -> Number, Anywhere, Sqrt, "the square root", "gap * sqrt(252) > 10%";
+    "log(x)" -> Number, Anywhere, Log, "the natural logarithm", "log(spot / open) > 1%";
     "min(a, b[, ...])", Anywhere, Min, "the smallest", "spot < min(open, VWAP)";
     "max(a, b[, ...])", Anywhere, Max, "the largest", "spot > max(open, VWAP)";
     "lean(a, b, t)", Anywhere, Lean, "the point t of the way from a to b", "spot > lean(LOD, HOD, 0.8)";

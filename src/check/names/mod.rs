@@ -16,7 +16,8 @@ use crate::check::expression::value::{Owner, Place, Role, Value};
 use crate::check::imports::Kind;
 use crate::check::typed::{BarField, ExprKind, MarketSeries, PlanFlag, TradeSeries, Type};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::syntax::ast::{self, Expr, Name};
+use crate::market::Cycle;
+use crate::syntax::ast::{self, Expr, Literal, Name};
 use builtins::{Allowed, BUILTINS, Builtin, Form};
 use foreign::translated;
 
@@ -32,6 +33,7 @@ pub enum Meaning {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Word {
     Tick,
+    Cycle(Cycle),
     Market,
     OnClose,
     AtTheMoney,
@@ -184,6 +186,7 @@ impl Checker<'_> {
         for _ in 0..DEEPEST {
             expr = match &expr.kind {
                 ast::ExprKind::Group(inner) => inner,
+                ast::ExprKind::Literal(Literal::Cycle(cycle)) => return Some(Word::Cycle(*cycle)),
                 ast::ExprKind::Name(name) => {
                     match self.meaning(name, false, frame.map_or(&[][..], |frame| frame.parameters))? {
                         Meaning::Word(word) => return Some(word),
@@ -208,9 +211,10 @@ impl Checker<'_> {
         None
     }
 
-    fn misplaced_word<T>(&mut self, word: Word, span: Span) -> Option<T> {
+    pub fn misplaced_word<T>(&mut self, word: Word, span: Span) -> Option<T> {
         let (place, example) = match word {
             Word::Tick => ("as a timeframe", "sma(50, tick)"),
+            Word::Cycle(_) => ("as a timeframe", "sma(10, 1mo)`; to count sessions, write `days_held >= 21"),
             Word::Market => ("as the whole of an order's price", "buy 100 @ mkt"),
             Word::OnClose => ("as the whole price of an entry or an EXIT", "buy 100 @ moc"),
             Word::AtTheMoney => ("as the whole of a strike", "buy 1 ATM C` or `buy 1 +2 C"),
@@ -239,6 +243,7 @@ impl Checker<'_> {
             (Form::TimeOfDay, _) => ExprKind::TimeOfDay,
             (Form::TimeLeft, _) => ExprKind::TimeLeft,
             (Form::Equity, _) => ExprKind::Equity,
+            (Form::Calendar(word), _) => ExprKind::Calendar(word),
             (Form::Cash, _) => ExprKind::Cash,
             (Form::PreviousStrike, _) => return Some(self.of_the_order(ExprKind::PreviousStrike, ty, span)),
             (Form::Trade(series), _) => {
@@ -313,6 +318,7 @@ mod tests {
         misplaced "E0306" [
             "~ WHEN close > 100 DO buy 1",
             "~ WHEN p95 < spot DO buy 1",
+            "~ DO buy 1 EXIT time_held > 1mo",
             "~ DO sell 1 ATM P 0dte TP 50% of credit",
             "~ WHEN spot > 500 of QQQ DO buy 1",
             "~ WHEN spot of QQQ/spot of SPY > 1 DO buy 1",

@@ -55,7 +55,7 @@ pub fn literal_type(expr: &Expr) -> Option<Type> {
             Unit::Delta => Type::Delta,
             Unit::Dte => Type::Expiry,
         },
-        ExprKind::Literal(Literal::Duration { .. }) => Type::Duration,
+        ExprKind::Literal(Literal::Duration { .. } | Literal::Cycle(_)) => Type::Duration,
         ExprKind::Literal(Literal::Clock(..)) => Type::Clock,
         ExprKind::Literal(Literal::Bool(_)) => Type::Bool,
         ExprKind::Name(name) if name.text.eq_ignore_ascii_case("tick") => Type::Duration,

@@ -278,7 +278,7 @@ fn empty(written: &ast::Plan, span: Span) -> Plan {
         priority: Priority::Fixed(0),
         holds: false,
         regime: Vec::new(),
-        using: Using { pairs: Vec::new() },
+        using: Using::of(Vec::new()),
         when: None,
         tickets: Vec::new(),
         reloads: Vec::new(),

@@ -106,7 +106,7 @@ mod tests {
     fn shares_that_are_bought_or_assigned_cover_what_is_written_and_rolled() {
         for entry in ["buy 100", "buy $20000", "sell 1 30delta P 30dte"] {
             let text = format!(
-                "~ DO {entry} WRITE 1 +1 C 7dte @ mid ROLL WHEN dte < 2 sell 1 +1 C 7dte EXIT spot < basis - 9%"
+                "RISK allowance $40000 ~ DO {entry} WRITE 1 +1 C 7dte @ mid ROLL WHEN dte < 2 sell 1 +1 C 7dte EXIT spot < basis - 9%"
             );
             assert_eq!(analyse(&text).diagnostics, []);
         }

@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 
 use super::Phase;
 use crate::diagnostic::Span;
-use crate::market::{Duration, Number, Symbol, TimeOfDay, Timeframe, Weekdays, Zone};
+use crate::market::{CalendarWord, Duration, Number, Symbol, TimeOfDay, Timeframe, Weekdays, Zone};
 
 /// A document's expressions. An operand always comes before its use, and may be shared.
 #[derive(Clone, Debug, Default)]
@@ -59,6 +59,8 @@ pub enum ExprKind {
     Of(ExprId, Symbol),
     Negate(ExprId),
     Abs(ExprId),
+    Sqrt(ExprId),
+    Log(ExprId),
     Not(ExprId),
     Arithmetic(Arithmetic, ExprId, ExprId),
     Compare(Comparison, ExprId, ExprId),
@@ -96,6 +98,15 @@ pub enum ExprKind {
         timeframe: Timeframe,
         bars: u32,
     },
+    Correlation {
+        period: u32,
+        timeframe: Timeframe,
+        sources: [ExprId; 2],
+    },
+    /// The symbol's place by a value, among those of the watchlist where a condition, if any, is true.
+    Rank(ExprId, Option<ExprId>),
+    /// The sum of the known values over the watchlist.
+    Total(ExprId),
     /// `clock`. `atClockET t` is `clock >= t`, with `t` in that zone.
     TimeOfDay,
     /// `time_left`. `T-10` is `time_left <= 10m`.
@@ -103,6 +114,7 @@ pub enum ExprKind {
     /// `inMinutes`: true once this long has passed since arming.
     SinceArming(Duration),
     Weekday(Weekdays),
+    Calendar(CalendarWord),
     Phase(Phase),
     /// The account's worth at its marks.
     Equity,
@@ -182,6 +194,9 @@ pub enum IndicatorKind {
     Highest,
     Lowest,
     Atr,
+    Sum,
+    /// Its source is a condition, and its period 1.
+    BarsSince,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -241,6 +256,16 @@ impl std::hash::Hash for Clock {
 }
 
 impl ExprKind {
+    /// That of the bars which it reads itself.
+    pub fn timeframe(&self) -> Option<Timeframe> {
+        use ExprKind::{Ago, Bar, Correlation, Indicator};
+        match *self {
+            Bar { timeframe, .. } | Indicator { timeframe, .. } | Ago { timeframe, .. } => Some(timeframe),
+            Correlation { timeframe, .. } => Some(timeframe),
+            _ => None,
+        }
+    }
+
     /// The expressions directly beneath it.
     pub fn operands(&self) -> impl Iterator<Item = ExprId> + use<> {
         self.clone().operands_mut().map(|operand| operand.copied()).into_iter().flatten()
@@ -255,7 +280,9 @@ impl ExprKind {
             Of(a, _) | Negate(a) | Abs(a) | Not(a) | Held(a, _) | Within(a, _) | Percentile(a, _) => {
                 [Some(a), None, None]
             }
-            Ago { source, .. } => [Some(source), None, None],
+            Sqrt(a) | Log(a) | Total(a) | Ago { source: a, .. } => [Some(a), None, None],
+            Correlation { sources: [a, b], .. } => [Some(a), Some(b), None],
+            Rank(a, among) => [Some(a), among.as_mut(), None],
             Indicator { source, .. } => [source.as_mut(), None, None],
             _ => [None, None, None],
         }

@@ -86,6 +86,11 @@ impl Document {
         symbols.into_iter().cloned().collect()
     }
 
+    /// A `USING *` whose symbols have yet to be listed.
+    pub fn unlisted(&self) -> Option<Span> {
+        self.using.all.or_else(|| self.plans.iter().find_map(|plan| plan.using.all))
+    }
+
     pub fn needs(&self) -> Needs {
         let pairs =
             [&self.using].into_iter().chain(self.plans.iter().map(|plan| &plan.using)).flat_map(|using| &using.pairs);
@@ -127,7 +132,19 @@ impl fmt::Display for Ceiling {
 /// One pair of instruments, or one for each symbol of a watchlist.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Using {
+    /// The `*` that stands for the tapes' stocks, and is the one pair until `Checked::over` lists them.
+    pub all: Option<Span>,
     pub pairs: Vec<Instruments>,
+}
+
+impl Using {
+    pub fn of(pairs: Vec<Instruments>) -> Self {
+        Self { all: None, pairs }
+    }
+
+    pub fn is_watchlist(&self) -> bool {
+        self.all.is_some() || self.pairs.len() > 1
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

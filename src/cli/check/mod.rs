@@ -85,7 +85,7 @@ fn print_text(analyses: &[Analysis], out: &mut impl Write) -> Result<(), Failure
 fn proofs(analysis: &Analysis) -> String {
     let Some(document) = &analysis.checked else { return String::new() };
     let rows = document.plans.iter().map(|plan| {
-        let each = if plan.using.pairs.len() > 1 { " a symbol" } else { "" };
+        let each = if plan.using.is_watchlist() { " a symbol" } else { "" };
         let reason = check::prove(plan, document, &analysis.sources).reason;
         vec![plan.name.clone(), format!("risks at most {}{each}", plan.budget), format!("bounded by {reason}")]
     });

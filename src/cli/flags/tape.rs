@@ -4,8 +4,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, FromArgMatches};
 
 use crate::check::typed::Checked;
+use crate::cli::failure::Failure;
 use crate::market::{Calendar, Date, Duration, Needs, Zone};
-use crate::tape::{BarStamp, Columns, DateOrder, TapeOptions, bar_length};
+use crate::tape::{BarStamp, Columns, DateOrder, TapeOptions, bar_length, stocks};
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Reading tapes")]
@@ -76,6 +77,21 @@ impl TapeFlags {
     /// For a document that is traded up to `last_day`.
     pub fn options_for(&self, document: &Checked, last_day: Option<Date>) -> TapeOptions {
         TapeOptions { last_day, ..self.options(document.needs()) }
+    }
+
+    /// Lists the symbols of a `USING *`, which must be the same in each sequence of tapes.
+    pub fn list_symbols(&self, document: Checked, sequences: &[&[String]], last_day: Option<Date>) -> Result<Checked, Failure> {
+        if document.unlisted().is_none() {
+            return Ok(document);
+        }
+        let options = self.options_for(&document, last_day);
+        let mut lists = sequences.iter().map(|tapes| stocks(tapes, &options)).collect::<Result<Vec<_>, _>>()?;
+        lists.dedup();
+        if lists.len() > 1 {
+            let mend = "grade them one at a time, or join them into one with commas";
+            return Err(Failure::Refused(format!("`USING *` finds other stocks on each tape; {mend}")));
+        }
+        document.over(lists.concat()).map_err(Failure::Refused)
     }
 
     /// The flags that were given, as they are written on a command line.

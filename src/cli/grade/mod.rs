@@ -102,8 +102,11 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         return output.show(&grade::merge(shards).map_err(Failure::Refused)?);
     }
     let axes = arguments.axes()?;
-    let grid = Grid::new(&arguments.documents()?, axes).map_err(Failure::Refused)?;
+    let documents = arguments.documents()?;
     let tapes = Tapes::new(&arguments.tapes, &arguments.tape)?;
+    let listed = |(name, document)| Ok((name, tapes.list_symbols(document, axes.period.to)?));
+    let documents = documents.into_iter().map(listed).collect::<Result<Vec<_>, Failure>>()?;
+    let grid = Grid::new(&documents, axes).map_err(Failure::Refused)?;
     let inputs = tapes.paths().chain(arguments.files.iter().map(PathBuf::as_path));
     check_page_path(arguments.output.html.as_deref(), inputs)?;
     if let Some(part) = arguments.shard {

@@ -11,10 +11,12 @@ use indicatif::{ProgressBar, ProgressFinish};
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
+use crate::check::typed::Checked;
 use crate::cli::failure::Failure;
 use crate::cli::flags::TapeFlags;
 use crate::cli::play;
 use crate::grade::{Grid, Part, Run, Sequence, Waves};
+use crate::market::Date;
 use crate::tape::{self, TapeOptions, split_symbol};
 
 /// Room to check the deepest document.
@@ -44,6 +46,11 @@ impl<'a> Tapes<'a> {
 
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.sequences.iter().flat_map(|sequence| &sequence.parts).map(|part| Path::new(split_symbol(part).1))
+    }
+
+    pub fn list_symbols(&self, document: Checked, last_day: Option<Date>) -> Result<Checked, Failure> {
+        let sequences: Vec<_> = self.sequences.iter().map(|sequence| &sequence.parts[..]).collect();
+        self.flags.list_symbols(document, &sequences, last_day)
     }
 
     /// The runs of `part`, in the grid's order however many go at once.

@@ -77,7 +77,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     check_page_path(arguments.html.as_deref(), arguments.tape_paths().chain([&*arguments.file]))?;
     let text = document::read_text(&arguments.file)?;
     let analysis = document::analyse_text(&arguments.file, &text, &arguments.set);
-    let document = Arc::new(document::accept_runnable(analysis, arguments.author.is_wanted())?);
+    let document = document::accept_runnable(analysis, arguments.author.is_wanted())?;
+    let document = Arc::new(arguments.tape.list_symbols(document, &[&arguments.tapes], period.to)?);
     let zone = document.calendar.zone();
     let resumed = arguments.out.as_deref().filter(|_| arguments.resume).and_then(|out| Folder::open(out).ok());
     let earlier = resumed.map(|folder| folder.last_closes()).unwrap_or_default();

@@ -69,7 +69,7 @@ impl<'d> Speller<'d> {
         match &using.instruments {
             Instruments::Symbols(symbols) => symbols.iter().for_each(|symbol| self.symbol(symbol)),
             Instruments::Pair { signal, exec } => [signal, exec].into_iter().for_each(|symbol| self.symbol(symbol)),
-            Instruments::Invalid => {}
+            Instruments::All(_) | Instruments::Invalid => {}
         }
         self.each(&using.expiry);
     }
@@ -219,7 +219,7 @@ impl<'d> Speller<'d> {
 
     fn literal(&mut self, literal: &Literal, span: Span) {
         match literal {
-            Literal::Amount(..) | Literal::Duration { .. } => _ = self.add(span, amount(self.written(span))),
+            Literal::Amount(..) | Literal::Duration { .. } | Literal::Cycle(_) => _ = self.add(span, amount(self.written(span))),
             Literal::Bool(value) => _ = self.add(span, value),
             Literal::Clock(time, zone) => {
                 let tokens = self.tokens_in(span);

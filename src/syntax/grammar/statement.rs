@@ -44,7 +44,8 @@ pub fn using<'t>(values: &Values<'t>) -> Rule<'t, Using> {
     let exec = symbol.clone().after(Keyword::Exec).due("`exec` and the symbol to trade");
     let pair =
         symbol.clone().after(Keyword::Signal).then(exec).map(|(signal, exec)| Instruments::Pair { signal, exec });
-    let instruments = pair.or(symbol.list().map(Instruments::Symbols)).boxed();
+    let all = mark(Kind::Star).map(|star| Instruments::All(star.span));
+    let instruments = pair.or(all).or(symbol.list().map(Instruments::Symbols)).boxed();
     // An unknown word here is far likelier a symbol that lacks its comma.
     let is_expiry = one(|token| (token.declared || matches!(token.kind, Kind::Amount | Kind::Open)).then_some(()));
     let expiry = is_expiry.rewind().ignore_then(values.single.clone()).boxed();

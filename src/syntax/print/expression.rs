@@ -40,6 +40,7 @@ fn literal(literal: &Literal) -> String {
             if *in_days { format!("{days}d") } else { format!("{}h", days * 24) }
         }
         Literal::Duration { length, .. } => length.to_string(),
+        Literal::Cycle(cycle) => cycle.to_string(),
         Literal::Clock(time, None) => time.to_string(),
         Literal::Clock(time, Some(zone)) => format!("{time} {zone}"),
         Literal::Bool(value) => value.to_string(),

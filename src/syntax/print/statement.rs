@@ -39,6 +39,7 @@ pub fn using(using: &Using) -> String {
     let instruments = match &using.instruments {
         Instruments::Symbols(symbols) => list(symbols, symbol),
         Instruments::Pair { signal, exec } => format!("signal {} exec {}", symbol(signal), symbol(exec)),
+        Instruments::All(_) => "*".into(),
         Instruments::Invalid => "?".into(),
     };
     format!("USING {instruments}{}{}", optional("", &using.expiry), using.crypto.map_or("", |_| " crypto"))
