@@ -15,7 +15,9 @@ pub fn keyword(keyword: Keyword) -> &'static str {
         Band => "how often the author is woken",
         BarsInterval => "triggers are evaluated only as bars of this length close",
         ActiveWindow => "the days and hours in which plans may trade",
-        Risk => "a limit on all plans together: `allowance`, `day-loss`, `positions`, `per-symbol`, `symbols` or `shorts`",
+        Risk => {
+            "a limit on all plans together: `allowance`, `day-loss`, `positions`, `per-symbol`, `symbols` or `shorts`"
+        }
         Allowance => "`RISK allowance 100%` sets 1R, as a share of each session's opening equity or in dollars",
         Positions => "`RISK positions 5` allows no entry while five plans hold or are entering a position",
         PerSymbol => "`RISK per-symbol 20%` is the most that all plans may put into one symbol",
@@ -41,7 +43,9 @@ pub fn keyword(keyword: Keyword) -> &'static str {
         And => "true while both sides are",
         Or => "true while either side is",
         Not => "true while what follows is false",
-        Budget => "the most that a plan may risk, in R or as a share of equity; for a view, its tokens; for a wake, its wakes a day",
+        Budget => {
+            "the most that a plan may risk, in R or as a share of equity; for a view, its tokens; for a wake, its wakes a day"
+        }
         Ttl => "when the plan stops entering; its exits go on",
         Repeat => "how many times a day the plan may enter",
         Once => "the plan is done for good after one position",
@@ -57,7 +61,9 @@ pub fn keyword(keyword: Keyword) -> &'static str {
         Daily => "every day of the week",
         OnClose => "what becomes of open positions when the window ends",
         Flatten => "closes every position when the window ends",
-        Hold => "after `DO`, trades the difference to that size; after `onClose`, keeps positions; after `VS`, buys and holds",
+        Hold => {
+            "after `DO`, trades the difference to that size; after `onClose`, keeps positions; after `VS`, buys and holds"
+        }
         Tape => "a pane of recent bars",
         Levels => "a pane of the session's key prices",
         Chain => "a pane of the options nearest the money",

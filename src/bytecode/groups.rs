@@ -55,11 +55,17 @@ impl Tallies {
 impl Tally {
     /// Takes in the members' registers. The ranks stand if none has moved.
     pub fn read(&mut self, registers: &[Value]) {
-        let values = self.members.iter().map(|[value, ranked]| (registers[value.index()], registers[ranked.index()].is_true()));
+        let values =
+            self.members.iter().map(|[value, ranked]| (registers[value.index()], registers[ranked.index()].is_true()));
         if !values.clone().eq(self.values.iter().copied()) {
             self.values.clear();
             self.values.extend(values);
-            self.total = self.values.iter().map(|(value, _)| *value).filter(|value| value.is_known()).fold(Value::ZERO, Value::plus);
+            self.total = self
+                .values
+                .iter()
+                .map(|(value, _)| *value)
+                .filter(|value| value.is_known())
+                .fold(Value::ZERO, Value::plus);
             self.ranks.clear();
         }
     }
@@ -153,9 +159,11 @@ mod tests {
         let size = |program: &Program| {
             let routines = program.plans.iter().map(|plan| plan.tickets[0].legs[0].size.code.len());
             let effects = program.effects.by_symbol.values().map(Vec::len);
-            program.ops.len() + routines.chain(effects).chain(program.groups.values().map(|code| code.len())).sum::<usize>()
+            program.ops.len()
+                + routines.chain(effects).chain(program.groups.values().map(|code| code.len())).sum::<usize>()
         };
-        let of = |count| size(&holding("rank(spot) + rank(sma(9, 1d, close - total(close)))", &vec![0.0; count]).0.program);
+        let of =
+            |count| size(&holding("rank(spot) + rank(sma(9, 1d, close - total(close)))", &vec![0.0; count]).0.program);
         assert_eq!(of(300) - of(200), of(200) - of(100));
     }
 

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 
-use super::dated::DatedSeries;
 use super::effects::Effects;
 use super::evaluation::Evaluation;
 use super::lower_expr::{ExprLowering, Place};
@@ -32,9 +31,8 @@ pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Option<Money
     let wakes = document.wakes.iter().flat_map(|wake| lowering.wake(wake)).collect();
     let baseline = document.using.pairs.iter().map(|pair| lowering.place(pair).exec).collect();
     let plans = lowering.plans(&sources, own.len());
-    let dated_series = std::mem::take(&mut lowering.dated_series);
 
-    let Lowering { exprs: ExprLowering { builder, feeds, clocks, sampled, .. }, triggers, time_uses, .. } = lowering;
+    let Lowering { exprs: ExprLowering { builder, feeds, clocks, demands, .. }, triggers } = lowering;
     let mut readers = vec![smallvec::SmallVec::new(); builder.ops.len()];
     for (index, plan) in (0..).zip(&plans) {
         plan.triggers().for_each(|trigger| readers[trigger.index()].push(index));
@@ -51,7 +49,6 @@ pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Option<Money
         on_evaluation: Evaluation::new(builder.on_evaluation(&triggers), &triggers, &builder.ops, &feeds),
         ops: builder.ops,
         groups: builder.groups,
-        sampled,
         document,
         feeds,
         clocks,
@@ -60,8 +57,7 @@ pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Option<Money
         r_usd,
         baseline,
         shown,
-        time_uses,
-        dated_series,
+        demands,
     }
 }
 
@@ -90,8 +86,6 @@ impl PlanSource {
 struct Lowering<'a> {
     exprs: ExprLowering<'a>,
     triggers: Vec<Register>,
-    time_uses: Vec<TimeUse>,
-    dated_series: DatedSeries,
 }
 
 impl<'a> Lowering<'a> {
@@ -100,9 +94,21 @@ impl<'a> Lowering<'a> {
         for (place, (plan, pair)) in (0..).zip(sources.iter().map(PlanSource::written)) {
             instances.entry(plan.name.clone()).or_default().entry(market.intern(&pair.exec)).or_insert(place);
         }
-        let (builder, feeds, clocks, lowered, rosters, sampled, is_alone) = Default::default();
-        let exprs = ExprLowering { document, market, r_usd, builder, feeds, clocks, instances, lowered, rosters, is_alone, sampled };
-        Self { exprs, triggers: Vec::new(), time_uses: Vec::new(), dated_series: DatedSeries::new() }
+        let (builder, feeds, clocks, lowered, rosters, demands, is_alone) = Default::default();
+        let exprs = ExprLowering {
+            document,
+            market,
+            r_usd,
+            builder,
+            feeds,
+            clocks,
+            instances,
+            lowered,
+            rosters,
+            is_alone,
+            demands,
+        };
+        Self { exprs, triggers: Vec::new() }
     }
 
     /// All but the first `own` are retired.
@@ -135,7 +141,7 @@ impl<'a> Lowering<'a> {
             WakeCause::Every(period) => WakeTrigger::Every(*period),
             WakeCause::AtClock(clock) => {
                 let symbol = self.place(&wake.using.pairs[0]).exec;
-                self.note_time_use(TimeUse { symbol, exit_at: None });
+                self.exprs.demands_on(symbol).times.insert(None);
                 WakeTrigger::AtClock(clock.clone())
             }
             WakeCause::When(when) => {
@@ -158,6 +164,7 @@ impl<'a> Lowering<'a> {
         let (plan, pair) = source.written();
         let signal = Place { written: Some(source.plan as u32), plan: Some(place), ..self.place(pair) };
         let exec = Place { symbol: signal.exec, ..signal };
+        self.exprs.demands_on(exec.exec).is_traded = true;
         let when = match plan.when {
             Some(when) => self.trigger(when, signal),
             None => self.exprs.builder.constant(true),
@@ -272,7 +279,7 @@ impl<'a> Lowering<'a> {
                 },
                 _ => continue,
             };
-            self.note_time_use(TimeUse { symbol: exec.symbol, exit_at: Some(moment) });
+            self.exprs.demands_on(exec.symbol).times.insert(Some(moment));
         }
         let when = self.trigger(exit.when, signal);
         ExitCode { frac: exit.frac, when, pricing: self.pricing(&exit.pricing, true, exec) }
@@ -282,10 +289,10 @@ impl<'a> Lowering<'a> {
         use ExprKind::{Phase, SinceArming, TimeLeft, TimeOfDay};
         let exprs = &self.exprs.document.exprs;
         if exprs.nodes_of(when).any(|expr| matches!(expr.kind, TimeOfDay | TimeLeft | SinceArming(_) | Phase(_))) {
-            self.note_time_use(TimeUse { symbol: place.exec, exit_at: None });
+            self.exprs.demands_on(place.exec).times.insert(None);
         }
         for (symbol, series) in self.exprs.dated_series(when, place.symbol) {
-            self.dated_series.entry(symbol).or_insert(series);
+            self.exprs.demands_on(symbol).dated_series.get_or_insert(series);
         }
         let register = self.exprs.expr(when, place);
         self.triggers.push(register);
@@ -303,12 +310,6 @@ impl<'a> Lowering<'a> {
         use TradeSeries::{AverageFillPrice, Basis, FillCount, LastFillPrice};
         let mut kinds = self.exprs.document.exprs.nodes_of(when).map(|expr| &expr.kind);
         kinds.any(|kind| matches!(kind, ExprKind::Trade(Basis | AverageFillPrice | LastFillPrice | FillCount)))
-    }
-
-    fn note_time_use(&mut self, time_use: TimeUse) {
-        if !self.time_uses.contains(&time_use) {
-            self.time_uses.push(time_use);
-        }
     }
 
     fn routine(&mut self, id: ExprId, place: Place) -> Routine {

@@ -5,10 +5,8 @@ use indexmap::{IndexMap, IndexSet};
 use super::builder::Builder;
 use super::lower_group::Roster;
 use super::op::{Fact, Op, Register};
-use super::program::{Feed, FeedKind};
-use crate::check::typed::{
-    Arithmetic, Clock, Comparison, Document, ExprId, ExprKind, Phase, PlanFlag, TradeSeries,
-};
+use super::program::{Demands, Feed, FeedKind};
+use crate::check::typed::{Arithmetic, Clock, Comparison, Document, ExprId, ExprKind, Phase, PlanFlag, TradeSeries};
 use crate::market::{Duration, Money, SymbolId};
 use crate::series::{Formula, Market, Value};
 
@@ -49,8 +47,7 @@ pub struct ExprLowering<'a> {
     pub rosters: IndexMap<ExprId, Roster>,
     /// Whether one copy of a plan is lowered only to be compared, so that a group needs no other symbol.
     pub is_alone: bool,
-    /// The symbols whose series a percentile samples.
-    pub sampled: IndexSet<SymbolId>,
+    pub demands: IndexMap<SymbolId, Demands>,
 }
 
 impl ExprLowering<'_> {
@@ -125,7 +122,8 @@ impl ExprLowering<'_> {
                     ExprKind::Of(_, symbol) => Some(symbol),
                     _ => None,
                 });
-                self.sampled.insert(other.map_or(place.symbol, |symbol| self.market.intern(symbol)));
+                let symbol = other.map_or(place.symbol, |symbol| self.market.intern(symbol));
+                self.demands_on(symbol).is_sampled = true;
                 Op::Percentile(a, percent)
             }
             ExprKind::Market(series) => Op::Market(place.symbol, series),
@@ -153,7 +151,9 @@ impl ExprLowering<'_> {
                 Op::Add(open, self.emit(Op::Fact(Fact::SinceOpen)))
             }
             ExprKind::TimeLeft => Op::Fact(Fact::TimeLeft),
-            ExprKind::Trade(TradeSeries::Position | TradeSeries::FillCount) if place.is_gone() => Op::Const(Value::ZERO),
+            ExprKind::Trade(TradeSeries::Position | TradeSeries::FillCount) if place.is_gone() => {
+                Op::Const(Value::ZERO)
+            }
             ExprKind::Trade(_) | ExprKind::SinceArming(_) if place.is_gone() => Op::Const(Value::UNKNOWN),
             ExprKind::SinceArming(length) => {
                 Op::LessOrEqual(self.builder.constant(length), self.emit(Op::Fact(Fact::SinceArming(place.plan))))
@@ -175,7 +175,15 @@ impl ExprLowering<'_> {
     }
 
     pub fn feed(&mut self, place: Place, kind: FeedKind) -> u32 {
-        self.feeds.insert_full(Feed { symbol: place.symbol, kind }).0 as u32
+        let (index, is_new) = self.feeds.insert_full(Feed { symbol: place.symbol, kind });
+        if is_new {
+            self.demands_on(place.symbol).feeds.push(kind);
+        }
+        index as u32
+    }
+
+    pub fn demands_on(&mut self, symbol: SymbolId) -> &mut Demands {
+        self.demands.entry(symbol).or_default()
     }
 
     pub fn running(&mut self, bars: u32, formula: Formula, period: u32, source: Register) -> Register {

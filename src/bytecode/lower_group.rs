@@ -15,7 +15,8 @@ impl ExprLowering<'_> {
     /// Unknown for a symbol that is not on the watchlist.
     pub fn rank(&mut self, id: ExprId, value: ExprId, among: Option<ExprId>, place: Place) -> Register {
         let (group, members) = self.roster(id, value, among, place);
-        let op = members.get(&place.symbol).map_or(Op::Const(Value::UNKNOWN), |&member| Op::Rank { group: *group, member });
+        let op =
+            members.get(&place.symbol).map_or(Op::Const(Value::UNKNOWN), |&member| Op::Rank { group: *group, member });
         self.emit(op)
     }
 

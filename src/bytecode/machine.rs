@@ -118,7 +118,10 @@ impl Machine {
 
     /// Whether it has a series that no counterpart holds, and which must therefore be warmed.
     pub fn needs_warming(&self, counterparts: &[Option<Register>]) -> bool {
-        let is_plain = |op: &Op| op.is_pure() || matches!(op, Op::Market(..) | Op::Fact(_) | Op::Calendar(_) | Op::Rank { .. } | Op::Total(_));
+        let is_plain = |op: &Op| {
+            op.is_pure()
+                || matches!(op, Op::Market(..) | Op::Fact(_) | Op::Calendar(_) | Op::Rank { .. } | Op::Total(_))
+        };
         self.program.ops.iter().zip(counterparts).any(|(op, counterpart)| counterpart.is_none() && !is_plain(op))
     }
 

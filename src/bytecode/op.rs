@@ -109,9 +109,14 @@ impl Op {
             }
             Less(a, b) | LessOrEqual(a, b) | Equal(a, b) | And(a, b) | Or(a, b) => [Some(a), Some(b), None],
             CrossesAbove(a, b) | LastWhen(a, b) => [Some(a), Some(b), None],
-            Abs(a) | Sqrt(a) | Log(a) | Not(a) | Held(a, _) | Within(a, _) | Percentile(a, _) | Indicator { source: a, .. } => {
-                [Some(a), None, None]
-            }
+            Abs(a)
+            | Sqrt(a)
+            | Log(a)
+            | Not(a)
+            | Held(a, _)
+            | Within(a, _)
+            | Percentile(a, _)
+            | Indicator { source: a, .. } => [Some(a), None, None],
             Const(_) | Clock(_) | Market(..) | Fact(_) | Bar(..) | HoldsTick(_) => [None, None, None],
             OpeningHigh(_) | OpeningLow(_) | Velocity(_) | Calendar(_) | Rank { .. } | Total(_) => [None, None, None],
         }

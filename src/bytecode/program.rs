@@ -2,13 +2,12 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexSet;
+use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use smallvec::SmallVec;
 
 use super::conditions::Conditions;
-use super::dated::DatedSeries;
 use super::effects::Effects;
 use super::evaluation::Evaluation;
 use super::groups::Groups;
@@ -25,8 +24,6 @@ pub struct Program {
     pub feeds: IndexSet<Feed>,
     /// What is ranked or summed over a watchlist.
     pub(super) groups: Groups,
-    /// The symbols whose series a percentile samples.
-    pub sampled: IndexSet<SymbolId>,
     pub(super) clocks: Vec<Clock>,
     /// Runs in order whenever bars complete.
     pub(super) on_bars: Vec<BarCode>,
@@ -44,10 +41,8 @@ pub struct Program {
     pub baseline: Vec<SymbolId>,
     /// The expressions of each view's `show` panes.
     pub shown: Vec<Vec<Shown>>,
-    /// The times of day that the tape's bars must be able to tell.
-    pub time_uses: Vec<TimeUse>,
-    /// For each symbol, a series of today or yesterday that a trigger reads beside a word of the calendar.
-    pub dated_series: DatedSeries,
+    /// What each symbol's bars must be able to tell.
+    pub demands: IndexMap<SymbolId, Demands>,
 }
 
 /// A series that is fed each update of a symbol's `spot`.
@@ -85,15 +80,20 @@ pub struct Shown {
     pub value: Routine,
 }
 
-/// A trigger's use of the time of day.
-#[derive(Clone, Debug, PartialEq)]
-pub struct TimeUse {
-    pub symbol: SymbolId,
-    /// The moment at which an `EXIT` is due, if it names one.
-    pub exit_at: Option<Moment>,
+/// What a program asks of one symbol's prices.
+#[derive(Debug, Default)]
+pub struct Demands {
+    pub is_traded: bool,
+    pub feeds: Vec<FeedKind>,
+    /// Each use of the time of day, with the moment at which an `EXIT` is due if it names one.
+    pub times: IndexSet<Option<Moment>>,
+    /// Whether a percentile samples them.
+    pub is_sampled: bool,
+    /// A series of today or yesterday that a trigger reads beside a word of the calendar, and how bars spell it.
+    pub dated_series: Option<(&'static str, &'static str)>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Moment {
     At(Clock),
     AfterOpen(Duration),

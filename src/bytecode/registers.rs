@@ -75,7 +75,13 @@ impl Registers {
             FeedKind::OpeningRange(length) => FeedState::OpeningRange(OpeningRange::new(length)),
             FeedKind::Velocity(length) => FeedState::Velocity(Velocity::new(length)),
         });
-        Self { values, memories: memories.collect(), feeds: feeds.collect(), hidden: BTreeMap::new(), tallies: Tallies::new(&program.groups) }
+        Self {
+            values,
+            memories: memories.collect(),
+            feeds: feeds.collect(),
+            hidden: BTreeMap::new(),
+            tallies: Tallies::new(&program.groups),
+        }
     }
 
     pub fn next_bar_end(&self) -> Timestamp {
@@ -109,8 +115,12 @@ fn run(
             (Op::Bar(feed, field), _) => feeds[feed as usize].field(field),
             (Op::Less(a, b), _) => read(a).less(read(b)),
             (Op::And(a, b), _) => read(a).and(read(b)),
-            (Op::Market(symbol, MarketSeries::Spot), _) => context.market()[symbol].spot.filter(|_| !context.market().is_stale(symbol)).into(),
-            (Op::Rank { group, .. } | Op::Total(group), _) => of_group(op, group as usize, values, memories, feeds, tallies, context),
+            (Op::Market(symbol, MarketSeries::Spot), _) => {
+                context.market()[symbol].spot.filter(|_| !context.market().is_stale(symbol)).into()
+            }
+            (Op::Rank { group, .. } | Op::Total(group), _) => {
+                of_group(op, group as usize, values, memories, feeds, tallies, context)
+            }
             (_, memory) => step(*target, op, values, memory, feeds, context),
         };
     }

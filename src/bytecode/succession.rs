@@ -16,7 +16,13 @@ impl Program {
     }
 
     /// `groups` remembers the old place, if any, of each group that has been looked for.
-    fn translated(&self, mut op: Op, old: &Self, counterparts: &[Option<Register>], groups: &mut [Option<Option<usize>>]) -> Option<Op> {
+    fn translated(
+        &self,
+        mut op: Op,
+        old: &Self,
+        counterparts: &[Option<Register>],
+        groups: &mut [Option<Option<usize>>],
+    ) -> Option<Op> {
         for operand in op.operands_mut().into_iter().flatten() {
             *operand = counterparts[operand.index()]?;
         }

@@ -13,8 +13,9 @@ pub fn check(program: &Program, market: &Market, symbol: SymbolId, bar: &Bar, en
         let bars = if bar.is_daily() { "daily".to_owned() } else { length.to_string() };
         Err(format!("the tape's {bars} bars of {} are too coarse for {what}", market.name(symbol)))
     };
-    let is_traded = program.plans.iter().any(|plan| plan.exec == symbol);
-    let lengths = program.feeds.iter().filter(|feed| feed.symbol == symbol).map(|feed| match feed.kind {
+    let Some(demands) = program.demands.get(&symbol) else { return Ok(()) };
+    let is_traded = demands.is_traded;
+    let lengths = demands.feeds.iter().map(|feed| match *feed {
         FeedKind::Bars(timeframe) => timeframe,
         FeedKind::OpeningRange(length) | FeedKind::Velocity(length) => Timeframe::Intraday(length),
     });
@@ -26,14 +27,14 @@ pub fn check(program: &Program, market: &Market, symbol: SymbolId, bar: &Bar, en
         }
     }
 
-    if bar.is_daily() && program.sampled.contains(&symbol) {
+    if bar.is_daily() && demands.is_sampled {
         return refuse(
             "a percentile, which needs 30 samples of a minute within six Sessions; use `highest`, `lowest` or `zscore`, \
              or an intraday tape"
                 .into(),
         );
     }
-    if let Some((series, plain)) = program.dated_series.get(&symbol).filter(|_| bar.is_daily()) {
+    if let Some((series, plain)) = demands.dated_series.filter(|_| bar.is_daily()) {
         return refuse(format!(
             "a trigger with both `{series}` and a word of the calendar, which there tells of the day after the bar; \
              write `{plain}`, as in `close(1d) < close(1d, 1) AND weekday tue` for a fall on Monday"
@@ -43,8 +44,8 @@ pub fn check(program: &Program, market: &Market, symbol: SymbolId, bar: &Bar, en
     let is_inside_a_bar =
         |time: Timestamp| time > hours.open && time < hours.close && !(time - end).is_multiple_of(length);
     let clock = |time: Timestamp| market.calendar.zone().time_of_day(time);
-    for feed in program.feeds.iter().filter(|feed| feed.symbol == symbol) {
-        if let FeedKind::OpeningRange(range) = feed.kind
+    for feed in &demands.feeds {
+        if let FeedKind::OpeningRange(range) = *feed
             && is_inside_a_bar(hours.open + range)
         {
             let end = clock(hours.open + range);
@@ -59,14 +60,14 @@ pub fn check(program: &Program, market: &Market, symbol: SymbolId, bar: &Bar, en
             clock(edge)
         ));
     }
-    for time_use in program.time_uses.iter().filter(|time_use| time_use.symbol == symbol) {
+    for exit_at in &demands.times {
         if bar.is_daily() {
             return refuse(
                 "a trigger on the time of day; count days with `days_held` or `weekday`, or use an intraday tape"
                     .into(),
             );
         }
-        let exits = match &time_use.exit_at {
+        let exits = match exit_at {
             None => vec![],
             Some(Moment::At(at)) => vec![market.calendar.instant(hours, at.time, at.zone.as_ref())],
             Some(Moment::AfterOpen(after)) => vec![hours.open + *after],

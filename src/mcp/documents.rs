@@ -53,12 +53,7 @@ fn report(analysis: &Analysis) -> String {
     lines.extend(Some(rejection(analysis).text).filter(|text| !text.is_empty()));
     if let Some(document) = &analysis.checked {
         lines.extend(document.plans.iter().take(MAX_LINES).map(|plan| {
-            format!(
-                "plan {}, budget {}: {}",
-                plan.name,
-                plan.budget,
-                prove(plan, document, &analysis.sources).reason
-            )
+            format!("plan {}, budget {}: {}", plan.name, plan.budget, prove(plan, document, &analysis.sources).reason)
         }));
         if let more @ 1.. = document.plans.len().saturating_sub(MAX_LINES) {
             lines.push(format!("and {more} more plans"));

@@ -83,7 +83,7 @@ pub struct BarBuilder {
     forming: Option<Print>,
     /// When the forming bar completes.
     pub end: Timestamp,
-    /// The number of the session's week or month, in a timeframe of those.
+    /// The number of the forming bar's week or month, in a timeframe of those.
     cycle: i32,
     last_tick: u64,
     pub completed: Print,
@@ -99,14 +99,17 @@ impl BarBuilder {
 
     /// A bar of several sessions learns its end at the open of its last.
     pub fn open_session(&mut self, market: &Market) {
-        let cycle = if let Timeframe::Calendar(cycle) = self.timeframe { cycle.number(market.week_and_month[0]) } else { 0 };
-        let is_over = std::mem::replace(&mut self.cycle, cycle) != cycle;
         self.end = match self.forming {
             None => self.end,
             // The tape had no session on its last day.
-            Some(_) if is_over => market.hours.open - Duration::NANOSECOND,
+            Some(_) if self.cycle != self.cycle_of(market) => market.hours.open - Duration::NANOSECOND,
             Some(_) => self.end_after(market.hours.open, Duration::ZERO, market),
         };
+    }
+
+    #[inline(always)]
+    fn cycle_of(&self, market: &Market) -> i32 {
+        if let Timeframe::Calendar(cycle) = self.timeframe { cycle.number(market.week_and_month[0]) } else { 0 }
     }
 
     #[inline(always)]
@@ -131,7 +134,7 @@ impl BarBuilder {
             }
             // A timeframe as long as the tape's bars is those bars.
             (None, Timeframe::Intraday(length)) if print.length == length => self.end = time,
-            (None, _) => self.end = self.end_after(time, print.length, market),
+            (None, _) => (self.end, self.cycle) = (self.end_after(time, print.length, market), self.cycle_of(market)),
         }
         self.forming = Some(*print);
     }

@@ -180,7 +180,11 @@ impl Indicator {
                 candidates.clear();
                 *count = 0;
             }
-            State::Seeding { .. } | State::Smoothed { .. } | State::Delay(_) | State::Change { .. } | State::Since(_) => {}
+            State::Seeding { .. }
+            | State::Smoothed { .. }
+            | State::Delay(_)
+            | State::Change { .. }
+            | State::Since(_) => {}
         }
     }
 }

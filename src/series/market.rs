@@ -39,7 +39,19 @@ impl Market {
     pub fn new(calendar: Calendar, stale_after: Duration, tick_size: Option<Price>) -> Self {
         let hours = SessionHours { date: Date::MIN, open: Timestamp::EARLIEST, close: Timestamp::EARLIEST };
         let (symbols, instruments) = Default::default();
-        Self { calendar, hours, order_date: hours.date, week_and_month: Default::default(), session: 0, tick: 0, active: Vec::new(), stale_after, tick_size, symbols, instruments }
+        Self {
+            calendar,
+            hours,
+            order_date: hours.date,
+            week_and_month: Default::default(),
+            session: 0,
+            tick: 0,
+            active: Vec::new(),
+            stale_after,
+            tick_size,
+            symbols,
+            instruments,
+        }
     }
 
     /// The same symbols with no prices, about to open the session of that number. Its ticks are

@@ -126,7 +126,8 @@ impl Cutter<'_> {
         let opens_path = self.tokens.get(at + 1).is_some_and(|next| next.kind == Kind::Slash && next.touches);
         let is_size = at == 2 && self.head == Head::Clause(Do) && before.is(Hold);
         let follows_all = self.head.keyword() == Some(Using) && before.kind == Kind::Star;
-        let is_value = token.declared && !follows_all && (at == 1 || is_size || before.precedes_value() || before.is(When));
+        let is_value =
+            token.declared && !follows_all && (at == 1 || is_size || before.precedes_value() || before.is(When));
         if token.touches && is_inside_name || opens_path || is_value {
             return false;
         }

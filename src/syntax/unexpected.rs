@@ -69,8 +69,9 @@ fn bad_literal(fault: &Fault) -> Option<Diagnostic> {
     let error = |why: &str| Diagnostic::error("E0107", found.span, format!("{} {why}", quote(found)));
     let known: Option<Literal> = literal::amount(&format!("1{unit}"));
     Some(match known {
-        None => error("has no unit that Kestrel knows")
-            .help("the units are %, bp, R, c, x, delta and dte; for a duration ms, s, m, h and d; and for bars w and mo"),
+        None => error("has no unit that Kestrel knows").help(
+            "the units are %, bp, R, c, x, delta and dte; for a duration ms, s, m, h and d; and for bars w and mo",
+        ),
         Some(_) if digits.starts_with('$') && !unit.is_empty() => error("has two units").help("keep one of the two"),
         Some(Literal::Duration { .. }) => error("is out of range").help("a duration may reach 292 years"),
         Some(Literal::Cycle(_)) => error("is out of range").help("weeks and months are whole, from 1 to 120"),

@@ -21,7 +21,8 @@ fn fills(visit: &Visit, flags: &str) -> String {
     let (result, mut fills) = (visit.run(&format!("run p.kst t.csv --json {flags}")).exits(0).json(), Vec::new());
     for session in result["sessions"].as_array().unwrap() {
         for fill in session["fills"].as_array().unwrap() {
-            let [date, side, symbol] = [&session["date"], &fill["side"], &fill["symbol"]].map(|it| it.as_str().unwrap());
+            let [date, side, symbol] =
+                [&session["date"], &fill["side"], &fill["symbol"]].map(|it| it.as_str().unwrap());
             fills.push(format!("{} {side} {symbol}", &date[5..]));
         }
     }
@@ -85,7 +86,8 @@ fn a_total_reads_the_position_of_each_copy() {
 
 #[test]
 fn a_percentile_is_refused_on_daily_bars() {
-    let visit = Visit::new().file("t.csv", days(EASTER)).file("p.kst", "USING A PLAN p budget 1R WHEN spot > p90 DO buy 1");
+    let visit =
+        Visit::new().file("t.csv", days(EASTER)).file("p.kst", "USING A PLAN p budget 1R WHEN spot > p90 DO buy 1");
     visit.run("run p.kst t.csv").exits(3).says("too coarse for a percentile");
 }
 
@@ -95,7 +97,8 @@ fn the_new_series_are_those_of_adjusted_prices_after_a_split() {
     let closes: Vec<f64> = (0..16).map(|day| f64::from(50 + day * day * 7 % 11)).collect();
     let tape = |is_raw: bool| {
         let rows = dates.iter().zip(&closes).enumerate().map(|(day, (date, close))| {
-            let (scale, split) = (if is_raw && day < 13 { 2.0 } else { 1.0 }, if is_raw && day == 13 { "2" } else { "" });
+            let (scale, split) =
+                (if is_raw && day < 13 { 2.0 } else { 1.0 }, if is_raw && day == 13 { "2" } else { "" });
             let ([a, high, low], b) = ([0.0, 1.0, -2.0].map(|off| (close + off) * scale), 80 + day * 5 % 7);
             format!("2024-01-{date},A,{a},{high},{low},{a},{split}\n2024-01-{date},B,{b},{b},{b},{b},\n")
         });

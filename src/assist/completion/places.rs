@@ -180,7 +180,8 @@ impl Offers<'_> {
             self.words(RISKS);
         } else if self.cursor.follows_kind(Kind::Arrow) {
             self.literals(&["halt"], "trade no more this session");
-        } else if self.cursor.has(Symbols) && (self.cursor.follows(&[Symbols]) || self.cursor.follows_kind(Kind::Comma)) {
+        } else if self.cursor.has(Symbols) && (self.cursor.follows(&[Symbols]) || self.cursor.follows_kind(Kind::Comma))
+        {
             self.symbols();
         } else if self.cursor.has(Halt) || self.has_its_limit() {
             self.next_phrase();

@@ -64,11 +64,13 @@ impl Checker<'_> {
 /// The errors of an author's document that does what the run's starting document, or the fence, rules out.
 pub fn forbidden(document: &Document, starting: &Document) -> Vec<Diagnostic> {
     let month = document.exprs.0.iter().find(|expr| expr.kind == ExprKind::Calendar(CalendarWord::Month)).map(|expr| {
-        let error = Diagnostic::error("E0219", expr.span, "an author may not read the month").label("this tells the date");
+        let error =
+            Diagnostic::error("E0219", expr.span, "an author may not read the month").label("this tells the date");
         error.help("`month_start`, `month_end` and `trading_day` tell where in its month a day is")
     });
     let all = document.unlisted().map(|star| {
-        let error = Diagnostic::error("E0219", star, "an author must list its symbols").label("only the tapes know these");
+        let error =
+            Diagnostic::error("E0219", star, "an author must list its symbols").label("only the tapes know these");
         error.help("write them out, as in `USING SPY, QQQ`")
     });
     let symbols = forbidden_symbols(document, starting).filter(|_| all.is_none()).collect::<Vec<_>>();
@@ -87,12 +89,12 @@ fn forbidden_symbols<'a>(document: &'a Document, starting: &'a Document) -> impl
     let lists = [&starting.tradable, &document.tradable];
     document.plans.iter().filter_map(move |plan| {
         let mut traded = plan.using.pairs.iter().map(|pair| &pair.exec);
-        let (symbol, list) = traded.find_map(|symbol| {
-            Some((symbol, lists.into_iter().flatten().find(|list| !list.contains(symbol))?))
-        })?;
+        let (symbol, list) = traded
+            .find_map(|symbol| Some((symbol, lists.into_iter().flatten().find(|list| !list.contains(symbol))?)))?;
         let listed: Vec<_> = list.iter().take(SHOWN).map(|symbol| symbol.as_str()).collect();
         let more = if list.len() > SHOWN { format!(" and {} more", list.len() - SHOWN) } else { String::new() };
-        let error = Diagnostic::error("E0218", plan.tickets[0].legs[0].span, format!("this run may not trade {symbol}"));
+        let error =
+            Diagnostic::error("E0218", plan.tickets[0].legs[0].span, format!("this run may not trade {symbol}"));
         Some(error.label("this trades it").help(format!("`RISK symbols` allows only {}{more}", listed.join(", "))))
     })
 }

@@ -1,8 +1,8 @@
 //! Lists the symbols of `USING *`, and bounds what a watchlist multiplies: each symbol gets a copy of the plans,
 //! and of all that they read.
 
-use crate::check::checker::Checker;
 use crate::check::check_saved;
+use crate::check::checker::Checker;
 use crate::check::typed::{Checked, Instruments, Using};
 use crate::diagnostic::{Diagnostic, FileId, Span};
 use crate::market::Symbol;
@@ -59,7 +59,10 @@ impl Checked {
         let listed = check_saved(&document.canonical, &document.imports);
         if let Some(error) = listed.diagnostics.iter().find(|found| found.is_error()) {
             let count = symbols.len();
-            return Err(format!("with the {count} symbols of `USING *`, {}; give fewer tapes, or list them", error.message));
+            return Err(format!(
+                "with the {count} symbols of `USING *`, {}; give fewer tapes, or list them",
+                error.message
+            ));
         }
         let plans = document.plans.iter_mut().map(|plan| &mut plan.using);
         let usings = plans.chain(document.wakes.iter_mut().map(|wake| &mut wake.using)).chain([&mut document.using]);
@@ -109,7 +112,9 @@ mod tests {
     #[test]
     fn a_star_needs_a_symbol_and_keeps_the_limits() {
         let plans: String = (0..101).map(|n| format!(" PLAN p{n} budget 1R DO buy 1")).collect();
-        let over = |count| accepted(&format!("USING *{plans}")).over((0..count).map(|n| Symbol::new(&format!("S{n}"))).collect());
+        let over = |count| {
+            accepted(&format!("USING *{plans}")).over((0..count).map(|n| Symbol::new(&format!("S{n}"))).collect())
+        };
         assert!(over(0).unwrap_err().contains("no stock"));
         assert!(over(1000).unwrap_err().contains("100,000 copies"));
     }

@@ -15,8 +15,10 @@ pub fn card() -> String {
         ("After @, and in a strike", &[Allowed::OrderPrice, Allowed::Strike]),
     ];
     let builtins = groups.map(|(title, allowed)| {
-        let members = BUILTINS.iter().filter(|builtin| allowed.contains(&builtin.allowed) && builtin.signature != "month");
-        let (plain, others): (Vec<_>, Vec<_>) = members.partition(|builtin| PLAIN.split(' ').any(|name| name == builtin.name()));
+        let members =
+            BUILTINS.iter().filter(|builtin| allowed.contains(&builtin.allowed) && builtin.signature != "month");
+        let (plain, others): (Vec<_>, Vec<_>) =
+            members.partition(|builtin| PLAIN.split(' ').any(|name| name == builtin.name()));
         let plain: Vec<_> = plain.iter().map(|builtin| builtin.signature).collect();
         let lines = others.iter().map(|builtin| format!("{}: {}", builtin.signature, builtin.meaning));
         let lines: Vec<_> = Some(plain.join(" ")).filter(|line| !line.is_empty()).into_iter().chain(lines).collect();

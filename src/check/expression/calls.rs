@@ -18,7 +18,9 @@ impl Checker<'_> {
     pub fn call(&mut self, builtin: &Builtin, arguments: &[Expr], span: Span, at: Place) -> Option<Value> {
         match (builtin.form, arguments) {
             (Form::Bar(field), [timeframe, ago @ ..]) => self.bar(field, timeframe, ago.first(), span, at),
-            (Form::Indicator(IndicatorKind::BarsSince), [when, timeframe]) => self.bars_since(when, timeframe, span, at),
+            (Form::Indicator(IndicatorKind::BarsSince), [when, timeframe]) => {
+                self.bars_since(when, timeframe, span, at)
+            }
             (Form::Correlation, [period, timeframe, a, b]) => self.correlation(period, timeframe, [a, b], span, at),
             (Form::Rank, [value, among @ ..]) => self.rank(value, among.first(), span, at),
             (Form::Total, [value]) => self.total(value, span, at),
@@ -121,7 +123,14 @@ impl Checker<'_> {
         Some(self.node(kind, Readings::only(Type::Number), span, &[when]))
     }
 
-    fn correlation(&mut self, period: &Expr, timeframe: &Expr, sources: [&Expr; 2], span: Span, at: Place) -> Option<Value> {
+    fn correlation(
+        &mut self,
+        period: &Expr,
+        timeframe: &Expr,
+        sources: [&Expr; 2],
+        span: Span,
+        at: Place,
+    ) -> Option<Value> {
         let (period, timeframe) = (self.bars(period, 2, at, "a period"), self.timeframe(timeframe, at));
         let [a, b] = sources.map(|source| {
             let source = self.source(source, timeframe, at)?;

@@ -41,7 +41,9 @@ impl Checker<'_> {
         let timeframe = self.timeframe(expr, at)?;
         if let Timeframe::Calendar(_) = timeframe {
             let error = Diagnostic::error("E0312", expr.span, "weeks and months are timeframes only of series");
-            return self.refuse(error.label("not here").help("write `1d` or `5d`; to act once a month, write `WHEN month_start`"));
+            return self.refuse(
+                error.label("not here").help("write `1d` or `5d`; to act once a month, write `WHEN month_start`"),
+            );
         }
         Some(timeframe)
     }
@@ -50,7 +52,8 @@ impl Checker<'_> {
     fn doubt_months(&mut self, timeframe: Value) {
         let count = self.text(timeframe.span).strip_suffix('M');
         if let Some(count @ ("1" | "3" | "6" | "12")) = count {
-            let warning = timeframe.warning("W0504", format!("`{count}M` is in minutes")).label("letter case means nothing");
+            let warning =
+                timeframe.warning("W0504", format!("`{count}M` is in minutes")).label("letter case means nothing");
             self.report(warning.help(format!("write `{count}mo` for months, or `{count}m` for minutes")));
         }
     }

@@ -38,7 +38,8 @@ fn large_amounts(exprs: &Exprs, written: &Outline, document: &Document) -> Vec<D
         }
         _ => None,
     });
-    let tickets = document.plans.iter().flat_map(|plan| plan.entries().flatten().chain(plan.rolls.iter().map(|it| &it.ticket)));
+    let tickets =
+        document.plans.iter().flat_map(|plan| plan.entries().flatten().chain(plan.rolls.iter().map(|it| &it.ticket)));
     let sizes = tickets.filter_map(|ticket| {
         let leg = &ticket.legs[0];
         let ExprKind::Risk(count) = exprs[leg.size.amount()].kind else { return None };
@@ -51,7 +52,9 @@ fn large_amounts(exprs: &Exprs, written: &Outline, document: &Document) -> Vec<D
 /// Without `RISK allowance` it judges by the defaults, and leaves alone a plan whose stop may make it fit.
 fn never_fits(exprs: &Exprs, plan: &Plan, allowance: Option<Ceiling>) -> Option<Diagnostic> {
     let leg = &plan.tickets[0].legs[0];
-    if leg.option.is_some() || plan.stops.iter().any(|stop| stop.when.is_none() && stop.level.kind != LevelKind::Percent) {
+    if leg.option.is_some()
+        || plan.stops.iter().any(|stop| stop.when.is_none() && stop.level.kind != LevelKind::Percent)
+    {
         return None;
     }
     let stops = plan.stops.iter().filter(|stop| stop.when.is_none());
@@ -86,7 +89,10 @@ fn never_fits(exprs: &Exprs, plan: &Plan, allowance: Option<Ceiling>) -> Option<
             let whole_percents = (share.over(budget).ok()?.0 as u128).div_ceil(BILLION as u128 / 100);
             format!("{}%", if plan.using.is_watchlist() { whole_percents.max(100) } else { whole_percents })
         }
-        _ => format!("${}", (Number(most.in_dollars(r, r).ok()?.0).over(budget).ok()?.0 as u128).div_ceil(BILLION as u128)),
+        _ => format!(
+            "${}",
+            (Number(most.in_dollars(r, r).ok()?.0).over(budget).ok()?.0 as u128).div_ceil(BILLION as u128)
+        ),
     };
     let (one_r, mend) = match allowance {
         Some(allowance) => (allowance.to_string(), "raise the allowance to"),
@@ -125,7 +131,9 @@ fn never_sells(checker: &Checker, written: &Outline, plan: &Plan) -> Option<Diag
     Some(
         (warning.label("this size is never zero"))
             .also(clause_span(written, plan, ClauseWord::When), "while this is false, the plan keeps what it has")
-            .help(format!("move the condition into the size, as in `DO hold if({condition}, {size}, 0)`, or add an EXIT")),
+            .help(format!(
+                "move the condition into the size, as in `DO hold if({condition}, {size}, 0)`, or add an EXIT"
+            )),
     )
 }
 

@@ -3,7 +3,9 @@
 use super::claim::mirrored;
 use super::{Outline, levels};
 use crate::check::checker::Checker;
-use crate::check::typed::{Arithmetic, Comparison, Document, ExprId, ExprKind, Exprs, MarketSeries, Plan, Priority, Timeframe, TradeSeries};
+use crate::check::typed::{
+    Arithmetic, Comparison, Document, ExprId, ExprKind, Exprs, MarketSeries, Plan, Priority, Timeframe, TradeSeries,
+};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::market::{Calendar, CalendarWord, Cycle, Number, TimeOfDay, Zone};
 use crate::syntax::ast::{ClauseWord, Statement, StatementKind};

@@ -100,7 +100,9 @@ impl Terms {
             ExprKind::Calendar(CalendarWord::TradingDay) => from_to(1, 31),
             ExprKind::Calendar(CalendarWord::DaysToMonthEnd) => from_to(0, 30),
             ExprKind::Rank(..) => Interval::from(point(Number::whole(1))),
-            ExprKind::Indicator { kind: IndicatorKind::Stdev | IndicatorKind::Atr | IndicatorKind::BarsSince, .. }
+            ExprKind::Indicator {
+                kind: IndicatorKind::Stdev | IndicatorKind::Atr | IndicatorKind::BarsSince, ..
+            }
             | ExprKind::Indicator { source: None, .. }
             | ExprKind::Market(_)
             | ExprKind::Bar { .. }

@@ -58,11 +58,15 @@ impl Checker<'_> {
         let (name, arguments) = word_of(source)?;
         let is_series = matches!(self.meaning(&name, arguments.is_some(), parameters), Some(Meaning::Builtin(_)))
             && (SOURCES.contains(&name.text.to_lowercase().as_str()) || literal_type(period) == Some(Type::Number));
-        if !is_series || matches!(kind, IndicatorKind::Atr | IndicatorKind::BarsSince) || literal_type(period) == Some(Type::Duration) {
+        if !is_series
+            || matches!(kind, IndicatorKind::Atr | IndicatorKind::BarsSince)
+            || literal_type(period) == Some(Type::Duration)
+        {
             return None;
         }
         let (source, period) = (self.text(source.span), self.text(period.span));
-        let is_default = source == "close" && !matches!(kind, IndicatorKind::Highest | IndicatorKind::Lowest | IndicatorKind::Sum);
+        let is_default =
+            source == "close" && !matches!(kind, IndicatorKind::Highest | IndicatorKind::Lowest | IndicatorKind::Sum);
         let source = if is_default { String::new() } else { format!(", {source}") };
         let ours = |timeframe: &str| format!("{}({period}, {timeframe}{source})", builtin.name());
         let error = Diagnostic::error("E0315", span, format!("this function is written `{}`", builtin.signature));

@@ -162,9 +162,8 @@ impl Checker<'_> {
             return if lacks(plan, ClauseWord::Budget) { self.refuse(error) } else { None };
         };
         let value = self.expr(written, at)?;
-        let error = |message| {
-            value.error("E0402", message).help("1R is all that a session may risk; `RISK allowance` sets it")
-        };
+        let error =
+            |message| value.error("E0402", message).help("1R is all that a session may risk; `RISK allowance` sets it");
         match (self.constant_r(value), self.constant(value)) {
             (Some(r), _) if r > Number::ZERO && r <= Number::whole(1) => Some((Ceiling::InR(r), written.span)),
             (Some(r), _) => {
@@ -176,9 +175,9 @@ impl Checker<'_> {
             (_, Some(_)) if value.ty() == Type::Percent => {
                 self.refuse(error("a budget must be above 0%").label("nothing would fit"))
             }
-            (_, Some(_)) if value.readings.has(Type::Money) => {
-                self.refuse(error("a budget is written in R or percent, such as `0.25R` or `2%`").label("this is in dollars"))
-            }
+            (_, Some(_)) if value.readings.has(Type::Money) => self.refuse(
+                error("a budget is written in R or percent, such as `0.25R` or `2%`").label("this is in dollars"),
+            ),
             _ if value.readings.has(Type::Money) || value.ty() == Type::Percent => self.not_constant(value, "a budget"),
             (_, number) => {
                 let error = self.wrong_type(value, "a budget", "an amount in R or a share of equity");
@@ -240,7 +239,11 @@ impl Checker<'_> {
             let message = format!("this WHEN belongs to the STOP, so plan `{name}` enters at once");
             let warning = Diagnostic::warning("W0101", *when, message).label("says when the stop moves");
             self.report(warning.help("if it is the entry's trigger, put it before DO; if not, add `WHEN true` there"));
-        } else if at.owner == (Owner::Plan { options: Some(false) }) && !is_obscure(plan) && !is_weighted && !triggers.contains(&None) {
+        } else if at.owner == (Owner::Plan { options: Some(false) })
+            && !is_obscure(plan)
+            && !is_weighted
+            && !triggers.contains(&None)
+        {
             let at_first = if first_trigger.is_some() { " as it enters" } else { "" };
             let warning = Diagnostic::warning("W0401", plan.name.span, format!("plan `{name}` has no STOP{at_first}"))
                 .label("the whole cost of what it buys counts against its budget")

@@ -50,7 +50,9 @@ impl Checker<'_> {
         let is_money = value.readings == Readings::DOLLARS || value.ty() == Type::Money || is_share;
         if !is_money && !value.readings.has(Type::Quantity) && value.ty() != Type::Number {
             let error = self.wrong_type(value, "a size", "a quantity, an amount of money or a share of equity");
-            return self.refuse(error.help("write `buy 100` for a count, `buy $5000` or `buy 25%` to spend, or `buy 0.2R` to risk"));
+            return self.refuse(
+                error.help("write `buy 100` for a count, `buy $5000` or `buy 25%` to spend, or `buy 0.2R` to risk"),
+            );
         }
         match self.constant(value).or(self.constant_r(value)) {
             Some(size) if size < Number::ZERO && leg.option.is_none() && leg.side.value == Side::Buy => {

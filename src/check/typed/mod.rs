@@ -19,7 +19,6 @@ pub use crate::market::Timeframe;
 use crate::market::{Calendar, Date, Duration, Money, Needs, Number, Overflow, Symbol, Window};
 use crate::syntax::ast::Versus;
 pub use crate::syntax::ast::{BandKind, Phase, Side};
-use serde::{Deserialize, Serialize};
 
 /// What a run starts with, and its 1R, where nothing sets them.
 pub const DEFAULT_CASH: Money = Money::whole(100_000);

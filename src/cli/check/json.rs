@@ -21,7 +21,14 @@ pub fn print(analyses: &[Analysis], ok: bool, mended: Option<String>) -> Result<
                 Ceiling::OfEquity(share) => (Number::whole(1), Some(share)),
                 Ceiling::Dollars(_) => (Number::whole(1), None),
             };
-            Plan { name: &plan.name, budget_r, budget_of_equity, bounded_by, reason, file: sources.name(plan.span.file) }
+            Plan {
+                name: &plan.name,
+                budget_r,
+                budget_of_equity,
+                bounded_by,
+                reason,
+                file: sources.name(plan.span.file),
+            }
         }));
     }
     print::json(&report)

@@ -80,7 +80,12 @@ impl TapeFlags {
     }
 
     /// Lists the symbols of a `USING *`, which must be the same in each sequence of tapes.
-    pub fn list_symbols(&self, document: Checked, sequences: &[&[String]], last_day: Option<Date>) -> Result<Checked, Failure> {
+    pub fn list_symbols(
+        &self,
+        document: Checked,
+        sequences: &[&[String]],
+        last_day: Option<Date>,
+    ) -> Result<Checked, Failure> {
         if document.unlisted().is_none() {
             return Ok(document);
         }

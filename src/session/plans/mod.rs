@@ -222,7 +222,9 @@ impl Plans {
     fn limits(&mut self, id: PlanId, state: &State) -> Result<Limits, Overflow> {
         self.touch(id);
         let (all, account) = (self.committed(state)?, &state.account);
-        let [first, second] = self.shorts.map(|ceiling| ceiling.map_or(Ok(Money::ZERO), |ceiling| ceiling.in_dollars(state.settings.r_usd, account.equity())));
+        let [first, second] = self.shorts.map(|ceiling| {
+            ceiling.map_or(Ok(Money::ZERO), |ceiling| ceiling.in_dollars(state.settings.r_usd, account.equity()))
+        });
         Ok(Limits {
             budget: self.code(id, state).budget.in_dollars(state.settings.r_usd, account.range().open)?,
             allowance: state.settings.r_usd,

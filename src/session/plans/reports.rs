@@ -204,7 +204,11 @@ impl Plans {
     }
 
     fn note_realized(&mut self, id: PlanId, pnl: Money, state: &mut State) {
-        let budget = if self[id].is_dropped { Money::ZERO } else { self.code(id, state).budget.in_dollars(state.settings.r_usd, state.account.range().open).unwrap_or_default() };
+        let budget = if self[id].is_dropped {
+            Money::ZERO
+        } else {
+            self.code(id, state).budget.in_dollars(state.settings.r_usd, state.account.range().open).unwrap_or_default()
+        };
         let plan = self.edit(id);
         let was_within = -plan.today.realized <= budget;
         plan.today.realized += pnl;

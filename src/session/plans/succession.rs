@@ -23,7 +23,9 @@ impl Plans {
     /// Works out what follows from the standing document's plans and limits.
     fn take_up(&mut self, program: &Program, starting: &Program) {
         let mut by_priority = Vec::from_iter(program.plans.iter().enumerate());
-        by_priority.sort_by_key(|(_, code)| std::cmp::Reverse(if let crate::check::typed::Priority::Fixed(it) = code.priority { it } else { 0 }));
+        by_priority.sort_by_key(|(_, code)| {
+            std::cmp::Reverse(if let crate::check::typed::Priority::Fixed(it) = code.priority { it } else { 0 })
+        });
         for (rank, (index, code)) in (0..).zip(by_priority) {
             let plan = &mut self.all[self.ids[index].index()];
             (plan.name, plan.index, plan.rank, plan.is_dropped) = (code.name.clone(), index, rank, false);
@@ -36,7 +38,10 @@ impl Plans {
         self.writers = writers.map(|(id, _)| *id).collect();
         self.trades_options = program.plans.iter().any(|plan| plan.trades_options());
         self.read_each_other = program.plans.iter().any(|plan| plan.when_afresh.is_some());
-        self.day_loss = [program, starting].iter().filter_map(|it| it.document.day_loss?.in_dollars(it.r_usd?, Money::ZERO).ok()).min();
+        self.day_loss = [program, starting]
+            .iter()
+            .filter_map(|it| it.document.day_loss?.in_dollars(it.r_usd?, Money::ZERO).ok())
+            .min();
         self.shorts = [starting, program].map(|program| program.document.shorts);
         self.gates = None;
     }

@@ -219,7 +219,9 @@ impl<'d> Speller<'d> {
 
     fn literal(&mut self, literal: &Literal, span: Span) {
         match literal {
-            Literal::Amount(..) | Literal::Duration { .. } | Literal::Cycle(_) => _ = self.add(span, amount(self.written(span))),
+            Literal::Amount(..) | Literal::Duration { .. } | Literal::Cycle(_) => {
+                _ = self.add(span, amount(self.written(span)))
+            }
             Literal::Bool(value) => _ = self.add(span, value),
             Literal::Clock(time, zone) => {
                 let tokens = self.tokens_in(span);

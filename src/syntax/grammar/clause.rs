@@ -27,7 +27,13 @@ pub fn clause<'t>(values: &Values<'t>) -> Rule<'t, ClauseKind> {
     choice([
         simple(Keyword::Budget, values.value("a budget such as `0.5R`"), ClauseKind::Budget),
         simple(Keyword::When, values.trigger(), ClauseKind::When),
-        hold(values, pricing.clone()).or(ticket.clone()).boxed().due(ORDER).map(ClauseKind::Do).boxed().after(Keyword::Do),
+        hold(values, pricing.clone())
+            .or(ticket.clone())
+            .boxed()
+            .due(ORDER)
+            .map(ClauseKind::Do)
+            .boxed()
+            .after(Keyword::Do),
         stop(values).after(Keyword::Stop),
         target(values, pricing.clone()).after(Keyword::Tp),
         exit.boxed().after(Keyword::Exit),
