@@ -34,7 +34,7 @@ pub struct InstanceBlotter {
     pub financing: Money,
     /// The closed round trips.
     pub trades: u64,
-    /// `pnl` in R.
+    /// Each Session's P&L in its own R, summed.
     pub ev_r: Number,
     /// The deepest fall of equity from a peak, marked at every tick.
     pub max_drawdown: Money,
@@ -64,6 +64,7 @@ impl InstanceBlotter {
         let trades = || sessions.iter().flat_map(|session| &session.trades).map(|trade| trade.pnl);
         let pnl: Money = sessions.iter().map(|session| session.pnl).sum();
         let baseline_pnl = totals.baseline_pnl(settings.cash)?;
+        let settings = &Settings { r_usd: totals.mean_r().unwrap_or(settings.r_usd), ..settings.clone() };
         let stats = Stats::new(&sessions, &totals.exposure, settings, calendar)?;
         Ok(Self {
             format: FORMAT,
@@ -75,7 +76,7 @@ impl InstanceBlotter {
             financing: sessions.iter().map(|session| session.financing).sum(),
             dividends: sessions.iter().map(|session| session.dividends).sum(),
             trades: trades().count() as u64,
-            ev_r: pnl.ratio(settings.r_usd)?,
+            ev_r: totals.ev_r()?,
             max_drawdown: totals.max_drawdown,
             baseline_pnl,
             alpha: pnl - baseline_pnl,
@@ -97,6 +98,8 @@ pub fn run_id(sessions: &[Blotter]) -> String {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Totals {
     events: u64,
+    /// The P&L of each run of Sessions with one R, and that R.
+    by_r: Vec<(Money, Money)>,
     /// The highest equity so far.
     peak: Money,
     max_drawdown: Money,
@@ -110,6 +113,10 @@ impl Totals {
     pub fn add(&mut self, settlement: &Settlement, carry: &SessionCarry) {
         let equity = settlement.equity;
         self.events += settlement.events;
+        match self.by_r.last_mut() {
+            Some((pnl, one_r)) if *one_r == settlement.one_r => *pnl += equity.close - equity.open,
+            _ => self.by_r.push((equity.close - equity.open, settlement.one_r)),
+        }
         self.max_drawdown = self.max_drawdown.max(equity.drawdown).max(self.peak - equity.low);
         self.peak = self.peak.max(equity.high);
         for (index, today) in carry.baseline_prices().enumerate() {
@@ -118,6 +125,16 @@ impl Totals {
                 self.baseline[index].get_or_insert((first, last)).1 = last;
             }
         }
+    }
+
+    fn ev_r(&self) -> Result<Number, Overflow> {
+        self.by_r.iter().filter(|(_, one_r)| *one_r > Money::ZERO).map(|(pnl, one_r)| pnl.ratio(*one_r)).sum()
+    }
+
+    /// That of the Sessions on average, if there were any.
+    fn mean_r(&self) -> Option<Money> {
+        let sum: Money = self.by_r.iter().map(|(_, one_r)| *one_r).sum();
+        sum.0.checked_div(self.by_r.len() as i128).filter(|mean| *mean > 0).map(Money)
     }
 
     /// Plans of one name count together.

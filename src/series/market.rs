@@ -29,6 +29,8 @@ pub struct Market {
     pub(super) stale_after: Duration,
     /// Replaces every instrument's own.
     tick_size: Option<Price>,
+    /// Replaces that of shares and coins.
+    lot: Option<Quantity>,
     symbols: SymbolTable,
     instruments: Vec<Instrument>,
 }
@@ -48,10 +50,7 @@ impl Market {
             tick: 0,
             active: Vec::new(),
             stale_after,
-            tick_size,
-            symbols,
-            instruments,
-        }
+            tick_size, lot: None, symbols, instruments }
     }
 
     /// The same symbols with no prices, about to open the session of that number. Its ticks are
@@ -94,9 +93,18 @@ impl Market {
         Leg { symbol, multiplier, settlement, qty, cost: Money::ZERO }
     }
 
+    pub fn with_lot(self, lot: Option<Quantity>) -> Self {
+        Self { lot, ..self }
+    }
+
+    #[inline(always)]
+    pub fn lot_of(&self, id: SymbolId) -> Quantity {
+        self.lot.filter(|_| self[id].option.is_none()).unwrap_or(self.terms(id).lot)
+    }
+
     /// The step between the sizes of a ticket.
     pub fn lot(&self, legs: &Legs) -> Quantity {
-        legs.iter().map(|leg| self.terms(leg.symbol).lot).max().unwrap_or(Quantity::whole(1))
+        legs.iter().map(|leg| self.lot_of(leg.symbol)).max().unwrap_or(Quantity::whole(1))
     }
 
     pub fn tick_size(&self, id: SymbolId, price: Price) -> Price {

@@ -62,8 +62,9 @@ struct Text(String, Vec<String>);
 impl SessionCarry {
     /// What the first Session starts from.
     pub fn first(document: Arc<Checked>, settings: Settings) -> Self {
-        let mut market = Market::new(document.calendar, settings.stale_after, settings.tick_size);
-        let program = Arc::new(lower(document, &[], Some(settings.r_usd), &mut market));
+        let settings = settings.for_document(&document);
+let mut market = Market::new(document.calendar, settings.stale_after, settings.tick_size).with_lot(settings.lot);
+        let program = Arc::new(lower(document.clone(), &[], settings.fixed_r(&document, None), &mut market));
         Self::with(Arc::new(settings), market, Machine::new(program))
     }
 
@@ -141,12 +142,14 @@ impl SessionCarry {
     /// Empty if this build makes another program of its documents.
     pub fn restore(saved: SavedCarry, starting: Arc<Checked>, settings: Settings) -> Option<Self> {
         let SavedCarry { mut kept, machine, revision, retired, delayed } = saved;
-        let mut program = Arc::new(lower(starting, &[], Some(settings.r_usd), &mut kept.market));
+        let settings = settings.for_document(&starting);
+let mut program = Arc::new(lower(starting.clone(), &[], settings.fixed_r(&starting, None), &mut kept.market));
         let mut documents = Documents::new(program.clone(), &settings);
         if let Some(revision) = revision {
             let source = |(text, plan, pair): (Text, _, _)| Some(PlanSource { document: text.checked()?, plan, pair });
             let retired = retired.into_iter().map(source).collect::<Option<Vec<_>>>()?;
-            program = Arc::new(lower(revision.checked()?, &retired, Some(settings.r_usd), &mut kept.market));
+            let revision = revision.checked()?;
+program = Arc::new(lower(revision.clone(), &retired, settings.fixed_r(&starting, Some(&revision)), &mut kept.market));
         }
         if kept.ordinal > 0 {
             documents.name_in_header(&program.document, &settings);

@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::check::typed::BandKind;
-use crate::market::{Duration, Money, Number, Price};
+use crate::check::typed::{BandKind, Ceiling, DEFAULT_CASH, DEFAULT_R, Document};
+use crate::market::{Duration, Money, Number, Price, Quantity};
 use crate::venue::{Costs, FillModel};
 
 /// What a run assumes about money and fills. Every field enters the run's ids, unless it is at its default.
@@ -13,8 +13,12 @@ use crate::venue::{Costs, FillModel};
 pub struct Settings {
     /// The starting cash.
     pub cash: Money,
-    /// The dollars in 1R, a Session's risk allowance.
+    /// The dollars in 1R, a Session's risk allowance. At its default, a document's `RISK allowance` takes its place.
     pub r_usd: Money,
+    /// Whether `r_usd` counts even then.
+    pub overrules_allowance: bool,
+    /// The step between sizes of shares or coins; without one, the calendar's.
+    pub lot: Option<Quantity>,
     /// When a resting limit order fills.
     pub fill: FillModel,
     /// How long an order takes to reach the market.
@@ -60,8 +64,10 @@ impl FillModel {
 impl Default for Settings {
     fn default() -> Self {
         Self {
-            cash: Money::whole(100_000),
-            r_usd: Money::whole(1_000),
+            cash: DEFAULT_CASH,
+            r_usd: DEFAULT_R,
+overrules_allowance: false,
+lot: None,
             fill: FillModel::StrictCross,
             latency: Duration::ZERO,
             stale_after: Duration::minutes(5),
@@ -93,7 +99,8 @@ impl Settings {
         let checks = [
             ("cash", self.cash > Money::ZERO),
             ("r_usd", self.r_usd > Money::ZERO),
-            ("tick_size", self.tick_size.is_none_or(|tick| tick > Price::ZERO)),
+            ("lot", self.lot.is_none_or(|lot| lot > Quantity::ZERO)),
+("tick_size", self.tick_size.is_none_or(|tick| tick > Price::ZERO)),
             ("fee_per_share", self.fee_per_share >= Price::ZERO),
             ("fee_per_contract", self.fee_per_contract >= Price::ZERO),
             ("fee_bps", is_share(self.fee_bps)),
@@ -109,6 +116,26 @@ impl Settings {
             ("stale_after", self.stale_after >= Duration::ZERO),
         ];
         checks.into_iter().find(|(_, is_sound)| !is_sound).map(|(name, _)| name)
+    }
+
+    /// A setting that changes nothing for this starting document enters no id.
+    pub(crate) fn for_document(self, starting: &Document) -> Self {
+        let overrules_allowance = starting.allowance.is_some() && (self.overrules_allowance || self.r_usd != DEFAULT_R);
+        Self { overrules_allowance, ..self }
+    }
+
+    /// 1R is the least of these: the run's, and that of a later document which stands.
+    pub(crate) fn allowances(&self, starting: &Document, revision: Option<&Document>) -> [Ceiling; 2] {
+        let run = starting.allowance.filter(|_| !self.overrules_allowance).unwrap_or(Ceiling::Dollars(self.r_usd));
+        [run, revision.and_then(|revision| revision.allowance).unwrap_or(run)]
+    }
+
+    /// 1R, if it is the same in every Session.
+    pub(crate) fn fixed_r(&self, starting: &Document, revision: Option<&Document>) -> Option<Money> {
+        match self.allowances(starting, revision) {
+            [Ceiling::Dollars(run), Ceiling::Dollars(own)] => Some(run.min(own)),
+            _ => None,
+        }
     }
 
     #[inline(always)]

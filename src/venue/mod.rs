@@ -100,7 +100,7 @@ pub trait Client {
     fn report(&mut self, report: Report) -> Result<(), Overflow>;
 
     /// Where an owner comes among those whose entries, or exits, meet the same tick. Lower goes first.
-    fn turn(&self, owner: Owner, is_entry: bool) -> u32;
+    fn turn(&self, owner: Owner, is_entry: bool) -> (i64, u32);
 
     /// The most units that an entry may take at this price. It is a term of every entry, which a venue honours
     /// before it fills if it can.

@@ -37,6 +37,7 @@ impl Audience {
                 let mend = self.flag("; if the tape shows only part of the market, use --participation none");
                 format!("{plan}: the market showed enough for {} of {}, and the rest went on working{mend}", self.figure(units), self.figure(wanted))
             }
+            Note::SizeUnknown { plan } => format!("{plan}: the size to hold is unknown, so its position stays as it is"),
             Note::LateForClose { plan } => format!("{plan}: its `moc` order came less than ten minutes before the close, and went to the market"),
             Note::NextClose { plan } => {
                 let mend = self.flag("; --fill last-price-v1 fills a market order at the signal's own close");

@@ -26,6 +26,10 @@ impl Audience {
             &Refusal::OverShorts { value, used, limit } => {
                 format!("it shorts {}{}, over the {} that RISK shorts allows; trade less", value.dollars(), beside(used), limit.dollars())
             }
+            &Refusal::OverPerSymbol { value, used, limit } => {
+                format!("it puts in {}{}, over the {} that RISK per-symbol allows; trade less", value.dollars(), beside(used), limit.dollars())
+            }
+            Refusal::OverPositions { limit } => format!("every place that RISK positions allows is taken ({limit}); a higher priority goes first"),
             Refusal::ShortWithoutStop => "a short needs a stop, and its level is unknown; add the series that it reads to WHEN".into(),
             Refusal::Opposed { plan } => format!("{plan} holds the other side and has sent no exit; give that plan an EXIT on the same trigger"),
             Refusal::Uncovered => "it would leave a short call uncovered, whose loss has no limit as the price rises; cover it with 100 shares or a long call of the same or a later expiry".into(),

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::check::typed::BandKind;
-use crate::market::{Duration, Money, Number, Price};
+use crate::market::{Duration, Money, Number, Price, Quantity};
 use crate::session::Settings;
 use crate::venue::FillModel;
 
@@ -29,9 +29,12 @@ pub struct MoneyFlags {
     /// The starting cash
     #[arg(long, value_name = "DOLLARS", default_value_t = Settings::default().cash, value_parser = positive::<Money>)]
     cash: Money,
-    /// The dollars in 1R, a session's risk allowance
-    #[arg(long, value_name = "DOLLARS", default_value_t = Settings::default().r_usd, value_parser = positive::<Money>)]
-    r_usd: Money,
+    /// The dollars in 1R, a session's risk allowance [default: the document's RISK allowance, or 1000]
+    #[arg(long, value_name = "DOLLARS", value_parser = positive::<Money>)]
+    r_usd: Option<Money>,
+    /// The step between sizes of shares or coins, such as 0.001 [default: 1, 0.00000001 for crypto]
+    #[arg(long, value_name = "QUANTITY", value_parser = positive::<Quantity>)]
+    lot: Option<Quantity>,
     /// How long an order takes to reach the market, such as 250ms
     #[arg(long, value_name = "DURATION", default_value_t = Settings::default().latency)]
     latency: Duration,
@@ -95,7 +98,9 @@ impl MoneyFlags {
             leverage,
             margin_rate,
             cash,
-            r_usd,
+r_usd: r_usd.unwrap_or(Settings::default().r_usd),
+overrules_allowance: r_usd.is_some(),
+lot: self.lot,
             latency,
             stale_after,
             tick_size,

@@ -148,7 +148,7 @@ impl Arguments {
             migrated_from: None,
             document: document.canonical.clone(),
             imports: document.imports.clone(),
-            settings: self.settings.settings(),
+            settings: self.settings.settings().for_document(document),
             from: self.from.map(|day| day.to_string()),
             to: self.to.map(|day| day.to_string()),
             tape_flags: self.tape.words(),

@@ -19,12 +19,23 @@ impl Account {
         }
     }
 
+    /// Has the risk and the loss of each position count from its present mark, or else from its cost. Gives whether
+    /// that can change any.
+    pub fn count_from_marks(&mut self, from_marks: bool) -> bool {
+        let changes = std::mem::replace(&mut self.counts_from_marks, from_marks) || from_marks;
+        if changes {
+            self.positions.iter_mut().flatten().for_each(|position| position.count_from_mark(from_marks));
+        }
+        changes
+    }
+
     /// Takes the marks that a split or a dividend has left as those that were carried.
     pub fn restate(&mut self, symbol: SymbolId, was_held: &[SymbolId], market: &Market) -> Result<(), Overflow> {
         self.mark_holders(symbol, market)?;
         self.awaiting_print.resize_with(self.holders.len(), SmallVec::new);
         was_held.iter().for_each(|symbol| self.awaiting_print[symbol.index()].clear());
         for plan in self.holders.get(symbol.index()).into_iter().flatten() {
+            self.positions[plan.index()].iter_mut().for_each(|position| position.count_from_mark(self.counts_from_marks));
             for leg in self.positions[plan.index()].iter().flat_map(|position| position.legs().iter()) {
                 self.awaiting_print[leg.symbol.index()].push((*leg, market.mark(leg)));
             }

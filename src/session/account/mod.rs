@@ -9,7 +9,7 @@ mod tests;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-pub use position::{Booked, Position};
+pub use position::{Booked, Portion, Position};
 
 use super::PlanId;
 use super::log::EquityRange;
@@ -32,6 +32,8 @@ pub struct Account {
     /// By symbol, the plans whose worth its events change.
     holders: Vec<SmallVec<[PlanId; 2]>>,
     with_options: Vec<PlanId>,
+    /// Whether positions count from their marks at the open.
+    counts_from_marks: bool,
     range: EquityRange,
     gap_pnl: Money,
     /// By symbol, the carried legs that have not printed yet, with their carry-marks.

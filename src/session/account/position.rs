@@ -24,6 +24,18 @@ pub struct Position {
     /// The entry fees of what is still open.
     open_fees: Money,
     worth: Money,
+    /// Its open P&L at the Session's open, where 1R is a share of an equity that holds that already.
+    carried: Money,
+}
+
+/// How much of a position an order closes.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub enum Portion {
+    #[default]
+    All,
+    /// Of the size entered.
+    Share(Number),
+    Units(Quantity),
 }
 
 /// What a booking came to.
@@ -31,6 +43,7 @@ pub struct Position {
 pub struct Booked {
     /// Whether it added to the position. A closing trade does, if it closes more than is held.
     pub has_added: bool,
+    /// Less what was carried into the Session.
     pub realized: Money,
     /// The P&L of the whole trade, if it is over.
     pub round_trip: Option<Money>,
@@ -74,7 +87,12 @@ impl Position {
             self.basis = legs.cost().per(legs.scale())?;
             self.entered = legs.units() + if changes_shape { Quantity::ZERO } else { self.entered - self.legs.units() };
         }
-        (self.legs, self.realized) = (legs, self.realized + realized);
+        let mut carried = Money::ZERO;
+        if self.carried != Money::ZERO && (changes_shape || !has_added) {
+            carried = if changes_shape { self.carried } else { self.carried.share(self.legs.units() - legs.units(), self.legs.units())? };
+        }
+        (self.legs, self.realized, self.carried) = (legs, self.realized + realized, self.carried - carried);
+        let realized = realized - carried;
         let round_trip = is_flat.then(|| self.realized());
         Ok(Booked { has_added, realized, round_trip, changes_shape, before })
     }
@@ -149,6 +167,23 @@ impl Position {
         &self.legs
     }
 
+    /// From now on its risk and its loss count from its mark, or else from its cost.
+    pub(super) fn count_from_mark(&mut self, from_mark: bool) {
+        self.carried = if from_mark { self.worth - self.legs.cost() } else { Money::ZERO };
+    }
+
+    pub fn carried(&self) -> Money {
+        self.carried
+    }
+
+    /// With the cost from which its risk counts.
+    #[inline(always)]
+    pub fn legs_at_risk(&self) -> Legs {
+        let mut legs = self.legs.clone();
+        legs.0[0].cost += self.carried;
+        legs
+    }
+
     pub fn basis(&self) -> Price {
         self.basis
     }
@@ -198,10 +233,13 @@ impl Position {
         self.worth - self.legs.cost() + self.realized()
     }
 
-    /// The units that a share of the size entered comes to, less those `done`: one lot at least, and no more than is held.
-    pub fn units_left(&self, share: Option<Number>, done: Quantity, market: &Market) -> Result<Quantity, Overflow> {
-        let Some(share) = share else { return Ok(self.legs.units()) };
-        let lot = market.lot(&self.legs);
-        Ok((self.entered.scaled(share)?.round_down(lot) - done).max(lot).min(self.legs.units()))
+    /// The units that a portion comes to, less those `done`: one lot at least, and no more than is held.
+    pub fn units_left(&self, portion: Portion, done: Quantity, market: &Market) -> Result<Quantity, Overflow> {
+        let units = match portion {
+            Portion::All => return Ok(self.legs.units()),
+            Portion::Share(share) => self.entered.scaled(share)?.round_down(market.lot(&self.legs)),
+            Portion::Units(units) => units,
+        };
+        Ok((units - done).max(market.lot(&self.legs)).min(self.legs.units()))
     }
 }

@@ -77,7 +77,7 @@ impl Client for Rooms<'_> {
         Ok(())
     }
 
-    fn turn(&self, owner: Owner, is_entry: bool) -> u32 {
+    fn turn(&self, owner: Owner, is_entry: bool) -> (i64, u32) {
         self.plans.turn(owner, is_entry)
     }
 

@@ -83,6 +83,7 @@ impl SessionCore {
     fn settle(&mut self, digest: Option<String>, changed: &[PlanId]) -> Result<Settlement, Overflow> {
         self.state.account.mark(&[], &self.state.market)?;
         let settlement = Settlement {
+            one_r: self.plans.one_r(),
             events: self.events,
             events_sha256: digest.unwrap_or_else(|| self.digest.take().unwrap_or_default().finish()),
             equity: self.state.account.range(),

@@ -60,7 +60,7 @@ impl SessionCore {
     }
 
     fn install(&mut self, document: Arc<Checked>, authored: Timestamp) -> Result<(), SessionError> {
-        let (r_usd, old) = (Some(self.state.settings.r_usd), self.program().clone());
+        let (r_usd, old) = (self.state.settings.fixed_r(self.starting_document(), Some(&document)), self.program().clone());
         let mut program = lower(document.clone(), &[], r_usd, &mut self.state.market);
         let (succession, retired) = self.plans.make_way(&program, &mut self.state);
         if !retired.is_empty() {
@@ -78,7 +78,7 @@ impl SessionCore {
         self.documents.name_in_header(&document, &state.settings);
         self.schedule.set_interval(document.bars_interval);
         self.wakes.succeed(&old, &counterparts, authored, state);
-        Ok(self.plans.succeed(succession, self.documents.starting(), authored, state)?)
+        Ok(self.plans.succeed(succession, &self.documents.starting().document, authored, state)?)
     }
 
     /// The tape was checked for the starting document's symbols. To check it for a later one's would look ahead.

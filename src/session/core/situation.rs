@@ -54,7 +54,7 @@ impl SessionCore {
             spacing: self.wakes.spacing(),
             pnl: state.account.pnl(),
             cash: state.account.cash(),
-            r_usd: state.settings.r_usd,
+            r_usd: plans.one_r(),
             risk_used: plans.risk_in_use(state).ok()?,
             day_loss: plans.day_loss(),
             is_stood_down: plans.is_stood_down(),

@@ -210,6 +210,7 @@ impl Reason {
         match self {
             Self::Entry => "entry",
             Self::Reload => "reload",
+            Self::Rebalance => "rebalance",
             Self::Tp => "tp",
             Self::Stop => "stop",
             Self::Exit => "exit",

@@ -55,6 +55,7 @@ pub enum Note {
         units: Quantity,
         wanted: Quantity,
     },
+    SizeUnknown { plan: Arc<str> },
     LateForClose {
         plan: Arc<str>,
     },
@@ -123,7 +124,7 @@ impl Note {
             | Self::BudgetBreached { plan, .. }
             | Self::AmbiguousBar { plan, .. }
             | Self::FilledInParts { plan, .. }
-            | Self::LateForClose { plan }
+            | Self::SizeUnknown { plan } | Self::LateForClose { plan }
             | Self::NextClose { plan }
             | Self::OverDisplayedSize { plan, .. }
             | Self::ExitUnpriced { plan }

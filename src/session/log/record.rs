@@ -19,6 +19,8 @@ pub enum Reason {
     Entry,
     /// A `RELOAD`.
     Reload,
+    /// A `hold` that neither opens nor closes a position.
+    Rebalance,
     /// A `TP`.
     Tp,
     /// A `STOP`.
@@ -164,6 +166,9 @@ impl Serialize for PlanInstance<'_> {
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Settlement {
+    /// It follows from the document, the settings and the equity.
+    #[serde(skip)]
+    pub one_r: Money,
     pub events: u64,
     pub events_sha256: String,
     pub equity: EquityRange,

@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::PlanId;
-use super::account::Position;
+use super::account::{Portion, Position};
 use super::log::{Log, OrderPrice, PlanInstance, Reason, Record};
-use crate::market::{Legs, Number, Overflow, Quantity, Side, Symbol, Timestamp};
+use crate::market::{Legs, Overflow, Quantity, Side, Symbol, Timestamp};
 use crate::series::Market;
 use crate::venue::{self, Arrival, Change, Command, Kind, OrderId, Role};
 
@@ -33,8 +33,7 @@ pub struct Order {
     reason: Reason,
     /// The side as its author sees it, in whose terms prices are written.
     side: Side,
-    /// The part of the size entered that it closes, if not all.
-    share: Option<Number>,
+    portion: Portion,
     done: Quantity,
     /// In units.
     filled: Quantity,
@@ -59,7 +58,7 @@ pub struct Draft {
     pub kind: Kind,
     pub arrival: Arrival,
     pub until: Timestamp,
-    pub share: Option<Number>,
+    pub portion: Portion,
     /// The units of that share which earlier orders have closed.
     pub done: Quantity,
     pub is_fresh: bool,
@@ -96,7 +95,7 @@ impl Draft {
             kind,
             arrival,
             until,
-            share: None,
+            portion: Portion::All,
             done: Quantity::ZERO,
             is_fresh: true,
             is_standing: false,
@@ -110,12 +109,12 @@ impl Draft {
         role: Role,
         reason: Reason,
         position: &Position,
-        (share, done): (Option<Number>, Quantity),
+        (portion, done): (Portion, Quantity),
         arrival: Arrival,
         market: &Market,
     ) -> Result<Self, Overflow> {
-        let legs = position.legs().with_units(position.units_left(share, done, market)?)?.reversed();
-        Ok(Self { share, done, ..Self::new(plan, role, reason, position.side().opposite(), legs, arrival) })
+        let legs = position.legs().with_units(position.units_left(portion, done, market)?)?.reversed();
+        Ok(Self { portion, done, ..Self::new(plan, role, reason, position.side().opposite(), legs, arrival) })
     }
 }
 
@@ -142,7 +141,7 @@ impl Orders {
     #[inline(always)]
     pub fn send(&mut self, draft: Draft, plan_name: &str, to: Recorder) -> OrderId {
         let id = self.record(&draft, plan_name, to);
-        let Draft { role, reason, side, legs, kind, arrival, until, share, done, is_fresh, is_standing, .. } = draft;
+        let Draft { role, reason, side, legs, kind, arrival, until, portion, done, is_fresh, is_standing, .. } = draft;
         let terms = venue::Order { id, role, legs, kind, arrival, until, is_fresh, is_standing };
         self.outbox.push_back(Command::Submit(terms.clone()));
         self.lists.resize_with(self.lists.len().max(id.owner.index() + 1), Vec::new);
@@ -150,7 +149,7 @@ impl Orders {
             terms,
             reason,
             side,
-            share,
+            portion,
             done,
             filled: Quantity::ZERO,
             status: Status::Sent,
@@ -211,7 +210,7 @@ impl Orders {
                 _ if order.terms.role.may_open() => {}
                 None => self.cancel(order.terms.id, "flat", to),
                 Some(position) => {
-                    let units = position.units_left(order.share, order.done + order.filled, to.market)?;
+                    let units = position.units_left(order.portion, order.done + order.filled, to.market)?;
                     let legs = position.legs().with_units(units)?.reversed();
                     if !legs.has_shape_of(&order.terms.legs) || units != order.terms.legs.units() {
                         self.amend(order.terms.id, Change::Size(legs), to);

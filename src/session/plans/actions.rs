@@ -97,7 +97,7 @@ impl Plans {
         state.account.apply(id, Booking::Split(&legs), &state.market)?;
 
         let (market, time) = (&state.market, state.now);
-        let fraction = |leg: &Leg| market.leg(leg.symbol, Quantity(-leg.qty.0 % market.terms(leg.symbol).lot.0));
+        let fraction = |leg: &Leg| market.leg(leg.symbol, Quantity(-leg.qty.0 % market.lot_of(leg.symbol).0));
         let fractions = Legs(legs.iter().map(fraction).filter(|leg| leg.qty != Quantity::ZERO).collect());
         let trade = &Trade::new(fractions, |leg| Ok((market.mark(leg), Money::ZERO)))?;
         let sale = Booking::Trade { trade, time, is_entry: false, is_new_order: false, since: (time, market.session) };
@@ -112,10 +112,9 @@ impl Plans {
 
         let exits = &mut self.edit(id).exits;
         exits.first_stop = exits.first_stop.map(|stop| by.price(stop));
-        exits
-            .done
-            .iter_mut()
-            .for_each(|(_, units)| units.0 = units.0.saturating_mul(ratio.new.into()) / i128::from(ratio.old));
+                for units in exits.done.iter_mut().map(|(_, units)| units).chain([&mut exits.reduction]) {
+units.0 = units.0.saturating_mul(ratio.new.into()) / i128::from(ratio.old);
+}
         for trail in exits.trails.iter_mut().filter(|trail| trail.kind == LevelKind::Distance) {
             trail.amount = by.value(trail.amount, Degree::PRICE);
         }

@@ -105,7 +105,7 @@ impl Plans {
         }
         let cut = match ticket.legs[0].sizing {
             Sizing::Quantity => Cut::Never,
-            Sizing::Risk => Cut::ToFit,
+            Sizing::Risk | Sizing::OfEquity => Cut::ToFit,
             _ => Cut::ToCash,
         };
         let proposal = Proposal { plan: id, code, execution, fallback_stop: None };
@@ -119,6 +119,7 @@ impl Plans {
         let reason = match clause {
             ClauseId::Reload(_) => Reason::Reload,
             ClauseId::Write => Reason::Write,
+            _ if code.holds && state.account.position(id).is_some() => Reason::Rebalance,
             _ => Reason::Entry,
         };
         let (until, side) = (self.entry_deadline(id, clause, state), ticket.legs[0].side);
@@ -137,7 +138,11 @@ impl Plans {
         ticket: &TicketCode,
         state: &mut State,
     ) -> Verdict<(Legs, Kind, Execution)> {
-        let (first, legs) = (&ticket.legs[0], self.select_legs(ticket, code.exec, state)?);
+        let first = &ticket.legs[0];
+        let legs = match code.holds {
+            true => Legs(smallvec::smallvec![state.market.leg(code.exec, Quantity(self[id].today.purchase.0 * if first.side == Side::Buy { 1 } else { -1 }))]),
+            false => self.select_legs(ticket, code.exec, state)?,
+        };
         let kind = self.read_price(&ticket.pricing, 0, &legs, first.side, state);
         let price = match kind {
             Kind::Limit(price) | Kind::Stop(price) => price,
@@ -147,6 +152,7 @@ impl Plans {
         check_sign(first.side, price)?;
         let execution = Execution { price, slips: false };
         let legs = match first.sizing {
+            _ if code.holds => legs,
             Sizing::Quantity => legs,
             _ => {
                 self.sized_in_money(Proposal { plan: id, code, execution, fallback_stop: None }, first, &legs, state)?

@@ -3,8 +3,9 @@
 use super::Plans;
 use super::plan::{Sent, Target};
 use crate::bytecode::ClauseId;
-use crate::market::{Number, Overflow, Quantity};
+use crate::market::{Overflow, Quantity};
 use crate::session::PlanId;
+use crate::session::account::Portion;
 use crate::session::log::{Note, Reason};
 use crate::session::orders::Draft;
 use crate::session::state::State;
@@ -106,10 +107,15 @@ impl Plans {
         is_priced: bool,
         state: &mut State,
     ) -> Result<(), Overflow> {
-        let share = (self.code(id, state).frac(clause), self[id].exits.done_of(clause));
-        let reason = if let ClauseId::Exit(_) = clause { Reason::Exit } else { Reason::Tp };
+        let by_frac = self.code(id, state).frac(clause).map_or(Portion::All, Portion::Share);
+        let (reason, portion) = match clause {
+            ClauseId::Target(_) => (Reason::Tp, by_frac),
+            ClauseId::Exit(_) => (Reason::Exit, by_frac),
+            _ => (Reason::Rebalance, Portion::Units(self[id].exits.reduction)),
+        };
+        let portion = (portion, self[id].exits.done_of(clause));
         let clause_priced = Some(clause).filter(|_| is_priced);
-        if let Some(sent) = self.send_closing(id, (Role::Target, reason), share, clause_priced, state.arrival, state)? {
+        if let Some(sent) = self.send_closing(id, (Role::Target, reason), portion, clause_priced, state.arrival, state)? {
             self.edit(id).exits.set_tier(clause, Target::Sent(sent));
         }
         Ok(())
@@ -126,13 +132,13 @@ impl Plans {
         &self,
         id: PlanId,
         (role, reason): (Role, Reason),
-        share: (Option<Number>, Quantity),
+        portion: (Portion, Quantity),
         clause: Option<ClauseId>,
         arrival: Arrival,
         state: &mut State,
     ) -> Result<Option<Sent>, Overflow> {
         let Some(position) = state.account.position(id) else { return Ok(None) };
-        let mut draft = Draft::closing(id, role, reason, position, share, arrival, &state.market)?;
+        let mut draft = Draft::closing(id, role, reason, position, portion, arrival, &state.market)?;
         let is_priced = |clause: &ClauseId| self.code(id, state).pricing(*clause).is_some_and(|it| !it.is_market());
         let priced = clause.filter(is_priced).map(|clause| (self.code(id, state).clone(), clause));
         if let Some(pricing) = priced.as_ref().and_then(|(code, clause)| code.pricing(*clause)) {

@@ -8,7 +8,7 @@ use crate::bytecode::ClauseId;
 use crate::market::{Legs, Money, Overflow, Price, Quantity, Side, SymbolId, Timestamp};
 use crate::series::Market;
 use crate::session::PlanId;
-use crate::session::account::{Account, Position};
+use crate::session::account::{Account, Portion, Position};
 use crate::session::log::{PlanRecord, PositionRecord, Reason, TargetRecord};
 use crate::session::state::State;
 use crate::venue::Kind;
@@ -76,7 +76,7 @@ impl Plans {
             name: plan.name.clone(),
             exec: code.exec,
             state: self.state_of(id, state),
-            budget: code.budget.in_dollars(state.settings.r_usd, state.account.range().open).unwrap_or_default(),
+            budget: self.budget(id, state)?,
             entries_left: plan.entries_left(),
             deadline: plan.today.deadline.filter(|deadline| *deadline < Timestamp::NEVER),
             position: state.account.position(id).map(|held| self.position_facts(id, held, state)).transpose()?,
@@ -108,7 +108,7 @@ impl Plans {
             if !matches!(target, Target::Done | Target::Sent(_)) {
                 targets.push((
                     target.level().map(written),
-                    position.units_left(code.frac, exits.done_of(ClauseId::Target(index)), &state.market)?,
+                    position.units_left(code.frac.map_or(Portion::All, Portion::Share), exits.done_of(ClauseId::Target(index)), &state.market)?,
                 ));
             }
         }

@@ -31,7 +31,7 @@ impl Plans {
 
     #[inline(always)]
     pub fn limit_to_watch(&self) -> Option<Money> {
-        self.day_loss.filter(|_| !self.is_halted)
+        self.day_loss().filter(|_| !self.is_halted)
     }
 
     /// Above this equity, no limit is reached.

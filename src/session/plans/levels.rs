@@ -9,6 +9,7 @@ use crate::check::typed::LevelKind;
 use crate::market::{Legs, Overflow, Price, Side, SymbolId, Timestamp};
 use crate::series::{Market, Value};
 use crate::session::PlanId;
+use crate::session::account::Portion;
 use crate::session::log::Reason;
 use crate::session::orders::Draft;
 use crate::session::state::State;
@@ -127,8 +128,8 @@ impl Plans {
             return Ok(());
         };
         let arrival = Arrival::at(position.last_entered());
-        let share = (target.frac, self[id].exits.done_of(ClauseId::Target(index)));
-        let mut draft = Draft::closing(id, Role::Target, Reason::Tp, position, share, arrival, &state.market)?;
+        let portion = (target.frac.map_or(Portion::All, Portion::Share), self[id].exits.done_of(ClauseId::Target(index)));
+        let mut draft = Draft::closing(id, Role::Target, Reason::Tp, position, portion, arrival, &state.market)?;
         (level, draft.kind) = target_price(target, &draft.legs, level, &state.market);
         let is_fresh = is_morning || level <= position.basis();
         let order = state.send(Draft { is_fresh, is_standing: true, ..draft }, self.name(id));

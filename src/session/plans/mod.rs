@@ -12,7 +12,9 @@ mod exit;
 mod expiry;
 mod facts;
 mod halt;
+mod hold;
 mod levels;
+mod limits;
 mod plan;
 mod pricing;
 mod reader;
@@ -40,11 +42,10 @@ pub use shortfall::Shortfall;
 pub use why::{Evidence, Miss, NearFill, Refusals, Tally, Trigger, Why};
 
 use super::PlanId;
-use super::risk::{Commitment, Limits};
+use super::risk::Commitment;
 use super::state::State;
 use crate::bytecode::PlanCode;
-use crate::check::typed::Ceiling;
-use crate::market::{Money, Overflow, SymbolId, Timestamp};
+use crate::market::{SymbolId, Timestamp};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Plans {
@@ -61,6 +62,8 @@ pub struct Plans {
     touched: Vec<PlanId>,
     dirty: Vec<PlanId>,
     stale: Vec<PlanId>,
+    /// Whether that of every position is out of date too.
+    are_holders_stale: bool,
     committed: Commitment,
     /// Whether exits and entries could act at the last turn. If that changes, every plan takes one.
     gates: Option<(bool, bool)>,
@@ -69,10 +72,7 @@ pub struct Plans {
     earlier_evaluations: u64,
     /// The earliest `ttl` or window's end that has yet to take effect.
     next_deadline: Timestamp,
-    /// The tighter of the starting document's and the standing one's.
-    day_loss: Option<Money>,
-    /// The `RISK shorts` of both.
-    shorts: [Option<Ceiling>; 2],
+    ceilings: limits::Ceilings,
     /// Whether this Session has had a margin call.
     is_called: bool,
     trades_options: bool,
@@ -169,8 +169,8 @@ impl Plans {
     }
 
     /// Entries go by priority, and exits in the document's order.
-    pub fn turn(&self, id: PlanId, is_entry: bool) -> u32 {
-        if is_entry { self[id].rank } else { self[id].index as u32 }
+    pub fn turn(&self, id: PlanId, is_entry: bool) -> (i64, u32) {
+        (if is_entry { self[id].rank } else { 0 }, self[id].index as u32)
     }
 
     pub fn is_halted(&self) -> bool {
@@ -181,10 +181,6 @@ impl Plans {
         self.is_stood_down
     }
 
-    pub fn day_loss(&self) -> Option<Money> {
-        self.day_loss
-    }
-
     #[inline(always)]
     pub fn trades_options(&self) -> bool {
         self.trades_options
@@ -193,50 +189,6 @@ impl Plans {
     pub fn set_tape_tag(&mut self, regime: SymbolId, tag: SymbolId) {
         self.tape_tags.retain(|(name, _)| *name != regime);
         self.tape_tags.push((regime, tag));
-    }
-
-    /// A plan's open risk, its working entries and its net realised loss this Session.
-    #[inline(always)]
-    fn commitment(&self, id: PlanId, state: &State) -> Result<Commitment, Overflow> {
-        let plan = &self[id];
-        let held = state.account.position(id).map(|held| Commitment::of(held.legs(), plan.exits.stop, &state.market));
-        let working: Money = plan.entries.iter().map(|entry| entry.risk.max(Money::ZERO)).sum();
-        let risk = working + (-plan.today.realized).max(Money::ZERO);
-        Ok(held.transpose()?.flatten().unwrap_or_default().plus(Commitment { risk, collateral: Money::ZERO }))
-    }
-
-    /// That of all plans together.
-    #[inline(always)]
-    fn committed(&mut self, state: &State) -> Result<Commitment, Overflow> {
-        while let Some(stale) = self.stale.pop() {
-            let now = self.commitment(stale, state)?;
-            let plan = &mut self.all[stale.index()];
-            self.committed = self.committed.plus(now).minus(std::mem::replace(&mut plan.commitment, now));
-            plan.is_stale = false;
-        }
-        Ok(self.committed)
-    }
-
-    /// What an entry of this plan is tested against now.
-    #[inline(always)]
-    fn limits(&mut self, id: PlanId, state: &State) -> Result<Limits, Overflow> {
-        self.touch(id);
-        let (all, account) = (self.committed(state)?, &state.account);
-        let [first, second] = self.shorts.map(|ceiling| {
-            ceiling.map_or(Ok(Money::ZERO), |ceiling| ceiling.in_dollars(state.settings.r_usd, account.equity()))
-        });
-        Ok(Limits {
-            budget: self.code(id, state).budget.in_dollars(state.settings.r_usd, account.range().open)?,
-            allowance: state.settings.r_usd,
-            cash: account.buying_power(state.settings.leverage)?,
-            shorts: (account.short_value(), first?.min(second?)),
-            own: self[id].commitment,
-            others: all.minus(self[id].commitment),
-        })
-    }
-
-    pub fn risk_in_use(&self, state: &State) -> Result<Money, Overflow> {
-        self.ids.iter().map(|id| Ok(self.commitment(*id, state)?.risk)).sum()
     }
 
     /// How far each plan has come towards trading, over the whole run.

@@ -16,9 +16,10 @@ use crate::venue::{Arrival, OrderId};
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Plan {
     pub(super) name: Arc<str>,
-    /// In the standing program, and by falling priority.
+    /// In the standing program.
     pub(super) index: usize,
-    pub(super) rank: u32,
+    /// Its priority when it last competed, negated so that the lowest goes first.
+    pub(super) rank: i64,
     pub(super) is_dropped: bool,
     /// These three are its code's.
     pub(super) repeat: u32,
@@ -63,6 +64,10 @@ pub struct Today {
     pub has_filled: bool,
     /// When a `moc` entry was decided on, which is sent once the exit before it has filled.
     pub next_entry: Option<Arrival>,
+    /// The units that `hold` last had to buy, and whether they have yet to be sent.
+    pub purchase: Quantity,
+    pub is_buying: bool,
+    pub has_told_of_size: bool,
     pub has_written: bool,
     /// The `ROLL` that has acted.
     pub roll: Option<usize>,
@@ -125,8 +130,10 @@ pub struct Exits {
     pub peak: Price,
     pub is_peak_watched: bool,
     pub targets: Vec<Target>,
-    /// Each `EXIT … frac` that has been true, by its index, and how far its order has come.
-    pub parts: Vec<(usize, Target)>,
+    /// Each `EXIT … frac` that has been true, or a `hold` that reduces, and how far its order has come.
+    pub parts: Vec<(ClauseId, Target)>,
+    /// The units that `hold` last had to sell.
+    pub reduction: Quantity,
     /// The units that have filled for each clause whose order filled in part.
     pub done: Vec<(ClauseId, Quantity)>,
     /// An order that closes all of it.
@@ -231,20 +238,19 @@ impl Sent {
 }
 
 impl Exits {
-    /// What closes a share of the position: its targets, and the `EXIT … frac`s that have been true.
+    /// What closes a share of the position: its targets and its parts.
     pub fn tiers(&self) -> impl Iterator<Item = (ClauseId, &Target)> {
         let targets = self.targets.iter().enumerate().map(|(index, target)| (ClauseId::Target(index), target));
-        targets.chain(self.parts.iter().map(|(index, part)| (ClauseId::Exit(*index), part)))
+        targets.chain(self.parts.iter().map(|(clause, part)| (*clause, part)))
     }
 
     pub fn set_tier(&mut self, clause: ClauseId, tier: Target) {
         match clause {
             ClauseId::Target(index) => self.targets[index] = tier,
-            ClauseId::Exit(index) => {
-                self.parts.retain(|(own, _)| *own != index);
-                self.parts.push((index, tier));
+            _ => {
+                self.parts.retain(|(own, _)| *own != clause);
+                self.parts.push((clause, tier));
             }
-            _ => {}
         }
     }
 

@@ -117,7 +117,7 @@ impl Plans {
         let index = plan.entry_of(*order);
         // The fill of a cancelled order comes without its clause, and counts as the plan's entry if it opens.
         let clause = index.map(|index| plan.entries[index].clause);
-        let is_opening = clause.map_or(booked.before.1.0 == 0, |clause| clause == ClauseId::Ticket(0));
+        let is_opening = clause.filter(|_| !code.holds).map_or(booked.before.1.0 == 0, |clause| clause == ClauseId::Ticket(0));
         match (index, state.orders.get(*order)) {
             (Some(index), Some(rest)) => {
                 let (risk, left) = (&mut plan.entries[index].risk, rest.terms().legs.units());
@@ -133,7 +133,7 @@ impl Plans {
             plan.exits.first_stop = None;
         }
         plan.activity.filled += u64::from(progress.is_first);
-        plan.today.entries_filled += u32::from(is_opening && progress.is_first);
+        plan.today.entries_filled += u32::from(is_opening && progress.is_first && !code.holds);
         match clause {
             Some(ClauseId::Reload(index)) => {
                 plan.exits.uses.extend(clause.filter(|_| progress.is_first));
@@ -207,7 +207,7 @@ impl Plans {
         let budget = if self[id].is_dropped {
             Money::ZERO
         } else {
-            self.code(id, state).budget.in_dollars(state.settings.r_usd, state.account.range().open).unwrap_or_default()
+            self.budget(id, state).unwrap_or_default()
         };
         let plan = self.edit(id);
         let was_within = -plan.today.realized <= budget;

@@ -38,7 +38,7 @@ impl Plans {
             return Ok(Quantity::whole(1));
         }
         let size = self.read(&code.size, Subject::Nothing, state).to_quantity().ok_or(Refusal::UnknownSize)?;
-        let lot = state.market.terms(symbol).lot;
+        let lot = state.market.lot_of(symbol);
         if size < lot { Err(Refusal::UnderOneLot { size, lot }.into()) } else { Ok(size.round_down(lot)) }
     }
 

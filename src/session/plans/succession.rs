@@ -4,7 +4,10 @@ use std::sync::Arc;
 
 use super::Plans;
 use super::plan::{Life, Plan, Target, Today};
-use crate::bytecode::{ClauseId, PlanCode, PlanSource, Program};
+use crate::bytecode::{PlanCode, PlanSource, Program};
+use super::turn::rank_of;
+use crate::check::typed::{Document, Priority};
+use crate::series::Value;
 use crate::market::{Money, Overflow, Timestamp};
 use crate::session::PlanId;
 use crate::session::state::State;
@@ -16,19 +19,18 @@ impl Plans {
     pub fn new(program: &Program) -> Self {
         let (all, ids) = (0..).zip(&program.plans).map(|(id, _)| (Plan::default(), PlanId(id))).unzip();
         let mut plans = Self { all, ids, ..Self::default() };
-        plans.take_up(program, program);
+        plans.take_up(program);
         plans
     }
 
-    /// Works out what follows from the standing document's plans and limits.
-    fn take_up(&mut self, program: &Program, starting: &Program) {
-        let mut by_priority = Vec::from_iter(program.plans.iter().enumerate());
-        by_priority.sort_by_key(|(_, code)| {
-            std::cmp::Reverse(if let crate::check::typed::Priority::Fixed(it) = code.priority { it } else { 0 })
-        });
-        for (rank, (index, code)) in (0..).zip(by_priority) {
+    /// Works out what follows from the standing document's plans.
+    fn take_up(&mut self, program: &Program) {
+        for (index, code) in program.plans.iter().enumerate() {
             let plan = &mut self.all[self.ids[index].index()];
-            (plan.name, plan.index, plan.rank, plan.is_dropped) = (code.name.clone(), index, rank, false);
+            (plan.name, plan.index, plan.is_dropped) = (code.name.clone(), index, false);
+if let Priority::Fixed(priority) = code.priority {
+plan.rank = rank_of(Value::from_f64(priority.into()));
+}
             (plan.repeat, plan.starts_dormant, plan.is_retired) = (code.repeat, code.starts_dormant, code.is_retired);
         }
         let timed =
@@ -38,18 +40,13 @@ impl Plans {
         self.writers = writers.map(|(id, _)| *id).collect();
         self.trades_options = program.plans.iter().any(|plan| plan.trades_options());
         self.read_each_other = program.plans.iter().any(|plan| plan.when_afresh.is_some());
-        self.day_loss = [program, starting]
-            .iter()
-            .filter_map(|it| it.document.day_loss?.in_dollars(it.r_usd?, Money::ZERO).ok())
-            .min();
-        self.shorts = [starting, program].map(|program| program.document.shorts);
         self.gates = None;
     }
 
     /// Withdraws the orders of the plans that `new` changes or leaves out, while the old program still stands. Gives
     /// also those that stay on, retired, since a position or a loss of theirs still counts.
     pub fn make_way(&mut self, new: &Program, state: &mut State) -> (Succession, Vec<PlanSource>) {
-        let (old, r_usd) = (state.machine.program.clone(), Some(state.settings.r_usd));
+        let (old, r_usd) = (state.machine.program.clone(), new.r_usd);
         let mut heirs = Vec::new();
         for code in &new.plans {
             // A plan takes over from its namesake, unless that holds something which its clauses do not fit.
@@ -100,9 +97,7 @@ impl Plans {
                 *target = Target::Unknown;
             }
         }
-        exits.parts.retain(|(index, part)| {
-            matches!(part, Target::Done) && old.frac(ClauseId::Exit(*index)) == new.frac(ClauseId::Exit(*index))
-        });
+        exits.parts.retain(|(clause, part)| matches!(part, Target::Done) && old.frac(*clause) == new.frac(*clause));
         exits.done.retain(|(clause, _)| old.frac(*clause).is_some() && old.frac(*clause) == new.frac(*clause));
         exits.uses.retain(|clause| new.ticket(*clause).is_some());
         exits.exit.iter_mut().for_each(|exit| exit.clause = None);
@@ -112,7 +107,7 @@ impl Plans {
     pub fn succeed(
         &mut self,
         Succession(heirs): Succession,
-        starting: &Program,
+        starting: &Document,
         authored: Timestamp,
         state: &mut State,
     ) -> Result<(), Overflow> {
@@ -124,7 +119,8 @@ impl Plans {
             plan.today.armed = if heir.is_some_and(|(_, is_same)| is_same) { plan.armed(open) } else { None };
             self.ids.push(id);
         }
-        self.take_up(&program, starting);
+        self.take_up(&program);
+self.set_limits(starting, Some(&program.document), state)?;
         self.is_stood_down = false;
         self.next_deadline = self.next_deadline.min(state.windows.next_end());
         for (index, code) in program.plans.iter().enumerate() {

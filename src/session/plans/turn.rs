@@ -5,7 +5,8 @@ use smallvec::SmallVec;
 use super::plan::Target;
 use super::{Plans, Subject};
 use crate::bytecode::{ClauseId, PlanCode};
-use crate::check::typed::OrderKind;
+use crate::check::typed::{OrderKind, Priority};
+use crate::series::Value;
 use crate::market::{Overflow, Timestamp};
 use crate::session::PlanId;
 use crate::session::log::{Note, Reason};
@@ -75,14 +76,24 @@ impl Plans {
                 self.peg_levels(id, state)?;
             }
             self.tend_orders(id, state)?;
+            if is_due && self.code(id, state).holds {
+                self.act_on_when(id, may_open, state)?;
+            }
         }
-        turns.sort_unstable_by_key(|id| self[*id].rank);
+        for &id in turns.iter().filter(|_| is_due && may_open) {
+            self.work_out_priority(id, state);
+        }
+        turns.sort_unstable_by_key(|id| self.turn(*id, true));
         for id in turns.drain(..) {
             if self[id].exits.next_ticket.is_some() {
                 self.send_next_ticket(id, may_open, state)?;
             }
             if is_due {
-                self.act_on_when(id, may_open, state)?;
+                if !self.code(id, state).holds {
+                    self.act_on_when(id, may_open, state)?;
+                } else if std::mem::take(&mut self.all[id.index()].today.is_buying) {
+                    self.send_entry(id, ClauseId::Ticket(0), state)?;
+                }
                 if may_open && !self.code(id, state).reloads.is_empty() {
                     self.act_on_reloads(id, state)?;
                 }
@@ -96,6 +107,17 @@ impl Plans {
         }
         self.taking_turns = turns;
         Ok(())
+    }
+
+    /// Only for a plan that is about to enter, so that it does not matter how often plans take their turns.
+    #[inline(always)]
+    fn work_out_priority(&mut self, id: PlanId, state: &mut State) {
+        let (plan, code) = (&self[id], self.code(id, state));
+        let Priority::Computed(routine) = &code.priority else { return };
+        let is_triggered = state.machine.is_true(code.when) && !plan.today.awaits_reset && self.is_free_to_enter(id, &state.account);
+        if plan.today.is_buying || (is_triggered && !code.holds) {
+            self.all[id.index()].rank = rank_of(self.read(&routine.clone(), Subject::Nothing, state));
+        }
     }
 
     /// One that is left from an earlier Session waits until entries may be sent.
@@ -126,7 +148,7 @@ impl Plans {
             // Of the exits that are true together, one at the market is the surest.
             let exits = code.exits.iter().enumerate().filter(|(_, exit)| machine.is_true(exit.when));
             let is_new_part = |index: &usize| {
-                code.exits[*index].frac.is_some() && self[id].exits.parts.iter().all(|(own, _)| own != index)
+                code.exits[*index].frac.is_some() && self[id].exits.parts.iter().all(|(own, _)| *own != ClauseId::Exit(*index))
             };
             let parts: SmallVec<[usize; 2]> = exits.clone().map(|(index, _)| index).filter(is_new_part).collect();
             let whole = exits.filter(|(_, exit)| exit.frac.is_none());
@@ -159,7 +181,10 @@ impl Plans {
             PlanCode { when_afresh: None, when, .. } => state.machine.evaluated(*when),
             PlanCode { when_afresh: Some(routine), .. } => self.read(&routine.clone(), Subject::Nothing, state),
         };
-        let is_ready = may_open && (self.is_free_to_enter(id, &state.account) || self.may_enter_after_exit(id, state));
+        let is_ready = may_open && match self.code(id, state).holds {
+true => self.is_free_to_hold(id),
+false => self.is_free_to_enter(id, &state.account) || self.may_enter_after_exit(id, state),
+};
         if self.why.is_some() {
             self.watch_conditions(id, is_ready, state);
         }
@@ -186,7 +211,9 @@ impl Plans {
             plan.activity.wrong_regime += 1;
         } else if !is_stop_known {
             plan.activity.stop_unknown += 1;
-        } else {
+        } else if code.holds {
+self.hold(id, &code, state)?;
+} else {
             plan.today.awaits_reset = true;
             self.note_regimes(&code, state);
             match state.account.position(id) {
@@ -233,4 +260,11 @@ impl Plans {
         }
         Ok(())
     }
+}
+
+/// The higher a priority, the lower its rank. An unknown one goes last.
+pub(super) fn rank_of(Value(priority): Value) -> i64 {
+    // The bits of a float that is not negative are in its order.
+    let size = priority.abs().to_bits() as i64;
+    if priority.is_nan() { i64::MAX } else if priority > 0.0 { -size } else { size }
 }

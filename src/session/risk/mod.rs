@@ -20,6 +20,8 @@ pub struct Commitment {
     pub risk: Money,
     /// The cash that short legs may call for.
     pub collateral: Money,
+    /// How many plans hold a position, or are entering one.
+    pub positions: u32,
 }
 
 /// What an entry is tested against.
@@ -31,6 +33,10 @@ pub struct Limits {
     pub cash: Money,
     /// What all shorts are worth, and the most that they may be.
     pub shorts: (Money, Money),
+    /// The same for all that is in the entry's symbol.
+    pub in_symbol: Option<(Money, Money)>,
+    /// Empty if the plan holds one already.
+    pub positions: Option<u32>,
     pub own: Commitment,
     pub others: Commitment,
 }
@@ -43,6 +49,8 @@ pub struct Projection {
     pub added_risk: Money,
     /// The value of the shares that it sells short.
     pub shorted: Money,
+    /// What it puts into its symbol: the value of shares, or the worst loss of options.
+    pub invested: Money,
     /// The entry's cost and fees, and the position's collateral.
     pub cash_needed: Money,
 }
@@ -57,7 +65,7 @@ impl Commitment {
             let risk = (leg.cost - leg.value_at(leg.side().signed(stop).max(Price::ZERO))?)
                 .max(Money(leg.cost.0.abs() / 1000));
             // A short sets aside its proceeds, and as much again.
-            return Ok(Some(Self { risk, collateral: (-leg.cost - leg.cost).max(Money::ZERO) }));
+            return Ok(Some(Self { risk, collateral: (-leg.cost - leg.cost).max(Money::ZERO), positions: 1 }));
         }
         if shares.is_some_and(|leg| !leg.is_long()) {
             return Ok(None);
@@ -66,15 +74,16 @@ impl Commitment {
         Ok(payoff.map(|payoff| Self {
             risk: (legs.cost() - payoff).max(Money::ZERO),
             collateral: (-payoff).max(Money::ZERO),
+positions: 1,
         }))
     }
 
     pub fn plus(self, other: Self) -> Self {
-        Self { risk: self.risk + other.risk, collateral: self.collateral + other.collateral }
+        Self { risk: self.risk + other.risk, collateral: self.collateral + other.collateral, positions: self.positions + other.positions }
     }
 
     pub fn minus(self, other: Self) -> Self {
-        Self { risk: self.risk - other.risk, collateral: self.collateral - other.collateral }
+        Self { risk: self.risk - other.risk, collateral: self.collateral - other.collateral, positions: self.positions - other.positions }
     }
 }
 
@@ -88,28 +97,32 @@ pub fn project(
     stop_at: impl FnOnce(Price, Price) -> Option<Price>,
 ) -> Verdict<Projection> {
     let mut legs = held.map(|held| held.legs().clone()).unwrap_or_default();
+let carried = held.map_or(Money::ZERO, Position::carried);
     let netted_cost = legs.add(&trade.legs);
     if legs.0.is_empty() {
         Err(Refusal::LegsCancelOut)?;
     }
     let (basis, mut stop, mut held_risk) = (legs.cost().per(legs.scale())?, held_stop, Money::ZERO);
     if let Some(held) = held {
-        held_risk = Commitment::of(held.legs(), held_stop, market)?.unwrap_or_default().risk;
+        held_risk = Commitment::of(&held.legs_at_risk(), held_stop, market)?.unwrap_or_default().risk;
         if !held.legs().has_shape_of(&legs) {
             stop = same_loss(stop, (held.basis(), held.legs().scale()), (basis, legs.scale()))?;
         }
     }
     let stop = stop.max(stop_at(basis, trade.net_price()?.abs()));
+    legs.0[0].cost += carried;
     let after = Commitment::of(&legs, stop, market)?.ok_or(if legs.has_options() {
         Refusal::Uncovered
     } else {
         Refusal::ShortWithoutStop
     })?;
+    let added_risk = after.risk + netted_cost.max(Money::ZERO) - held_risk;
     Ok(Projection {
         stop,
         has_options: legs.has_options(),
         shorted: if legs.has_options() { Money::ZERO } else { (-trade.legs.cost()).max(Money::ZERO) },
-        added_risk: after.risk + netted_cost.max(Money::ZERO) - held_risk,
+        added_risk,
+invested: if trade.legs.has_options() { added_risk } else { trade.legs.cost().abs() },
         cash_needed: trade.legs.cost() + trade.fees + after.collateral,
     })
 }
@@ -126,6 +139,9 @@ pub fn same_loss(
 impl Limits {
     #[inline(always)]
     pub fn judge(&self, entry: &Projection) -> Verdict<()> {
+        if let Some(limit) = self.positions.filter(|limit| self.others.positions >= *limit) {
+            Err(Refusal::OverPositions { limit })?;
+        }
         let (risk, used) = (entry.added_risk, self.own.risk);
         if used + risk > self.budget {
             let has_stop = entry.stop.is_some() || entry.has_options;
@@ -138,6 +154,12 @@ impl Limits {
         let (value, (used, limit)) = (entry.shorted, self.shorts);
         if value > Money::ZERO && used + value > limit {
             Err(Refusal::OverShorts { value, used, limit })?;
+        }
+        if let (value, Some((used, limit))) = (entry.invested, self.in_symbol)
+            && value > Money::ZERO
+            && used + value > limit
+        {
+            Err(Refusal::OverPerSymbol { value, used, limit })?;
         }
         let free = self.cash - self.others.collateral;
         if entry.cash_needed > free {

@@ -34,6 +34,8 @@ pub enum Refusal {
         used: Money,
         limit: Money,
     },
+    OverPerSymbol { value: Money, used: Money, limit: Money },
+    OverPositions { limit: u32 },
     ShortWithoutStop,
     Opposed {
         plan: Arc<str>,
@@ -105,6 +107,6 @@ impl From<Overflow> for Box<Refusal> {
 impl Refusal {
     /// Whether another plan's exit could lift it.
     pub fn is_of_a_shared_limit(&self) -> bool {
-        matches!(self, Self::OverAllowance { .. } | Self::ShortOfCash { .. } | Self::OverShorts { .. })
+        matches!(self, Self::OverAllowance { .. } | Self::ShortOfCash { .. } | Self::OverShorts { .. } | Self::OverPerSymbol { .. } | Self::OverPositions { .. })
     }
 }

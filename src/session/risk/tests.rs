@@ -34,10 +34,10 @@ fn a_short_call_must_be_covered() {
 #[test]
 fn the_budget_is_tested_first_then_the_allowance_and_then_the_cash() {
     let entry = projected(&[("XYZ", 10, 100)], Some(90)).unwrap();
-    let taken = |risk| Commitment { risk: Money::whole(risk), collateral: Money::whole(500) };
+    let taken = |risk| Commitment { risk: Money::whole(risk), collateral: Money::whole(500), positions: 1 };
     let judge = |budget, allowance, cash| {
         let [budget, allowance, cash] = [budget, allowance, cash].map(Money::whole);
-        Limits { budget, allowance, cash, shorts: Default::default(), own: taken(20), others: taken(30) }
+        Limits { budget, allowance, cash, shorts: Default::default(), in_symbol: None, positions: None, own: taken(20), others: taken(30) }
             .judge(&entry)
             .map_err(|why| *why)
     };

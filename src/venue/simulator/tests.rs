@@ -38,8 +38,8 @@ impl Client for Trader {
         Ok(())
     }
 
-    fn turn(&self, owner: Owner, _: bool) -> u32 {
-        owner.0
+    fn turn(&self, owner: Owner, _: bool) -> (i64, u32) {
+        (0, owner.0)
     }
 
     fn most_units(&mut self, _: OrderId, _: Execution) -> Result<Quantity, Overflow> {
