@@ -46,7 +46,7 @@ impl Columns {
         }
         let mut bar_code = vec![Vec::new(); program.feeds.len()];
         program.on_bars.iter().for_each(|block| bar_code[block.feed as usize].extend(&block.code));
-        let blocks = || program.on_evaluation.blocks();
+        let blocks = || program.on_evaluation.blocks.values();
         let mut evaluation: Vec<_> = blocks().flat_map(|block| block.code.iter().copied()).collect();
         evaluation.retain(|instruction| !matches!(instruction.op, Op::HoldsTick(_)));
         let read = evaluation.iter().filter_map(|step| if let Op::Market(id, _) = step.op { Some(id) } else { None });

@@ -1,88 +1,111 @@
 //! Which blocks of an evaluation have cause to run, and whether a trigger has changed.
 
-use super::evaluation::{Block, Evaluation};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use super::evaluation::{Block, Cause, Evaluation};
 use super::machine::Context;
-use super::op::Register;
-use super::registers::Registers;
+use super::op::{Instruction, Op, Register};
+use super::registers::{Memory, Registers};
+use crate::market::{Duration, Timestamp};
 use crate::series::Value;
 
 #[derive(Clone, Debug)]
 pub struct DirtySet {
-    /// One for each of `Evaluation::of_symbols`.
-    symbols: Vec<Runs>,
-    /// The places of those that have runs left.
-    dirty: Vec<u32>,
-    /// By register, each trigger as of the last evaluation.
+    /// One for each block.
+    runs: Vec<Runs>,
+    /// By tier, the blocks that have runs left.
+    dirty: [Vec<u32>; Cause::TIERS],
+    /// When time alone may next change a block. One that is no longer its `due` is passed over.
+    timers: BinaryHeap<Reverse<(Timestamp, u32)>>,
+    /// By register, each trigger and export as of the last evaluation.
     pub triggers: Vec<Value>,
-    /// Those that the last evaluation changed.
+    /// The triggers that the last evaluation changed.
     pub changed: Vec<Register>,
 }
 
-/// Of a symbol's block after bars, and of that after prints.
 #[derive(Clone, Copy, Debug)]
 struct Runs {
-    each_time: [u32; 2],
-    left: [u32; 2],
+    each_time: u32,
+    left: u32,
+    tier: u8,
+    is_restless: bool,
+    due: Timestamp,
 }
 
 impl DirtySet {
     pub fn new(evaluation: &Evaluation, registers: &Registers) -> Self {
-        let runs = evaluation.of_symbols.values().map(|blocks| [blocks.after_bars.runs, blocks.after_prints.runs]);
-        let symbols = runs.map(|each_time| Runs { each_time, left: [0; 2] }).collect();
-        Self { symbols, dirty: Vec::new(), triggers: registers.values.clone(), changed: Vec::new() }
+        let runs = evaluation.blocks.iter().map(|(cause, block)| Runs {
+            each_time: block.runs,
+            left: 0,
+            tier: block.tier as u8,
+            is_restless: cause.is_restless(),
+            due: Timestamp::NEVER,
+        });
+        let (dirty, timers, changed) = Default::default();
+        Self { runs: runs.collect(), dirty, timers, triggers: registers.values.clone(), changed }
     }
 
     pub fn mark_all(&mut self) {
-        (0..self.symbols.len() as u32).for_each(|symbol| self.mark_by_bar(symbol));
+        (0..self.runs.len() as u32).for_each(|block| self.mark(block));
     }
 
     #[inline(always)]
-    pub fn mark_by_bar(&mut self, symbol: u32) {
-        let runs = &mut self.symbols[symbol as usize];
-        if std::mem::replace(&mut runs.left, runs.each_time) == [0; 2] {
-            self.dirty.push(symbol);
+    pub fn mark(&mut self, block: u32) {
+        let runs = &mut self.runs[block as usize];
+        if std::mem::replace(&mut runs.left, runs.each_time) == 0 {
+            self.dirty[usize::from(runs.tier)].push(block);
         }
-    }
-
-    /// Only for a symbol that has a block after prints.
-    #[inline(always)]
-    pub fn mark_by_print(&mut self, symbol: u32) {
-        let runs = &mut self.symbols[symbol as usize];
-        if runs.left == [0; 2] {
-            self.dirty.push(symbol);
-        }
-        runs.left[1] = runs.each_time[1];
     }
 
     #[inline(always)]
     pub fn evaluate(&mut self, evaluation: &Evaluation, registers: &mut Registers, context: &impl Context) {
         self.changed.clear();
-        let mut index = 0;
-        while let Some(&symbol) = self.dirty.get(index) {
-            let (runs, blocks) = (&mut self.symbols[symbol as usize], &evaluation.of_symbols[symbol as usize]);
-            let due = runs.left;
-            runs.left = due.map(|left| left.saturating_sub(1));
-            if runs.left == [0; 2] {
-                self.dirty.swap_remove(index);
-            } else {
-                index += 1;
-            }
-            if due[0] > 0 {
-                self.run(&blocks.after_bars, registers, context);
-            }
-            if due[1] > 0 {
-                self.run(&blocks.after_prints, registers, context);
+        while let Some(&Reverse((due, block))) = self.timers.peek().filter(|timer| timer.0.0 <= context.now()) {
+            self.timers.pop();
+            if self.runs[block as usize].due == due {
+                self.runs[block as usize].due = Timestamp::NEVER;
+                self.mark(block);
             }
         }
-        if evaluation.always.runs > 0 {
-            self.run(&evaluation.always, registers, context);
+        for tier in 0..Cause::TIERS {
+            let mut kept = 0;
+            for index in 0..self.dirty[tier].len() {
+                let block = self.dirty[tier][index];
+                let runs = &mut self.runs[block as usize];
+                runs.left -= u32::from(!runs.is_restless);
+                self.dirty[tier][kept] = block;
+                kept += usize::from(runs.left > 0);
+                self.run(block, &evaluation.blocks[block as usize], registers, context);
+            }
+            self.dirty[tier].truncate(kept);
         }
     }
 
     #[inline(always)]
-    fn run(&mut self, block: &Block, registers: &mut Registers, context: &impl Context) {
+    fn run(&mut self, index: u32, block: &Block, registers: &mut Registers, context: &impl Context) {
+        // A routine may have written them since.
+        block.imports.iter().for_each(|import| registers.values[import.index()] = self.triggers[import.index()]);
         registers.run(&block.code, context);
+        for (export, readers) in &block.exports {
+            if registers.values[export.index()] != self.triggers[export.index()] {
+                readers.iter().for_each(|reader| self.mark(*reader));
+            }
+        }
         self.note_triggers(&block.triggers, registers);
+        block.exports.iter().for_each(|(export, _)| self.triggers[export.index()] = registers.values[export.index()]);
+        if !block.timed.is_empty() {
+            self.set_timer(index, block, registers, context);
+        }
+    }
+
+    #[inline(never)]
+    fn set_timer(&mut self, index: u32, block: &Block, registers: &Registers, context: &impl Context) {
+        let due = block.timed.iter().filter_map(|instruction| next_change(instruction, block, registers, context)).min();
+        if let Some(due) = due.filter(|due| *due < self.runs[index as usize].due) {
+            self.runs[index as usize].due = due;
+            self.timers.push(Reverse((due, index)));
+        }
     }
 
     #[inline(always)]
@@ -94,4 +117,24 @@ impl DirtySet {
             }
         }
     }
+}
+
+/// Before this time, time alone does not change an instruction that has just run.
+fn next_change(Instruction { target, op }: &Instruction, block: &Block, registers: &Registers, context: &impl Context) -> Option<Timestamp> {
+    let (now, read) = (context.now(), |register: Register| registers.values[register.index()]);
+    let due = match (*op, &registers.memories[target.index()]) {
+        (Op::Held(_, length), Memory::Time(since)) => (*since)? + length,
+        // It must see the last evaluation at which its condition is true.
+        (Op::Within(condition, _), _) if read(condition).is_true() => now,
+        (Op::Within(_, length), Memory::Time(last)) => (*last)? + length,
+        (Op::Market(symbol, _), _) => context.market().quote_live_until(symbol),
+        (Op::Less(a, b) | Op::LessOrEqual(a, b), _) => {
+            let (stopwatch, threshold) = if block.code.iter().any(|step| step.target == a) { (a, b) } else { (b, a) };
+            // A float may round a long wait up.
+            let wait = Some(read(threshold).0 - read(stopwatch).0).filter(|wait| *wait >= 0.0)?;
+            now + Duration((wait * (1.0 - 1e-9)) as i64)
+        }
+        _ => return None,
+    };
+    (due >= now).then_some(due)
 }

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Write};
 
+use super::evaluation::Source;
 use super::op::{Fact, Instruction, Op, Register};
 use super::program::*;
 use crate::check::typed::{OrderKind, Priority};
@@ -26,12 +27,12 @@ impl Listing<'_> {
             self.block(&format!("on bar {}", self.feed(block.feed)), &block.code)?;
         }
         self.block("each minute", &program.on_minute)?;
-        for (symbol, blocks) in &program.on_evaluation.of_symbols {
-            let symbol = self.market.name(*symbol);
-            self.block(&format!("each evaluation after a bar of {symbol}"), &blocks.after_bars.code)?;
-            self.block(&format!("each evaluation after a price of {symbol}"), &blocks.after_prints.code)?;
+        for (cause, block) in &program.on_evaluation.blocks {
+            let after = |source: Source| format!("{} of {}", if source.is_any_event { "a price" } else { "a bar" }, self.market.name(source.symbol));
+            let sources = Vec::from_iter(cause.sources().map(after)).join(" or ");
+            let title = if sources.is_empty() { "each evaluation".into() } else { format!("each evaluation after {sources}") };
+            self.block(&title, &block.code)?;
         }
-        self.block("each evaluation", &program.on_evaluation.always.code)?;
         for (index, (members, code)) in program.groups.iter().enumerate() {
             let member = |[value, is_ranked]: &[Register; 2]| match program.ops[is_ranked.index()] {
                 Op::Const(truth) if truth.is_true() => self.operand(*value),

@@ -46,7 +46,7 @@ pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Option<Money
         ),
         on_bars: builder.on_bars(),
         on_minute: builder.on_minute(),
-        on_evaluation: Evaluation::new(builder.on_evaluation(&triggers), &triggers, &builder.ops, &feeds),
+        on_evaluation: Evaluation::new(builder.on_evaluation(&triggers), &triggers, &builder.ops, &feeds, &plans),
         ops: builder.ops,
         groups: builder.groups,
         document,

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::columns::Columns;
 use super::dirty::DirtySet;
+use super::evaluation::{Cause, Source};
 use super::op::{Fact, Op, Register};
 use super::program::{FeedKind, Program, Routine};
 use super::registers::{FeedState, Memory, Registers};
@@ -55,34 +56,32 @@ pub struct SavedMachine {
 }
 
 /// What an update of one symbol's `spot` goes to.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug)]
 struct Readers {
     feeds: Vec<u32>,
-    /// The symbol's index in the dirty set, if it has a block after prints.
-    dirty_index: Option<u32>,
+    /// That of the evaluation which any event of the symbol concerns.
+    block: Option<u32>,
 }
 
 /// What follows from a bar of one feed.
 #[derive(Clone, Debug)]
 struct Followers {
     code: Vec<u32>,
-    /// Its symbol's index in the dirty set.
-    dirty_index: Option<u32>,
+    /// That of the evaluation which its symbol's bars concern.
+    block: Option<u32>,
 }
 
 impl Machine {
     pub fn new(program: Arc<Program>) -> Self {
-        let (registers, blocks) = (Registers::new(&program), &program.on_evaluation.of_symbols);
-        let symbols = program.feeds.iter().map(|feed| &feed.symbol).chain(blocks.keys());
-        let mut readers = vec![Readers::default(); symbols.map(|symbol| symbol.index() + 1).max().unwrap_or(0)];
-        for (index, (symbol, blocks)) in (0..).zip(blocks) {
-            readers[symbol.index()].dirty_index = (blocks.after_prints.runs > 0).then_some(index);
-        }
+        let (registers, blocks) = (Registers::new(&program), &program.on_evaluation.blocks);
+        let block_of = |symbol, is_any_event| blocks.get_index_of(&Cause::One(Source { symbol, is_any_event })).map(|index| index as u32);
+        let read = blocks.keys().flat_map(|cause| cause.sources()).map(|source| source.symbol);
+        let count = program.feeds.iter().map(|feed| feed.symbol).chain(read).map(|symbol| symbol.0 + 1).max().unwrap_or(0);
+        let mut readers = Vec::from_iter((0..count).map(|symbol| Readers { feeds: Vec::new(), block: block_of(SymbolId(symbol), true) }));
         let mut followers = Vec::new();
         for (index, feed) in (0..).zip(&program.feeds) {
             readers[feed.symbol.index()].feeds.push(index);
-            let dirty_index = blocks.get_index_of(&feed.symbol).map(|index| index as u32);
-            followers.push(Followers { code: Vec::new(), dirty_index });
+            followers.push(Followers { code: Vec::new(), block: block_of(feed.symbol, false) });
         }
         for (index, block) in (0..).zip(&program.on_bars) {
             followers[block.feed as usize].code.push(index);
@@ -215,6 +214,14 @@ impl Machine {
         self.registers.tallies.changes += 1;
     }
 
+    /// A symbol has had a quote that leaves its `spot`, or a plan that trades it has changed.
+    #[inline(always)]
+    pub fn mark_symbol(&mut self, symbol: SymbolId) {
+        if let Some(block) = self.readers.get(symbol.index()).and_then(|readers| readers.block) {
+            self.dirty.mark(block);
+        }
+    }
+
     /// Feeds an update of `spot` to the symbol's series.
     #[inline(always)]
     pub fn print(&mut self, symbol: SymbolId, print: &Print, context: &impl Context) {
@@ -222,8 +229,8 @@ impl Machine {
             self.reveal(symbol);
         }
         let Some(readers) = self.readers.get(symbol.index()) else { return };
-        if let Some(index) = readers.dirty_index {
-            self.dirty.mark_by_print(index);
+        if let Some(block) = readers.block {
+self.dirty.mark(block);
         }
         let now = context.now();
         for &index in &readers.feeds {
@@ -366,8 +373,8 @@ impl Followers {
     #[inline(always)]
     fn call(&self, due: &mut Vec<u32>, dirty: &mut DirtySet) {
         self.code.iter().for_each(|block| due.push(*block));
-        if let Some(index) = self.dirty_index {
-            dirty.mark_by_bar(index);
+        if let Some(block) = self.block {
+dirty.mark(block);
         }
     }
 }

@@ -257,6 +257,10 @@ impl Market {
         self.live_quote_of(&self[id], now)
     }
 
+    pub fn quote_live_until(&self, id: SymbolId) -> Timestamp {
+        self[id].quote_time + self.stale_after
+    }
+
     pub fn live_quote_of(&self, instrument: &Instrument, now: Timestamp) -> Quote {
         if now - instrument.quote_time <= self.stale_after { instrument.quote } else { Quote::default() }
     }

@@ -155,8 +155,7 @@ impl SessionCore {
         if !self.state.takes_shortcuts {
             self.state.machine.mark_dirty();
         }
-        let (machine, reader) = self.plans.reader(&mut self.state);
-        machine.evaluate(&reader);
+        self.plans.evaluate(&mut self.state);
     }
 
     #[inline(always)]
@@ -214,7 +213,9 @@ impl SessionCore {
             }
         } else if let EventKind::Regime(tag) = event.kind {
             self.plans.set_tape_tag(event.symbol, tag);
-        }
+        } else {
+self.state.machine.mark_symbol(event.symbol);
+}
     }
 
     /// Delivers the briefings that are due before `time`, and stops at one that an author must answer.

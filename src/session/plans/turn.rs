@@ -14,6 +14,17 @@ use crate::session::state::State;
 use crate::venue::Kind;
 
 impl Plans {
+    /// Works out the triggers, among them those that read a plan which has changed.
+    #[inline(always)]
+    pub fn evaluate(&self, state: &mut State) {
+        for id in self.dirty.iter().filter(|id| !self[**id].is_dropped) {
+            let exec = self.code(*id, state).exec;
+            state.machine.mark_symbol(exec);
+        }
+        let (machine, reader) = self.reader(state);
+        machine.evaluate(&reader);
+    }
+
     /// Triggers count only if `is_due`, and have then just been evaluated.
     #[inline(always)]
     pub fn take_turns(&mut self, is_due: bool, state: &mut State) -> Result<(), Overflow> {
