@@ -31,23 +31,27 @@ impl<'a> Block<'a> {
 
     /// At least one.
     fn rows_within(&self, bytes: usize) -> usize {
-        most(self.rows, |rows| (self.write)(rows).len() <= bytes).max(1)
+        if bytes == 0 || self.rows == 1 { 1 } else { most(self.rows, |rows| (self.write)(rows).len() <= bytes).max(1) }
     }
 }
 
 /// The longest blocks lose rows first. If a row of each is still too much, blocks go from the end.
 /// `head` is never cut.
 pub fn fit(head: &str, blocks: &[Block], budget: usize) -> String {
+    let mut counter = tokens::Counter::default();
+    // Each row is a token at least.
+    let all: Vec<_> = blocks.iter().map(|block| block.rows).collect();
+    let whole = (all.iter().sum::<usize>() <= budget).then(|| write(head, blocks, &all, budget));
+    if let Some(whole) = whole.filter(|whole| counter.fits(whole, budget)) {
+        return whole;
+    }
     let text = |kept: usize, bytes: usize| {
         let rows = (0..).zip(blocks).map(|(index, block)| if index < kept { block.rows_within(bytes) } else { 0 });
         write(head, blocks, &rows.collect::<Vec<_>>(), budget)
     };
-    let whole = write(head, blocks, &blocks.iter().map(|block| block.rows).collect::<Vec<_>>(), budget);
-    if tokens::fits(&whole, budget) {
-        return whole;
-    }
-    let kept = most(blocks.len(), |kept| tokens::fits(&text(kept, 0), budget));
-    text(kept, most(whole.len(), |bytes| tokens::fits(&text(kept, bytes), budget)))
+    let kept = if counter.fits(head, budget) { most(blocks.len(), |kept| counter.fits(&text(kept, 0), budget)) } else { 0 };
+    let longest = blocks[..kept].iter().filter(|block| block.rows > 1).map(|block| (block.write)(block.rows).len()).max();
+    text(kept, most(longest.unwrap_or(0), |bytes| counter.fits(&text(kept, bytes), budget)))
 }
 
 fn write(head: &str, blocks: &[Block], rows: &[usize], budget: usize) -> String {

@@ -4,7 +4,7 @@ use super::fit::Block;
 use super::head::{clock, moment};
 use super::panes::days;
 use crate::market::{Duration, Price, Quantity, SymbolId, Timeframe, Timestamp};
-use crate::series::{PastSession, Print, Ring, bar_end};
+use crate::series::{MinuteBar, PastSession, Print, Ring, bar_end};
 use crate::session::Situation;
 use crate::wording::number::{price, rough, rounded, scale_of};
 
@@ -46,34 +46,34 @@ pub fn rows(now: &Situation, symbol: SymbolId, wanted: Timeframe, count: Option<
         }
         Timeframe::Tick => Timeframe::Intraday(recent.grain),
     };
+    let count = count.unwrap_or(DEFAULT_ROWS).min(MAX_ROWS) as usize;
     let mut rows = match timeframe {
-        Timeframe::Sessions(length) => of_days(now, symbol, length),
+        Timeframe::Sessions(length) => of_days(now, symbol, length, count),
         Timeframe::Intraday(length) if length.is_multiple_of(MINUTE) || recent.grain >= MINUTE => {
-            let minutes = now.history.sessions.iter().flat_map(|session| {
-                let own = session.minutes.iter().filter(|minute| minute.symbol == symbol);
-                own.map(move |minute| {
-                    (session, minute.end, Print { length: minute.bar.length.max(MINUTE), ..minute.bar })
-                })
+            let minutes = now.history.sessions.iter().rev().flat_map(|session| {
+                let print = |minute: &MinuteBar| Print { length: minute.bar.length.max(MINUTE), ..minute.bar };
+                session.minutes_of(symbol).map(move |minute| (session, minute.end, print(minute)))
             });
-            gather(now, minutes, timeframe)
+            // The oldest row may lack its beginning, and is one more than is shown.
+            let latest = Vec::from_iter(minutes.take((count + 1) * (length.0 / MINUTE.0 + 1) as usize));
+            gather(now, latest.into_iter().rev(), timeframe)
         }
         Timeframe::Intraday(length) if length.is_multiple_of(Duration::seconds(1)) => {
             of_ring(now, &recent.seconds, timeframe)
         }
         _ => of_ring(now, &recent.prints, timeframe),
     };
-    rows.drain(..rows.len().saturating_sub(count.unwrap_or(DEFAULT_ROWS).min(MAX_ROWS) as usize));
+    rows.drain(..rows.len().saturating_sub(count));
     (timeframe, rows)
 }
 
-fn of_days(now: &Situation, symbol: SymbolId, length: u32) -> Vec<Row> {
+fn of_days(now: &Situation, symbol: SymbolId, length: u32, count: usize) -> Vec<Row> {
     let (mut rows, mut group) = (Vec::<Row>::new(), None);
-    for session in &now.history.sessions {
-        let closed = session.days.iter().find(|(its, _)| *its == symbol).map(|(_, day)| *day);
-        let bar = if session.number == now.market.session { days(&now.market[symbol]).0 } else { closed };
-        let Some(bar) = bar else {
-            continue;
-        };
+    let bars = now.history.sessions.iter().rev().filter_map(|session| {
+        let closed = || session.days.iter().find(|(its, _)| *its == symbol).map(|(_, day)| *day);
+        Some((session, if session.number == now.market.session { days(&now.market[symbol]).0 } else { closed() }?))
+    });
+    for (session, bar) in Vec::from_iter(bars.take((count + 1) * length as usize)).into_iter().rev() {
         let is_open = session.number / length == now.market.session / length;
         let end = if is_open { Timestamp::NEVER } else { session.hours.close };
         let goes_on = group.replace(session.number / length) == group;

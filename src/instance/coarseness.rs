@@ -99,6 +99,13 @@ impl Tested {
         }
     }
 
+    /// What daily bars can tell is the same every day, unless the document has windows.
+    pub fn open_session(&mut self, program: &Arc<Program>) {
+        self.follow(program);
+        let is_kept = |length: &Duration| *length == Duration::DAY && program.document.windows.is_empty();
+        self.lengths.iter_mut().filter(|length| !is_kept(length)).for_each(|length| *length = Duration::ZERO);
+    }
+
     #[inline]
     pub fn contains(&self, symbol: SymbolId, length: Duration) -> bool {
         self.lengths.get(symbol.index()) == Some(&length)

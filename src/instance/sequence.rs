@@ -234,7 +234,11 @@ impl Instance {
             let opening = Opening { hours, mode, venue, takes_shortcuts, hashes_events, why, actions };
             let core =
                 dispatch::open(*carry, opening, &mut self.handler).map_err(|error| RunError::at(hours.open, error))?;
-            (self.stage, self.hours, self.tested) = (Stage::Open(Box::new(core)), Some(hours), Tested::default());
+            self.tested.open_session(core.program());
+if self.hours.is_some_and(|last| !self.is_traded(last.date)) {
+self.tested = Tested::default();
+}
+(self.stage, self.hours) = (Stage::Open(Box::new(core)), Some(hours));
         }
         Ok(())
     }

@@ -15,8 +15,6 @@ const SESSIONS_OF_MINUTES: usize = 5;
 pub struct History {
     /// Oldest first. The last is the session that is open.
     pub sessions: VecDeque<PastSession>,
-    /// For each symbol, the place among the open session's `minutes` of its latest.
-    latest: Vec<usize>,
     /// One for each symbol, as far as the last that has printed.
     pub recent: Vec<Recent>,
 }
@@ -30,6 +28,8 @@ pub struct PastSession {
     pub days: Vec<(SymbolId, Print)>,
     /// In order of their ends. A tape's longer bars stand here as they came.
     pub minutes: Vec<MinuteBar>,
+    /// For each symbol, the index among them of its latest.
+    latest: Vec<Option<u32>>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -37,12 +37,14 @@ pub struct MinuteBar {
     pub symbol: SymbolId,
     pub end: Timestamp,
     pub bar: Print,
+    /// The index of the same symbol's minute before it.
+    previous: Option<u32>,
 }
 
 impl History {
     pub fn open_session(&mut self, market: &Market) {
         if let Some(aged) = self.sessions.iter_mut().rev().nth(SESSIONS_OF_MINUTES) {
-            aged.minutes = Vec::new();
+            (aged.minutes, aged.latest) = Default::default();
         }
         if self.sessions.len() > DAILY_BARS {
             self.sessions.pop_front();
@@ -51,7 +53,8 @@ impl History {
             hours: market.hours,
             number: market.session,
             days: Vec::new(),
-            minutes: Vec::new(),
+minutes: Vec::new(),
+latest: Vec::new(),
         });
     }
 
@@ -62,12 +65,12 @@ impl History {
         self.recent[symbol.index()].add(event, print, &market.hours);
         let Some(session) = self.sessions.back_mut() else { return };
         let end = bar_end(Timeframe::Intraday(Duration::minutes(1)), &market.hours, market.session, time, print.length);
-        self.latest.resize(self.latest.len().max(symbol.index() + 1), 0);
-        match session.minutes.get_mut(self.latest[symbol.index()]) {
-            Some(latest) if (latest.symbol, latest.end) == (symbol, end) => latest.bar.extend(print),
+        session.latest.resize(session.latest.len().max(symbol.index() + 1), None);
+        match session.latest[symbol.index()].map(|index| &mut session.minutes[index as usize]) {
+            Some(latest) if latest.end == end => latest.bar.extend(print),
             _ => {
-                self.latest[symbol.index()] = session.minutes.len();
-                session.minutes.push(MinuteBar { symbol, end, bar: *print });
+                let previous = session.latest[symbol.index()].replace(session.minutes.len() as u32);
+                session.minutes.push(MinuteBar { symbol, end, bar: *print, previous });
             }
         }
     }
@@ -85,5 +88,13 @@ impl History {
     pub fn close_session(&mut self, market: &Market) {
         let days = market.active.iter().filter_map(|&symbol| Some((symbol, market[symbol].today.as_ref()?.bar)));
         self.sessions.back_mut().into_iter().for_each(|session| session.days = days.clone().collect());
+    }
+}
+
+impl PastSession {
+    /// The latest first.
+    pub fn minutes_of(&self, symbol: SymbolId) -> impl Iterator<Item = &MinuteBar> {
+        let at = |index: Option<u32>| self.minutes.get(index? as usize);
+        std::iter::successors(at(self.latest.get(symbol.index()).copied().flatten()), move |minute| at(minute.previous))
     }
 }
