@@ -75,6 +75,9 @@ class Agreement(unittest.TestCase):
         self.assertEqual(fills, [(f"{time:%Y-%m-%d}", price) for time, price in ends])
 
         pnl, returns, year = trades["PnL"], equity.pct_change().fillna(0), math.sqrt(sessions_per_year)
+        # backtesting.py marks only closes, and kestrelc also the low of each bar that a position lived through.
+        held = sum(t.Size * ((bars.index >= t.EntryTime) & (bars.index < t.ExitTime)) for t in trades.itertuples())
+        lowest = equity - held * (bars["Close"] - bars["Low"])
         expected = {
             "trades": theirs["# Trades"],
             "pnl": theirs["Equity Final [$]"] - CASH,
@@ -84,7 +87,7 @@ class Agreement(unittest.TestCase):
             "worst_trade": pnl.min(),
             "expectancy_r": pnl.mean() / R_USD,
             "profit_factor": pnl[pnl > 0].sum() / -pnl[pnl < 0].sum(),
-            "max_drawdown": (equity.cummax() - equity).max(),
+            "max_drawdown": (equity.cummax().shift(fill_value=CASH) - lowest).max(),
             "sharpe": returns.mean() / returns.std() * year,
             "sortino": returns.mean() / math.sqrt((returns.clip(upper=0) ** 2).mean()) * year,
             "sessions": len(returns),
