@@ -34,6 +34,11 @@ pub struct Trade {
     pub time: Timestamp,
     pub plan: Arc<str>,
     pub pnl: Money,
+    /// Format 1 has neither, so they are not compared.
+    #[serde(default, skip_serializing)]
+    best: Money,
+    #[serde(default, skip_serializing)]
+    worst: Money,
 }
 
 #[derive(Deserialize)]
@@ -91,6 +96,8 @@ impl SavedBus {
             time: trade.time,
             plan: trade.plan.clone(),
             pnl: trade.pnl,
+            best: trade.best,
+            worst: trade.worst,
         };
         self.trades.iter().map(round_trip).collect()
     }

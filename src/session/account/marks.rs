@@ -76,6 +76,7 @@ impl Account {
             self.mark_holders(event.symbol, market)?;
             if let EventKind::Bar(bar) = &event.kind {
                 self.mark_inside(event.symbol, bar)?;
+                self.reach_prices(event.symbol, bar.start, [bar.low, bar.high]);
             }
         }
         self.range.add(self.equity());
@@ -87,6 +88,7 @@ impl Account {
         for plan in self.holders.get(symbol.index()).into_iter().flatten() {
             if let Some(position) = &mut self.positions[plan.index()] {
                 let change = position.mark(market)?;
+                position.reach(position.worth());
                 self.worth += change;
                 if position.is_short() {
                     self.short_value -= change;
@@ -94,6 +96,16 @@ impl Account {
             }
         }
         Ok(())
+    }
+
+    /// Takes a range of prices since `start` into the excursions of the positions that lived through it.
+    #[inline(always)]
+    fn reach_prices(&mut self, symbol: SymbolId, start: Timestamp, prices: [Price; 2]) {
+        for plan in self.holders.get(symbol.index()).into_iter().flatten() {
+            if let Some(position) = self.positions[plan.index()].as_mut().filter(|held| held.last_entered() <= start) {
+                position.reach_prices(prices);
+            }
+        }
     }
 
     fn note_gap(&mut self, event: &Event, market: &Market) -> Result<(), Overflow> {
@@ -110,9 +122,33 @@ impl Account {
         Ok(())
     }
 
-    /// Takes a symbol's coming prices into the equity's range, as long as it stays above `floor`, and gives how many.
+    /// Takes a symbol's coming prices into the equity's range and the excursions, as long as the equity stays above
+    /// `floor`, and gives how many.
     /// `mark_holders` must follow once the market has taken them in.
     pub fn pass_prices(&mut self, symbol: SymbolId, ticks: TickBatch, floor: Option<Money>) -> usize {
+        let Some(start) = ticks.events().first().map(Event::start) else { return 0 };
+        if self.holders(symbol).iter().filter_map(|plan| self.position(*plan)).any(|held| held.last_entered() > start) {
+            return 0;
+        }
+        let passed = ticks.take(self.pass_equity(symbol, ticks, floor));
+        if passed.len() > 0 && !self.holders(symbol).is_empty() {
+            let (lows, highs) = (passed.worst_prices(true), passed.worst_prices(false));
+            let extremes = with_vectors(
+                #[inline(always)]
+                || {
+                    [
+                        lows.iter().fold(i64::MAX, |low, it| low.min(it.0)),
+                        highs.iter().fold(0, |high, it| high.max(it.0)),
+                    ]
+                },
+            );
+            self.reach_prices(symbol, start, extremes.map(Price));
+        }
+        passed.len()
+    }
+
+    #[inline(always)]
+    fn pass_equity(&mut self, symbol: SymbolId, ticks: TickBatch, floor: Option<Money>) -> usize {
         let spots = ticks.spots();
         let worsts = self.sole_holding(symbol).map_or(spots, |held| ticks.worst_prices(held > Quantity::ZERO));
         let held = self.holders(symbol).iter().filter_map(|plan| self.position(*plan));

@@ -26,6 +26,7 @@ pub struct Position {
     worth: Money,
     /// Its open P&L at the Session's open, where 1R is a share of an equity that holds that already.
     carried: Money,
+    excursions: Excursions,
 }
 
 /// How much of a position an order closes.
@@ -38,6 +39,20 @@ pub enum Portion {
     Units(Quantity),
 }
 
+/// The highest and the lowest that a trade's P&L has been, counting from nothing.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct Excursions {
+    pub best: Money,
+    pub worst: Money,
+}
+
+impl Excursions {
+    #[inline(always)]
+    pub fn with(self, pnl: Money) -> Self {
+        Self { best: self.best.max(pnl), worst: self.worst.min(pnl) }
+    }
+}
+
 /// What a booking came to.
 #[derive(Clone, Copy, Debug)]
 pub struct Booked {
@@ -47,6 +62,8 @@ pub struct Booked {
     pub realized: Money,
     /// The P&L of the whole trade, if it is over.
     pub round_trip: Option<Money>,
+    /// Those from before it.
+    pub excursions: Excursions,
     /// Whether other symbols are held now, or in another ratio.
     pub changes_shape: bool,
     /// The basis and the scale from before.
@@ -94,7 +111,7 @@ impl Position {
         (self.legs, self.realized, self.carried) = (legs, self.realized + realized, self.carried - carried);
         let realized = realized - carried;
         let round_trip = is_flat.then(|| self.realized());
-        Ok(Booked { has_added, realized, round_trip, changes_shape, before })
+        Ok(Booked { has_added, realized, round_trip, excursions: self.excursions, changes_shape, before })
     }
 
     pub(super) fn settle(&mut self, trade: &Trade) -> Result<Booked, Overflow> {
@@ -120,7 +137,14 @@ impl Position {
     pub(super) fn earn(&mut self, cash: Money) -> Booked {
         self.realized += cash;
         let before = (self.basis, self.legs.scale());
-        Booked { has_added: false, realized: cash, round_trip: None, changes_shape: false, before }
+        Booked {
+            has_added: false,
+            realized: cash,
+            round_trip: None,
+            excursions: self.excursions,
+            changes_shape: false,
+            before,
+        }
     }
 
     pub(super) fn split(&mut self, legs: &Legs) -> Result<Booked, Overflow> {
@@ -161,6 +185,19 @@ impl Position {
             worth += leg.value_at(market.mark(leg))?;
         }
         Ok(worth - std::mem::replace(&mut self.worth, worth))
+    }
+
+    /// Takes in a moment at which it was worth so much.
+    #[inline(always)]
+    pub(super) fn reach(&mut self, worth: Money) {
+        self.excursions = self.excursions.with(worth - self.legs.cost() + self.realized());
+    }
+
+    /// The same for the ends of a range of prices, if it holds only shares or coins.
+    #[inline(always)]
+    pub(super) fn reach_prices(&mut self, prices: [Price; 2]) {
+        let Some(leg) = self.legs.single().copied().filter(|leg| !leg.is_option()) else { return };
+        prices.into_iter().flat_map(|price| leg.value_at(price)).for_each(|worth| self.reach(worth));
     }
 
     pub fn legs(&self) -> &Legs {

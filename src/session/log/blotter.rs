@@ -98,6 +98,8 @@ pub struct RoundTrip {
     pub time: Timestamp,
     pub plan: Arc<str>,
     pub pnl: Money,
+    pub best: Money,
+    pub worst: Money,
 }
 
 impl Blotter {
@@ -137,8 +139,9 @@ impl OpenBlotter {
         match record {
             Record::Session { ordinal, date, .. } => (self.ordinal, self.date) = (ordinal, date.into()),
             Record::Fill(fill) => push(&mut self.fills, fill),
-            Record::Trade { time, plan, pnl } => {
-                push(&mut self.trades, RoundTrip { fills_before: self.fills.len(), time, plan: plan.clone(), pnl })
+            Record::Trade { time, plan, pnl, best, worst } => {
+                let (fills_before, plan) = (self.fills.len(), plan.clone());
+                push(&mut self.trades, RoundTrip { fills_before, time, plan, pnl, best, worst })
             }
             Record::Receipt { note, count, .. } => {
                 match self.notes.iter_mut().find(|(first, _)| first.is_same_kind(&note)) {

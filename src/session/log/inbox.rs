@@ -57,7 +57,7 @@ impl Inbox {
     pub(super) fn absorb(&mut self, record: &Record, day: u32) {
         let (time, event) = match record {
             Record::Fill(fill) => (fill.time, InboxEvent::Fill(fill.clone())),
-            Record::Trade { time, plan, pnl } => (*time, InboxEvent::Trade { plan: Arc::clone(plan), pnl: *pnl }),
+            Record::Trade { time, plan, pnl, .. } => (*time, InboxEvent::Trade { plan: Arc::clone(plan), pnl: *pnl }),
             Record::Action { time, symbol, action } => (*time, InboxEvent::Action(Symbol::clone(symbol), *action)),
             Record::Receipt { time, count, note } if note.is_told() => {
                 match note {

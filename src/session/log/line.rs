@@ -87,9 +87,10 @@ impl LineWriter {
                 line.raw(r#"","fee":""#).decimal(fee.0).raw(r#"","reason":""#).reason(*reason);
                 line.raw(r#"","order":"#).count(*order);
             }
-            Record::Trade { time, plan, pnl } => {
+            Record::Trade { time, plan, pnl, best, worst } => {
                 line.raw(r#"{"type":"trade","time":"#).time(*time, day).raw(r#","plan":""#).name(plan)?;
-                line.raw(r#"","pnl":""#).decimal(pnl.0).raw("\"");
+                line.raw(r#"","pnl":""#).decimal(pnl.0).raw(r#"","best":""#).decimal(best.0);
+                line.raw(r#"","worst":""#).decimal(worst.0).raw("\"");
             }
             Record::Wake(Wake { time, names }) if names.len() == 1 => {
                 line.raw(r#"{"type":"wake","time":"#)
@@ -256,7 +257,7 @@ mod tests {
                 let order = Record::Order { time, id: 7, plan, reason, side, legs: &legs[..1 + usize::from(nanos == 1)], price: Some(priced).filter(|_| nanos > 0), standing: amount % 2 == 0 };
                 let fill = Record::Fill(Fill { time, plan: name.into(), symbol: symbol.clone(), side, qty, price, fee, reason, order: 1_000_007 });
                 let (amend, cancel) = (Record::Amend { time, id: 0, price: priced }, Record::Cancel { time, id: 9, why: name });
-                let trade = Record::Trade { time, plan: &name.into(), pnl: fee };
+                let trade = Record::Trade { time, plan: &name.into(), pnl: fee, best: fee + fee, worst: -fee };
                 let wake = Record::Wake(Wake { time, names: vec![name.into(); 1 + usize::from(nanos == 1)].into() });
                 for record in [order, amend, cancel, fill, trade, wake] {
                     writer.write(&record);

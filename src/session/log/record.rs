@@ -115,11 +115,13 @@ pub enum Record<'a> {
         legs: &'a [(&'a Symbol, Quantity)],
         cash: Money,
     },
-    /// A round trip ended.
+    /// A round trip ended. `best` and `worst` are the extremes of its P&L on the way.
     Trade {
         time: Timestamp,
         plan: &'a Arc<str>,
         pnl: Money,
+        best: Money,
+        worst: Money,
     },
     Receipt {
         time: Timestamp,

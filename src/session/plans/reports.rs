@@ -6,7 +6,7 @@ use super::plan::{Exits, Target};
 use crate::bytecode::ClauseId;
 use crate::market::{Money, Overflow, Price, Quantity, Timestamp};
 use crate::session::PlanId;
-use crate::session::account::Booked;
+use crate::session::account::{Booked, Excursions};
 use crate::session::log::{Note, Reason, Record};
 use crate::session::orders::Progress;
 use crate::session::risk::same_loss;
@@ -179,7 +179,9 @@ impl Plans {
         let Some(position) = state.account.position(id) else {
             self.cancel_entries(id, "flat", state);
             self.clear_exits(id, state)?;
-            state.log.write(Record::Trade { time, plan: self.name(id), pnl: booked.round_trip.unwrap_or_default() });
+            let pnl = booked.round_trip.unwrap_or_default();
+            let Excursions { best, worst } = booked.excursions.with(pnl);
+            state.log.write(Record::Trade { time, plan: self.name(id), pnl, best, worst });
             return Ok(());
         };
         let (basis, scale, symbol) = (position.basis(), position.legs().scale(), position.legs().0[0].symbol);
