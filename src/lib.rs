@@ -52,7 +52,7 @@ pub use author::{Answer, Author, Frame, NoAnswer, Rejection};
 pub use check::typed::BandKind;
 #[doc(hidden)]
 pub use cli::main;
-pub use instance::{InstanceBlotter, Stats};
+pub use instance::{Baseline, InstanceBlotter, Stats, Year};
 pub use library::{
     CompileError, Diagnostic, Error, Event, Instance, LoadedTape, Program, Tape, TapeSettings, compile, compile_with,
     format,

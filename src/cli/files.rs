@@ -66,19 +66,28 @@ pub fn unwritable(path: &Path, error: &io::Error) -> Failure {
     }
 }
 
+pub fn check_page_path<'a>(page: Option<&Path>, inputs: impl IntoIterator<Item = &'a Path>) -> Result<(), Failure> {
+    check_output("--html", "report.html", page, inputs)
+}
+
 /// `--html tape.csv` is an easy slip, and would destroy the tape. An input may be a folder, where only an earlier
 /// page is replaced.
-pub fn check_page_path<'a>(page: Option<&Path>, inputs: impl IntoIterator<Item = &'a Path>) -> Result<(), Failure> {
-    let Some(page) = page else { return Ok(()) };
-    let refuse = |cause: String| Err(Failure::Usage(format!("--html {cause}; name a new file, such as report.html")));
-    if page == "-" || page.is_dir() {
-        return refuse(format!("takes a file, and `{}` is none", page.display()));
+pub fn check_output<'a>(
+    flag: &str,
+    example: &str,
+    output: Option<&Path>,
+    inputs: impl IntoIterator<Item = &'a Path>,
+) -> Result<(), Failure> {
+    let Some(output) = output else { return Ok(()) };
+    let refuse = |cause: String| Err(Failure::Usage(format!("{flag} {cause}; name a new file, such as {example}")));
+    if output == "-" || output.is_dir() {
+        return refuse(format!("takes a file, and `{}` is none", output.display()));
     }
-    let Ok(real) = page.canonicalize() else { return Ok(()) };
+    let Ok(real) = output.canonicalize() else { return Ok(()) };
     let is_page = real.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("html"));
     let holds_it = |input: PathBuf| real == input || (real.starts_with(input) && !is_page);
     if inputs.into_iter().flat_map(Path::canonicalize).any(holds_it) {
-        return refuse(format!("would replace {}", page.strip_prefix(".").unwrap_or(page).display()));
+        return refuse(format!("would replace {}", output.strip_prefix(".").unwrap_or(output).display()));
     }
     Ok(())
 }

@@ -6,9 +6,10 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
+use super::returns::{Baseline, Closing, Returns, Year, spans};
 use super::stats::{Exposure, Stats};
-use crate::market::{Calendar, Money, Number, Overflow, Price, Quantity, Receipt};
-use crate::session::{Activity, Blotter, FORMAT, SessionCarry, Settings, Settlement};
+use crate::market::{Calendar, Money, Number, Overflow, Price, Quantity, Receipt, SessionHours, Terms};
+use crate::session::{Activity, Blotter, FORMAT, Fill, Reason, SessionCarry, Settings, Settlement};
 
 /// What a whole run did. As JSON, it is what `kestrelc run --json` prints.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -44,6 +45,12 @@ pub struct InstanceBlotter {
     pub alpha: Money,
     /// Figures about the round trips and the returns.
     pub stats: Stats,
+    /// The same returns for buying and holding.
+    #[serde(default)]
+    pub baseline: Baseline,
+    /// Each calendar year's return, for both.
+    #[serde(default)]
+    pub years: Vec<Year>,
     /// What was assumed, skipped or refused in the tape's files.
     pub receipts: Vec<Receipt>,
     /// One for each market day.
@@ -51,11 +58,15 @@ pub struct InstanceBlotter {
     /// How far each plan came towards trading. A result that is read back from its JSON lacks it.
     #[serde(skip)]
     pub(crate) activity: Option<IndexMap<Arc<str>, Activity>>,
+    /// One for each Session; that result lacks them too.
+    #[serde(skip)]
+    pub(crate) closings: Vec<Closing>,
 }
 
 impl InstanceBlotter {
     pub(super) fn new(
         sessions: Vec<Blotter>,
+        closings: Vec<Closing>,
         receipts: Vec<Receipt>,
         settings: &Settings,
         calendar: Calendar,
@@ -65,7 +76,14 @@ impl InstanceBlotter {
         let pnl: Money = sessions.iter().map(|session| session.pnl).sum();
         let baseline_pnl = totals.baseline_pnl(settings.cash)?;
         let settings = &Settings { r_usd: totals.mean_r().unwrap_or(settings.r_usd), ..settings.clone() };
-        let stats = Stats::new(&sessions, &totals.exposure, settings, calendar)?;
+        let sessions_per_year = calendar.row().sessions_per_year;
+        let stats = Stats::new(&sessions, &closings, &totals, settings, sessions_per_year)?;
+        let years = spans(&closings, settings.cash, calendar, |day| day.year()).into_iter().map(|span| Year {
+            year: span.end.year(),
+            pnl: span.pnl,
+            total_return: span.total_return,
+            baseline_return: span.baseline_return,
+        });
         Ok(Self {
             format: FORMAT,
             instance_run_id: run_id(&sessions),
@@ -81,6 +99,9 @@ impl InstanceBlotter {
             baseline_pnl,
             alpha: pnl - baseline_pnl,
             stats,
+            baseline: Returns::of_baseline(&closings, sessions_per_year).figures(),
+            years: years.collect(),
+            closings,
             receipts,
             sessions,
             activity: Some(totals.activity),
@@ -104,13 +125,23 @@ pub struct Totals {
     peak: Money,
     max_drawdown: Money,
     pub exposure: Exposure,
+    /// The value of all fills that a market made, in dollars.
+    pub traded: f64,
     /// The first and the latest price of each symbol that buying and holding would buy.
     baseline: Vec<Option<(Price, Price)>>,
     pub activity: IndexMap<Arc<str>, Activity>,
 }
 
 impl Totals {
-    pub fn add(&mut self, settlement: &Settlement, carry: &SessionCarry) {
+    pub fn add(
+        &mut self,
+        session: &Blotter,
+        settlement: &Settlement,
+        carry: &SessionCarry,
+        hours: SessionHours,
+    ) -> Closing {
+        self.exposure.add(session, &hours);
+        self.traded += session.fills.iter().map(traded_value).sum::<f64>();
         let equity = settlement.equity;
         self.events += settlement.events;
         match self.by_r.last_mut() {
@@ -125,6 +156,9 @@ impl Totals {
                 self.baseline[index].get_or_insert((first, last)).1 = last;
             }
         }
+        let gains = self.baseline.iter().flatten().map(|(first, last)| (*last - *first).to_f64() / first.to_f64());
+        let baseline = 1.0 + gains.sum::<f64>() / self.baseline.len().max(1) as f64;
+        Closing { hours, equity: equity.close, invested: carry.invested(), baseline }
     }
 
     fn ev_r(&self) -> Result<Number, Overflow> {
@@ -153,5 +187,13 @@ impl Totals {
             )
         });
         gains.sum()
+    }
+}
+
+/// What is booked without a market, such as an expiry, costs nothing and counts as nothing.
+fn traded_value(fill: &Fill) -> f64 {
+    match fill.reason {
+        Reason::Expiry | Reason::Assigned | Reason::Split | Reason::Delisted => 0.0,
+        _ => fill.qty.to_f64() * fill.price.to_f64() * f64::from(Terms::multiplier_of(&fill.symbol)),
     }
 }

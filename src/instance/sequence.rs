@@ -12,6 +12,7 @@ use super::blotter::Totals;
 use super::coarseness::Tested;
 use super::day::missing_days;
 use super::dispatch;
+use super::returns::Closing;
 use super::{Cut, Hashing, InstanceBlotter, Listener, RunError, Trace};
 use crate::author::{JournalEntry, WakeHandler};
 use crate::check::typed::Checked;
@@ -66,6 +67,7 @@ pub struct Instance {
     /// Those of the one after, so that events outside hours cost no look-up of a zone.
     next_hours: Option<SessionHours>,
     blotters: Vec<Blotter>,
+    closings: Vec<Closing>,
     receipts: Vec<Receipt>,
     lines: Vec<BusLines>,
     observed: Vec<(Timestamp, Value)>,
@@ -130,6 +132,7 @@ impl Instance {
             hours: None,
             next_hours: None,
             blotters: Vec::new(),
+            closings: Vec::new(),
             receipts: Vec::new(),
             lines: Vec::new(),
             observed: Vec::new(),
@@ -178,12 +181,10 @@ impl Instance {
         self.note_end();
         let (blotters, receipts) = (std::mem::take(&mut self.blotters), std::mem::take(&mut self.receipts));
         self.handler.iter_mut().for_each(|handler| handler.conclude(&blotters));
-        InstanceBlotter::new(blotters, receipts, &self.settings, self.calendar, std::mem::take(&mut self.totals))
-            .map_err(|_| {
-                RunError(
-                    "the P&L in R, or that of buying and holding, passes 10^18; raise --r-usd or lower --cash".into(),
-                )
-            })
+        let (closings, totals) = (std::mem::take(&mut self.closings), std::mem::take(&mut self.totals));
+        InstanceBlotter::new(blotters, closings, receipts, &self.settings, self.calendar, totals).map_err(|_| {
+            RunError("the P&L in R, or that of buying and holding, passes 10^18; raise --r-usd or lower --cash".into())
+        })
     }
 
     /// The Bus's lines since the last call, if the mode keeps them.
@@ -266,9 +267,8 @@ self.tested = Tested::default();
                 if let Hashing::Leads(digests) = &self.hashing {
                     digests.push(settlement.events_sha256.clone());
                 }
-                self.totals.exposure.add(&blotter, &hours);
                 self.trace.iter_mut().for_each(|trace| trace.close(&blotter.fills, settlement.equity));
-                self.totals.add(&settlement, &closed.carry);
+                self.closings.push(self.totals.add(&blotter, &settlement, &closed.carry, hours));
                 if !self.keeps_fills {
                     (blotter.fills, blotter.wakes, blotter.notes) = Default::default();
                 }

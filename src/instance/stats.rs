@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::market::{Calendar, Duration, Money, Number, Overflow, Quantity, SessionHours};
-use crate::series::Value;
+use super::blotter::Totals;
+use super::returns::{Closing, Returns, number};
+use crate::market::{Duration, Money, Number, Overflow, Quantity, SessionHours};
 use crate::session::{Blotter, Settings};
 
 /// A run's statistics. A figure that has nothing to rest on is empty.
@@ -26,16 +27,28 @@ pub struct Stats {
     pub worst_trade: Option<Money>,
     /// The share of the Sessions' hours in which anything was held.
     pub exposure: Option<Number>,
+    /// The P&L over the opening cash.
+    pub total_return: Option<Number>,
+    /// The gain for each year of 365.25 days, compounded. Empty for a run of less than one.
+    pub cagr: Option<Number>,
+    /// The deepest fall of equity from one close to a later one, as a share of the first.
+    pub max_drawdown_pct: Option<Number>,
+    /// The sample deviation of the Sessions' returns, for a year.
+    pub volatility: Option<Number>,
+    /// The mean share of the closing equity that was in positions, with shorts as positive.
+    pub invested: Option<Number>,
     /// The mean of the Sessions' returns over their sample deviation, for a year.
     pub sharpe: Option<Number>,
     /// The same mean over the root mean square of the returns below zero, for a year.
     pub sortino: Option<Number>,
-    /// The Sessions in a year, by whose root both ratios are scaled.
+    /// The Sessions in a year, by whose root both ratios and the volatility are scaled.
     pub sessions_per_year: u32,
     /// How many returns they rest on: one for each Session, flat ones too.
     pub sessions: u64,
     /// All fees paid.
     pub fees: Money,
+    /// The further cost, in basis points of each fill's value, that would have taken all the profit.
+    pub break_even_bps: Option<Number>,
     /// The stops that filled in a bar which also reached a target.
     pub ambiguous_fills: u64,
 }
@@ -43,22 +56,22 @@ pub struct Stats {
 impl Stats {
     pub(super) fn new(
         sessions: &[Blotter],
-        exposure: &Exposure,
+        closings: &[Closing],
+        totals: &Totals,
         settings: &Settings,
-        calendar: Calendar,
+        sessions_per_year: u32,
     ) -> Result<Self, Overflow> {
         let trades = || sessions.iter().flat_map(|session| &session.trades).map(|trade| trade.pnl);
         let (won, lost) = (|| trades().filter(|pnl| *pnl > Money::ZERO), || trades().filter(|pnl| *pnl < Money::ZERO));
         let count = trades().count() as i128;
         let average_trade = trades().sum::<Money>().share(Quantity(1), Quantity(count)).ok();
-        let sessions_per_year = calendar.row().sessions_per_year;
-        let returns = Returns::new(sessions, settings.cash);
-        let yearly = |deviation: f64| {
-            let ratio = returns.mean() / deviation * f64::from(sessions_per_year).sqrt();
-            Value::from_f64(ratio)
-                .to_number()
-                .filter(|_| deviation > Returns::NOISE && returns.deviation() > Returns::NOISE)
-        };
+        let (returns, exposure) =
+            (Returns::of_run(sessions, closings, settings.cash, sessions_per_year), &totals.exposure);
+        let (figures, pnl) = (returns.figures(), sessions.iter().map(|session| session.pnl).sum::<Money>());
+        let shares = closings.iter().map(|closing| match closing.equity {
+            equity if equity > Money::ZERO => closing.invested.to_f64() / equity.to_f64(),
+            _ => f64::NAN,
+        });
         let receipts = sessions.iter().flat_map(|session| session.receipts.iter());
         Ok(Self {
             wins: won().count() as u64,
@@ -69,46 +82,22 @@ impl Stats {
             average_trade,
             worst_trade: trades().min(),
             exposure: Number(exposure.held).over(Number(exposure.open)).ok(),
-            sharpe: yearly(returns.deviation()),
-            sortino: yearly(returns.downside()),
+            total_return: figures.total_return,
+            cagr: figures.cagr,
+            max_drawdown_pct: figures.max_drawdown_pct,
+            volatility: figures.volatility,
+            invested: number(shares.sum::<f64>() / closings.len() as f64),
+            sharpe: figures.sharpe,
+            sortino: returns.sortino(),
             sessions_per_year,
             sessions: sessions.len() as u64,
             fees: sessions.iter().flat_map(|session| &session.fills).map(|fill| fill.fee).sum(),
+            break_even_bps: number(10_000.0 * pnl.to_f64() / totals.traded).filter(|_| pnl > Money::ZERO),
             ambiguous_fills: receipts
                 .filter(|receipt| receipt.kind == "ambiguous_bar")
                 .map(|receipt| receipt.count)
                 .sum(),
         })
-    }
-}
-
-/// Each Session's P&L over the equity with which it opened.
-struct Returns(Vec<f64>);
-
-impl Returns {
-    /// A deviation below this is the rounding error of equal returns.
-    const NOISE: f64 = 1e-15;
-
-    fn new(sessions: &[Blotter], mut equity: Money) -> Self {
-        let returns = sessions.iter().map(|session| {
-            let opening = if equity > Money::ZERO { equity.to_f64() } else { f64::NAN };
-            equity += session.pnl;
-            session.pnl.to_f64() / opening
-        });
-        Self(returns.collect())
-    }
-
-    fn mean(&self) -> f64 {
-        self.0.iter().sum::<f64>() / self.0.len() as f64
-    }
-
-    fn deviation(&self) -> f64 {
-        let mean = self.mean();
-        (self.0.iter().map(|gain| (gain - mean) * (gain - mean)).sum::<f64>() / (self.0.len() as f64 - 1.0)).sqrt()
-    }
-
-    fn downside(&self) -> f64 {
-        (self.0.iter().map(|gain| gain.min(0.0) * gain.min(0.0)).sum::<f64>() / self.0.len() as f64).sqrt()
     }
 }
 

@@ -47,6 +47,8 @@ pub struct Point {
     pub baseline_pnl: f64,
     /// The deepest among its ticks.
     pub drawdown: Money,
+    /// The largest share of the equity that was in positions at any of them.
+    pub invested: f64,
     /// Whether a window was open at any of them.
     pub is_in_window: bool,
     /// One for each symbol.
@@ -113,6 +115,7 @@ impl Trace {
             pnl,
             baseline_pnl: 0.0,
             drawdown,
+            invested: core.invested().to_f64() / (self.cash + pnl).to_f64(),
             is_in_window: core.is_window_open(),
             prices,
         });
@@ -207,7 +210,7 @@ impl Point {
             *after = before.followed_by(*after);
         }
         let (drawdown, is_in_window) = (self.drawdown.max(next.drawdown), self.is_in_window || next.is_in_window);
-        Self { start: self.start, drawdown, is_in_window, ..next }
+        Self { start: self.start, drawdown, invested: self.invested.max(next.invested), is_in_window, ..next }
     }
 }
 

@@ -36,4 +36,9 @@ impl Terms {
     pub fn tick_at(&self, price: Price) -> Price {
         self.ticks[usize::from(price.abs() < Price::whole(1))]
     }
+
+    /// The dollars that one of a symbol gains for each point of its price.
+    pub fn multiplier_of(symbol: &super::Symbol) -> u32 {
+        super::Contract::parse(symbol).map_or(1, |_| Self::US_OPTION.multiplier)
+    }
 }

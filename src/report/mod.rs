@@ -3,11 +3,13 @@
 mod fills;
 mod html;
 mod no_trade;
+mod percent;
 mod receipts;
 mod summary;
 mod table;
 mod tape_info;
 mod time;
+mod trades;
 mod why;
 
 pub use fills::fills_csv;
@@ -17,4 +19,5 @@ pub use summary::summary;
 pub use table::{counted, table};
 pub use tape_info::{Reading, TapeInfo};
 pub use time::time_of_day;
+pub use trades::trades_csv;
 pub use why::{Explanation, explain, why_page};

@@ -2,6 +2,7 @@
 
 use super::fills::latest_first;
 use super::no_trade::idle_plans;
+use super::percent::{side_by_side, years};
 use super::table::{counted, table};
 use super::time::civil;
 use crate::diagnostic::printable;
@@ -25,7 +26,8 @@ pub fn summary(title: &str, result: &InstanceBlotter, zone: &Zone) -> String {
             vec![
                 head,
                 figures(result),
-                session_rows(result),
+                side_by_side(result),
+                if is_long(result) { years(result) } else { session_rows(result) },
                 last_fills(result, zone),
                 held(last),
                 without_trades(result),
@@ -40,6 +42,11 @@ pub fn summary(title: &str, result: &InstanceBlotter, zone: &Zone) -> String {
     printable(&page)
 }
 
+/// Whether it lasted a year or more.
+fn is_long(result: &InstanceBlotter) -> bool {
+    result.baseline.cagr.is_some()
+}
+
 fn figures(result: &InstanceBlotter) -> String {
     let row = |name: &str, figure: String, note: String| vec![name.to_owned(), figure, note];
     let (wins, losses) = (result.stats.wins, result.stats.losses);
@@ -52,7 +59,6 @@ fn figures(result: &InstanceBlotter) -> String {
         row("Closed trades", grouped(result.trades.into()), if result.trades > 0 { trades } else { String::new() }),
     ];
     let stats = &result.stats;
-    let ratio = |ratio: Option<Number>| ratio.map_or("-".to_owned(), |ratio| format!("{:.2}", ratio.to_f64()));
     let average = stats.average_trade.zip(stats.worst_trade).map(|(average, worst)| {
         row(
             "Average trade",
@@ -60,18 +66,16 @@ fn figures(result: &InstanceBlotter) -> String {
             format!("worst {}; profit factor {}", gain(worst), ratio(stats.profit_factor)),
         )
     });
-    let sharpe = stats.sharpe.map(|_| {
-        let held = 100.0 * stats.exposure.unwrap_or_default().to_f64();
-        let (sortino, days) = (ratio(stats.sortino), counted(stats.sessions, "day"));
+    let break_even = stats.break_even_bps.map(|points| {
         row(
-            "Sharpe",
-            ratio(stats.sharpe),
-            format!("from {days}; Sortino {sortino}; in the market {held:.0}% of the time"),
+            "Break-even",
+            format!("{:.1} bp", points.to_f64()),
+            "more cost on each fill would take all the profit".into(),
         )
     });
     let dividends =
         (result.dividends != Money::ZERO).then(|| row("Dividends", gain(result.dividends), "part of the P&L".into()));
-    table("lrl", &rows.into_iter().chain(dividends).chain(average).chain(sharpe).collect::<Vec<_>>())
+    table("lrl", &rows.into_iter().chain(dividends).chain(average).chain(break_even).collect::<Vec<_>>())
 }
 
 fn session_rows(result: &InstanceBlotter) -> String {
@@ -165,6 +169,10 @@ fn section(title: &str, layout: &str, mut rows: Vec<Vec<String>>) -> String {
     format!("{title}\n{}", table(layout, &rows))
 }
 
-fn gain(amount: Money) -> String {
+pub fn ratio(ratio: Option<Number>) -> String {
+    ratio.map_or("-".to_owned(), |ratio| format!("{:.2}", ratio.to_f64()))
+}
+
+pub fn gain(amount: Money) -> String {
     format!("{}{}", if amount > Money::ZERO { "+" } else { "" }, amount.dollars())
 }

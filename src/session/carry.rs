@@ -13,7 +13,7 @@ use super::settings::Settings;
 use super::wakes::{CarriedWakes, Decision, Documents};
 use crate::bytecode::{Machine, PlanSource, Program, SavedMachine, lower};
 use crate::check::typed::Checked;
-use crate::market::{Price, Timestamp, WindowSpan};
+use crate::market::{Money, Price, Timestamp, WindowSpan};
 use crate::series::{History, Market};
 
 #[derive(Clone, Debug)]
@@ -99,6 +99,10 @@ let mut market = Market::new(document.calendar, settings.stale_after, settings.t
 
     pub fn has_history(&self) -> bool {
         self.kept.history.is_some()
+    }
+
+    pub fn invested(&self) -> Money {
+        self.kept.account.invested()
     }
 
     /// How far each plan has come towards trading.

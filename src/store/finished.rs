@@ -1,6 +1,6 @@
 //! The result of a finished run: writing it, and reading it back with its ids checked.
 
-use super::folder::{FILLS, MANIFEST, PACKED_RESULT, RESULT};
+use super::folder::{FILLS, MANIFEST, PACKED_RESULT, RESULT, TRADES};
 use super::{Folder, SavedBus, StoreError, bus_name, files};
 use crate::instance::{InstanceBlotter, run_id};
 use crate::market::Money;
@@ -61,9 +61,11 @@ impl Folder {
     }
 
     pub(super) fn write_result(&self, result: &InstanceBlotter) -> Result<(), StoreError> {
-        let [fills, plain, packed] = [FILLS, RESULT, PACKED_RESULT].map(|name| self.path(name));
-        let table = report::fills_csv(result).map_err(|error| files::unwritable(&fills)(error.into()))?;
-        files::write(&fills, &table)?;
+        for (name, table) in [(FILLS, report::fills_csv(result)), (TRADES, report::trades_csv(result))] {
+            let path = self.path(name);
+            files::write(&path, &table.map_err(|error| files::unwritable(&path)(error.into()))?)?;
+        }
+        let [plain, packed] = [RESULT, PACKED_RESULT].map(|name| self.path(name));
         let json = files::json_line(result).map_err(files::unwritable(&plain))?;
         if json.len() <= MAX_PLAIN_RESULT_BYTES {
             return files::write(&plain, &json);

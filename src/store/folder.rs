@@ -18,6 +18,7 @@ pub const RESULT: &str = "result.json";
 pub const PACKED_RESULT: &str = "result.json.zst";
 pub const JOURNAL: &str = "journal.json";
 pub const FILLS: &str = "fills.csv";
+pub const TRADES: &str = "trades.csv";
 pub const CHECKPOINT: &str = "checkpoint";
 pub const BUSES: &str = "bus";
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::bus::Numbered;
 use super::difference::{Fields, fields, of_fields, versions};
-use super::folder::{BUSES, FILLS, JOURNAL, MANIFEST, RESULT};
+use super::folder::{BUSES, FILLS, JOURNAL, MANIFEST, RESULT, TRADES};
 use super::{Folder, SavedBus, StoreError, bus_name, files};
 use crate::market::{Number, Timestamp};
 use crate::session::Settings;
@@ -80,7 +80,7 @@ pub fn keep_files(old: &Folder, root: &Path) -> Result<(), StoreError> {
     }
     files::remove_drafts(&kept)?;
     files::remove_drafts(&kept.join(BUSES))?;
-    let others = [JOURNAL, FILLS, RESULT, MANIFEST].into_iter().filter(|name| old.has(name)).map(String::from);
+    let others = [JOURNAL, FILLS, TRADES, RESULT, MANIFEST].into_iter().filter(|name| old.has(name)).map(String::from);
     let mut names = (0..old.session_count()).map(bus_name).chain(others);
     names.try_for_each(|name| files::write(&kept.join(&name), &old.bytes(&name)?))
 }

@@ -9,7 +9,7 @@ use std::path::Path;
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
-use super::folder::{BUSES, FILLS, JOURNAL, MANIFEST, PACKED_RESULT, RESULT, lines};
+use super::folder::{BUSES, FILLS, JOURNAL, MANIFEST, PACKED_RESULT, RESULT, TRADES, lines};
 use super::{Folder, Manifest, Replay, SavedBus, Start, StoreError, bus_name, difference, files, format_1};
 use crate::author::JournalEntry;
 use crate::instance::{Cut, Instance, InstanceBlotter};
@@ -182,7 +182,8 @@ impl SavedRun {
                 saved.difference(&self.manifest).map(|how| format!("{}: {how}", self.earlier.path(MANIFEST).display()))
             }
             None => {
-                let stranger = [RESULT, PACKED_RESULT, FILLS, JOURNAL].into_iter().find(|name| self.folder.has(name));
+                let stranger =
+                    [RESULT, PACKED_RESULT, FILLS, TRADES, JOURNAL].into_iter().find(|name| self.folder.has(name));
                 let stranger = stranger.or((self.folder.session_count() > 0).then_some(BUSES));
                 stranger.map(|name| format!("it has {name}, but no {MANIFEST}"))
             }
@@ -252,7 +253,9 @@ impl SavedRun {
         if self.earlier.is_old() {
             format_1::keep_files(&self.earlier, &self.folder.root)?;
         }
-        [RESULT, PACKED_RESULT, FILLS].into_iter().try_for_each(|name| files::remove(&self.folder.path(name)))?;
+        [RESULT, PACKED_RESULT, FILLS, TRADES]
+            .into_iter()
+            .try_for_each(|name| files::remove(&self.folder.path(name)))?;
         ["", BUSES].into_iter().try_for_each(|name| files::remove_drafts(&self.folder.path(name)))?;
         // The manifest decides which run the folder holds, so it is a new run's first file and a migration's last.
         if self.earlier.is_old() {

@@ -35,7 +35,7 @@ test("a run's page shows markup as text, in light and dark", async () => {
   await visit(async (page) => {
     assert.ok((await page.innerText("pre")).includes(MARKUP));
     assert.equal(await page.getByLabel("Symbol").inputValue(), SYMBOL);
-    assert.ok((await page.innerText(".scroll tbody")).includes(SYMBOL));
+    assert.ok((await page.locator("section", { hasText: "Round trip" }).innerText()).includes(SYMBOL));
     assert.equal(await page.locator("img, i").count(), 0);
     assert.ok((await page.innerText("body")).includes(result.instance_run_id));
     const light = await page.evaluate(() => document.querySelector("canvas")?.toDataURL());
@@ -44,7 +44,7 @@ test("a run's page shows markup as text, in light and dark", async () => {
   });
 });
 
-test("the three charts zoom together", async () => {
+test("the charts zoom together", async () => {
   write("a.kst", DOCUMENT);
   kestrelc("run a.kst one.csv --html page.html");
   await visit(async (page) => {
@@ -54,7 +54,7 @@ test("the three charts zoom together", async () => {
         charts.map((chart) => chart.evaluate((/** @type {HTMLCanvasElement} */ canvas) => canvas.toDataURL())),
       );
     const whole = await pictures();
-    assert.equal(whole.length, 3);
+    assert.equal(whole.length, 4);
     const box = await page.locator(".surface").first().boundingBox();
     assert.ok(box);
     await page.mouse.move(box.x + 100, box.y + 50);
@@ -63,12 +63,12 @@ test("the three charts zoom together", async () => {
     await page.mouse.up();
     assert.deepEqual(
       (await pictures()).map((picture, place) => picture === whole[place]),
-      [false, false, false],
+      [false, false, false, false],
     );
     await page.mouse.dblclick(box.x + 100, box.y + 50);
     assert.deepEqual(
       (await pictures()).map((picture, place) => picture === whole[place]),
-      [true, true, true],
+      [true, true, true, true],
     );
   });
 });
@@ -84,7 +84,7 @@ test("the cursor reads every chart, a date zooms to its day, and the charts foll
       .first()
       .hover({ position: { x: 50, y: 50 } });
     const times = await page.locator(".legend div:first-child b").allInnerTexts();
-    assert.deepEqual(times, Array(3).fill(times[0]));
+    assert.deepEqual(times, Array(4).fill(times[0]));
     assert.ok(times[0].startsWith(await day.innerText()));
     assert.match(await page.locator(".legend").nth(1).innerText(), /This run\s*-?\$[\d,]+\.\d\d/);
     await page.mouse.move(0, 0);
@@ -94,6 +94,22 @@ test("the cursor reads every chart, a date zooms to its day, and the charts foll
       Array.from(document.querySelectorAll("canvas")).every((canvas) => canvas.width < 390),
     );
     assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), 390);
+  });
+});
+
+test("a run over years shows its months, its holdings, a split and dividends, and fits a phone", async () => {
+  write("a.kst", "USING SPY PLAN once budget 1R DO buy 100");
+  kestrelc("tape synth --seed 1 --symbol SPY --bar 1d --sessions 600 --split-every 400 --dividend-every 60 -o y.csv");
+  const result = JSON.parse(kestrelc("run a.kst y.csv --r-usd 50000 --json --html page.html"));
+  await visit(async (page) => {
+    const months = new Set(result.sessions.map((/** @type {{date: string}} */ day) => day.date.slice(0, 7)));
+    assert.equal(await page.locator(".month").count(), months.size);
+    const beside = await page.locator("section", { hasText: "Deepest fall" }).innerText();
+    for (const { cagr } of [result.stats, result.baseline]) assert.ok(beside.includes(`${(100 * cagr).toFixed(2)}%`));
+    assert.match(await page.locator(".strip").evaluate((strip) => strip.style.backgroundImage), /gradient/);
+    assert.match(await page.locator(".legend").first().innerText(), /Dividend[^]*Split/);
+    await page.setViewportSize({ width: 390, height: 800 });
+    await page.waitForFunction(() => document.documentElement.scrollWidth === 390);
   });
 });
 

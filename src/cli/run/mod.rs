@@ -7,14 +7,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::failure::Failure;
-use super::files::{check_page_path, write_whole};
+use super::files::{check_output, check_page_path, unwritable, write_whole};
 use super::flags::{self, AuthorFlags, SettingsFlags, TapeFlags};
 use super::play::play;
 use super::{document, print};
 use crate::author::Conversation;
 use crate::check::typed::Checked;
 use crate::instance::{Instance, InstanceBlotter, Trace};
-use crate::market::{Date, Zone};
+use crate::market::{Calendar, Date, Zone};
 use crate::report;
 use crate::session::{FORMAT, Mode, Settings};
 use crate::store::{Folder, Manifest, SavedRun};
@@ -46,7 +46,10 @@ pub struct Arguments {
     /// Write a report with charts to this file, as one page that works offline
     #[arg(long, value_name = "FILE")]
     html: Option<PathBuf>,
-    /// Save the result, the fills, the journal and each Session's Bus in this folder
+    /// Write a row for each round trip to this CSV file, with its P&L and its best and worst excursion
+    #[arg(long, value_name = "FILE")]
+    trades: Option<PathBuf>,
+    /// Save the result, the fills, the trades, the journal and each Session's Bus in this folder
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Go on from the last Session that --out holds, with a longer tape or only the new days
@@ -74,12 +77,14 @@ struct Explained<'a> {
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let period = flags::period(arguments.from, arguments.to)?;
     arguments.check_inputs()?;
-    check_page_path(arguments.html.as_deref(), arguments.tape_paths().chain([&*arguments.file]))?;
+    let inputs = || arguments.tape_paths().chain([&*arguments.file]);
+    check_page_path(arguments.html.as_deref(), inputs())?;
+    check_output("--trades", "trades.csv", arguments.trades.as_deref(), inputs())?;
     let text = document::read_text(&arguments.file)?;
     let analysis = document::analyse_text(&arguments.file, &text, &arguments.set);
     let document = document::accept_runnable(analysis, arguments.author.is_wanted())?;
     let document = Arc::new(arguments.tape.list_symbols(document, &[&arguments.tapes], period.to)?);
-    let zone = document.calendar.zone();
+    let (calendar, zone) = (document.calendar, document.calendar.zone());
     let resumed = arguments.out.as_deref().filter(|_| arguments.resume).and_then(|out| Folder::open(out).ok());
     let earlier = resumed.map(|folder| folder.last_closes()).unwrap_or_default();
     let options = TapeOptions { follow: arguments.follow, earlier, ..arguments.tape.options_for(&document, period.to) };
@@ -109,7 +114,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         .and_then(|()| play(&mut tape, &mut instance, !arguments.author.frames, collect));
     let result = recorder.finish(played, &instance)?;
     let why = instance.take_why().map(|why| report::explain(&why, &result));
-    let written = arguments.write_page(&text, &settings, &result, instance.trace.as_deref(), &zone);
+    let written = arguments.write_page(&text, &settings, &result, instance.trace.as_deref(), calendar);
+    let written = written.and(arguments.write_trades(&result));
     let printed = arguments.print(&result, why.as_deref(), &zone);
     written.and(printed)
 }
@@ -161,12 +167,17 @@ impl Arguments {
         settings: &Settings,
         result: &InstanceBlotter,
         trace: Option<&Trace>,
-        zone: &Zone,
+        calendar: Calendar,
     ) -> Result<(), Failure> {
         let Some((path, trace)) = self.html.as_ref().zip(trace) else { return Ok(()) };
         let name = &document::name_of(&self.file);
-        let heading = report::Heading { name, text, set: &self.set, tapes: &self.tapes, settings, zone };
+        let heading = report::Heading { name, text, set: &self.set, tapes: &self.tapes, settings, calendar };
         write_whole(path, report::run_page(&heading, result, trace).as_bytes())
+    }
+
+    fn write_trades(&self, result: &InstanceBlotter) -> Result<(), Failure> {
+        let Some(path) = &self.trades else { return Ok(()) };
+        write_whole(path, &report::trades_csv(result).map_err(|error| unwritable(path, &error.into()))?)
     }
 
     /// With `--follow`, standard output holds only JSON lines.

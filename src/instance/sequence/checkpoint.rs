@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Instance, Period, Stage};
 use crate::instance::blotter::Totals;
+use crate::instance::returns::Closing;
 use crate::instance::{InstanceBlotter, run_id};
 use crate::market::{BILLION, Calendar, Date, Duration, Receipt, Symbol, Timestamp};
 use crate::series::Market;
@@ -22,6 +23,7 @@ pub struct Checkpoint<'a> {
     first_open: Timestamp,
     last_open: Timestamp,
     sessions: Cow<'a, [Blotter]>,
+    closings: Cow<'a, [Closing]>,
     unwritten: Vec<Unwritten>,
     with_fractions: BTreeSet<Symbol>,
     before: State<SavedCarry>,
@@ -169,6 +171,7 @@ impl Instance {
             first_open: progress.first_open?,
             last_open: after.open?,
             sessions: Cow::Borrowed(&result.sessions),
+            closings: Cow::Borrowed(&result.closings),
             unwritten: result.sessions.iter().map(unwritten).collect(),
             with_fractions: progress.with_fractions.clone(),
             before: save(before),
@@ -179,7 +182,7 @@ impl Instance {
     /// Goes on from before the checkpoint's last day, or else from after it. The Instance must have the same document
     /// and settings, its handler if it is to have one, and no events yet.
     pub fn restore(&mut self, checkpoint: Checkpoint, repeats_last_day: bool) -> Result<(), Unfit> {
-        let Checkpoint { first_open, sessions, unwritten, with_fractions, before, after, .. } = checkpoint;
+        let Checkpoint { first_open, sessions, closings, unwritten, with_fractions, before, after, .. } = checkpoint;
         let state = if repeats_last_day { before } else { after };
         let carry = SessionCarry::restore(state.carry, self.document.clone(), self.settings.clone());
         let carry = carry.ok_or(Unfit::Program)?;
@@ -189,6 +192,7 @@ impl Instance {
         self.stage = Stage::Between(Box::new(carry));
         self.blotters = sessions.into_owned();
         self.blotters.truncate(state.sessions);
+        self.closings = closings.iter().take(state.sessions).copied().collect();
         Unwritten::give_back(unwritten, &mut self.blotters);
         self.hours = state.open.map(|open| self.calendar.hours(self.calendar.zone().date(open)));
         (self.overhang, self.totals, self.receipts) = (state.overhang, state.totals, state.receipts);

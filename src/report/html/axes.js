@@ -1,6 +1,6 @@
 // Where a chart's labels stand, and what they say.
-/* global decimal, dollars */
-/* exported asPrice, asMoney, amountAxis, timeLabels, stamp */
+/* global decimal, dollars, percent */
+/* exported asPrice, asMoney, asPercent, amountAxis, timeLabels, stamp */
 "use strict";
 
 /** @typedef {{min: number, max: number}} Span */
@@ -14,6 +14,8 @@ const TIME_LABEL_GAP = 130;
 const asPrice = (amount, digits = 2) => decimal(amount, Math.min(Math.max(2, digits), 9), 9);
 /** @type {Format} */
 const asMoney = (amount, digits = 2) => dollars(amount, digits && Math.max(2, digits));
+/** @type {Format} */
+const asPercent = (amount, digits = 3) => percent(amount, Math.min(Math.max(0, digits - 2), 9));
 
 /**
  * A span that holds the amounts with room to spare, and round amounts within it.

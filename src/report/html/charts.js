@@ -1,5 +1,5 @@
-// A run's three charts.
-/* global Timeline, line, area, candles, levels, arrows, flags, shading, asPrice, asMoney, element, section, decimal */
+// A run's charts.
+/* global Timeline, line, area, candles, levels, arrows, flags, shading, asPrice, asMoney, asPercent, element, section, decimal */
 /* exported Charts */
 "use strict";
 
@@ -16,6 +16,7 @@
  * @property {Column} pnl
  * @property {Column} baseline
  * @property {Column} drawdown
+ * @property {Column} invested
  * @property {number[]} in_window
  */
 
@@ -72,6 +73,7 @@ class Charts {
       line("Buy and hold", trace.baseline, "candle"),
     ]);
     timeline.add("Drawdown", 120, asMoney, [area("Below the peak", trace.drawdown, "loss")]);
+    timeline.add("Invested", 100, asPercent, [area("Share of the equity", trace.invested, "accent")]);
   }
 
   /** @param {SymbolTrace} symbol */

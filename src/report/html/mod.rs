@@ -1,5 +1,6 @@
 //! Pages that need no network: the data as JSON, and the scripts that draw it.
 
+mod holdings;
 mod run;
 
 pub use run::{Heading, run_page};

@@ -74,6 +74,7 @@ function label(field) {
     baseline_pnl: "Buy and hold",
     expectancy_r: "Expectancy in R",
     r_usd: "1R",
+    break_even_bps: "Break-even cost, in bp",
     fee_bps: "Fee, in bp",
     slippage_bps: "Slippage, in bp",
   };
@@ -93,14 +94,14 @@ function dollars(amount, digits = 2) {
 }
 
 /** @param {Amount} amount */
-function gain(amount) {
+function gain(amount, digits = 2) {
   const sign = Math.sign(Number(amount));
-  return element("span", ["loss", "", "gain"][sign + 1], (sign > 0 ? "+" : "") + dollars(amount));
+  return element("span", ["loss", "", "gain"][sign + 1], (sign > 0 ? "+" : "") + dollars(amount, digits));
 }
 
-/** @param {Amount} share */
-function percent(share) {
-  return share == null ? DASH : `${decimal(100 * Number(share), 0, 1)}%`;
+/** @param {Amount} share @param {number} [digits] Without them, at most one. */
+function percent(share, digits) {
+  return share == null ? DASH : `${decimal(100 * Number(share), digits ?? 0, digits ?? 1)}%`;
 }
 
 /** @param {number} count @param {string} noun */

@@ -1,6 +1,6 @@
 // The page of one run.
 /* global DATA, DASH, Charts, begin, end, element, section, figures, facts, table */
-/* global stamp, decimal, dollars, gain, percent, counted */
+/* global stamp, decimal, dollars, gain, percent, counted, showSideBySide, showMonths, showHoldings */
 "use strict";
 
 /**
@@ -11,13 +11,13 @@
  *   held: {plan: string, symbol: string, qty: string, mark: string}[],
  *   session_count: number, sessions: [number, string, string, string, string, number, string][],
  *   fill_count: number, fills: [number, string, string, string, string, string, string, string, Amount][],
- *   idle: string[][], chart: Trace}} Run
+ *   idle: string[][], chart: Trace} & Returns} Run
  */
 
 const FEW_SESSIONS = 30;
 const STATISTICS = [
   ...["wins", "losses", "win_rate", "profit_factor", "average_trade", "worst_trade", "expectancy_r", "exposure"],
-  ...["sharpe", "sortino", "sessions", "sessions_per_year", "fees", "ambiguous_fills"],
+  ...["sharpe", "sortino", "sessions", "sessions_per_year", "fees", "break_even_bps", "ambiguous_fills"],
 ];
 
 showRun(/** @type {Run} */ (DATA.report));
@@ -26,7 +26,10 @@ showRun(/** @type {Run} */ (DATA.report));
 function showRun(run) {
   showHeadline(run);
   if (run.idle.length) section("No trade", table("lw", ["Plan", "Why"], run.idle));
+  showSideBySide(run);
   const charts = run.chart.time.length ? new Charts(run.chart, run.zone) : null;
+  showMonths(run);
+  showHoldings(run);
   section("Statistics", facts(STATISTICS.map((name) => [name, statistic(name, run.stats[name])])));
   showTrades(run, charts);
   showSessions(run, charts);
@@ -50,17 +53,21 @@ function showHeadline(run) {
     ? [...new Set([run.first_date, run.sessions.at(-1)?.[1]])].join(" to ")
     : "no event of the tape falls in a session";
   const tapes = run.tapes.length > 3 ? counted(run.tapes.length, "tape") : run.tapes.join(", ");
-  const symbols = run.chart.symbols.map((symbol) => symbol.name).join(", ");
+  const symbols =
+    run.chart.symbols.map((symbol) => symbol.name).join(", ") +
+    (run.chart.symbols_left_out ? ` and ${decimal(run.chart.symbols_left_out)} more` : "");
   begin(
     run.name,
     [`${symbols} from ${tapes}`, days, counted(run.session_count, "session"), counted(run.events, "event")].join(" · "),
   );
   const fees = Number(stats.fees) ? `after ${dollars(stats.fees)} in fees` : "with no fees";
   const dividends = Number(run.dividends) ? `; ${dollars(run.dividends)} of it is dividends` : "";
+  // A large amount would not fit its card.
+  const cents = (/** @type {string} */ amount) => (Math.abs(Number(amount)) < 10_000 ? 2 : 0);
   figures([
-    ["P&L", gain(run.pnl), `${decimal(run.ev_r, 2)}R, ${fees}${dividends}`],
-    ["Buy and hold", gain(run.baseline_pnl), `alpha ${dollars(run.alpha)}`],
-    ["Max drawdown", dollars(run.max_drawdown), "marked at every tick"],
+    ["P&L", gain(run.pnl, cents(run.pnl)), `${decimal(run.ev_r, 2)}R, ${fees}${dividends}`],
+    ["Buy and hold", gain(run.baseline_pnl, cents(run.baseline_pnl)), `alpha ${dollars(run.alpha)}`],
+    ["Max drawdown", dollars(run.max_drawdown, cents(run.max_drawdown)), "marked at every tick"],
     ["Win rate", percent(stats.win_rate), `of ${counted(run.trades, "closed trade")}`],
     ["Profit factor", decimal(stats.profit_factor, 2), `average trade ${dollars(stats.average_trade)}`],
     [

@@ -5,8 +5,9 @@ use std::path::{MAIN_SEPARATOR, Path};
 
 use serde_json::{Value, json};
 
-use crate::instance::{InstanceBlotter, Point, Prices, Trace};
-use crate::market::{BILLION, Money, Receipt, Timestamp, Zone};
+use super::holdings::holdings;
+use crate::instance::{InstanceBlotter, Point, Prices, Trace, spans};
+use crate::market::{BILLION, Calendar, Money, Receipt, Timestamp, Zone};
 use crate::report::fills::latest_first;
 use crate::report::no_trade::idle_plans;
 use crate::report::receipts;
@@ -17,13 +18,14 @@ use crate::wording::Audience;
 /// A longer table keeps its latest rows.
 const MAX_ROWS: usize = 2_000;
 /// Each builds on those before it.
-const SCRIPTS: [&str; 7] = [
+const SCRIPTS: [&str; 8] = [
     include_str!("axes.js"),
     include_str!("series.js"),
     include_str!("legend.js"),
     include_str!("plot.js"),
     include_str!("timeline.js"),
     include_str!("charts.js"),
+    include_str!("returns.js"),
     include_str!("run.js"),
 ];
 
@@ -35,24 +37,29 @@ pub struct Heading<'a> {
     pub set: &'a [(String, String)],
     pub tapes: &'a [String],
     pub settings: &'a Settings,
-    pub zone: &'a Zone,
+    pub calendar: Calendar,
 }
 
 pub fn run_page(heading: &Heading, result: &InstanceBlotter, trace: &Trace) -> String {
+    let zone = &heading.calendar.zone();
+    let months = spans(&result.closings, heading.settings.cash, heading.calendar, |day| day.first_of_month());
+    let months = months.iter().map(|it| json!([it.end.year(), it.end.month(), it.total_return, it.baseline_return]));
     let data = json!({
+        "baseline": result.baseline, "years": result.years, "months": months.collect::<Value>(),
+        "holdings": holdings(result),
         "name": file_name(heading.name), "text": heading.text, "set": heading.set,
         "tapes": heading.tapes.iter().map(|tape| file_name(tape)).collect::<Value>(),
-        "settings": heading.settings, "zone": heading.zone.to_string(),
+        "settings": heading.settings, "zone": zone.to_string(),
         "id": result.instance_run_id, "events": result.events, "pnl": result.pnl, "ev_r": result.ev_r,
         "baseline_pnl": result.baseline_pnl, "alpha": result.alpha, "max_drawdown": result.max_drawdown,
         "dividends": result.dividends, "trades": result.trades, "stats": result.stats, "receipts": without_folders(receipts::by_kind(result), heading.tapes),
         "first_date": result.sessions.first().map(|session| &session.date),
         "session_count": result.sessions.len(), "sessions": sessions(&result.sessions),
         "fill_count": result.sessions.iter().map(|session| session.fills.len()).sum::<usize>(),
-        "fills": fills(&result.sessions, heading.zone),
+        "fills": fills(&result.sessions, zone),
         "held": result.sessions.last().map_or(&[][..], |session| &session.positions),
         "idle": idle_plans(result, Audience::Person).into_iter().take(MAX_ROWS).map(|idle| json!([idle.plan, idle.text()])).collect::<Value>(),
-        "chart": chart(trace, heading.zone),
+        "chart": chart(trace, zone),
     });
     super::page(&data, &SCRIPTS)
 }
@@ -118,6 +125,7 @@ fn chart(trace: &Trace, zone: &Zone) -> Value {
         "pnl": column(&|point| cents(point.pnl.to_f64())),
         "baseline": column(&|point| cents(point.baseline_pnl)),
         "drawdown": column(&|point| cents((-point.drawdown).to_f64())),
+        "invested": column(&|point| json!((point.invested * 1e4).round() / 1e4)),
         "in_window": column(&|point| u8::from(point.is_in_window).into()),
     })
 }

@@ -131,6 +131,11 @@ impl Account {
         self.count > 0
     }
 
+    /// What the positions are worth, with shorts as positive.
+    pub fn invested(&self) -> Money {
+        self.positions().map(|(_, position)| position.worth().abs()).sum()
+    }
+
     pub fn cash(&self) -> Money {
         self.cash
     }

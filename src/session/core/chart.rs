@@ -1,12 +1,16 @@
 //! What a chart shows of an open Session. Looking changes nothing.
 
 use super::SessionCore;
-use crate::market::{Price, Symbol, SymbolId};
+use crate::market::{Money, Price, Symbol, SymbolId};
 use crate::session::log::EquityRange;
 
 impl SessionCore {
     pub fn equity_range(&self) -> EquityRange {
         self.state.account.range()
+    }
+
+    pub fn invested(&self) -> Money {
+        self.state.account.invested()
     }
 
     pub fn is_window_open(&self) -> bool {

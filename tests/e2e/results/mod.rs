@@ -1,6 +1,8 @@
 //! What the summary, the page and the statistics make of a run. Every price here is made up.
 
 mod overnight;
+mod percent;
+mod trades;
 
 use serde_json::Value;
 
