@@ -192,7 +192,7 @@ impl Machine {
             self.next_sample = hours.open;
         }
         for symbol in (0..self.readers.len() as u32).map(SymbolId) {
-            if market.sessions_missed(symbol) == Market::SESSIONS_UNTIL_STALE && market[symbol].spot.is_some() {
+            if market.sessions_missed(symbol) == market.sessions_until_stale && market[symbol].spot.is_some() {
                 self.hide(symbol);
             }
         }

@@ -11,10 +11,12 @@ use super::conditions::Conditions;
 use super::effects::Effects;
 use super::evaluation::Evaluation;
 use super::groups::Groups;
-use super::op::{Instruction, Op, Register};
-use crate::check::typed::{Ceiling, Checked, Clock, LevelKind, OrderKind, Priority, RegimeTag, Side, Ttl, Type};
+use super::op::{Fact, Instruction, Op, Register};
+use crate::check::typed::{
+    Ceiling, Checked, Clock, LevelKind, OrderKind, Priority, RegimeTag, Side, TradeSeries, Ttl, Type,
+};
 use crate::diagnostic::Span;
-use crate::market::{Duration, Money, Number, Right, SymbolId, Timeframe, Timestamp};
+use crate::market::{CalendarWord, Duration, Interval, Money, Number, Right, SymbolId, Timeframe, Timestamp};
 
 #[derive(Debug)]
 pub struct Program {
@@ -306,6 +308,19 @@ pub enum WakeTrigger {
 impl Program {
     pub(super) fn listing_sha256(&self) -> String {
         format!("{:x}", Sha256::digest(format!("{:?}", (&self.ops, &self.feeds, self.groups.keys()))))
+    }
+
+    /// The first word that it reads which bars of a week or a month cannot tell.
+    pub fn word_finer_than(&self, interval: Interval) -> Option<&'static str> {
+        self.ops.iter().find_map(|op| match op {
+            Op::Fact(Fact::Weekday(_)) => Some("weekday"),
+            Op::Fact(Fact::Trade(_, TradeSeries::DaysHeld)) => Some("days_held"),
+            Op::Calendar(CalendarWord::TradingDay) => Some("trading_day"),
+            Op::Calendar(CalendarWord::DaysToMonthEnd) => Some("days_to_month_end"),
+            Op::Calendar(CalendarWord::WeekStart) if interval == Interval::Month => Some("week_start"),
+            Op::Calendar(CalendarWord::WeekEnd) if interval == Interval::Month => Some("week_end"),
+            _ => None,
+        })
     }
 
     pub fn has_wake_triggers(&self) -> bool {

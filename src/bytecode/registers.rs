@@ -151,7 +151,7 @@ pub fn of_the_day(word: CalendarWord, memory: &mut Memory, market: &Market) -> V
     let (date, Memory::Day(told_of, value)) = (market.order_date, memory) else { return Value::UNKNOWN };
     let day = (date.year(), date.month(), date.day());
     if std::mem::replace(told_of, day) != day {
-        let count = word.on(date, market.calendar);
+        let count = word.in_session(date, market.hours.interval(), market.calendar);
         *value = if word.is_condition() { (count == 1).into() } else { count.into() };
     }
     *value

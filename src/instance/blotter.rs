@@ -8,7 +8,7 @@ use sha2::{Digest, Sha256};
 
 use super::returns::{Baseline, Closing, Returns, Year, spans};
 use super::stats::{Exposure, Stats};
-use crate::market::{Calendar, Money, Number, Overflow, Price, Quantity, Receipt, SessionHours, Terms};
+use crate::market::{Calendar, Interval, Money, Number, Overflow, Price, Quantity, Receipt, SessionHours, Terms};
 use crate::session::{Activity, Blotter, FORMAT, Fill, Reason, SessionCarry, Settings, Settlement};
 
 /// What a whole run did. As JSON, it is what `kestrelc run --json` prints.
@@ -76,7 +76,8 @@ impl InstanceBlotter {
         let pnl: Money = sessions.iter().map(|session| session.pnl).sum();
         let baseline_pnl = totals.baseline_pnl(settings.cash)?;
         let settings = &Settings { r_usd: totals.mean_r().unwrap_or(settings.r_usd), ..settings.clone() };
-        let sessions_per_year = calendar.row().sessions_per_year;
+        let interval = closings.iter().map(|closing| closing.hours.interval()).max();
+        let sessions_per_year = calendar.sessions_per_year(interval.unwrap_or(Interval::Day));
         let stats = Stats::new(&sessions, &closings, &totals, settings, sessions_per_year)?;
         let years = spans(&closings, settings.cash, calendar, |day| day.year()).into_iter().map(|span| Year {
             year: span.end.year(),

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use crate::bytecode::{FeedKind, Moment, Program};
-use crate::market::{Bar, Duration, SymbolId, Timeframe, Timestamp};
+use crate::market::{Bar, Cycle, Duration, Interval, SymbolId, Timeframe, Timestamp};
 use crate::series::Market;
 
 /// Tests a symbol's bars, of which this one ends at `end`, against the Session that is open.
 pub fn check(program: &Program, market: &Market, symbol: SymbolId, bar: &Bar, end: Timestamp) -> Result<(), String> {
     let (hours, document, length) = (&market.hours, &program.document, bar.interval.length());
     let refuse = |what: String| {
-        let bars = if bar.is_daily() { "daily".to_owned() } else { length.to_string() };
+        let bars = bar.interval.adjective();
         Err(format!("the tape's {bars} bars of {} are too coarse for {what}", market.name(symbol)))
     };
     let Some(demands) = program.demands.get(&symbol) else { return Ok(()) };
@@ -25,6 +25,17 @@ pub fn check(program: &Program, market: &Market, symbol: SymbolId, bar: &Bar, en
         {
             return refuse(format!("the timeframe {wanted}; use a multiple of their length, or a finer tape"));
         }
+        let is_too_fine = match timeframe {
+            Timeframe::Sessions(_) => bar.interval.is_long(),
+            Timeframe::Calendar(Cycle::Weeks(_)) => bar.interval == Interval::Month,
+            _ => false,
+        };
+        if is_too_fine {
+            return refuse(format!("the timeframe {timeframe}; use {}, or a finer tape", Interval::name(length)));
+        }
+    }
+    if let Some(word) = bar.interval.is_long().then(|| program.word_finer_than(bar.interval)).flatten() {
+        return refuse(format!("`{word}`; use daily bars"));
     }
 
     if bar.is_daily() && demands.is_sampled {

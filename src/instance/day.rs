@@ -1,12 +1,14 @@
 //! The days between Sessions, and the order of the events in a tick.
 
-use crate::market::{Calendar, Date, Duration, Event, EventKind};
+use crate::market::{Calendar, Date, Duration, Event, EventKind, SessionHours};
 use crate::series::Market;
 
-/// The trading days between two Sessions.
-pub fn missing_days(last: Option<Date>, next: Date, calendar: Calendar) -> impl Iterator<Item = Date> {
-    let days = last.into_iter().flat_map(move |day| calendar.days_after(day));
-    days.take_while(move |day| *day < next).filter(move |day| calendar.knows(*day))
+/// The first days of the Sessions that the calendar has between two.
+pub fn missing_days(last: Option<SessionHours>, next: SessionHours, calendar: Calendar) -> impl Iterator<Item = Date> {
+    let days = last.into_iter().flat_map(move |last| calendar.days_after(last.last_day(calendar)));
+    let is_a_first =
+        move |day: &Date| !next.interval().is_long() || calendar.session_around(*day, next.interval()).date == *day;
+    days.take_while(move |day| *day < next.date).filter(move |day| calendar.knows(*day)).filter(is_a_first)
 }
 
 /// Orders a tick by symbol, then as bars, a quote and trades, so that the order of files changes

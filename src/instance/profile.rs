@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use super::day::missing_days;
 use crate::market::{
-    Action, Batch, Calendar, Contract, Date, Duration, Event, EventKind, Number, Placing, Price, SessionHours, Symbol,
-    Timestamp,
+    Action, Batch, Calendar, Contract, Date, Duration, Event, EventKind, Interval, Number, Placing, Price,
+    SessionHours, Symbol, Timestamp,
 };
 use crate::series::Value;
 use crate::session::SUSPECT_GAP;
@@ -76,7 +76,7 @@ pub struct Profiler {
     tracks: Vec<Track>,
     /// The session that holds the latest event, or else the next one.
     hours: Option<SessionHours>,
-    latest_session: Option<Date>,
+    latest_session: Option<SessionHours>,
     lengths: BTreeSet<Duration>,
 }
 
@@ -138,8 +138,8 @@ impl Profiler {
             }
         }
         profile.suspected_split.examples.sort();
-        profile.bar_lengths = self.lengths.iter().map(Duration::to_string).collect();
-        profile.last_session = self.latest_session.map(|date| date.to_string());
+        profile.bar_lengths = self.lengths.into_iter().map(Interval::name).collect();
+        profile.last_session = self.latest_session.map(|hours| hours.date.to_string());
         profile
     }
 
@@ -199,8 +199,8 @@ impl Profiler {
         if event.start() < hours.open && !calendar.is_continuous() {
             profile.straddles_open.add(|| format!("{} {name}", event.time));
         }
-        if self.latest_session < Some(hours.date) {
-            for day in missing_days(self.latest_session.replace(hours.date), hours.date, calendar) {
+        if self.latest_session.is_none_or(|latest| latest.date < hours.date) {
+            for day in missing_days(self.latest_session.replace(hours), hours, calendar) {
                 profile.missing_session.add(|| day.to_string());
             }
             profile.sessions += 1;

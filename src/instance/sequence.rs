@@ -217,8 +217,17 @@ impl Instance {
     fn open_session(&mut self, hours: SessionHours) -> Result<(), RunError> {
         self.close_session()?;
         self.note_opening(hours.open);
-        for day in missing_days(self.hours.map(|last| last.date), hours.date, self.calendar) {
+        for day in missing_days(self.hours, hours, self.calendar) {
             self.tally(day, "missing_session", || format!("trading days have no events, the first being {day}"));
+        }
+        if hours.interval().is_long() {
+            let bars = hours.interval().adjective();
+            if self.handler.is_some() {
+                return Err(RunError(format!("an agent is shown days, which {bars} bars do not have; use daily bars")));
+            }
+            self.tally(hours.date, "long_bars", || {
+                format!("each of the {bars} bars is one Session; a split inside one cannot be seen, so prices must allow for splits")
+            });
         }
         let mode = if self.is_traded(hours.date) { self.mode } else { Mode::WarmUp };
         if let Stage::Between(mut carry) = std::mem::replace(&mut self.stage, Stage::Stopped) {

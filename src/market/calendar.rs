@@ -18,7 +18,7 @@ pub enum Calendar {
     Crypto,
 }
 
-/// One market day.
+/// One market day or, on a tape of longer bars, the week or month that starts on `date`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct SessionHours {
     #[serde(with = "super::as_text")]
@@ -110,8 +110,11 @@ impl Calendar {
         }
     }
 
-    /// The day that an event is in, or else the next one.
+    /// The Session that an event is in, or else the next one.
     pub(crate) fn session_from(self, event: &Event) -> Option<SessionHours> {
+        if let Some(interval) = event.long_interval() {
+            return Some(self.session_around(self.zone().date(event.time - Duration::NANOSECOND), interval));
+        }
         let day_before = self.zone().date(event.time - Duration::DAY).yesterday().ok()?;
         let mut sessions = self.days_after(day_before).map(|day| self.hours(day));
         sessions.find(|hours| self.placing(event, hours) != Placing::After)

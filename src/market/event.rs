@@ -30,6 +30,12 @@ impl Event {
         }
     }
 
+    /// That of a weekly or monthly bar.
+    #[inline]
+    pub fn long_interval(&self) -> Option<Interval> {
+        if let EventKind::Bar(bar) = &self.kind { Some(bar.interval).filter(|it| it.is_long()) } else { None }
+    }
+
     #[inline(always)]
     pub fn has_prices(&self) -> bool {
         matches!(self.kind, EventKind::Bar(_) | EventKind::Quote(_) | EventKind::Trade(_))
@@ -62,8 +68,9 @@ pub struct Bar {
 }
 
 impl Bar {
+    /// Whether it is a whole Session: a day, or else a week or a month.
     pub fn is_daily(&self) -> bool {
-        self.interval == Interval::Day
+        !matches!(self.interval, Interval::Millis(_))
     }
 
     /// Its close alone, as of `end`.
@@ -85,6 +92,8 @@ pub enum Interval {
     Millis(u32),
     /// A market day, from its open to its close.
     Day,
+    Week,
+    Month,
 }
 
 impl Interval {
@@ -92,14 +101,46 @@ impl Interval {
 
     #[inline(always)]
     pub fn of(length: Duration) -> Self {
-        if length < Duration::DAY { Self::Millis(((length.0 - 1) / Self::MILLISECOND + 1) as u32) } else { Self::Day }
+        match length {
+            _ if length < Duration::DAY => Self::Millis(((length.0 - 1) / Self::MILLISECOND + 1) as u32),
+            Duration::DAY => Self::Day,
+            _ if length <= Self::Week.length() => Self::Week,
+            _ => Self::Month,
+        }
     }
 
+    #[inline(always)]
+    pub fn is_long(self) -> bool {
+        matches!(self, Self::Week | Self::Month)
+    }
+
+    /// A bar's length as `--bar` takes it.
+    pub fn name(length: Duration) -> String {
+        match Self::of(length) {
+            Self::Week => "1w".into(),
+            Self::Month => "1mo".into(),
+            _ => length.to_string(),
+        }
+    }
+
+    /// As in "5m bars" and "daily bars".
+    pub fn adjective(self) -> String {
+        match self {
+            Self::Millis(_) => self.length().to_string(),
+            Self::Day => "daily".into(),
+            Self::Week => "weekly".into(),
+            Self::Month => "monthly".into(),
+        }
+    }
+
+    /// Of a month, that of the longest.
     #[inline(always)]
     pub fn length(self) -> Duration {
         match self {
             Self::Millis(count) => Duration(i64::from(count) * Self::MILLISECOND),
             Self::Day => Duration::DAY,
+            Self::Week => Duration(7 * Duration::DAY.0),
+            Self::Month => Duration(31 * Duration::DAY.0),
         }
     }
 }

@@ -9,6 +9,7 @@ mod decimal;
 mod digits;
 mod event;
 mod legs;
+mod long_bars;
 mod nyse;
 mod receipt;
 mod side;

@@ -93,8 +93,7 @@ impl Survey {
                 self.kinds.insert(format!("options on {}", contract.underlier()));
                 return;
             }
-            (_, EventKind::Bar(bar)) if bar.is_daily() => "daily bars".into(),
-            (_, EventKind::Bar(bar)) => format!("{} bars", bar.interval.length()),
+            (_, EventKind::Bar(bar)) => format!("{} bars", bar.interval.adjective()),
             (_, EventKind::Quote(_)) => "quotes".into(),
             _ => "trades".into(),
         };

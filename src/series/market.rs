@@ -26,6 +26,8 @@ pub struct Market {
     pub tick: u64,
     /// The symbols that this session has had events of, in the order of their first.
     pub active: Vec<SymbolId>,
+    /// After so many without a price, a symbol's series are unknown.
+    pub sessions_until_stale: u32,
     pub(super) stale_after: Duration,
     /// Replaces every instrument's own.
     tick_size: Option<Price>,
@@ -36,7 +38,7 @@ pub struct Market {
 }
 
 impl Market {
-    pub const SESSIONS_UNTIL_STALE: u32 = 5;
+    const DAYS_UNTIL_STALE: u32 = 5;
 
     pub fn new(calendar: Calendar, stale_after: Duration, tick_size: Option<Price>) -> Self {
         let hours = SessionHours { date: Date::MIN, open: Timestamp::EARLIEST, close: Timestamp::EARLIEST };
@@ -49,6 +51,7 @@ impl Market {
             session: 0,
             tick: 0,
             active: Vec::new(),
+            sessions_until_stale: Self::DAYS_UNTIL_STALE,
             stale_after,
             tick_size, lot: None, symbols, instruments }
     }
@@ -142,10 +145,9 @@ impl Market {
     pub fn open_session(&mut self, hours: SessionHours) {
         self.session += u32::from(self.hours.date != Date::MIN);
         (self.hours, self.order_date) = (hours, hours.date);
-        let is_long = hours.close - hours.open > Duration::DAY;
-        let last_day = if is_long { self.calendar.zone().date(hours.close - Duration::NANOSECOND) } else { hours.date };
-        let next_day = self.calendar.days_after(last_day).next().unwrap_or(last_day);
-        self.week_and_month = [last_day, next_day].map(WeekAndMonth::of);
+        let last_day = hours.last_day(self.calendar);
+        self.week_and_month = [last_day, self.calendar.next_last_day(&hours).unwrap_or(last_day)].map(WeekAndMonth::of);
+        self.sessions_until_stale = hours.sessions_in(Self::DAYS_UNTIL_STALE);
         self.active.retain(|id| {
             let instrument = &mut self.instruments[id.index()];
             (instrument.quote, instrument.is_active) = (Quote::default(), false);
@@ -170,7 +172,7 @@ impl Market {
     /// Whether its series are unknown, for want of a price.
     #[inline(always)]
     pub fn is_stale(&self, id: SymbolId) -> bool {
-        self.sessions_missed(id) >= Self::SESSIONS_UNTIL_STALE
+        self.sessions_missed(id) >= self.sessions_until_stale
     }
 
     pub fn restate(&mut self, id: SymbolId, by: Restatement) {

@@ -138,7 +138,7 @@ impl Builder {
 
     pub fn state_length(&mut self, length: Duration) {
         self.stated = Some(length);
-        self.note(format!("bars last {length}, as the file states"));
+        self.note(format!("bars last {}, as the file states", Interval::name(length)));
     }
 
     #[inline(always)]
@@ -294,7 +294,15 @@ impl Builder {
         }
         if stamp.written == Written::DateAlone || stated.or(self.reading.bar).is_some() {
             let (start, end) = self.clock.day_of_bar(stamp, self.is_stamped_at_end(), self.reading.is_stamped_on_eves);
-            Ok((start, end, Interval::Day))
+            let interval = stated.or(self.reading.bar).map(Interval::of).filter(|interval| interval.is_long());
+            let Some(interval) = interval else { return Ok((start, end, Interval::Day)) };
+            if self.clock.calendar.is_continuous() && start.0 % Duration::DAY.0 != 0 {
+                let cause = "a coin's weeks and months begin at midnight UTC, and this bar's close would be known early; \
+                             export bars in UTC, or daily ones";
+                return Err(Fault::OfFile(cause.into()));
+            }
+            let hours = self.clock.session_of_long_bar(start, interval, self.is_stamped_at_end());
+            Ok((hours.open, hours.close, interval))
         } else if self.sample.is_some() {
             Ok((stamp.as_if_utc(), stamp.as_if_utc(), Interval::Day))
         } else {

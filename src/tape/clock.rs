@@ -1,9 +1,11 @@
 //! From stamps as written to instants and market days, with one look-up of the zone for each day.
 
+use jiff::civil::Weekday;
+
 use super::TapeOptions;
 use super::error::Fault;
 use super::stamp::{DAY, HOUR, Stamp, Written};
-use crate::market::{Calendar, Date, Duration, SessionHours, TimeOfDay, Timestamp, Zone};
+use crate::market::{Calendar, Date, Duration, Interval, SessionHours, TimeOfDay, Timestamp, Zone};
 
 /// From this time of day, a daily bar's stamp is that of the next Session.
 const EVENING: TimeOfDay = TimeOfDay::at(17, 0);
@@ -82,6 +84,14 @@ impl Clock {
             _ => self.calendar.hours(self.session_of_stamp(self.instant(stamp), is_stamped_at_end, on_eves)),
         };
         (hours.open, hours.close)
+    }
+
+    /// The week or month of a bar whose stamp is that of the day which starts at `start`. A Sunday may begin its week
+    /// or end it, and to begin it makes no close known early.
+    pub fn session_of_long_bar(&self, start: Timestamp, interval: Interval, is_stamped_at_end: bool) -> SessionHours {
+        let day = self.calendar.zone().date(start);
+        let is_an_eve = interval == Interval::Week && day.weekday() == Weekday::Sunday && !is_stamped_at_end;
+        self.calendar.session_around(if is_an_eve { day.tomorrow().unwrap_or(day) } else { day }, interval)
     }
 
     fn session_of_stamp(&self, time: Timestamp, is_stamped_at_end: bool, on_eves: bool) -> Date {

@@ -1,7 +1,7 @@
 //! What the caller knows about a tape that the tape does not say.
 
 use super::{Columns, LastClose};
-use crate::market::{Date, Duration, Needs, Symbol, Zone};
+use crate::market::{Date, Duration, Interval, Needs, Symbol, Zone};
 
 /// How to read tapes.
 #[derive(Clone, Debug, Default)]
@@ -55,17 +55,22 @@ pub enum DateOrder {
     MonthFirst,
 }
 
-/// Reads the length of a bar: more than nothing, and at most a day.
+/// Reads the length of a bar: more than nothing and at most a day, or else a week or a month.
 pub fn bar_length(text: &str) -> Result<Duration, String> {
     // Exchanges write `1M` for a month.
     if text.ends_with('M') {
         return Err(format!("`{text}` could be minutes or months; write minutes with a small m"));
+    }
+    match &*text.to_lowercase() {
+        "1w" | "1wk" | "7d" => return Ok(Interval::Week.length()),
+        "1mo" => return Ok(Interval::Month.length()),
+        _ => {}
     }
     let is_weeks_or_months = ["w", "wk", "mo"].contains(&&*text.trim_start_matches(char::is_numeric).to_lowercase());
     match text.parse() {
         Ok(Duration::ZERO) => Err("a bar cannot last no time".into()),
         Ok(length) if length <= Duration::DAY => Ok(length),
         Err(cause) if !is_weeks_or_months => Err(cause),
-        _ => Err(format!("bars of {text} are longer than a day, which is the limit; use daily bars")),
+        _ => Err(format!("bars of {text} are longer than a day, and neither 1w nor 1mo; use daily bars")),
     }
 }

@@ -9,7 +9,7 @@ use super::table::Field;
 use super::{Announced, SymbolChange, TapeError};
 use crate::diagnostic::as_text;
 use crate::market::{
-    Action, Bar, Batch, Calendar, Date, Duration, Event, EventKind, Number, Symbol, SymbolId, Timestamp,
+    Action, Bar, Batch, Calendar, Date, Duration, Event, EventKind, Interval, Number, Symbol, SymbolId, Timestamp,
 };
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -275,7 +275,8 @@ impl WrittenBar {
     }
 
     pub fn interval(&self) -> String {
-        self.lasted.map_or(self.length.to_string(), |lasted| format!("{lasted} of {}", self.length))
+        let length = Interval::name(self.length);
+        self.lasted.map_or(length.clone(), |lasted| format!("{lasted} of {length}"))
     }
 }
 

@@ -101,7 +101,7 @@ fn refusals_name_the_place_the_cause_and_the_mend() {
     let [a, b, c, d] = ROWS;
     let second = |from: &str, to: &str| table(&[a, &c.replace(from, to)]).into_bytes();
     let packed = gzipped(&table(&ROWS));
-    let weekly: String = (1..=12).map(|month| format!("2024-{month:02}-01,1,1,1,1\n")).collect();
+    let quarterly: String = (1..=12).step_by(3).map(|month| format!("2024-{month:02}-01,1,1,1,1\n")).collect();
     let cases: Vec<(&str, Vec<u8>, &str)> = vec![
         ("empty", vec![], ""),
         ("header alone", HEADER.into(), ""),
@@ -137,7 +137,7 @@ fn refusals_name_the_place_the_cause_and_the_mend() {
         ("other repeat", second("14:31", "14:30"), "--bar 1m"),
         ("overlap", table(&ROWS).into(), "--bar 5m"),
         ("one bar", table(&[a]).into(), ""),
-        ("monthly", format!("date,open,high,low,close\n{weekly}").into(), ""),
+        ("quarterly", format!("date,open,high,low,close\n{quarterly}").into(), ""),
         ("split", r#"{"time":"2024-03-04","kind":"split","ratio":0}"#.into(), ""),
         ("unknown kind", r#"{"time":"2024-03-04","kind":"candle"}"#.into(), ""),
         ("cut JSON", r#"{"time":"2024-03-04","price":1"#.into(), ""),

@@ -5,7 +5,7 @@ use clap::{Args, FromArgMatches};
 
 use crate::check::typed::Checked;
 use crate::cli::failure::Failure;
-use crate::market::{Calendar, Date, Duration, Needs, Zone};
+use crate::market::{Calendar, Date, Duration, Interval, Needs, Zone};
 use crate::tape::{BarStamp, Columns, DateOrder, TapeOptions, bar_length, stocks};
 
 #[derive(clap::Args, Clone, Debug, Default)]
@@ -14,7 +14,7 @@ pub struct TapeFlags {
     /// The zone of times that name none: UTC, ET or a name such as Europe/London [default: the calendar's]
     #[arg(long, value_name = "ZONE")]
     tz: Option<Zone>,
-    /// The length of bars, such as 1m or 1d [default: the usual step between them]
+    /// The length of bars, such as 1m, 1d, 1w or 1mo [default: the usual step between them]
     #[arg(long, value_name = "LENGTH", value_parser = bar_length)]
     bar: Option<Duration>,
     /// The end of a bar that its time marks [default: open]
@@ -104,7 +104,7 @@ impl TapeFlags {
         let Self { tz, bar, bar_stamp, columns, date_order, sort, skip_bad_rows, prices_adjusted } = self;
         let words = [
             tz.as_ref().map(|zone| format!("--tz={zone}")),
-            bar.map(|length| format!("--bar={length}")),
+            bar.map(|length| format!("--bar={}", Interval::name(length))),
             bar_stamp.map(|end| format!("--bar-stamp={}", if end == BarStamp::Open { "open" } else { "close" })),
             columns.as_ref().map(|columns| format!("--columns={columns}")),
             date_order

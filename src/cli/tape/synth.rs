@@ -31,7 +31,7 @@ pub struct Arguments {
     #[arg(long, default_value = "bars")]
     kind: KindName,
     /// The length of bars, from 1s to 1d [default: 1m]
-    #[arg(long, value_name = "LENGTH", value_parser = bar_length)]
+    #[arg(long, value_name = "LENGTH", value_parser = at_most_a_day)]
     bar: Option<Duration>,
     /// The first price
     #[arg(long, default_value = "100")]
@@ -70,7 +70,7 @@ struct ChainFlags {
     #[arg(long, value_name = "DAYS", default_value_t = 7, requires = "options", value_parser = clap::value_parser!(u16).range(..=730))]
     dte: u16,
     /// How often to quote the chain, at most once a bar; 1d is at the close alone
-    #[arg(long, value_name = "LENGTH", default_value = "5m", requires = "options", value_parser = bar_length)]
+    #[arg(long, value_name = "LENGTH", default_value = "5m", requires = "options", value_parser = at_most_a_day)]
     quote_every: Duration,
 }
 
@@ -135,6 +135,11 @@ impl Arguments {
         synth.listing = self.chain.options.then(|| self.chain.checked(&synth)).transpose()?;
         Ok(synth)
     }
+}
+
+fn at_most_a_day(text: &str) -> Result<Duration, String> {
+    let length = Some(bar_length(text)?).filter(|length| *length <= Duration::DAY);
+    length.ok_or_else(|| format!("{text} is longer than a day, which is the limit of a synthetic tape"))
 }
 
 impl ChainFlags {

@@ -11,7 +11,7 @@ use super::{Instance, Period, Stage};
 use crate::instance::blotter::Totals;
 use crate::instance::returns::Closing;
 use crate::instance::{InstanceBlotter, run_id};
-use crate::market::{BILLION, Calendar, Date, Duration, Receipt, Symbol, Timestamp};
+use crate::market::{BILLION, Calendar, Date, Duration, Receipt, SessionHours, Symbol, Timestamp};
 use crate::series::Market;
 use crate::session::{Blotter, Note, RoundTrip, SavedCarry, SessionCarry};
 use crate::tape::LastClose;
@@ -42,8 +42,8 @@ struct State<Carry> {
     carry: Carry,
     /// How many Sessions had traded.
     sessions: usize,
-    /// The open of the latest day.
-    open: Option<Timestamp>,
+    /// Those of the latest Session.
+    hours: Option<SessionHours>,
     overhang: Duration,
     totals: Totals,
     receipts: Vec<Receipt>,
@@ -161,7 +161,7 @@ impl Instance {
         let save = |state: &State<SessionCarry>| State {
             carry: state.carry.save(),
             sessions: state.sessions,
-            open: state.open,
+            hours: state.hours,
             overhang: state.overhang,
             totals: state.totals.clone(),
             receipts: [&state.receipts, of_files].concat(),
@@ -169,7 +169,7 @@ impl Instance {
         let unwritten = |session: &Blotter| Unwritten { trades: session.trades.clone(), notes: session.notes.clone() };
         Some(Checkpoint {
             first_open: progress.first_open?,
-            last_open: after.open?,
+            last_open: after.hours?.open,
             sessions: Cow::Borrowed(&result.sessions),
             closings: Cow::Borrowed(&result.closings),
             unwritten: result.sessions.iter().map(unwritten).collect(),
@@ -194,7 +194,7 @@ impl Instance {
         self.blotters.truncate(state.sessions);
         self.closings = closings.iter().take(state.sessions).copied().collect();
         Unwritten::give_back(unwritten, &mut self.blotters);
-        self.hours = state.open.map(|open| self.calendar.hours(self.calendar.zone().date(open)));
+        self.hours = state.hours;
         (self.overhang, self.totals, self.receipts) = (state.overhang, state.totals, state.receipts);
         if let Some(progress) = &mut self.progress {
             (progress.first_open, progress.with_fractions) = (Some(first_open), with_fractions);
@@ -221,7 +221,7 @@ impl Instance {
         Some(State {
             carry: SessionCarry::clone(carry),
             sessions: self.blotters.len(),
-            open: self.hours.map(|hours| hours.open),
+            hours: self.hours,
             overhang: self.overhang,
             totals: self.totals.clone(),
             receipts: self.receipts.clone(),

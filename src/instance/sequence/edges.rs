@@ -119,6 +119,6 @@ impl Instance {
             }
             return None;
         }
-        Some(hours).filter(|hours| self.period.to.is_none_or(|to| hours.date <= to))
+        Some(hours).filter(|hours| self.period.to.is_none_or(|to| hours.last_day(self.calendar) <= to))
     }
 }

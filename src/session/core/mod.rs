@@ -177,7 +177,7 @@ impl SessionCore {
         let market = &mut self.state.market;
         let is_due = self.mode == Mode::Observe || self.schedule.is_due(self.state.now, events, market);
         if self.mode == Mode::Observe && !events.is_empty() && events.iter().all(is_daily_bar) {
-            market.order_date = market.calendar.days_after(market.hours.date).next().unwrap_or(market.hours.date);
+            market.order_date = market.calendar.session_after(&market.hours).unwrap_or(market.hours).date;
         }
         if self.mode == Mode::WarmUp && self.ends_the_day(events) {
             self.owe_evaluation(events, count, is_due);

@@ -11,7 +11,7 @@ use crate::venue::Trade;
 /// An option settles only on a price that is at most this old.
 const LAST_HOUR: Duration = Duration::minutes(60);
 const CENT: Price = Price(Price::whole(1).0 / 100);
-const SESSIONS_UNTIL_DELISTED: u32 = 20;
+const DAYS_UNTIL_DELISTED: u32 = 20;
 
 impl Plans {
     /// With no price to settle on, they stay held.
@@ -96,15 +96,15 @@ impl Plans {
     /// Closes at its last price each position whose shares have gone long without one.
     pub(super) fn delist(&mut self, state: &mut State) -> Result<(), Overflow> {
         let market = &state.market;
-        // The Session that is closing counts too.
-        let has_stopped =
-            |leg: &&Leg| !leg.is_option() && market.sessions_missed(leg.symbol) + 1 >= SESSIONS_UNTIL_DELISTED;
+        // The Session that is closing counts too, and one missing month is no delisting.
+        let sessions = market.hours.sessions_in(DAYS_UNTIL_DELISTED).max(2);
+        let has_stopped = |leg: &&Leg| !leg.is_option() && market.sessions_missed(leg.symbol) + 1 >= sessions;
         let stopped =
             state.account.positions().filter_map(|(id, held)| Some((id, held.legs().iter().find(has_stopped)?.symbol)));
         for (id, symbol) in Vec::from_iter(stopped) {
             self.close_at(id, |_, _| true, Reason::Delisted, |leg, market| Some(market.mark(leg)), state)?;
             let (plan, symbol) = (self.name(id).clone(), state.market.name(symbol).clone());
-            state.note(Note::Delisted { plan, symbol, sessions: SESSIONS_UNTIL_DELISTED });
+            state.note(Note::Delisted { plan, symbol, sessions });
         }
         Ok(())
     }

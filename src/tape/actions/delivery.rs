@@ -113,7 +113,7 @@ impl Delivery {
             *index += self.end_opening(events);
             self.hours = calendar.session_from(&event).unwrap_or(self.hours);
         }
-        let is_wanted = self.ledger.options.last_day.is_none_or(|last| self.hours.date <= last);
+        let is_wanted = self.ledger.options.last_day.is_none_or(|last| self.hours.last_day(calendar) <= last);
         if !is_wanted || calendar.placing(&event, &self.hours) != Placing::Inside {
             return Ok(());
         }
@@ -139,7 +139,9 @@ impl Delivery {
 
     fn open_session(&mut self, index: usize, aliases: &Aliases) -> Result<(), TapeError> {
         (self.until, self.sessions) = (self.hours.close, self.sessions + 1);
-        let (today, due) = (self.hours.date, self.ledger.book.borrow_mut().open(self.hours.date));
+        // The actions inside a weekly or monthly bar come at its open.
+        let last_day = self.hours.last_day(self.ledger.options.needs.calendar);
+        let (today, due) = (self.hours.date, self.ledger.book.borrow_mut().open(last_day));
         for (date, name, listed) in due {
             let Some(name) = aliases.name_on(name, date) else { continue };
             if date < today && self.last_priced(&name).is_none_or(|last| date <= last) {
@@ -164,6 +166,14 @@ impl Delivery {
         let name = self.ledger.name(symbol);
         let Some(due) = self.waiting.remove(&name) else { return Ok(()) };
         let is_skipped = self.ledger.options.prices_adjusted;
+        let is_split = |listed: &&Listed| matches!(listed.action, Action::Split(ratio) if ratio.new != ratio.old);
+        if let Some(split) = due.values().find(is_split).filter(|_| self.hours.interval().is_long() && !is_skipped) {
+            return Err(split.origin.refusal(format!(
+                "this split of {name} falls inside one of its {} bars, which so has prices of both kinds of share; \
+                 use daily bars, or prices that allow for splits",
+                self.hours.interval().adjective()
+            )));
+        }
         let actions = self.track(symbol).close.restate(due.into_values().collect(), &name, is_skipped)?;
         if let Some(Opening { hours, actions: gathered, .. }) = &mut self.opening {
             gathered.extend(actions.into_iter().map(|action| Event {

@@ -12,13 +12,15 @@ use super::ledger::Ledger;
 use super::source::Source;
 use super::stream::{Place, Rows};
 use super::survey::step_back;
-use crate::market::{Symbol, Timestamp};
+use crate::market::{Interval, Symbol, Timestamp};
 use holes::Holes;
 use overlaps::Overlaps;
 
 pub struct Gate {
     files: Files,
     latest: Timestamp,
+    /// That of the first event, once there is one.
+    long_interval: Option<Option<Interval>>,
     overlaps: Overlaps,
     holes: Holes,
 }
@@ -34,7 +36,7 @@ impl Gate {
     pub fn new(sources: &[Source], ledger: Rc<Ledger>) -> Self {
         let names = sources.iter().map(|source| (source.name.clone(), source.is_live())).collect();
         let (overlaps, holes) = (Overlaps::new(&ledger.options), Holes::new(ledger.clone()));
-        Self { files: Files { ledger, names }, latest: Timestamp::EARLIEST, overlaps, holes }
+        Self { files: Files { ledger, names }, latest: Timestamp::EARLIEST, long_interval: None, overlaps, holes }
     }
 
     /// Drops what would count twice among `rows.events`, whose places mean nothing afterwards.
@@ -46,6 +48,14 @@ impl Gate {
                 return Err(self.files.refusal(place, step_back(self.latest - event.time, is_live)));
             }
             self.latest = event.time;
+            let (this, first) = (event.long_interval(), *self.long_interval.get_or_insert(event.long_interval()));
+            if this != first {
+                let bars = this.or(first).map(Interval::adjective).unwrap_or_default();
+                let cause = format!(
+                    "{bars} bars are whole Sessions, and mix with no other rows; give every tape such bars, or none"
+                );
+                return Err(self.files.refusal(rows.places[row], cause));
+            }
             self.overlaps.see(rows, row, &self.files)?;
             self.holes.see(event).map_err(|cause| self.files.refusal(rows.places[row], cause))?;
         }

@@ -18,7 +18,7 @@ use super::source::{Pass, Source};
 use super::stream::{Pending, Rows, Stream};
 use super::trim::Trim;
 use super::{DateOrder, TapeError};
-use crate::market::{Duration, Timestamp};
+use crate::market::{Duration, Interval, Timestamp};
 use order::{Arrangement, Order};
 
 /// What it takes more than one row to know.
@@ -122,6 +122,7 @@ fn may_stream(order: &Order, shape: Shape) -> bool {
 /// Tells `tape info` what was decided.
 fn note(ledger: &Ledger, file: &str, reading: Reading, arrangement: Arrangement) {
     if let Some(length) = reading.bar.filter(|_| ledger.options.bar.is_none()) {
+        let length = Interval::name(length);
         ledger.note(file, format!("bars last {length}, the usual step between them; --bar sets it"));
     }
     if reading.is_stamped_on_eves {

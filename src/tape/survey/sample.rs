@@ -78,6 +78,7 @@ impl Sample {
         match self.stated.or(bar) {
             Some(Duration::DAY) if clock.calendar.is_continuous() || is_stamped_at_end => {}
             Some(Duration::DAY) => is_stamped_on_eves = self.is_stamped_on_eves(clock)?,
+            Some(length) if length > Duration::DAY => {}
             _ if self.is_live => {}
             length => self.days.check(length.filter(|_| !self.timed.is_empty()), stamped.is_none(), ended)?,
         }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use indexmap::IndexMap;
 
-use crate::market::{Calendar, Date, Duration, SymbolId, Timestamp, Zone};
+use crate::market::{Calendar, Date, Duration, Interval, SymbolId, Timestamp, Zone};
 
 /// How many bars are looked at, and how many of them must be of one symbol.
 const SAMPLE: (usize, usize) = (1000, 100);
@@ -66,7 +66,12 @@ impl Steps {
             stamps.sort_unstable();
             stamps.dedup();
         }
-        if given != Some(Duration::DAY) {
+        if given.is_none()
+            && let Some(interval) = self.long_interval()
+        {
+            return Ok(Some(interval.length()));
+        }
+        if given.is_none_or(|given| given < Duration::DAY) {
             self.check_daily(false)?;
         }
         let zone = self.calendar.zone();
@@ -90,7 +95,8 @@ impl Steps {
         match (given, is_intraday) {
             (Some(given), true) => match self.usual(&later, is_stamped_at_end) {
                 Ok(usual) if usual < given => Err(format!(
-                    "its bars are mostly {usual} apart, so they cannot last the {given} of --bar; leave that flag out"
+                    "its bars are mostly {usual} apart, so they cannot last the {} of --bar; leave that flag out",
+                    Interval::name(given)
                 )),
                 _ => Ok(Some(given)),
             },
@@ -137,12 +143,31 @@ impl Steps {
             && self.of(true).flat_map(<[_]>::array_windows).all(|[a, b]| slot(a) != slot(b))
     }
 
-    /// Refuses bars of more than a day. A symbol's last row shows nothing, since vendors add today's to any file.
-    fn check_daily(&self, is_timed: bool) -> Result<(), String> {
+    /// The dates of neighbouring bars. A symbol's last row shows nothing, since vendors add today's to any file.
+    fn dates(&self, is_timed: bool) -> Vec<[Date; 2]> {
         let telling = self.of(is_timed).map(|stamps| &stamps[..stamps.len() - usize::from(stamps.len() > 2)]);
-        let steps: Vec<_> =
-            telling.flat_map(<[_]>::array_windows).map(|step| step.map(|stamp| Zone::UTC.date(stamp))).collect();
-        let days = |[a, b]: &[Date; 2]| a.duration_until(*b).as_hours() / 24;
+        telling.flat_map(<[_]>::array_windows).map(|step| step.map(|stamp| Zone::UTC.date(stamp))).collect()
+    }
+
+    /// Weeks or months, if three steps in four are one and the stamps are at their edges. Other weeks or months than the
+    /// calendar's would have their closes known early.
+    fn long_interval(&self) -> Option<Interval> {
+        let steps = [self.dates(false), self.dates(true)].concat();
+        let most = |is_one: &dyn Fn(&[Date; 2]) -> bool| {
+            steps.len() > 1 && 4 * steps.iter().filter(|step| is_one(step)).count() >= 3 * steps.len()
+        };
+        let first_weekday = if self.calendar.is_continuous() { 7 } else { 5 };
+        let is_at_a_weeks_edge = |day: &Date| !(2..first_weekday).contains(&day.weekday().to_monday_one_offset());
+        let is_at_a_months_edge = |day: &Date| day.day() <= 4 || day.days_in_month() - day.day() <= 3;
+        if most(&|step| (6..=8).contains(&days(step)) && step.iter().any(is_at_a_weeks_edge)) {
+            return Some(Interval::Week);
+        }
+        most(&|step| (26..=35).contains(&days(step)) && step.iter().all(is_at_a_months_edge)).then_some(Interval::Month)
+    }
+
+    /// Refuses other bars of more than a day.
+    fn check_daily(&self, is_timed: bool) -> Result<(), String> {
+        let steps = self.dates(is_timed);
         let is_one_day =
             |step: &&[Date; 2]| days(step) <= 1 || self.calendar.days_after(step[0]).nth(1) > Some(step[1]);
         let shares_a_week = |step: &[Date; 2]| days(step) + i64::from(step[0].weekday().to_monday_zero_offset()) < 7;
@@ -164,7 +189,12 @@ impl Steps {
             ", or if these are such with gaps between them, pass --bar 1d"
         };
         Err(format!(
-            "its bars are mostly {usual} days apart, and bars longer than a day cannot be traded on; export daily bars{mend}"
+            "its bars are mostly {usual} days apart, and bars longer than a day must be calendar weeks or months; \
+             pass --bar 1w or --bar 1mo if they are, or export daily bars{mend}"
         ))
     }
+}
+
+fn days([a, b]: &[Date; 2]) -> i64 {
+    a.duration_until(*b).as_hours() / 24
 }

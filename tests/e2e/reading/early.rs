@@ -78,7 +78,9 @@ impl Habits {
     }
 
     fn bars(&self) -> Vec<Bar> {
-        let is_open = |day: &Date| day.weekday().to_monday_zero_offset() < 5 && *day != date(2024, 11, 28);
+        let is_open = |day: &Date| {
+            day.weekday().to_monday_zero_offset() < 5 && ![date(2024, 3, 29), date(2024, 11, 28)].contains(day)
+        };
         let close = |day| if day == date(2024, 11, 29) { 780 } else { 960 };
         let new_york = |day, minutes| Self::at(day, minutes, "America/New_York");
         let stamped = |start, end| (if self.is_stamped_at_end { end } else { start }, end);

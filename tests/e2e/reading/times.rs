@@ -62,10 +62,12 @@ fn longer_bars_are_never_taken_for_days() {
         &["04-01", "04-08"][..],
         &["04-01", "04-08", "04-09"],
         &["04-05", "04-08", "04-15", "04-22", "04-23"],
+        &["04-03", "04-10", "04-17", "04-24"],
+        &["01-15", "02-15", "03-15", "04-15"],
         &["01-01", "02-01", "03-01"],
     ] {
         let refused = refusal(&stamped(days.iter().map(|day| format!("2024-{day}"))), "").says("longer than a day");
-        assert!(days.len() > 3 || !refused.stderr.contains("--bar"), "{}", refused.stderr);
+        assert!(days.len() > 3 || !refused.stderr.contains("--bar 1d"), "{}", refused.stderr);
     }
     refusal(&stamped(on_days(&[1, 4, 7, 10], "00:00", "Z")), "--crypto").says("3 days apart");
     let klines = "1709510400000,1,1,1,1,5,1709769599999,5,1,2,2,0\n";

@@ -1,5 +1,6 @@
 //! What the summary, the page and the statistics make of a run. Every price here is made up.
 
+mod long_bars;
 mod overnight;
 mod percent;
 mod trades;
