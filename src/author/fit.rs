@@ -49,8 +49,10 @@ pub fn fit(head: &str, blocks: &[Block], budget: usize) -> String {
         let rows = (0..).zip(blocks).map(|(index, block)| if index < kept { block.rows_within(bytes) } else { 0 });
         write(head, blocks, &rows.collect::<Vec<_>>(), budget)
     };
-    let kept = if counter.fits(head, budget) { most(blocks.len(), |kept| counter.fits(&text(kept, 0), budget)) } else { 0 };
-    let longest = blocks[..kept].iter().filter(|block| block.rows > 1).map(|block| (block.write)(block.rows).len()).max();
+    let kept =
+        if counter.fits(head, budget) { most(blocks.len(), |kept| counter.fits(&text(kept, 0), budget)) } else { 0 };
+    let longest =
+        blocks[..kept].iter().filter(|block| block.rows > 1).map(|block| (block.write)(block.rows).len()).max();
     text(kept, most(longest.unwrap_or(0), |bytes| counter.fits(&text(kept, bytes), budget)))
 }
 
@@ -72,7 +74,7 @@ fn write(head: &str, blocks: &[Block], rows: &[usize], budget: usize) -> String 
 }
 
 /// The largest number up to `limit` that a search by halves finds good, or else zero.
-fn most(limit: usize, is_good: impl Fn(usize) -> bool) -> usize {
+fn most(limit: usize, mut is_good: impl FnMut(usize) -> bool) -> usize {
     let (mut good, mut bad) = (0, limit + 1);
     while bad - good > 1 {
         let middle = good.midpoint(bad);

@@ -26,7 +26,8 @@ impl Counter {
         }
         let mut tokens = 0;
         text.split_inclusive('\n').all(|line| {
-            tokens += self.lines.get(line).copied().unwrap_or_else(|| *self.lines.entry(line.into()).or_insert(count(line)));
+            tokens +=
+                self.lines.get(line).copied().unwrap_or_else(|| *self.lines.entry(line.into()).or_insert(count(line)));
             tokens <= budget
         })
     }

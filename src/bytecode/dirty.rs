@@ -101,7 +101,8 @@ impl DirtySet {
 
     #[inline(never)]
     fn set_timer(&mut self, index: u32, block: &Block, registers: &Registers, context: &impl Context) {
-        let due = block.timed.iter().filter_map(|instruction| next_change(instruction, block, registers, context)).min();
+        let due =
+            block.timed.iter().filter_map(|instruction| next_change(instruction, block, registers, context)).min();
         if let Some(due) = due.filter(|due| *due < self.runs[index as usize].due) {
             self.runs[index as usize].due = due;
             self.timers.push(Reverse((due, index)));
@@ -120,7 +121,12 @@ impl DirtySet {
 }
 
 /// Before this time, time alone does not change an instruction that has just run.
-fn next_change(Instruction { target, op }: &Instruction, block: &Block, registers: &Registers, context: &impl Context) -> Option<Timestamp> {
+fn next_change(
+    Instruction { target, op }: &Instruction,
+    block: &Block,
+    registers: &Registers,
+    context: &impl Context,
+) -> Option<Timestamp> {
     let (now, read) = (context.now(), |register: Register| registers.values[register.index()]);
     let due = match (*op, &registers.memories[target.index()]) {
         (Op::Held(_, length), Memory::Time(since)) => (*since)? + length,

@@ -28,9 +28,16 @@ impl Listing<'_> {
         }
         self.block("each minute", &program.on_minute)?;
         for (cause, block) in &program.on_evaluation.blocks {
-            let after = |source: Source| format!("{} of {}", if source.is_any_event { "a price" } else { "a bar" }, self.market.name(source.symbol));
+            let after = |source: Source| {
+                format!(
+                    "{} of {}",
+                    if source.is_any_event { "a price" } else { "a bar" },
+                    self.market.name(source.symbol)
+                )
+            };
             let sources = Vec::from_iter(cause.sources().map(after)).join(" or ");
-            let title = if sources.is_empty() { "each evaluation".into() } else { format!("each evaluation after {sources}") };
+            let title =
+                if sources.is_empty() { "each evaluation".into() } else { format!("each evaluation after {sources}") };
             self.block(&title, &block.code)?;
         }
         for (index, (members, code)) in program.groups.iter().enumerate() {

@@ -52,12 +52,22 @@ pub struct Source {
 }
 
 impl Evaluation {
-    pub fn new(code: Vec<Instruction>, triggers: &[Register], ops: &IndexSet<Op>, feeds: &IndexSet<Feed>, plans: &[Arc<PlanCode>]) -> Self {
+    pub fn new(
+        code: Vec<Instruction>,
+        triggers: &[Register],
+        ops: &IndexSet<Op>,
+        feeds: &IndexSet<Feed>,
+        plans: &[Arc<PlanCode>],
+    ) -> Self {
         // A plan's stopwatch can rest if it is only ever compared with constants.
         let is_constant = |register: Register| matches!(ops[register.index()], Op::Const(_));
-        let is_threshold = |op: &Op| matches!(*op, Op::Less(a, b) | Op::LessOrEqual(a, b) if is_constant(a) || is_constant(b));
+        let is_threshold =
+            |op: &Op| matches!(*op, Op::Less(a, b) | Op::LessOrEqual(a, b) if is_constant(a) || is_constant(b));
         let mut is_read_freely = vec![false; ops.len()];
-        ops.iter().filter(|op| !is_threshold(op)).flat_map(|op| op.operands()).for_each(|read| is_read_freely[read.index()] = true);
+        ops.iter()
+            .filter(|op| !is_threshold(op))
+            .flat_map(|op| op.operands())
+            .for_each(|read| is_read_freely[read.index()] = true);
 
         let mut known: Vec<(Cause, u32)> = Vec::with_capacity(ops.len());
         for (op, is_read_freely) in ops.iter().zip(is_read_freely) {
@@ -73,7 +83,9 @@ impl Evaluation {
             let block = evaluation.block(known[instruction.target.index()]);
             block.code.push(instruction);
             let reads_stopwatch = op.operands().any(|operand| is_stopwatch(ops[operand.index()]));
-            if !cause.is_restless() && (reads_stopwatch || reads_quote(op) || matches!(op, Op::Held(..) | Op::Within(..))) {
+            if !cause.is_restless()
+                && (reads_stopwatch || reads_quote(op) || matches!(op, Op::Held(..) | Op::Within(..)))
+            {
                 block.timed.push(instruction);
             }
             for operand in op.operands().filter(|operand| !is_constant(*operand) && known[operand.index()].0 != cause) {
@@ -88,7 +100,8 @@ impl Evaluation {
         readers.keys().for_each(|register| _ = evaluation.block(known[register.index()]));
         evaluation.blocks.sort_by_cached_key(|cause, _| cause.tier());
         for (register, causes) in readers {
-            let blocks = causes.iter().filter_map(|cause| evaluation.blocks.get_index_of(cause)).map(|index| index as u32);
+            let blocks =
+                causes.iter().filter_map(|cause| evaluation.blocks.get_index_of(cause)).map(|index| index as u32);
             let export = (register, blocks.collect());
             evaluation.block(known[register.index()]).exports.push(export);
         }
@@ -118,12 +131,18 @@ fn cause_of(op: Op, cause: Cause, runs: u32, feeds: &IndexSet<Feed>, plans: &[Ar
     let bars_of = |feed: u32| Cause::One(Source { symbol: feeds[feed as usize].symbol, is_any_event: false });
     let events_of = |symbol| Cause::One(Source { symbol, is_any_event: true });
     match op {
-        Op::Bar(feed, _) | Op::Indicator { bars: feed, .. } | Op::OpeningHigh(feed) | Op::OpeningLow(feed) => (bars_of(feed), 1),
+        Op::Bar(feed, _) | Op::Indicator { bars: feed, .. } | Op::OpeningHigh(feed) | Op::OpeningLow(feed) => {
+            (bars_of(feed), 1)
+        }
         Op::HoldsTick(feed) => (bars_of(feed), 2),
         Op::Market(symbol, MarketSeries::HighOfDay | MarketSeries::LowOfDay) => (events_of(symbol), 2),
         Op::Market(symbol, _) => (events_of(symbol), 1),
-        Op::Fact(Fact::Trade(plan, series)) if series == TradeSeries::Fair || plans[plan as usize].trades_options() => (Cause::Anything, 1),
-        Op::Fact(Fact::Trade(plan, _) | Fact::Plan(plan, _) | Fact::SinceArming(Some(plan))) => (events_of(plans[plan as usize].exec), 1),
+        Op::Fact(Fact::Trade(plan, series)) if series == TradeSeries::Fair || plans[plan as usize].trades_options() => {
+            (Cause::Anything, 1)
+        }
+        Op::Fact(Fact::Trade(plan, _) | Fact::Plan(plan, _) | Fact::SinceArming(Some(plan))) => {
+            (events_of(plans[plan as usize].exec), 1)
+        }
         Op::Velocity(_) | Op::Percentile(..) | Op::Rank { .. } | Op::Total(_) => (Cause::Anything, 1),
         Op::CrossesAbove(..) => (cause, runs + 1),
         _ => (cause, runs),

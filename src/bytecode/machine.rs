@@ -35,6 +35,8 @@ pub struct Machine {
     readers: Vec<Readers>,
     /// By feed.
     followers: Vec<Followers>,
+    /// The registers that each open sets.
+    set_at_open: Vec<u32>,
     /// The places in `Program::on_bars` of the code whose bars have just completed.
     due: Vec<u32>,
     /// The earliest end of a forming bar.
@@ -74,10 +76,15 @@ struct Followers {
 impl Machine {
     pub fn new(program: Arc<Program>) -> Self {
         let (registers, blocks) = (Registers::new(&program), &program.on_evaluation.blocks);
-        let block_of = |symbol, is_any_event| blocks.get_index_of(&Cause::One(Source { symbol, is_any_event })).map(|index| index as u32);
+        let block_of = |symbol, is_any_event| {
+            blocks.get_index_of(&Cause::One(Source { symbol, is_any_event })).map(|index| index as u32)
+        };
         let read = blocks.keys().flat_map(|cause| cause.sources()).map(|source| source.symbol);
-        let count = program.feeds.iter().map(|feed| feed.symbol).chain(read).map(|symbol| symbol.0 + 1).max().unwrap_or(0);
-        let mut readers = Vec::from_iter((0..count).map(|symbol| Readers { feeds: Vec::new(), block: block_of(SymbolId(symbol), true) }));
+        let count =
+            program.feeds.iter().map(|feed| feed.symbol).chain(read).map(|symbol| symbol.0 + 1).max().unwrap_or(0);
+        let mut readers = Vec::from_iter(
+            (0..count).map(|symbol| Readers { feeds: Vec::new(), block: block_of(SymbolId(symbol), true) }),
+        );
         let mut followers = Vec::new();
         for (index, feed) in (0..).zip(&program.feeds) {
             readers[feed.symbol.index()].feeds.push(index);
@@ -86,9 +93,15 @@ impl Machine {
         for (index, block) in (0..).zip(&program.on_bars) {
             followers[block.feed as usize].code.push(index);
         }
+        let is_set_at_open = |op: &Op| matches!(op, Op::Held(..) | Op::Within(..) | Op::Percentile(..) | Op::Clock(_));
         Self {
             dirty: DirtySet::new(&program.on_evaluation, &registers),
             columns: Columns::new(&program).map(Box::new),
+            set_at_open: (0..)
+                .zip(&program.ops)
+                .filter(|(_, op)| is_set_at_open(op))
+                .map(|(register, _)| register)
+                .collect(),
             ahead: 0..0,
             program,
             registers,
@@ -171,8 +184,9 @@ impl Machine {
                 FeedState::Velocity(velocity) => velocity.open_session(),
             }
         }
-        for (register, ((op, memory), value)) in self.program.ops.iter().zip(memories).zip(values).enumerate() {
-            match (*op, memory) {
+        for register in self.set_at_open.iter().map(|register| *register as usize) {
+            let value = &mut values[register];
+            match (self.program.ops[register], &mut memories[register]) {
                 (_, Memory::Time(time)) => *time = None,
                 (Op::Percentile(_, percent), Memory::Samples(samples)) => {
                     samples.open_session(market.session);
@@ -230,7 +244,7 @@ impl Machine {
         }
         let Some(readers) = self.readers.get(symbol.index()) else { return };
         if let Some(block) = readers.block {
-self.dirty.mark(block);
+            self.dirty.mark(block);
         }
         let now = context.now();
         for &index in &readers.feeds {
@@ -255,7 +269,7 @@ self.dirty.mark(block);
         }
     }
 
-    #[inline(never)]
+    #[inline]
     fn is_too_coarse(&self, print: &Print, feed: u32) -> bool {
         match self.program.feeds[feed as usize].kind {
             FeedKind::Bars(Timeframe::Sessions(_) | Timeframe::Calendar(_)) => false,
@@ -374,7 +388,7 @@ impl Followers {
     fn call(&self, due: &mut Vec<u32>, dirty: &mut DirtySet) {
         self.code.iter().for_each(|block| due.push(*block));
         if let Some(block) = self.block {
-dirty.mark(block);
+            dirty.mark(block);
         }
     }
 }

@@ -60,7 +60,7 @@ impl<'a> Runner<'a> {
             let settings = Settings { band: label.band, fill: label.fill, ..axes.settings.clone() };
             let mode = Mode::Trade { is_read: false };
             let mut instance = Instance::new(Arc::new(document), settings, cell.subject.period, mode);
-            instance.keeps_fills = !label.dimensions.is_empty();
+            (instance.keeps_fills, instance.keeps_positions) = (!label.dimensions.is_empty(), false);
             instance.hashing = hashing;
             instance
         };

@@ -78,6 +78,8 @@ pub struct Instance {
     pub trace: Option<Box<Trace>>,
     /// Whether closed Sessions keep their fills, wakes and receipts, which are most of a run's memory.
     pub keeps_fills: bool,
+    /// The same for the positions of all but the last.
+    pub keeps_positions: bool,
     totals: Totals,
     /// Kept only for a checkpoint.
     progress: Option<Box<Progress>>,
@@ -116,6 +118,7 @@ impl Instance {
             why: None,
             trace: None,
             keeps_fills: true,
+            keeps_positions: true,
             stage: Stage::Between(Box::new(SessionCarry::first(document, settings.clone()))),
             settings,
             mode,
@@ -175,7 +178,8 @@ impl Instance {
     pub fn finish(&mut self) -> Result<InstanceBlotter, RunError> {
         self.end_tick()?;
         self.close_session()?;
-        if let (Stage::Between(carry), false) = (&self.stage, self.blotters.is_empty()) {
+        if let (Stage::Between(carry), Some(last)) = (&self.stage, self.blotters.last_mut()) {
+            last.positions = carry.positions();
             self.totals.count_activity(carry);
         }
         self.note_end();
@@ -245,10 +249,10 @@ impl Instance {
             let core =
                 dispatch::open(*carry, opening, &mut self.handler).map_err(|error| RunError::at(hours.open, error))?;
             self.tested.open_session(core.program());
-if self.hours.is_some_and(|last| !self.is_traded(last.date)) {
-self.tested = Tested::default();
-}
-(self.stage, self.hours) = (Stage::Open(Box::new(core)), Some(hours));
+            if self.hours.is_some_and(|last| !self.is_traded(last.date)) {
+                self.tested = Tested::default();
+            }
+            (self.stage, self.hours) = (Stage::Open(Box::new(core)), Some(hours));
         }
         Ok(())
     }
@@ -278,6 +282,9 @@ self.tested = Tested::default();
                 }
                 self.trace.iter_mut().for_each(|trace| trace.close(&blotter.fills, settlement.equity));
                 self.closings.push(self.totals.add(&blotter, &settlement, &closed.carry, hours));
+                if self.keeps_positions {
+                    blotter.positions = closed.carry.positions();
+                }
                 if !self.keeps_fills {
                     (blotter.fills, blotter.wakes, blotter.notes) = Default::default();
                 }

@@ -53,8 +53,8 @@ impl History {
             hours: market.hours,
             number: market.session,
             days: Vec::new(),
-minutes: Vec::new(),
-latest: Vec::new(),
+            minutes: Vec::new(),
+            latest: Vec::new(),
         });
     }
 

@@ -53,7 +53,11 @@ impl Market {
             active: Vec::new(),
             sessions_until_stale: Self::DAYS_UNTIL_STALE,
             stale_after,
-            tick_size, lot: None, symbols, instruments }
+            tick_size,
+            lot: None,
+            symbols,
+            instruments,
+        }
     }
 
     /// The same symbols with no prices, about to open the session of that number. Its ticks are

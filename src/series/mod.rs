@@ -20,7 +20,7 @@ mod vectors;
 mod whole_mean;
 
 pub use bars::{BarBuilder, Print, bar_end};
-pub use history::{History, PastSession};
+pub use history::{History, MinuteBar, PastSession};
 pub use indicator::{Formula, Indicator};
 pub use instrument::Instrument;
 pub use market::Market;

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::PlanId;
 use super::account::Account;
-use super::log::{CarryRecord, Inbox, OwedEvaluation};
+use super::log::{CarryRecord, HeldPosition, Inbox, OwedEvaluation};
 use super::orders::Orders;
 use super::plans::{Activity, Plans};
 use super::settings::Settings;
@@ -63,7 +63,8 @@ impl SessionCarry {
     /// What the first Session starts from.
     pub fn first(document: Arc<Checked>, settings: Settings) -> Self {
         let settings = settings.for_document(&document);
-let mut market = Market::new(document.calendar, settings.stale_after, settings.tick_size).with_lot(settings.lot);
+        let mut market =
+            Market::new(document.calendar, settings.stale_after, settings.tick_size).with_lot(settings.lot);
         let program = Arc::new(lower(document.clone(), &[], settings.fixed_r(&document, None), &mut market));
         Self::with(Arc::new(settings), market, Machine::new(program))
     }
@@ -103,6 +104,11 @@ let mut market = Market::new(document.calendar, settings.stale_after, settings.t
 
     pub fn invested(&self) -> Money {
         self.kept.account.invested()
+    }
+
+    pub fn positions(&self) -> Box<[HeldPosition]> {
+        let Kept { plans, account, market, .. } = &self.kept;
+        plans.held_by(&plans.in_order(account.positions().map(|(id, _)| id).collect()), account, market).into()
     }
 
     /// How far each plan has come towards trading.
@@ -147,13 +153,18 @@ let mut market = Market::new(document.calendar, settings.stale_after, settings.t
     pub fn restore(saved: SavedCarry, starting: Arc<Checked>, settings: Settings) -> Option<Self> {
         let SavedCarry { mut kept, machine, revision, retired, delayed } = saved;
         let settings = settings.for_document(&starting);
-let mut program = Arc::new(lower(starting.clone(), &[], settings.fixed_r(&starting, None), &mut kept.market));
+        let mut program = Arc::new(lower(starting.clone(), &[], settings.fixed_r(&starting, None), &mut kept.market));
         let mut documents = Documents::new(program.clone(), &settings);
         if let Some(revision) = revision {
             let source = |(text, plan, pair): (Text, _, _)| Some(PlanSource { document: text.checked()?, plan, pair });
             let retired = retired.into_iter().map(source).collect::<Option<Vec<_>>>()?;
             let revision = revision.checked()?;
-program = Arc::new(lower(revision.clone(), &retired, settings.fixed_r(&starting, Some(&revision)), &mut kept.market));
+            program = Arc::new(lower(
+                revision.clone(),
+                &retired,
+                settings.fixed_r(&starting, Some(&revision)),
+                &mut kept.market,
+            ));
         }
         if kept.ordinal > 0 {
             documents.name_in_header(&program.document, &settings);

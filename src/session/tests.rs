@@ -79,11 +79,12 @@ fn run(plan: &str, script: &[Step]) -> (Blotter, Vec<(Role, i64)>) {
         Some((order.role, order.legs.0[0].qty.as_whole()?)).filter(|_| !is_cancelled)
     };
     let orders = book.lock().unwrap().orders.iter().filter_map(working).collect();
-    let (blotter, _) = core.close(None).unwrap().blotter.unwrap();
+    let closed = core.close(None).unwrap();
+    let (blotter, _) = closed.blotter.unwrap();
 
     let sold = |fill: &Fill| if fill.side == Side::Sell { fill.qty } else { -fill.qty };
     let takings: Money = blotter.fills.iter().map(|fill| fill.price.times(sold(fill)).unwrap() - fill.fee).sum();
-    let held: Quantity = blotter.positions.iter().map(|position| position.qty).sum();
+    let held: Quantity = closed.carry.positions().iter().map(|position| position.qty).sum();
     assert_eq!(held, -blotter.fills.iter().map(sold).sum::<Quantity>());
     assert_eq!(blotter.pnl, takings + Price::whole(100).times(held).unwrap());
     (blotter, orders)

@@ -99,6 +99,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     if arguments.why {
         instance.ask_why();
     }
+    instance.keeps_positions = is_read || arguments.json || trace.is_some();
     instance.trace = trace;
 
     let journal = saved.as_ref().map_or(Vec::new(), |saved| saved.journal().to_vec());

@@ -18,6 +18,11 @@ impl Instance {
         }
         let mut kept = 0;
         for index in 0..events.len() {
+            // Once its first has opened their Session, a day's other bars need no second look.
+            if index == 1 && self.are_closing_bars(&events) && self.closing_tick[..] == events[..1] {
+                std::mem::swap(&mut events, &mut self.closing_tick);
+                break;
+            }
             match self.admit(events[index])? {
                 Some(event) if self.hours.is_some_and(|hours| event.time == hours.close) => {
                     self.closing_tick.push(event)
@@ -29,6 +34,16 @@ impl Instance {
         events.truncate(kept);
         self.tick = events;
         self.run_tick()
+    }
+
+    fn are_closing_bars(&self, events: &[Event]) -> bool {
+        let Some(hours) = self.hours else { return false };
+        events.iter().all(|event| match &event.kind {
+            EventKind::Bar(bar) if event.time == hours.close => {
+                bar.start >= hours.open && self.tested.contains(event.symbol, bar.interval.length())
+            }
+            _ => false,
+        })
     }
 
     /// One that comes after its Session has opened takes effect at once, unless its symbol has traded there.

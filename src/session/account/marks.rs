@@ -2,8 +2,8 @@
 
 use smallvec::SmallVec;
 
-use super::Account;
-use crate::market::{Bar, Event, EventKind, Money, Overflow, Price, Quantity, SymbolId, Timestamp};
+use super::{Account, Position};
+use crate::market::{Bar, Event, EventKind, Leg, Money, Overflow, Price, Quantity, SymbolId, Timestamp};
 use crate::series::{Market, TickBatch, with_vectors};
 use crate::session::log::EquityRange;
 
@@ -14,8 +14,8 @@ impl Account {
         self.gap_pnl = Money::ZERO;
         self.awaiting_print.iter_mut().for_each(SmallVec::clear);
         self.awaiting_print.resize_with(self.holders.len(), SmallVec::new);
-        for leg in self.positions.iter().flatten().flat_map(|position| position.legs().iter()) {
-            self.awaiting_print[leg.symbol.index()].push((*leg, market.mark(leg)));
+        for position in self.positions.iter().flatten() {
+            position.await_prints(&mut self.awaiting_print, market);
         }
     }
 
@@ -35,9 +35,9 @@ impl Account {
         self.awaiting_print.resize_with(self.holders.len(), SmallVec::new);
         was_held.iter().for_each(|symbol| self.awaiting_print[symbol.index()].clear());
         for plan in self.holders.get(symbol.index()).into_iter().flatten() {
-            self.positions[plan.index()].iter_mut().for_each(|position| position.count_from_mark(self.counts_from_marks));
-            for leg in self.positions[plan.index()].iter().flat_map(|position| position.legs().iter()) {
-                self.awaiting_print[leg.symbol.index()].push((*leg, market.mark(leg)));
+            if let Some(position) = &mut self.positions[plan.index()] {
+                position.count_from_mark(self.counts_from_marks);
+                position.await_prints(&mut self.awaiting_print, market);
             }
         }
         Ok(())
@@ -70,6 +70,11 @@ impl Account {
     #[inline(always)]
     pub fn mark(&mut self, events: &[Event], market: &Market) -> Result<(), Overflow> {
         for event in events {
+            if self.holders(event.symbol).is_empty()
+                && self.awaiting_print.get(event.symbol.index()).is_none_or(SmallVec::is_empty)
+            {
+                continue;
+            }
             if self.awaiting_print.get(event.symbol.index()).is_some_and(|legs| !legs.is_empty()) {
                 self.note_gap(event, market)?;
             }
@@ -116,9 +121,10 @@ impl Account {
             _ => None,
         };
         let Some(first_print) = first_print else { return Ok(()) };
-        for (leg, carry_mark) in legs.drain(..) {
-            self.gap_pnl += leg.value_at(first_print)? - leg.value_at(carry_mark)?;
+        for &(ref leg, carried) in legs.iter() {
+            self.gap_pnl += leg.value_at(first_print)? - carried;
         }
+        legs.clear();
         Ok(())
     }
 
@@ -194,6 +200,20 @@ impl Account {
         legs.filter(|leg| leg.is_option()).try_fold(self.pnl(), |pnl, leg| {
             Ok(pnl + leg.value_at(market.fair_or_mark(leg, now))? - leg.value_at(market.mark(leg))?)
         })
+    }
+}
+
+impl Position {
+    #[inline(always)]
+    fn await_prints(&self, awaiting: &mut [SmallVec<[(Leg, Money); 1]>], market: &Market) {
+        for leg in self.legs().iter() {
+            let worth = if self.legs().single().is_some() {
+                self.worth()
+            } else {
+                leg.value_at(market.mark(leg)).unwrap_or_default()
+            };
+            awaiting[leg.symbol.index()].push((*leg, worth));
+        }
     }
 }
 

@@ -13,7 +13,7 @@ pub use position::{Booked, Excursions, Portion, Position};
 
 use super::PlanId;
 use super::log::EquityRange;
-use crate::market::{Leg, Legs, Money, Overflow, Price, SymbolId, Timestamp};
+use crate::market::{Leg, Legs, Money, Overflow, SymbolId, Timestamp};
 use crate::series::Market;
 use crate::venue::Trade;
 
@@ -36,9 +36,9 @@ pub struct Account {
     counts_from_marks: bool,
     range: EquityRange,
     gap_pnl: Money,
-    /// By symbol, the carried legs that have not printed yet, with their carry-marks.
+    /// By symbol, the carried legs that have not printed yet, with their worth at the carry-marks.
     #[serde(skip)]
-    awaiting_print: Vec<SmallVec<[(Leg, Price); 1]>>,
+    awaiting_print: Vec<SmallVec<[(Leg, Money); 1]>>,
 }
 
 /// Something that happens to a position.

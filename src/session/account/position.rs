@@ -106,7 +106,11 @@ impl Position {
         }
         let mut carried = Money::ZERO;
         if self.carried != Money::ZERO && (changes_shape || !has_added) {
-            carried = if changes_shape { self.carried } else { self.carried.share(self.legs.units() - legs.units(), self.legs.units())? };
+            carried = if changes_shape {
+                self.carried
+            } else {
+                self.carried.share(self.legs.units() - legs.units(), self.legs.units())?
+            };
         }
         (self.legs, self.realized, self.carried) = (legs, self.realized + realized, self.carried - carried);
         let realized = realized - carried;

@@ -1,5 +1,5 @@
 use super::*;
-use crate::market::Quantity;
+use crate::market::{Price, Quantity};
 use crate::series::testing::{XYZ, bar, legs, market, minute};
 
 const PLAN: PlanId = PlanId(1);

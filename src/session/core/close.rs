@@ -3,7 +3,7 @@
 use super::{SessionCore, ShortcutCounts};
 use crate::market::Overflow;
 use crate::session::carry::{Kept, SessionCarry};
-use crate::session::log::{Blotter, HeldPosition, Note, OwedEvaluation, Record, Settlement};
+use crate::session::log::{Blotter, Note, OwedEvaluation, Record, Settlement};
 use crate::session::plans::{RegimeNote, Why};
 use crate::session::state::State;
 use crate::session::{PlanId, SessionError};
@@ -13,7 +13,7 @@ use crate::venue::{Stage, Venue};
 pub const SUSPECT_GAP: f64 = 0.4;
 
 pub struct Closed {
-    /// Empty if the Session did not trade.
+    /// Empty if the Session did not trade. Its positions are left to be taken from the carry.
     pub blotter: Option<(Blotter, Settlement)>,
     /// The Bus's lines that had not been taken.
     pub lines: Vec<u8>,
@@ -36,7 +36,6 @@ impl SessionCore {
         let wakes = self.wakes.close(is_trading, &mut self.state);
         let changed = if is_trading { self.end_day()? } else { Vec::new() };
         let settlement = is_trading.then(|| self.settle(digest, &changed)).transpose()?;
-        let positions = self.held(self.plans.in_order(self.state.account.positions().map(|(id, _)| id).collect()));
         self.history.iter_mut().for_each(|history| history.close_session(&self.state.market));
         if self.owed_evaluation == OwedEvaluation::None && self.schedule.is_owed_at(close) {
             self.owed_evaluation = OwedEvaluation::FirstTick;
@@ -49,7 +48,7 @@ impl SessionCore {
         let kept = Kept { ordinal, market, account, orders, plans, window, owed_evaluation, wakes, history, inbox };
         let carry = SessionCarry { settings, machine, documents, kept };
         log.write(Record::Carry(&carry.record(&changed)));
-        let (blotter, lines) = log.finish(positions);
+        let (blotter, lines) = log.finish();
         let blotter = settlement.map(|settlement| (blotter, settlement));
         Ok(Closed { blotter, lines, carry, venue, why, regime_notes, shortcuts })
     }
@@ -88,22 +87,9 @@ impl SessionCore {
             events_sha256: digest.unwrap_or_else(|| self.digest.take().unwrap_or_default().finish()),
             equity: self.state.account.range(),
             gap_pnl: self.state.account.gap_pnl(),
-            positions: self.held(changed.iter().copied()),
+            positions: self.plans.held_by(changed, &self.state.account, &self.state.market),
         };
         self.state.log.write(Record::Settle(&settlement));
         Ok(settlement)
-    }
-
-    fn held(&self, plans: impl IntoIterator<Item = PlanId>) -> Vec<HeldPosition> {
-        let State { account, market, .. } = &self.state;
-        let legs_of = |id| {
-            account.position(id).into_iter().flat_map(|held| held.legs().iter()).map(move |leg| HeldPosition {
-                plan: self.plans.name(id).clone(),
-                symbol: market.name(leg.symbol).clone(),
-                qty: leg.qty,
-                mark: market.mark(leg),
-            })
-        };
-        plans.into_iter().flat_map(legs_of).collect()
     }
 }

@@ -214,8 +214,8 @@ impl SessionCore {
         } else if let EventKind::Regime(tag) = event.kind {
             self.plans.set_tape_tag(event.symbol, tag);
         } else {
-self.state.machine.mark_symbol(event.symbol);
-}
+            self.state.machine.mark_symbol(event.symbol);
+        }
     }
 
     /// Delivers the briefings that are due before `time`, and stops at one that an author must answer.

@@ -101,11 +101,16 @@ impl SessionCore {
     ) -> Result<(), SessionError> {
         self.write_header();
         self.refuse_missed_expiry()?;
-                let revision = self.is_revised().then(|| self.program().document.clone());
-        self.plans.set_limits(&self.documents.starting().document, revision.as_deref().map(|it| &**it), &mut self.state)?;
+        let revision = self.is_revised().then(|| self.program().document.clone());
+        self.plans.set_limits(
+            &self.documents.starting().document,
+            revision.as_deref().map(|it| &**it),
+            &mut self.state,
+        )?;
         self.plans.count_from_marks(&self.documents.starting().document, &mut self.state);
         if self.ordinal > 0 {
-            self.plans.finance(last_day.duration_until(self.state.market.hours.date).as_hours() / 24, &mut self.state)?;
+            self.plans
+                .finance(last_day.duration_until(self.state.market.hours.date).as_hours() / 24, &mut self.state)?;
         }
         if is_venue_new {
             self.plans.send_again(&mut self.state);

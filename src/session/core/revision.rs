@@ -60,7 +60,8 @@ impl SessionCore {
     }
 
     fn install(&mut self, document: Arc<Checked>, authored: Timestamp) -> Result<(), SessionError> {
-        let (r_usd, old) = (self.state.settings.fixed_r(self.starting_document(), Some(&document)), self.program().clone());
+        let (r_usd, old) =
+            (self.state.settings.fixed_r(self.starting_document(), Some(&document)), self.program().clone());
         let mut program = lower(document.clone(), &[], r_usd, &mut self.state.market);
         let (succession, retired) = self.plans.make_way(&program, &mut self.state);
         if !retired.is_empty() {

@@ -160,7 +160,7 @@ impl OpenBlotter {
     }
 
     /// A long run keeps every Blotter, so each is small. Its receipts have yet to be worded.
-    pub fn close(self, sim_run_id: String, positions: Vec<HeldPosition>) -> Blotter {
+    pub fn close(self, sim_run_id: String) -> Blotter {
         Blotter {
             ordinal: self.ordinal,
             date: self.date.into(),
@@ -170,7 +170,7 @@ impl OpenBlotter {
             dividends: self.dividends,
             financing: self.financing,
             fills: self.fills.into(),
-            positions: positions.into(),
+            positions: Box::default(),
             wakes: self.wakes.into(),
             receipts: Arc::default(),
             notes: self.notes.into(),

@@ -88,8 +88,8 @@ impl Log {
     }
 
     /// Gives the Blotter, and the lines that had not been taken.
-    pub fn finish(mut self, positions: Vec<HeldPosition>) -> (Blotter, Vec<u8>) {
+    pub fn finish(mut self) -> (Blotter, Vec<u8>) {
         let lines = self.take_lines();
-        (self.blotter.close(format!("{:x}", self.hash.finalize()), positions), lines)
+        (self.blotter.close(format!("{:x}", self.hash.finalize())), lines)
     }
 }

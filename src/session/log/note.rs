@@ -55,7 +55,9 @@ pub enum Note {
         units: Quantity,
         wanted: Quantity,
     },
-    SizeUnknown { plan: Arc<str> },
+    SizeUnknown {
+        plan: Arc<str>,
+    },
     LateForClose {
         plan: Arc<str>,
     },
@@ -124,7 +126,8 @@ impl Note {
             | Self::BudgetBreached { plan, .. }
             | Self::AmbiguousBar { plan, .. }
             | Self::FilledInParts { plan, .. }
-            | Self::SizeUnknown { plan } | Self::LateForClose { plan }
+            | Self::SizeUnknown { plan }
+            | Self::LateForClose { plan }
             | Self::NextClose { plan }
             | Self::OverDisplayedSize { plan, .. }
             | Self::ExitUnpriced { plan }

@@ -112,9 +112,9 @@ impl Plans {
 
         let exits = &mut self.edit(id).exits;
         exits.first_stop = exits.first_stop.map(|stop| by.price(stop));
-                for units in exits.done.iter_mut().map(|(_, units)| units).chain([&mut exits.reduction]) {
-units.0 = units.0.saturating_mul(ratio.new.into()) / i128::from(ratio.old);
-}
+        for units in exits.done.iter_mut().map(|(_, units)| units).chain([&mut exits.reduction]) {
+            units.0 = units.0.saturating_mul(ratio.new.into()) / i128::from(ratio.old);
+        }
         for trail in exits.trails.iter_mut().filter(|trail| trail.kind == LevelKind::Distance) {
             trail.amount = by.value(trail.amount, Degree::PRICE);
         }

@@ -139,10 +139,14 @@ impl Plans {
         state: &mut State,
     ) -> Verdict<(Legs, Kind, Execution)> {
         let first = &ticket.legs[0];
-        let legs = match code.holds {
-            true => Legs(smallvec::smallvec![state.market.leg(code.exec, Quantity(self[id].today.purchase.0 * if first.side == Side::Buy { 1 } else { -1 }))]),
-            false => self.select_legs(ticket, code.exec, state)?,
-        };
+        let legs =
+            match code.holds {
+                true => Legs(smallvec::smallvec![state.market.leg(
+                    code.exec,
+                    Quantity(self[id].today.purchase.0 * if first.side == Side::Buy { 1 } else { -1 })
+                )]),
+                false => self.select_legs(ticket, code.exec, state)?,
+            };
         let kind = self.read_price(&ticket.pricing, 0, &legs, first.side, state);
         let price = match kind {
             Kind::Limit(price) | Kind::Stop(price) => price,

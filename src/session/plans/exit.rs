@@ -115,7 +115,9 @@ impl Plans {
         };
         let portion = (portion, self[id].exits.done_of(clause));
         let clause_priced = Some(clause).filter(|_| is_priced);
-        if let Some(sent) = self.send_closing(id, (Role::Target, reason), portion, clause_priced, state.arrival, state)? {
+        if let Some(sent) =
+            self.send_closing(id, (Role::Target, reason), portion, clause_priced, state.arrival, state)?
+        {
             self.edit(id).exits.set_tier(clause, Target::Sent(sent));
         }
         Ok(())

@@ -9,7 +9,7 @@ use crate::market::{Legs, Money, Overflow, Price, Quantity, Side, SymbolId, Time
 use crate::series::Market;
 use crate::session::PlanId;
 use crate::session::account::{Account, Portion, Position};
-use crate::session::log::{PlanRecord, PositionRecord, Reason, TargetRecord};
+use crate::session::log::{HeldPosition, PlanRecord, PositionRecord, Reason, TargetRecord};
 use crate::session::state::State;
 use crate::venue::Kind;
 
@@ -108,7 +108,11 @@ impl Plans {
             if !matches!(target, Target::Done | Target::Sent(_)) {
                 targets.push((
                     target.level().map(written),
-                    position.units_left(code.frac.map_or(Portion::All, Portion::Share), exits.done_of(ClauseId::Target(index)), &state.market)?,
+                    position.units_left(
+                        code.frac.map_or(Portion::All, Portion::Share),
+                        exits.done_of(ClauseId::Target(index)),
+                        &state.market,
+                    )?,
                 ));
             }
         }
@@ -130,6 +134,17 @@ impl Plans {
         let holds_it_alone = |id: &&PlanId| state.account.position(**id).is_some_and(|held| !held.legs().has_options());
         let holders = state.account.holders(symbol).iter().filter(holds_it_alone);
         holders.filter_map(|id| self[*id].exits.stop).max().map(Price::abs)
+    }
+
+    pub fn held_by(&self, plans: &[PlanId], account: &Account, market: &Market) -> Vec<HeldPosition> {
+        let mut held = Vec::with_capacity(plans.len());
+        for &id in plans {
+            for leg in account.position(id).map_or(&[][..], |position| &position.legs().0) {
+                let (plan, symbol) = (self.name(id).clone(), market.name(leg.symbol).clone());
+                held.push(HeldPosition { plan, symbol, qty: leg.qty, mark: market.mark(leg) });
+            }
+        }
+        held
     }
 
     /// What the carry holds of a plan. Its count of entries lasts only while a window does.

@@ -15,7 +15,11 @@ impl Plans {
     pub(super) fn is_free_to_hold(&self, id: PlanId) -> bool {
         let plan = &self[id];
         let is_reducing = plan.exits.tiers().any(|(_, tier)| matches!(tier, Target::Sent(_)));
-        plan.is_armed() && plan.entries_left() > 0 && plan.entries.is_empty() && plan.exits.exit.is_none() && !is_reducing
+        plan.is_armed()
+            && plan.entries_left() > 0
+            && plan.entries.is_empty()
+            && plan.exits.exit.is_none()
+            && !is_reducing
     }
 
     /// Sends a reduction at once. A purchase waits for the entries' turn, so that it can count on every reduction. While
@@ -55,9 +59,9 @@ impl Plans {
         Ok(match (leg.sizing, size.to_money(), price) {
             _ if size.0 <= 0.0 => Some(Quantity::ZERO),
             (Sizing::Quantity, ..) => size.to_quantity(),
-            (_, Some(money), Some(price)) => {
-                Some(Quantity::from_billionths(money.0.checked_mul(BILLION.into()).ok_or(Overflow)? / price.billionths())?)
-            }
+            (_, Some(money), Some(price)) => Some(Quantity::from_billionths(
+                money.0.checked_mul(BILLION.into()).ok_or(Overflow)? / price.billionths(),
+            )?),
             _ => None,
         })
     }

@@ -128,7 +128,8 @@ impl Plans {
             return Ok(());
         };
         let arrival = Arrival::at(position.last_entered());
-        let portion = (target.frac.map_or(Portion::All, Portion::Share), self[id].exits.done_of(ClauseId::Target(index)));
+        let portion =
+            (target.frac.map_or(Portion::All, Portion::Share), self[id].exits.done_of(ClauseId::Target(index)));
         let mut draft = Draft::closing(id, Role::Target, Reason::Tp, position, portion, arrival, &state.market)?;
         (level, draft.kind) = target_price(target, &draft.legs, level, &state.market);
         let is_fresh = is_morning || level <= position.basis();

@@ -5,11 +5,11 @@ use serde::{Deserialize, Serialize};
 use super::Plans;
 use crate::check::typed::{Ceiling, Document};
 use crate::market::{Money, Overflow, SymbolId};
+use crate::series::Market;
 use crate::session::PlanId;
 use crate::session::account::Account;
 use crate::session::risk::{Commitment, Limits};
 use crate::session::state::State;
-use crate::series::Market;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Ceilings {
@@ -23,7 +23,12 @@ pub struct Ceilings {
 
 impl Plans {
     /// At each open, and when a `revision` comes to stand.
-    pub fn set_limits(&mut self, starting: &Document, revision: Option<&Document>, state: &mut State) -> Result<(), Overflow> {
+    pub fn set_limits(
+        &mut self,
+        starting: &Document,
+        revision: Option<&Document>,
+        state: &mut State,
+    ) -> Result<(), Overflow> {
         let (equity, both) = (state.account.range().open, [starting, revision.unwrap_or(starting)]);
         let allowances = state.settings.allowances(starting, revision);
         let one_r = least(allowances.map(Some), Money::ZERO, equity)?.unwrap_or_default();
@@ -130,7 +135,9 @@ impl Plans {
         if account.short_value() == Money::ZERO && account.option_holders().is_empty() {
             return Ok(account.cash());
         }
-        account.positions().try_fold(account.cash(), |cash, (id, _)| Ok(cash - self.held(id, account, market)?.collateral))
+        account
+            .positions()
+            .try_fold(account.cash(), |cash, (id, _)| Ok(cash - self.held(id, account, market)?.collateral))
     }
 }
 

@@ -88,8 +88,8 @@ impl Context for Reader<'_> {
             Fact::Weekday(days) => days.contains(self.market.order_date.weekday()).into(),
             Fact::SinceArming(Some(plan)) => plans[id(plan)].armed(hours.open).map(|armed| now - armed).into(),
             Fact::Equity => self.account.equity().into(),
-Fact::Cash => plans.free_cash(self.account, self.market).ok().into(),
-Fact::OneR => Some(plans.one_r()).filter(|one_r| one_r.0 > 0).into(),
+            Fact::Cash => plans.free_cash(self.account, self.market).ok().into(),
+            Fact::OneR => Some(plans.one_r()).filter(|one_r| one_r.0 > 0).into(),
             Fact::BookPnl => self.account.pnl().into(),
             Fact::Trade(plan, series) => self.trade(id(plan), series),
             Fact::Plan(index, flag) => {

@@ -117,7 +117,8 @@ impl Plans {
         let index = plan.entry_of(*order);
         // The fill of a cancelled order comes without its clause, and counts as the plan's entry if it opens.
         let clause = index.map(|index| plan.entries[index].clause);
-        let is_opening = clause.filter(|_| !code.holds).map_or(booked.before.1.0 == 0, |clause| clause == ClauseId::Ticket(0));
+        let is_opening =
+            clause.filter(|_| !code.holds).map_or(booked.before.1.0 == 0, |clause| clause == ClauseId::Ticket(0));
         match (index, state.orders.get(*order)) {
             (Some(index), Some(rest)) => {
                 let (risk, left) = (&mut plan.entries[index].risk, rest.terms().legs.units());
@@ -206,11 +207,7 @@ impl Plans {
     }
 
     fn note_realized(&mut self, id: PlanId, pnl: Money, state: &mut State) {
-        let budget = if self[id].is_dropped {
-            Money::ZERO
-        } else {
-            self.budget(id, state).unwrap_or_default()
-        };
+        let budget = if self[id].is_dropped { Money::ZERO } else { self.budget(id, state).unwrap_or_default() };
         let plan = self.edit(id);
         let was_within = -plan.today.realized <= budget;
         plan.today.realized += pnl;

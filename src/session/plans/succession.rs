@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::Plans;
 use super::plan::{Life, Plan, Target, Today};
-use crate::bytecode::{PlanCode, PlanSource, Program};
 use super::turn::rank_of;
+use crate::bytecode::{PlanCode, PlanSource, Program};
 use crate::check::typed::{Document, Priority};
-use crate::series::Value;
 use crate::market::{Money, Overflow, Timestamp};
+use crate::series::Value;
 use crate::session::PlanId;
 use crate::session::state::State;
 
@@ -28,9 +28,9 @@ impl Plans {
         for (index, code) in program.plans.iter().enumerate() {
             let plan = &mut self.all[self.ids[index].index()];
             (plan.name, plan.index, plan.is_dropped) = (code.name.clone(), index, false);
-if let Priority::Fixed(priority) = code.priority {
-plan.rank = rank_of(Value::from_f64(priority.into()));
-}
+            if let Priority::Fixed(priority) = code.priority {
+                plan.rank = rank_of(Value::from_f64(priority.into()));
+            }
             (plan.repeat, plan.starts_dormant, plan.is_retired) = (code.repeat, code.starts_dormant, code.is_retired);
         }
         let timed =
@@ -120,7 +120,7 @@ plan.rank = rank_of(Value::from_f64(priority.into()));
             self.ids.push(id);
         }
         self.take_up(&program);
-self.set_limits(starting, Some(&program.document), state)?;
+        self.set_limits(starting, Some(&program.document), state)?;
         self.is_stood_down = false;
         self.next_deadline = self.next_deadline.min(state.windows.next_end());
         for (index, code) in program.plans.iter().enumerate() {

@@ -6,8 +6,8 @@ use super::plan::Target;
 use super::{Plans, Subject};
 use crate::bytecode::{ClauseId, PlanCode};
 use crate::check::typed::{OrderKind, Priority};
-use crate::series::Value;
 use crate::market::{Overflow, Timestamp};
+use crate::series::Value;
 use crate::session::PlanId;
 use crate::session::log::{Note, Reason};
 use crate::session::state::State;
@@ -125,7 +125,8 @@ impl Plans {
     fn work_out_priority(&mut self, id: PlanId, state: &mut State) {
         let (plan, code) = (&self[id], self.code(id, state));
         let Priority::Computed(routine) = &code.priority else { return };
-        let is_triggered = state.machine.is_true(code.when) && !plan.today.awaits_reset && self.is_free_to_enter(id, &state.account);
+        let is_triggered =
+            state.machine.is_true(code.when) && !plan.today.awaits_reset && self.is_free_to_enter(id, &state.account);
         if plan.today.is_buying || (is_triggered && !code.holds) {
             self.all[id.index()].rank = rank_of(self.read(&routine.clone(), Subject::Nothing, state));
         }
@@ -159,7 +160,8 @@ impl Plans {
             // Of the exits that are true together, one at the market is the surest.
             let exits = code.exits.iter().enumerate().filter(|(_, exit)| machine.is_true(exit.when));
             let is_new_part = |index: &usize| {
-                code.exits[*index].frac.is_some() && self[id].exits.parts.iter().all(|(own, _)| *own != ClauseId::Exit(*index))
+                code.exits[*index].frac.is_some()
+                    && self[id].exits.parts.iter().all(|(own, _)| *own != ClauseId::Exit(*index))
             };
             let parts: SmallVec<[usize; 2]> = exits.clone().map(|(index, _)| index).filter(is_new_part).collect();
             let whole = exits.filter(|(_, exit)| exit.frac.is_none());
@@ -192,10 +194,11 @@ impl Plans {
             PlanCode { when_afresh: None, when, .. } => state.machine.evaluated(*when),
             PlanCode { when_afresh: Some(routine), .. } => self.read(&routine.clone(), Subject::Nothing, state),
         };
-        let is_ready = may_open && match self.code(id, state).holds {
-true => self.is_free_to_hold(id),
-false => self.is_free_to_enter(id, &state.account) || self.may_enter_after_exit(id, state),
-};
+        let is_ready = may_open
+            && match self.code(id, state).holds {
+                true => self.is_free_to_hold(id),
+                false => self.is_free_to_enter(id, &state.account) || self.may_enter_after_exit(id, state),
+            };
         if self.why.is_some() {
             self.watch_conditions(id, is_ready, state);
         }
@@ -223,8 +226,8 @@ false => self.is_free_to_enter(id, &state.account) || self.may_enter_after_exit(
         } else if !is_stop_known {
             plan.activity.stop_unknown += 1;
         } else if code.holds {
-self.hold(id, &code, state)?;
-} else {
+            self.hold(id, &code, state)?;
+        } else {
             plan.today.awaits_reset = true;
             self.note_regimes(&code, state);
             match state.account.position(id) {
@@ -277,5 +280,11 @@ self.hold(id, &code, state)?;
 pub(super) fn rank_of(Value(priority): Value) -> i64 {
     // The bits of a float that is not negative are in its order.
     let size = priority.abs().to_bits() as i64;
-    if priority.is_nan() { i64::MAX } else if priority > 0.0 { -size } else { size }
+    if priority.is_nan() {
+        i64::MAX
+    } else if priority > 0.0 {
+        -size
+    } else {
+        size
+    }
 }

@@ -74,16 +74,24 @@ impl Commitment {
         Ok(payoff.map(|payoff| Self {
             risk: (legs.cost() - payoff).max(Money::ZERO),
             collateral: (-payoff).max(Money::ZERO),
-positions: 1,
+            positions: 1,
         }))
     }
 
     pub fn plus(self, other: Self) -> Self {
-        Self { risk: self.risk + other.risk, collateral: self.collateral + other.collateral, positions: self.positions + other.positions }
+        Self {
+            risk: self.risk + other.risk,
+            collateral: self.collateral + other.collateral,
+            positions: self.positions + other.positions,
+        }
     }
 
     pub fn minus(self, other: Self) -> Self {
-        Self { risk: self.risk - other.risk, collateral: self.collateral - other.collateral, positions: self.positions - other.positions }
+        Self {
+            risk: self.risk - other.risk,
+            collateral: self.collateral - other.collateral,
+            positions: self.positions - other.positions,
+        }
     }
 }
 
@@ -97,7 +105,7 @@ pub fn project(
     stop_at: impl FnOnce(Price, Price) -> Option<Price>,
 ) -> Verdict<Projection> {
     let mut legs = held.map(|held| held.legs().clone()).unwrap_or_default();
-let carried = held.map_or(Money::ZERO, Position::carried);
+    let carried = held.map_or(Money::ZERO, Position::carried);
     let netted_cost = legs.add(&trade.legs);
     if legs.0.is_empty() {
         Err(Refusal::LegsCancelOut)?;
@@ -122,7 +130,7 @@ let carried = held.map_or(Money::ZERO, Position::carried);
         has_options: legs.has_options(),
         shorted: if legs.has_options() { Money::ZERO } else { (-trade.legs.cost()).max(Money::ZERO) },
         added_risk,
-invested: if trade.legs.has_options() { added_risk } else { trade.legs.cost().abs() },
+        invested: if trade.legs.has_options() { added_risk } else { trade.legs.cost().abs() },
         cash_needed: trade.legs.cost() + trade.fees + after.collateral,
     })
 }

@@ -34,8 +34,14 @@ pub enum Refusal {
         used: Money,
         limit: Money,
     },
-    OverPerSymbol { value: Money, used: Money, limit: Money },
-    OverPositions { limit: u32 },
+    OverPerSymbol {
+        value: Money,
+        used: Money,
+        limit: Money,
+    },
+    OverPositions {
+        limit: u32,
+    },
     ShortWithoutStop,
     Opposed {
         plan: Arc<str>,
@@ -107,6 +113,13 @@ impl From<Overflow> for Box<Refusal> {
 impl Refusal {
     /// Whether another plan's exit could lift it.
     pub fn is_of_a_shared_limit(&self) -> bool {
-        matches!(self, Self::OverAllowance { .. } | Self::ShortOfCash { .. } | Self::OverShorts { .. } | Self::OverPerSymbol { .. } | Self::OverPositions { .. })
+        matches!(
+            self,
+            Self::OverAllowance { .. }
+                | Self::ShortOfCash { .. }
+                | Self::OverShorts { .. }
+                | Self::OverPerSymbol { .. }
+                | Self::OverPositions { .. }
+        )
     }
 }

@@ -37,9 +37,18 @@ fn the_budget_is_tested_first_then_the_allowance_and_then_the_cash() {
     let taken = |risk| Commitment { risk: Money::whole(risk), collateral: Money::whole(500), positions: 1 };
     let judge = |budget, allowance, cash| {
         let [budget, allowance, cash] = [budget, allowance, cash].map(Money::whole);
-        Limits { budget, allowance, cash, shorts: Default::default(), in_symbol: None, positions: None, own: taken(20), others: taken(30) }
-            .judge(&entry)
-            .map_err(|why| *why)
+        Limits {
+            budget,
+            allowance,
+            cash,
+            shorts: Default::default(),
+            in_symbol: None,
+            positions: None,
+            own: taken(20),
+            others: taken(30),
+        }
+        .judge(&entry)
+        .map_err(|why| *why)
     };
     assert!(matches!(judge(119, 0, 0), Err(Refusal::OverBudget { .. })));
     assert!(matches!(judge(120, 149, 0), Err(Refusal::OverAllowance { .. })));
