@@ -60,7 +60,7 @@ fn portfolio(is_crypto: bool) -> String {
          # The whole account may be invested, so gains compound.\n\
          RISK allowance 100%\n\n\
          # Each month, hold the strongest in equal parts. One that has fallen leaves its part in cash.\n\
-         LET strength = roc(months, 1mo)\n\
+         LET strength = roc(months, 1mo)\n\n\
          PLAN rotation budget 1R\n  WHEN month_start\n  \
          DO hold if(rank(strength, strength > 0%) <= places, 100% / places, 0%)\n"
     )

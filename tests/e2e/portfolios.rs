@@ -74,7 +74,7 @@ fn a_star_ranks_each_stock_from_its_first_price_as_its_list_would() {
     assert_eq!(fills(&visit, "--to 2024-03-05"), "03-05 buy C");
     visit.run("run p.kst t.csv --out saved").exits(0);
     visit.run("verify saved t.csv").exits(0);
-    visit.run("grade p.kst --tapes t.csv").exits(0);
+    visit.run("grade p.kst --tape t.csv").exits(0);
     visit.run_with(&["run", "p.kst", "-"], three_stocks()).exits(3).says("list them");
 }
 

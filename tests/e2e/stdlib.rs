@@ -125,7 +125,7 @@ fn sums_correlations_and_counts() {
     bars.agree("sum(7, 5m, close >= close(5m, 1))", |at| 7.0 * rolling(&rose, 7, mean)[at]);
     let since = |at: usize| (0..=at).find(|ago| rose[at - ago] == 1.0).map_or(f64::NAN, |ago| ago as f64);
     bars.agree("bars_since(close >= close(5m, 1), 5m)", since);
-    bars.agree("sqrt(volume(5m)) + log(close(5m))", |at| bars.volume[at].sqrt() + bars.close[at].ln());
+    bars.agree("sqrt(volume(5m)) + log(close(5m))", |at| bars.volume[at].sqrt() + libm::log(bars.close[at]));
     bars.agree("corr(10, 5m, close, volume)", |at| {
         let Some(start) = at.checked_sub(9) else { return f64::NAN };
         let (a, b) = (&bars.close[start..=at], &bars.volume[start..=at]);

@@ -53,7 +53,7 @@ impl<'a> Checker<'a> {
 
     /// Turns the error for an unknown name into advice to import it, if `std/` has one of that kind.
     pub fn offer_import(&mut self, mut error: Diagnostic, kind: Kind, name: &Name) -> Diagnostic {
-        let entry = stdlib::find(&name.text).filter(|entry| entry.kind == kind && kind != Kind::Plan);
+        let entry = stdlib::find_of(kind, &name.text).filter(|_| kind != Kind::Plan);
         let Some((entry, imports)) = entry.zip(self.scope.imports) else { return error };
         // The one IMPORT mends every use.
         self.scope.doubtful.insert((name.span.file, name.key()));

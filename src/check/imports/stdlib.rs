@@ -43,6 +43,11 @@ pub fn find(name: &str) -> Option<&'static Entry> {
     entries().iter().find(|entry| entry.name.eq_ignore_ascii_case(name))
 }
 
+/// A regime may share its name with a function, as `volatility` does.
+pub fn find_of(kind: Kind, name: &str) -> Option<&'static Entry> {
+    entries().iter().find(|entry| entry.kind == kind && entry.name.eq_ignore_ascii_case(name))
+}
+
 impl Module {
     fn entries(&self) -> Vec<Entry> {
         let statements = parse(self.text, FileId::ROOT).tree.statements;
@@ -74,7 +79,7 @@ mod tests {
     fn every_entry_has_a_name_of_its_own_and_a_line_in_the_manual() {
         let manual = include_str!("../../../docs/stdlib.md");
         for entry @ Entry { name, signature, meaning, .. } in entries() {
-            assert!(std::ptr::eq(find(name).unwrap(), entry), "{name}");
+            assert!(std::ptr::eq(find_of(entry.kind, name).unwrap(), entry), "{name}");
             assert!(Builtin::find(name, true).or(Builtin::find(name, false)).is_none(), "{name}");
             assert!(!meaning.is_empty() && manual.contains(&format!("| `{signature}` | {meaning} |")), "{name}");
         }

@@ -162,8 +162,11 @@ impl Checker<'_> {
             return if lacks(plan, ClauseWord::Budget) { self.refuse(error) } else { None };
         };
         let value = self.expr(written, at)?;
-        let error =
-            |message| value.error("E0402", message).help("1R is all that a session may risk; `RISK allowance` sets it");
+        let error = |message| {
+            value
+                .error("E0402", message)
+                .help("1R is all that a session may risk; `--r-usd` or `RISK allowance` sets it")
+        };
         match (self.constant_r(value), self.constant(value)) {
             (Some(r), _) if r > Number::ZERO && r <= Number::whole(1) => Some((Ceiling::InR(r), written.span)),
             (Some(r), _) => {
