@@ -1,5 +1,7 @@
 //! How much of each event is left for orders to take.
 
+use smallvec::SmallVec;
+
 use super::opportunity::{Opportunity, Source};
 use crate::market::{Leg, Legs, Number, Quantity, Side, Timestamp};
 use crate::series::Market;
@@ -11,19 +13,40 @@ pub struct Liquidity {
     taken: Vec<Taken>,
 }
 
-/// Of a symbol's latest event that filled something.
-#[derive(Clone, Copy, Default)]
+/// What has been taken of one symbol's events. Each owner meets all those of a tick in turn, and a quote outlasts its tick.
+#[derive(Clone, Default)]
 struct Taken {
-    event: (u64, usize),
-    /// Of a quote's two sides. A bar or a trade uses the first alone.
-    sides: [Quantity; 2],
+    /// Of the two sides of its latest quote that filled something, with that quote's tick.
+    quote: (u64, [Quantity; 2]),
+    /// The same for the bar or the trades of one tick, by their places in it.
+    prints: (u64, SmallVec<[Quantity; 2]>),
 }
 
 /// What one leg draws on.
 struct Pool {
-    event: (u64, usize),
-    side: usize,
+    tick: u64,
+    is_quote: bool,
+    /// A quote's side, or a trade's place.
+    index: usize,
     size: Quantity,
+}
+
+impl Taken {
+    #[inline(always)]
+    fn of(&mut self, pool: &Pool) -> &mut Quantity {
+        if pool.is_quote {
+            if self.quote.0 != pool.tick {
+                self.quote = (pool.tick, Default::default());
+            }
+            return &mut self.quote.1[pool.index];
+        }
+        let (tick, taken) = &mut self.prints;
+        if std::mem::replace(tick, pool.tick) != pool.tick {
+            taken.clear();
+        }
+        taken.resize(taken.len().max(pool.index + 1), Quantity::ZERO);
+        &mut taken[pool.index]
+    }
 }
 
 impl Liquidity {
@@ -37,17 +60,16 @@ impl Liquidity {
 
     /// The most of the legs' units that can fill, in whole sets.
     #[inline(always)]
-    pub fn units_for(&self, legs: &Legs, offer: &Opportunity, market: &Market, now: Timestamp) -> Quantity {
+    pub fn units_for(&mut self, legs: &Legs, offer: &Opportunity, market: &Market, now: Timestamp) -> Quantity {
         let (Some(participation), mut units) = (self.participation, legs.units()) else { return legs.units() };
         for leg in legs.iter() {
             let Some(pool) = pool(leg, offer, market, now) else { continue };
-            let taken = self.taken.get(leg.symbol.index()).filter(|taken| taken.event == pool.event);
             let size = if participation == Number::whole(1) {
                 pool.size
             } else {
                 pool.size.scaled(participation).unwrap_or(pool.size)
             };
-            let left = size - taken.map_or(Quantity::ZERO, |taken| taken.sides[pool.side]);
+            let left = size - *self.taken(leg, &pool);
             if left < leg.qty.abs() {
                 let each = leg.qty.abs().0 / legs.units().0;
                 units = units.min(Quantity(left.0.max(0) / each).round_down(market.lot(legs)));
@@ -59,14 +81,16 @@ impl Liquidity {
     #[inline(always)]
     pub fn take(&mut self, legs: &Legs, offer: &Opportunity, market: &Market, now: Timestamp) {
         for leg in legs.iter() {
-            let Some(Pool { event, side, .. }) = pool(leg, offer, market, now) else { continue };
-            self.taken.resize(self.taken.len().max(leg.symbol.index() + 1), Taken::default());
-            let taken = &mut self.taken[leg.symbol.index()];
-            if taken.event != event {
-                *taken = Taken { event, ..Taken::default() };
+            if let Some(pool) = pool(leg, offer, market, now) {
+                *self.taken(leg, &pool) += leg.qty.abs();
             }
-            taken.sides[side] += leg.qty.abs();
         }
+    }
+
+    #[inline(always)]
+    fn taken(&mut self, leg: &Leg, pool: &Pool) -> &mut Quantity {
+        self.taken.resize_with(self.taken.len().max(leg.symbol.index() + 1), Taken::default);
+        self.taken[leg.symbol.index()].of(pool)
     }
 }
 
@@ -74,18 +98,18 @@ impl Liquidity {
 #[inline(always)]
 fn pool(leg: &Leg, offer: &Opportunity, market: &Market, now: Timestamp) -> Option<Pool> {
     let (instrument, side) = (&market[leg.symbol], usize::from(leg.side() == Side::Sell));
-    let (event, side, size) = match offer.source {
+    let (tick, is_quote, index, size) = match offer.source {
         Source::Bar(volume) => {
             let size = volume.known().filter(|size| size.0 > 0 || instrument.has_volume)?;
-            return Some(Pool { event: (market.tick, 0), side: 0, size });
+            return Some(Pool { tick: market.tick, is_quote: false, index: 0, size });
         }
-        Source::Trade(index, size) => ((market.tick, index), 0, size),
-        Source::Quote(size) => ((market.tick, 0), side, size),
+        Source::Trade(index, size) => (market.tick, false, index, size),
+        Source::Quote(size) => (market.tick, true, side, size),
         Source::LastPrice => return None,
         Source::Book => {
             let quote = market.live_quote(leg.symbol, now);
-            ((instrument.quote_tick, 0), side, if leg.is_long() { quote.ask_size } else { quote.bid_size })
+            (instrument.quote_tick, true, side, if leg.is_long() { quote.ask_size } else { quote.bid_size })
         }
     };
-    (size.0 > 0).then_some(Pool { event, side, size })
+    (size.0 > 0).then_some(Pool { tick, is_quote, index, size })
 }

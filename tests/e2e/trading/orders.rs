@@ -83,6 +83,12 @@ fn orders_share_what_a_quote_shows() {
 }
 
 #[test]
+fn orders_share_each_of_the_trades_of_one_time() {
+    let case = document("USING XYZ PLAN a budget 0.5R DO buy 150 PLAN b budget 0.5R DO buy 150").trades("1");
+    case.every(0).trades("2, 3").fills("d0 buy 100 2 entry, d0 buy 50 3 entry, d0 buy 50 3 entry");
+}
+
+#[test]
 fn the_rest_of_a_stop_is_a_market_order_overnight_too() {
     with_volumes(plan("once DO buy 10 STOP 9"), "10 99, 10 99, 8 4, 11 4, 12 4")
         .fills("d1 buy 10 10 entry, d2 sell 4 8 stop, d3 sell 4 11 stop, d4 sell 2 12 stop")
