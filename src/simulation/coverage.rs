@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use super::booking::{Order, Terms};
 use super::calendar::{DAY, HALF_DAYS, HOUR, MINUTE, Time};
 use super::checkers::Run;
 use super::generate::{Event, Row};
 use super::ledger::{Deal, Trip, list, text};
-use super::orders::{Order, Terms};
 
 #[derive(Default)]
 pub struct Coverage(pub BTreeMap<String, u64>);
@@ -115,7 +115,7 @@ impl Coverage {
         }
 
         // Latency and the kinds of price count only for what is sent to the market for the day.
-        let terms = if *is_standing || reason == "expiry" { &[][..] } else { terms };
+        let terms = if *is_standing || deal.order.is_settlement() { &[][..] } else { terms };
         let is_limit = matches!(terms.last(), Some((_, Terms::Limit(_))));
         let changes = document.windows.first().and_then(|window| window.zone.changes()).unwrap_or_default();
         let [went_forward, went_back] = changes.map(|date| tape.days[0].hours.date < date && date <= day.hours.date);

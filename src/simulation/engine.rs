@@ -39,23 +39,23 @@ pub struct Reading {
 impl Reading {
     /// Leaves the files in `folder`.
     pub fn new(tape: &generate::Tape, folder: &Path) -> Self {
-        let calendar = if tape.is_crypto { Calendar::Crypto } else { Calendar::Nyse };
-        let read = |days: &[Day], name: &str| {
-            tape.write(days, &folder.join(name));
-            let (path, options) = (
-                folder.join(name).display().to_string(),
-                TapeOptions { bar_stamp: Some(BarStamp::Open), needs: calendar.into(), ..TapeOptions::default() },
-            );
-            let (mut reader, mut batches, mut batch) =
-                (Tape::open(&[path], &options).unwrap(), Vec::new(), Batch::default());
-            while reader.next_batch(&mut batch).unwrap() {
-                batches.push(std::mem::take(&mut batch));
-            }
-            batches
-        };
+        let read = |days: &[Day], name: &str| read(tape, days, &folder.join(name));
         let days = tape.days.chunks(1).enumerate().map(|(ordinal, day)| read(day, &format!("d{ordinal}")));
         Self { whole: read(&tape.days, "tape"), days: days.collect() }
     }
+}
+
+/// Writes some days of a tape to a new folder, and reads them back.
+pub fn read(tape: &generate::Tape, days: &[Day], folder: &Path) -> Vec<Batch> {
+    tape.write(days, folder);
+    let calendar = if tape.is_crypto { Calendar::Crypto } else { Calendar::Nyse };
+    let options = TapeOptions { bar_stamp: Some(BarStamp::Open), needs: calendar.into(), ..TapeOptions::default() };
+    let mut reader = Tape::open(&[folder.display().to_string()], &options).unwrap();
+    let (mut batches, mut batch) = (Vec::new(), Batch::default());
+    while reader.next_batch(&mut batch).unwrap() {
+        batches.push(std::mem::take(&mut batch));
+    }
+    batches
 }
 
 #[derive(Clone)]

@@ -5,15 +5,18 @@ use std::fmt;
 
 use serde_json::Value;
 
-use super::amount::{self, Amount};
+use super::amount::{self, Amount, ONE};
+use super::booking::{Booking, Fill, Order, Stop};
 use super::calendar::{self, Time};
-use super::market::Market;
-use super::orders::{Booking, Fill, Order, Stop};
+use super::generate::Action;
+use super::market::{Market, Purpose};
 
 #[derive(Default)]
 pub struct Ledger {
     pub deals: Vec<Deal>,
     pub trips: Vec<Trip>,
+    /// That of the latest Session.
+    open: Time,
     cash: Amount,
     accounts: BTreeMap<String, Account>,
 }
@@ -43,6 +46,10 @@ pub struct Account {
     pub last_paid: Amount,
     /// Each stop that it has had.
     pub stops: Vec<Stop>,
+    /// What an action has made of its stop, until the Bus moves that.
+    restated: Option<Amount>,
+    /// How much of its first leg an `EXIT … frac` may still close, give or take a lot.
+    pub part_left: Amount,
 }
 
 /// A position from its first fill until it is flat.
@@ -52,6 +59,8 @@ pub struct Trip {
     pub shares: Option<(String, Amount)>,
     pub opened: Time,
     pub closed: Option<Time>,
+    /// When all of it was first sent to the market.
+    pub leaving: Option<Time>,
     pub stops: Vec<Stop>,
 }
 
@@ -66,14 +75,58 @@ pub fn list(json: &Value) -> &[Value] {
 impl Ledger {
     pub fn new(bookings: Vec<Booking>, market: &Market) -> Self {
         let mut ledger = Self { cash: market.scenario.settings.cash, ..Self::default() };
+        let mut opens = market.sessions.iter().map(|session| session.hours.open);
         for booking in bookings {
             match booking {
-                Booking::Open => ledger.accounts.values_mut().for_each(|account| account.realized_today = 0),
+                Booking::Open => {
+                    ledger.open = opens.next().unwrap();
+                    ledger
+                        .accounts
+                        .values_mut()
+                        .for_each(|account| (account.realized_today, account.restated) = (0, None));
+                }
                 Booking::Fills { session, time, order, fills } => ledger.deal(session, time, order, fills, market),
-                Booking::Stop { plan, stop, follows_fill } => ledger.move_stop(plan, stop, follows_fill, market),
+                Booking::Stop { plan, mut stop, follows_fill, is_halt } => {
+                    // A halt inside a bar is logged at that bar's end.
+                    if is_halt {
+                        stop.since = (stop.since - market.scenario.tape.bar).max(ledger.open);
+                    }
+                    ledger.move_stop(plan, stop, follows_fill && !is_halt, market)
+                }
+                Booking::Leaving { plan, time } => drop(ledger.trip(&plan).leaving.get_or_insert(time)),
+                Booking::Action { session, plan, symbol, action, cash } => {
+                    ledger.cash += cash;
+                    ledger.take_action(session, &plan, &symbol, action, market);
+                }
+                Booking::Financing(cash) => ledger.cash += cash,
             }
         }
         ledger
+    }
+
+    fn trip(&mut self, plan: &str) -> &mut Trip {
+        self.trips.iter_mut().rfind(|trip| trip.plan == plan).expect("a position")
+    }
+
+    /// The part of a share that a split leaves over takes its part of the cost.
+    fn take_action(&mut self, session: usize, plan: &str, symbol: &str, action: Action, market: &Market) {
+        let account = self.accounts.get_mut(plan).expect("a position");
+        let stop = account.restated.or(account.stops.last().map(|stop| stop.pays));
+        account.restated = stop.map(|pays| action.price(pays.abs()) * pays.signum());
+        account.part_left = action.qty(account.part_left + ONE);
+        for (old, (qty, cost)) in std::mem::take(&mut account.legs) {
+            let (new, qty) = market.leg_after(action, &old, qty).expect("no option outlives such a split");
+            let kept = (qty - qty % ONE, cost - amount::divide(cost * (qty % ONE), qty));
+            account.entry_fees -= amount::divide(account.entry_fees * (qty % ONE), qty);
+            account.legs.extend((kept.0 != 0).then_some((new, kept)));
+            if kept.0 == 0 {
+                let paid = amount::times(market.mark(session, symbol, self.open - 1).unwrap(), qty);
+                *account = Account { realized_today: account.realized_today + paid - cost, ..Account::default() };
+            }
+        }
+        if account.legs.is_empty() {
+            self.trip(plan).closed = Some(self.open - 1);
+        }
     }
 
     /// An entry's own stop stands from the time of its fill, which for a bar's open is before that of the record.
@@ -81,8 +134,11 @@ impl Ledger {
         let has_stop = |deal: &Deal| market.scenario.document.plan(&plan).has_stop || !deal.before.stops.is_empty();
         let last = self.deals.last_mut().filter(|deal| follows_fill && deal.order.plan == plan);
         let entry = last.filter(|deal| deal.is_entry() && has_stop(deal));
-        let stop = Stop { since: entry.as_ref().map_or(stop.since, |entry| entry.time), ..stop };
         let account = self.accounts.get_mut(&plan).expect("a position");
+        // A stop that an action has moved is there for the first price of the day.
+        let restated = account.restated.take().filter(|_| stop.since == self.open);
+        let since = entry.as_ref().map_or(stop.since - Time::from(restated.is_some()), |entry| entry.time);
+        let stop = Stop { since, restated, ..stop };
         if account.stops.last().is_none_or(|last| last.pays != stop.pays) {
             account.stops.push(stop);
             self.trips.iter_mut().rfind(|trip| trip.plan == plan).unwrap().stops.push(stop);
@@ -98,13 +154,15 @@ impl Ledger {
             fills.iter().map(|fill| market.worth(&fill.symbol, fill.qty, fill.price) + fill.fee).sum::<Amount>();
         if account.legs.is_empty() {
             let (plan, shares) = (order.plan.clone(), Some((fills[0].symbol.clone(), fills[0].qty.signum())));
-            self.trips.push(Trip { plan, shares, opened: time, closed: None, stops: Vec::new() });
+            self.trips.push(Trip { plan, shares, opened: time, closed: None, leaving: None, stops: Vec::new() });
             account.opened = time;
         }
         let (before, cash) = (account.clone(), self.cash);
         let deal = Deal { session, time, order, fills, before, after: BTreeMap::new(), cash };
         if deal.is_entry() {
             account.enter(&deal, market)
+        } else if deal.order.is_settlement() {
+            account.settle(&deal, market)
         } else {
             account.exit(&deal, market)
         }
@@ -125,6 +183,11 @@ impl Account {
 
     fn enter(&mut self, deal: &Deal, market: &Market) {
         (self.last_entered, self.last_paid) = (deal.time, deal.net_price(market));
+        let part = market.scenario.document.plan(&deal.order.plan).part.unwrap_or_default();
+        self.part_left += amount::times(part, deal.fills[0].qty.abs());
+        if deal.order.reason == "roll" {
+            self.stops.clear();
+        }
         for fill in &deal.fills {
             let (qty, cost) = self.legs.entry(fill.symbol.clone()).or_default();
             (*qty, *cost) = (*qty + fill.qty, *cost + market.worth(&fill.symbol, fill.qty, fill.price));
@@ -133,12 +196,39 @@ impl Account {
         self.realized_today -= self.legs.extract_if(.., |_, (qty, _)| *qty == 0).map(|(_, leg)| leg.1).sum::<Amount>();
     }
 
+    /// What options gain or lose goes into the cost of what stays, unless that would change its sign.
+    fn settle(&mut self, deal: &Deal, market: &Market) {
+        let mut of_options = 0;
+        for fill in &deal.fills {
+            let (paid, (qty, cost)) =
+                (market.worth(&fill.symbol, fill.qty, fill.price), self.legs.entry(fill.symbol.clone()).or_default());
+            let change = if *qty * fill.qty < 0 { amount::divide(*cost * fill.qty, *qty) } else { paid };
+            (*qty, *cost) = (*qty + fill.qty, *cost + change);
+            *(if market.contract(&fill.symbol).is_some() { &mut of_options } else { &mut self.realized_today }) +=
+                change - paid;
+        }
+        self.legs.retain(|_, (qty, _)| *qty != 0);
+        let keeps_sign = (self.cost() - of_options).signum() == self.cost().signum();
+        match self.legs.values_mut().next() {
+            Some((_, cost)) if keeps_sign => *cost -= of_options,
+            Some(_) => self.realized_today += of_options,
+            None => self.realized_today += of_options - self.entry_fees,
+        }
+        // The levels of an option end as it becomes shares.
+        if deal.order.reason == "assigned" && deal.before.legs.keys().all(|symbol| market.contract(symbol).is_some()) {
+            self.stops.clear();
+        }
+    }
+
     /// What is sold takes its share of the cost and of the entry's fees.
     fn exit(&mut self, deal: &Deal, market: &Market) {
         let share = |amount: Amount, fill: &Fill| {
             deal.before.legs.get(&fill.symbol).map_or(0, |(held, _)| amount::divide(amount * -fill.qty, *held))
         };
         let fees = if deal.fills.len() == self.legs.len() { share(self.entry_fees, &deal.fills[0]) } else { 0 };
+        if deal.order.reason == "exit" && deal.order.is_part {
+            self.part_left -= deal.fills[0].qty.abs();
+        }
         self.entry_fees -= fees;
         self.realized_today -= fees;
         for fill in &deal.fills {
@@ -152,8 +242,28 @@ impl Account {
 }
 
 impl Deal {
+    /// A roll is one unless it only closes.
     pub fn is_entry(&self) -> bool {
-        matches!(&*self.order.reason, "entry" | "reload")
+        let closes = |fill: &Fill| {
+            self.before
+                .legs
+                .get(&fill.symbol)
+                .is_some_and(|(held, _)| held * fill.qty < 0 && held.abs() >= fill.qty.abs())
+        };
+        self.order.may_open() && !(self.order.reason == "roll" && self.fills.iter().all(closes))
+    }
+
+    pub fn purpose(&self) -> Purpose {
+        match &*self.order.reason {
+            "roll" => Purpose::Roll,
+            _ if self.is_entry() => Purpose::Open,
+            _ => Purpose::Close,
+        }
+    }
+
+    /// Whether its order had more to fill.
+    pub fn is_in_part(&self) -> bool {
+        self.order.legs[0].1 != self.fills[0].qty
     }
 
     pub fn has_options(&self, market: &Market) -> bool {

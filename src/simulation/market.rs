@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 
 use super::amount::{self, Amount, ONE};
 use super::calendar::{Hours, Time};
-use super::generate::{Contract, Day, Event, Scenario};
+use super::generate::{Action, Contract, Day, Event, Scenario};
 
 pub struct Market<'a> {
     pub scenario: &'a Scenario<'a>,
@@ -18,16 +18,20 @@ pub struct Session<'a> {
     pub hours: Hours,
     /// The events that count, by symbol and in the order in which they do.
     pub events: BTreeMap<&'a str, Vec<(Time, Event)>>,
+    /// The sizes of each of those.
+    pub sizes: BTreeMap<&'a str, Vec<[Amount; 2]>>,
     /// For shares and coins, by symbol and by 1 to buy or -1 to sell.
     offers: BTreeMap<(&'a str, Amount), Vec<Offer>>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Print {
-    session: usize,
+    pub session: usize,
     pub time: Time,
     pub open: Amount,
-    close: Amount,
+    pub close: Amount,
+    /// Whether it is only what a split or a dividend made of the one before.
+    is_restated: bool,
 }
 
 /// A ticket's legs, each with the shares that it buys for each share of the ticket. A sale's are negative.
@@ -52,6 +56,13 @@ pub enum Place {
     BarOpen,
     InsideBar,
     QuoteOrTrade,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Open,
+    Close,
+    Roll,
 }
 
 impl Offer {
@@ -82,7 +93,9 @@ impl<'a> Market<'a> {
 
     fn note_prints(&mut self) {
         let mut traded = Vec::new();
-        for (session, Session { events, .. }) in self.sessions.iter().enumerate() {
+        for session in 0..self.sessions.len() {
+            self.scenario.tape.days[session].actions.iter().for_each(|action| self.restate(session, *action));
+            let events = &self.sessions[session].events;
             for (&symbol, &(time, event)) in
                 events.iter().flat_map(|(name, all)| all.iter().map(move |one| (name, one)))
             {
@@ -97,9 +110,41 @@ impl<'a> Market<'a> {
                 if !matches!(event, Event::Quote { .. }) && !traded.contains(&symbol) {
                     traded.push(symbol);
                 }
-                self.prints.entry(symbol).or_default().push(Print { session, time, open, close });
+                self.prints.entry(symbol).or_default().push(Print { session, time, open, close, is_restated: false });
             }
         }
+    }
+
+    /// Gives a symbol, and the options that follow its split, new last prices just before the open.
+    fn restate(&mut self, session: usize, (symbol, action): (&'a str, Action)) {
+        let (contracts, time) = (&self.scenario.tape.contracts, self.sessions[session].hours.open - 1);
+        let following = contracts.iter().filter(|_| matches!(action, Action::Split { .. }));
+        let heirs =
+            following.filter_map(|(old, it)| Some((&**old, &**contracts.get_key_value(&it.after(action).symbol())?.0)));
+        for (old, new) in Vec::from_iter(heirs).into_iter().chain([(symbol, symbol)]) {
+            if let Some(close) = self.last_print(session, old, time).map(|last| action.price(last.close)) {
+                self.prints.entry(new).or_default().push(Print {
+                    session,
+                    time,
+                    open: close,
+                    close,
+                    is_restated: true,
+                });
+            }
+        }
+    }
+
+    /// What a leg is after an action on its shares, if it is still held: its symbol, and its size with any fraction.
+    pub fn leg_after(&self, action: Action, symbol: &str, qty: Amount) -> Option<(String, Amount)> {
+        match (self.contract(symbol), action) {
+            (Some(_), _) if action.closes_options() => None,
+            (Some(contract), Action::Split { .. }) => Some((contract.after(action).symbol(), action.qty(qty))),
+            _ => Some((symbol.to_owned(), action.qty(qty))),
+        }
+    }
+
+    pub fn underlier<'s>(&self, symbol: &'s str) -> &'s str {
+        if self.contract(symbol).is_some() { Contract::UNDERLIER } else { symbol }
     }
 
     pub fn contract(&self, symbol: &str) -> Option<&'a Contract> {
@@ -116,10 +161,10 @@ impl<'a> Market<'a> {
     }
 
     pub fn first_print(&self, session: usize, symbol: &str) -> Option<Print> {
-        self.prints.get(symbol)?.iter().find(|print| print.session == session).copied()
+        self.prints.get(symbol)?.iter().find(|print| print.session == session && !print.is_restated).copied()
     }
 
-    fn last_print(&self, session: usize, symbol: &str, time: Time) -> Option<Print> {
+    pub fn last_print(&self, session: usize, symbol: &str, time: Time) -> Option<Print> {
         let prints = self.prints.get(symbol)?;
         prints[..prints.partition_point(|print| (print.session, print.time) <= (session, time))].last().copied()
     }
@@ -134,18 +179,36 @@ impl<'a> Market<'a> {
         Some(self.last_print(session, symbol, time)?.close.max(least))
     }
 
-    /// The side of a live quote that a leg trades against. The inner value is empty if that side is.
-    fn far_side(&self, session: usize, (symbol, ratio): (&str, Amount), time: Time) -> Option<Option<Amount>> {
+    /// The lowest and the highest mark of shares or coins in a Session, from the one that was carried on.
+    pub fn marks(&self, session: usize, symbol: &str) -> [Amount; 2] {
+        let today = self.prints.get(symbol).into_iter().flatten().filter(|print| print.session == session);
+        let carried = self.last_print(session, symbol, self.sessions[session].hours.open - 1);
+        let marks = today.chain(&carried).map(|print| print.close);
+        [marks.clone().min(), marks.max()].map(Option::unwrap_or_default)
+    }
+
+    /// The bid and the ask of a symbol's last quote, if that is at most so old.
+    pub fn quote(&self, session: usize, symbol: &str, time: Time, age: Time) -> Option<[Option<Amount>; 2]> {
         let events = self.sessions[session].events.get(symbol)?;
         let past = events[..events.partition_point(|(at, _)| *at <= time)].iter().rev();
-        past.take_while(|(at, _)| time - at <= self.scenario.settings.stale_after).find_map(|(_, event)| match *event {
-            Event::Quote { bid, ask } => Some(if ratio > 0 { ask } else { bid }),
+        past.take_while(|(at, _)| time - at <= age).find_map(|(_, event)| match *event {
+            Event::Quote { bid, ask } => Some([bid, ask]),
             _ => None,
         })
     }
 
-    /// What a ticket is offered in a Session, in order. `is_exit` if it closes a position.
-    pub fn offers(&self, session: usize, legs: &Ratios, is_exit: bool) -> Cow<'_, [Offer]> {
+    /// The side of a live quote that a leg trades against. The inner value is empty if that side is.
+    fn far_side(&self, session: usize, (symbol, ratio): (&str, Amount), time: Time) -> Option<Option<Amount>> {
+        let settings = &self.scenario.settings;
+        let quote = self.quote(session, symbol, time, settings.stale_after)?;
+        let far = quote[usize::from(ratio > 0)];
+        let middle =
+            quote[0].zip(quote[1]).filter(|_| self.contract(symbol).is_some()).map(|(bid, ask)| (bid + ask) / 2);
+        Some(far.map(|far| middle.map_or(far, |middle| middle + amount::times(far - middle, settings.spread_paid))))
+    }
+
+    /// What a ticket is offered in a Session, in order.
+    pub fn offers(&self, session: usize, legs: &Ratios, purpose: Purpose) -> Cow<'_, [Offer]> {
         let Session { events, offers, .. } = &self.sessions[session];
         if let Some((_, offers)) = offers.iter().find(|(ticket, _)| [**ticket] == *legs) {
             return offers.into();
@@ -155,19 +218,21 @@ impl<'a> Market<'a> {
             rows.filter(|(_, event)| matches!(event, Event::Quote { .. })).map(|row| row.0).collect();
         ticks.sort_unstable();
         ticks.dedup();
-        ticks.into_iter().filter_map(|tick| self.standing_offer(session, legs, is_exit, tick)).collect()
+        ticks.into_iter().filter_map(|tick| self.standing_offer(session, legs, purpose, tick)).collect()
     }
 
     /// The sum of the legs' far sides, if all are live. Shares without one stand at a `spot` that is as fresh.
-    pub fn standing_offer(&self, session: usize, legs: &Ratios, is_exit: bool, time: Time) -> Option<Offer> {
-        let is_spread_exit = is_exit && legs.len() > 1;
+    pub fn standing_offer(&self, session: usize, legs: &Ratios, purpose: Purpose, time: Time) -> Option<Offer> {
+        let is_spread_exit = purpose != Purpose::Open && legs.len() > 1;
         let (mut price, mut slipped) = (0, 0);
         for &(symbol, ratio) in legs {
             let far = match self.far_side(session, (symbol, ratio), time) {
                 Some(Some(far)) => far,
                 _ if self.contract(symbol).is_none() => {
                     let spot = self.last_print(session, symbol, time)?;
-                    (spot.session == session && time - spot.time <= self.scenario.settings.stale_after)
+                    (spot.session == session
+                        && !spot.is_restated
+                        && time - spot.time <= self.scenario.settings.stale_after)
                         .then_some(spot.close)?
                 }
                 Some(None) if is_spread_exit && ratio < 0 => 0,
@@ -177,7 +242,8 @@ impl<'a> Market<'a> {
             slipped += self.slipped(far * ratio.signum()) * ratio.abs();
         }
         let held: Vec<_> = legs.iter().map(|&(symbol, ratio)| (symbol, -ratio * ONE)).collect();
-        let waits = is_spread_exit && self.worst_payoff(&held).is_some_and(|worst| price > -worst);
+        let waits =
+            is_spread_exit && purpose == Purpose::Close && self.worst_payoff(&held).is_some_and(|worst| price > -worst);
         let place = Place::QuoteOrTrade;
         (!waits).then_some(Offer { place, since: time, tick: time, price, slipped, best: price, worst: price })
     }
@@ -228,8 +294,8 @@ impl<'a> Market<'a> {
 }
 
 impl<'a> Session<'a> {
-    fn new(Day { hours, rows }: &'a Day) -> Self {
-        let mut events = BTreeMap::<_, Vec<_>>::new();
+    fn new(Day { hours, rows, .. }: &'a Day) -> Self {
+        let mut kept = BTreeMap::<_, Vec<_>>::new();
         for row in rows {
             let counts = match row.event {
                 Event::Bar { start, .. } => start >= hours.open && row.time <= hours.close,
@@ -237,18 +303,20 @@ impl<'a> Session<'a> {
                 _ => (hours.open..=hours.close).contains(&row.time),
             };
             if counts {
-                events.entry(row.symbol.as_str()).or_default().push((row.time, row.event));
+                kept.entry(row.symbol.as_str()).or_default().push(row);
             }
         }
-        let rank = |event: &Event| [matches!(event, Event::Trade { .. }), matches!(event, Event::Quote { .. })];
-        for events in events.values_mut() {
+        let rank = |event: Event| [matches!(event, Event::Trade { .. }), matches!(event, Event::Quote { .. })];
+        let (mut events, mut sizes) = (BTreeMap::new(), BTreeMap::new());
+        for (symbol, mut rows) in kept {
             // In a tick, the bar comes first, then the last quote alone, then trades.
-            events.sort_by_key(|(time, event)| (*time, rank(event)));
-            events.reverse();
-            events.dedup_by(|a, b| a.0 == b.0 && matches!((a.1, b.1), (Event::Quote { .. }, Event::Quote { .. })));
-            events.reverse();
+            rows.sort_by_key(|row| (row.time, rank(row.event)));
+            rows.reverse();
+            rows.dedup_by(|a, b| a.time == b.time && [a.event.kind(), b.event.kind()] == ["quote"; 2]);
+            events.insert(symbol, rows.iter().rev().map(|row| (row.time, row.event)).collect());
+            sizes.insert(symbol, rows.iter().rev().map(|row| row.sizes).collect());
         }
-        Self { hours: *hours, events, offers: BTreeMap::new() }
+        Self { hours: *hours, events, sizes, offers: BTreeMap::new() }
     }
 
     /// The first tick of the symbols chosen.

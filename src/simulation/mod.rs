@@ -2,6 +2,7 @@
 //! docs/testing.md tells how to run it longer, or again with one seed.
 
 mod amount;
+mod booking;
 mod calendar;
 mod checkers;
 mod coverage;

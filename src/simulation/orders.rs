@@ -5,91 +5,60 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::amount::{self, Amount};
+use super::booking::{Booking, Fill, Order, Stop, Terms};
 use super::calendar::{Time, read_time};
+use super::checkers::Verdict;
+use super::generate::Action;
 use super::ledger::{list, text};
+use super::market::Market;
 
-/// Something that happens to an account, in the order of the Bus.
-pub enum Booking {
-    /// A Session opens.
-    Open,
-    /// Legs that filled together, with their order as it stood before them.
-    Fills { session: usize, time: Time, order: Order, fills: Vec<Fill> },
-    /// A stop is placed or moved. It `follows_fill` if no other order was sent, priced or cancelled since one.
-    Stop { plan: String, stop: Stop, follows_fill: bool },
-}
-
-#[derive(Clone)]
-pub struct Order {
-    pub plan: String,
-    pub reason: String,
-    /// 1 to buy, or -1 to sell.
-    sign: Amount,
-    /// What has yet to fill. A sale is negative.
-    legs: Vec<(String, Amount)>,
-    /// Whether it is a stop or a target that stays overnight.
-    pub is_standing: bool,
-    /// Whether it stands for an exit that the last Session left unfilled.
-    pub is_owed: bool,
-    /// As it was sent, and then each amendment.
-    pub terms: Vec<(Time, Terms)>,
-}
-
-/// Each price is what the order would pay, so a sale's is negative.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Terms {
-    Market,
-    Limit(Amount),
-    Stop(Amount),
-    /// It waits for a level or a price, and cannot fill.
-    Waiting,
-}
-
-pub struct Fill {
-    pub symbol: String,
-    /// Negative for a sale.
-    pub qty: Amount,
-    pub price: Amount,
-    pub fee: Amount,
-}
-
-#[derive(Clone, Copy)]
-pub struct Stop {
-    /// What closing at it pays, so that lower is tighter on either side.
-    pub pays: Amount,
-    pub since: Time,
-}
-
+/// Reads the Buses one record at a time.
 #[derive(Default)]
-struct Reader {
-    working: BTreeMap<u64, Order>,
+pub struct Reader {
+    pub working: BTreeMap<u64, Order>,
     last_id: u64,
-    /// By plan and symbol.
-    held: BTreeMap<(String, String), Amount>,
+    /// By plan and symbol. None is zero.
+    pub held: BTreeMap<(String, String), Amount>,
     follows_fill: bool,
+    /// The time of the Session's last fill that closed something.
+    last_exit: Option<Time>,
+    /// The sizes before and after a cut that the limits have made, if no order has come of it.
+    cut: Option<[Amount; 2]>,
+    action: Option<(String, Action)>,
+    /// The plans that it has split.
+    split: Vec<String>,
     bookings: Vec<Booking>,
 }
 
-/// Fails at the first record that does not fit the life of its order.
-pub fn bookings(buses: &[Vec<Value>]) -> Result<Vec<Booking>, String> {
+/// Fails at the first record that does not fit the life of its order. `watch` sees each record before it is read, and
+/// of the fills of one order only the first.
+pub fn bookings(
+    buses: &[Vec<Value>],
+    market: &Market,
+    mut watch: impl FnMut(&Reader, usize, &Value) -> Verdict,
+) -> Result<Vec<Booking>, String> {
     let mut reader = Reader::default();
     for (session, bus) in buses.iter().enumerate() {
         reader.bookings.push(Booking::Open);
+        reader.last_exit = None;
         let carried = session.checked_sub(1).map_or(&[][..], |last| list(&buses[last].last().unwrap()["plans"]));
         let mut index = 0;
         while let Some(record) = bus.get(index) {
-            let legs = legs_of_one_fill(&bus[index..]);
+            watch(&reader, session, record)?;
+            let filled = record["order"].as_u64().and_then(|id| reader.working.get(&id));
+            let count = filled.map_or(1, |order| order.legs.len()).min(bus.len() - index);
             let read = match text(&record["type"]) {
                 "order" => {
                     let is_owed = record["time"] == bus[0]["open"] && is_owed(record, carried);
-                    reader.send(record, is_owed, &bus[index + 1])
+                    reader.send(record, is_owed, &bus[index + 1], market.scenario.tape.bar)
                 }
                 "amend" => reader.amend(record),
                 "cancel" => reader.cancel(record),
-                "fill" => reader.fill(session, legs, &bus[index - 1]),
-                _ => Ok(()),
+                "fill" => reader.fill(session, &bus[index..index + count]),
+                _ => reader.note(session, record, market),
             };
             read.map_err(|fault| format!("{record} {fault}"))?;
-            index += legs.len().max(1);
+            index += count;
         }
         if let Some((id, _)) = reader.working.iter().find(|(_, order)| !reader.may_stay(order)) {
             return Err(format!("order {id} outlives d{session}, and is no stop or target of a position"));
@@ -104,18 +73,26 @@ const NOT_WORKING: &str = "names no working order";
 
 impl Reader {
     fn may_stay(&self, order: &Order) -> bool {
-        order.is_standing && self.held.iter().any(|((plan, _), qty)| *plan == order.plan && *qty != 0)
+        order.is_standing && order.triggered.is_none() && self.held.keys().any(|(plan, _)| *plan == order.plan)
     }
 
-    fn send(&mut self, record: &Value, is_owed: bool, next: &Value) -> Outcome {
+    pub fn holding(&self, plan: &str, symbol: &str) -> Amount {
+        self.held.get(&(plan.to_owned(), symbol.to_owned())).copied().unwrap_or_default()
+    }
+
+    fn send(&mut self, record: &Value, is_owed: bool, next: &Value, bar: Time) -> Outcome {
         let id = id_of(&record["id"]);
         if id != std::mem::replace(&mut self.last_id, id) + 1 {
             return Err("does not have the next id");
         }
         let plan = text(&record["plan"]).split('@').next().unwrap().to_owned();
         let (reason, is_standing) = (text(&record["reason"]).to_owned(), record["standing"] == true);
-        let (sign, legs) = (sign_of(record), legs_of(record));
-        self.working.insert(id, Order { plan, reason, sign, legs, is_standing, is_owed, terms: Vec::new() });
+        let (sign, legs, terms) = (sign_of(record), legs_of(record), Vec::new());
+        let is_part = self.holding(&plan, &legs[0].0).abs() > legs[0].1.abs();
+        let released = self.last_exit.filter(|exit| read_time(&record["time"]) - exit <= bar);
+        let order = Order { plan, reason, sign, legs, is_standing, is_owed, is_part, terms, triggered: None, released };
+        self.working.insert(id, order);
+        self.cut = None;
         self.price(record, next["kind"] == "exit_unpriced")
     }
 
@@ -132,13 +109,31 @@ impl Reader {
         let paid = |field: &str| record[field].is_string().then(|| order.sign * amount::read(&record[field]));
         let terms = match (paid("limit"), paid("stop")) {
             _ if is_unpriced || paid("touch").is_some() => Terms::Waiting,
+            _ if record["moc"] == true => Terms::OnClose,
             (_, Some(stop)) => Terms::Stop(stop),
             (limit, None) => limit.map_or(Terms::Market, Terms::Limit),
         };
         let (since, follows_fill) = (read_time(&record["time"]), std::mem::take(&mut self.follows_fill));
-        order.terms.push((since, terms));
-        if let Terms::Stop(pays) = terms {
-            self.bookings.push(Booking::Stop { plan: order.plan.clone(), stop: Stop { pays, since }, follows_fill });
+        match (order.terms.last(), terms) {
+            (Some((_, Terms::Stop(_))), Terms::Market) => order.triggered = Some(since),
+            _ if order.triggered.is_some() => return Err("gives a price to a stop that was reached"),
+            _ => order.terms.push((since, terms)),
+        }
+        let plan = order.plan.clone();
+        match terms {
+            Terms::Stop(pays) if order.is_standing => {
+                let is_halt = order.reason == "halt" && order.terms.len() == 1;
+                self.bookings.push(Booking::Stop {
+                    plan,
+                    stop: Stop { pays, since, restated: None },
+                    follows_fill,
+                    is_halt,
+                });
+            }
+            Terms::Market if !order.may_open() && !order.is_part => {
+                self.bookings.push(Booking::Leaving { plan, time: since })
+            }
+            _ => {}
         }
         Ok(())
     }
@@ -148,28 +143,78 @@ impl Reader {
         self.working.remove(&id_of(&record["id"])).map(drop).ok_or(NOT_WORKING)
     }
 
-    /// What is left of an order goes on working, unless the record `before` says that the limits cut it.
-    fn fill(&mut self, session: usize, records: &[Value], before: &Value) -> Outcome {
+    /// What is left of an order goes on working, as far as the limits have not cut it.
+    fn fill(&mut self, session: usize, records: &[Value]) -> Outcome {
         let (id, time) = (id_of(&records[0]["order"]), read_time(&records[0]["time"]));
-        let order = self.working.remove(&id).ok_or(NOT_WORKING)?;
-        if records.iter().any(|leg| leg["plan"] != order.plan || leg["reason"] != order.reason) {
-            return Err("has another plan or reason than its order");
+        let mut order = self.working.remove(&id).ok_or(NOT_WORKING)?;
+        if records.iter().any(|leg| leg["order"] != id || leg["plan"] != order.plan || leg["reason"] != order.reason) {
+            return Err("has another plan, reason or number of legs than its order");
+        }
+        if let Some([from, to]) = self.cut.take() {
+            order.legs.iter_mut().for_each(|(_, qty)| *qty = *qty / from * to);
         }
         let (fills, mut rest) = (Vec::from_iter(records.iter().map(Fill::read)), order.clone());
-        let fits = |((symbol, qty), fill): (&(String, Amount), &Fill)| *symbol == fill.symbol && qty / fill.qty >= 1;
-        if order.legs.len() != fills.len() || !order.legs.iter().zip(&fills).all(fits) {
-            return Err("is not what was ordered");
+        let fits = |((symbol, qty), fill): (&(String, Amount), &Fill)| {
+            *symbol == fill.symbol && qty / fill.qty >= 1 && qty * fills[0].qty == order.legs[0].1 * fill.qty
+        };
+        if !order.legs.iter().zip(&fills).all(fits) {
+            return Err("is not what was ordered, or not in its ratio");
         }
         rest.legs.iter_mut().zip(&fills).for_each(|((_, qty), fill)| *qty -= fill.qty);
-        if before["kind"] != "size_cut" && rest.legs.iter().any(|(_, qty)| *qty != 0) {
+        if rest.legs[0].1 != 0 {
             self.working.insert(id, rest);
         }
         for fill in &fills {
             *self.held.entry((order.plan.clone(), fill.symbol.clone())).or_default() += fill.qty;
         }
+        self.held.retain(|_, qty| *qty != 0);
         self.follows_fill = true;
+        self.last_exit = Some(time).filter(|_| !order.may_open() || order.reason == "roll").or(self.last_exit);
         self.bookings.push(Booking::Fills { session, time, order, fills });
         Ok(())
+    }
+
+    /// Takes in a record that is of no order. The checker `books` sees that its figures are right.
+    fn note(&mut self, session: usize, record: &Value, market: &Market) -> Outcome {
+        let figure = |name: &str| amount::read(&record[name]);
+        match text(&record["type"]) {
+            "receipt" if record["kind"] == "size_cut" => self.cut = Some([figure("from"), figure("to")]),
+            "receipt" if record["kind"] == "entry_refused" => self.cut = None,
+            "financing" => self.bookings.push(Booking::Financing(figure("cash"))),
+            "action" => {
+                (self.action, self.split) = (Some((text(&record["symbol"]).into(), action_of(record))), Vec::new())
+            }
+            kind @ ("split" | "dividend") => {
+                let ((symbol, action), plan) = (self.action.clone().ok_or("follows no action")?, text(&record["plan"]));
+                if kind == "split" {
+                    // Namesakes have a record each, of which the first takes away what all of them held.
+                    let is_first = !self.split.iter().any(|split| split == plan);
+                    self.split.push(plan.to_owned());
+                    self.held.retain(|(owner, held), _| !is_first || owner != plan || market.underlier(held) != symbol);
+                    for (symbol, qty) in legs_of(record) {
+                        *self.held.entry((plan.to_owned(), symbol)).or_default() += qty;
+                    }
+                }
+                self.follows_fill = false;
+                self.bookings.push(Booking::Action {
+                    session,
+                    plan: plan.to_owned(),
+                    symbol,
+                    action,
+                    cash: figure("cash"),
+                });
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+}
+
+pub fn action_of(record: &Value) -> Action {
+    let term = |name: &str| Amount::from(id_of(&record["split"][name]));
+    match &record["dividend"] {
+        Value::Null => Action::Split { new: term("new"), old: term("old") },
+        cash => Action::Dividend(amount::read(cash)),
     }
 }
 
@@ -178,16 +223,6 @@ impl Fill {
         let [qty, price, fee] = ["qty", "price", "fee"].map(|field| amount::read(&record[field]));
         Self { symbol: text(&record["symbol"]).to_owned(), qty: qty * sign_of(record), price, fee }
     }
-}
-
-/// The fills at the start of these records that are of one order and time. No symbol comes twice among them.
-fn legs_of_one_fill(records: &[Value]) -> &[Value] {
-    let belongs = |&index: &usize| {
-        records[index]["type"] == "fill"
-            && ["order", "time"].iter().all(|field| records[index][field] == records[0][field])
-            && records[..index].iter().all(|leg| leg["symbol"] != records[index]["symbol"])
-    };
-    &records[..(0..records.len()).take_while(belongs).count()]
 }
 
 /// Whether the last carry says that an order of this plan and reason is owed.
@@ -207,6 +242,6 @@ fn sign_of(record: &Value) -> Amount {
     if record["side"] == "buy" { 1 } else { -1 }
 }
 
-fn legs_of(record: &Value) -> Vec<(String, Amount)> {
+pub fn legs_of(record: &Value) -> Vec<(String, Amount)> {
     list(&record["legs"]).iter().map(|leg| (text(&leg[0]).to_owned(), amount::read(&leg[1]))).collect()
 }

@@ -3,9 +3,13 @@
 mod books;
 mod budget;
 mod causality;
+mod financing;
+mod naked;
 mod pnl;
 mod prices;
 mod replay;
+mod settlements;
+mod sizes;
 mod stops;
 mod windows;
 
@@ -15,8 +19,8 @@ use super::amount::{self, Amount};
 use super::calendar::{self, Time};
 use super::engine::Outcome;
 use super::generate::Scenario;
-use super::ledger::{Ledger, Trip};
-use super::market::{Market, Offer};
+use super::ledger::{Ledger, Trip, list, text};
+use super::market::{Market, Offer, Purpose};
 use super::orders;
 use super::resume;
 
@@ -24,10 +28,14 @@ use super::resume;
 pub type Verdict = Result<(), String>;
 type Checker = fn(&Run) -> Verdict;
 
-const ALL: [(&str, Checker); 11] = [
+const ALL: [(&str, Checker); 15] = [
     ("orders", |run| run.orders.clone()),
     ("books", books::check),
     ("pnl", pnl::check),
+    ("financing", financing::check),
+    ("naked", naked::check),
+    ("sizes", sizes::check),
+    ("settlements", settlements::check),
     ("budget", budget::check),
     ("windows", windows::check),
     ("causality", causality::check),
@@ -39,7 +47,7 @@ const ALL: [(&str, Checker); 11] = [
 ];
 
 /// These read their limits from the first document, which an author replaces.
-const NEED_ONE_DOCUMENT: [&str; 5] = ["budget", "windows", "causality", "prices", "stops"];
+const NEED_ONE_DOCUMENT: [&str; 6] = ["settlements", "budget", "windows", "causality", "prices", "stops"];
 
 pub fn suited_to(scenario: &Scenario) -> impl Iterator<Item = (&'static str, Checker)> {
     ALL.into_iter().filter(|(name, _)| scenario.author.is_none() || !NEED_ONE_DOCUMENT.contains(name))
@@ -79,7 +87,7 @@ impl<'a> Run<'a> {
         let records = |bus: &String| bus.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
         let (buses, market): (Vec<_>, _) = (outcome.buses.iter().map(records).collect(), Market::new(scenario));
         assert_eq!(buses.len(), market.sessions.len(), "each day of the tape has one Session");
-        let (mut ledger, bookings) = (Ledger::default(), orders::bookings(&buses));
+        let (mut ledger, bookings) = (Ledger::default(), orders::bookings(&buses, &market, |_, _, _| Ok(())));
         let orders = bookings.map(|bookings| {
             if scenario.author.is_none() {
                 ledger = Ledger::new(bookings, &market);
@@ -97,14 +105,30 @@ impl<'a> Run<'a> {
         self.records(session, kind).next().unwrap_or_else(|| panic!("d{session} has no `{kind}` record"))
     }
 
+    /// Each position's legs at a Session's close, as the carries tell them: a plan, and symbols, quantities and costs.
+    fn carried(&self, session: usize) -> Vec<(&str, Vec<(&str, Amount, Amount)>)> {
+        let mut positions = Vec::new();
+        for plans in self.buses[..=session].iter().map(|bus| list(&bus.last().unwrap()["plans"])) {
+            positions.retain(|(name, _)| plans.iter().all(|plan| plan["plan"] != *name));
+            for plan in plans.iter().filter(|plan| !plan["position"].is_null()) {
+                let legs = list(&plan["position"]["legs"]).iter();
+                let legs = legs.map(|leg| (text(&leg[0]), amount::read(&leg[1]), amount::read(&leg[2])));
+                positions.push((text(&plan["plan"]), legs.collect()));
+            }
+        }
+        positions
+    }
+
     /// What a position in shares or coins could have been closed at while it was held.
     fn offers_passed_over(&self, trip: &Trip) -> Vec<Offer> {
         let Some((symbol, sign)) = &trip.shares else { return Vec::new() };
+        let waits_for_size =
+            |offer: &Offer| self.scenario.is_capped() && trip.leaving.is_some_and(|time| time <= offer.tick);
         let mut passed = Vec::new();
         for session in 0..self.buses.len() {
-            let offers = self.market.offers(session, &[(symbol, -sign)], true);
+            let offers = self.market.offers(session, &[(symbol, -sign)], Purpose::Close);
             let later = offers[offers.partition_point(|offer| offer.tick <= trip.opened)..].iter();
-            passed.extend(later.take_while(|offer| offer.came_before(trip.closed)));
+            passed.extend(later.take_while(|offer| offer.came_before(trip.closed) && !waits_for_size(offer)));
         }
         passed
     }

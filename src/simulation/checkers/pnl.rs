@@ -4,6 +4,8 @@ use serde_json::Value;
 
 use super::{Run, Verdict, agree, ensure};
 use crate::simulation::amount::{self, Amount};
+use crate::simulation::booking::Fill;
+use crate::simulation::calendar::read_time;
 use crate::simulation::ledger::{list, text};
 
 pub fn check(run: &Run) -> Verdict {
@@ -17,11 +19,18 @@ pub fn check(run: &Run) -> Verdict {
         agree(format_args!("d{session}'s opening equity"), &settle["equity"]["open"], equity)?;
         ensure!(low <= equity.min(close) && equity.max(close) <= high, "d{session}'s equity leaves its own range");
         agree(format_args!("d{session}'s P&L"), &blotter["pnl"], close - equity)?;
-        let gaps = carried.iter().filter_map(|position| gap(run, session, position));
+        let gaps = after_actions(run, session, carried).into_iter().filter_map(|leg| gap(run, session, leg));
         agree(format_args!("d{session}'s gap P&L"), &blotter["gap_pnl"], gaps.sum())?;
+        for (field, kind) in [("dividends", "dividend"), ("financing", "financing")] {
+            let paid = run.records(session, kind).map(|record| amount::read(&record["cash"]));
+            agree(format_args!("d{session}'s {field}"), &blotter[field], paid.sum())?;
+        }
         (equity, carried) = (close, list(&blotter["positions"]));
     }
-    agree("the run's P&L", &result["pnl"], blotters.iter().map(|blotter| amount::read(&blotter["pnl"])).sum())?;
+    for field in ["pnl", "dividends", "financing"] {
+        let sum = blotters.iter().map(|blotter| amount::read(&blotter[field])).sum();
+        agree(format_args!("the run's {field}"), &result[field], sum)?;
+    }
 
     let all = |kind| (0..blotters.len()).flat_map(move |session| run.records(session, kind));
     agree("the run's fees", &result["fees"], all("fill").map(|fill| amount::read(&fill["fee"])).sum())?;
@@ -30,10 +39,36 @@ pub fn check(run: &Run) -> Verdict {
     Ok(())
 }
 
+/// A symbol, its quantity and its mark.
+type Leg = (String, Amount, Amount);
+
+/// The carried legs once the night's splits, dividends and assignments are booked. What is assigned is a leg of its own.
+fn after_actions(run: &Run, session: usize, carried: &[Value]) -> Vec<Leg> {
+    let (market, open) = (&run.market, run.market.sessions[session].hours.open);
+    let read =
+        |held: &Value| (text(&held["symbol"]).to_owned(), amount::read(&held["qty"]), amount::read(&held["mark"]));
+    let mut legs = Vec::from_iter(carried.iter().map(read));
+    let assigned =
+        run.records(session, "fill").filter(|it| it["reason"] == "assigned" && read_time(&it["time"]) == open);
+    legs.extend(assigned.map(Fill::read).map(|fill| (fill.symbol, fill.qty, 0)));
+    for &(shares, action) in &run.scenario.tape.days[session].actions {
+        let restate = |(symbol, qty, mark): Leg| {
+            if market.underlier(&symbol) != shares {
+                return Some((symbol, qty, mark));
+            }
+            let (symbol, qty) = market.leg_after(action, &symbol, qty)?;
+            let mark = market.mark(session, &symbol, open - 1).unwrap_or(mark);
+            Some((symbol, qty - qty % amount::ONE, mark))
+        };
+        legs = legs.into_iter().filter_map(restate).collect();
+    }
+    legs
+}
+
 /// What a carried leg gains from its mark to its first print, if it has one that day.
-fn gap(run: &Run, session: usize, position: &Value) -> Option<Amount> {
-    let (market, symbol, qty) = (&run.market, text(&position["symbol"]), amount::read(&position["qty"]));
+fn gap(run: &Run, session: usize, (symbol, qty, mark): Leg) -> Option<Amount> {
+    let (market, symbol) = (&run.market, &*symbol);
     let first = market.first_print(session, symbol)?;
     let price = if market.contract(symbol).is_some() { market.mark(session, symbol, first.time)? } else { first.open };
-    Some(market.worth(symbol, qty, price) - market.worth(symbol, qty, amount::read(&position["mark"])))
+    Some(market.worth(symbol, qty, price) - market.worth(symbol, qty, mark))
 }

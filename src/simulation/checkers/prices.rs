@@ -3,21 +3,13 @@
 use super::causality::{Cause, causes};
 use super::{Run, Verdict, ensure};
 use crate::simulation::amount::{self, Amount};
+use crate::simulation::booking::Terms;
 use crate::simulation::ledger::Deal;
 use crate::simulation::market::Place;
-use crate::simulation::orders::Terms;
 
 pub fn check(run: &Run) -> Verdict {
     let market = &run.market;
-    for deal in &run.ledger.deals {
-        if deal.order.reason == "expiry" {
-            let intrinsic = |symbol| Some(market.intrinsic(deal.session, market.contract(symbol)?, deal.time));
-            ensure!(
-                deal.fills.iter().all(|fill| Some(fill.price) == intrinsic(&fill.symbol)),
-                "{deal} is not intrinsic"
-            );
-            continue;
-        }
+    for deal in run.ledger.deals.iter().filter(|deal| !deal.order.is_settlement()) {
         // The first leg takes what is left of a net price, and is rounded to a billionth.
         let (paid, rounding) = (deal.net_price(market), deal.ratios(market)[0].1.abs() / 2);
         let causes = causes(run, deal);
@@ -34,14 +26,16 @@ fn prices(run: &Run, deal: &Deal, Cause { offer, terms, is_first }: &Cause) -> [
     let has_price = offer.place != Place::InsideBar;
     match *terms {
         Terms::Market => [has_price.then_some(offer.slipped), None],
-        Terms::Waiting => [None, None],
+        Terms::Waiting | Terms::OnClose => [None, None],
         Terms::Limit(limit) => {
             let is_reached = offer.best < limit || (offer.best == limit && run.scenario.settings.fills_on_touch);
-            let takes = *is_first && has_price && offer.price <= limit;
+            // What is left of a limit that took the market's price may take it again.
+            let takes = (*is_first || run.scenario.is_capped()) && has_price && offer.price <= limit;
             [takes.then_some(offer.price), is_reached.then_some(limit)]
         }
         Terms::Stop(stop) if offer.worst < stop => [None, None],
         Terms::Stop(_) if has_price => [Some(offer.slipped), None],
+        Terms::Stop(stop) if deal.is_entry() => [Some(run.market.slipped(stop)), None],
         Terms::Stop(stop) => {
             // A bar that has fallen to an entry's limit is not known to have risen again.
             let best = if deal.before.last_entered == offer.tick { -deal.before.last_paid } else { offer.best };

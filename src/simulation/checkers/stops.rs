@@ -1,13 +1,18 @@
 //! A stop on shares or coins never loosens, and no price that reaches it is passed over. Budgets rest on both.
 
 use super::{Run, Verdict, ensure};
-use crate::simulation::amount;
+use crate::simulation::amount::{self, CENT};
 use crate::simulation::calendar::write_time;
 
 pub fn check(run: &Run) -> Verdict {
     for trip in run.ledger.trips.iter().filter(|trip| trip.shares.is_some() && !trip.stops.is_empty()) {
         let (plan, opened) = (&trip.plan, write_time(trip.opened));
-        ensure!(trip.stops.is_sorted_by_key(|stop| -stop.pays), "the stop that {plan} has had since {opened}Z loosens");
+        for pair in trip.stops.windows(2) {
+            // A stop that follows a split or a dividend is rounded anew, to a tick of five cents at most.
+            let is_right =
+                pair[1].restated.map_or(pair[1].pays <= pair[0].pays, |due| (pair[1].pays - due).abs() < 5 * CENT);
+            ensure!(is_right, "the stop that {plan} has had since {opened}Z loosens, or strays at an action");
+        }
         for offer in run.offers_passed_over(trip) {
             let Some(stop) = trip.stops.iter().rfind(|stop| stop.since <= offer.since && stop.since < offer.tick)
             else {

@@ -1,34 +1,47 @@
-//! Nothing trades outside the calendar's hours, nothing opens outside a window or after its `ttl`, and a window that
-//! flattens does so at its first chance.
+//! Nothing trades outside the calendar's hours, nothing opens outside a window or after its `ttl`, `once` or `for`,
+//! and a window that flattens does so at its first chance.
+
+use serde_json::Value;
 
 use super::{Run, Verdict, ensure};
-use crate::simulation::calendar::{Time, read_time, write_date, write_time};
+use crate::simulation::booking::{Order, Terms};
+use crate::simulation::calendar::{DAY, Time, read_time, write_date, write_time};
 use crate::simulation::ledger::{Deal, text};
 use crate::simulation::market::Place;
-use crate::simulation::orders::Terms;
+use crate::simulation::orders::{self, Reader};
 
 pub fn check(run: &Run) -> Verdict {
     for (session, day) in run.scenario.tape.days.iter().enumerate() {
         let (head, hours) = (run.record(session, "session"), day.hours);
         let stated = (text(&head["date"]), read_time(&head["open"]), read_time(&head["close"]));
         ensure!(stated == (&write_date(hours.date), hours.open, hours.close), "d{session} has the wrong day or hours");
-        let orders =
-            run.records(session, "order").filter(|order| order["reason"] == "entry" || order["reason"] == "reload");
-        for order in orders {
-            let (plan, time) = (text(&order["plan"]).split('@').next().unwrap(), read_time(&order["time"]));
-            ensure!(end_of_right(run, session, plan, time).is_some(), "{order} is sent when its plan may not open");
-        }
+    }
+    let watch = |reader: &Reader, session: usize, record: &Value| {
+        // The order of the record before.
+        let sent = reader.working.last_key_value().map(|(_, order)| order).filter(|order| order.may_open());
+        let Some(order) = sent.filter(|order| order.terms.len() == 1) else { return Ok(()) };
+        ensure!(
+            end_of_right(run, session, order).is_some(),
+            "an order before {record} is sent when its plan may not open"
+        );
+        Ok(())
+    };
+    if run.orders.is_ok() {
+        orders::bookings(&run.buses, &run.market, watch)?;
     }
     for deal in &run.ledger.deals {
         let hours = run.market.sessions[deal.session].hours;
         ensure!((hours.open..=hours.close).contains(&deal.time), "{deal} is outside its Session");
-        if deal.is_entry() {
-            let end = end_of_right(run, deal.session, &deal.order.plan, deal.order.terms[0].0).unwrap_or(Time::MIN);
-            let is_in_time = deal.time < end || (deal.time == end && is_inside_a_bar(run, deal));
+        if deal.order.may_open() {
+            let end = end_of_right(run, deal.session, &deal.order).unwrap_or(Time::MIN);
+            let is_on_close = deal.order.last_terms() == Terms::OnClose;
+            let is_in_time = deal.time < end || (deal.time == end && (is_on_close || is_inside_a_bar(run, deal)));
             ensure!(is_in_time, "{deal} comes after its window or `ttl` has ended");
         }
     }
-    for trip in &run.ledger.trips {
+    for (index, trip) in run.ledger.trips.iter().enumerate() {
+        let is_first = run.ledger.trips[..index].iter().all(|earlier| earlier.plan != trip.plan);
+        ensure!(is_first || !run.scenario.document.plan(&trip.plan).is_once, "{} opens more than once", trip.plan);
         let Some(&end) = run.flattenings.iter().find(|end| **end > trip.opened) else { continue };
         let late = run.offers_passed_over(trip).into_iter().find(|offer| offer.since >= end);
         ensure!(late.is_none(), "{} still holds after its window flattened at {}Z", trip.plan, write_time(end));
@@ -36,17 +49,27 @@ pub fn check(run: &Run) -> Verdict {
     Ok(())
 }
 
-/// When the right to open that a plan has at `time` ends, if it has one.
-fn end_of_right(run: &Run, session: usize, plan: &str, time: Time) -> Option<Time> {
+/// When the right ends by which an order was sent, if it had one. An entry that waited for an exit was decided on before.
+fn end_of_right(run: &Run, session: usize, order: &Order) -> Option<Time> {
     let (document, hours) = (&run.scenario.document, run.market.sessions[session].hours);
-    let span = document.spans(hours).into_iter().find(|span| (span.start..span.end).contains(&time))?;
-    Some(span.end.min(document.plan(plan).deadline(hours))).filter(|end| time < *end)
+    let (plan, sent) = (document.plan(&order.plan), order.terms[0].0);
+    // `ttl` and `for` leave alone what only tends a position. Daily bars are first evaluated in the second Session.
+    let is_new = matches!(&*order.reason, "entry" | "reload");
+    let is_over = plan.sessions.is_some_and(|count| session >= count + usize::from(run.scenario.tape.bar == DAY));
+    let deadline = if is_new { if is_over { Time::MIN } else { plan.deadline(hours) } } else { Time::MAX };
+    let times = [sent].into_iter().chain(order.released.map(|exit| exit.min(sent - 1)));
+    times
+        .filter_map(|time| {
+            let span = document.spans(hours).into_iter().find(|span| (span.start..span.end).contains(&time))?;
+            Some(span.end.min(deadline)).filter(|end| time < *end)
+        })
+        .max()
 }
 
-/// A limit that fills inside a window's last bar bears the time of that bar's end.
+/// A limit or a stop that fills inside a window's last bar bears the time of that bar's end.
 fn is_inside_a_bar(run: &Run, deal: &Deal) -> bool {
     let price = deal.net_price(&run.market);
-    let offers = run.market.offers(deal.session, &deal.ratios(&run.market), false);
-    deal.order.terms.iter().any(|(_, terms)| *terms == Terms::Limit(price))
-        && offers.iter().any(|offer| offer.place == Place::InsideBar && offer.tick == deal.time && offer.best <= price)
+    let offers = run.market.offers(deal.session, &deal.ratios(&run.market), deal.purpose());
+    deal.order.terms.iter().any(|(_, terms)| *terms == Terms::Limit(price) || matches!(terms, Terms::Stop(_)))
+        && offers.iter().any(|offer| offer.place == Place::InsideBar && offer.tick == deal.time)
 }

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeMap;
 
+use super::action::Action;
 use super::dice::Dice;
-use super::tape::{Day, Row, flawed_quote};
-use crate::simulation::amount::{Amount, CENT, ONE};
+use super::tape::{Day, Event, Row, flawed_quote};
+use crate::simulation::amount::{self, Amount, CENT, ONE};
 use crate::simulation::calendar::{self, Date, Hours, MINUTE, Time};
 
 #[derive(Clone, Copy)]
@@ -20,6 +21,16 @@ impl Contract {
     pub fn intrinsic(&self, spot: Amount) -> Amount {
         (if self.is_call { spot - self.strike } else { self.strike - spot }).max(0)
     }
+
+    pub fn symbol(&self) -> String {
+        let (date, right) = (calendar::write_date(self.expiry).replace('-', ""), if self.is_call { "C" } else { "P" });
+        format!("{}{}{right}{:08}", Self::UNDERLIER, &date[2..], self.strike * 1000 / ONE)
+    }
+
+    /// What a split makes of it. Strikes are in whole cents.
+    pub fn after(self, split: Action) -> Self {
+        Self { strike: amount::divide(split.price(self.strike), CENT) * CENT, ..self }
+    }
 }
 
 /// Some expire on days of the tape, and some on the market day after it.
@@ -28,10 +39,9 @@ pub fn list(dice: &mut Dice, days: &[Day]) -> BTreeMap<String, Contract> {
     let expiries = days.iter().map(|day| day.hours).filter(|_| !dice.one_in(4)).chain(after);
     let mut contracts = BTreeMap::new();
     for Hours { date: expiry, .. } in expiries {
-        for (right, strike) in ["C", "P"].into_iter().flat_map(|right| [96, 98, 100, 102, 104].map(|at| (right, at))) {
-            let date = calendar::write_date(expiry).replace('-', "");
-            let symbol = format!("{}{}{right}{:08}", Contract::UNDERLIER, &date[2..], strike * 1000);
-            contracts.insert(symbol, Contract { is_call: right == "C", strike: strike * ONE, expiry });
+        for (is_call, strike) in [96, 98, 100, 102, 104].into_iter().flat_map(|at| [(true, at), (false, at)]) {
+            let contract = Contract { is_call, strike: strike * ONE, expiry };
+            contracts.insert(contract.symbol(), contract);
         }
     }
     contracts
@@ -60,8 +70,20 @@ pub fn quote(
             let half_spread = dice.pick(&[1, 1, 1, 2, 2, 2, 5, 40]) * CENT;
             let time = time + if !is_daily && dice.one_in(calm) { MINUTE } else { 0 };
             let event = flawed_quote(dice, calm, value - half_spread, value + half_spread);
-            rows.extend((!dice.one_in(absence)).then(|| Row { time, symbol: symbol.clone(), event }));
+            rows.extend((!dice.one_in(absence)).then(|| Row {
+                time,
+                symbol: symbol.clone(),
+                event,
+                sizes: [200 * ONE; 2],
+            }));
         }
+    }
+    // A run stops if an option expires with no price in its last hour, neither its own nor its underlier's.
+    let (time, spot) = (hours.close - 7 * MINUTE, path[path.len() - 1].1);
+    for (symbol, contract) in contracts.iter().filter(|(_, contract)| !is_daily && contract.expiry == hours.date) {
+        let value = contract.intrinsic(spot);
+        let event = Event::Quote { bid: Some(value - CENT).filter(|bid| *bid > 0), ask: Some(value + 2 * CENT) };
+        rows.push(Row { time, symbol: symbol.clone(), event, sizes: [200 * ONE; 2] });
     }
     rows
 }

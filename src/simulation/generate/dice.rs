@@ -19,4 +19,23 @@ impl Dice {
     pub fn pick<T: Copy>(&mut self, choices: &[T]) -> T {
         choices[self.between(0, choices.len() as i64 - 1) as usize]
     }
+
+    /// Picks a text, and fills in what its braces name from the choices that `parts` gives.
+    pub fn write(&mut self, choices: &[&str], parts: impl Fn(&str) -> &'static [&'static str]) -> String {
+        let mut text = self.pick(choices).to_owned();
+        while let Some((before, rest)) = text.split_once('{') {
+            let (name, after) = rest.split_once('}').unwrap();
+            text = format!("{before}{}{after}", self.pick(parts(name)));
+        }
+        text
+    }
+}
+
+/// Keeps one of the two words of each `[long|short]`.
+pub fn sided(text: &str, is_short: bool) -> String {
+    let pieces = text.split(['[', ']']).map(|piece| match piece.split_once('|') {
+        Some((long, short)) => [long, short][usize::from(is_short)],
+        None => piece,
+    });
+    pieces.collect()
 }

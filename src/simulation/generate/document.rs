@@ -9,6 +9,8 @@ use crate::simulation::calendar::{self, DAY, Hours, MINUTE, Time, Zone, clock};
 pub struct Document {
     pub text: String,
     pub windows: Vec<Window>,
+    /// Its `RISK shorts`, as dollars and a share of equity, one of which is zero.
+    pub shorts: (Amount, Amount),
     plans: Vec<Plan>,
 }
 
@@ -19,6 +21,11 @@ pub struct Plan {
     ttl: Option<Ttl>,
     /// Whether its entries place a stop.
     pub has_stop: bool,
+    pub is_once: bool,
+    /// Those of its `for`.
+    pub sessions: Option<usize>,
+    /// The share of its `EXIT … frac`.
+    pub part: Option<Amount>,
 }
 
 #[derive(Clone, Copy)]
@@ -45,7 +52,7 @@ impl Document {
             lines.extend(next.map(|next| format!("ARM {}", next.name)));
         }
         lines.retain(|line| !line.is_empty());
-        Self { text: lines.join("\n") + "\n", windows, plans }
+        Self { text: lines.join("\n") + "\n", windows, shorts: (0, 0), plans }
     }
 
     /// On a watchlist, a plan's name ends in a symbol.
@@ -67,7 +74,15 @@ impl Plan {
         let zone = if tape.is_crypto { Zone::Utc } else { Zone::NewYork };
         let ttls = [Ttl::After(97 * MINUTE), Ttl::After(180 * MINUTE), Ttl::At(zone, clock(14, 30))];
         let ttl = (tape.bar != DAY && dice.one_in(4)).then(|| dice.pick(&ttls));
-        Self { name: format!("p{index}"), budget: dice.pick(&[10, 40, 60, 100, 100]) * CENT, ttl, has_stop: false }
+        Self {
+            name: format!("p{index}"),
+            budget: dice.pick(&[10, 40, 60, 100, 100]) * CENT,
+            ttl,
+            has_stop: false,
+            is_once: false,
+            sessions: None,
+            part: None,
+        }
     }
 
     /// When its right to open ends.

@@ -3,14 +3,26 @@
 use std::fs;
 use std::path::Path;
 
+use super::action::Action;
 use super::tape::{Day, Event, Row, Tape};
-use crate::simulation::amount::{self, Amount};
+use crate::simulation::amount::{self, Amount, ONE};
 use crate::simulation::calendar::{self, DAY, HOUR, MINUTE, Time, Zone};
 
 impl Tape {
     /// Makes a folder with a file for each kind of event that those days have.
     pub fn write(&self, days: &[Day], folder: &Path) {
         fs::create_dir(folder).unwrap();
+        let actions = days.iter().flat_map(|day| day.actions.iter().map(|action| (day.hours.date, action)));
+        let actions = String::from_iter(actions.map(|(date, (symbol, action))| {
+            let cells = match *action {
+                Action::Split { new, old } => amount::write(amount::divide(new * ONE, old)) + ",",
+                Action::Dividend(cash) => format!(",{}", amount::write(cash)),
+            };
+            format!("{},{symbol},{cells}\n", calendar::write_date(date))
+        }));
+        if !actions.is_empty() {
+            fs::write(folder.join("actions.csv"), format!("date,symbol,split,dividend\n{actions}")).unwrap();
+        }
         for kind in ["bar", "quote", "trade"] {
             let mut text = String::new();
             for row in days.iter().flat_map(|day| &day.rows).filter(|row| row.event.kind() == kind) {
@@ -33,11 +45,12 @@ impl Tape {
     fn fields(&self, row: &Row) -> Vec<(&'static str, String)> {
         let price = |name, price: Option<Amount>| (name, price.map(amount::write).unwrap_or_default());
         let mut fields = vec![("time", self.stamp(row.time)), ("symbol", row.symbol.clone())];
+        let [to_buy, to_sell] = row.sizes.map(amount::write);
         match row.event {
             Event::Bar { start, open, high, low, close } => {
                 let prices = [("open", open), ("high", high), ("low", low), ("close", close)];
                 fields.extend(prices.map(|(name, at)| price(name, Some(at))));
-                fields.push(("volume", "900".into()));
+                fields.push(("volume", to_buy));
                 if self.bar == DAY {
                     fields[0].1 = calendar::write_date(start / DAY);
                 } else {
@@ -47,9 +60,9 @@ impl Tape {
             }
             Event::Quote { bid, ask } => {
                 fields.extend([price("bid", bid), price("ask", ask)]);
-                fields.extend(["bid_size", "ask_size"].map(|name| (name, "200".into())));
+                fields.extend([("bid_size", to_sell), ("ask_size", to_buy)]);
             }
-            Event::Trade { price: at } => fields.extend([price("price", Some(at)), ("size", "100".into())]),
+            Event::Trade { price: at } => fields.extend([price("price", Some(at)), ("size", to_buy)]),
         }
         fields
     }

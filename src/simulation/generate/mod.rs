@@ -1,5 +1,6 @@
 //! Makes up tapes, and documents and settings to suit them.
 
+mod action;
 mod author;
 mod chain;
 mod dice;
@@ -8,9 +9,10 @@ mod files;
 mod tape;
 mod window;
 
+pub use action::Action;
 pub use author::Author;
 pub use chain::Contract;
-pub use dice::Dice;
+pub use dice::{Dice, sided};
 pub use document::Document;
 pub use tape::{Day, Event, Row, Tape};
 
@@ -29,6 +31,11 @@ pub struct Scenario<'a> {
 impl<'a> Scenario<'a> {
     pub fn new(dice: &mut Dice, tape: &'a Tape) -> Self {
         Self { tape, document: Document::new(dice, tape), settings: Settings::new(dice, tape), author: None }
+    }
+
+    /// Whether an order may have to wait for size.
+    pub fn is_capped(&self) -> bool {
+        self.tape.is_thin && self.settings.participation.is_some()
     }
 
     pub fn with_author(mut self, dice: &mut Dice) -> Self {
@@ -50,6 +57,14 @@ pub struct Settings {
     pub fee_per_contract: Amount,
     pub fee_bps: Amount,
     pub slippage_bps: Amount,
+    /// Only for a run with an author, whose prices no checker reads.
+    pub fills_at_last_price: bool,
+    pub participation: Option<Amount>,
+    pub spread_paid: Amount,
+    pub leverage: Amount,
+    pub borrow_rate: Amount,
+    pub cash_rate: Amount,
+    pub margin_rate: Amount,
 }
 
 impl Settings {
@@ -67,16 +82,24 @@ impl Settings {
             fee_per_contract: dice.pick(&[0, 65 * CENT]),
             fee_bps: dice.pick(&[0, 0, ONE / 3]),
             slippage_bps: dice.pick(&[0, 0, ONE / 7, 5 * ONE]),
+            fills_at_last_price: false,
+            participation: Some(ONE),
+            spread_paid: ONE,
+            leverage: ONE,
+            borrow_rate: CENT / 2,
+            cash_rate: 0,
+            margin_rate: 8 * CENT,
         }
     }
 
     /// As a Bus's `session` record has them.
     pub fn json(&self) -> Value {
         let duration = |length: Time| format!("{}ms", length * 1000 / SECOND);
+        let resting = if self.fills_on_touch { "touch-v1" } else { "strict-cross-v1" };
         json!({
             "cash": amount::write(self.cash),
             "r_usd": amount::write(self.r_usd),
-            "fill": if self.fills_on_touch { "touch-v1" } else { "strict-cross-v1" },
+            "fill": if self.fills_at_last_price { "last-price-v1" } else { resting },
             "latency": duration(self.latency),
             "stale_after": duration(self.stale_after),
             "tick_size": self.tick_size.map(amount::write),
@@ -84,6 +107,12 @@ impl Settings {
             "fee_per_contract": amount::write(self.fee_per_contract),
             "fee_bps": amount::write(self.fee_bps),
             "slippage_bps": amount::write(self.slippage_bps),
+            "participation": self.participation.map(amount::write),
+            "spread_paid": amount::write(self.spread_paid),
+            "leverage": amount::write(self.leverage),
+            "borrow_rate": amount::write(self.borrow_rate),
+            "cash_rate": amount::write(self.cash_rate),
+            "margin_rate": amount::write(self.margin_rate),
             "agent_latency": duration(self.agent_latency),
         })
     }

@@ -2,11 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use super::action::Action;
 use super::chain::{self, Contract};
 use super::dice::Dice;
 use crate::simulation::amount::{Amount, CENT, ONE};
 use crate::simulation::calendar::{self, DAY, Date, HOUR, Hours, MINUTE, SECOND, Time, date};
 
+#[derive(Clone)]
 pub struct Tape {
     pub is_crypto: bool,
     /// The length of bars; a day for daily ones, beside which there are only end-of-day chains.
@@ -16,13 +18,18 @@ pub struct Tape {
     pub price: Amount,
     pub contracts: BTreeMap<String, Contract>,
     pub days: Vec<Day>,
+    /// Whether its sizes are small enough to cap orders.
+    pub is_thin: bool,
     pub is_csv: bool,
     /// Whether times are written in New York's, without a zone.
     pub is_local: bool,
 }
 
+#[derive(Clone)]
 pub struct Day {
     pub hours: Hours,
+    /// Those of the night before, with a split first. Each symbol has a price that day.
+    pub actions: Vec<(&'static str, Action)>,
     /// In time order. Some lie outside the hours.
     pub rows: Vec<Row>,
 }
@@ -33,6 +40,8 @@ pub struct Row {
     pub time: Time,
     pub symbol: String,
     pub event: Event,
+    /// The volume or the size shown, to a buyer and to a seller. Only a quote's differ.
+    pub sizes: [Amount; 2],
 }
 
 #[derive(Clone, Copy)]
@@ -86,14 +95,25 @@ impl Tape {
             }
         }
         let (is_csv, is_local) = (dice.one_in(2), !is_crypto && dice.one_in(3));
-        Self { is_crypto, bar, symbols, price: step * Amount::from(steps), contracts, days, is_csv, is_local }
+        Self {
+            is_crypto,
+            bar,
+            symbols,
+            price: step * Amount::from(steps),
+            contracts,
+            days,
+            is_thin: true,
+            is_csv,
+            is_local,
+        }
     }
 
     fn days(dice: &mut Dice, bar: Time, is_crypto: bool, has_options: bool) -> Vec<Day> {
         let count = if bar == DAY { dice.between(6, 16) } else { dice.between(2, 4) };
         let first = dice.pick(&LANDMARKS) - dice.between(0, count);
         let all = calendar::days_from(first, is_crypto).take_while(|hours| hours.date <= date(12, 27));
-        let mut days: Vec<_> = all.take(count as usize).map(|hours| Day { hours, rows: Vec::new() }).collect();
+        let mut days: Vec<_> =
+            all.take(count as usize).map(|hours| Day { hours, actions: Vec::new(), rows: Vec::new() }).collect();
         // A run stops if the day on which a held option expires is missing.
         if days.len() > 2 && !has_options && dice.one_in(3) {
             days.remove(1);
@@ -171,7 +191,10 @@ impl Walk {
                 events.push((time, Event::Trade { price }));
             }
         }
-        events.into_iter().map(|(time, event)| Row { time, symbol: self.symbol.to_owned(), event }).collect()
+        events
+            .into_iter()
+            .map(|(time, event)| Row { time, symbol: self.symbol.to_owned(), event, sizes: [200 * ONE; 2] })
+            .collect()
     }
 
     fn bars(&self, hours: Hours, path: &[(Time, Amount)]) -> Vec<(Time, Event)> {
