@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde_json::{Value, json};
 
+use super::calendar::{Date, write_date};
 use super::coverage::Coverage;
 use super::generate::{self, Author, Day, Scenario};
 use crate::author::WakeHandler;
@@ -126,4 +127,20 @@ fn trade(instance: &mut Instance, batches: &[Batch]) -> Result<(Vec<String>, Ins
     let result = pushed.and_then(|()| instance.finish()).map_err(|error| error.to_string())?;
     let buses = instance.take_lines().into_iter().map(|lines| String::from_utf8(lines.bytes).unwrap());
     Ok((buses.collect(), result))
+}
+
+/// The result of a plain run, which trades from that date on.
+pub fn result(text: &str, settings: &Value, from: Date, batches: &[Batch]) -> Result<Value, String> {
+    let settings = serde_json::from_value(settings.clone()).unwrap();
+    let period = Period { from: Some(write_date(from).parse().unwrap()), to: None };
+    let mut instance = Instance::new(checked(text)?, settings, period, Mode::Trade { is_read: false });
+    Ok(json!(trade(&mut instance, batches)?.1))
+}
+
+/// An expression's value for `AAA` after each tick, which is NaN if it is unknown. Empty if it does not check.
+pub fn series(expression: &str, batches: &[Batch]) -> Option<Vec<f64>> {
+    let document = checked(&format!("USING AAA VIEW v show {expression}")).ok()?;
+    let mut instance = Instance::new(document, Settings::default(), Period::default(), Mode::Observe);
+    trade(&mut instance, batches).unwrap();
+    Some(instance.take_observed().iter().map(|(_, value)| value.to_f64().unwrap_or(f64::NAN)).collect())
 }

@@ -12,6 +12,7 @@ mod ledger;
 mod market;
 mod orders;
 mod pins;
+mod properties;
 mod resume;
 
 use std::collections::BTreeMap;
