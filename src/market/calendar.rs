@@ -38,7 +38,7 @@ pub enum Placing {
 /// All that sets one calendar apart from another.
 pub(crate) struct CalendarRow {
     pub name: &'static str,
-    zone: &'static str,
+    zone: fn() -> Zone,
     /// Those of a full day.
     hours: (TimeOfDay, TimeOfDay),
     /// The first and last times of day at which anything trades, where that is known.
@@ -54,7 +54,7 @@ pub(crate) struct CalendarRow {
 
 const NYSE: CalendarRow = CalendarRow {
     name: "NYSE",
-    zone: "America/New_York",
+    zone: Zone::new_york,
     hours: (TimeOfDay::at(9, 30), TimeOfDay::at(16, 0)),
     extended_hours: Some((TimeOfDay::at(4, 0), TimeOfDay::at(20, 0))),
     trades_on: nyse::trades_on,
@@ -66,7 +66,7 @@ const NYSE: CalendarRow = CalendarRow {
 
 const CRYPTO: CalendarRow = CalendarRow {
     name: "crypto",
-    zone: "UTC",
+    zone: || Zone::UTC,
     hours: (TimeOfDay::MIDNIGHT, TimeOfDay::at(24, 0)),
     extended_hours: None,
     trades_on: |_| true,
@@ -121,7 +121,7 @@ impl Calendar {
     }
 
     pub(crate) fn zone(self) -> Zone {
-        self.row().zone.parse().expect("the zone data is bundled")
+        (self.row().zone)()
     }
 
     /// The open and close of a full day.

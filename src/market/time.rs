@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::{Add, Sub};
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 pub use jiff::civil::Date;
 use jiff::civil::Weekday;
@@ -205,7 +206,9 @@ impl Zone {
     pub const UTC: Self = Self(TimeZone::UTC);
 
     pub fn new_york() -> Self {
-        Self(TimeZone::get("America/New_York").expect("the zone data is bundled"))
+        static ZONE: LazyLock<TimeZone> =
+            LazyLock::new(|| TimeZone::get("America/New_York").expect("the zone data is bundled"));
+        Self(ZONE.clone())
     }
 
     /// The instant at which this zone's clocks read `time` on `date`.

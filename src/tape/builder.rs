@@ -12,10 +12,10 @@ use super::ledger::{Ledger, Remark};
 use super::names::Names;
 use super::source::{Pass, Source};
 use super::stamp::{Stamp, StampReader, Written};
-use super::stream::{BATCH_EVENTS, Place, Rows};
+use super::stream::{Place, Rows};
 use super::survey::{Reading, Sample};
 use super::venues::Venues;
-use super::{BarStamp, TapeError};
+use super::{BarStamp, TapeError, bar_length};
 use crate::market::{
     Bar, Duration, Event, EventKind, Interval, Price, Quantity, Quote, Symbol, SymbolId, Timestamp, Trade, Volume, Zone,
 };
@@ -23,6 +23,8 @@ use crate::market::{
 /// Gathers the events of one pass over a file.
 pub struct Builder {
     pub rows: Rows,
+    /// About how many of them make a batch.
+    pub batch_events: usize,
     /// The row being read.
     pub place: Place,
     /// The exchange that the row comes from, in a file that has records for each.
@@ -36,6 +38,7 @@ pub struct Builder {
     pub takes_actions: bool,
     pub steps: Steps,
     is_live: bool,
+    has_noted_zone: bool,
     reading: Reading,
     /// From the flag or the vendor.
     bar_stamp: Option<BarStamp>,
@@ -60,6 +63,18 @@ impl Length {
     pub fn of(interval: Duration) -> Self {
         Self { interval: Some(interval), lasted: None }
     }
+
+    /// From `1h`, `30m of 1h` or nothing.
+    pub fn parse(text: &str) -> Result<Self, Fault> {
+        if text.is_empty() {
+            return Ok(Self::default());
+        }
+        let (lasted, interval) = text.split_once(" of ").map_or((None, text), |(lasted, of)| (Some(lasted), of));
+        Ok(Self {
+            interval: Some(bar_length(interval).map_err(Fault::OfFile)?),
+            lasted: lasted.map(str::parse).transpose()?,
+        })
+    }
 }
 
 impl Builder {
@@ -67,15 +82,17 @@ impl Builder {
         let options = &ledger.options;
         Self {
             rows: Rows::default(),
+            batch_events: source.batch_events(pass),
             place: Place { file: source.index, line: 0 },
             venue: None,
             stamps: StampReader { has_serial_times: reading.has_serial_times, ..StampReader::new(reading.date_order) },
             names: Names::new(source, ledger.clone()),
-            clock: Clock::new(options),
+            clock: Clock::new(&ledger, options.tz.clone()),
             file: source.name.as_str().into(),
             takes_actions: (pass == Pass::Survey) != source.is_live(),
             steps: Steps::default(),
             is_live: source.is_live(),
+            has_noted_zone: false,
             reading,
             bar_stamp: options.bar_stamp,
             stated: None,
@@ -88,7 +105,7 @@ impl Builder {
 
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.rows.events.len() >= BATCH_EVENTS
+        self.rows.events.len() >= self.batch_events
     }
 
     /// Has `read` add a row's events. A row with a fault adds none.
@@ -348,7 +365,7 @@ impl Builder {
         if ended && !self.is_live {
             mem::take(&mut self.steps).finish(&self.ledger)?;
         }
-        if self.clock.assumed > 0 {
+        if self.clock.assumed > 0 && !mem::replace(&mut self.has_noted_zone, true) {
             self.note(format!("times name no zone and are read as {}", self.ledger.options.needs.calendar.zone()));
         }
         self.ledger.remark(Remark::ZoneAssumed, mem::take(&mut self.clock.assumed), || self.file.to_string());

@@ -1,9 +1,12 @@
 //! From stamps as written to instants and market days, with one look-up of the zone for each day.
 
+use std::rc::Rc;
+
+use super::error::Fault;
 use jiff::civil::Weekday;
 
-use super::TapeOptions;
-use super::error::Fault;
+use super::hours::KnownHours;
+use super::ledger::Ledger;
 use super::stamp::{DAY, HOUR, Stamp, Written};
 use crate::market::{Calendar, Date, Duration, Interval, SessionHours, TimeOfDay, Timestamp, Zone};
 
@@ -18,15 +21,16 @@ pub struct Clock {
     pub assumed: u64,
     /// The latest day, counted from 1970, and how far the zone is ahead of UTC if that holds all day.
     offset: Option<(i64, Option<i64>)>,
-    hours: Option<(i64, SessionHours)>,
+    hours: Rc<KnownHours>,
     previous: Timestamp,
 }
 
 impl Clock {
-    pub fn new(options: &TapeOptions) -> Self {
-        let (calendar, zone_given) = (options.needs.calendar, options.tz.is_some());
-        let zone = options.tz.clone().unwrap_or_else(|| calendar.zone());
-        Self { calendar, zone, zone_given, assumed: 0, offset: None, hours: None, previous: Timestamp::EARLIEST }
+    /// Stamps that name no zone are in `given`, or else in the calendar's.
+    pub fn new(ledger: &Ledger, given: Option<Zone>) -> Self {
+        let (calendar, zone_given, hours) = (ledger.options.needs.calendar, given.is_some(), ledger.hours.clone());
+        let zone = given.unwrap_or_else(|| calendar.zone());
+        Self { calendar, zone, zone_given, assumed: 0, offset: None, hours, previous: Timestamp::EARLIEST }
     }
 
     /// Takes the zone that a format fixes, unless the user gave one. True if it was taken.
@@ -70,7 +74,8 @@ impl Clock {
     }
 
     /// The start and end of a daily bar. In a file that is stamped `on_eves`, an afternoon stands for the next day.
-    pub fn day_of_bar(&mut self, stamp: Stamp, is_stamped_at_end: bool, on_eves: bool) -> (Timestamp, Timestamp) {
+    #[inline]
+    pub fn day_of_bar(&self, stamp: Stamp, is_stamped_at_end: bool, on_eves: bool) -> (Timestamp, Timestamp) {
         let hours = match stamp.written {
             Written::DateAlone => self.hours(stamp.wall.div_euclid(DAY)),
             _ if self.calendar.is_continuous() => {
@@ -118,11 +123,9 @@ impl Clock {
         Stamp { wall: Zone::UTC.instant(date, TimeOfDay::MIDNIGHT).0, written: Written::DateAlone }
     }
 
-    fn hours(&mut self, day: i64) -> SessionHours {
-        match self.hours {
-            Some((known, hours)) if known == day => hours,
-            _ => self.hours.insert((day, self.calendar.hours(Zone::UTC.date(Timestamp(day * DAY))))).1,
-        }
+    #[inline]
+    fn hours(&self, day: i64) -> SessionHours {
+        self.hours.of(day, self.calendar)
     }
 
     fn local(&mut self, wall: i64) -> Result<Timestamp, Fault> {

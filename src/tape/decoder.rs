@@ -61,6 +61,8 @@ impl Reader {
 
 impl Stream for Reader {
     fn refill(&mut self, rows: &mut Rows) -> Result<bool, TapeError> {
+        // The builder only borrows the buffer, so that a file has just one.
+        mem::swap(rows, &mut self.builder.rows);
         self.builder.rows.clear();
         while self.builder.rows.events.is_empty() && !self.ended {
             self.ended = !self.decoder.decode(&mut self.builder)?;

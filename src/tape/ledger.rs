@@ -7,6 +7,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::actions::Book;
 use super::error::Fault;
+use super::hours::KnownHours;
 use super::table::letters;
 use super::{TapeError, TapeOptions};
 use crate::market::{Receipt, Symbol, SymbolId, SymbolTable};
@@ -19,6 +20,7 @@ const TELLING_BAD_ROWS: i64 = 10;
 pub struct Ledger {
     pub options: Rc<TapeOptions>,
     pub book: RefCell<Book>,
+    pub hours: Rc<KnownHours>,
     /// The document's symbols, by their own spelling and by their letters alone.
     needed: Rc<IndexMap<String, Symbol>>,
     symbols: RefCell<SymbolTable>,
@@ -65,7 +67,8 @@ impl Ledger {
 
     /// One for a pass whose counts are thrown away.
     pub fn scratch(&self) -> Rc<Self> {
-        Rc::new(Self { options: self.options.clone(), needed: self.needed.clone(), ..Self::default() })
+        let (options, needed, hours) = (self.options.clone(), self.needed.clone(), self.hours.clone());
+        Rc::new(Self { options, needed, hours, ..Self::default() })
     }
 
     /// The document's symbol of this name, or failing that of these letters: `BTCUSDT` is `BTC/USDT`.

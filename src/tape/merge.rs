@@ -1,27 +1,31 @@
 //! Several streams as one, by time, with ties in the order of the streams.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-use std::collections::binary_heap::PeekMut;
+use std::collections::{BinaryHeap, VecDeque};
 
 use super::TapeError;
 use super::stream::{BATCH_EVENTS, Pending, Rows, Stream};
 use crate::market::Timestamp;
 
-pub fn merged(streams: Vec<Pending>) -> Box<dyn Stream> {
+/// `is_live` if one of the streams may be long in answering.
+pub fn merged(streams: Vec<Pending>, is_live: bool) -> Box<dyn Stream> {
     match <[Pending; 1]>::try_from(streams) {
         Ok([only]) => Box::new(only),
-        Err(streams) => Box::new(Merge {
-            turns: streams.iter().enumerate().map(|(index, stream)| Reverse((stream.not_before, index))).collect(),
-            cursors: streams.into_iter().map(|stream| Cursor { stream, rows: Rows::default(), next: 0 }).collect(),
-        }),
+        Err(streams) => {
+            let mut turns = Turns::default();
+            streams.iter().enumerate().for_each(|(index, stream)| turns.push((stream.not_before, index)));
+            let cursors = streams.into_iter().map(|stream| Cursor { stream, rows: Rows::default(), next: 0 }).collect();
+            Box::new(Merge { cursors, turns, is_live, fault: None })
+        }
     }
 }
 
 struct Merge {
     cursors: Vec<Cursor>,
-    /// For each unfinished cursor, a time that its next event does not precede.
-    turns: BinaryHeap<Reverse<(Timestamp, usize)>>,
+    turns: Turns,
+    is_live: bool,
+    /// Kept until the events before it have gone.
+    fault: Option<TapeError>,
 }
 
 struct Cursor {
@@ -30,30 +34,58 @@ struct Cursor {
     next: usize,
 }
 
+/// A time that a cursor's next event does not precede, and the cursor.
+type Turn = (Timestamp, usize);
+
+/// One for each unfinished cursor. Files of bars take their turns in a ring, which a queue serves with no search.
+#[derive(Default)]
+struct Turns {
+    in_order: VecDeque<Turn>,
+    overtaken: BinaryHeap<Reverse<Turn>>,
+}
+
+impl Turns {
+    #[inline]
+    fn push(&mut self, turn: Turn) {
+        while let Some(later) = self.in_order.pop_back_if(|last| *last > turn) {
+            self.overtaken.push(Reverse(later));
+        }
+        self.in_order.push_back(turn);
+    }
+
+    #[inline]
+    fn pop(&mut self) -> Option<Turn> {
+        let is_first = |turn: &mut Turn| self.overtaken.peek().is_none_or(|other| *turn < other.0);
+        self.in_order.pop_front_if(is_first).or_else(|| Some(self.overtaken.pop()?.0))
+    }
+}
+
 impl Stream for Merge {
     fn refill(&mut self, rows: &mut Rows) -> Result<bool, TapeError> {
         rows.clear();
-        while rows.events.len() < BATCH_EVENTS
-            && let Some(mut turn) = self.turns.peek_mut()
+        while self.fault.is_none()
+            && rows.events.len() < BATCH_EVENTS
+            && let Some((time, index)) = self.turns.pop()
         {
-            let cursor = &mut self.cursors[turn.0.1];
+            let cursor = &mut self.cursors[index];
             if let Some(event) = cursor.rows.events.get(cursor.next) {
                 rows.push(*event, cursor.rows.places[cursor.next]);
                 cursor.next += 1;
-            } else if !rows.events.is_empty() {
-                // A live stream may be long in answering, so what is ready goes first.
+            } else if self.is_live && !rows.events.is_empty() {
+                // What is ready goes first.
+                self.turns.push((time, index));
                 break;
-            } else if cursor.stream.refill(&mut cursor.rows)? {
-                cursor.next = 0;
             } else {
-                cursor.rows = Rows::default();
-                PeekMut::pop(turn);
-                continue;
+                match cursor.stream.refill(&mut cursor.rows) {
+                    Ok(true) => cursor.next = 0,
+                    ended => {
+                        (cursor.rows, self.fault) = (Rows::default(), ended.err());
+                        continue;
+                    }
+                }
             }
-            if let Some(event) = cursor.rows.events.get(cursor.next) {
-                turn.0.0 = event.time;
-            }
+            self.turns.push((cursor.rows.events.get(cursor.next).map_or(time, |event| event.time), index));
         }
-        Ok(!rows.events.is_empty())
+        if rows.events.is_empty() { self.fault.take().map_or(Ok(false), Err) } else { Ok(true) }
     }
 }

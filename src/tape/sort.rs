@@ -48,7 +48,7 @@ pub fn sorted(stream: &mut dyn Stream, newest_first: bool, run_events: usize) ->
     if newest_first {
         runs.reverse();
     }
-    Ok(merged(runs))
+    Ok(merged(runs, false))
 }
 
 impl Stream for vec::IntoIter<Row> {

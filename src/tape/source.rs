@@ -11,10 +11,11 @@ use super::archive::{self, Entry, MAGIC_BYTES, Packing};
 use super::ledger::Ledger;
 use super::scratch::{Scratch, set_aside};
 use super::span::{Handle, Span};
+use super::stream::BATCH_EVENTS;
 use super::{TapeError, paths};
 use crate::market::Symbol;
 
-/// With more files than this, none is held open between reads.
+/// With more files than this, none is held open between reads, and each is read a little at a time.
 const MAX_OPEN_FILES: usize = 32;
 /// How much of a live tape is kept while its layout is worked out.
 const MAX_SURVEYED_MIB: usize = 64;
@@ -185,6 +186,16 @@ impl Source {
         if self.one_of_many { Ok(Handle::Closed(path.into())) } else { File::open(path).map(Handle::Open) }
     }
 
+    /// How many bytes are read at a time. Surveys go one by one, but the final passes may all be under way at once.
+    pub fn buffer_bytes(&self, pass: Pass) -> usize {
+        if self.one_of_many && pass == Pass::Final { 1 << 14 } else { 1 << 16 }
+    }
+
+    /// The same for events. The counts differ, so that files of the same days do not all run out together.
+    pub fn batch_events(&self, pass: Pass) -> usize {
+        if self.one_of_many && pass == Pass::Final { 33 + self.index as usize % 32 } else { BATCH_EVENTS }
+    }
+
     pub fn is_live(&self) -> bool {
         matches!(self.origin, Origin::Live(_))
     }
@@ -206,7 +217,8 @@ impl Source {
         if let Origin::Entry(_, entry, _) = &self.origin {
             bytes = entry.content(bytes);
         }
-        archive::unpacked(BufReader::with_capacity(1 << 16, bytes)).map_err(unreadable)
+        // A read of more than this buffer holds goes past it, and saves a copy.
+        archive::unpacked(BufReader::with_capacity(self.buffer_bytes(pass) / 2, bytes)).map_err(unreadable)
     }
 
     fn bytes(&self, pass: Pass) -> io::Result<Box<dyn Read>> {

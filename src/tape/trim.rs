@@ -1,11 +1,12 @@
 //! Shortens a bar that would run past the next stamp of its symbol, or back past the one before.
 
+use std::collections::VecDeque;
 use std::mem;
 
 use super::TapeError;
-use super::stream::{BATCH_EVENTS, Rows, Stream};
+use super::stream::{Rows, Stream};
 use super::survey::step_back;
-use crate::market::{Duration, Event, EventKind, Interval, Timestamp};
+use crate::market::{Duration, Event, EventKind, Interval, SymbolId, Timestamp};
 
 /// One file's events, whose bars were all given the same length.
 pub struct Trim {
@@ -17,9 +18,34 @@ pub struct Trim {
     held: Rows,
     next: Rows,
     latest: Timestamp,
-    /// By symbol, the end of its last bar and where that is in `held`.
-    last_bars: Vec<(Timestamp, usize)>,
+    last_bars: LastBars,
     is_sorted: bool,
+}
+
+/// By symbol, the end of its last bar and where that is in `held`. A file has only a stretch of the tape's symbols.
+#[derive(Default)]
+struct LastBars {
+    first: usize,
+    bars: VecDeque<(Timestamp, usize)>,
+}
+
+impl LastBars {
+    #[inline]
+    fn of(&mut self, symbol: SymbolId) -> &mut (Timestamp, usize) {
+        const NONE: (Timestamp, usize) = (Timestamp::EARLIEST, 0);
+        if self.bars.is_empty() {
+            self.first = symbol.index();
+        }
+        while symbol.index() < self.first {
+            self.bars.push_front(NONE);
+            self.first -= 1;
+        }
+        let place = symbol.index() - self.first;
+        if self.bars.len() <= place {
+            self.bars.resize(place + 1, NONE);
+        }
+        &mut self.bars[place]
+    }
 }
 
 impl Trim {
@@ -51,10 +77,7 @@ impl Trim {
             if bar.interval != interval {
                 continue;
             }
-            if self.last_bars.len() <= symbol.index() {
-                self.last_bars.resize(symbol.index() + 1, (Timestamp::EARLIEST, 0));
-            }
-            let (last_end, last_index) = mem::replace(&mut self.last_bars[symbol.index()], (time, index));
+            let (last_end, last_index) = mem::replace(self.last_bars.of(symbol), (time, index));
             // A single price has its stamp a whole length before it, unless it is a day's close.
             let start = if bar.start == time && !bar.is_daily() { time - self.length } else { bar.start };
             if start >= last_end || time == last_end {
@@ -80,7 +103,7 @@ impl Trim {
         self.held.clear();
         let count = rows.events.partition_point(|event| event.time <= until);
         for (event, place) in rows.events[count..].iter().zip(&rows.places[count..]) {
-            if let Some(last) = self.last_bars.get_mut(event.symbol.index()).filter(|last| last.0 == event.time) {
+            if let Some(last) = Some(self.last_bars.of(event.symbol)).filter(|last| last.0 == event.time) {
                 last.1 = self.held.events.len();
             }
             self.held.push(*event, *place);
@@ -93,7 +116,7 @@ impl Stream for Trim {
     fn refill(&mut self, rows: &mut Rows) -> Result<bool, TapeError> {
         loop {
             // Each event is copied only a few times, however many symbols there are.
-            let (mut has_more, enough) = (true, 2 * self.held.events.len() + BATCH_EVENTS / 2);
+            let (mut has_more, enough) = (true, 2 * self.held.events.len() + 1);
             while has_more && self.held.events.len() < enough {
                 has_more = self.events.refill(&mut self.next)?;
                 if has_more {

@@ -1,7 +1,5 @@
 //! Keeps any stretch of a symbol's time from counting twice: repeated bars, and coarse bars beside finer ones.
 
-use indexmap::IndexMap;
-
 use super::Files;
 use crate::market::{Bar, Calendar, Event, EventKind, Interval, SymbolId, Timestamp};
 use crate::tape::ledger::Remark;
@@ -14,8 +12,8 @@ pub struct Overlaps {
     is_cut_at_close: bool,
     /// By symbol.
     seen: Vec<Seen>,
-    /// The last bar of each symbol that had one before this batch.
-    last_bars: IndexMap<SymbolId, (Event, Place)>,
+    /// By symbol, its last bar before this batch.
+    last_bars: Vec<Option<Box<(Event, Place)>>>,
     /// The symbols that have a bar in this batch.
     with_bars: Vec<SymbolId>,
     /// The coarse bars of the latest time, whose closes are wanted if no finer bar ends with them.
@@ -51,6 +49,7 @@ impl Overlaps {
         if self.seen.len() <= event.symbol.index() {
             let none = Seen { end: Timestamp::EARLIEST, interval: Interval::Day, row: None };
             self.seen.resize(event.symbol.index() + 1, none);
+            self.last_bars.resize(self.seen.len(), None);
         }
         let last = self.seen[event.symbol.index()];
         let is_plain = last.end <= bar.start && bar.start < event.time && !self.may_cross_the_close(last.interval);
@@ -76,7 +75,8 @@ impl Overlaps {
         let (this, place) = (rows.events[row], rows.places[row]);
         let seen = self.seen[this.symbol.index()];
         let in_batch = seen.row.map(|row| (rows.events[row as usize], rows.places[row as usize]));
-        let Some((last, last_place)) = in_batch.or_else(|| self.last_bars.get(&this.symbol).copied()) else {
+        let Some((last, last_place)) = in_batch.or_else(|| self.last_bars[this.symbol.index()].as_deref().copied())
+        else {
             return Ok(true);
         };
         let EventKind::Bar(last_bar) = last.kind else { return Ok(true) };
@@ -145,7 +145,8 @@ impl Overlaps {
     pub fn mend(&mut self, rows: &mut Rows) {
         for symbol in self.with_bars.drain(..) {
             if let Some(row) = self.seen[symbol.index()].row.take() {
-                self.last_bars.insert(symbol, (rows.events[row as usize], rows.places[row as usize]));
+                let bar = (rows.events[row as usize], rows.places[row as usize]);
+                **self.last_bars[symbol.index()].get_or_insert_with(|| Box::new(bar)) = bar;
             }
         }
         if self.changes.is_empty() {

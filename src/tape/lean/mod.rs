@@ -26,14 +26,15 @@ pub fn open(source: &Source, pass: Pass, ledger: &Ledger) -> Result<Option<Box<d
     let options = &ledger.options;
     let path = source.path().and_then(|path| LeanPath::parse(path, source.is_entry()));
     let Some(path) = path.filter(|_| options.columns.is_none()) else { return Ok(None) };
-    let lines = Lines::new(source, pass)?;
+    let mut lines = Lines::new(source, pass)?;
+    lines.look_ahead(usize::MAX)?;
     let sample = String::from_utf8_lossy(lines.ready());
     let Some(resolution) = resolution(&path, &sample) else { return Ok(None) };
     let class = path.shelf.as_ref().map_or_else(|| class_by_prices(&path, &sample, options), |(class, _)| *class);
     let refusal = |cause: String| TapeError::in_file(&source.name, cause);
     let symbol = symbol(&path, class, source).map_err(refusal)?;
     let zone = zone(&path, class, resolution, options).map_err(refusal)?;
-    let clock = Clock::new(&TapeOptions { tz: Some(zone.clone()), ..TapeOptions::clone(options) });
+    let clock = Clock::new(ledger, Some(zone.clone()));
     let rows =
         RowReader { class, resolution, day: path.day, quotes: path.quotes, symbol, clock, book: Quote::default() };
     if let Some(market) = source.path().and_then(path::equity_market).filter(|_| class == Class::Equity) {

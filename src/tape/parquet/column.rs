@@ -1,183 +1,177 @@
-//! One column of a Parquet file, a batch of values at a time, as text.
+//! One column of a Parquet file, a batch of values at a time.
 
-use std::fmt::Write;
+use std::borrow::Cow;
 
-use parquet::basic::{ConvertedType, LogicalType, TimeUnit, Type};
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
-use parquet::data_type::{DataType, Int96};
+use parquet::data_type::{
+    ByteArray, ByteArrayType, DataType, DoubleType, FixedLenByteArrayType, FloatType, Int32Type, Int64Type, Int96Type,
+};
 use parquet::errors::{ParquetError, Result};
+use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::reader::RowGroupReader;
-use parquet::schema::types::ColumnDescriptor;
+use parquet::file::statistics::Statistics;
 
-use crate::market::{BILLION, Timestamp, Zone};
-use crate::tape::stamp::DAY;
-
-const JULIAN_DAY_OF_1970: i128 = 2_440_588;
-
-/// What a column's stored values stand for. A `unit` is in nanoseconds.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Meaning {
-    AsStored,
-    Unsigned,
-    Decimal { scale: i32 },
-    Date,
-    TimeOfDay { unit: i64 },
-    Instant { unit: i64, is_utc: bool },
-    Int96 { is_utc: bool },
-}
-
-impl Meaning {
-    /// Nothing if no field can hold such values.
-    pub fn of(column: &ColumnDescriptor) -> Option<Self> {
-        use ConvertedType as Older;
-        let nanos = |unit: &TimeUnit| match unit {
-            TimeUnit::MILLIS => 1_000_000,
-            TimeUnit::MICROS => 1_000,
-            TimeUnit::NANOS => 1,
-        };
-        Some(match (column.physical_type(), column.logical_type_ref(), column.converted_type()) {
-            _ if column.max_rep_level() > 0 => return None,
-            (Type::INT96, ..) => Self::Int96 { is_utc: true },
-            (_, Some(LogicalType::Timestamp(time)), _) => {
-                Self::Instant { unit: nanos(&time.unit), is_utc: time.is_adjusted_to_u_t_c }
-            }
-            (_, Some(LogicalType::Time(time)), _) => Self::TimeOfDay { unit: nanos(&time.unit) },
-            (.., Older::TIMESTAMP_MILLIS) => Self::Instant { unit: 1_000_000, is_utc: true },
-            (.., Older::TIMESTAMP_MICROS) => Self::Instant { unit: 1_000, is_utc: true },
-            (.., Older::TIME_MILLIS) => Self::TimeOfDay { unit: 1_000_000 },
-            (.., Older::TIME_MICROS) => Self::TimeOfDay { unit: 1_000 },
-            (.., Older::DATE) => Self::Date,
-            (.., Older::DECIMAL) => Self::Decimal { scale: column.type_scale() },
-            (.., Older::UINT_32 | Older::UINT_64) => Self::Unsigned,
-            (Type::BOOLEAN | Type::FIXED_LEN_BYTE_ARRAY, ..) => return None,
-            _ => Self::AsStored,
-        })
-    }
-
-    fn write_integer(self, value: i128, to: &mut String) {
-        _ = match self {
-            Self::AsStored | Self::Unsigned => write!(to, "{value}"),
-            Self::Decimal { scale } => write!(to, "{value}e-{scale}"),
-            Self::Date => match in_range(value * i128::from(DAY)) {
-                Some(time) => write!(to, "{}", Zone::UTC.date(time)),
-                None => write!(to, "day {value}"),
-            },
-            Self::TimeOfDay { unit } => {
-                let (nanos, second) = (value * i128::from(unit), i128::from(BILLION));
-                let (whole, part) = (nanos / second, nanos % second);
-                write!(to, "{:02}:{:02}:{:02}.{part:09}", whole / 3600, whole / 60 % 60, whole % 60)
-            }
-            Self::Instant { unit, is_utc } => match in_range(value * i128::from(unit)) {
-                Some(time) => write!(to, "{}{}", Zone::UTC.civil(time), if is_utc { "Z" } else { "" }),
-                None => write!(to, "{} seconds from 1970", value * i128::from(unit) / i128::from(BILLION)),
-            },
-            Self::Int96 { is_utc } => return Self::Instant { unit: 1, is_utc }.write_integer(value, to),
-        };
-    }
-
-    fn write_bytes(self, bytes: &[u8], to: &mut String) {
-        if !matches!(self, Self::Decimal { .. }) {
-            return to.push_str(&String::from_utf8_lossy(bytes));
-        }
-        // Big-endian two's complement. A value too wide to hold stays too large for any field.
-        let sign = -i128::from(bytes.first().is_some_and(|first| *first >= 0x80));
-        match bytes.iter().try_fold(sign, |value, byte| value.checked_mul(256)?.checked_add((*byte).into())) {
-            Some(value) => self.write_integer(value, to),
-            None => to.push_str("a decimal of more than 38 digits"),
-        }
-    }
-}
+use super::meaning::{Meaning, nanos, unscaled};
 
 pub struct Column {
     index: usize,
-    meaning: Meaning,
-    reader: Option<ColumnReader>,
-    cells: Cells,
-}
-
-struct Cells {
+    pub meaning: Meaning,
     /// The definition level of a value that is not null.
     present: i16,
-    text: String,
-    /// Where each cell starts, and the last one ends.
-    bounds: Vec<usize>,
+    /// That of each row, if the batch has a null.
+    levels: Vec<i16>,
+    values: Values,
+}
+
+/// A cell as it is stored.
+#[derive(Clone, Copy)]
+pub enum Value<'a> {
+    Null,
+    Integer(i128),
+    Float(f32),
+    Double(f64),
+    Text(&'a [u8]),
+}
+
+enum Values {
+    /// The same in the whole row group, and so never unpacked.
+    Same(Option<ByteArray>),
+    Int32(Typed<Int32Type>),
+    Int64(Typed<Int64Type>),
+    Int96(Typed<Int96Type>),
+    Float(Typed<FloatType>),
+    Double(Typed<DoubleType>),
+    Bytes(Typed<ByteArrayType>),
+    FixedBytes(Typed<FixedLenByteArrayType>),
+}
+
+struct Typed<T: DataType> {
+    reader: Box<ColumnReaderImpl<T>>,
+    /// By row. That of a null means nothing.
+    values: Vec<T::T>,
 }
 
 impl Column {
     pub fn new(index: usize, meaning: Meaning, present: i16) -> Self {
-        Self { index, meaning, reader: None, cells: Cells { present, text: String::new(), bounds: Vec::new() } }
+        Self { index, meaning, present, levels: Vec::new(), values: Values::Same(None) }
+    }
+
+    /// What every row of a group holds, if its statistics show that to be one text, or null.
+    pub fn same_in<'a>(&self, group: &'a RowGroupMetaData) -> Option<Option<&'a ByteArray>> {
+        let statistics = group.columns().get(self.index)?.statistics()?;
+        match (statistics, statistics.null_count_opt()?) {
+            (_, nulls) if nulls.try_into() == Ok(group.num_rows()) => Some(None),
+            (Statistics::ByteArray(texts), 0) if texts.min_is_exact() && texts.max_is_exact() => {
+                texts.min_opt().filter(|least| Some(*least) == texts.max_opt()).map(Some)
+            }
+            _ => None,
+        }
     }
 
     pub fn start(&mut self, group: &dyn RowGroupReader) -> Result<()> {
-        self.reader = Some(group.get_column_reader(self.index)?);
-        Ok(())
-    }
-
-    /// Replaces the cells with the next `count`. A float is written as the shortest decimal that means it.
-    pub fn read(&mut self, count: usize) -> Result<()> {
         use ColumnReader::*;
-        let (meaning, cells) = (self.meaning, &mut self.cells);
-        let unsigned = meaning == Meaning::Unsigned;
-        match &mut self.reader {
-            Some(Int32ColumnReader(from)) => cells.fill(from, count, |value, to| {
-                meaning.write_integer(if unsigned { value.cast_unsigned().into() } else { (*value).into() }, to);
-            }),
-            Some(Int64ColumnReader(from)) => cells.fill(from, count, |value, to| {
-                meaning.write_integer(if unsigned { value.cast_unsigned().into() } else { (*value).into() }, to);
-            }),
-            Some(Int96ColumnReader(from)) => {
-                cells.fill(from, count, |value, to| meaning.write_integer(nanos(value), to))
-            }
-            Some(FloatColumnReader(from)) => cells.fill(from, count, |value, to| _ = write!(to, "{value}")),
-            Some(DoubleColumnReader(from)) => cells.fill(from, count, |value, to| _ = write!(to, "{value}")),
-            Some(ByteArrayColumnReader(from)) => {
-                cells.fill(from, count, |value, to| meaning.write_bytes(value.data(), to))
-            }
-            Some(FixedLenByteArrayColumnReader(from)) => {
-                cells.fill(from, count, |value, to| meaning.write_bytes(value.data(), to))
-            }
-            Some(BoolColumnReader(_)) | None => Err(ParquetError::General("a column is not of its stated type".into())),
+        if let Some(same) = self.same_in(group.metadata()) {
+            self.values = Values::Same(same.cloned());
+            return Ok(());
+        }
+        self.values = match group.get_column_reader(self.index)? {
+            Int32ColumnReader(reader) => Values::Int32(Typed::new(reader)),
+            Int64ColumnReader(reader) => Values::Int64(Typed::new(reader)),
+            Int96ColumnReader(reader) => Values::Int96(Typed::new(reader)),
+            FloatColumnReader(reader) => Values::Float(Typed::new(reader)),
+            DoubleColumnReader(reader) => Values::Double(Typed::new(reader)),
+            ByteArrayColumnReader(reader) => Values::Bytes(Typed::new(reader)),
+            FixedLenByteArrayColumnReader(reader) => Values::FixedBytes(Typed::new(reader)),
+            BoolColumnReader(_) => return Err(ParquetError::General("a column is not of its stated type".into())),
+        };
+        Ok(())
+    }
+
+    /// Replaces the values with the next `count`.
+    pub fn read(&mut self, count: usize) -> Result<()> {
+        let Self { levels, present, values, .. } = self;
+        levels.clear();
+        match values {
+            Values::Same(_) => Ok(()),
+            Values::Int32(typed) => typed.read(count, levels, *present),
+            Values::Int64(typed) => typed.read(count, levels, *present),
+            Values::Int96(typed) => typed.read(count, levels, *present),
+            Values::Float(typed) => typed.read(count, levels, *present),
+            Values::Double(typed) => typed.read(count, levels, *present),
+            Values::Bytes(typed) => typed.read(count, levels, *present),
+            Values::FixedBytes(typed) => typed.read(count, levels, *present),
         }
     }
 
-    /// Empty for a null.
-    pub fn cell(&self, row: usize) -> &str {
-        &self.cells.text[self.cells.bounds[row]..self.cells.bounds[row + 1]]
+    /// Whether all the rows of this group are known to hold the same.
+    pub fn is_same(&self) -> bool {
+        matches!(self.values, Values::Same(_))
+    }
+
+    #[inline(always)]
+    pub fn value(&self, row: usize) -> Value<'_> {
+        let is_unsigned = || self.meaning == Meaning::Unsigned;
+        match &self.values {
+            _ if self.levels.get(row).is_some_and(|level| *level != self.present) => Value::Null,
+            Values::Same(same) => same.as_ref().map_or(Value::Null, |same| self.of_bytes(same.data())),
+            Values::Int32(typed) if is_unsigned() => Value::Integer(typed.values[row].cast_unsigned().into()),
+            Values::Int64(typed) if is_unsigned() => Value::Integer(typed.values[row].cast_unsigned().into()),
+            Values::Int32(typed) => Value::Integer(typed.values[row].into()),
+            Values::Int64(typed) => Value::Integer(typed.values[row].into()),
+            Values::Int96(typed) => Value::Integer(nanos(&typed.values[row])),
+            Values::Float(typed) => Value::Float(typed.values[row]),
+            Values::Double(typed) => Value::Double(typed.values[row]),
+            Values::Bytes(typed) => self.of_bytes(typed.values[row].data()),
+            Values::FixedBytes(typed) => self.of_bytes(typed.values[row].data()),
+        }
+    }
+
+    #[inline(always)]
+    fn of_bytes<'a>(&self, bytes: &'a [u8]) -> Value<'a> {
+        match self.meaning {
+            Meaning::Decimal { .. } => {
+                unscaled(bytes).map_or(Value::Text(b"a decimal of more than 38 digits"), Value::Integer)
+            }
+            _ => Value::Text(bytes),
+        }
+    }
+
+    /// Empty for a null. A float is written as the shortest decimal that means it.
+    pub fn text(&self, row: usize) -> Cow<'_, str> {
+        match self.value(row) {
+            Value::Null => "".into(),
+            Value::Integer(value) => {
+                let mut text = String::with_capacity(32);
+                self.meaning.write_integer(value, &mut text);
+                text.into()
+            }
+            Value::Float(value) => value.to_string().into(),
+            Value::Double(value) => value.to_string().into(),
+            Value::Text(bytes) => String::from_utf8_lossy(bytes),
+        }
     }
 }
 
-impl Cells {
-    fn fill<T: DataType>(
-        &mut self,
-        from: &mut ColumnReaderImpl<T>,
-        count: usize,
-        write: impl Fn(&T::T, &mut String),
-    ) -> Result<()> {
-        let short = || ParquetError::General("a column has too few rows".into());
-        let (mut levels, mut values) = (Vec::with_capacity(count), Vec::with_capacity(count));
-        if from.read_records(count, Some(&mut levels), None, &mut values)?.0 != count {
-            return Err(short());
+impl<T: DataType> Typed<T> {
+    fn new(reader: ColumnReaderImpl<T>) -> Self {
+        Self { reader: Box::new(reader), values: Vec::new() }
+    }
+
+    fn read(&mut self, count: usize, levels: &mut Vec<i16>, present: i16) -> Result<()> {
+        self.values.clear();
+        let (rows, ..) = self.reader.read_records(count, Some(levels), None, &mut self.values)?;
+        let mut unplaced = self.values.len();
+        if rows != count || unplaced + levels.iter().filter(|level| **level != present).count() != count {
+            return Err(ParquetError::General("a column has too few rows".into()));
         }
-        self.text.clear();
-        self.bounds.clear();
-        self.bounds.push(0);
-        let mut values = values.iter();
-        for row in 0..count {
-            if levels.get(row).is_none_or(|level| *level == self.present) {
-                write(values.next().ok_or_else(short)?, &mut self.text);
-            }
-            self.bounds.push(self.text.len());
+        if unplaced == count {
+            levels.clear();
+        }
+        self.values.resize_with(count, Default::default);
+        for (row, _) in levels.iter().enumerate().rev().filter(|(_, level)| **level == present) {
+            unplaced -= 1;
+            self.values.swap(unplaced, row);
         }
         Ok(())
     }
-}
-
-fn in_range(nanos: i128) -> Option<Timestamp> {
-    nanos.try_into().ok().map(Timestamp).filter(|time| time.is_in_range())
-}
-
-/// The library's own conversion wraps around, which could turn a far date into a near one.
-fn nanos(time: &Int96) -> i128 {
-    let [low, high, day] = [0, 1, 2].map(|word| i128::from(time.data()[word]));
-    (day - JULIAN_DAY_OF_1970) * i128::from(DAY) + (high << 32) + low
 }

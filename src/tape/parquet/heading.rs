@@ -2,7 +2,8 @@
 
 use parquet::schema::types::ColumnDescPtr;
 
-use super::column::{Column, Meaning};
+use super::column::Column;
+use super::meaning::Meaning;
 use crate::tape::Columns;
 use crate::tape::error::quoted;
 use crate::tape::ledger::Ledger;

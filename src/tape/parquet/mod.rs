@@ -1,14 +1,21 @@
-//! Parquet, a batch of rows at a time. Values become text, and so mean just what they would in a CSV file.
+//! Parquet, a batch of rows at a time. Values mean just what their text would in a CSV file.
 
 mod column;
+mod fast;
 mod heading;
+mod meaning;
+mod numbers;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use std::io::{BufReader, Read};
 use std::sync::Arc;
 
 use bytes::Bytes;
+use parquet::data_type::ByteArray;
 use parquet::errors::ParquetError;
+use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReader};
 
 pub use write::ParquetWriter;
@@ -22,9 +29,10 @@ use super::ledger::Ledger;
 use super::source::{Pass, Source, unreadable};
 use super::span::{Handle, Span};
 use super::stream::BATCH_EVENTS;
-use super::table::{DecimalMark, Field, TableReader};
+use super::table::{DecimalMark, Field, Table, TableReader};
 use crate::market::Symbol;
-use column::Column;
+use column::{Column, Value};
+use fast::FastPath;
 
 pub const MAGIC: &[u8] = b"PAR1";
 
@@ -34,6 +42,8 @@ pub struct Parquet {
     reader: TableReader,
     /// Nothing for one that is not read.
     columns: Vec<Option<Column>>,
+    fast: Option<FastPath>,
+    shape: Shape,
     next_group: usize,
     left_in_group: usize,
 }
@@ -51,12 +61,14 @@ impl Parquet {
         let schema = file.metadata().file_metadata().schema_descr();
         let chosen = heading::choose(schema.columns(), ledger, |note| ledger.note(&name, note));
         let (table, columns) = chosen.map_err(|cause| TapeError::in_file(&name, cause))?;
+        let (fast, mut shape) = (FastPath::new(&table), table.shape());
+        shape.mixes_kinds &= !has_one_kind(&table, &columns, file.metadata().row_groups());
         let reader = TableReader::new(table, "Parquet", DecimalMark::Point);
-        Ok(Self { name, file, reader, columns, next_group: 0, left_in_group: 0 })
+        Ok(Self { name, file, reader, columns, fast, shape, next_group: 0, left_in_group: 0 })
     }
 
     /// Fills the columns with the next rows, and counts them.
-    fn advance(&mut self) -> Result<usize, TapeError> {
+    fn advance(&mut self, most: usize) -> Result<usize, TapeError> {
         let read = || {
             while self.left_in_group == 0 {
                 if self.next_group == self.file.num_row_groups() {
@@ -67,7 +79,7 @@ impl Parquet {
                 self.left_in_group = group.metadata().num_rows().try_into()?;
                 self.next_group += 1;
             }
-            let count = self.left_in_group.min(BATCH_EVENTS);
+            let count = self.left_in_group.min(most);
             self.left_in_group -= count;
             self.columns.iter_mut().flatten().try_for_each(|column| column.read(count))?;
             Ok::<_, ParquetError>(count)
@@ -78,19 +90,23 @@ impl Parquet {
 
 impl Decoder for Parquet {
     fn decode(&mut self, builder: &mut Builder) -> Result<bool, TapeError> {
-        let count = self.advance()?;
-        for row in 0..count {
+        let mut rows = 0..self.advance(builder.batch_events)?;
+        while !rows.is_empty() {
+            if let Some(fast) = self.fast.as_mut().filter(|_| self.reader.is_plain()) {
+                fast.read(&self.columns, &mut rows, self.reader.actions.as_ref(), builder)?;
+            }
+            let Some(row) = rows.next() else { break };
             builder.place.line += 1;
-            if self.columns.iter().flatten().any(|column| !column.cell(row).is_empty()) {
-                let cell = |column: usize| self.columns[column].as_ref().map_or("", |column| column.cell(row)).into();
+            if self.columns.iter().flatten().any(|column| !matches!(column.value(row), Value::Null | Value::Text([]))) {
+                let cell = |column: usize| self.columns[column].as_ref().map_or("".into(), |column| column.text(row));
                 self.reader.read(cell, builder)?;
             }
         }
-        Ok(count > 0)
+        Ok(rows.end > 0)
     }
 
     fn shape(&self) -> Shape {
-        self.reader.table.shape()
+        self.shape
     }
 
     fn rest_names_only(&mut self, symbol: &Symbol) -> Result<bool, TapeError> {
@@ -100,13 +116,27 @@ impl Decoder for Parquet {
         let mut fields = self.reader.table.fields.iter();
         self.columns.retain(|_| fields.next() == Some(&Some(Field::Symbol)));
         loop {
-            let count = self.advance()?;
-            let names_it = |column: &Column| (0..count).all(|row| column.cell(row) == symbol.as_str());
+            let count = self.advance(BATCH_EVENTS)?;
+            let names_it = |column: &Column| {
+                (0..if column.is_same() { 1 } else { count }).all(|row| column.text(row) == symbol.as_str())
+            };
             if count == 0 || !self.columns.iter().flatten().any(names_it) {
                 return Ok(count == 0);
             }
         }
     }
+}
+
+/// Whether the statistics show that all rows are quotes, or trades, or bars of one length.
+fn has_one_kind(table: &Table, columns: &[Option<Column>], groups: &[RowGroupMetaData]) -> bool {
+    let column = |wanted| columns[table.read_columns().find(|(_, field)| *field == wanted)?.0].as_ref();
+    let same = |column: &Column| {
+        let first = column.same_in(groups.first()?)?;
+        groups.iter().all(|group| column.same_in(group) == Some(first)).then_some(first)
+    };
+    let kind = column(Field::Kind).and_then(same).flatten().map(ByteArray::data);
+    matches!(kind, Some(b"bar" | b"quote" | b"trade"))
+        && column(Field::Interval).is_none_or(|column| same(column).is_some())
 }
 
 /// A file as the library reads it, which holds no more open than its handle does.

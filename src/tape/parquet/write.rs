@@ -56,6 +56,7 @@ impl<W: Write> ParquetWriter<W> {
             FIELDS.into_iter().chain(of_actions.into_iter().filter_map(|(field, has)| has.then_some(field))).collect();
         let declare = |field: Field| match field {
             Time => "required int64 time (TIMESTAMP(NANOS,true));".into(),
+            _ if Field::PRICES.contains(&field) => format!("optional int64 {} (DECIMAL(18,9));", field.name()),
             _ if field.is_amount() => format!("optional fixed_len_byte_array(16) {} (DECIMAL(38,9));", field.name()),
             _ => format!("optional binary {} (STRING);", field.name()),
         };
@@ -64,8 +65,11 @@ impl<W: Write> ParquetWriter<W> {
             Vec::from_iter(fields.iter().copied().map(declare)).join(" ")
         ))?;
         let note = label.map(|text| vec![KeyValue::new("note".into(), text.to_owned())]);
-        let properties =
-            WriterProperties::builder().set_compression(Compression::SNAPPY).set_key_value_metadata(note).build();
+        let properties = WriterProperties::builder()
+            .set_compression(Compression::SNAPPY)
+            .set_column_dictionary_enabled(Time.name().into(), false)
+            .set_key_value_metadata(note)
+            .build();
         let file = SerializedFileWriter::new(Vec::new(), Arc::new(schema), Arc::new(properties))?;
         let mut writer = Self { out, file, fields, calendar, names: Vec::new(), group: Vec::new() };
         if !announced.changes.is_empty() {
@@ -115,6 +119,8 @@ fn write_group<R>(
         let rows = rows.iter();
         if field == Time {
             write_column::<Int64Type>(column, rows.map(|row| Some(time(row))))?;
+        } else if Field::PRICES.contains(&field) {
+            write_column::<Int64Type>(column, rows.map(|row| amount(row, field).map(|price| price as i64)))?;
         } else if field.is_amount() {
             let stored = |billionths: i128| billionths.to_be_bytes().to_vec().into();
             write_column::<FixedLenByteArrayType>(column, rows.map(|row| amount(row, field).map(stored)))?;

@@ -50,11 +50,11 @@ impl ActionReader {
         split.is_none_or(is_filler) && dividend.unwrap_or_default() + gain.unwrap_or_default() == Price::ZERO
     }
 
-    /// Takes the quiet row that was built last, whose adjusted close may still show an action. False if it is at fault.
+    /// Takes the quiet row that was built last, whose adjusted close may still show an action.
     #[inline]
-    pub fn follow(&self, [.., adjusted]: &Figures, builder: &mut Builder) -> bool {
+    pub fn follow(&self, [.., adjusted]: &Figures, builder: &mut Builder) -> Result<(), TapeError> {
         let (event, paid) = (builder.rows.events.last().copied(), self.has_dividends.then_some(Price::ZERO));
-        adjusted_row(event, *adjusted, paid, builder).is_none_or(|row| builder.steps.see(row, &builder.ledger).is_ok())
+        adjusted_row(event, *adjusted, paid, builder).map_or(Ok(()), |row| builder.steps.see(row, &builder.ledger))
     }
 
     /// Enters a row's actions in the book. One that is at fault is never skipped, since the result would be wrong without it.

@@ -13,16 +13,18 @@ pub enum DecimalMark {
 
 impl DecimalMark {
     /// The mark of the first of `amounts` that can be read in only one way, or the one that goes with the delimiter.
-    pub fn among(amounts: &[String], delimiter: u8) -> Self {
+    pub fn among(amounts: impl Iterator<Item = String>, delimiter: u8) -> Self {
         let reads = |mark: Self, text: &str| mark.plain(text).is_ok_and(|plain| plain.parse::<f64>().is_ok());
-        let shown = amounts.iter().find_map(|text| match (reads(Self::Point, text), reads(Self::Comma, text)) {
+        let mut has_point = false;
+        let mut amounts = amounts.inspect(|text| has_point |= text.contains('.'));
+        let shown = amounts.find_map(|text| match (reads(Self::Point, &text), reads(Self::Comma, &text)) {
             (true, false) => Some(Self::Point),
             (false, true) => Some(Self::Comma),
             _ => None,
         });
         shown.unwrap_or(match delimiter {
             b',' => Self::Point,
-            b';' if !amounts.iter().any(|text| text.contains('.')) => Self::Comma,
+            b';' if !has_point => Self::Comma,
             _ => Self::Unsure,
         })
     }

@@ -16,7 +16,7 @@ pub use layouts::Layout;
 pub use mark::DecimalMark;
 pub use parts::pair_heading;
 pub use reader::TableReader;
-pub use record::{Kind, Record, exact_price};
+pub use record::{Kind, LEAST_SAFE_PRICE, Record, exact_price};
 
 use super::decoder::Shape;
 use super::error::quoted;

@@ -6,13 +6,14 @@ use std::str::FromStr;
 
 use super::{DecimalMark, Field, action_row, option_row};
 use crate::market::{BILLION, Duration, Price, Quantity, Quote, SymbolId, Trade, Volume};
-use crate::tape::bar_length;
 use crate::tape::builder::{Builder, Length};
 use crate::tape::error::{Fault, quoted};
 use crate::tape::stamp::{DAY, Stamp, StampReader};
 
 /// How programs and spreadsheets write a value that they do not have.
 const NO_VALUE: [&str; 9] = ["", "nan", "null", "none", "na", "n/a", "#n/a", "-", "--"];
+/// From here on, rounding to nine places changes a price by less than 0.1%.
+pub const LEAST_SAFE_PRICE: Price = Price(501);
 /// September 2001, in nanoseconds.
 const TEN_DIGIT_EPOCH: i64 = BILLION * BILLION;
 
@@ -151,7 +152,7 @@ impl<'a> Record<'a> {
     fn bar(&self, prices: [Field; 4], stamp: Stamp, builder: &mut Builder) -> Result<(), Fault> {
         let symbol = self.symbol(stamp, builder)?;
         let [open, high, low, close] = prices.map(|field| self.required_price(field));
-        let mut length = self.length()?;
+        let mut length = Length::parse(self.text(Field::Interval))?;
         let (Some(open), Some(high), Some(low), Some(close)) = (open?, high?, low?, close?) else {
             builder.empty_bar(stamp, symbol, length.interval);
             return Ok(());
@@ -164,19 +165,6 @@ impl<'a> Record<'a> {
             _ => Volume::UNKNOWN,
         };
         builder.bar(stamp, symbol, [open, high, low, close], volume, length)
-    }
-
-    /// From `1h`, or `30m of 1h`.
-    fn length(&self) -> Result<Length, Fault> {
-        let text = self.text(Field::Interval);
-        if text.is_empty() {
-            return Ok(Length::default());
-        }
-        let (lasted, interval) = text.split_once(" of ").map_or((None, text), |(lasted, of)| (Some(lasted), of));
-        Ok(Length {
-            interval: Some(bar_length(interval).map_err(Fault::OfFile)?),
-            lasted: lasted.map(str::parse).transpose()?,
-        })
     }
 
     fn quote(&self, stamp: Stamp, builder: &mut Builder) -> Result<(), Fault> {
@@ -250,9 +238,7 @@ impl<'a> Record<'a> {
 
 /// Refuses a price that lost more than 0.1% of what its `text` says when it was rounded to nine places.
 pub fn exact_price<'a>(price: Price, text: impl FnOnce() -> Cow<'a, str>) -> Result<Price, String> {
-    // From here on, half a billionth is less than that.
-    const SAFE: Price = Price(501);
-    let Some(text) = (price.abs() < SAFE).then(text) else { return Ok(price) };
+    let Some(text) = (price.abs() < LEAST_SAFE_PRICE).then(text) else { return Ok(price) };
     match text.parse::<f64>() {
         Ok(written) if (price.to_f64() - written).abs() > written.abs() / 1000.0 => Err(format!(
             "the price {} has digits that matter past the ninth place, which is the limit; \

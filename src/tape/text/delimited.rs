@@ -35,14 +35,14 @@ impl Delimited {
         let (delimiter, table) = header::find(&mut lines, ledger)?;
         let mut cells = Cells::new(delimiter);
         lines.fill()?;
+        lines.look_ahead(MARK_SAMPLE_ROWS)?;
         let columns: Vec<_> = table.read_columns().filter(|(_, field)| field.is_amount()).collect();
-        let mut amounts = Vec::new();
         let sample = lines.ready().split(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_empty());
-        for line in sample.take(MARK_SAMPLE_ROWS) {
+        let amounts = sample.take(MARK_SAMPLE_ROWS).flat_map(|line| {
             cells.split(line);
-            amounts.extend(columns.iter().map(|(column, _)| cells.get(*column).into_owned()));
-        }
-        let mark = DecimalMark::among(&amounts, delimiter);
+            Vec::from_iter(columns.iter().map(|(column, _)| cells.get(*column).into_owned()))
+        });
+        let mark = DecimalMark::among(amounts, delimiter);
         let (fast, width) =
             (FastPath::new(&table, delimiter, mark), table.read_columns().map(|(column, _)| column + 1).max());
         let is_listed = table.headings.is_empty();

@@ -116,7 +116,7 @@ impl FastPath {
             if !is_plain || row.build(builder).is_none() {
                 break;
             }
-            if actions.is_some_and(|actions| !actions.follow(&figures, builder)) {
+            if actions.is_some_and(|actions| actions.follow(&figures, builder).is_err()) {
                 builder.rows.truncate(builder.rows.events.len() - 1);
                 break;
             }

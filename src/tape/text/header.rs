@@ -1,5 +1,7 @@
 //! Finds the header of delimited text below any titles, and with it the delimiter.
 
+use std::cell::RefCell;
+
 use super::cells::Cells;
 use super::lines::Lines;
 use crate::tape::error::quoted;
@@ -142,10 +144,16 @@ pub fn is_plausible(line: &[u8], ledger: &Ledger) -> bool {
 
 /// The line's cells under each delimiter that ends one. A quotation mark that stays open hides all that follow it.
 fn splits(line: &[u8]) -> impl Iterator<Item = (u8, Vec<String>)> {
-    let readings = DELIMITERS.into_iter().filter(|delimiter| line.contains(delimiter)).map(|delimiter| {
-        let mut cells = Cells::new(delimiter);
-        cells.split(line);
-        (delimiter, cells.iter().map(Into::into).collect::<Vec<_>>())
+    thread_local! {
+        /// Making one takes as long as reading hundreds of rows.
+        static SPLITTERS: RefCell<[Cells; DELIMITERS.len()]> = RefCell::new(DELIMITERS.map(Cells::new));
+    }
+    let delimiters = DELIMITERS.into_iter().enumerate().filter(|(_, delimiter)| line.contains(delimiter));
+    let readings = delimiters.map(|(index, delimiter)| {
+        SPLITTERS.with_borrow_mut(|splitters| {
+            splitters[index].split(line);
+            (delimiter, splitters[index].iter().map(Into::into).collect::<Vec<_>>())
+        })
     });
     readings.filter(|(_, cells)| !cells.is_empty())
 }

@@ -10,7 +10,7 @@ use crate::tape::TapeError;
 use crate::tape::source::{Pass, Source, unreadable};
 
 pub const MAX_LINE_BYTES: usize = 1 << 20;
-const BUFFER_BYTES: usize = 1 << 16;
+const LOOK_AHEAD_BYTES: usize = 1 << 16;
 
 pub struct Lines {
     pub file: String,
@@ -33,8 +33,16 @@ pub fn text_of(source: &Source, pass: Pass) -> Result<Box<dyn Read>, TapeError> 
 impl Lines {
     pub fn new(source: &Source, pass: Pass) -> Result<Self, TapeError> {
         let (file, live, input) = (source.name.clone(), source.is_live(), Some(text_of(source, pass)?));
-        let mut lines =
-            Self { file, number: 0, live, input, buffer: vec![0; BUFFER_BYTES], start: 0, whole: 0, end: 0 };
+        let mut lines = Self {
+            file,
+            number: 0,
+            live,
+            input,
+            buffer: vec![0; source.buffer_bytes(pass)],
+            start: 0,
+            whole: 0,
+            end: 0,
+        };
         let filled = lines.fill();
         if memchr(0, &lines.buffer[..lines.end]).is_some() {
             let cause =
@@ -85,6 +93,18 @@ impl Lines {
         Ok(true)
     }
 
+    /// Makes `count` lines ready, or 64 KiB of them, however small the buffer was. A live tape is not waited for.
+    pub fn look_ahead(&mut self, count: usize) -> Result<(), TapeError> {
+        while !self.live
+            && self.input.is_some()
+            && self.end - self.start < LOOK_AHEAD_BYTES
+            && memchr_iter(b'\n', self.ready()).count() < count
+        {
+            self.read_more()?;
+        }
+        Ok(())
+    }
+
     fn read_more(&mut self) -> Result<(), TapeError> {
         self.buffer.copy_within(self.start..self.end, 0);
         (self.start, self.whole, self.end) = (0, 0, self.end - self.start);
@@ -96,7 +116,7 @@ impl Lines {
         match input.read(&mut self.buffer[self.end..]) {
             Ok(0) => {
                 self.input = None;
-                if self.end > 0 {
+                if self.buffer[..self.end].last().is_some_and(|last| *last != b'\n') {
                     self.buffer.insert(self.end, b'\n');
                     self.end += 1;
                 }

@@ -7,7 +7,7 @@ mod fast;
 mod header;
 mod json;
 mod lines;
-mod scan;
+pub mod scan;
 
 pub use lines::Lines;
 

@@ -156,11 +156,16 @@ fn new_date(date: &[u8; 10]) -> Option<i64> {
     midnight(pair(y0, y1)? * 100 + pair(y2, y3)?, pair(m0, m1)?, pair(d0, d1)?)
 }
 
-/// Counts of these lengths are never dates written without hyphens.
 fn epoch(text: &[u8]) -> Option<(Stamp, usize)> {
-    let (count, length @ (10 | 13 | 16 | 19)) = digits(text) else { return None };
-    let nanos = i64::try_from(count.checked_mul(PLACE_VALUES[length - 10])?).ok()?;
-    Stamp::from_epoch_nanos(nanos).map(|stamp| (stamp, length))
+    let (count, length) = digits(text);
+    epoch_of(count, length).map(|stamp| (stamp, length))
+}
+
+/// A count since 1970 of `length` digits. Those of these lengths are never dates written without hyphens.
+#[inline]
+pub fn epoch_of(count: u64, length: usize) -> Option<Stamp> {
+    let (10 | 13 | 16 | 19) = length else { return None };
+    Stamp::from_epoch_nanos(count.checked_mul(PLACE_VALUES[length - 10])?.try_into().ok()?)
 }
 
 #[inline(always)]

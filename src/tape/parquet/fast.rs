@@ -1,0 +1,180 @@
+//! Plain rows, read from their columns without a step through text. Any other row is left to the general path.
+
+use std::ops::Range;
+
+use super::column::{Column, Value};
+use super::numbers;
+use crate::market::{Duration, Price, Quantity, Quote, Trade};
+use crate::tape::TapeError;
+use crate::tape::builder::{Builder, Length};
+use crate::tape::stamp::Stamp;
+use crate::tape::table::{ActionReader, Field, Figures, Kind, Table};
+use crate::tape::text::scan::LastDate;
+
+pub struct FastPath {
+    /// The column of each field.
+    places: [Option<usize>; Field::COUNT],
+    /// Nothing if each row names its own.
+    kind: Option<Kind>,
+    date: LastDate,
+    /// The last interval, as written and as read.
+    length: (Vec<u8>, Length),
+}
+
+/// A batch of rows, by field.
+struct Fields<'a>([Option<&'a Column>; Field::COUNT]);
+
+/// What a row holds beside its time and symbol.
+enum Content {
+    Bar([Price; 4], Option<Quantity>, Length),
+    Quote(Quote),
+    Trade(Trade),
+}
+
+impl FastPath {
+    pub fn new(table: &Table) -> Option<Self> {
+        let mut places = [None; Field::COUNT];
+        table.read_columns().for_each(|(column, field)| places[field as usize] = Some(column));
+        let suits = table.has(Field::Time) != table.has(Field::Date) && !table.is_chain();
+        places[Field::Time as usize] = places[Field::Time as usize].or(places[Field::Date as usize]);
+        suits.then(|| Self { places, kind: table.kind(), date: LastDate::default(), length: Default::default() })
+    }
+
+    /// Reads from the start of `rows` until one needs the general path, and leaves the rest.
+    pub fn read(
+        &mut self,
+        columns: &[Option<Column>],
+        rows: &mut Range<usize>,
+        actions: Option<&ActionReader>,
+        builder: &mut Builder,
+    ) -> Result<(), TapeError> {
+        let fields = Fields(self.places.map(|place| columns[place?].as_ref()));
+        let is_same = |field| fields.0[field as usize].is_none_or(Column::is_same);
+        let same_kind = self.kind.or_else(|| fields.kind(rows.start).filter(|_| is_same(Field::Kind)));
+        let same_length = self.length(&fields, rows.start).filter(|_| is_same(Field::Interval));
+        for row in rows.clone() {
+            let Some(kind) = same_kind.or_else(|| fields.kind(row)) else { break };
+            let Some(length) = same_length.or_else(|| self.length(&fields, row)) else { break };
+            let Some(content) = fields.content(row, kind, length) else { break };
+            let (Some(stamp), Some(symbol)) = (fields.stamp(row, &mut self.date), fields.text(Field::Symbol, row))
+            else {
+                break;
+            };
+            let figures = actions.map(|actions| fields.figures(row).filter(|figures| actions.is_quiet(figures)));
+            if matches!(figures, Some(None)) {
+                break;
+            }
+            let before = builder.rows.events.len();
+            builder.place.line += 1;
+            builder.row(|builder| {
+                let symbol = builder.names.id(symbol)?;
+                match content {
+                    Content::Bar(prices, volume, length) => builder.bar(stamp, symbol, prices, volume.into(), length),
+                    Content::Quote(quote) => builder.quote(stamp, symbol, quote),
+                    Content::Trade(trade) => builder.trade(stamp, symbol, trade),
+                }
+            })?;
+            if let (Some(actions), Some(Some(figures))) = (actions, figures)
+                && builder.rows.events.len() > before
+            {
+                actions.follow(&figures, builder)?;
+            }
+            rows.start = row + 1;
+        }
+        Ok(())
+    }
+
+    fn length(&mut self, fields: &Fields, row: usize) -> Option<Length> {
+        let text = fields.text(Field::Interval, row)?;
+        if !text.iter().eq(&self.length.0) {
+            if text.is_empty() {
+                return Some(Length::default());
+            }
+            self.length = (text.into(), Length::parse(str::from_utf8(text).ok()?.trim()).ok()?);
+        }
+        Some(self.length.1)
+    }
+}
+
+/// Each method gives nothing for a row that is not plain.
+impl Fields<'_> {
+    fn has(&self, field: Field) -> bool {
+        self.0[field as usize].is_some()
+    }
+
+    #[inline(always)]
+    fn content(&self, row: usize, kind: Kind, length: Length) -> Option<Content> {
+        Some(match kind {
+            Kind::Bar => {
+                let (open, high) = (self.price(Field::Open, row)??, self.price(Field::High, row)??);
+                let (low, close) = (self.price(Field::Low, row)??, self.price(Field::Close, row)??);
+                Content::Bar([open, high, low, close], self.size(Field::Volume, row)?, length)
+            }
+            Kind::Close => {
+                let length = Length { lasted: Some(Duration::ZERO), ..length };
+                Content::Bar([self.price(Field::Close, row)??; 4], self.size(Field::Volume, row)?, length)
+            }
+            // A `size` beside a quote may hold both of its sizes.
+            Kind::Quote if self.has(Field::Bid) && self.text(Field::Size, row)?.is_empty() => Content::Quote(Quote {
+                bid: self.price(Field::Bid, row)?.unwrap_or_default(),
+                ask: self.price(Field::Ask, row)?.unwrap_or_default(),
+                bid_size: self.size(Field::BidSize, row)?.unwrap_or_default(),
+                ask_size: self.size(Field::AskSize, row)?.unwrap_or_default(),
+            }),
+            Kind::Trade => {
+                let size = self.size(if self.has(Field::Size) { Field::Size } else { Field::Volume }, row)?;
+                Content::Trade(Trade { price: self.price(Field::Price, row)??, size: size.unwrap_or_default() })
+            }
+            Kind::Quote | Kind::QuoteAndTrade | Kind::Actions => return None,
+        })
+    }
+
+    fn kind(&self, row: usize) -> Option<Kind> {
+        match self.text(Field::Kind, row)? {
+            b"bar" => Some(Kind::Bar),
+            b"quote" => Some(Kind::Quote),
+            b"trade" => Some(Kind::Trade),
+            _ => None,
+        }
+    }
+
+    fn figures(&self, row: usize) -> Option<Figures> {
+        let mut figures = Figures::default();
+        for (figure, field) in figures.iter_mut().zip(Field::OF_ACTIONS) {
+            *figure = self.price(field, row)?;
+        }
+        Some(figures)
+    }
+
+    #[inline(always)]
+    fn stamp(&self, row: usize, last_date: &mut LastDate) -> Option<Stamp> {
+        let column = self.0[Field::Time as usize]?;
+        numbers::stamp(column.value(row), column.meaning, last_date)
+    }
+
+    #[inline(always)]
+    fn text(&self, field: Field, row: usize) -> Option<&[u8]> {
+        let Some(column) = self.0[field as usize] else { return Some(&[]) };
+        match column.value(row) {
+            Value::Null => Some(&[]),
+            Value::Text(text) => Some(text),
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    fn price(&self, field: Field, row: usize) -> Option<Option<Price>> {
+        self.amount(field, row)?.map(Price::from_billionths).transpose().ok()
+    }
+
+    #[inline(always)]
+    fn size(&self, field: Field, row: usize) -> Option<Option<Quantity>> {
+        self.amount(field, row)?.map(Quantity::from_billionths).transpose().ok()
+    }
+
+    #[inline(always)]
+    fn amount(&self, field: Field, row: usize) -> Option<Option<i128>> {
+        let Some(column) = self.0[field as usize] else { return Some(None) };
+        numbers::amount(column.value(row), column.meaning)
+    }
+}

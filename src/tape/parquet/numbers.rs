@@ -1,0 +1,96 @@
+//! Stored values as the amounts and stamps that their text would give. Each function gives nothing when in doubt.
+
+use super::column::Value;
+use super::meaning::{Meaning, in_range};
+use crate::market::{BILLION, Number};
+use crate::tape::stamp::{DAY, Stamp, Written};
+use crate::tape::table::LEAST_SAFE_PRICE;
+use crate::tape::text::scan::{self, LastDate};
+
+const POWERS_OF_TEN: [i64; 10] = [1, 10, 100, 1_000, 10_000, 100_000, 1_000_000, 10_000_000, 100_000_000, BILLION];
+
+/// The billionths of an amount that is not negative, or inside, nothing for a missing one.
+#[inline(always)]
+pub fn amount(value: Value, meaning: Meaning) -> Option<Option<i128>> {
+    Some(Some(match (value, meaning) {
+        (Value::Null, _) => return Some(None),
+        (Value::Double(value), _) if value.is_nan() => return Some(None),
+        (Value::Float(value), _) if value.is_nan() => return Some(None),
+        (Value::Double(value), _) => of_double(value).or_else(|| of_text(value))?,
+        (Value::Float(value), _) => of_float(value).or_else(|| of_text(value))?,
+        (Value::Integer(count), Meaning::AsStored | Meaning::Unsigned) => of_decimal(count, 0)?,
+        (Value::Integer(digits), Meaning::Decimal { scale }) => of_decimal(digits, scale)?,
+        (Value::Integer(_), _) => return None,
+        (Value::Text(text), _) => scan::size(text, b'.').filter(|(_, length)| *length == text.len().max(1))?.0.0,
+    }))
+}
+
+/// Whether an amount was too small to be rounded without a look at what it lost.
+#[inline(always)]
+fn unless_tiny(billionths: i128) -> Option<i128> {
+    (billionths >= LEAST_SAFE_PRICE.billionths()).then_some(billionths)
+}
+
+#[inline(always)]
+fn of_decimal(digits: i128, scale: i32) -> Option<i128> {
+    match scale {
+        0..=9 => Some(i128::from(u64::try_from(digits).ok()?) * i128::from(POWERS_OF_TEN[9 - scale as usize])),
+        _ if digits == 0 => Some(0),
+        10..=18 => {
+            let billionth = i128::from(POWERS_OF_TEN[scale as usize - 9]);
+            unless_tiny(digits.checked_add(billionth / 2)? / billionth)
+        }
+        _ => None,
+    }
+}
+
+#[inline(always)]
+fn of_double(value: f64) -> Option<i128> {
+    if !(0.0..1e15).contains(&value) {
+        return None;
+    }
+    let scaled = value * 1e9;
+    let nearest = (scaled + 0.5) as i64;
+    // The product, and the shortest decimal, are each within half a last place of the exact value.
+    if nearest >= LEAST_SAFE_PRICE.0 && (scaled - nearest as f64).abs() + scaled * (2.0 * f64::EPSILON) < 0.5 {
+        return Some(nearest.into());
+    }
+    let whole = value as i64;
+    (whole as f64 == value).then(|| i128::from(whole) * i128::from(BILLION))
+}
+
+/// With at most 22 bits of digits, no other decimal of as few places means the same float.
+#[inline]
+fn of_float(value: f32) -> Option<i128> {
+    POWERS_OF_TEN.into_iter().find_map(|power| {
+        let digits = (f64::from(value) * power as f64 + 0.5) as i64;
+        let is_it = (0..1 << 22).contains(&digits) && digits as f32 / power as f32 == value;
+        is_it.then(|| (digits * (BILLION / power)).into())
+    })
+}
+
+#[cold]
+fn of_text(value: impl ToString) -> Option<i128> {
+    unless_tiny(value.to_string().parse::<Number>().ok()?.billionths())
+}
+
+#[inline(always)]
+pub fn stamp(value: Value, meaning: Meaning, last_date: &mut LastDate) -> Option<Stamp> {
+    let at = |count: i128, unit: i64, written| {
+        Some(Stamp { wall: in_range(i64::try_from(count).ok()?.checked_mul(unit)?.into())?.0, written })
+    };
+    let zone = |is_utc| if is_utc { Written::Offset(0) } else { Written::NoZone };
+    match (value, meaning) {
+        (Value::Integer(count), Meaning::Instant { unit, is_utc }) => at(count, unit, zone(is_utc)),
+        (Value::Integer(nanos), Meaning::Int96 { is_utc }) => at(nanos, 1, zone(is_utc)),
+        (Value::Integer(days), Meaning::Date) => at(days, DAY, Written::DateAlone),
+        (Value::Integer(count), Meaning::AsStored | Meaning::Unsigned) => {
+            let count = u64::try_from(count).ok()?;
+            scan::epoch_of(count, count.checked_ilog10()? as usize + 1)
+        }
+        (Value::Text(text), _) => {
+            scan::time(text, last_date).filter(|(_, length)| *length == text.len()).map(|(stamp, _)| stamp)
+        }
+        _ => None,
+    }
+}
