@@ -1,5 +1,6 @@
 //! Runs small documents over small synthetic tapes. Every expected figure is worked out from the rules.
 
+mod account;
 mod assignment;
 mod command;
 mod exits;
