@@ -47,6 +47,10 @@ impl<'a> Idle<'a> {
                 format!("WHEN was true {}, but never in its regime", times(count)),
                 "Check the REGIME lines, or the tape's tags",
             ),
+            Activity { triggered: count @ 1.., .. } => (
+                format!("WHEN was true {}, but the size to hold was always unknown or under one lot", times(count)),
+                "If it should have traded, see the size with `kestrelc eval`, or set --lot",
+            ),
             Activity { evaluations: 0, .. } => (
                 "it was never evaluated: a bar that ends at the close is evaluated at the next open".into(),
                 "Use a longer tape",

@@ -31,6 +31,7 @@ pub struct Explanation {
 enum Verdict {
     NeverArmed,
     NeverTriggered,
+    NothingToHold,
     Refused,
     NeverFilled,
     Traded,
@@ -92,6 +93,7 @@ pub fn explain(why: &Why, result: &InstanceBlotter) -> Vec<Explanation> {
             (1.., ..) => Verdict::Traded,
             (_, 1.., _) => Verdict::Refused,
             _ if evidence.has_sent || activity.sent > 0 => Verdict::NeverFilled,
+            _ if activity.triggered > activity.wrong_regime + activity.stop_unknown => Verdict::NothingToHold,
             (.., 0) => Verdict::NeverArmed,
             _ => Verdict::NeverTriggered,
         };
@@ -119,6 +121,7 @@ impl Explanation {
         let verdict = match self.verdict {
             Verdict::NeverArmed => "never armed and free to enter at an evaluation".into(),
             Verdict::NeverTriggered => "never triggered".into(),
+            Verdict::NothingToHold => "triggered, but the size to hold was always unknown or under one lot".into(),
             Verdict::Refused => format!("refused {}", counted(self.refused, "time")),
             Verdict::NeverFilled => "sent, but never filled".into(),
             Verdict::Traded => format!("traded, with {}", counted(self.filled, "entry fill")),

@@ -18,8 +18,11 @@ impl Audience {
                 let (risks, mend) = (risks(risk, used), self.flag(", or raise --r-usd"));
                 format!("{risks}, over the session's 1R of {}; trade less{mend}", allowance.dollars())
             }
+            &Refusal::OverShareOfEquity { risk, used, allowance } => {
+                format!("{}, and RISK allowance gives the session {}", risks(risk, used), allowance.dollars())
+            }
             Refusal::ShortOfCash { needed, free } => {
-                let mend = self.flag(", or raise --cash");
+                let mend = self.flag(", or raise --cash or --leverage");
                 format!("it needs {} of cash, and {} is free; trade less{mend}", needed.dollars(), free.dollars())
             }
             Refusal::ExitsUnfilled => "it needed what exits would free, and they had not filled by the close".into(),

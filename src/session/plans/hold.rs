@@ -32,9 +32,9 @@ impl Plans {
             }
             return Ok(());
         };
-        let today = &mut self.edit(id).today;
-        (today.awaits_reset, today.entries_filled) = (true, today.entries_filled + 1);
         let units = (wanted - held).abs().round_down(state.market.lot_of(code.exec));
+        // With `repeat` it goes on looking, and only a trade counts.
+        self.edit(id).today.entries_filled += u32::from(units > Quantity::ZERO || code.repeat == 1);
         if held > Quantity::ZERO && wanted <= Quantity::ZERO {
             self.send_exit(id, Reason::Exit, Some(TICKET), state)?;
         } else if units > Quantity::ZERO && wanted < held {

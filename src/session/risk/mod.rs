@@ -29,6 +29,7 @@ pub struct Commitment {
 pub struct Limits {
     pub budget: Money,
     pub allowance: Money,
+    pub is_share_of_equity: bool,
     /// With what may be borrowed.
     pub cash: Money,
     /// What all shorts are worth, and the most that they may be.
@@ -151,13 +152,14 @@ impl Limits {
             Err(Refusal::OverPositions { limit })?;
         }
         let (risk, used) = (entry.added_risk, self.own.risk);
-        if used + risk > self.budget {
+        if used + risk > self.budget && !(self.is_share_of_equity && self.budget == self.allowance) {
             let has_stop = entry.stop.is_some() || entry.has_options;
             Err(Refusal::OverBudget { risk, used, budget: self.budget, has_stop })?;
         }
         let used = used + self.others.risk;
         if used + risk > self.allowance {
-            Err(Refusal::OverAllowance { risk, used, allowance: self.allowance })?;
+            let allowance = self.allowance;
+Err(if self.is_share_of_equity { Refusal::OverShareOfEquity { risk, used, allowance } } else { Refusal::OverAllowance { risk, used, allowance } })?;
         }
         let (value, (used, limit)) = (entry.shorted, self.shorts);
         if value > Money::ZERO && used + value > limit {

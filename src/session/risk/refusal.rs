@@ -18,6 +18,8 @@ pub enum Refusal {
         budget: Money,
         has_stop: bool,
     },
+    /// The limit is a share of the equity, by `RISK allowance`.
+    OverShareOfEquity { risk: Money, used: Money, allowance: Money },
     OverAllowance {
         risk: Money,
         used: Money,
@@ -115,7 +117,7 @@ impl Refusal {
     pub fn is_of_a_shared_limit(&self) -> bool {
         matches!(
             self,
-            Self::OverAllowance { .. }
+            Self::OverAllowance { .. } | Self::OverShareOfEquity { .. }
                 | Self::ShortOfCash { .. }
                 | Self::OverShorts { .. }
                 | Self::OverPerSymbol { .. }

@@ -42,7 +42,7 @@ fn the_budget_is_tested_first_then_the_allowance_and_then_the_cash() {
             allowance,
             cash,
             shorts: Default::default(),
-            in_symbol: None,
+            is_share_of_equity: false, in_symbol: None,
             positions: None,
             own: taken(20),
             others: taken(30),

@@ -70,3 +70,16 @@ fn a_budget_and_a_days_limit_may_be_shares_of_the_opening_equity() {
         .run("--cash 10000")
         .fills("d1 buy 20 100 entry, d2 sell 20 95 halt");
 }
+
+#[test]
+fn hold_acts_once_a_session_unless_it_may_repeat() {
+    let case = |repeat| all_in(&format!("USING XYZ PLAN a budget 1R {repeat} DO hold if(spot > 10, 2, 0)")).bars("11, 11, 11, 9, 9, 12, 12");
+    case("").fills("d0 buy 2 11 entry");
+    case("repeat 2").fills("d0 buy 2 11 entry, d0 sell 2 9 exit");
+}
+
+#[test]
+fn a_size_that_never_comes_to_a_lot_is_named_as_the_cause() {
+    let said = all_in("USING XYZ PLAN a budget 1R DO hold 0.01%").days("100, 100").command("--why").exits(0).stdout;
+    assert_eq!(said.matches("always unknown or under one lot").count(), 2, "{said}");
+}
