@@ -76,10 +76,10 @@ impl Ratio {
 
     /// The split that a night's move looks like, give or take 5%: 3 for 2, n for 1 or 1 for n.
     pub fn suggested_by(close: Price, open: Price) -> Option<Self> {
-        let (close, open) = (close.to_f64(), open.to_f64());
-        if (0.71 * close..1.89 * close).contains(&open) || close.min(open) <= 0.0 {
+        if (close.0 / 4 * 3..close.0 / 4 * 7).contains(&open.0) || close.min(open) <= Price::ZERO {
             return None;
         }
+        let (close, open) = (close.to_f64(), open.to_f64());
         let whole = |times: f64| (libm::round(times) as u64).clamp(2, Self::LIMIT);
         let candidates = [
             Self { new: 3, old: 2 },

@@ -2,6 +2,7 @@
 
 use std::mem;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use indexmap::IndexMap;
 
@@ -11,7 +12,7 @@ use super::error::{Fault, quoted};
 use super::ledger::{Ledger, Remark};
 use super::names::Names;
 use super::source::{Pass, Source};
-use super::stamp::{Stamp, StampReader, Written};
+use super::stamp::{DAY, Stamp, StampReader, Written};
 use super::stream::{Place, Rows};
 use super::survey::{Reading, Sample};
 use super::venues::Venues;
@@ -33,7 +34,7 @@ pub struct Builder {
     pub names: Names,
     pub clock: Clock,
     pub ledger: Rc<Ledger>,
-    pub file: Rc<str>,
+    pub file: Arc<str>,
     /// Whether this is the pass in which actions are read: the survey, or the one pass over a live tape.
     pub takes_actions: bool,
     pub steps: Steps,
@@ -185,7 +186,8 @@ impl Builder {
         let (start, mut end, interval) = self.span(stamp, symbol, length.interval)?;
         let mut bar = Bar { start, open, high, low, close, volume, interval };
         if low <= Price::ZERO || open.min(close) < low || open.max(close) > high {
-            self.mend_range(&mut bar)?;
+            // A copy is mended, so that the usual bar can stay in registers.
+            (bar.high, bar.low) = self.mended_range(Bar { start, open, high, low, close, volume, interval })?;
         }
         match length.lasted {
             None => {}
@@ -198,8 +200,8 @@ impl Builder {
     }
 
     #[cold]
-    fn mend_range(&self, bar: &mut Bar) -> Result<(), String> {
-        let Bar { open, high, low, close, .. } = *bar;
+    fn mended_range(&self, mut bar: Bar) -> Result<(Price, Price), String> {
+        let Bar { open, high, low, close, .. } = bar;
         let prices = ["open", "high", "low", "close"].into_iter().zip([open, high, low, close]);
         if let Some((name, price)) = prices.clone().find(|(_, price)| *price <= Price::ZERO) {
             return Err(not_positive(name, price));
@@ -214,7 +216,7 @@ impl Builder {
             return Err(format!("the bar's {name}, {price}, is over 1% outside its range of {low} to {high}; {mend}"));
         }
         self.ledger.remark(Remark::RangeWidened, 1, || self.origin().to_string());
-        Ok(())
+        Ok((bar.high, bar.low))
     }
 
     /// Drops a bar that has no prices. Its stamp still tells how long the others are.
@@ -296,6 +298,10 @@ impl Builder {
                 let time = self.clock.moment(stamp)?;
                 let start = if self.is_stamped_at_end() { time - length } else { time };
                 Ok((start, start + length, Interval::of(length)))
+            }
+            None if stamp.written == Written::DateAlone => {
+                let hours = self.clock.hours(stamp.wall.div_euclid(DAY));
+                Ok((hours.open, hours.close, Interval::Day))
             }
             _ => self.other_span(stamp, stated),
         }

@@ -74,7 +74,6 @@ impl Clock {
     }
 
     /// The start and end of a daily bar. In a file that is stamped `on_eves`, an afternoon stands for the next day.
-    #[inline]
     pub fn day_of_bar(&self, stamp: Stamp, is_stamped_at_end: bool, on_eves: bool) -> (Timestamp, Timestamp) {
         let hours = match stamp.written {
             Written::DateAlone => self.hours(stamp.wall.div_euclid(DAY)),
@@ -123,8 +122,9 @@ impl Clock {
         Stamp { wall: Zone::UTC.instant(date, TimeOfDay::MIDNIGHT).0, written: Written::DateAlone }
     }
 
+    /// Those of a day counted from 1970.
     #[inline]
-    fn hours(&self, day: i64) -> SessionHours {
+    pub fn hours(&self, day: i64) -> SessionHours {
         self.hours.of(day, self.calendar)
     }
 

@@ -71,11 +71,13 @@ impl Stream for Merge {
             if let Some(event) = cursor.rows.events.get(cursor.next) {
                 rows.push(*event, cursor.rows.places[cursor.next]);
                 cursor.next += 1;
-            } else if self.is_live && !rows.events.is_empty() {
-                // What is ready goes first.
-                self.turns.push((time, index));
-                break;
-            } else {
+            }
+            if cursor.next == cursor.rows.events.len() {
+                // What is ready goes before a live stream is waited for.
+                if self.is_live && !rows.events.is_empty() {
+                    self.turns.push((time, index));
+                    break;
+                }
                 match cursor.stream.refill(&mut cursor.rows) {
                     Ok(true) => cursor.next = 0,
                     ended => {
@@ -84,7 +86,7 @@ impl Stream for Merge {
                     }
                 }
             }
-            self.turns.push((cursor.rows.events.get(cursor.next).map_or(time, |event| event.time), index));
+            self.turns.push((cursor.rows.events[cursor.next].time, index));
         }
         if rows.events.is_empty() { self.fault.take().map_or(Ok(false), Err) } else { Ok(true) }
     }

@@ -170,8 +170,7 @@ fn read_all(
     let mut aliases = Aliases::new(ledger.clone());
     let is_live = sources.iter().any(Source::is_live);
     let mut actions = actions::Delivery::new(ledger.clone(), is_live);
-    let files = sources.into_iter().filter_map(|source| survey::plan(source, &ledger).transpose());
-    let mut stream = merge::merged(files.collect::<Result<_, _>>()?, is_live);
+    let mut stream = merge::merged(survey::plan_all(sources, &ledger)?, is_live);
     lean::read_actions(&ledger)?;
     let send = |delivery| deliver.send(Ok(delivery)).map_err(|_| TapeError::new("the tape was dropped"));
     send(Delivery::Start(ledger.book.borrow().announced(!ledger.options.prices_adjusted)))?;

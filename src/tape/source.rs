@@ -163,6 +163,12 @@ impl Source {
         self.origin.path()
     }
 
+    /// Then it is opened for each read, and shares no place in a file with another.
+    pub fn is_one_of_many_on_disk(&self) -> bool {
+        let origin = if let Origin::Entry(zip, ..) = &self.origin { &zip.origin } else { &self.origin };
+        self.one_of_many && matches!(origin, Origin::File(_))
+    }
+
     pub fn is_entry(&self) -> bool {
         matches!(self.origin, Origin::Entry(..))
     }

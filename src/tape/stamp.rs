@@ -6,6 +6,7 @@ use crate::market::{BILLION, Date, Number, Timestamp, Zone};
 
 pub const HOUR: i64 = 3600 * BILLION;
 pub const DAY: i64 = 24 * HOUR;
+const DAYS_FROM_MARCH_1896_TO_1970: i64 = 26_968;
 const MONTHS: [&str; 12] = [
     "january",
     "february",
@@ -63,9 +64,13 @@ impl Stamp {
 }
 
 /// The start of a date in nanoseconds since 1970, if a tape may hold it.
+#[inline]
 pub fn midnight(year: i64, month: i64, day: i64) -> Option<i64> {
-    let date = Date::new(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?).ok()?;
-    (1900..2100).contains(&year).then(|| date.duration_since(Date::constant(1970, 1, 1)).as_secs() * BILLION)
+    Date::new(year.try_into().ok()?, month.try_into().ok()?, day.try_into().ok()?).ok()?;
+    // Years are counted from March 1896, so that a leap day comes last. 1900 had none.
+    let (years, months) = if month < 3 { (year - 1897, month + 9) } else { (year - 1896, month - 3) };
+    let days = 365 * years + years / 4 - i64::from(years >= 4) + (153 * months + 2) / 5 + day - 1;
+    (1900..2100).contains(&year).then(|| (days - DAYS_FROM_MARCH_1896_TO_1970) * DAY)
 }
 
 /// Reads the stamps of one file, whose dates share an order.

@@ -9,7 +9,7 @@ use super::stream::Place;
 use super::*;
 use crate::market::{
     Bar, Calendar, Duration, Event, EventKind, Interval, Needs, Price, Quantity, Quote, Symbol, SymbolId, Timestamp,
-    Trade,
+    Trade, Zone,
 };
 
 /// An event with its names in place of their ids.
@@ -201,6 +201,15 @@ fn many_files_with_holes_merge_as_each_reads_alone() {
 }
 
 #[test]
+fn many_files_give_their_actions_and_the_first_of_their_faults() {
+    let file = |index| format!("date,symbol,close,dividend\n2024-03-04,S{index},9,\n2024-03-05,S{index},9,1\n");
+    let mut files: Vec<_> = (0..40).map(file).collect();
+    assert_eq!(actions(&read(&files, &TapeOptions::default()).unwrap().0).len(), 40);
+    files[20..].iter_mut().for_each(|file| file.push_str("2024-03-06,A,x,\n"));
+    assert!(read(&files, &TapeOptions::default()).unwrap_err().starts_with("/20.csv, line 4"));
+}
+
+#[test]
 fn groups_are_found_however_long_the_first_is() {
     // One name is a part of the other, and the second group is a single row.
     let file = format!("time,symbol,price\n{}{}", trades("A", 1..20_000), trades("AA", 0..1));
@@ -279,6 +288,17 @@ fn every_spelling_of_a_time_gives_the_same_instant() {
     ] {
         let (events, _) = read(&[format!("time;price\n{time};1\n")], &TapeOptions::default()).unwrap();
         assert_eq!(events[0].0.to_string(), "2024-03-14T18:30:00Z", "{time}");
+    }
+}
+
+#[test]
+fn every_date_has_its_midnight() {
+    for date in jiff::civil::date(1899, 12, 1).series(jiff::Span::new().days(1)).take(201 * 366) {
+        let midnight = Some(Zone::UTC.instant(date, TimeOfDay::MIDNIGHT)).filter(|time| time.is_in_range());
+        assert_eq!(
+            stamp::midnight(date.year().into(), date.month().into(), date.day().into()).map(Timestamp),
+            midnight
+        );
     }
 }
 

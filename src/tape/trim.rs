@@ -4,6 +4,7 @@ use std::collections::VecDeque;
 use std::mem;
 
 use super::TapeError;
+use super::source::{Pass, Source};
 use super::stream::{Rows, Stream};
 use super::survey::step_back;
 use crate::market::{Duration, Event, EventKind, Interval, SymbolId, Timestamp};
@@ -12,6 +13,7 @@ use crate::market::{Duration, Event, EventKind, Interval, SymbolId, Timestamp};
 pub struct Trim {
     events: Box<dyn Stream>,
     file: String,
+    batch_events: usize,
     length: Duration,
     is_stamped_at_end: bool,
     /// The events that a later stamp may still end sooner, or move before.
@@ -49,11 +51,12 @@ impl LastBars {
 }
 
 impl Trim {
-    pub fn new(events: Box<dyn Stream>, file: String, length: Duration, is_stamped_at_end: bool) -> Self {
+    pub fn new(events: Box<dyn Stream>, source: &Source, length: Duration, is_stamped_at_end: bool) -> Self {
         let (held, next, last_bars) = Default::default();
         Self {
             events,
-            file,
+            file: source.name.clone(),
+            batch_events: source.batch_events(Pass::Final),
             length,
             is_stamped_at_end,
             held,
@@ -116,7 +119,7 @@ impl Stream for Trim {
     fn refill(&mut self, rows: &mut Rows) -> Result<bool, TapeError> {
         loop {
             // Each event is copied only a few times, however many symbols there are.
-            let (mut has_more, enough) = (true, 2 * self.held.events.len() + 1);
+            let (mut has_more, enough) = (true, 2 * self.held.events.len() + self.batch_events / 2);
             while has_more && self.held.events.len() < enough {
                 has_more = self.events.refill(&mut self.next)?;
                 if has_more {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::fmt;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
@@ -11,7 +11,7 @@ use crate::market::{Action, Date, Number, Price, Ratio, Symbol};
 use crate::tape::TapeError;
 use crate::tape::lean::Shelved;
 
-const MAX_ACTIONS: usize = 2_000_000;
+pub const MAX_ACTIONS: usize = 2_000_000;
 
 #[derive(Default)]
 pub struct Book {
@@ -39,7 +39,7 @@ pub struct Listed {
 
 /// A file and a line.
 #[derive(Clone)]
-pub struct Origin(pub Rc<str>, pub u64);
+pub struct Origin(pub Arc<str>, pub u64);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct SymbolChange {
@@ -108,8 +108,12 @@ impl Book {
         }
     }
 
+    pub fn count(&self) -> usize {
+        self.actions.len() + self.changes.len()
+    }
+
     fn room_for(&self, date: Date, origin: &Origin) -> Result<(), TapeError> {
-        if self.actions.len() + self.changes.len() >= MAX_ACTIONS {
+        if self.count() >= MAX_ACTIONS {
             return Err(origin.refusal("the tapes list more than 2,000,000 actions, which is the limit"));
         }
         match self.opened.filter(|opened| date <= *opened) {

@@ -11,7 +11,7 @@ mod delivery;
 mod steps;
 
 pub use aliases::Aliases;
-pub use book::{Announced, Book, Origin, SymbolChange};
+pub use book::{Announced, Book, MAX_ACTIONS, Origin, SymbolChange};
 pub use closes::LastClose;
 pub use delivery::Delivery;
 pub use steps::{AdjustedRow, Steps};

@@ -4,7 +4,7 @@
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 use indexmap::{IndexMap, IndexSet};
 
@@ -123,7 +123,7 @@ fn index(maps: &Path) -> Result<IndexMap<Symbol, (Date, PathBuf)>, TapeError> {
 
 /// In the order of their dates. There are none if there is no such file.
 fn rows(path: &Path) -> Result<Vec<Row>, TapeError> {
-    let (name, mut rows): (Rc<str>, _) = (path.display().to_string().into(), Vec::new());
+    let (name, mut rows): (Arc<str>, _) = (path.display().to_string().into(), Vec::new());
     if !path.is_file() {
         return Ok(rows);
     }

@@ -11,6 +11,7 @@ use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::reader::RowGroupReader;
 use parquet::file::statistics::Statistics;
 
+use super::dictionary::Dictionary;
 use super::meaning::{Meaning, nanos, unscaled};
 
 pub struct Column {
@@ -43,6 +44,7 @@ enum Values {
     Double(Typed<DoubleType>),
     Bytes(Typed<ByteArrayType>),
     FixedBytes(Typed<FixedLenByteArrayType>),
+    Places(Typed<Int32Type>, Dictionary),
 }
 
 struct Typed<T: DataType> {
@@ -74,6 +76,10 @@ impl Column {
             self.values = Values::Same(same.cloned());
             return Ok(());
         }
+        if let Some((dictionary, places)) = Dictionary::of(group, self.index)? {
+            self.values = Values::Places(Typed::new(places), dictionary);
+            return Ok(());
+        }
         self.values = match group.get_column_reader(self.index)? {
             Int32ColumnReader(reader) => Values::Int32(Typed::new(reader)),
             Int64ColumnReader(reader) => Values::Int64(Typed::new(reader)),
@@ -93,7 +99,7 @@ impl Column {
         levels.clear();
         match values {
             Values::Same(_) => Ok(()),
-            Values::Int32(typed) => typed.read(count, levels, *present),
+            Values::Int32(typed) | Values::Places(typed, _) => typed.read(count, levels, *present),
             Values::Int64(typed) => typed.read(count, levels, *present),
             Values::Int96(typed) => typed.read(count, levels, *present),
             Values::Float(typed) => typed.read(count, levels, *present),
@@ -123,6 +129,25 @@ impl Column {
             Values::Double(typed) => Value::Double(typed.values[row]),
             Values::Bytes(typed) => self.of_bytes(typed.values[row].data()),
             Values::FixedBytes(typed) => self.of_bytes(typed.values[row].data()),
+            Values::Places(typed, dictionary) => self.of_bytes(dictionary.get(typed.values[row])),
+        }
+    }
+
+    /// Adds what `convert` makes of each of the batch's `count` values. The usual types have loops of their own.
+    #[inline(always)]
+    pub fn convert<T>(&self, count: usize, to: &mut Vec<T>, mut convert: impl FnMut(Value) -> T) {
+        let is_plain = self.levels.is_empty() && self.meaning != Meaning::Unsigned;
+        match &self.values {
+            Values::Double(typed) if is_plain => {
+                to.extend(typed.values.iter().map(|value| convert(Value::Double(*value))))
+            }
+            Values::Int64(typed) if is_plain => {
+                to.extend(typed.values.iter().map(|value| convert(Value::Integer((*value).into()))))
+            }
+            Values::Places(typed, dictionary) if is_plain => {
+                to.extend(typed.values.iter().map(|place| convert(self.of_bytes(dictionary.get(*place)))))
+            }
+            _ => to.extend((0..count).map(|row| convert(self.value(row)))),
         }
     }
 
@@ -161,11 +186,10 @@ impl<T: DataType> Typed<T> {
         self.values.clear();
         let (rows, ..) = self.reader.read_records(count, Some(levels), None, &mut self.values)?;
         let mut unplaced = self.values.len();
-        if rows != count || unplaced + levels.iter().filter(|level| **level != present).count() != count {
-            return Err(ParquetError::General("a column has too few rows".into()));
-        }
         if unplaced == count {
             levels.clear();
+        } else if rows != count || levels.iter().filter(|level| **level == present).count() != unplaced {
+            return Err(ParquetError::General("a column has too few rows".into()));
         }
         self.values.resize_with(count, Default::default);
         for (row, _) in levels.iter().enumerate().rev().filter(|(_, level)| **level == present) {

@@ -17,12 +17,21 @@ pub struct FastPath {
     /// Nothing if each row names its own.
     kind: Option<Kind>,
     date: LastDate,
-    /// The last interval, as written and as read.
-    length: (Vec<u8>, Length),
+    stamps: Vec<Option<Stamp>>,
+    /// By field and row, in billionths. One that is missing, unusual or too large for this is negative.
+    amounts: [Vec<i64>; Field::COUNT],
+    length: LastLength,
 }
 
+/// The last interval, as written and as read.
+#[derive(Default)]
+struct LastLength(Vec<u8>, Length);
+
 /// A batch of rows, by field.
-struct Fields<'a>([Option<&'a Column>; Field::COUNT]);
+struct Fields<'a> {
+    columns: [Option<&'a Column>; Field::COUNT],
+    amounts: &'a [Vec<i64>; Field::COUNT],
+}
 
 /// What a row holds beside its time and symbol.
 enum Content {
@@ -37,7 +46,39 @@ impl FastPath {
         table.read_columns().for_each(|(column, field)| places[field as usize] = Some(column));
         let suits = table.has(Field::Time) != table.has(Field::Date) && !table.is_chain();
         places[Field::Time as usize] = places[Field::Time as usize].or(places[Field::Date as usize]);
-        suits.then(|| Self { places, kind: table.kind(), date: LastDate::default(), length: Default::default() })
+        let (date, stamps, length) = Default::default();
+        suits.then(|| Self { places, kind: table.kind(), date, stamps, amounts: [const { Vec::new() }; _], length })
+    }
+
+    /// Converts a new batch of `count` rows, a column at a time.
+    pub fn prepare(&mut self, columns: &[Option<Column>], count: usize) {
+        let column = |field: Field| columns[self.places[field as usize]?].as_ref();
+        self.stamps.clear();
+        if let Some(column @ &Column { meaning, .. }) = column(Field::Time) {
+            column.convert(
+                count,
+                &mut self.stamps,
+                #[inline(always)]
+                |value| numbers::stamp(value, meaning, &mut self.date),
+            );
+        }
+        for field in Field::PRICES.into_iter().chain([Field::Volume, Field::Size, Field::BidSize, Field::AskSize]) {
+            let amounts = &mut self.amounts[field as usize];
+            amounts.clear();
+            if let Some(column @ &Column { meaning, .. }) = column(field).filter(|column| !column.is_same()) {
+                column.convert(
+                    count,
+                    amounts,
+                    #[inline(always)]
+                    |value| {
+                        numbers::amount(value, meaning)
+                            .flatten()
+                            .and_then(|amount| amount.try_into().ok())
+                            .unwrap_or(-1)
+                    },
+                );
+            }
+        }
     }
 
     /// Reads from the start of `rows` until one needs the general path, and leaves the rest.
@@ -48,16 +89,15 @@ impl FastPath {
         actions: Option<&ActionReader>,
         builder: &mut Builder,
     ) -> Result<(), TapeError> {
-        let fields = Fields(self.places.map(|place| columns[place?].as_ref()));
-        let is_same = |field| fields.0[field as usize].is_none_or(Column::is_same);
+        let fields = Fields { columns: self.places.map(|place| columns[place?].as_ref()), amounts: &self.amounts };
+        let is_same = |field| fields.columns[field as usize].is_none_or(Column::is_same);
         let same_kind = self.kind.or_else(|| fields.kind(rows.start).filter(|_| is_same(Field::Kind)));
-        let same_length = self.length(&fields, rows.start).filter(|_| is_same(Field::Interval));
+        let same_length = self.length.of(&fields, rows.start).filter(|_| is_same(Field::Interval));
         for row in rows.clone() {
             let Some(kind) = same_kind.or_else(|| fields.kind(row)) else { break };
-            let Some(length) = same_length.or_else(|| self.length(&fields, row)) else { break };
+            let Some(length) = same_length.or_else(|| self.length.of(&fields, row)) else { break };
             let Some(content) = fields.content(row, kind, length) else { break };
-            let (Some(stamp), Some(symbol)) = (fields.stamp(row, &mut self.date), fields.text(Field::Symbol, row))
-            else {
+            let (Some(stamp), Some(symbol)) = (self.stamps[row], fields.text(Field::Symbol, row)) else {
                 break;
             };
             let figures = actions.map(|actions| fields.figures(row).filter(|figures| actions.is_quiet(figures)));
@@ -83,23 +123,22 @@ impl FastPath {
         }
         Ok(())
     }
+}
 
-    fn length(&mut self, fields: &Fields, row: usize) -> Option<Length> {
+impl LastLength {
+    fn of(&mut self, fields: &Fields, row: usize) -> Option<Length> {
         let text = fields.text(Field::Interval, row)?;
-        if !text.iter().eq(&self.length.0) {
-            if text.is_empty() {
-                return Some(Length::default());
-            }
-            self.length = (text.into(), Length::parse(str::from_utf8(text).ok()?.trim()).ok()?);
+        if !text.iter().eq(&self.0) {
+            *self = Self(text.into(), Length::parse(str::from_utf8(text).ok()?.trim()).ok()?);
         }
-        Some(self.length.1)
+        Some(self.1)
     }
 }
 
 /// Each method gives nothing for a row that is not plain.
 impl Fields<'_> {
     fn has(&self, field: Field) -> bool {
-        self.0[field as usize].is_some()
+        self.columns[field as usize].is_some()
     }
 
     #[inline(always)]
@@ -147,14 +186,8 @@ impl Fields<'_> {
     }
 
     #[inline(always)]
-    fn stamp(&self, row: usize, last_date: &mut LastDate) -> Option<Stamp> {
-        let column = self.0[Field::Time as usize]?;
-        numbers::stamp(column.value(row), column.meaning, last_date)
-    }
-
-    #[inline(always)]
     fn text(&self, field: Field, row: usize) -> Option<&[u8]> {
-        let Some(column) = self.0[field as usize] else { return Some(&[]) };
+        let Some(column) = self.columns[field as usize] else { return Some(&[]) };
         match column.value(row) {
             Value::Null => Some(&[]),
             Value::Text(text) => Some(text),
@@ -174,7 +207,14 @@ impl Fields<'_> {
 
     #[inline(always)]
     fn amount(&self, field: Field, row: usize) -> Option<Option<i128>> {
-        let Some(column) = self.0[field as usize] else { return Some(None) };
-        numbers::amount(column.value(row), column.meaning)
+        match self.amounts[field as usize].get(row) {
+            Some(&amount @ 0..) => Some(Some(amount.into())),
+            _ => self.columns[field as usize].map_or(Some(None), |column| other_amount(column, row)),
+        }
     }
+}
+
+#[inline(never)]
+fn other_amount(column: &Column, row: usize) -> Option<Option<i128>> {
+    numbers::amount(column.value(row), column.meaning)
 }

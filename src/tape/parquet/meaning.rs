@@ -85,7 +85,7 @@ pub fn nanos(time: &Int96) -> i128 {
 }
 
 /// The digits of a decimal, from big-endian two's complement. Nothing if it is too wide to hold.
-#[inline]
+#[inline(always)]
 pub fn unscaled(bytes: &[u8]) -> Option<i128> {
     if let Ok(whole) = bytes.try_into() {
         return Some(i128::from_be_bytes(whole));

@@ -1,6 +1,7 @@
 //! Parquet, a batch of rows at a time. Values mean just what their text would in a CSV file.
 
 mod column;
+mod dictionary;
 mod fast;
 mod heading;
 mod meaning;
@@ -91,6 +92,9 @@ impl Parquet {
 impl Decoder for Parquet {
     fn decode(&mut self, builder: &mut Builder) -> Result<bool, TapeError> {
         let mut rows = 0..self.advance(builder.batch_events)?;
+        if let Some(fast) = self.fast.as_mut().filter(|_| !rows.is_empty()) {
+            fast.prepare(&self.columns, rows.end);
+        }
         while !rows.is_empty() {
             if let Some(fast) = self.fast.as_mut().filter(|_| self.reader.is_plain()) {
                 fast.read(&self.columns, &mut rows, self.reader.actions.as_ref(), builder)?;

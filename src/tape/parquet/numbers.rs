@@ -46,26 +46,29 @@ fn of_decimal(digits: i128, scale: i32) -> Option<i128> {
 
 #[inline(always)]
 fn of_double(value: f64) -> Option<i128> {
-    if !(0.0..1e15).contains(&value) {
-        return None;
-    }
+    /// Adding this rounds to a whole number, and leaves that in the low bits.
+    const ROUNDER: f64 = (1u64 << 52) as f64;
     let scaled = value * 1e9;
-    let nearest = (scaled + 0.5) as i64;
+    let rounded = scaled + ROUNDER;
     // The product, and the shortest decimal, are each within half a last place of the exact value.
-    if nearest >= LEAST_SAFE_PRICE.0 && (scaled - nearest as f64).abs() + scaled * (2.0 * f64::EPSILON) < 0.5 {
-        return Some(nearest.into());
+    let is_sure = (scaled - (rounded - ROUNDER)).abs() + scaled * (2.0 * f64::EPSILON) < 0.5;
+    if is_sure && scaled >= LEAST_SAFE_PRICE.0 as f64 {
+        return Some((rounded.to_bits() - ROUNDER.to_bits()).into());
     }
-    let whole = value as i64;
-    (whole as f64 == value).then(|| i128::from(whole) * i128::from(BILLION))
+    of_few_digits(value, 1 << 50, |digits, power| digits as f64 / power as f64 == value)
 }
 
-/// With at most 22 bits of digits, no other decimal of as few places means the same float.
 #[inline]
 fn of_float(value: f32) -> Option<i128> {
+    of_few_digits(value.into(), 1 << 22, |digits, power| digits as f32 / power as f32 == value)
+}
+
+/// Finds digits and a power of ten that `mean` a float. Below `limit`, no other decimal of as few places does.
+#[inline]
+fn of_few_digits(value: f64, limit: i64, mean: impl Fn(i64, i64) -> bool) -> Option<i128> {
     POWERS_OF_TEN.into_iter().find_map(|power| {
-        let digits = (f64::from(value) * power as f64 + 0.5) as i64;
-        let is_it = (0..1 << 22).contains(&digits) && digits as f32 / power as f32 == value;
-        is_it.then(|| (digits * (BILLION / power)).into())
+        let digits = (value * power as f64 + 0.5) as i64;
+        ((0..limit).contains(&digits) && mean(digits, power)).then(|| i128::from(digits) * i128::from(BILLION / power))
     })
 }
 

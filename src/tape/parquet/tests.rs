@@ -1,6 +1,7 @@
 //! The fast path against the general one.
 
 use parquet::data_type::{ByteArrayType, DataType, DoubleType, FixedLenByteArrayType, FloatType, Int32Type, Int64Type};
+use parquet::file::properties::{EnabledStatistics, WriterProperties};
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::parser::parse_message_type;
 use proptest::prelude::*;
@@ -59,7 +60,8 @@ fn put<T: DataType>(column: &mut SerializedColumnWriter, cells: &[Option<f64>], 
     column.typed::<T>().write_batch(&values, Some(&levels), None).unwrap();
 }
 
-fn file(layout: &str, time: (&str, f64), amount: (&str, f64), rows: &[Row]) -> Vec<u8> {
+/// The hints are dictionaries and statistics.
+fn file(layout: &str, time: (&str, f64), amount: (&str, f64), rows: &[Row], has_hints: bool) -> Vec<u8> {
     let words = |name| match name {
         "symbol" => &["A", "A", "b ", ""][..],
         "kind" => &["bar", "bar", "quote", "trade", "Trade", "clock"],
@@ -77,7 +79,10 @@ fn file(layout: &str, time: (&str, f64), amount: (&str, f64), rows: &[Row]) -> V
     };
     let declare = |name| format!("optional {};", form(name).0.replace(" _", &format!(" {name}")));
     let schema = parse_message_type(&format!("message m {{ {} }}", String::from_iter(layout.split(' ').map(declare))));
-    let mut file = SerializedFileWriter::new(Vec::new(), Arc::new(schema.unwrap()), Arc::default()).unwrap();
+    let statistics = if has_hints { EnabledStatistics::Chunk } else { EnabledStatistics::None };
+    let properties =
+        WriterProperties::builder().set_dictionary_enabled(has_hints).set_statistics_enabled(statistics).build();
+    let mut file = SerializedFileWriter::new(Vec::new(), Arc::new(schema.unwrap()), Arc::new(properties)).unwrap();
     for (group, rows) in rows.chunks(8).enumerate() {
         let mut out = file.next_row_group().unwrap();
         for (place, name) in layout.split(' ').enumerate() {
@@ -138,11 +143,14 @@ proptest! {
     ) {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("x.parquet");
-        std::fs::write(&path, file(layout, time, amount, &rows)).unwrap();
-        let source = &Source::list(&[path.display().to_string()], false, &Arc::default()).unwrap()[0];
-        for pass in [Pass::Survey, Pass::Final] {
-            prop_assert_eq!(outcome(source, pass, skips, true), outcome(source, pass, skips, false));
-        }
+        let read = |has_hints, is_fast| {
+            std::fs::write(&path, file(layout, time, amount, &rows, has_hints)).unwrap();
+            let source = &Source::list(&[path.display().to_string()], false, &Arc::default()).unwrap()[0];
+            [Pass::Survey, Pass::Final].map(|pass| outcome(source, pass, skips, is_fast))
+        };
+        let general = read(false, false);
+        prop_assert_eq!(&read(true, true), &general);
+        prop_assert_eq!(&read(false, true), &general);
     }
 
     /// Halves of a billionth, and their neighbours, are where rounding twice would show.

@@ -67,7 +67,10 @@ impl<W: Write> ParquetWriter<W> {
         let note = label.map(|text| vec![KeyValue::new("note".into(), text.to_owned())]);
         let properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
+            // Times do not repeat, and packing them saves little. Every amount of a group fits a dictionary.
             .set_column_dictionary_enabled(Time.name().into(), false)
+            .set_column_compression(Time.name().into(), Compression::UNCOMPRESSED)
+            .set_dictionary_page_size_limit(2 * GROUP_ROWS * size_of::<i128>())
             .set_key_value_metadata(note)
             .build();
         let file = SerializedFileWriter::new(Vec::new(), Arc::new(schema), Arc::new(properties))?;

@@ -1,5 +1,6 @@
 //! Reads as much of a file as it takes to know how to read it, before any of its events is handed out.
 
+mod ahead;
 mod days;
 mod order;
 mod sample;
@@ -11,6 +12,7 @@ pub use order::step_back;
 pub use sample::Sample;
 pub use steps::Steps;
 
+use super::actions::Book;
 use super::decoder::{Reader, Shape};
 use super::ledger::{Ledger, Remark};
 use super::sort::{RUN_EVENTS, sorted};
@@ -32,25 +34,50 @@ pub struct Reading {
     pub is_stamped_on_eves: bool,
 }
 
-/// The file's events in time order, to be read when their time comes. Nothing if the file is passed over.
-pub fn plan(source: Source, ledger: &Rc<Ledger>) -> Result<Option<Pending>, TapeError> {
+/// All that the survey of one file finds.
+struct Findings {
+    order: Order,
+    reading: Reading,
+    book: Book,
+}
+
+/// Each file's events in time order, to be read when their time comes. Some files may be passed over.
+pub fn plan_all(sources: Vec<Source>, ledger: &Rc<Ledger>) -> Result<Vec<Pending>, TapeError> {
+    let mut found = ahead::findings(&sources, &ledger.options).into_iter();
+    let mut files = Vec::new();
+    for source in sources {
+        match found.next().unwrap_or_else(|| findings(&source, ledger))? {
+            Some(findings) => files.push(plan(source, findings, ledger)?),
+            None => ledger.remark(Remark::FilesPassedOver, 1, || source.name.clone()),
+        }
+    }
+    Ok(files)
+}
+
+/// Nothing if the file is passed over. The ledger is left as it was.
+fn findings(source: &Source, ledger: &Ledger) -> Result<Option<Findings>, TapeError> {
     let options = &ledger.options;
     let mut reading = Reading { bar: options.bar, date_order: options.date_order, ..Reading::default() };
-    let order = loop {
+    loop {
         let scratch = ledger.scratch();
-        let Some((order, learned)) = survey(&source, &scratch, reading)? else {
-            ledger.remark(Remark::FilesPassedOver, 1, || source.name.clone());
-            return Ok(None);
-        };
+        let Some((order, learned)) = survey(source, &scratch, reading)? else { return Ok(None) };
         if learned == reading {
-            // A live tape's actions are entered as they come.
-            if !source.is_live() {
-                ledger.book.borrow_mut().absorb(scratch.book.take(), order.earliest.is_some())?;
-            }
-            break order;
+            return Ok(Some(Findings { order, reading, book: scratch.book.take() }));
         }
         reading = learned;
-    };
+    }
+}
+
+fn plan(
+    source: Source,
+    Findings { order, reading, book }: Findings,
+    ledger: &Rc<Ledger>,
+) -> Result<Pending, TapeError> {
+    let options = &ledger.options;
+    // A live tape's actions are entered as they come.
+    if !source.is_live() {
+        ledger.book.borrow_mut().absorb(book, order.earliest.is_some())?;
+    }
     let arrangement = match order.arrangement() {
         _ if source.is_live() => Arrangement::InOrder,
         Arrangement::Disordered(..) if options.sort => Arrangement::OldestFirst,
@@ -60,7 +87,7 @@ pub fn plan(source: Source, ledger: &Rc<Ledger>) -> Result<Option<Pending>, Tape
     let ledger = ledger.clone();
     // A bar that is cut short ends before the time that the survey saw.
     let earliest = order.earliest.filter(|_| !source.is_live()).map(|time| time - reading.bar.unwrap_or_default());
-    Ok(Some(Pending::new(earliest.unwrap_or(Timestamp::EARLIEST), move || {
+    Ok(Pending::new(earliest.unwrap_or(Timestamp::EARLIEST), move || {
         // Reading may end before the checksum that would show the rows until then to be damaged.
         if ledger.options.last_day.is_some() {
             source.verify()?;
@@ -72,10 +99,10 @@ pub fn plan(source: Source, ledger: &Rc<Ledger>) -> Result<Option<Pending>, Tape
             _ => sorted(&mut reader, arrangement == Arrangement::NewestFirst, RUN_EVENTS)?,
         };
         Ok(match reading.bar.filter(|_| !source.is_live()) {
-            Some(length) => Box::new(Trim::new(stream, source.name, length, order.is_stamped_at_end)),
+            Some(length) => Box::new(Trim::new(stream, &source, length, order.is_stamped_at_end)),
             None => stream,
         })
-    })))
+    }))
 }
 
 /// Stops early with a better `Reading` if it finds one: the times seen until then, and so their order, were guesses.

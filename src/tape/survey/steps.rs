@@ -31,7 +31,10 @@ impl Steps {
     }
 
     pub fn see(&mut self, symbol: SymbolId, stamp: Timestamp, is_timed: bool) {
-        let stamps = self.stamps.entry((symbol, is_timed)).or_default();
+        let stamps = match self.stamps.last_mut() {
+            Some((last, stamps)) if *last == (symbol, is_timed) => stamps,
+            _ => self.stamps.entry((symbol, is_timed)).or_default(),
+        };
         if stamps.last() != Some(&stamp) {
             stamps.push(stamp);
         }

@@ -1,11 +1,19 @@
 //! Splits a row of delimited text into its cells.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::rc::Rc;
 
 use csv_core::{ReadRecordResult, Reader, ReaderBuilder, Terminator};
 
+thread_local! {
+    /// By delimiter. Making one takes as long as reading hundreds of rows, and none keeps anything from row to row.
+    static READERS: RefCell<BTreeMap<u8, Rc<RefCell<Reader>>>> = RefCell::default();
+}
+
 pub struct Cells {
-    reader: Reader,
+    reader: Rc<RefCell<Reader>>,
     text: Vec<u8>,
     ends: Vec<usize>,
     /// How much of `text` and of `ends` the row takes.
@@ -15,13 +23,15 @@ pub struct Cells {
 
 impl Cells {
     pub fn new(delimiter: u8) -> Self {
-        let reader = ReaderBuilder::new().delimiter(delimiter).terminator(Terminator::Any(b'\n')).build();
+        let new =
+            || Rc::new(ReaderBuilder::new().delimiter(delimiter).terminator(Terminator::Any(b'\n')).build().into());
+        let reader = READERS.with_borrow_mut(|readers| readers.entry(delimiter).or_insert_with(new).clone());
         Self { reader, text: Vec::new(), ends: Vec::new(), bytes: 0, count: 0 }
     }
 
     /// Starts a row with a line that is not empty. False if a quoted cell goes on in the next line.
     pub fn split(&mut self, line: &[u8]) -> bool {
-        self.reader.reset();
+        self.reader.borrow_mut().reset();
         (self.bytes, self.count) = (0, 0);
         self.go_on(line)
     }
@@ -32,7 +42,7 @@ impl Cells {
         // To the reader, empty input is the end of the file.
         [line, b"\n"].into_iter().filter(|input| !input.is_empty()).any(|input| {
             let (text, ends) = (&mut self.text[self.bytes..], &mut self.ends[self.count..]);
-            let (result, _, bytes, count) = self.reader.read_record(input, text, ends);
+            let (result, _, bytes, count) = self.reader.borrow_mut().read_record(input, text, ends);
             self.bytes += bytes;
             self.count += count;
             result == ReadRecordResult::Record

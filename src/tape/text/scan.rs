@@ -150,7 +150,6 @@ fn time_of_day(clock: &[u8; 8]) -> Option<i64> {
     since_midnight(hour.into(), minute.into(), second.into())
 }
 
-#[cold]
 fn new_date(date: &[u8; 10]) -> Option<i64> {
     let &[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1] = date else { return None };
     midnight(pair(y0, y1)? * 100 + pair(y2, y3)?, pair(m0, m1)?, pair(d0, d1)?)

@@ -1,0 +1,46 @@
+//! Surveys many files side by side, since nothing else can start until all are done.
+
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::{panic, thread};
+
+use super::Findings;
+use crate::tape::actions::MAX_ACTIONS;
+use crate::tape::ledger::Ledger;
+use crate::tape::source::Source;
+use crate::tape::{TapeError, TapeOptions};
+
+/// Each holds a file or two open.
+const MAX_THREADS: usize = 4;
+
+/// Those of the first files, in order: of all, unless there are few, one is at fault or they list too many actions.
+pub fn findings(sources: &[Source], options: &TapeOptions) -> Vec<Result<Option<Findings>, TapeError>> {
+    if !sources.iter().all(Source::is_one_of_many_on_disk) {
+        return Vec::new();
+    }
+    let (next, actions) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let work = || {
+        let (ledger, mut done) = (Ledger::new(options.clone()), Vec::new());
+        while let Some(source) = sources.get(next.fetch_add(1, Relaxed)) {
+            let found = super::findings(source, &ledger);
+            let count = found.iter().flatten().map(|found| found.book.count()).sum();
+            if found.is_err() || actions.fetch_add(count, Relaxed) + count > MAX_ACTIONS {
+                next.store(sources.len(), Relaxed);
+            }
+            done.push((source.index, found));
+        }
+        done
+    };
+    // Rayon's threads may all be waiting for this tape.
+    let others = 1..thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
+    let mut done = thread::scope(|scope| {
+        let others = Vec::from_iter(others.flat_map(|_| thread::Builder::new().spawn_scoped(scope, work)));
+        let mut done = work();
+        done.extend(
+            others.into_iter().flat_map(|other| other.join().unwrap_or_else(|cause| panic::resume_unwind(cause))),
+        );
+        done
+    });
+    done.sort_by_key(|(index, _)| *index);
+    done.into_iter().map(|(_, found)| found).collect()
+}
