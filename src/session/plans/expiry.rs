@@ -45,15 +45,20 @@ impl Plans {
         state: &mut State,
     ) -> Result<(), Overflow> {
         let (market, legs) = (&state.market, held(id, state, |_, _| true));
-        let right_of = |leg: &Leg| market[leg.symbol].option.as_ref().map(|option| option.contract.right);
-        let staying =
-            |right| Vec::from_iter(legs.iter().filter(|leg| right_of(leg) == Some(right) && !is_chosen(leg, market)));
+        let terms_of = |leg: &Leg| market[leg.symbol].option.as_ref().map(|it| (it.contract.right, it.expiry.close));
+        let all = |right| legs.iter().filter(move |leg| terms_of(leg).is_some_and(|(own, _)| own == right));
+        let staying = |right| all(right).filter(|leg| !is_chosen(leg, market));
+        // A long call covers only those that expire no later, so the shares must make up the worst shortfall.
+        let lasting = |from: &Leg| {
+            let later =
+                staying(Right::Call).filter(|leg| terms_of(leg).map(|it| it.1) >= terms_of(from).map(|it| it.1));
+            later.map(Leg::exposure).sum::<Quantity>()
+        };
         let shares: Quantity = legs.iter().filter(|leg| !leg.is_option()).map(|leg| leg.qty).sum();
-        let mut free_shares =
-            shares + staying(Right::Call).into_iter().map(Leg::exposure).sum::<Quantity>().min(Quantity::ZERO);
-        let puts =
-            legs.iter().filter(|leg| right_of(leg) == Some(Right::Put) && (leg.is_long() || !is_chosen(leg, market)));
-        let mut long_puts = puts.map(|leg| leg.qty).sum::<Quantity>().max(Quantity::ZERO);
+        let mut free_shares = shares + staying(Right::Call).map(lasting).fold(Quantity::ZERO, Quantity::min);
+        let spare_puts = staying(Right::Put).map(|leg| leg.qty).sum::<Quantity>().max(Quantity::ZERO);
+        let ending_puts = all(Right::Put).filter(|leg| leg.is_long() && is_chosen(leg, market));
+        let mut long_puts = spare_puts + ending_puts.map(|leg| leg.qty).sum();
 
         let (mut trade, mut prices) = (Legs::default(), Vec::new());
         for leg in

@@ -46,6 +46,23 @@ fn a_put_that_another_leg_covers_settles_in_cash() {
 }
 
 #[test]
+fn an_assignment_takes_no_cover_from_the_legs_that_stay() {
+    let at_expiry = |ticket: &str, contracts: &[&str], spot| {
+        let contracts = Vec::from_iter(contracts.iter().map(|name| (*name, "1 1")));
+        plan(&format!("DO {ticket}")).chain_day(100, &contracts).chain_day(spot, &contracts).run("--r-usd 20000")
+    };
+    // The long call ends before the last short one, which needs the shares.
+    let calls = ["0305C00100", "0306C00100", "0307C00100"];
+    at_expiry("buy 100, sell 1 100 C 1dte, buy 1 100 C 2dte, sell 1 100 C 3dte", &calls, 105)
+        .has("sessions/1/fills/0/reason", "expiry")
+        .has("sessions/1/positions/0/qty", "100");
+    // The long put ends with the first short one, and can cover no other.
+    let puts = ["0305P00100", "0305P00098", "0307P00090"];
+    at_expiry("sell 1 100 P 1dte, buy 1 98 P 1dte, sell 1 90 P 3dte", &puts, 95)
+        .has("sessions/1/fills/0/reason", "expiry");
+}
+
+#[test]
 fn a_call_is_assigned_early_only_if_the_dividend_passes_its_time_value() {
     let call = "0315C00105";
     let paying = |dividend: &str| {
