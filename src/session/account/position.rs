@@ -281,6 +281,7 @@ impl Position {
             Portion::Share(share) => self.entered.scaled(share)?.round_down(market.lot(&self.legs)),
             Portion::Units(units) => units,
         };
-        Ok((units - done).max(market.lot(&self.legs)).min(self.legs.units()))
+        let lot = market.lot(&self.legs);
+        Ok((units - done).round_down(lot).max(lot).min(self.legs.units()))
     }
 }

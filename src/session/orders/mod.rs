@@ -221,6 +221,16 @@ impl Orders {
         Ok(())
     }
 
+    /// Counts in new shares what a plan's orders have done and are to do. `fit_to` must follow.
+    pub fn split(&mut self, plan: PlanId, scaled: impl Fn(Quantity) -> Quantity) {
+        for order in self.lists.get_mut(plan.index()).into_iter().flatten() {
+            (order.done, order.filled) = (scaled(order.done), scaled(order.filled));
+            if let Portion::Units(units) = &mut order.portion {
+                *units = scaled(*units);
+            }
+        }
+    }
+
     /// Gives what the order was, if its plan still wants it.
     pub fn triggered(&mut self, id: OrderId, to: Recorder) -> Option<Role> {
         let order = self.find(id).filter(|order| order.status != Status::Cancelling)?;

@@ -110,10 +110,12 @@ impl Plans {
             cash: -trade.legs.cost(),
         });
 
+        let scaled = |units: Quantity| Quantity(units.0.saturating_mul(ratio.new.into()) / i128::from(ratio.old));
+        state.orders.split(id, scaled);
         let exits = &mut self.edit(id).exits;
         exits.first_stop = exits.first_stop.map(|stop| by.price(stop));
         for units in exits.done.iter_mut().map(|(_, units)| units).chain([&mut exits.reduction]) {
-            units.0 = units.0.saturating_mul(ratio.new.into()) / i128::from(ratio.old);
+            *units = scaled(*units);
         }
         for trail in exits.trails.iter_mut().filter(|trail| trail.kind == LevelKind::Distance) {
             trail.amount = by.value(trail.amount, Degree::PRICE);

@@ -102,6 +102,16 @@ fn a_target_that_filled_in_part_goes_on_for_its_rest() {
 }
 
 #[test]
+fn the_rest_of_a_part_is_counted_in_new_shares_after_a_split() {
+    let split = |ratio: &str, price| {
+        with_volumes(plan("DO buy 10 EXIT days_held >= 1 frac 0.5"), &format!("12 99, 12 99, 12 3, {price} 99"))
+            .actions(&format!("07,XYZ,{ratio},"))
+    };
+    split("2", 6).fills("d1 buy 10 12 entry, d2 sell 3 12 exit, d3 sell 4 6 exit");
+    split("1.5", 8).fills("d1 buy 10 12 entry, d2 sell 3 12 exit, d3 sell 2 8 exit");
+}
+
+#[test]
 fn no_volume_fills_nothing_once_the_symbol_has_had_some() {
     with_volumes(plan("DO buy 1"), "40 5, 40 0, 52 9").fills("d2 buy 1 52 entry");
     with_volumes(plan("DO buy 1"), "40 0, 41 0").fills("d1 buy 1 41 entry");
