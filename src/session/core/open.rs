@@ -87,7 +87,9 @@ impl SessionCore {
         if core.is_trading() {
             core.begin_trading(last.date, window, is_venue_new)?;
         }
-        actions.into_iter().try_for_each(|(symbol, action)| core.take_action(symbol, action))?;
+        actions.into_iter().try_for_each(|(symbol, action)| core.book_action(symbol, action))?;
+        // What is owed may fill at once, so it goes only when the night's actions are booked.
+        core.send_commands()?;
         core.apply_answers()?;
         core.send_commands()?;
         Ok(core)
@@ -119,7 +121,7 @@ impl SessionCore {
         self.venue.open_session();
         self.plans.open_session(window, &mut self.state)?;
         self.wakes.plan_briefing(&self.state);
-        self.send_commands()
+        Ok(())
     }
 
     fn write_header(&mut self) {
@@ -155,8 +157,13 @@ impl SessionCore {
         self.state.market[symbol].today.is_none()
     }
 
-    /// One of a symbol that has had no price changes nothing.
     pub fn take_action(&mut self, symbol: SymbolId, action: Action) -> Result<(), SessionError> {
+        self.book_action(symbol, action)?;
+        self.send_commands()
+    }
+
+    /// One of a symbol that has had no price changes nothing.
+    fn book_action(&mut self, symbol: SymbolId, action: Action) -> Result<(), SessionError> {
         let (name, state) = (self.state.market.name(symbol).clone(), &mut self.state);
         let Some(close) = state.market[symbol].spot else { return Ok(()) };
         let by = Restatement::new(action, close).ok_or_else(|| SessionError::ImpossibleAction {
@@ -171,7 +178,7 @@ impl SessionCore {
         self.plans.take_action(symbol, action, by, state)?;
         state.machine.restate(symbol, by);
         self.history.iter_mut().for_each(|history| history.restate(symbol, by));
-        self.send_commands()
+        Ok(())
     }
 
     /// Rings the bell, and evaluates the last Session's closing tick if it had one.

@@ -138,3 +138,15 @@ fn an_also_that_has_not_filled_is_sent_again() {
         .fills("d0 buy 1 100 entry, d1 buy 2 94 entry")
         .receipt("also_resent", "");
 }
+
+#[test]
+fn an_owed_exit_at_the_last_price_comes_after_the_split() {
+    plan("once DO buy 10 EXIT spot > 100 @ 200")
+        .bars("100, 102")
+        .next_day()
+        .bars("51")
+        .actions("05,XYZ,2,")
+        .run("--fill last-price-v1 --r-usd 2000")
+        .fills("d0 buy 10 100 entry, d1 sell 20 51 exit")
+        .has("sessions/1/gap_pnl", "0");
+}
