@@ -5,19 +5,21 @@ use super::matching::{Outcome, is_worth_closing};
 use super::opportunity::{Opportunity, Source};
 use crate::market::{Leg, Price, Timestamp, Volume};
 use crate::series::Market;
-use crate::venue::{Client, Execution, Kind, Order, OrderId};
+use crate::venue::{Client, Costs, Execution, Kind, Order, OrderId};
 
 impl Simulator {
     pub(super) fn match_at_close(&mut self, client: &mut dyn Client) -> Outcome {
         while !self.at_close.is_empty() {
-            let orders = std::mem::take(&mut self.at_close);
+            let (orders, costs) = (std::mem::take(&mut self.at_close), self.costs);
             self.fill_in_turn(orders, client, |order, market, now| {
                 let day = order.legs.single().and_then(|leg| market[leg.symbol].today.as_ref());
                 // No event shows the size of the closing auction, and only a daily bar bounds it.
                 let source =
                     Source::Bar(day.filter(|day| day.bar.is_daily()).map_or(Volume::UNKNOWN, |day| day.bar.volume));
                 match order.kind {
-                    Kind::LastPrice(time) => Some(Opportunity::at(time, source, price_as_of(order, time, market)?)),
+                    Kind::LastPrice(time) => {
+                        Some(Opportunity::at(time, source, price_as_of(order, time, &costs, market)?))
+                    }
                     _ if now > order.until => None,
                     _ => Some(Opportunity::at(now, source, order.legs.net(|_| Some(day?.bar.close))?)),
                 }
@@ -58,12 +60,13 @@ impl Simulator {
 }
 
 /// The last bid or price of each leg, if none was stale at that time.
-fn price_as_of(order: &Order, time: Timestamp, market: &Market) -> Option<Price> {
+fn price_as_of(order: &Order, time: Timestamp, costs: &Costs, market: &Market) -> Option<Price> {
     order.legs.net(|leg| {
         // Legs that printed later, but never together, have no price as of that time.
         let instrument = &market[leg.symbol];
         let is_later = (instrument.quote_tick > 0 && instrument.quote_time > time)
             || (instrument.spot.is_some() && instrument.spot_time > time);
-        market.live_far_side(leg, order.legs.single().is_none(), time).filter(|_| !is_later)
+        let far = market.live_far_side(leg, order.legs.single().is_none(), time).filter(|_| !is_later)?;
+        Some(costs.paid(leg, far, market, time))
     })
 }

@@ -125,6 +125,13 @@ fn an_option_may_fill_inside_its_spread() {
 }
 
 #[test]
+fn a_window_that_flattens_at_the_last_quote_pays_the_same_share_of_the_spread() {
+    let text = "USING XYZ activeWindow daily 09:30-16:00 ET onClose flatten PLAN a budget 1R DO buy 1 100 C 1dte";
+    let case = document(text).quotes("100 100").at(9, 30).of("XYZ240305C00100000").quotes("1 1.4, 1 1.4");
+    case.at(15, 59).quotes("1 1.4").run("--spread-paid 50%").fills("d0 buy 1 1.3 entry, d0 sell 1 1.1 flatten");
+}
+
+#[test]
 fn the_last_price_fills_at_once_and_says_so() {
     plan("once DO buy 1 EXIT days_held >= 2")
         .days("10, 11, 12, 13")
