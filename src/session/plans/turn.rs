@@ -132,10 +132,13 @@ impl Plans {
         }
     }
 
-    /// One that is left from an earlier Session waits until entries may be sent.
+    /// One that is left from an earlier Session waits until entries may be sent, and ends with its plan's `for`.
     fn send_next_ticket(&mut self, id: PlanId, may_open: bool, state: &mut State) -> Result<(), Overflow> {
         let due = self.touch(id).exits.next_ticket.take_if(|(_, is_left)| may_open || !*is_left);
         let Some((ticket, is_left)) = due.filter(|_| may_open) else { return Ok(()) };
+        if is_left && self[id].life.is_over {
+            return Ok(());
+        }
         if is_left {
             state.note(Note::AlsoResent { plan: self.name(id).clone() });
         }

@@ -64,6 +64,8 @@ fn a_plan_can_end_after_one_position_or_some_sessions() {
     let case = |clauses| plan(clauses).bars("100, 100").next_day().bars("100, 100").next_day().bars("100, 100, 85");
     case("for 2d DO buy 1 @ 90").fills("");
     case("for 3d DO buy 1 @ 90").fills("d2 buy 1 90 entry");
+    case("for 2d DO buy 1 ALSO buy 2 @ 90").fills("d0 buy 1 100 entry");
+    case("for 3d DO buy 1 ALSO buy 2 @ 90").fills("d0 buy 1 100 entry, d2 buy 2 90 entry");
 }
 
 /// Daily bars of one price and a volume.
