@@ -243,6 +243,9 @@ pub struct PositionRecord<'a> {
     pub peak: Price,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub targets: Vec<TargetRecord>,
+    /// Each `EXIT … frac` that has been true, and a `hold` that has sold, in the order in which they last changed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<TargetRecord>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub owed_exit: Option<Reason>,
     /// The `RELOAD` of each fill that one has had.

@@ -158,12 +158,12 @@ impl Plans {
         let (plan, exits) = (&self[id], &self[id].exits);
         let position = account.position(id).map(|position| {
             let written = |price| position.side().signed(price);
-            let targets = exits.targets.iter().map(|target| match target {
+            let tier = |target: &Target| match target {
                 Target::Reached | Target::Sent(_) => TargetRecord::Owed,
                 Target::Done => TargetRecord::Done,
                 Target::Unknown => TargetRecord::Unknown,
                 Target::Waiting(_, level) => TargetRecord::At(written(*level)),
-            });
+            };
             PositionRecord {
                 legs: position.legs().iter().map(|leg| (market.name(leg.symbol), leg.qty, leg.cost)).collect(),
                 entered: position.entered(),
@@ -173,7 +173,8 @@ impl Plans {
                 stop: exits.stop.map(written),
                 trails: exits.trails.iter().filter_map(|trail| trail.amount.to_number()).collect(),
                 peak: written(exits.peak),
-                targets: targets.collect(),
+                targets: exits.targets.iter().map(tier).collect(),
+                parts: exits.parts.iter().map(|(_, part)| tier(part)).collect(),
                 owed_exit: exits.owed_exit,
                 reloads: exits
                     .uses
