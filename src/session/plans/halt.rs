@@ -53,12 +53,9 @@ impl Plans {
             return Ok(());
         };
         let side = if held.0 > 0 { Side::Buy } else { Side::Sell };
-        if state
-            .account
-            .holders(symbol)
-            .iter()
-            .any(|id| state.account.position(*id).is_some_and(|held| held.side() != side))
-        {
+        // What was entered on a quote inside the bar did not live through it.
+        let mut positions = state.account.holders(symbol).iter().filter_map(|id| state.account.position(*id));
+        if positions.any(|held| held.side() != side || held.last_entered() > bar.start) {
             return Ok(());
         }
         let (open, worst) = (side.signed(bar.open), side.signed(bar.low).min(side.signed(bar.high)));

@@ -150,3 +150,15 @@ fn an_owed_exit_at_the_last_price_comes_after_the_split() {
         .fills("d0 buy 10 100 entry, d1 sell 20 51 exit")
         .has("sessions/1/gap_pnl", "0");
 }
+
+#[test]
+fn a_bar_that_began_before_the_entry_does_not_halt_it() {
+    document("USING XYZ RISK day-loss $15 -> halt PLAN a budget 1R DO buy 10")
+        .every(10)
+        .quotes("100 100, 100 100")
+        .at(9, 30)
+        .every(60)
+        .bars("98 100 98 100")
+        .fills("d0 buy 10 100 entry")
+        .no_receipt("halted");
+}
