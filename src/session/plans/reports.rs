@@ -149,7 +149,8 @@ impl Plans {
             plan.exits.peak = position.basis();
         }
         state.fit_orders(id)?;
-        if let Some(stop) = stop {
+        // A fill at a bar's open must not date back a stop that was tightened since.
+        if let Some(stop) = stop.filter(|_| stop != self[id].exits.stop) {
             self.set_stop(id, stop, *time, state);
         }
         self.place_exits(id, &code, state)?;

@@ -1,10 +1,10 @@
 //! Fills an order that has met its price, as far as the market and its client allow.
 
-use super::Simulator;
 use super::matching::Outcome;
 use super::opportunity::{Opportunity, Source};
+use super::{Simulator, Working};
 use crate::market::Quantity;
-use crate::venue::{Client, Execution, Filled, Kind, OrderId, Report, Role};
+use crate::venue::{Arrival, Client, Execution, Filled, Kind, OrderId, Report, Role};
 
 impl Simulator {
     /// Gives whether anything filled.
@@ -34,7 +34,11 @@ impl Simulator {
         let units = offered.min(wanted);
         match self.edit(id.owner).find(id) {
             _ if units == Quantity::ZERO => return Ok(false),
-            Some(working) if units < wanted => working.order.legs = order.legs.with_units(wanted - units)?,
+            Some(Working { order: rest, .. }) if units < wanted => {
+                rest.legs = order.legs.with_units(wanted - units)?;
+                // A bar that began before this part is in the past.
+                rest.arrival = rest.arrival.later(Arrival::at(offer.time));
+            }
             _ => drop(self.remove(id)),
         }
         let trade = self.costs.trade(

@@ -91,6 +91,13 @@ fn orders_share_each_of_the_trades_of_one_time() {
 }
 
 #[test]
+fn the_rest_of_an_order_meets_no_bar_that_began_before_its_first_part() {
+    let case = plan("DO buy 10").bars("20").at(9, 31).bars("21, 23");
+    // The order is sent after the first quote, and the second fills a part inside the bar at 21.
+    case.at(9, 31).every(30).quotes("22 22 4, 22 22 4").fills("d0 buy 4 22 entry, d0 buy 6 23 entry");
+}
+
+#[test]
 fn the_rest_of_a_stop_is_a_market_order_overnight_too() {
     with_volumes(plan("once DO buy 10 STOP 9"), "10 99, 10 99, 8 4, 11 4, 12 4")
         .fills("d1 buy 10 10 entry, d2 sell 4 8 stop, d3 sell 4 11 stop, d4 sell 2 12 stop")
