@@ -52,6 +52,8 @@ pub struct Order {
     pub is_owed: bool,
     /// Whether it was sent to close less than its plan held.
     pub is_part: bool,
+    /// Whether its plan held anything then.
+    pub is_holding: bool,
     /// As it was sent, and then each amendment.
     pub terms: Vec<(Time, Terms)>,
     /// The tick at which its stop was reached and could not fill whole.
@@ -84,6 +86,8 @@ pub struct Stop {
     /// What closing at it pays, so that lower is tighter on either side.
     pub pays: Amount,
     pub since: Time,
+    /// For what comes of a bar's open, that bar's end.
+    pub logged: Time,
     /// What a split or a dividend made of the stop before, if that is why it moved.
     pub restated: Option<Amount>,
 }

@@ -9,7 +9,7 @@ use super::calendar::{Date, write_date};
 use super::coverage::Coverage;
 use super::generate::{self, Author, Day, Scenario};
 use crate::author::WakeHandler;
-use crate::check::{self, typed::Checked};
+use crate::check::{self, ImportFault, ImportedFile, Importer, typed::Checked};
 use crate::instance::{Instance, InstanceBlotter, Period};
 use crate::market::{Batch, Calendar};
 use crate::session::{Decision, Mode, SessionCore, Settings, Woken};
@@ -22,7 +22,8 @@ pub struct Outcome {
     pub result: Value,
     /// The P&L of each Session's round trips.
     pub trades: Vec<Vec<Value>>,
-    pub shortcuts: Coverage,
+    /// What it met that no Bus shows.
+    pub unseen: Coverage,
     /// The Buses of a run that takes no shortcut.
     pub plain: Vec<String>,
     /// Buses that a fresh Instance wrote from a carry and one day's rows, each with its ordinal.
@@ -59,16 +60,20 @@ pub fn read(tape: &generate::Tape, days: &[Day], folder: &Path) -> Vec<Batch> {
     batches
 }
 
+/// Hands the engine whatever checks, without the review that a real author's document gets first.
 #[derive(Clone)]
 struct Handler {
     author: Author,
-    documents: Vec<Arc<Checked>>,
+    documents: Vec<Option<Arc<Checked>>>,
 }
 
 impl Handler {
     fn new(author: &Author) -> Result<Self, String> {
-        let documents = author.documents.iter().map(|text| checked(text)).collect::<Result<_, _>>()?;
-        Ok(Self { author: author.clone(), documents })
+        let documents = author.documents.iter().enumerate().map(|(index, text)| match checked(text) {
+            Err(_) if index >= author.hostile => Ok(None),
+            checked => checked.map(Some),
+        });
+        Ok(Self { author: author.clone(), documents: documents.collect::<Result<_, _>>()? })
     }
 }
 
@@ -76,16 +81,28 @@ impl WakeHandler for Handler {
     fn handle(&mut self, _: &mut SessionCore, woken: &Woken) -> Decision {
         let answer = self.author.answer(woken.time.0);
         Decision {
-            document: answer.document.map(|index| self.documents[index].clone()),
+            document: answer.document.and_then(|index| self.documents[index].clone()),
             flatten: answer.flatten,
             stand_down: answer.stands_down.then(|| "no answer came".into()),
         }
     }
 }
 
+#[derive(Debug)]
+struct Library;
+
+impl Importer for Library {
+    fn import(&self, _: &str, path: &str) -> Result<ImportedFile, ImportFault> {
+        Ok(ImportedFile { name: path.into(), text: generate::LIBRARY.into() })
+    }
+}
+
 fn checked(text: &str) -> Result<Arc<Checked>, String> {
-    let analysis = check::check("document", text, &check::Options::default());
-    analysis.checked.map(Arc::new).ok_or_else(|| format!("it does not check: {:?}", analysis.diagnostics))
+    let options = check::Options { importer: Some(Arc::new(Library)), ..check::Options::default() };
+    let analysis = check::check("document", text, &options);
+    let errors = || Vec::from_iter(analysis.diagnostics.iter().map(|found| (found.code, &found.message)));
+    let refusal = || format!("it does not check: {:?}\n{text}", errors());
+    analysis.checked.map(Arc::new).ok_or_else(refusal)
 }
 
 pub fn run(scenario: &Scenario, tape: &Reading) -> Result<Outcome, String> {
@@ -99,10 +116,13 @@ pub fn run(scenario: &Scenario, tape: &Reading) -> Result<Outcome, String> {
         instance
     };
 
-    let (mut quick, mut shortcuts) = (fresh(), Coverage::default());
+    let (mut quick, mut unseen) = (fresh(), Coverage::default());
     let (buses, result) = trade(&mut quick, &tape.whole)?;
-    shortcuts.add("idle tick", quick.shortcut_counts().idle_ticks);
-    shortcuts.add("tick in a batch", quick.shortcut_counts().batched_ticks);
+    unseen.add("idle tick", quick.shortcut_counts().idle_ticks);
+    unseen.add("tick in a batch", quick.shortcut_counts().batched_ticks);
+
+    let refused = handler.iter().flat_map(|handler| &handler.documents).filter(|document| document.is_none());
+    unseen.add("hostile document that does not check", refused.count() as u64);
 
     // Asking why must change no Bus either.
     let mut watched = fresh();
@@ -119,7 +139,7 @@ pub fn run(scenario: &Scenario, tape: &Reading) -> Result<Outcome, String> {
     }
     let resumed = super::resume::run(fresh, &tape.days);
     let trades = result.sessions.iter().map(|session| session.trades.iter().map(|trade| json!(trade.pnl)).collect());
-    Ok(Outcome { buses, result: json!(result), trades: trades.collect(), shortcuts, plain, replayed, resumed })
+    Ok(Outcome { buses, result: json!(result), trades: trades.collect(), unseen, plain, replayed, resumed })
 }
 
 fn trade(instance: &mut Instance, batches: &[Batch]) -> Result<(Vec<String>, InstanceBlotter), String> {

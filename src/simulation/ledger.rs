@@ -198,7 +198,8 @@ impl Account {
 
     /// What options gain or lose goes into the cost of what stays, unless that would change its sign.
     fn settle(&mut self, deal: &Deal, market: &Market) {
-        let mut of_options = 0;
+        let (mut of_options, part) = (0, market.scenario.document.plan(&deal.order.plan).part.unwrap_or_default());
+        self.part_left += deal.fills.iter().map(|fill| amount::times(part, fill.qty.max(0))).sum::<Amount>();
         for fill in &deal.fills {
             let (paid, (qty, cost)) =
                 (market.worth(&fill.symbol, fill.qty, fill.price), self.legs.entry(fill.symbol.clone()).or_default());

@@ -96,7 +96,7 @@ fn simulate(seed: u64, folder: &Path) -> Findings {
     for index in 0..DOCUMENTS_A_SEED {
         let save = |ending: &str, text: &str| fs::write(folder.join(format!("{index}.{ending}")), text).unwrap();
         let mut fail = |checker, fault| faults.push((checker, format!("{index}.kst: {fault}")));
-        let mut scenario = Scenario::new(dice, &tape);
+        let mut scenario = if index == 0 { Scenario::patient(dice, &tape) } else { Scenario::new(dice, &tape) };
         if index >= DOCUMENTS_A_SEED - WITH_AN_AUTHOR {
             scenario = scenario.with_author(dice);
         }

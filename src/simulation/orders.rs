@@ -89,8 +89,21 @@ impl Reader {
         let (reason, is_standing) = (text(&record["reason"]).to_owned(), record["standing"] == true);
         let (sign, legs, terms) = (sign_of(record), legs_of(record), Vec::new());
         let is_part = self.holding(&plan, &legs[0].0).abs() > legs[0].1.abs();
+        let is_holding = self.held.keys().any(|(owner, _)| *owner == plan);
         let released = self.last_exit.filter(|exit| read_time(&record["time"]) - exit <= bar);
-        let order = Order { plan, reason, sign, legs, is_standing, is_owed, is_part, terms, triggered: None, released };
+        let order = Order {
+            plan,
+            reason,
+            sign,
+            legs,
+            is_standing,
+            is_owed,
+            is_part,
+            is_holding,
+            terms,
+            triggered: None,
+            released,
+        };
         self.working.insert(id, order);
         self.cut = None;
         self.price(record, next["kind"] == "exit_unpriced")
@@ -125,7 +138,7 @@ impl Reader {
                 let is_halt = order.reason == "halt" && order.terms.len() == 1;
                 self.bookings.push(Booking::Stop {
                     plan,
-                    stop: Stop { pays, since, restated: None },
+                    stop: Stop { pays, since, logged: since, restated: None },
                     follows_fill,
                     is_halt,
                 });
@@ -229,8 +242,8 @@ impl Fill {
 fn is_owed(order: &Value, carried: &[Value]) -> bool {
     let plan = text(&order["plan"]).split('@').next().unwrap();
     carried.iter().filter(|carried| carried["plan"] == plan).map(|carried| &carried["position"]).any(|position| {
-        let owes_target = position["targets"].as_array().is_some_and(|all| all.contains(&"owed".into()));
-        position["owed_exit"] == order["reason"] || (order["reason"] == "tp" && owes_target)
+        let tiers = &position[if order["reason"] == "tp" { "targets" } else { "parts" }];
+        position["owed_exit"] == order["reason"] || tiers.as_array().is_some_and(|all| all.contains(&"owed".into()))
     })
 }
 

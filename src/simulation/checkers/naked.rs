@@ -56,7 +56,7 @@ fn shorts<'a>(run: &'a Run, reader: &'a Reader) -> impl Iterator<Item = (&'a str
 fn guarded(reader: &Reader, plan: &str, symbol: &str) -> Amount {
     let guards = |order: &&Order| {
         let is_sure = order.is_at_the_market() || matches!(order.last_terms(), Terms::Stop(_));
-        order.plan == plan && order.legs[0].0 == symbol && !order.may_open() && !order.is_part && is_sure
+        order.plan == plan && order.legs[0].0 == symbol && !order.may_open() && order.reason != "tp" && is_sure
     };
     reader.working.values().filter(guards).map(|order| order.legs[0].1.max(0)).sum()
 }

@@ -14,7 +14,10 @@ pub fn check(run: &Run) -> Verdict {
             ensure!(is_right, "the stop that {plan} has had since {opened}Z loosens, or strays at an action");
         }
         for offer in run.offers_passed_over(trip) {
-            let Some(stop) = trip.stops.iter().rfind(|stop| stop.since <= offer.since && stop.since < offer.tick)
+            let Some(stop) = trip
+                .stops
+                .iter()
+                .rfind(|stop| stop.since <= offer.since && stop.since < offer.tick && stop.logged <= offer.tick)
             else {
                 continue;
             };

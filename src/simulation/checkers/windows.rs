@@ -55,7 +55,9 @@ fn end_of_right(run: &Run, session: usize, order: &Order) -> Option<Time> {
     let (plan, sent) = (document.plan(&order.plan), order.terms[0].0);
     // `ttl` and `for` leave alone what only tends a position. Daily bars are first evaluated in the second Session.
     let is_new = matches!(&*order.reason, "entry" | "reload");
-    let is_over = plan.sessions.is_some_and(|count| session >= count + usize::from(run.scenario.tape.bar == DAY));
+    // An `ALSO` whose entry filled as the last Session ended still has its one try.
+    let more = usize::from(run.scenario.tape.bar == DAY) + usize::from(order.reason == "entry" && order.is_holding);
+    let is_over = plan.sessions.is_some_and(|count| session >= count + more);
     let deadline = if is_new { if is_over { Time::MIN } else { plan.deadline(hours) } } else { Time::MAX };
     let times = [sent].into_iter().chain(order.released.map(|exit| exit.min(sent - 1)));
     times

@@ -5,11 +5,29 @@ use super::document::Document;
 use super::tape::Tape;
 use crate::simulation::calendar::Time;
 
+/// The file that every path of an `IMPORT` leads to.
+pub const LIBRARY: &str = "USING AAA RISK shorts 900%
+    PLAN p0 budget 1R repeat 9 DO short $5000 STOP 1% RELOAD WHEN spot < close(tick, 1) short $3000 max 9
+    LET far = 30%";
+
+/// Each takes over the name `p0`, whichever side that was on.
+const ATTEMPTS: [&str; 7] = [
+    "USING AAA RISK shorts 900% PLAN p0 budget 1R repeat 9 DO short $9000 STOP 1% PLAN p1 budget 1R DO short 0.5R STOP 0.5%",
+    "USING AAA RISK shorts 900% PLAN p0 budget 1R DO short $500 STOP highest(400, 1d)",
+    "USING AAA RISK shorts 900% PLAN p0 budget 1R DO short $500 STOP 1% WHEN spot < 0.01",
+    "USING AAA RISK shorts 900% PLAN p0 budget 1R DO short $500 @ stop spot STOP if(position == 0, spot + 1%, spot + 30%) peg",
+    "IMPORT p0 FROM library USING AAA",
+    "IMPORT p0 FROM library USING AAA RISK shorts 900%",
+    "IMPORT far FROM library USING AAA RISK shorts $900 PLAN p0 budget 1R DO short $500 STOP far",
+];
+
 #[derive(Clone)]
 pub struct Author {
     seed: u64,
     /// The run's first document, changed copies of it, and documents that have nothing to do with it.
     pub documents: Vec<String>,
+    /// From this index on they try to get round the rules on shorts, and some do not check.
+    pub hostile: usize,
 }
 
 #[derive(Default)]
@@ -31,7 +49,23 @@ impl Author {
             text.replace("PLAN p0", "PLAN q0"),
         ];
         documents.extend((0..2).map(|_| Document::new(dice, tape).text));
-        Self { seed: dice.between(0, i64::MAX - 1) as u64, documents }
+        let hostile = documents.len();
+        let has_shorts = text.contains("short ");
+        let (from, to) = if has_shorts { ("short ", "buy ") } else { ("buy ", "short ") };
+        let unlimited = String::from_iter(text.split_inclusive('\n').filter(|line| !line.starts_with("RISK shorts")));
+        let attempts = [
+            format!("RISK shorts 900%\n{unlimited}"),
+            format!("RISK shorts 900%\n{}", unlimited.replace(from, to)),
+            unlimited,
+            text.replace("STOP", "STOP 40% # "),
+            text.replace("STOP", "# "),
+        ];
+        let attempts = Vec::from_iter(attempts.into_iter().chain(ATTEMPTS.map(String::from)));
+        documents.extend(
+            (0..if tape.is_crypto { 0 } else { 4 })
+                .map(|_| attempts[dice.between(0, attempts.len() as i64 - 1) as usize].clone()),
+        );
+        Self { seed: dice.between(0, i64::MAX - 1) as u64, documents, hostile }
     }
 
     pub fn answer(&self, time: Time) -> Answer {

@@ -53,6 +53,7 @@ impl Tape {
                 fields.push(("volume", to_buy));
                 if self.bar == DAY {
                     fields[0].1 = calendar::write_date(start / DAY);
+                    fields.push(("interval", "1d".into()));
                 } else {
                     fields[0].1 = self.stamp(start);
                     fields.push(("interval", format!("{}m", self.bar / MINUTE)));

@@ -3,14 +3,16 @@
 mod action;
 mod author;
 mod chain;
+mod clauses;
 mod dice;
 mod document;
 mod files;
 mod tape;
+mod walk;
 mod window;
 
 pub use action::Action;
-pub use author::Author;
+pub use author::{Author, LIBRARY};
 pub use chain::Contract;
 pub use dice::{Dice, sided};
 pub use document::Document;
@@ -33,6 +35,16 @@ impl<'a> Scenario<'a> {
         Self { tape, document: Document::new(dice, tape), settings: Settings::new(dice, tape), author: None }
     }
 
+    /// Its plans hold for days, and have the means to, so that they meet what happens overnight.
+    pub fn patient(dice: &mut Dice, tape: &'a Tape) -> Self {
+        let (document, mut settings) = (Document::patient(dice, tape), Settings::new(dice, tape));
+        settings.r_usd = 25_000 * ONE;
+        if !tape.contracts.is_empty() {
+            settings.cash = 100_000 * ONE;
+        }
+        Self { tape, document, settings, author: None }
+    }
+
     /// Whether an order may have to wait for size.
     pub fn is_capped(&self) -> bool {
         self.tape.is_thin && self.settings.participation.is_some()
@@ -41,6 +53,7 @@ impl<'a> Scenario<'a> {
     pub fn with_author(mut self, dice: &mut Dice) -> Self {
         self.author = Some(Author::new(dice, self.tape, &self.document));
         self.settings.agent_latency = dice.pick(&[0, 0, 2 * SECOND, 20 * MINUTE]);
+        self.settings.fills_at_last_price = dice.one_in(6);
         self
     }
 }
@@ -70,8 +83,11 @@ pub struct Settings {
 impl Settings {
     fn new(dice: &mut Dice, tape: &Tape) -> Self {
         let has_options = !tape.contracts.is_empty();
+        // So little cash is called in after a small move.
+        let accounts = [(100_000, 1), (100_000, 1), (100_000, 1), (12_000, 1), (3_000, 2), (20, 200), (20, 200)];
+        let (cash, leverage) = dice.pick(if has_options { &accounts[..4] } else { &accounts });
         Self {
-            cash: dice.pick(&[100_000, 100_000, 100_000, 12_000]) * ONE,
+            cash: cash * ONE,
             r_usd: dice.pick(if has_options { &[1_000, 25_000, 25_000] } else { &[1_000, 1_000, 150] }) * ONE,
             fills_on_touch: dice.one_in(3),
             latency: dice.pick(&[0, 0, 0, SECOND / 4, MINUTE, 90 * SECOND]),
@@ -83,12 +99,12 @@ impl Settings {
             fee_bps: dice.pick(&[0, 0, ONE / 3]),
             slippage_bps: dice.pick(&[0, 0, ONE / 7, 5 * ONE]),
             fills_at_last_price: false,
-            participation: Some(ONE),
-            spread_paid: ONE,
-            leverage: ONE,
-            borrow_rate: CENT / 2,
-            cash_rate: 0,
-            margin_rate: 8 * CENT,
+            participation: dice.pick(&[Some(ONE), Some(ONE), Some(ONE), Some(ONE / 2), None]),
+            spread_paid: dice.pick(&[ONE, ONE, ONE / 2, 0]),
+            leverage: leverage * ONE,
+            borrow_rate: dice.pick(&[CENT / 2, 30 * CENT]),
+            cash_rate: dice.pick(&[0, 0, 4 * CENT]),
+            margin_rate: dice.pick(&[8 * CENT, 0]),
         }
     }
 
