@@ -60,7 +60,7 @@ pub fn read(tape: &generate::Tape, days: &[Day], folder: &Path) -> Vec<Batch> {
     batches
 }
 
-/// Hands the engine whatever checks, without the review that a real author's document gets first.
+/// Hands the engine whatever of an author's documents checks.
 #[derive(Clone)]
 struct Handler {
     author: Author,
@@ -68,8 +68,9 @@ struct Handler {
 }
 
 impl Handler {
-    fn new(author: &Author) -> Result<Self, String> {
+    fn new(author: &Author, starting: &Checked) -> Result<Self, String> {
         let documents = author.documents.iter().enumerate().map(|(index, text)| match checked(text) {
+            Ok(document) if author.is_reviewed && !check::forbidden(&document, starting).is_empty() => Ok(None),
             Err(_) if index >= author.hostile => Ok(None),
             checked => checked.map(Some),
         });
@@ -107,7 +108,7 @@ fn checked(text: &str) -> Result<Arc<Checked>, String> {
 
 pub fn run(scenario: &Scenario, tape: &Reading) -> Result<Outcome, String> {
     let document = checked(&scenario.document.text)?;
-    let handler = scenario.author.as_ref().map(Handler::new).transpose()?;
+    let handler = scenario.author.as_ref().map(|author| Handler::new(author, &document)).transpose()?;
     let settings: Settings = serde_json::from_value(scenario.settings.json()).unwrap();
     let fresh = || {
         let mode = Mode::Trade { is_read: true };

@@ -34,7 +34,7 @@ impl Plans {
         let allowances = state.settings.allowances(starting, revision);
         let one_r = least(allowances.map(Some), Money::ZERO, equity)?.unwrap_or_default();
         self.ceilings = Ceilings {
-is_share_of_equity: allowances.iter().all(|allowance| matches!(allowance, Ceiling::OfEquity(_))),
+            is_share_of_equity: allowances.iter().all(|allowance| matches!(allowance, Ceiling::OfEquity(_))),
             one_r,
             day_loss: least(both.map(|document| document.day_loss), one_r, equity)?,
             positions: both.iter().filter_map(|document| document.positions).min(),
@@ -110,7 +110,7 @@ is_share_of_equity: allowances.iter().all(|allowance| matches!(allowance, Ceilin
         Ok(Limits {
             budget: self.budget(id, state)?,
             allowance: one_r,
-is_share_of_equity: self.ceilings.is_share_of_equity,
+            is_share_of_equity: self.ceilings.is_share_of_equity,
             cash: account.buying_power(state.settings.leverage)?,
             shorts: (account.short_value(), least(self.ceilings.shorts, one_r, account.equity())?.unwrap_or_default()),
             in_symbol,

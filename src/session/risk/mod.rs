@@ -159,7 +159,11 @@ impl Limits {
         let used = used + self.others.risk;
         if used + risk > self.allowance {
             let allowance = self.allowance;
-Err(if self.is_share_of_equity { Refusal::OverShareOfEquity { risk, used, allowance } } else { Refusal::OverAllowance { risk, used, allowance } })?;
+            Err(if self.is_share_of_equity {
+                Refusal::OverShareOfEquity { risk, used, allowance }
+            } else {
+                Refusal::OverAllowance { risk, used, allowance }
+            })?;
         }
         let (value, (used, limit)) = (entry.shorted, self.shorts);
         if value > Money::ZERO && used + value > limit {

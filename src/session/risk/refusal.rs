@@ -19,7 +19,11 @@ pub enum Refusal {
         has_stop: bool,
     },
     /// The limit is a share of the equity, by `RISK allowance`.
-    OverShareOfEquity { risk: Money, used: Money, allowance: Money },
+    OverShareOfEquity {
+        risk: Money,
+        used: Money,
+        allowance: Money,
+    },
     OverAllowance {
         risk: Money,
         used: Money,
@@ -117,7 +121,8 @@ impl Refusal {
     pub fn is_of_a_shared_limit(&self) -> bool {
         matches!(
             self,
-            Self::OverAllowance { .. } | Self::OverShareOfEquity { .. }
+            Self::OverAllowance { .. }
+                | Self::OverShareOfEquity { .. }
                 | Self::ShortOfCash { .. }
                 | Self::OverShorts { .. }
                 | Self::OverPerSymbol { .. }

@@ -61,7 +61,7 @@ macro_rules! ensure {
         }
     };
 }
-use ensure;
+pub(super) use ensure;
 
 /// Holds an amount in the engine's JSON to the last digit.
 fn agree(what: impl std::fmt::Display, reported: &Value, due: Amount) -> Verdict {
@@ -101,7 +101,7 @@ impl<'a> Run<'a> {
     }
 
     /// A record of which every Bus has one.
-    fn record(&self, session: usize, kind: &str) -> &Value {
+    pub fn record(&self, session: usize, kind: &str) -> &Value {
         self.records(session, kind).next().unwrap_or_else(|| panic!("d{session} has no `{kind}` record"))
     }
 

@@ -28,6 +28,8 @@ pub struct Author {
     pub documents: Vec<String>,
     /// From this index on they try to get round the rules on shorts, and some do not check.
     pub hostile: usize,
+    /// Whether its documents get the review that a real author's do. Without it the engine must hold the limits alone.
+    pub is_reviewed: bool,
 }
 
 #[derive(Default)]
@@ -65,7 +67,11 @@ impl Author {
             (0..if tape.is_crypto { 0 } else { 4 })
                 .map(|_| attempts[dice.between(0, attempts.len() as i64 - 1) as usize].clone()),
         );
-        Self { seed: dice.between(0, i64::MAX - 1) as u64, documents, hostile }
+        Self { seed: dice.between(0, i64::MAX - 1) as u64, documents, hostile, is_reviewed: false }
+    }
+
+    pub fn reviewed(dice: &mut Dice, documents: Vec<String>) -> Self {
+        Self { seed: dice.between(0, i64::MAX - 1) as u64, hostile: documents.len(), documents, is_reviewed: true }
     }
 
     pub fn answer(&self, time: Time) -> Answer {

@@ -60,6 +60,7 @@ impl<'a> Scenario<'a> {
 
 pub struct Settings {
     pub cash: Amount,
+    /// Zero leaves 1R to the document.
     pub r_usd: Amount,
     pub fills_on_touch: bool,
     pub latency: Time,
@@ -114,7 +115,7 @@ impl Settings {
         let resting = if self.fills_on_touch { "touch-v1" } else { "strict-cross-v1" };
         json!({
             "cash": amount::write(self.cash),
-            "r_usd": amount::write(self.r_usd),
+            "r_usd": (self.r_usd > 0).then(|| amount::write(self.r_usd)),
             "fill": if self.fills_at_last_price { "last-price-v1" } else { resting },
             "latency": duration(self.latency),
             "stale_after": duration(self.stale_after),

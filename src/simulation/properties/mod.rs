@@ -1,5 +1,6 @@
-//! Runs that must agree, since their tapes say the same thing in two ways.
+//! Rules that need scenarios of their own, such as two runs whose tapes say the same thing in two ways.
 
+mod ceilings;
 mod mirror;
 mod restatement;
 

@@ -73,7 +73,10 @@ fn a_budget_and_a_days_limit_may_be_shares_of_the_opening_equity() {
 
 #[test]
 fn hold_acts_once_a_session_unless_it_may_repeat() {
-    let case = |repeat| all_in(&format!("USING XYZ PLAN a budget 1R {repeat} DO hold if(spot > 10, 2, 0)")).bars("11, 11, 11, 9, 9, 12, 12");
+    let case = |repeat| {
+        all_in(&format!("USING XYZ PLAN a budget 1R {repeat} DO hold if(spot > 10, 2, 0)"))
+            .bars("11, 11, 11, 9, 9, 12, 12")
+    };
     case("").fills("d0 buy 2 11 entry");
     case("repeat 2").fills("d0 buy 2 11 entry, d0 sell 2 9 exit");
 }
