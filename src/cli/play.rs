@@ -1,15 +1,20 @@
 //! Takes a tape from start to end, with a progress bar on standard error if that lasts long enough to want one.
 
+use std::sync::mpsc;
 use std::time::Duration;
+use std::{mem, thread};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
 use super::failure::Failure;
-use crate::instance::{Instance, InstanceBlotter};
-use crate::market::Batch;
+use crate::instance::{Digests, Hashing, Instance, InstanceBlotter, Period};
+use crate::market::{Batch, Calendar};
+use crate::series::BatchIndex;
 use crate::tape::{Tape, TapeError};
 
 const QUIET_START: Duration = Duration::from_millis(400);
+/// How many batches the hashing thread may be ahead.
+const QUEUED_BATCHES: usize = 4;
 
 /// Pushes a tape through an Instance, and calls `collect` whenever there may be news.
 pub fn play(
@@ -22,6 +27,48 @@ pub fn play(
         instance.push(batch)?;
         collect(instance)
     })?;
+    finish(tape, instance, collect)
+}
+
+/// The same, while another thread indexes and hashes the events. That thread closes each Session first, so this is
+/// only for a run that starts with its tape and that nobody watches.
+pub fn play_unwatched(
+    tape: &mut Tape,
+    instance: &mut Instance,
+    (calendar, period): (Calendar, Period),
+) -> Result<InstanceBlotter, Failure> {
+    let digests = Digests::default();
+    instance.hashing = Hashing::Follows(digests.clone());
+    thread::scope(|scope| {
+        let (deliver, deliveries) = mpsc::sync_channel(QUEUED_BATCHES);
+        let (spend, spent) = mpsc::channel::<(Batch, BatchIndex)>();
+        let tape = &mut *tape;
+        let hashing = scope.spawn(move || {
+            let mut hasher = digests.hasher(calendar, period);
+            each_batch(tape, true, |next| {
+                let (mut batch, mut index) = spent.try_recv().unwrap_or_default();
+                mem::swap(&mut batch, next);
+                index.build(&batch.events);
+                // The run meets whatever stops the hasher, and words it for its own document.
+                let _ = hasher.push_indexed(&batch, &index);
+                deliver.send((batch, index)).map_err(|_| Failure::Refused("the run has stopped".into()))
+            })
+            .map(|()| drop(hasher.finish()))
+        });
+        for (batch, index) in deliveries {
+            instance.push_indexed(&batch, &index)?;
+            let _ = spend.send((batch, index));
+        }
+        hashing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })?;
+    finish(tape, instance, |_| Ok(()))
+}
+
+fn finish(
+    tape: &Tape,
+    instance: &mut Instance,
+    mut collect: impl FnMut(&mut Instance) -> Result<(), Failure>,
+) -> Result<InstanceBlotter, Failure> {
     let mut result = instance.finish()?;
     collect(instance)?;
     // A run that goes on from a checkpoint has the receipts of its earlier tapes, which may be these again.
@@ -34,12 +81,12 @@ pub fn play(
 pub fn each_batch<E: From<TapeError>>(
     tape: &mut Tape,
     with_bar: bool,
-    mut take: impl FnMut(&Batch) -> Result<(), E>,
+    mut take: impl FnMut(&mut Batch) -> Result<(), E>,
 ) -> Result<(), E> {
     let bar = ProgressBar::hidden().with_finish(ProgressFinish::AndClear);
     let (mut batch, mut is_drawn) = (Batch::default(), false);
     while tape.next_batch(&mut batch)? {
-        take(&batch)?;
+        take(&mut batch)?;
         let (read, total) = tape.progress();
         if is_drawn {
             bar.set_position(read);

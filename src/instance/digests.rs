@@ -2,6 +2,11 @@
 
 use std::sync::{Arc, Mutex, PoisonError};
 
+use super::{Instance, Period};
+use crate::check::{Options, check};
+use crate::market::Calendar;
+use crate::session::{Mode, Settings};
+
 #[derive(Clone, Default)]
 pub struct Digests(Arc<Mutex<Vec<String>>>);
 
@@ -17,6 +22,15 @@ pub enum Hashing {
 }
 
 impl Digests {
+    /// A run with no plans that fills these in, since only a run knows which events each Session takes.
+    pub fn hasher(&self, calendar: Calendar, period: Period) -> Instance {
+        let idle = if calendar == Calendar::Crypto { "USING NONE crypto" } else { "USING NONE" };
+        let idle = check("", idle, &Options::default()).checked.expect("the document is fixed");
+        let mut hasher = Instance::new(Arc::new(idle), Settings::default(), period, Mode::Trade { is_read: false });
+        hasher.hashing = Hashing::Leads(self.clone());
+        hasher
+    }
+
     pub(super) fn push(&self, digest: String) {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).push(digest);
     }

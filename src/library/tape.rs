@@ -3,10 +3,9 @@
 use std::sync::Arc;
 
 use super::{Error, Program};
-use crate::instance::{Digests, Hashing, Instance, Period};
+use crate::instance::{Digests, Period};
 use crate::market::{Batch, Calendar, Duration, Receipt, Symbol};
 use crate::series::BatchIndex;
-use crate::session::{Mode, Settings};
 use crate::tape::{self, BarStamp, DateOrder, TapeOptions};
 
 /// Files of market data, merged by time and read as a run goes.
@@ -96,7 +95,7 @@ impl Tape {
     /// Reads it to its end and hashes its events, for runs of programs with the same calendar and symbols.
     pub fn load(mut self) -> Result<LoadedTape, Error> {
         let (mut batches, mut batch, digests) = (Vec::new(), Batch::default(), Digests::default());
-        let mut hasher = self.subject.hasher(digests.clone())?;
+        let mut hasher = digests.hasher(self.subject.calendar, Period::default());
         while self.files.next_batch(&mut batch).map_err(Error::new)? {
             let mut batch_index = BatchIndex::default();
             batch_index.build(&batch.events);
@@ -111,15 +110,6 @@ impl Tape {
 impl Subject {
     pub fn of(program: &Program) -> Self {
         Self { calendar: program.checked.calendar, symbols: program.checked.symbols() }
-    }
-
-    /// A run with no plans, since only a run knows which events each Session takes.
-    fn hasher(&self, digests: Digests) -> Result<Instance, Error> {
-        let idle = if self.calendar == Calendar::Crypto { "USING NONE crypto" } else { "USING NONE" };
-        let idle = super::compile(idle).map_err(Error::new)?.checked;
-        let mut hasher = Instance::new(idle, Settings::default(), Period::default(), Mode::Trade { is_read: false });
-        hasher.hashing = Hashing::Leads(digests);
-        Ok(hasher)
     }
 
     /// Whether a tape that was opened for this one has been checked for all that `wanted` needs.

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use super::failure::Failure;
 use super::files::{check_output, check_page_path, unwritable, write_whole};
 use super::flags::{self, AuthorFlags, SettingsFlags, TapeFlags};
-use super::play::play;
+use super::play::{play, play_unwatched};
 use super::{document, print};
 use crate::author::Conversation;
 use crate::check::typed::Checked;
@@ -94,6 +94,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let (saved, replay) = arguments.out.as_deref().map(begin).transpose()?.unzip();
     let settings = saved.as_ref().map_or_else(|| arguments.settings.settings(), |saved| saved.settings().clone());
     let is_read = saved.is_some() || arguments.follow;
+    let is_watched = is_read || arguments.why || author.is_some() || tape.is_live();
     let trace = arguments.html.as_ref().map(|_| Box::new(Trace::new(document.symbols(), settings.cash)));
     let mut instance = Instance::new(document, settings.clone(), period, Mode::Trade { is_read });
     if arguments.why {
@@ -110,9 +111,12 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         arguments.check_needs_no_earlier_days()?;
     }
     let collect = |instance: &mut Instance| recorder.collect(instance);
-    let played = (start.batches.into_iter())
-        .try_for_each(|batch| instance.push(&batch).map_err(Failure::from).and_then(|()| collect(&mut instance)))
-        .and_then(|()| play(&mut tape, &mut instance, !arguments.author.frames, collect));
+    let played = match is_watched {
+        true => (start.batches.into_iter())
+            .try_for_each(|batch| instance.push(&batch).map_err(Failure::from).and_then(|()| collect(&mut instance)))
+            .and_then(|()| play(&mut tape, &mut instance, !arguments.author.frames, collect)),
+        false => play_unwatched(&mut tape, &mut instance, (calendar, period)),
+    };
     let result = recorder.finish(played, &instance)?;
     let why = instance.take_why().map(|why| report::explain(&why, &result));
     let written = arguments.write_page(&text, &settings, &result, instance.trace.as_deref(), calendar);

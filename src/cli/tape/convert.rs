@@ -33,7 +33,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     arguments.output.compose(|out| {
         format.write(out, None, calendar, &announced, |write| {
             write(&first)?;
-            play::each_batch(&mut tape, true, write)
+            play::each_batch(&mut tape, true, |batch| write(batch))
         })
     })?;
     print::receipts(&tape.receipts());
