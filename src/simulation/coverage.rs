@@ -109,7 +109,7 @@ impl Coverage {
                     let is_entry = record["reason"] == "entry" && !is_option(&record["symbol"]);
                     self.note(&format!("short{whose}"), is_entry && record["side"] == "sell");
                     self.note("fill at the last price", run.scenario.settings.fills_at_last_price);
-                    is_short = (is_entry && record["side"] == "sell") || (is_short && record["side"] == "sell");
+                    is_short = record["side"] == "sell" && (is_entry || is_short);
                 }
                 "receipt" if record["kind"] == "entry_refused" => {
                     let why = record["why"].to_string();

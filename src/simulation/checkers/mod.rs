@@ -27,6 +27,8 @@ use super::resume;
 /// The first thing that is wrong.
 pub type Verdict = Result<(), String>;
 type Checker = fn(&Run) -> Verdict;
+/// A symbol, its quantity and its cost.
+type CarriedLeg<'a> = (&'a str, Amount, Amount);
 
 const ALL: [(&str, Checker); 15] = [
     ("orders", |run| run.orders.clone()),
@@ -105,8 +107,8 @@ impl<'a> Run<'a> {
         self.records(session, kind).next().unwrap_or_else(|| panic!("d{session} has no `{kind}` record"))
     }
 
-    /// Each position's legs at a Session's close, as the carries tell them: a plan, and symbols, quantities and costs.
-    fn carried(&self, session: usize) -> Vec<(&str, Vec<(&str, Amount, Amount)>)> {
+    /// Each position's legs at a Session's close, with its plan, as the carries tell them.
+    fn carried(&self, session: usize) -> Vec<(&str, Vec<CarriedLeg<'_>>)> {
         let mut positions = Vec::new();
         for plans in self.buses[..=session].iter().map(|bus| list(&bus.last().unwrap()["plans"])) {
             positions.retain(|(name, _)| plans.iter().all(|plan| plan["plan"] != *name));

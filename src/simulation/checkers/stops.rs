@@ -2,6 +2,7 @@
 
 use super::{Run, Verdict, ensure};
 use crate::simulation::amount::{self, CENT};
+use crate::simulation::booking::Stop;
 use crate::simulation::calendar::write_time;
 
 pub fn check(run: &Run) -> Verdict {
@@ -14,13 +15,12 @@ pub fn check(run: &Run) -> Verdict {
             ensure!(is_right, "the stop that {plan} has had since {opened}Z loosens, or strays at an action");
         }
         for offer in run.offers_passed_over(trip) {
-            let Some(stop) = trip
-                .stops
-                .iter()
-                .rfind(|stop| stop.since <= offer.since && stop.since < offer.tick && stop.logged <= offer.tick)
-            else {
-                continue;
+            // Of a stop logged at a bar's end, the Bus shows only for a position's first that it stood in that bar.
+            let stood = |stop: &&Stop| {
+                let is_known = stop.logged < offer.tick || (stop.logged == offer.tick && stop.since == trip.opened);
+                stop.since <= offer.since && stop.since < offer.tick && (is_known || stop.restated.is_some())
             };
+            let Some(stop) = trip.stops.iter().rfind(stood) else { continue };
             ensure!(
                 offer.worst < stop.pays,
                 "{plan} holds through {} at {}Z with a stop at {}",
