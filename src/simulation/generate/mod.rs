@@ -113,9 +113,8 @@ impl Settings {
     pub fn json(&self) -> Value {
         let duration = |length: Time| format!("{}ms", length * 1000 / SECOND);
         let resting = if self.fills_on_touch { "touch-v1" } else { "strict-cross-v1" };
-        json!({
+        let mut json = json!({
             "cash": amount::write(self.cash),
-            "r_usd": (self.r_usd > 0).then(|| amount::write(self.r_usd)),
             "fill": if self.fills_at_last_price { "last-price-v1" } else { resting },
             "latency": duration(self.latency),
             "stale_after": duration(self.stale_after),
@@ -131,6 +130,10 @@ impl Settings {
             "cash_rate": amount::write(self.cash_rate),
             "margin_rate": amount::write(self.margin_rate),
             "agent_latency": duration(self.agent_latency),
-        })
+        });
+        if self.r_usd > 0 {
+            json["r_usd"] = amount::write(self.r_usd).into();
+        }
+        json
     }
 }

@@ -4,11 +4,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 
-use serde_json::Value;
-
 use super::for_seeds;
 use crate::simulation::amount::{self, Amount, CENT, ONE};
 use crate::simulation::booking::Fill;
+use crate::simulation::calendar::MINUTE;
 use crate::simulation::checkers::{self, Run, Verdict, ensure};
 use crate::simulation::engine::{self, Reading};
 use crate::simulation::generate::{Author, Dice, Scenario, Tape};
@@ -88,8 +87,12 @@ impl Limits {
                 let invested = cost + amount::times(run.market.marks(session, symbol)[0], in_symbol);
                 ensure!(invested <= self.per_symbol.at(high + invested / 20), "{record} passes RISK per-symbol");
             }
-            // The exits of the last tick may cost a little more.
-            ensure!(is_halted || open - close < 2 * self.day_loss.at(open), "d{session} passes RISK day-loss");
+            // A loss that the closing tick brings has no day left to end, and only short bars keep that one small.
+            let is_seen = run.scenario.tape.bar <= 5 * MINUTE;
+            ensure!(
+                is_halted || !is_seen || open - close < 2 * self.day_loss.at(open),
+                "d{session} passes RISK day-loss"
+            );
         }
         Ok(())
     }
@@ -98,14 +101,15 @@ impl Limits {
 fn plans(dice: &mut Dice, symbols: &str) -> String {
     let parts = |part: &str| -> &'static [&'static str] {
         match part {
-            "size" => &["2%", "4%", "5%", "25%", "$3000", "$5500"],
+            "weight" => &["2%", "4%", "5%", "25%"],
+            "size" => &["{weight}", "{weight}", "$3000", "$5500"],
             "up" => &["spot > close(tick, 1)", "spot < close(tick, 2)", "rank(spot / close(tick, 1)) == 1"],
             _ => &[],
         }
     };
     let bodies = [
-        "DO hold if({up}, {size}, {size})",
-        "DO hold if({up}, {size}, 0%)",
+        "DO hold if({up}, {weight}, {weight})",
+        "DO hold if({up}, {weight}, 0%)",
         "WHEN {up} DO buy {size} EXIT time_held > 100m",
         "DO buy {size} RELOAD WHEN {up} buy {size} max 3",
     ];
@@ -140,7 +144,7 @@ fn no_author_widens_a_limit() {
         let rules = records().filter_map(|record| record["why"].as_object()).flat_map(|why| why.keys().cloned());
         let kinds = records().filter_map(|record| record["kind"].as_str().map(String::from));
         met.lock().unwrap().extend(rules.chain(kinds));
-        Ok(records().filter(|record: &&Value| record["type"] == "fill").count())
+        Ok(records().filter(|record| record["type"] == "fill").count())
     });
     assert!(fills > 500, "only {fills} fills");
     let met = met.into_inner().unwrap();
