@@ -32,6 +32,8 @@ pub struct Simulator {
     listings: Vec<Listing>,
     /// The owners whose orders have changed since they were listed.
     changed: Vec<Owner>,
+    /// Their symbols, while they are listed again.
+    stale: Vec<SymbolId>,
     awaiting_chain: Vec<(Owner, SymbolId)>,
     /// The orders that fill at the close, and those that fill at once.
     at_close: Vec<OrderId>,
@@ -59,11 +61,12 @@ struct Group {
 struct Listing {
     owners: SmallVec<[Owner; 2]>,
     band: PriceBand,
+    is_stale: bool,
 }
 
 impl Simulator {
     pub fn new(model: FillModel, costs: Costs, participation: Option<Number>, uses_bands: bool) -> Self {
-        let (groups, listings, changed, awaiting_chain, at_close, at_once, turns) = Default::default();
+        let (groups, listings, changed, stale, awaiting_chain, at_close, at_once, turns) = Default::default();
         let (liquidity, has_shorts, has_new_entry) = (Liquidity::new(participation), false, false);
         Self {
             model,
@@ -73,6 +76,7 @@ impl Simulator {
             groups,
             listings,
             changed,
+            stale,
             awaiting_chain,
             at_close,
             at_once,
@@ -142,37 +146,39 @@ impl Simulator {
         Ok(())
     }
 
-    /// Lists each changed owner under its symbols, and works out their bands.
+    /// Lists each changed owner under its symbols, and works out each of their bands once, however many share it.
     fn relist(&mut self) {
         while let Some(owner) = self.changed.pop() {
             let group = &mut self.groups[owner.index()];
-            for leg in group
-                .orders
-                .iter()
-                .flat_map(|working| working.order.legs.iter())
-                .map(|leg| leg.symbol)
-                .chain(group.peak.map(|(symbol, _)| symbol))
-            {
-                if !group.symbols.contains(&leg) {
-                    group.symbols.push(leg);
-                    let unlisted = Listing { owners: SmallVec::new(), band: PriceBand::OPEN };
-                    self.listings.resize(self.listings.len().max(leg.index() + 1), unlisted);
-                    self.listings[leg.index()].owners.push(owner);
+            let legs = group.orders.iter().flat_map(|working| working.order.legs.iter());
+            for symbol in legs.map(|leg| leg.symbol).chain(group.peak.map(|(symbol, _)| symbol)) {
+                if !group.symbols.contains(&symbol) {
+                    group.symbols.push(symbol);
+                    if self.listings.len() <= symbol.index() {
+                        let unlisted = Listing { owners: SmallVec::new(), band: PriceBand::OPEN, is_stale: false };
+                        self.listings.resize(symbol.index() + 1, unlisted);
+                    }
+                    self.listings[symbol.index()].owners.push(owner);
                 }
             }
-            for index in (0..self.groups[owner.index()].symbols.len()).rev() {
+            for &symbol in &group.symbols {
+                if !std::mem::replace(&mut self.listings[symbol.index()].is_stale, true) {
+                    self.stale.push(symbol);
+                }
+            }
+        }
+        while let Some(symbol) = self.stale.pop() {
+            let (listing, mut band) = (&mut self.listings[symbol.index()], PriceBand::OPEN);
+            listing.owners.retain(|owner| {
                 let group = &mut self.groups[owner.index()];
-                let (symbol, mut band) = (group.symbols[index], PriceBand::OPEN);
-                let listing = &mut self.listings[symbol.index()];
-                if group.band(symbol).is_none() {
-                    group.symbols.swap_remove(index);
-                    listing.owners.retain(|listed| *listed != owner);
+                let own = group.band(symbol);
+                match own {
+                    Some(own) => band = band.within(if self.uses_bands { own } else { PriceBand::CLOSED }),
+                    None => group.symbols.retain(|listed| *listed != symbol),
                 }
-                for own in listing.owners.iter().filter_map(|owner| self.groups[owner.index()].band(symbol)) {
-                    band = band.within(if self.uses_bands { own } else { PriceBand::CLOSED });
-                }
-                listing.band = band;
-            }
+                own.is_some()
+            });
+            (listing.band, listing.is_stale) = (band, false);
         }
     }
 }
