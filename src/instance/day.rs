@@ -23,7 +23,11 @@ pub fn normalise(tick: &mut Vec<Event>, market: &Market) {
         EventKind::Trade(_) => (2, Duration::ZERO),
         EventKind::Action(_) | EventKind::Regime(_) | EventKind::Clock => (3, Duration::ZERO),
     };
-    tick.sort_by(|a, b| market.order(a.symbol, b.symbol).then_with(|| rank(a).cmp(&rank(b))));
+    let order = |a: &Event, b: &Event| market.order(a.symbol, b.symbol).then_with(|| rank(a).cmp(&rank(b)));
+    // A stable sort takes half as much memory again, even with nothing to move.
+    if !tick.is_sorted_by(|a, b| order(a, b).is_le()) {
+        tick.sort_by(order);
+    }
     tick.dedup_by(|later, kept| {
         let replaces = later.symbol == kept.symbol
             && matches!(
