@@ -17,7 +17,11 @@ pub fn check(text: &str) {
         Ok(program) => program,
         Err(error) => return assert!(!errors(&error).is_empty(), "{error}"),
     };
-    let mut instance = Instance::new(&program, Settings::default()).expect("the default settings");
+    let mut instance = match Instance::new(&program, Settings::default()) {
+        Ok(instance) => instance,
+        // Only tapes can tell its symbols.
+        Err(error) => return assert!(error.to_string().contains("`USING *`"), "{error}"),
+    };
     let open: Timestamp = "2024-03-04T14:30:00Z".parse().expect("a time");
     for step in 1..60i32 {
         let (time, price) = (open + Duration::minutes((step / 20 * 1440 + step % 20).into()), 95 + step * step % 11);
