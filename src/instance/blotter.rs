@@ -151,14 +151,15 @@ impl Totals {
         }
         self.max_drawdown = self.max_drawdown.max(equity.drawdown).max(self.peak - equity.low);
         self.peak = self.peak.max(equity.high);
-        for (index, today) in carry.baseline_prices().enumerate() {
-            self.baseline.resize(self.baseline.len().max(index + 1), None);
+        let (prices, mut gains) = (carry.baseline_prices(), 0.0);
+        self.baseline.resize(prices.len(), None);
+        for (known, today) in self.baseline.iter_mut().zip(prices) {
             if let Some((first, last)) = today {
-                self.baseline[index].get_or_insert((first, last)).1 = last;
+                known.get_or_insert((first, last)).1 = last;
             }
+            gains += known.map_or(0.0, |(first, last)| (last - first).0 as f64 / first.0 as f64);
         }
-        let gains = self.baseline.iter().flatten().map(|(first, last)| (*last - *first).to_f64() / first.to_f64());
-        let baseline = 1.0 + gains.sum::<f64>() / self.baseline.len().max(1) as f64;
+        let baseline = 1.0 + gains / self.baseline.len().max(1) as f64;
         Closing { hours, equity: equity.close, invested: carry.invested(), baseline }
     }
 

@@ -14,9 +14,6 @@ pub fn missing_days(last: Option<SessionHours>, next: SessionHours, calendar: Ca
 /// Orders a tick by symbol, then as bars, a quote and trades, so that the order of files changes
 /// nothing. Of a symbol's quotes only the last stays.
 pub fn normalise(tick: &mut Vec<Event>, market: &Market) {
-    if tick.is_sorted_by(|a, b| market.order(a.symbol, b.symbol).is_lt()) {
-        return;
-    }
     let rank = |event: &Event| match event.kind {
         EventKind::Bar(bar) => (0, event.time - bar.start),
         EventKind::Quote(_) => (1, Duration::ZERO),

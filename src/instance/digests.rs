@@ -26,7 +26,8 @@ impl Digests {
     pub fn hasher(&self, calendar: Calendar, period: Period) -> Instance {
         let idle = if calendar == Calendar::Crypto { "USING NONE crypto" } else { "USING NONE" };
         let idle = check("", idle, &Options::default()).checked.expect("the document is fixed");
-        let mut hasher = Instance::new(Arc::new(idle), Settings::default(), period, Mode::Trade { is_read: false });
+        let mut hasher = Instance::new(Arc::new(idle), Settings::default(), period, Mode::Hash);
+        hasher.forget_symbols();
         hasher.hashing = Hashing::Leads(self.clone());
         hasher
     }

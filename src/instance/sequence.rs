@@ -55,6 +55,8 @@ pub struct Instance {
     batch_index: BatchIndex,
     /// The events of the latest time, to which more may come.
     tick: Vec<Event>,
+    /// The symbols of the last tick that had each once, in their order.
+    usual_order: Vec<SymbolId>,
     /// The open Session's closing tick, which takes in bars that end after the close.
     closing_tick: Vec<Event>,
     /// The splits and dividends that wait for their Session.
@@ -128,6 +130,7 @@ impl Instance {
             renumbered: Vec::new(),
             batch_index: BatchIndex::default(),
             tick: Vec::new(),
+            usual_order: Vec::new(),
             closing_tick: Vec::new(),
             actions: Vec::new(),
             overhang: Duration::ZERO,
@@ -139,6 +142,13 @@ impl Instance {
             receipts: Vec::new(),
             lines: Vec::new(),
             observed: Vec::new(),
+        }
+    }
+
+    /// Has it number symbols as the tape does, which spares a copy of each event. Its document must read none.
+    pub(super) fn forget_symbols(&mut self) {
+        if let Stage::Between(carry) = &mut self.stage {
+            *carry.market() = Market::new(self.calendar, self.settings.stale_after, None);
         }
     }
 
@@ -276,10 +286,10 @@ impl Instance {
             self.regime_notes.extend(closed.regime_notes);
             self.shortcuts.idle_ticks += closed.shortcuts.idle_ticks;
             self.shortcuts.batched_ticks += closed.shortcuts.batched_ticks;
+            if let (Hashing::Leads(digests), Some(digest)) = (&self.hashing, closed.digest) {
+                digests.push(digest);
+            }
             if let Some((mut blotter, settlement)) = closed.blotter {
-                if let Hashing::Leads(digests) = &self.hashing {
-                    digests.push(settlement.events_sha256.clone());
-                }
                 self.trace.iter_mut().for_each(|trace| trace.close(&blotter.fills, settlement.equity));
                 self.closings.push(self.totals.add(&blotter, &settlement, &closed.carry, hours));
                 if self.keeps_positions {

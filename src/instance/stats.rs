@@ -1,5 +1,8 @@
 //! Figures about a run's round trips and its Sessions' returns.
 
+use std::sync::Arc;
+
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use super::blotter::Totals;
@@ -106,7 +109,7 @@ impl Stats {
 pub struct Exposure {
     open: i128,
     held: i128,
-    holders: std::collections::BTreeSet<std::sync::Arc<str>>,
+    holders: IndexSet<Arc<str>>,
 }
 
 impl Exposure {
@@ -117,8 +120,8 @@ impl Exposure {
             held.0 += if self.holders.is_empty() { 0 } else { (time - clock).0 };
             clock = time;
             match trade {
-                Some(trade) => _ = self.holders.remove(&trade.plan),
-                None => self.holders.extend(fill.map(|fill| fill.plan.clone())),
+                Some(trade) => _ = self.holders.swap_remove(&trade.plan),
+                None => _ = fill.map(|fill| self.holders.insert(fill.plan.clone())),
             }
         }
         held.0 += if self.holders.is_empty() { 0 } else { (hours.close - clock).0 };

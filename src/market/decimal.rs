@@ -4,7 +4,7 @@ use std::fmt;
 use std::ops::{Add, AddAssign, Neg, Sub, SubAssign};
 use std::str::FromStr;
 
-use super::{DecimalText, serde_as_text};
+use super::{DecimalText, rarely, serde_as_text};
 
 /// The billionths in one.
 pub const BILLION: i64 = 1_000_000_000;
@@ -50,11 +50,17 @@ macro_rules! decimal {
 
             /// The nearest float.
             pub fn to_f64(self) -> f64 {
-                self.0 as f64 / BILLION as f64
+                // The conversion from 128 bits is a slow library call.
+                let wide = |_| rarely(move || self.0 as f64);
+                i64::try_from(self.billionths()).map_or_else(wide, |narrow| narrow as f64) / BILLION as f64
             }
 
+            #[inline(always)]
             pub(crate) fn from_billionths(billionths: i128) -> Result<Self, Overflow> {
-                let fits = (-Self::LIMIT..=Self::LIMIT).contains(&billionths);
+                let fits = match i64::try_from(billionths) {
+                    Ok(narrow) => i128::from(narrow.unsigned_abs()) <= Self::LIMIT,
+                    Err(_) => rarely(move || (-Self::LIMIT..=Self::LIMIT).contains(&billionths)),
+                };
                 fits.then_some(Self(billionths as $raw)).ok_or(Overflow)
             }
 
@@ -151,15 +157,20 @@ impl Price {
 
     #[inline(always)]
     pub(crate) fn times(self, quantity: Quantity) -> Result<Money, Overflow> {
+        match quantity.as_whole() {
+            Some(whole) => Money::from_billionths(self.billionths() * i128::from(whole)),
+            None => self.times_any(quantity),
+        }
+    }
+
+    #[inline(never)]
+    fn times_any(self, quantity: Quantity) -> Result<Money, Overflow> {
         // Equity is marked at every tick, and this way needs no division of 128 bits.
         if let Ok(quantity) = i64::try_from(quantity.0) {
             let (whole, fraction) = (quantity / BILLION, quantity % BILLION);
-            let mut product = self.billionths() * i128::from(whole);
-            if fraction != 0 {
-                let least = self.0 % BILLION * fraction;
-                let rounded = (least + least.signum() * (BILLION / 2)) / BILLION;
-                product += i128::from(self.0 / BILLION * fraction + rounded);
-            }
+            let least = self.0 % BILLION * fraction;
+            let rounded = (least + least.signum() * (BILLION / 2)) / BILLION;
+            let product = self.billionths() * i128::from(whole) + i128::from(self.0 / BILLION * fraction + rounded);
             return Money::from_billionths(product);
         }
         Money::from_billionths(mul_div(self.billionths(), quantity.0, BILLION.into())?)
@@ -179,7 +190,7 @@ impl Price {
 
 impl Quantity {
     /// The number of shares or coins, if it is whole and at most nine billion.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn as_whole(self) -> Option<i64> {
         i64::try_from(self.0).ok().filter(|billionths| billionths % BILLION == 0).map(|billionths| billionths / BILLION)
     }
@@ -210,11 +221,13 @@ impl Money {
         }
     }
 
+    #[inline(always)]
     pub(crate) fn times(self, factor: Number) -> Result<Self, Overflow> {
         self.share(Quantity(factor.0), Quantity::whole(1))
     }
 
     /// The share of this amount that `part` is of `whole`.
+    #[inline(always)]
     pub(crate) fn share(self, part: Quantity, whole: Quantity) -> Result<Self, Overflow> {
         if part == whole {
             return Ok(self);
@@ -259,7 +272,12 @@ pub fn grouped(count: u128) -> String {
 }
 
 /// `a * b / divisor`, with halves rounded away from zero.
+#[inline(never)]
 fn mul_div(a: i128, b: i128, divisor: i128) -> Result<i128, Overflow> {
+    if let (Ok(a), Ok(b), Ok(divisor @ 1..)) = (u64::try_from(a), i64::try_from(b), u64::try_from(divisor)) {
+        let size = (u128::from(a) * u128::from(b.unsigned_abs()) + u128::from(divisor / 2)) / u128::from(divisor);
+        return Ok(if b < 0 { -(size as i128) } else { size as i128 });
+    }
     match a.checked_mul(b).and_then(|product| product.checked_add((divisor / 2).abs() * product.signum())) {
         Some(sum) => sum.checked_div(divisor).ok_or(Overflow),
         None => long_mul_div(a, b, divisor).ok_or(Overflow),
@@ -351,6 +369,8 @@ mod tests {
             (big + 1, big, -2 * big, Ok(-(big / 2 + 1))),
             (i128::MAX, i128::MAX, i128::MAX, Ok(i128::MAX)),
             (i128::MAX, 4, 2, Err(Overflow)),
+            (5, -1, 2, Ok(-3)),
+            (u64::MAX.into(), i64::MIN.into(), 1, Ok(i128::from(u64::MAX) * i128::from(i64::MIN))),
             (big, big, 1, Err(Overflow)),
             (big, big, 0, Err(Overflow)),
         ] {

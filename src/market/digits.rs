@@ -1,5 +1,7 @@
 //! Writes an amount's digits, eight at a time.
 
+use super::rarely;
+
 const BILLION: u64 = 1_000_000_000;
 const EIGHT_DIGITS: u64 = 100_000_000;
 const ZEROS: u64 = u64::from_le_bytes(*b"00000000");
@@ -25,24 +27,19 @@ impl DecimalText {
     }
 
     /// Gives its length. The bytes after that are spoilt.
-    #[inline(always)]
-    pub fn write(billionths: i128, text: &mut [u8; Self::ROOM]) -> usize {
-        match u64::try_from(billionths) {
-            Ok(small) if small < EIGHT_DIGITS * BILLION => {
-                let length = Self::write_count(small / BILLION, text);
-                length + Self::write_fraction(small % BILLION, &mut text[length..])
-            }
-            _ => Self::write_any(billionths, text),
-        }
-    }
-
     #[inline(never)]
-    fn write_any(billionths: i128, text: &mut [u8; Self::ROOM]) -> usize {
-        let magnitude = billionths.unsigned_abs();
+    pub fn write(billionths: i128, text: &mut [u8; Self::ROOM]) -> usize {
+        if billionths == 0 {
+            text[0] = b'0';
+            return 1;
+        }
         // Division of 128 bits is slow, and few amounts need it.
-        let (whole, fraction) = match u64::try_from(magnitude) {
+        let (whole, fraction) = match i64::try_from(billionths).map(i64::unsigned_abs) {
             Ok(small) => (small / BILLION, small % BILLION),
-            Err(_) => ((magnitude / u128::from(BILLION)) as u64, (magnitude % u128::from(BILLION)) as u64),
+            Err(_) => rarely(move || {
+                let large = billionths.unsigned_abs();
+                ((large / u128::from(BILLION)) as u64, (large % u128::from(BILLION)) as u64)
+            }),
         };
         text[0] = b'-';
         let sign = usize::from(billionths < 0);

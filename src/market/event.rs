@@ -20,6 +20,11 @@ impl Event {
         if let EventKind::Bar(bar) = &self.kind { bar.start } else { self.time }
     }
 
+    #[inline(always)]
+    pub fn bar(&self) -> Option<&Bar> {
+        if let EventKind::Bar(bar) = &self.kind { Some(bar) } else { None }
+    }
+
     /// The close of a bar, the price of a trade or the middle of a quote.
     pub fn price(&self) -> Option<Price> {
         match &self.kind {

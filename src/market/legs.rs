@@ -1,10 +1,11 @@
 //! What a ticket trades or a position holds, and its division into whole units.
 
-use smallvec::SmallVec;
+use std::ops::{Deref, DerefMut};
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
-use super::{Money, Overflow, Price, Quantity, Settlement, Side, SymbolId};
+use super::{Money, Overflow, Price, Quantity, Settlement, Side, SymbolId, rarely};
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Leg {
@@ -36,6 +37,7 @@ impl Leg {
         self.qty > Quantity::ZERO
     }
 
+    #[inline(always)]
     pub fn value_at(&self, price: Price) -> Result<Money, Overflow> {
         price.times(self.exposure())
     }
@@ -43,56 +45,111 @@ impl Leg {
 
 /// Net prices are signed: what one unit costs to buy, a share at a time. A credit is negative.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Legs(pub SmallVec<[Leg; 1]>);
+pub struct Legs(Count);
 
-/// The derived copy goes leg by leg, and a trade makes a dozen.
-impl Clone for Legs {
-    #[inline]
-    fn clone(&self) -> Self {
-        Self(self.single().map_or_else(|| SmallVec::from_slice(&self.0), |leg| SmallVec::from_buf([*leg])))
-    }
+/// Nearly all have one leg, and each method takes that case without a loop.
+#[derive(Debug, Default, Serialize, Deserialize)]
+enum Count {
+    #[default]
+    None,
+    One(Leg),
+    Several(Vec<Leg>),
 }
 
 impl Legs {
-    pub fn iter(&self) -> std::slice::Iter<'_, Leg> {
-        self.0.iter()
-    }
-
-    pub fn has_options(&self) -> bool {
-        self.iter().any(Leg::is_option)
+    #[inline(always)]
+    pub fn one(leg: Leg) -> Self {
+        Self(Count::One(leg))
     }
 
     /// The one leg, if there is only one.
+    #[inline(always)]
     pub fn single(&self) -> Option<&Leg> {
-        self.0.first().filter(|_| self.0.len() == 1)
+        if let Count::One(leg) = &self.0 { Some(leg) } else { None }
+    }
+
+    /// The one leg, if it is of shares or coins.
+    #[inline(always)]
+    pub fn shares(&self) -> Option<&Leg> {
+        self.single().filter(|leg| !leg.is_option())
+    }
+
+    #[inline(always)]
+    pub fn is_empty(&self) -> bool {
+        matches!(self.0, Count::None)
+    }
+
+    #[inline(always)]
+    pub fn push(&mut self, leg: Leg) {
+        *self = if self.is_empty() { Self::one(leg) } else { rarely(|| self.iter().copied().chain([leg]).collect()) };
+    }
+
+    /// Those that are chosen.
+    pub fn only(&self, is_chosen: impl Fn(&Leg) -> bool) -> Self {
+        self.iter().copied().filter(is_chosen).collect()
+    }
+
+    /// Calls `visit` with each leg.
+    #[inline(always)]
+    pub fn each(&self, mut visit: impl FnMut(&Leg)) {
+        match self.single() {
+            Some(leg) => visit(leg),
+            None => rarely(|| self.iter().for_each(visit)),
+        }
+    }
+
+    #[inline(always)]
+    pub fn has_options(&self) -> bool {
+        match &self.0 {
+            Count::None => false,
+            Count::One(leg) => leg.is_option(),
+            Count::Several(legs) => rarely(|| legs.iter().any(Leg::is_option)),
+        }
     }
 
     /// How many times the legs hold their smallest whole ratio; for shares or coins, their quantity.
+    #[inline(always)]
     pub fn units(&self) -> Quantity {
-        if let Some(leg) = self.single() {
-            return leg.qty.abs();
+        match &self.0 {
+            Count::None => Quantity::ZERO,
+            Count::One(leg) => leg.qty.abs(),
+            Count::Several(legs) => {
+                rarely(|| Quantity(legs.iter().fold(0, |units, leg| greatest_common_divisor(units, leg.qty.0.abs()))))
+            }
         }
-        self.iter().fold(Quantity::ZERO, |units, leg| Quantity(greatest_common_divisor(units.0, leg.qty.0.abs())))
     }
 
     /// The quantity by which a net price is multiplied to give dollars.
+    #[inline(always)]
     pub fn scale(&self) -> Quantity {
-        match self.iter().map(|leg| leg.multiplier).max() {
-            Some(multiplier @ 2..) => Quantity(self.units().0.saturating_mul(multiplier.into())),
-            _ => self.units(),
+        match &self.0 {
+            Count::None => Quantity::ZERO,
+            Count::One(leg) if leg.multiplier == 1 => leg.qty.abs(),
+            _ => rarely(|| {
+                let multiplier = self.iter().fold(1, |most, leg| leg.multiplier.max(most));
+                Quantity(self.units().0.saturating_mul(multiplier.into()))
+            }),
         }
     }
 
+    #[inline(always)]
     pub fn cost(&self) -> Money {
-        self.iter().map(|leg| leg.cost).sum()
+        self.single().map_or_else(|| rarely(|| self.iter().map(|leg| leg.cost).sum()), |leg| leg.cost)
     }
 
     /// The same ratio at another number of units, with the costs in proportion.
-    #[inline]
+    #[inline(always)]
     pub fn with_units(&self, units: Quantity) -> Result<Self, Overflow> {
-        let now = self.units();
-        let mut legs = self.clone();
-        for leg in legs.0.iter_mut().filter(|_| units != now) {
+        match self.single() {
+            Some(leg) if leg.qty.abs() == units => Ok(Self::one(*leg)),
+            _ => self.with_other_units(units),
+        }
+    }
+
+    #[inline(never)]
+    fn with_other_units(&self, units: Quantity) -> Result<Self, Overflow> {
+        let (now, mut legs) = (self.units(), self.clone());
+        for leg in legs.iter_mut().filter(|_| units != now) {
             leg.qty = Quantity::from_billionths((leg.qty.0 / now.0).checked_mul(units.0).ok_or(Overflow)?)?;
             leg.cost = leg.cost.share(units, now)?;
         }
@@ -103,49 +160,110 @@ impl Legs {
     #[inline(always)]
     pub fn reversed(&self) -> Self {
         let reversed = |leg: &Leg| Leg { qty: -leg.qty, cost: -leg.cost, ..*leg };
-        Self(
-            self.single()
-                .map_or_else(|| self.iter().map(reversed).collect(), |leg| SmallVec::from_buf([reversed(leg)])),
-        )
+        self.single().map_or_else(|| rarely(|| self.iter().map(reversed).collect()), |leg| Self::one(reversed(leg)))
     }
 
     /// Adds other legs, netting those of one symbol. Gives the cost that is left of any that cancel out.
+    #[inline(always)]
     pub fn add(&mut self, other: &Self) -> Money {
-        if self.0.is_empty() && other.single().is_some_and(|leg| leg.qty != Quantity::ZERO) {
-            *self = other.clone();
-            return Money::ZERO;
+        match (&self.0, other.single()) {
+            (Count::None, Some(added)) if added.qty != Quantity::ZERO => {
+                *self = Self::one(*added);
+                Money::ZERO
+            }
+            (Count::One(held), Some(added)) if held.symbol == added.symbol && held.qty == -added.qty => {
+                let left = held.cost + added.cost;
+                *self = Self::default();
+                left
+            }
+            _ => self.add_any(other),
         }
+    }
+
+    #[inline(never)]
+    fn add_any(&mut self, other: &Self) -> Money {
         for added in other.iter() {
-            match self.0.iter_mut().find(|leg| leg.symbol == added.symbol) {
+            match self.iter_mut().find(|leg| leg.symbol == added.symbol) {
                 Some(leg) => (leg.qty, leg.cost) = (leg.qty + added.qty, leg.cost + added.cost),
-                None => self.0.push(*added),
+                None => self.push(*added),
             }
         }
         let cancelled = self.iter().filter(|leg| leg.qty == Quantity::ZERO).map(|leg| leg.cost).sum();
-        self.0.retain(|leg| leg.qty != Quantity::ZERO);
+        *self = self.only(|leg| leg.qty != Quantity::ZERO);
         cancelled
     }
 
     /// Whether both hold the same symbols in the same ratio.
+    #[inline(always)]
     pub fn has_shape_of(&self, other: &Self) -> bool {
-        if self.0.len() < 2 || other.0.len() < 2 {
-            return self.0.len() == other.0.len()
-                && self.iter().zip(other.iter()).all(|(a, b)| (a.symbol, a.side()) == (b.symbol, b.side()));
-        }
         let ratios = |legs: &Self| {
             let units = legs.units().0;
             legs.iter().map(move |leg| (leg.symbol, leg.qty.0 / units)).collect::<SmallVec<[_; 4]>>()
         };
-        ratios(self) == ratios(other)
+        match (&self.0, &other.0) {
+            (Count::None, Count::None) => true,
+            (Count::One(a), Count::One(b)) => (a.symbol, a.side()) == (b.symbol, b.side()),
+            (Count::Several(_), Count::Several(_)) => rarely(|| ratios(self) == ratios(other)),
+            _ => false,
+        }
     }
 
     /// The net price with each leg at the price given, if all have one.
+    #[inline(always)]
     pub fn net(&self, mut price_of: impl FnMut(&Leg) -> Option<Price>) -> Option<Price> {
         if let Some(leg) = self.single() {
             return price_of(leg).map(|price| if leg.is_long() { price } else { -price });
         }
-        let value: Option<Money> = self.iter().map(|leg| leg.value_at(price_of(leg)?).ok()).sum();
-        value?.per(self.scale()).ok()
+        rarely(|| {
+            let value: Option<Money> = self.iter().map(|leg| leg.value_at(price_of(leg)?).ok()).sum();
+            value?.per(self.scale()).ok()
+        })
+    }
+}
+
+impl Clone for Legs {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        Self(match &self.0 {
+            Count::None => Count::None,
+            Count::One(leg) => Count::One(*leg),
+            Count::Several(legs) => Count::Several(rarely(|| legs.clone())),
+        })
+    }
+}
+
+impl Deref for Legs {
+    type Target = [Leg];
+
+    #[inline(always)]
+    fn deref(&self) -> &[Leg] {
+        match &self.0 {
+            Count::None => &[],
+            Count::One(leg) => std::slice::from_ref(leg),
+            Count::Several(legs) => legs,
+        }
+    }
+}
+
+impl DerefMut for Legs {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [Leg] {
+        match &mut self.0 {
+            Count::None => &mut [],
+            Count::One(leg) => std::slice::from_mut(leg),
+            Count::Several(legs) => legs,
+        }
+    }
+}
+
+impl FromIterator<Leg> for Legs {
+    fn from_iter<I: IntoIterator<Item = Leg>>(legs: I) -> Self {
+        let mut legs = legs.into_iter();
+        let Some(first) = legs.next() else { return Self::default() };
+        match legs.next() {
+            Some(second) => Self(Count::Several([first, second].into_iter().chain(legs).collect())),
+            None => Self::one(first),
+        }
     }
 }
 

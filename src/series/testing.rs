@@ -34,5 +34,5 @@ pub fn legs(market: &mut Market, legs: &[(&str, i32)]) -> Legs {
         let symbol = market.intern(&Symbol::new(name));
         market.leg(symbol, Quantity::whole(qty))
     };
-    Legs(legs.iter().map(leg).collect())
+    legs.iter().map(leg).collect()
 }

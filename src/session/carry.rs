@@ -117,7 +117,7 @@ impl SessionCarry {
     }
 
     /// The last Session's first and last price of each symbol that buying and holding would buy.
-    pub fn baseline_prices(&self) -> impl Iterator<Item = Option<(Price, Price)>> {
+    pub fn baseline_prices(&self) -> impl ExactSizeIterator<Item = Option<(Price, Price)>> {
         self.documents.starting().baseline.iter().map(|&symbol| self.kept.market[symbol].held_from_the_start())
     }
 

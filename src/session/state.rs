@@ -71,7 +71,7 @@ impl State {
         let Filled { order, ref trade, time, is_at_last_price, .. } = *fill;
         self.write_fills(order, plan, trade, time, progress.reason);
         let (is_entry, is_new_order) = (progress.role == Role::Entry, progress.is_first);
-        let (market, symbol) = (&self.market, trade.legs.0[0].symbol);
+        let (market, symbol) = (&self.market, trade.legs[0].symbol);
         let since = if is_at_last_price {
             (market[symbol].spot_time, market.last_session(symbol))
         } else {
@@ -92,11 +92,16 @@ impl State {
 
     #[inline(always)]
     fn write_fills(&mut self, order: OrderId, plan: &Arc<str>, trade: &Trade, time: Timestamp, reason: Reason) {
-        for (leg, &(price, fee)) in trade.legs.iter().zip(&trade.prices) {
-            let (plan, symbol) = (plan.clone(), self.market.name(leg.symbol).clone());
-            let (side, qty, order) = (leg.side(), leg.qty.abs(), order.number);
-            self.log.write(Record::Fill(Fill { time, plan, symbol, side, qty, price, fee, reason, order }));
-        }
+        let mut prices = trade.prices.iter();
+        trade.legs.each(
+            #[inline(always)]
+            |leg| {
+                let Some(&(price, fee)) = prices.next() else { return };
+                let (plan, symbol) = (plan.clone(), self.market.name(leg.symbol).clone());
+                let (side, qty, order) = (leg.side(), leg.qty.abs(), order.number);
+                self.log.write(Record::Fill(Fill { time, plan, symbol, side, qty, price, fee, reason, order }));
+            },
+        );
     }
 
     pub fn amend(&mut self, id: OrderId, change: Change) {

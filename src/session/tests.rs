@@ -76,7 +76,7 @@ fn run(plan: &str, script: &[Step]) -> (Blotter, Vec<(Role, i64)>) {
         core.tick(event.time, &[event], 1).unwrap();
     }
     let working = |(order, is_cancelled): &(Order, bool)| {
-        Some((order.role, order.legs.0[0].qty.as_whole()?)).filter(|_| !is_cancelled)
+        Some((order.role, order.legs[0].qty.as_whole()?)).filter(|_| !is_cancelled)
     };
     let orders = book.lock().unwrap().orders.iter().filter_map(working).collect();
     let closed = core.close(None).unwrap();

@@ -10,6 +10,12 @@ pub struct PriceBand {
     high: Price,
 }
 
+impl Default for PriceBand {
+    fn default() -> Self {
+        Self::OPEN
+    }
+}
+
 impl PriceBand {
     pub const OPEN: Self = Self { low: Price(i64::MIN), high: Price(i64::MAX) };
     pub const CLOSED: Self = Self { low: Price(i64::MAX), high: Price(i64::MIN) };

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::market::{BILLION, Leg, Legs, Money, Number, Overflow, Price, Timestamp};
+use crate::market::{BILLION, Leg, Legs, Money, Number, Overflow, Price, Timestamp, rarely};
 use crate::series::Market;
 
 #[derive(Clone, Copy, Debug)]
@@ -33,13 +33,12 @@ pub struct Trade {
 
 impl Trade {
     /// With each leg at the price and the fee given.
-    #[inline(always)]
     pub fn new(
         mut legs: Legs,
         mut price_of: impl FnMut(&Leg) -> Result<(Price, Money), Overflow>,
     ) -> Result<Self, Overflow> {
         let (mut prices, mut fees) = (SmallVec::new(), Money::ZERO);
-        for leg in &mut legs.0 {
+        for leg in legs.iter_mut() {
             let (price, fee) = price_of(leg)?;
             leg.cost = leg.value_at(price)?;
             prices.push((price, fee));
@@ -48,11 +47,12 @@ impl Trade {
         Ok(Self { legs, prices, fees })
     }
 
+    #[inline(always)]
     pub fn net_price(&self) -> Result<Price, Overflow> {
         match self.legs.single() {
             // The cost of part of a coin is rounded, and does not give the price back.
             Some(leg) => Ok(leg.side().signed(self.prices[0].0)),
-            None => self.legs.cost().per(self.legs.scale()),
+            None => rarely(|| self.legs.cost().per(self.legs.scale())),
         }
     }
 }
@@ -63,7 +63,7 @@ impl Costs {
     }
 
     /// Each leg but the first trades at its far side as of `now`, and the first takes what is left of the net price.
-    #[inline(always)]
+    #[inline(never)]
     pub fn trade(
         &self,
         legs: Legs,
@@ -72,22 +72,19 @@ impl Costs {
         market: &Market,
         now: Timestamp,
     ) -> Result<Trade, Overflow> {
-        let far = |leg: &Leg| {
-            market.far_side(leg, is_exit, now).map_or_else(|| market.mark(leg), |far| self.paid(leg, far, market, now))
-        };
-        let mut first = Some(match legs.single() {
-            Some(leg) => leg.side().signed(execution.price),
-            None => {
-                let others = legs.0[1..].iter().map(|leg| leg.value_at(far(leg))).sum::<Result<Money, _>>()?;
-                (execution.price.times(legs.scale())? - others).per(legs.0[0].exposure())?
-            }
-        });
-        Trade::new(legs, |leg| {
-            let mut price = first.take().unwrap_or_else(|| far(leg));
-            if execution.slips && self.slippage_bps != Number::ZERO {
-                price += leg.side().signed(price.abs().basis_points(self.slippage_bps)?);
-            }
-            Ok((price, self.fee(leg, price)?))
+        if let Some(leg) = legs.single() {
+            let (price, fees) = self.with_costs(leg, leg.side().signed(execution.price), execution.slips)?;
+            let legs = Legs::one(Leg { cost: leg.value_at(price)?, ..*leg });
+            return Ok(Trade { legs, prices: SmallVec::from_buf([(price, fees)]), fees });
+        }
+        rarely(|| {
+            let far = |leg: &Leg| {
+                let far = market.far_side(leg, is_exit, now);
+                far.map_or_else(|| market.mark(leg), |far| self.paid(leg, far, market, now))
+            };
+            let others = legs[1..].iter().map(|leg| leg.value_at(far(leg))).sum::<Result<Money, _>>()?;
+            let mut first = Some((execution.price.times(legs.scale())? - others).per(legs[0].exposure())?);
+            Trade::new(legs, |leg| self.with_costs(leg, first.take().unwrap_or_else(|| far(leg)), execution.slips))
         })
     }
 
@@ -99,13 +96,17 @@ impl Costs {
         })
     }
 
+    /// The price after slippage, and the fee.
     #[inline(always)]
-    fn fee(&self, leg: &Leg, price: Price) -> Result<Money, Overflow> {
+    fn with_costs(&self, leg: &Leg, mut price: Price, slips: bool) -> Result<(Price, Money), Overflow> {
+        if slips && self.slippage_bps != Number::ZERO {
+            price += leg.side().signed(price.abs().basis_points(self.slippage_bps)?);
+        }
         let each = if leg.is_option() { self.fee_per_contract } else { self.fee_per_share };
         let mut fee = if each == Price::ZERO { Money::ZERO } else { each.times(leg.qty.abs())? };
         if self.fee_bps != Number::ZERO {
             fee += leg.value_at(price)?.abs().basis_points(self.fee_bps)?;
         }
-        Ok(fee)
+        Ok((price, fee))
     }
 }

@@ -122,6 +122,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let written = arguments.write_page(&text, &settings, &result, instance.trace.as_deref(), calendar);
     let written = written.and(arguments.write_trades(&result));
     let printed = arguments.print(&result, why.as_deref(), &zone);
+    // The process ends next, and freeing a long run piece by piece would only delay that.
+    std::mem::forget(result);
     written.and(printed)
 }
 

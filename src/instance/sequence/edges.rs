@@ -13,8 +13,10 @@ impl Instance {
         if self.calendar.is_continuous() && time.0 % Duration::DAY.0 == 0 {
             events.sort_by_key(|event| !matches!(event.kind, EventKind::Bar(_)));
         }
-        for event in events.extract_if(.., |event| matches!(event.kind, EventKind::Action(_))) {
-            self.take_action(event)?;
+        if events.iter().any(is_action) {
+            for event in events.extract_if(.., |event| is_action(event)) {
+                self.take_action(event)?;
+            }
         }
         let mut kept = 0;
         for index in 0..events.len() {
@@ -136,4 +138,8 @@ impl Instance {
         }
         Some(hours).filter(|hours| self.period.to.is_none_or(|to| hours.last_day(self.calendar) <= to))
     }
+}
+
+fn is_action(event: &Event) -> bool {
+    matches!(event.kind, EventKind::Action(_))
 }

@@ -4,7 +4,7 @@ use super::{Instance, Stage};
 use crate::instance::coarseness::Tested;
 use crate::instance::day::normalise;
 use crate::instance::{RunError, dispatch};
-use crate::market::{Batch, Event, EventKind, Placing, SessionHours};
+use crate::market::{Batch, Event, EventKind, Placing, SessionHours, SymbolId};
 use crate::series::BatchIndex;
 use crate::session::Mode;
 
@@ -63,7 +63,7 @@ impl Instance {
                     self.close_session()?;
                 }
             }
-            let (tick, rest) = events.split_at(events.iter().take_while(|next| next.time == event.time).count());
+            let (tick, rest) = events.split_at(same_time(events));
             if self.tick.len() + tick.len() > MAX_TICK_EVENTS {
                 let cause = "more than 5,000,000 events share this time, which is the limit; give the rows finer times";
                 return Err(RunError(format!("at {}: {cause}", event.time)));
@@ -129,8 +129,15 @@ impl Instance {
             self.listener.iter_mut().for_each(|listener| listener.reached_cut(&core.take_lines(), start));
         }
         let count = self.tick.iter().filter(|event| !matches!(event.kind, EventKind::Clock)).count();
-        if self.tick.len() > 1 {
+        let is_usual = |tick: &[Event], usual: &[SymbolId]| {
+            tick.len() == usual.len() && tick.iter().zip(usual).all(|(event, symbol)| event.symbol == *symbol)
+        };
+        if self.tick.len() > 1 && !is_usual(&self.tick, &self.usual_order) {
             normalise(&mut self.tick, core.market());
+            if self.tick.array_windows().all(|[a, b]| a.symbol != b.symbol) {
+                self.usual_order.clear();
+                self.usual_order.extend(self.tick.iter().map(|event| event.symbol));
+            }
         }
         dispatch::tick(core, &mut self.handler, time, &self.tick, count).map_err(|error| RunError::at(time, error))?;
         if let Some(trace) = self.trace.as_mut().filter(|_| core.is_trading()) {
@@ -146,6 +153,16 @@ impl Instance {
         }
         Ok(())
     }
+}
+
+/// How many of the first events share a time. It looks twice as far each step, since a tick may have thousands.
+#[inline(always)]
+fn same_time(events: &[Event]) -> usize {
+    let (time, mut known) = (events[0].time, 1);
+    while events.get(2 * known - 1).is_some_and(|event| event.time == time) {
+        known *= 2;
+    }
+    known + events[known..events.len().min(2 * known - 1)].partition_point(|event| event.time == time)
 }
 
 /// Whether the open Session takes an event as it is.

@@ -43,6 +43,7 @@ impl Account {
     }
 
     /// While one price moves and the equity stays above this, it is more than half of the margin.
+    #[inline(always)]
     pub fn margin_floor(&self, leverage: Number) -> Option<Money> {
         // Each dollar that is lost adds at most a dollar to the positions' value.
         self.margin(leverage)?;

@@ -1,9 +1,7 @@
 //! A Session's equity, marked at every tick, and the gap from the carry-marks to the first prints.
 
-use smallvec::SmallVec;
-
 use super::{Account, Position};
-use crate::market::{Bar, Event, EventKind, Leg, Money, Overflow, Price, Quantity, SymbolId, Timestamp};
+use crate::market::{Bar, Event, EventKind, Leg, List, Money, Overflow, Price, Quantity, SymbolId, Timestamp, rarely};
 use crate::series::{Market, TickBatch, with_vectors};
 use crate::session::log::EquityRange;
 
@@ -12,10 +10,11 @@ impl Account {
         let open = self.equity();
         self.range = EquityRange { open, high: open, low: open, close: open, drawdown: Money::ZERO };
         self.gap_pnl = Money::ZERO;
-        self.awaiting_print.iter_mut().for_each(SmallVec::clear);
-        self.awaiting_print.resize_with(self.holders.len(), SmallVec::new);
-        for position in self.positions.iter().flatten() {
-            position.await_prints(&mut self.awaiting_print, market);
+        self.awaiting_print.iter_mut().for_each(Vec::clear);
+        for plan in &self.with_options {
+            if let Some(position) = &mut self.positions[plan.index()] {
+                position.await_prints(&mut self.awaiting_print, market);
+            }
         }
     }
 
@@ -32,8 +31,7 @@ impl Account {
     /// Takes the marks that a split or a dividend has left as those that were carried.
     pub fn restate(&mut self, symbol: SymbolId, was_held: &[SymbolId], market: &Market) -> Result<(), Overflow> {
         self.mark_holders(symbol, market)?;
-        self.awaiting_print.resize_with(self.holders.len(), SmallVec::new);
-        was_held.iter().for_each(|symbol| self.awaiting_print[symbol.index()].clear());
+        was_held.iter().for_each(|symbol| self.awaiting_print.grown_to(symbol.index()).clear());
         for plan in self.holders.get(symbol.index()).into_iter().flatten() {
             if let Some(position) = &mut self.positions[plan.index()] {
                 position.count_from_mark(self.counts_from_marks);
@@ -47,19 +45,21 @@ impl Account {
     #[inline(always)]
     pub fn sole_holding(&self, symbol: SymbolId) -> Option<Quantity> {
         let holders = self.holders(symbol);
-        let is_sole = self.count > 0 && holders.len() == self.count && self.with_options.is_empty();
-        is_sole.then(|| holders.iter().filter_map(|plan| self.position(*plan)).map(|held| held.legs().0[0].qty).sum())
+        if holders.len() != self.count || self.count == 0 || !self.with_options.is_empty() {
+            return None;
+        }
+        Some(holders.iter().filter_map(|plan| self.position(*plan)).map(|held| held.legs()[0].qty).sum())
     }
 
     /// Takes in a bar's worst price for the positions that lived through it. With two symbols held, their worst
     /// prices may have come at different times.
-    #[inline(always)]
+    #[inline(never)]
     fn mark_inside(&mut self, symbol: SymbolId, bar: &Bar) -> Result<(), Overflow> {
         let Some(held) = self.sole_holding(symbol) else { return Ok(()) };
         let (worst, mut equity) = (if held > Quantity::ZERO { bar.low } else { bar.high }, self.equity());
         for position in self.holders(symbol).iter().filter_map(|plan| self.position(*plan)) {
             if position.last_entered() <= bar.start {
-                equity += position.legs().0[0].value_at(worst)? - position.worth();
+                equity += position.legs()[0].value_at(worst)? - position.worth();
             }
         }
         self.range.add(equity);
@@ -70,18 +70,11 @@ impl Account {
     #[inline(always)]
     pub fn mark(&mut self, events: &[Event], market: &Market) -> Result<(), Overflow> {
         for event in events {
-            if self.holders(event.symbol).is_empty()
-                && self.awaiting_print.get(event.symbol.index()).is_none_or(SmallVec::is_empty)
-            {
-                continue;
-            }
             if self.awaiting_print.get(event.symbol.index()).is_some_and(|legs| !legs.is_empty()) {
                 self.note_gap(event, market)?;
             }
-            self.mark_holders(event.symbol, market)?;
-            if let EventKind::Bar(bar) = &event.kind {
-                self.mark_inside(event.symbol, bar)?;
-                self.reach_prices(event.symbol, bar.start, [bar.low, bar.high]);
+            if !self.holders(event.symbol).is_empty() {
+                self.mark_event(event, market)?;
             }
         }
         self.range.add(self.equity());
@@ -89,11 +82,33 @@ impl Account {
     }
 
     #[inline(always)]
+    fn mark_event(&mut self, event: &Event, market: &Market) -> Result<(), Overflow> {
+        let (holders, bar) = (&self.holders[event.symbol.index()], event.bar());
+        for plan in holders {
+            let Some(position) = &mut self.positions[plan.index()] else { continue };
+            if position.gap_session != market.session
+                && let (Some(leg), Some(today)) = (position.legs().shares(), &market[event.symbol].today)
+            {
+                self.gap_pnl += leg.value_at(today.bar.open)? - position.worth();
+                position.gap_session = market.session;
+            }
+            let change = position.mark_and_reach(market)?;
+            self.worth += change;
+            if position.is_short() {
+                self.short_value -= change;
+            }
+            if let Some(bar) = bar.filter(|bar| position.last_entered() <= bar.start) {
+                position.reach_prices([bar.low, bar.high]);
+            }
+        }
+        bar.filter(|_| holders.len() == self.count).map_or(Ok(()), |bar| self.mark_inside(event.symbol, bar))
+    }
+
+    #[inline(always)]
     pub fn mark_holders(&mut self, symbol: SymbolId, market: &Market) -> Result<(), Overflow> {
-        for plan in self.holders.get(symbol.index()).into_iter().flatten() {
+        for plan in self.holders.get(symbol.index()).map_or(&[][..], |holders| holders) {
             if let Some(position) = &mut self.positions[plan.index()] {
-                let change = position.mark(market)?;
-                position.reach(position.worth());
+                let change = position.mark_and_reach(market)?;
                 self.worth += change;
                 if position.is_short() {
                     self.short_value -= change;
@@ -103,16 +118,7 @@ impl Account {
         Ok(())
     }
 
-    /// Takes a range of prices since `start` into the excursions of the positions that lived through it.
-    #[inline(always)]
-    fn reach_prices(&mut self, symbol: SymbolId, start: Timestamp, prices: [Price; 2]) {
-        for plan in self.holders.get(symbol.index()).into_iter().flatten() {
-            if let Some(position) = self.positions[plan.index()].as_mut().filter(|held| held.last_entered() <= start) {
-                position.reach_prices(prices);
-            }
-        }
-    }
-
+    #[inline(never)]
     fn note_gap(&mut self, event: &Event, market: &Market) -> Result<(), Overflow> {
         let (legs, instrument) = (&mut self.awaiting_print[event.symbol.index()], &market[event.symbol]);
         let first_print = match event.kind {
@@ -131,54 +137,46 @@ impl Account {
     /// Takes a symbol's coming prices into the equity's range and the excursions, as long as the equity stays above
     /// `floor`, and gives how many.
     /// `mark_holders` must follow once the market has taken them in.
+    #[inline(always)]
     pub fn pass_prices(&mut self, symbol: SymbolId, ticks: TickBatch, floor: Option<Money>) -> usize {
-        let Some(start) = ticks.events().first().map(Event::start) else { return 0 };
-        if self.holders(symbol).iter().filter_map(|plan| self.position(*plan)).any(|held| held.last_entered() > start) {
-            return 0;
+        match self.holders(symbol) {
+            [] if floor.is_none_or(|floor| self.equity() > floor) => ticks.len(),
+            [] => 0,
+            _ => self.pass_held_prices(symbol, ticks, floor).unwrap_or(0),
         }
-        let passed = ticks.take(self.pass_equity(symbol, ticks, floor));
-        if passed.len() > 0 && !self.holders(symbol).is_empty() {
-            let (lows, highs) = (passed.worst_prices(true), passed.worst_prices(false));
-            let extremes = with_vectors(
-                #[inline(always)]
-                || {
-                    [
-                        lows.iter().fold(i64::MAX, |low, it| low.min(it.0)),
-                        highs.iter().fold(0, |high, it| high.max(it.0)),
-                    ]
-                },
-            );
-            self.reach_prices(symbol, start, extremes.map(Price));
-        }
-        passed.len()
     }
 
-    #[inline(always)]
-    fn pass_equity(&mut self, symbol: SymbolId, ticks: TickBatch, floor: Option<Money>) -> usize {
+    #[inline(never)]
+    fn pass_held_prices(&mut self, symbol: SymbolId, ticks: TickBatch, floor: Option<Money>) -> Option<usize> {
+        let (start, holders) = (ticks.events().first()?.start(), &self.holders[symbol.index()]);
+        let (mut others, mut shares) = (self.equity(), Some(0));
+        for plan in holders {
+            let position = self.position(*plan).filter(|held| held.last_entered() <= start)?;
+            let whole = position.legs().shares()?.exposure().as_whole();
+            (others, shares) = (others - position.worth(), shares.zip(whole).map(|(sum, whole)| sum + whole));
+        }
         let spots = ticks.spots();
         let worsts = self.sole_holding(symbol).map_or(spots, |held| ticks.worst_prices(held > Quantity::ZERO));
-        let held = self.holders(symbol).iter().filter_map(|plan| self.position(*plan));
-        let others = self.equity() - held.clone().map(|position| position.worth()).sum();
-        let Some(legs) = held
-            .map(|position| position.legs().single().copied().filter(|leg| !leg.is_option()))
-            .collect::<Option<SmallVec<[_; 2]>>>()
-        else {
-            return 0;
-        };
         let is_above = |equity: &Money| floor.is_none_or(|floor| *equity > floor);
-        let shares: Option<i64> = legs.iter().map(|leg| leg.exposure().as_whole()).sum();
-        if let Some(range) = shares.and_then(|shares| self.range.after(spots, worsts, shares, others))
-            && is_above(&range.low)
-        {
-            self.range = range;
-            return spots.len();
+        let mut count = spots.len();
+        match shares.and_then(|shares| self.range.after(spots, worsts, shares, others)) {
+            Some(range) if is_above(&range.low) => self.range = range,
+            _ => rarely(|| {
+                let held = || holders.iter().filter_map(|plan| self.positions[plan.index()].as_ref());
+                let equity_at = |price: &Price| {
+                    held().try_fold(others, |sum, held| Some(sum + held.legs()[0].value_at(*price).ok()?))
+                };
+                let equities = (worsts.iter().zip(spots))
+                    .map_while(|(worst, spot)| Some([equity_at(worst).filter(is_above)?, equity_at(spot)?]));
+                count = equities.map(|equities| equities.map(|equity| self.range.add(equity))).count();
+            }),
         }
-        let equity_at = |spot: &Price| legs.iter().try_fold(others, |sum, leg| Some(sum + leg.value_at(*spot).ok()?));
-        let equities = worsts
-            .iter()
-            .zip(spots)
-            .map_while(|(worst, spot)| Some([equity_at(worst).filter(is_above)?, equity_at(spot)?]));
-        equities.map(|equities| equities.map(|equity| self.range.add(equity))).count()
+        let passed = Some(ticks.take(count)).filter(|_| count > 0)?;
+        let (high, low) = extremes(passed.worst_prices(false), passed.worst_prices(true));
+        for plan in holders {
+            self.positions[plan.index()].as_mut()?.reach_prices([low, high].map(Price));
+        }
+        Some(count)
     }
 
     pub fn range(&self) -> EquityRange {
@@ -204,17 +202,28 @@ impl Account {
 }
 
 impl Position {
-    #[inline(always)]
-    fn await_prints(&self, awaiting: &mut [SmallVec<[(Leg, Money); 1]>], market: &Market) {
+    #[inline(never)]
+    pub(super) fn await_prints(&mut self, awaiting: &mut Vec<Vec<(Leg, Money)>>, market: &Market) {
+        self.gap_session = market.session;
         for leg in self.legs().iter() {
             let worth = if self.legs().single().is_some() {
                 self.worth()
             } else {
                 leg.value_at(market.mark(leg)).unwrap_or_default()
             };
-            awaiting[leg.symbol.index()].push((*leg, worth));
+            awaiting.grown_to(leg.symbol.index()).push((*leg, worth));
         }
     }
+}
+
+/// The highest of some prices, and the lowest of as many others.
+#[inline(never)]
+fn extremes(highs: &[Price], lows: &[Price]) -> (i64, i64) {
+    let wider = |(high, low): (i64, i64), (a, b): (&Price, &Price)| (high.max(a.0), low.min(b.0));
+    with_vectors(
+        #[inline(always)]
+        || highs.iter().zip(lows).fold((i64::MIN, i64::MAX), wider),
+    )
 }
 
 impl EquityRange {
@@ -225,19 +234,14 @@ impl EquityRange {
     }
 
     /// The worth of whole shares is in proportion to their price, so only its extremes and its deepest fall count.
+    #[inline(always)]
     fn after(mut self, spots: &[Price], worsts: &[Price], shares: i64, others: Money) -> Option<Self> {
         let (Some(&last), true) = (spots.last(), shares != 0) else { return Some(self) };
         // With this sign, a higher price is better.
         let (sign, prices) = (shares.signum(), spots.iter().zip(worsts));
-        let (best, worst) = with_vectors(
-            #[inline(always)]
-            || {
-                let (highs, lows) = if sign > 0 { (spots, worsts) } else { (worsts, spots) };
-                let extremes = |(high, low): (i64, i64), (a, b): (&Price, &Price)| (high.max(a.0), low.min(b.0));
-                let (high, low) = highs.iter().zip(lows).fold((last.0, last.0), extremes);
-                if sign > 0 { (high, low) } else { (-low, -high) }
-            },
-        );
+        let (high, low) = if sign > 0 { extremes(spots, worsts) } else { extremes(worsts, spots) };
+        let (high, low) = (high.max(last.0), low.min(last.0));
+        let (best, worst) = if sign > 0 { (high, low) } else { (-low, -high) };
         let worth = |price: i64| Money::from_billionths(i128::from(price) * i128::from(shares.abs())).ok();
         let (mut peak, mut fall) = (worst, 0);
         if worth(best - worst)? > self.drawdown {

@@ -13,7 +13,7 @@ pub use position::{Booked, Excursions, Portion, Position};
 
 use super::PlanId;
 use super::log::EquityRange;
-use crate::market::{Leg, Legs, Money, Overflow, SymbolId, Timestamp};
+use crate::market::{Leg, Legs, List, Money, Overflow, SymbolId, Timestamp, rarely};
 use crate::series::Market;
 use crate::venue::Trade;
 
@@ -36,9 +36,10 @@ pub struct Account {
     counts_from_marks: bool,
     range: EquityRange,
     gap_pnl: Money,
-    /// By symbol, the carried legs that have not printed yet, with their worth at the carry-marks.
+    /// By symbol, the carried legs that have not printed yet, with their worth at the carry-marks. A position of shares
+    /// is listed only once it changes, and until then adds its own gap.
     #[serde(skip)]
-    awaiting_print: Vec<SmallVec<[(Leg, Money); 1]>>,
+    awaiting_print: Vec<Vec<(Leg, Money)>>,
 }
 
 /// Something that happens to a position.
@@ -61,12 +62,26 @@ impl Account {
 
     #[inline(always)]
     pub fn apply(&mut self, plan: PlanId, booking: Booking, market: &Market) -> Result<Booked, Overflow> {
-        self.positions.resize_with(self.positions.len().max(plan.index() + 1), || None);
+        self.positions.grown_to(plan.index());
         self.list(plan, false, market);
         let slot = &mut self.positions[plan.index()];
-        let (time, session) =
-            if let Booking::Trade { since, .. } = booking { since } else { (market.hours.open, market.session) };
-        let position = slot.get_or_insert_with(|| Position::opened_at(time, session));
+        let position = match slot {
+            Some(position) => {
+                position.count_reached();
+                if position.gap_session != market.session {
+                    position.await_prints(&mut self.awaiting_print, market);
+                }
+                position
+            }
+            None => {
+                let (time, session) = if let Booking::Trade { since, .. } = booking {
+                    since
+                } else {
+                    (market.hours.open, market.session)
+                };
+                slot.insert(Position::opened_at(time, session, market.session))
+            }
+        };
         let (cash, booked) = match booking {
             Booking::Trade { trade, time, is_entry, is_new_order, .. } => {
                 (-trade.legs.cost() - trade.fees, position.book(trade, time, is_entry, is_new_order)?)
@@ -90,15 +105,21 @@ impl Account {
     #[inline(always)]
     fn list(&mut self, plan: PlanId, is_in: bool, market: &Market) {
         let Some(position) = &self.positions[plan.index()] else { return };
-        let underlier = |leg: &Leg| Some(market[leg.symbol].option.as_ref()?.underlier);
-        for symbol in position.legs().iter().flat_map(|leg| [Some(leg.symbol), underlier(leg)]).flatten() {
-            self.holders.resize_with(self.holders.len().max(symbol.index() + 1), SmallVec::new);
-            self.holders[symbol.index()].retain(|holder| *holder != plan);
-            self.holders[symbol.index()].extend(is_in.then_some(plan));
-        }
-        if position.legs().has_options() {
-            self.with_options.retain(|holder| *holder != plan);
-            self.with_options.extend(is_in.then_some(plan));
+        let set = |holders: &mut SmallVec<[PlanId; 2]>| match is_in {
+            _ if holders.last() == Some(&plan) => holders.truncate(holders.len() - usize::from(!is_in)),
+            true => holders.push(plan),
+            false => rarely(|| holders.retain(|holder| *holder != plan)),
+        };
+        match position.legs().shares() {
+            Some(leg) => set(self.holders.grown_to(leg.symbol.index())),
+            None => rarely(|| {
+                let underlier = |leg: &Leg| Some(market[leg.symbol].option.as_ref()?.underlier);
+                for symbol in position.legs().iter().flat_map(|leg| [Some(leg.symbol), underlier(leg)]).flatten() {
+                    set(self.holders.grown_to(symbol.index()));
+                }
+                self.with_options.retain(|holder| *holder != plan);
+                self.with_options.extend((is_in && position.legs().has_options()).then_some(plan));
+            }),
         }
         if position.is_short() {
             self.short_value += if is_in { -position.worth() } else { position.worth() };
@@ -123,6 +144,11 @@ impl Account {
         self.holders.get(symbol.index()).map_or(&[], |holders| holders)
     }
 
+    /// Those whose events change what some position is worth.
+    pub fn held_symbols(&self) -> impl Iterator<Item = SymbolId> {
+        (0..).zip(&self.holders).filter(|(_, holders)| !holders.is_empty()).map(|(symbol, _)| SymbolId(symbol))
+    }
+
     pub fn option_holders(&self) -> &[PlanId] {
         &self.with_options
     }
@@ -133,7 +159,9 @@ impl Account {
 
     /// What the positions are worth, with shorts as positive.
     pub fn invested(&self) -> Money {
-        self.positions().map(|(_, position)| position.worth().abs()).sum()
+        let options = self.with_options.iter().filter_map(|plan| self.position(*plan));
+        let owed = self.short_value - options.map(|position| position.worth().min(Money::ZERO)).sum();
+        self.worth + owed + owed
     }
 
     pub fn cash(&self) -> Money {

@@ -2,20 +2,27 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::market::{Leg, Legs, Money, Number, Overflow, Price, Quantity, Side, Timestamp};
+use crate::market::{Leg, Legs, Money, Number, Overflow, Price, Quantity, Side, Timestamp, rarely};
 use crate::series::Market;
 use crate::venue::Trade;
 
 /// Its prices are signed net prices of its legs, so a higher one is always better for it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+// What every tick reads comes first, and shares its cache lines.
+#[repr(C)]
 pub struct Position {
     legs: Legs,
+    worth: Money,
+    /// For shares or coins, the lowest and highest price since the last booking, which `excursions` has yet to take in.
+    reached: PriceRange,
+    last_entered: Timestamp,
+    /// The last session whose overnight gap it has no more to add to.
+    pub(super) gap_session: u32,
+    opened_session: u32,
     basis: Price,
     /// The units entered in all, of which a target's `frac` is a share.
     entered: Quantity,
     opened: Timestamp,
-    opened_session: u32,
-    last_entered: Timestamp,
     fill_count: u32,
     /// As an author would write it.
     last_fill: Price,
@@ -23,10 +30,21 @@ pub struct Position {
     realized: Money,
     /// The entry fees of what is still open.
     open_fees: Money,
-    worth: Money,
     /// Its open P&L at the Session's open, where 1R is a share of an equity that holds that already.
     carried: Money,
     excursions: Excursions,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+struct PriceRange {
+    low: Price,
+    high: Price,
+}
+
+impl Default for PriceRange {
+    fn default() -> Self {
+        Self { low: Price(Price::LIMIT as i64), high: Price::ZERO }
+    }
 }
 
 /// How much of a position an order closes.
@@ -71,8 +89,8 @@ pub struct Booked {
 }
 
 impl Position {
-    pub(super) fn opened_at(time: Timestamp, session: u32) -> Self {
-        Self { opened: time, opened_session: session, ..Self::default() }
+    pub(super) fn opened_at(time: Timestamp, session: u32, gap_session: u32) -> Self {
+        Self { opened: time, opened_session: session, gap_session, ..Self::default() }
     }
 
     #[inline(always)]
@@ -83,7 +101,8 @@ impl Position {
         is_entry: bool,
         is_new_order: bool,
     ) -> Result<Booked, Overflow> {
-        let has_added = is_entry || !trade.legs.iter().all(|leg| self.closed_by(leg).is_some());
+        let mut has_added = is_entry;
+        trade.legs.each(|leg| has_added = has_added || self.closed_by(leg).is_none());
         let mut legs = self.legs.clone();
         let realized = if has_added {
             (self.open_fees, self.last_entered) = (self.open_fees + trade.fees, time);
@@ -99,7 +118,7 @@ impl Position {
     #[inline(always)]
     fn change_to(&mut self, legs: Legs, has_added: bool, realized: Money) -> Result<Booked, Overflow> {
         let before = (self.basis, self.legs.scale());
-        let (is_flat, changes_shape) = (legs.0.is_empty(), !self.legs.has_shape_of(&legs));
+        let (is_flat, changes_shape) = (legs.is_empty(), !self.legs.has_shape_of(&legs));
         if !is_flat && (has_added || changes_shape) {
             self.basis = legs.cost().per(legs.scale())?;
             self.entered = legs.units() + if changes_shape { Quantity::ZERO } else { self.entered - self.legs.units() };
@@ -125,11 +144,11 @@ impl Position {
                 let paid = std::mem::replace(&mut leg.cost, -held.cost.share(-leg.qty, held.qty)?);
                 *(if leg.is_option() { &mut of_options } else { &mut realized }) += leg.cost - paid;
             }
-            realized -= legs.add(&Legs(smallvec::smallvec![leg]));
+            realized -= legs.add(&Legs::one(leg));
         }
         // A basis that changed its sign would turn every level about.
         let keeps_sign = (legs.cost() - of_options).0.signum() == legs.cost().0.signum();
-        match legs.0.iter_mut().min_by_key(|leg| leg.is_option()) {
+        match legs.iter_mut().min_by_key(|leg| leg.is_option()) {
             Some(leg) if keeps_sign => leg.cost -= of_options,
             Some(_) => realized += of_options,
             None => realized += of_options - std::mem::take(&mut self.open_fees),
@@ -160,6 +179,7 @@ impl Position {
     }
 
     /// The held leg of which `traded` closes all or part.
+    #[inline(always)]
     pub fn closed_by(&self, traded: &Leg) -> Option<&Leg> {
         let fits = |held: &&Leg| held.is_long() != traded.is_long() && held.qty.abs() >= traded.qty.abs();
         self.legs.iter().find(|held| held.symbol == traded.symbol).filter(fits)
@@ -169,10 +189,10 @@ impl Position {
     #[inline(always)]
     fn close_part(&mut self, trade: &Trade, legs: &mut Legs) -> Result<Money, Overflow> {
         let (mut closed, mut fees) = (trade.legs.clone(), Money::ZERO);
-        for leg in &mut closed.0 {
+        for leg in closed.iter_mut() {
             let held = self.closed_by(leg).ok_or(Overflow)?;
             leg.cost = -held.cost.share(-leg.qty, held.qty)?;
-            if trade.legs.0.len() == self.legs.0.len() {
+            if self.open_fees != Money::ZERO && trade.legs.len() == self.legs.len() {
                 fees = self.open_fees.share(-leg.qty, held.qty)?;
             }
         }
@@ -184,24 +204,47 @@ impl Position {
     /// Gives the change in its worth.
     #[inline(always)]
     pub(super) fn mark(&mut self, market: &Market) -> Result<Money, Overflow> {
-        let mut worth = Money::ZERO;
-        for leg in self.legs.iter() {
-            worth += leg.value_at(market.mark(leg))?;
-        }
+        let worth = match self.legs.single() {
+            Some(leg) => leg.value_at(market.mark(leg))?,
+            None => rarely(|| self.legs.iter().map(|leg| leg.value_at(market.mark(leg))).sum::<Result<_, _>>())?,
+        };
         Ok(worth - std::mem::replace(&mut self.worth, worth))
     }
 
-    /// Takes in a moment at which it was worth so much.
+    /// The same at a moment that counts for its excursions.
     #[inline(always)]
-    pub(super) fn reach(&mut self, worth: Money) {
+    pub(super) fn mark_and_reach(&mut self, market: &Market) -> Result<Money, Overflow> {
+        let Some(leg) = self.legs.shares() else {
+            return rarely(|| self.mark(market).inspect(|_| self.reach(self.worth)));
+        };
+        let price = market.mark(leg);
+        let worth = leg.value_at(price)?;
+        self.reach_prices([price; 2]);
+        Ok(worth - std::mem::replace(&mut self.worth, worth))
+    }
+
+    #[inline(always)]
+    fn reach(&mut self, worth: Money) {
         self.excursions = self.excursions.with(worth - self.legs.cost() + self.realized());
     }
 
-    /// The same for the ends of a range of prices, if it holds only shares or coins.
+    /// Takes in a low and a high, which count only if it holds just shares or coins.
     #[inline(always)]
-    pub(super) fn reach_prices(&mut self, prices: [Price; 2]) {
-        let Some(leg) = self.legs.single().copied().filter(|leg| !leg.is_option()) else { return };
-        prices.into_iter().flat_map(|price| leg.value_at(price)).for_each(|worth| self.reach(worth));
+    pub(super) fn reach_prices(&mut self, [low, high]: [Price; 2]) {
+        self.reached = PriceRange { low: self.reached.low.min(low), high: self.reached.high.max(high) };
+    }
+
+    /// Brings its excursions up to date, before a booking changes what a price makes of its P&L.
+    #[inline(always)]
+    pub(super) fn count_reached(&mut self) {
+        let PriceRange { low, high } = std::mem::take(&mut self.reached);
+        if let Some(&leg) = self.legs.shares().filter(|_| low <= high) {
+            for price in [low, high] {
+                if let Ok(worth) = leg.value_at(price) {
+                    self.reach(worth);
+                }
+            }
+        }
     }
 
     pub fn legs(&self) -> &Legs {
@@ -221,7 +264,7 @@ impl Position {
     #[inline(always)]
     pub fn legs_at_risk(&self) -> Legs {
         let mut legs = self.legs.clone();
-        legs.0[0].cost += self.carried;
+        legs[0].cost += self.carried;
         legs
     }
 
@@ -237,7 +280,7 @@ impl Position {
     /// Whether it is of shares that were sold.
     #[inline(always)]
     pub fn is_short(&self) -> bool {
-        self.basis < Price::ZERO && self.legs.single().is_some_and(|leg| !leg.is_option() && !leg.is_long())
+        self.legs.shares().is_some_and(|leg| !leg.is_long()) && self.basis < Price::ZERO
     }
 
     pub fn entered(&self) -> Quantity {
@@ -275,13 +318,16 @@ impl Position {
     }
 
     /// The units that a portion comes to, less those `done`: one lot at least, and no more than is held.
+    #[inline(always)]
     pub fn units_left(&self, portion: Portion, done: Quantity, market: &Market) -> Result<Quantity, Overflow> {
-        let units = match portion {
+        let share = match portion {
             Portion::All => return Ok(self.legs.units()),
-            Portion::Share(share) => self.entered.scaled(share)?.round_down(market.lot(&self.legs)),
+            Portion::Share(share) => {
+                rarely(|| self.entered.scaled(share).map(|it| it.round_down(market.lot(&self.legs))))?
+            }
             Portion::Units(units) => units,
         };
         let lot = market.lot(&self.legs);
-        Ok((units - done).round_down(lot).max(lot).min(self.legs.units()))
+        Ok((share - done).round_down(lot).max(lot).min(self.legs.units()))
     }
 }

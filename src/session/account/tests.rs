@@ -58,6 +58,6 @@ fn a_sale_of_more_than_is_held_is_booked_whole() {
     let (mut account, mut market) = (Account::new(Money::whole(1_000)), market());
     trade(&mut account, &mut market, 10, 100, 0);
     assert!(trade(&mut account, &mut market, -15, 100, 0).has_added);
-    assert_eq!(account.position(PLAN).unwrap().legs().0[0].qty, Quantity::whole(-5));
+    assert_eq!(account.position(PLAN).unwrap().legs()[0].qty, Quantity::whole(-5));
     assert_eq!(account.cash(), Money::whole(1_500));
 }

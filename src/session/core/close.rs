@@ -1,7 +1,7 @@
 //! The close: last flattening, expiry, the settlement, and the carry that is handed on.
 
 use super::{SessionCore, ShortcutCounts};
-use crate::market::Overflow;
+use crate::market::{Overflow, SymbolId};
 use crate::session::carry::{Kept, SessionCarry};
 use crate::session::log::{Blotter, Note, OwedEvaluation, Record, Settlement};
 use crate::session::plans::{RegimeNote, Why};
@@ -15,6 +15,8 @@ pub const SUSPECT_GAP: f64 = 0.4;
 pub struct Closed {
     /// Empty if the Session did not trade. Its positions are left to be taken from the carry.
     pub blotter: Option<(Blotter, Settlement)>,
+    /// That of its events, if it hashed them.
+    pub digest: Option<String>,
     /// The Bus's lines that had not been taken.
     pub lines: Vec<u8>,
     pub carry: SessionCarry,
@@ -35,7 +37,8 @@ impl SessionCore {
         }
         let wakes = self.wakes.close(is_trading, &mut self.state);
         let changed = if is_trading { self.end_day()? } else { Vec::new() };
-        let settlement = is_trading.then(|| self.settle(digest, &changed)).transpose()?;
+        let digest = digest.or_else(|| self.digest.take().map(|own| own.finish()));
+        let settlement = is_trading.then(|| self.settle(digest.clone().unwrap_or_default(), &changed)).transpose()?;
         self.history.iter_mut().for_each(|history| history.close_session(&self.state.market));
         if self.owed_evaluation == OwedEvaluation::None && self.schedule.is_owed_at(close) {
             self.owed_evaluation = OwedEvaluation::FirstTick;
@@ -47,10 +50,13 @@ impl SessionCore {
         let (why, regime_notes, inbox) = (plans.take_why(), plans.take_regime_notes(), log.take_inbox());
         let kept = Kept { ordinal, market, account, orders, plans, window, owed_evaluation, wakes, history, inbox };
         let carry = SessionCarry { settings, machine, documents, kept };
-        log.write(Record::Carry(&carry.record(&changed)));
-        let (blotter, lines) = log.finish();
-        let blotter = settlement.map(|settlement| (blotter, settlement));
-        Ok(Closed { blotter, lines, carry, venue, why, regime_notes, shortcuts })
+        let (mut blotter, mut lines) = (None, Vec::new());
+        if let Some(settlement) = settlement {
+            log.write(Record::Carry(&carry.record(&changed)));
+            let (own, last_lines) = log.finish();
+            (blotter, lines) = (Some((own, settlement)), last_lines);
+        }
+        Ok(Closed { blotter, digest, lines, carry, venue, why, regime_notes, shortcuts })
     }
 
     /// Gives the plans whose orders have changed this Session. The Bus knows plans by name, so namesakes come together.
@@ -71,7 +77,11 @@ impl SessionCore {
 
     fn note_suspected_splits(&mut self) {
         let State { market, log, now, .. } = &mut self.state;
-        for &symbol in &market.active {
+        let has_jumped = |symbol: &&SymbolId| {
+            let prices = market[**symbol].today.as_ref().zip(market[**symbol].prior.as_ref());
+            prices.is_some_and(|(today, prior)| (today.bar.open - prior.close).abs().0 > prior.close.0 / 4)
+        };
+        for &symbol in market.active.iter().filter(has_jumped) {
             if let Some(gap) = market[symbol].gap().to_f64().filter(|gap| gap.abs() > SUSPECT_GAP) {
                 let percent = libm::rint(gap * 100.0) as i64;
                 log.note(*now, Note::SuspectedSplit { symbol: market.name(symbol).clone(), percent });
@@ -79,12 +89,12 @@ impl SessionCore {
         }
     }
 
-    fn settle(&mut self, digest: Option<String>, changed: &[PlanId]) -> Result<Settlement, Overflow> {
+    fn settle(&mut self, events_sha256: String, changed: &[PlanId]) -> Result<Settlement, Overflow> {
         self.state.account.mark(&[], &self.state.market)?;
         let settlement = Settlement {
             one_r: self.plans.one_r(),
             events: self.events,
-            events_sha256: digest.unwrap_or_else(|| self.digest.take().unwrap_or_default().finish()),
+            events_sha256,
             equity: self.state.account.range(),
             gap_pnl: self.state.account.gap_pnl(),
             positions: self.plans.held_by(changed, &self.state.account, &self.state.market),

@@ -1,7 +1,7 @@
 //! Takes a batch of like ticks at once. Its series are worked out together, and the ticks at which every room says that
 //! it has nothing to do pass in one step.
 
-use super::SessionCore;
+use super::{Mode, SessionCore};
 use crate::market::{Event, EventKind};
 use crate::series::TickBatch;
 use crate::session::SessionError;
@@ -19,12 +19,17 @@ impl SessionCore {
     /// Whether `run_batch` may ever take a tick.
     pub fn takes_batches(&self) -> bool {
         let is_plain = self.state.takes_shortcuts && self.history.is_none() && self.schedule.is_every_tick();
-        self.is_trading() && is_plain && self.state.machine.can_read_ahead()
+        self.mode == Mode::Hash || (self.is_trading() && is_plain && self.state.machine.can_read_ahead())
     }
 
     /// Runs as many of a batch's first ticks as it can at once, and gives how many. If it fails, `now` is the
     /// tick at which it did.
     pub fn run_batch(&mut self, ticks: TickBatch) -> Result<usize, SessionError> {
+        if let (Mode::Hash, Some(digest)) = (self.mode, &mut self.digest) {
+            let ticks = ticks.before(self.state.market.hours.close);
+            digest.add_batch(ticks, &self.state.market);
+            return Ok(ticks.len());
+        }
         // At these times, what code reads changes without an event.
         let (state, ranges) = (&self.state, self.state.machine.next_end_of_range(self.state.now));
         let ticks = ticks.before(state.market.hours.close.min(state.windows.next_end()).min(ranges));

@@ -31,6 +31,8 @@ use crate::venue::{Stage, Venue};
 pub enum Mode {
     /// `is_read` if someone takes the Bus's lines.
     Trade { is_read: bool },
+    /// Only hashes the events that a Session that trades would take.
+    Hash,
     /// Only updates the series.
     WarmUp,
     /// Evaluates each tick in its own Session, closing ticks too, and sends no orders.
@@ -65,12 +67,14 @@ impl SessionCore {
         self.state.advance_to(time);
         self.state.market.tick += 1;
         self.events += count as u64;
-        if !self.is_trading() {
-            self.observe(events, count);
-            return Ok(());
-        }
         if let Some(digest) = &mut self.digest {
-            events.iter().for_each(|event| digest.add(event, &self.state.market));
+            digest.add_all(events, &self.state.market);
+        }
+        if !self.is_trading() {
+            if self.mode != Mode::Hash {
+                self.observe(events, count);
+            }
+            return Ok(());
         }
         let is_venue_busy = self.match_shares(events)?;
         self.update_series(events);
@@ -257,7 +261,7 @@ impl SessionCore {
     /// The digest that the Session would settle with if these events were its last.
     pub fn digest_with(&self, events: &[Event]) -> String {
         let mut digest = self.digest.clone().unwrap_or_default();
-        events.iter().for_each(|event| digest.add(event, &self.state.market));
+        digest.add_all(events, &self.state.market);
         digest.finish()
     }
 

@@ -71,7 +71,7 @@ impl SessionCore {
         let mut core = Self {
             wakes: Wakes::new(kept.wakes, documents.starting(), &state),
             schedule: Schedule::new(document.bars_interval, owed_evaluation == OwedEvaluation::FirstTick),
-            digest: (hashes_events && matches!(mode, Mode::Trade { .. })).then(Box::default),
+            digest: (hashes_events && matches!(mode, Mode::Trade { .. } | Mode::Hash)).then(Box::default),
             shortcuts: ShortcutCounts::default(),
             events: 0,
             mode,

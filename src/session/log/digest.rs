@@ -6,13 +6,15 @@
 
 use sha2::{Digest, Sha256};
 
-use crate::market::{Bar, Event, EventKind, Price, Quantity, Quote, SymbolId, Trade};
+use crate::market::{Bar, Event, EventKind, List, Price, Quantity, Quote, SymbolId, Trade};
 use crate::series::{Market, TickBatch, with_vectors};
 
 const FIELDS: usize = 6;
 /// The longest record, with the spare bytes that writing whole words needs.
 const ROOM: usize = 64;
 const CHUNK: usize = 4096;
+/// No text holds this byte.
+const END_OF_NAME: u8 = 0xff;
 
 #[derive(Clone, Copy)]
 enum Kind {
@@ -24,7 +26,7 @@ enum Kind {
     Clock,
     Symbol,
     BarLength,
-    /// The name of the next symbol to be numbered.
+    /// The name of the next symbol to be numbered, whose events follow.
     Name,
     /// A quantity too wide for a field, which then holds -1.
     Wide,
@@ -58,12 +60,20 @@ impl Default for EventDigest {
 }
 
 impl EventDigest {
-    pub fn add(&mut self, event: &Event, market: &Market) {
-        if self.symbol != Some(event.symbol) {
-            self.symbol = Some(event.symbol);
-            let number = self.number(event.symbol, market);
-            self.aside(Kind::Symbol, &number.to_le_bytes());
-        }
+    pub fn add_all(&mut self, events: &[Event], market: &Market) {
+        with_vectors(
+            #[inline(always)]
+            || {
+                for event in events {
+                    self.add(event, market);
+                }
+            },
+        );
+    }
+
+    #[inline(always)]
+    fn add(&mut self, event: &Event, market: &Market) {
+        self.turn_to(event.symbol, market);
         match &event.kind {
             EventKind::Bar(bar) => {
                 let length = (event.time - bar.start).0;
@@ -82,8 +92,8 @@ impl EventDigest {
                 self.pack(Kind::Trade, event, of_trade(trade, size));
             }
             EventKind::Regime(tag) => {
-                let tag = self.number(*tag, market);
-                self.pack(Kind::Regime, event, [tag.into()]);
+                self.turn_to(*tag, market);
+                self.pack(Kind::Regime, event, [self.numbers[event.symbol.index()].into()]);
             }
             EventKind::Action(_) => {}
             EventKind::Clock => self.pack(Kind::Clock, event, []),
@@ -94,7 +104,7 @@ impl EventDigest {
     pub fn add_batch(&mut self, ticks: TickBatch, market: &Market) {
         let (mut events, narrow) = (ticks.events(), |size: Quantity| i64::try_from(size.0).ok());
         while let Some(first) = events.split_off_first() {
-            self.add(first, market);
+            self.add_all(std::slice::from_ref(first), market);
             let count = match first.kind {
                 EventKind::Bar(_) => self.pack_while(Kind::Bar, events, |kind| {
                     let EventKind::Bar(bar) = kind else { return None };
@@ -115,7 +125,7 @@ impl EventDigest {
 
     pub fn finish(mut self) -> String {
         self.flush();
-        format!("{:x}", self.hash.finalize())
+        super::hex(self.hash)
     }
 
     #[inline(always)]
@@ -150,18 +160,26 @@ impl EventDigest {
         )
     }
 
-    #[inline]
-    fn number(&mut self, symbol: SymbolId, market: &Market) -> u32 {
-        if self.numbers.get(symbol.index()).is_none_or(|number| *number == 0) {
-            self.count += 1;
-            self.numbers.resize(self.numbers.len().max(symbol.index() + 1), 0);
-            self.numbers[symbol.index()] = self.count;
-            let name = market.name(symbol).as_str();
-            self.aside(Kind::Name, &(name.len() as u32).to_le_bytes());
-            self.flush();
-            self.hash.update(name);
+    #[inline(always)]
+    fn turn_to(&mut self, symbol: SymbolId, market: &Market) {
+        if self.symbol.replace(symbol) == Some(symbol) {
+            return;
         }
-        self.numbers[symbol.index()]
+        match self.numbers.grown_to(symbol.index()) {
+            &mut number if number > 0 => self.aside(Kind::Symbol, &number.to_le_bytes()),
+            number => {
+                self.count += 1;
+                *number = self.count;
+                self.aside(Kind::Name, &[]);
+                for byte in market.name(symbol).as_str().bytes().chain([END_OF_NAME]) {
+                    if self.place.length >= CHUNK {
+                        self.flush();
+                    }
+                    self.bytes[self.place.length] = byte;
+                    self.place.length += 1;
+                }
+            }
+        }
     }
 
     #[inline]
@@ -206,9 +224,11 @@ impl Place {
     }
 }
 
+/// Its prices lie near its low, however far that is from another symbol's.
 #[inline(always)]
 fn of_bar(bar: &Bar, volume: i64) -> [u64; 5] {
-    [of_price(bar.open), of_price(bar.high), of_price(bar.low), of_price(bar.close), of_size(volume)]
+    let above_low = |price: Price| of_price(price - bar.low);
+    [of_price(bar.low), above_low(bar.open), above_low(bar.high), above_low(bar.close), of_size(volume)]
 }
 
 #[inline(always)]

@@ -31,6 +31,11 @@ impl Header {
         }
     }
 
+    /// Those of the settings and the document, if it holds nothing else.
+    pub(super) fn only_hashes(&self) -> Option<[&str; 2]> {
+        self.document.is_none().then_some([&self.settings_sha256, &self.document_sha256])
+    }
+
     pub fn keep_only_hashes(&mut self) {
         (self.settings, self.document, self.imports) = (None, None, Vec::new());
     }

@@ -90,6 +90,13 @@ impl Log {
     /// Gives the Blotter, and the lines that had not been taken.
     pub fn finish(mut self) -> (Blotter, Vec<u8>) {
         let lines = self.take_lines();
-        (self.blotter.close(format!("{:x}", self.hash.finalize())), lines)
+        (self.blotter.close(hex(self.hash)), lines)
     }
+}
+
+/// Formatting would take longer than all that a quiet Session hashes.
+fn hex(hash: Sha256) -> String {
+    let digit = |half: u8| b"0123456789abcdef"[usize::from(half)];
+    let text: [u8; 32] = hash.finalize().into();
+    String::from_utf8(text.map(|byte| [digit(byte >> 4), digit(byte & 15)]).as_flattened().into()).unwrap_or_default()
 }

@@ -47,6 +47,28 @@ pub enum Reason {
     MarginCall,
 }
 
+impl Reason {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Entry => "entry",
+            Self::Reload => "reload",
+            Self::Rebalance => "rebalance",
+            Self::Tp => "tp",
+            Self::Stop => "stop",
+            Self::Exit => "exit",
+            Self::Flatten => "flatten",
+            Self::Halt => "halt",
+            Self::Expiry => "expiry",
+            Self::Assigned => "assigned",
+            Self::Write => "write",
+            Self::Roll => "roll",
+            Self::Split => "split",
+            Self::Delisted => "delisted",
+            Self::MarginCall => "margin_call",
+        }
+    }
+}
+
 #[derive(Serialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Record<'a> {

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::PlanId;
 use super::account::{Portion, Position};
 use super::log::{Log, OrderPrice, PlanInstance, Reason, Record};
-use crate::market::{Legs, Overflow, Quantity, Side, Symbol, Timestamp};
+use crate::market::{Leg, Legs, List, Overflow, Quantity, Side, Symbol, Timestamp, rarely};
 use crate::series::Market;
 use crate::venue::{self, Arrival, Change, Command, Kind, OrderId, Role};
 
@@ -144,8 +144,7 @@ impl Orders {
         let Draft { role, reason, side, legs, kind, arrival, until, portion, done, is_fresh, is_standing, .. } = draft;
         let terms = venue::Order { id, role, legs, kind, arrival, until, is_fresh, is_standing };
         self.outbox.push_back(Command::Submit(terms.clone()));
-        self.lists.resize_with(self.lists.len().max(id.owner.index() + 1), Vec::new);
-        self.lists[id.owner.index()].push(Order {
+        self.lists.grown_to(id.owner.index()).push(Order {
             terms,
             reason,
             side,
@@ -250,7 +249,7 @@ impl Orders {
     /// Forgets an order that the venue is done with. Gives what it was, if its plan still wanted it.
     pub fn ended(&mut self, id: OrderId) -> Option<(Role, Reason)> {
         let list = self.lists.get_mut(id.owner.index())?;
-        let order = list.remove(list.iter().position(|order| order.terms.id == id)?);
+        let order = list.take_out(list.iter().position(|order| order.terms.id == id)?);
         self.note_change(id.owner);
         (order.status != Status::Cancelling).then_some((order.terms.role, order.reason))
     }
@@ -325,10 +324,9 @@ impl Orders {
 }
 
 #[inline(always)]
-pub fn named<'a>(legs: &Legs, market: &'a Market) -> SmallVec<[(&'a Symbol, Quantity); 4]> {
-    let mut named = SmallVec::new();
-    legs.iter().for_each(|leg| named.push((market.name(leg.symbol), leg.qty)));
-    named
+pub fn named<'a>(legs: &Legs, market: &'a Market) -> SmallVec<[(&'a Symbol, Quantity); 1]> {
+    let named = |leg: &Leg| (market.name(leg.symbol), leg.qty);
+    legs.single().map_or_else(|| rarely(|| legs.iter().map(named).collect()), |leg| SmallVec::from_buf([named(leg)]))
 }
 
 fn written(kind: Kind, side: Side) -> OrderPrice {

@@ -23,7 +23,7 @@ impl Desk {
 
     fn send(&mut self, role: Role, qty: i32) -> OrderId {
         let legs = legs(&mut self.market, &[("XYZ", qty)]);
-        let draft = Draft::new(PLAN, role, Reason::Exit, legs.0[0].side(), legs, Arrival::at(minute(0)));
+        let draft = Draft::new(PLAN, role, Reason::Exit, legs[0].side(), legs, Arrival::at(minute(0)));
         self.with(|orders, to| orders.send(draft, "a", to))
     }
 
@@ -69,7 +69,7 @@ fn the_orders_that_close_a_position_are_cut_to_it_and_end_with_it() {
     desk.commands();
 
     desk.with(|orders, to| orders.fit_to(PLAN, account.position(PLAN), to)).unwrap();
-    let is_cut = |legs: &Legs| legs.0[0].qty == Quantity::whole(-6);
+    let is_cut = |legs: &Legs| legs[0].qty == Quantity::whole(-6);
     assert!(matches!(&desk.commands()[..], [Command::Amend(id, Change::Size(legs))] if *id == stop && is_cut(legs)));
     desk.with(|orders, to| orders.fit_to(PLAN, None, to)).unwrap();
     assert!(matches!(desk.commands()[..], [Command::Cancel(id)] if id == stop));

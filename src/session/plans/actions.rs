@@ -90,7 +90,7 @@ impl Plans {
         state: &mut State,
     ) -> Result<(), Overflow> {
         let Some(mut legs) = state.account.position(id).map(|position| position.legs().clone()) else { return Ok(()) };
-        for leg in &mut legs.0 {
+        for leg in legs.iter_mut() {
             let qty = leg.qty.0.checked_mul(ratio.new.into()).ok_or(Overflow)? / i128::from(ratio.old);
             (leg.symbol, leg.qty) = (successor(leg.symbol), Quantity::from_billionths(qty)?);
         }
@@ -98,10 +98,10 @@ impl Plans {
 
         let (market, time) = (&state.market, state.now);
         let fraction = |leg: &Leg| market.leg(leg.symbol, Quantity(-leg.qty.0 % market.lot_of(leg.symbol).0));
-        let fractions = Legs(legs.iter().map(fraction).filter(|leg| leg.qty != Quantity::ZERO).collect());
+        let fractions = Legs::from_iter(legs.iter().map(fraction).filter(|leg| leg.qty != Quantity::ZERO));
         let trade = &Trade::new(fractions, |leg| Ok((market.mark(leg), Money::ZERO)))?;
         let sale = Booking::Trade { trade, time, is_entry: false, is_new_order: false, since: (time, market.session) };
-        let booked = (!trade.legs.0.is_empty()).then(|| state.account.apply(id, sale, market)).transpose()?;
+        let booked = (!trade.legs.is_empty()).then(|| state.account.apply(id, sale, market)).transpose()?;
         legs.add(&trade.legs);
         state.log.write(Record::Split {
             time,
@@ -127,8 +127,7 @@ impl Plans {
     }
 
     fn move_levels(&mut self, id: PlanId, moved: impl Fn(Price) -> Price, state: &mut State) -> Result<(), Overflow> {
-        let Some((symbol, basis)) = state.account.position(id).map(|held| (held.legs().0[0].symbol, held.basis()))
-        else {
+        let Some((symbol, basis)) = state.account.position(id).map(|held| (held.legs()[0].symbol, held.basis())) else {
             return Ok(());
         };
         state.fit_orders(id)?;

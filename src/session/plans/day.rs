@@ -107,7 +107,9 @@ impl Plans {
 
     /// Settles what has expired, and cancels the day's orders of what survives, which stay owed.
     pub fn end_day(&mut self, id: PlanId, had_to_flatten: bool, state: &mut State) -> Result<(), Overflow> {
-        self.expire_options(id, state)?;
+        if state.account.position(id).is_some_and(|held| held.legs().has_options()) {
+            self.expire_options(id, state)?;
+        }
         let Some(legs) = state.account.position(id).map(|position| position.legs().clone()) else { return Ok(()) };
         if let Some(exit) = self[id].exits.exit {
             let exits = &mut self.edit(id).exits;

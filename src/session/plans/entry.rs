@@ -139,14 +139,13 @@ impl Plans {
         state: &mut State,
     ) -> Verdict<(Legs, Kind, Execution)> {
         let first = &ticket.legs[0];
-        let legs =
-            match code.holds {
-                true => Legs(smallvec::smallvec![state.market.leg(
-                    code.exec,
-                    Quantity(self[id].today.purchase.0 * if first.side == Side::Buy { 1 } else { -1 })
-                )]),
-                false => self.select_legs(ticket, code.exec, state)?,
-            };
+        let legs = match code.holds {
+            true => {
+                let units = self[id].today.purchase;
+                Legs::one(state.market.leg(code.exec, if first.side == Side::Buy { units } else { -units }))
+            }
+            false => self.select_legs(ticket, code.exec, state)?,
+        };
         let kind = self.read_price(&ticket.pricing, 0, &legs, first.side, state);
         let price = match kind {
             Kind::Limit(price) | Kind::Stop(price) => price,
@@ -178,6 +177,7 @@ impl Plans {
         state.account.holders(shares.symbol).iter().find(opposes).copied()
     }
 
+    #[cold]
     pub(super) fn refuse(&mut self, id: PlanId, why: Box<Refusal>, state: &mut State) -> Result<(), Overflow> {
         if *why == Refusal::Overflow {
             return Err(Overflow);
@@ -205,6 +205,7 @@ impl Plans {
     }
 
     /// Pulls a plan's unfilled entries, and any `ALSO` that has yet to be sent.
+    #[inline(always)]
     pub(super) fn cancel_entries(&mut self, id: PlanId, why: &'static str, state: &mut State) {
         if self[id].exits.next_ticket.is_some() {
             self.edit(id).exits.next_ticket = None;
@@ -226,6 +227,7 @@ impl Plans {
         }
     }
 
+    #[inline(always)]
     pub(super) fn cancel_working_entries(
         &mut self,
         id: PlanId,
@@ -234,13 +236,18 @@ impl Plans {
         state: &mut State,
     ) {
         while let Some(index) = self[id].entries.iter().position(|entry| is_chosen(entry.clause)) {
-            match self.edit(id).entries.remove(index) {
-                Entry { sent: Some(sent), .. } => state.cancel(sent.id, why),
-                Entry { awaits_exits: true, clause, .. } => self.waiting.remove(id, clause),
-                _ => {
-                    let symbol = state.market.name(self.code(id, state).exec).clone();
-                    state.note(Note::NoChain { plan: self.name(id).clone(), symbol, why: why.into() });
-                }
+            self.cancel_entry(id, index, why, state);
+        }
+    }
+
+    #[inline(never)]
+    fn cancel_entry(&mut self, id: PlanId, index: usize, why: &'static str, state: &mut State) {
+        match self.edit(id).entries.remove(index) {
+            Entry { sent: Some(sent), .. } => state.cancel(sent.id, why),
+            Entry { awaits_exits: true, clause, .. } => self.waiting.remove(id, clause),
+            _ => {
+                let symbol = state.market.name(self.code(id, state).exec).clone();
+                state.note(Note::NoChain { plan: self.name(id).clone(), symbol, why: why.into() });
             }
         }
     }
@@ -263,7 +270,7 @@ fn can_be_barred(clause: ClauseId) -> bool {
 pub(super) fn market_price(legs: &Legs, state: &State) -> Verdict<Price> {
     let far = |leg: &_| state.market.far_side(leg, false, state.now);
     legs.net(far).ok_or_else(|| {
-        let leg = legs.iter().find(|leg| far(leg).is_none()).unwrap_or(&legs.0[0]);
+        let leg = legs.iter().find(|leg| far(leg).is_none()).unwrap_or(&legs[0]);
         let name = state.market.label(leg.symbol);
         Box::new(match leg.is_option() {
             true => Refusal::NoQuote { contract: name, side: leg.side() },

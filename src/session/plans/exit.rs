@@ -59,10 +59,13 @@ impl Plans {
         if state.account.position(id).is_none() || self[id].exits.exit.is_some_and(is_as_sure) {
             return Ok(());
         }
-        self.cancel_tiers(id, "exit", state);
+        if !self[id].exits.targets.is_empty() || !self[id].exits.parts.is_empty() {
+            self.cancel_tiers(id, "exit", state);
+        }
         self.replace_exit(id, reason, clause, state.arrival, state)
     }
 
+    #[inline(never)]
     fn cancel_tiers(&mut self, id: PlanId, why: &'static str, state: &mut State) {
         let exits = &mut self.edit(id).exits;
         exits.tiers().filter_map(|(_, tier)| tier.order()).for_each(|order| state.cancel(order, why));

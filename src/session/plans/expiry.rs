@@ -1,7 +1,7 @@
 //! Ends what cannot be held past the close: options that expire or are assigned, and a symbol whose prices have stopped.
 
 use super::Plans;
-use crate::market::{Duration, Leg, Legs, Money, Overflow, Price, Quantity, Right};
+use crate::market::{Duration, Leg, Legs, Money, Overflow, Price, Quantity, Right, SymbolId};
 use crate::series::Market;
 use crate::session::PlanId;
 use crate::session::log::{Note, Reason};
@@ -19,7 +19,7 @@ impl Plans {
         let now = state.now;
         let expires =
             |leg: &Leg, market: &Market| market[leg.symbol].option.as_ref().is_some_and(|it| it.expiry.close <= now);
-        let Some(first) = held(id, state, expires).0.first().copied() else { return Ok(()) };
+        let Some(first) = held(id, state, expires).first().copied() else { return Ok(()) };
         let underlier = state.market[first.symbol].option.as_ref().map_or(first.symbol, |option| option.underlier);
         let is_fresh = |time| now - time <= LAST_HOUR;
         if state.market[underlier].spot.is_some() && is_fresh(state.market[underlier].spot_time) {
@@ -78,11 +78,12 @@ impl Plans {
             if closing.qty > Quantity::ZERO {
                 let shares =
                     if option.contract.right == Right::Call { -closing.exposure() } else { closing.exposure() };
-                trade.0.extend([closing, market.leg(option.underlier, shares)]);
+                trade.push(closing);
+                trade.push(market.leg(option.underlier, shares));
                 prices.extend([Price::ZERO, option.contract.strike]);
             }
         }
-        if trade.0.is_empty() {
+        if trade.is_empty() {
             return Ok(());
         }
         if shares == Quantity::ZERO {
@@ -103,10 +104,15 @@ impl Plans {
         let market = &state.market;
         // The Session that is closing counts too, and one missing month is no delisting.
         let sessions = market.hours.sessions_in(DAYS_UNTIL_DELISTED).max(2);
-        let has_stopped = |leg: &&Leg| !leg.is_option() && market.sessions_missed(leg.symbol) + 1 >= sessions;
-        let stopped =
-            state.account.positions().filter_map(|(id, held)| Some((id, held.legs().iter().find(has_stopped)?.symbol)));
-        for (id, symbol) in Vec::from_iter(stopped) {
+        let has_stopped = |symbol: &SymbolId| market.sessions_missed(*symbol) + 1 >= sessions;
+        let mut stopped = Vec::new();
+        for symbol in state.account.held_symbols().filter(has_stopped) {
+            let has_shares =
+                |id: &&PlanId| !held(**id, state, |leg, _| leg.symbol == symbol && !leg.is_option()).is_empty();
+            stopped.extend(state.account.holders(symbol).iter().filter(has_shares).map(|id| (*id, symbol)));
+        }
+        stopped.sort_unstable();
+        for (id, symbol) in stopped {
             self.close_at(id, |_, _| true, Reason::Delisted, |leg, market| Some(market.mark(leg)), state)?;
             let (plan, symbol) = (self.name(id).clone(), state.market.name(symbol).clone());
             state.note(Note::Delisted { plan, symbol, sessions });
@@ -124,7 +130,7 @@ impl Plans {
         state: &mut State,
     ) -> Result<bool, Overflow> {
         let closing = held(id, state, is_chosen).reversed();
-        if closing.0.is_empty() || closing.iter().any(|leg| price_of(leg, &state.market).is_none()) {
+        if closing.is_empty() || closing.iter().any(|leg| price_of(leg, &state.market).is_none()) {
             return Ok(false);
         }
         let trade = Trade::new(closing, |leg| Ok((price_of(leg, &state.market).unwrap_or_default(), Money::ZERO)))?;
@@ -138,6 +144,5 @@ impl Plans {
 }
 
 fn held(id: PlanId, state: &State, is_chosen: impl Fn(&Leg, &Market) -> bool) -> Legs {
-    let legs = state.account.position(id).into_iter().flat_map(|position| position.legs().iter());
-    Legs(legs.filter(|leg| is_chosen(leg, &state.market)).copied().collect())
+    state.account.position(id).map(|held| held.legs().only(|leg| is_chosen(leg, &state.market))).unwrap_or_default()
 }

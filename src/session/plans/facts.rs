@@ -139,7 +139,7 @@ impl Plans {
     pub fn held_by(&self, plans: &[PlanId], account: &Account, market: &Market) -> Vec<HeldPosition> {
         let mut held = Vec::with_capacity(plans.len());
         for &id in plans {
-            for leg in account.position(id).map_or(&[][..], |position| &position.legs().0) {
+            for leg in account.position(id).map_or(&[][..], |position| position.legs()) {
                 let (plan, symbol) = (self.name(id).clone(), market.name(leg.symbol).clone());
                 held.push(HeldPosition { plan, symbol, qty: leg.qty, mark: market.mark(leg) });
             }

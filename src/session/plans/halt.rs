@@ -89,7 +89,7 @@ impl Plans {
         state.account.holders(symbol).iter().try_fold(-state.account.pnl(), |loss, id| {
             let Some(position) = state.account.position(*id) else { return Ok(loss) };
             let last = self[*id].exits.stop.map_or(price, |stop| stop.min(side.signed(bar.open)).max(price));
-            Ok(loss + position.worth() - position.legs().0[0].value_at(side.signed(last))?)
+            Ok(loss + position.worth() - position.legs()[0].value_at(side.signed(last))?)
         })
     }
 }

@@ -30,7 +30,10 @@ impl Plans {
 
     /// Reads the trails and targets of a position whose basis is new.
     pub(super) fn place_exits(&mut self, id: PlanId, code: &PlanCode, state: &mut State) -> Result<(), Overflow> {
-        if self[id].exits.has_no_levels {
+        let exits = &self[id].exits;
+        let has_none =
+            code.stops.is_empty() && code.targets.is_empty() && exits.stop.is_none() && !exits.is_peak_watched;
+        if exits.has_no_levels || has_none {
             return Ok(());
         }
         self.read_trails(id, code, state);
@@ -173,7 +176,7 @@ impl Plans {
 
     pub(super) fn tighten_stop(&mut self, id: PlanId, level: Option<Price>, state: &mut State) {
         let Some((level, position)) = level.zip(state.account.position(id)) else { return };
-        let stop = rounded_stop(position.legs().0[0].symbol, level, position.basis(), &state.market);
+        let stop = rounded_stop(position.legs()[0].symbol, level, position.basis(), &state.market);
         if Some(stop) > self[id].exits.stop {
             self.set_stop(id, stop, state.now, state);
         }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Plans;
 use crate::check::typed::{Ceiling, Document};
-use crate::market::{Money, Overflow, SymbolId};
+use crate::market::{Money, Overflow, Side, SymbolId};
 use crate::series::Market;
 use crate::session::PlanId;
 use crate::session::account::Account;
@@ -70,8 +70,10 @@ impl Plans {
     fn commitment(&self, id: PlanId, state: &State) -> Result<Commitment, Overflow> {
         let (plan, position) = (&self[id], state.account.position(id));
         let held = self.held(id, &state.account, &state.market)?;
-        let working: Money = plan.entries.iter().map(|entry| entry.risk.max(Money::ZERO)).sum();
-        let has_place = position.is_some() || plan.entries.iter().any(|entry| !entry.awaits_exits);
+        let (mut working, mut has_place) = (Money::ZERO, position.is_some());
+        for entry in &plan.entries {
+            (working, has_place) = (working + entry.risk.max(Money::ZERO), has_place || !entry.awaits_exits);
+        }
         let risk = held.risk + working + (-plan.today.realized).max(Money::ZERO);
         Ok(Commitment { risk, collateral: held.collateral, positions: has_place.into() })
     }
@@ -79,8 +81,8 @@ impl Plans {
     /// That of its position alone.
     #[inline(always)]
     fn held(&self, id: PlanId, account: &Account, market: &Market) -> Result<Commitment, Overflow> {
-        let held = account.position(id).map(|held| Commitment::of(&held.legs_at_risk(), self[id].exits.stop, market));
-        Ok(held.transpose()?.flatten().unwrap_or_default())
+        let Some(held) = account.position(id) else { return Ok(Commitment::default()) };
+        Ok(Commitment::of(&held.legs_at_risk(), self[id].exits.stop, market)?.unwrap_or_default())
     }
 
     /// That of all plans together.
@@ -99,7 +101,7 @@ impl Plans {
     }
 
     /// What an entry of this plan is tested against now.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn limits(&mut self, id: PlanId, state: &State) -> Result<Limits, Overflow> {
         self.touch(id);
         let (all, account, one_r) = (self.committed(state)?, &state.account, self.one_r());
@@ -107,12 +109,16 @@ impl Plans {
             Some(limit) => Some((self.invested_in(self.code(id, state).exec, state)?, limit)),
             None => None,
         };
+        let shorts = match self.code(id, state).side {
+            Side::Sell => least(self.ceilings.shorts, one_r, account.equity())?.unwrap_or_default(),
+            Side::Buy => Money::ZERO,
+        };
         Ok(Limits {
             budget: self.budget(id, state)?,
             allowance: one_r,
             is_share_of_equity: self.ceilings.is_share_of_equity,
             cash: account.buying_power(state.settings.leverage)?,
-            shorts: (account.short_value(), least(self.ceilings.shorts, one_r, account.equity())?.unwrap_or_default()),
+            shorts: (account.short_value(), shorts),
             in_symbol,
             positions: self.ceilings.positions.filter(|_| account.position(id).is_none()),
             own: self[id].commitment,
@@ -146,6 +152,9 @@ impl Plans {
 
 #[inline(always)]
 fn least(ceilings: [Option<Ceiling>; 2], one_r: Money, equity: Money) -> Result<Option<Money>, Overflow> {
-    let [first, second] = ceilings.map(|ceiling| ceiling.map(|ceiling| ceiling.in_dollars(one_r, equity)).transpose());
-    Ok(first?.into_iter().chain(second?).min())
+    Ok(match ceilings {
+        [None, None] => None,
+        [Some(only), None] | [None, Some(only)] => Some(only.in_dollars(one_r, equity)?),
+        [Some(first), Some(second)] => Some(first.in_dollars(one_r, equity)?.min(second.in_dollars(one_r, equity)?)),
+    })
 }

@@ -53,6 +53,8 @@ pub struct Plans {
     all: Vec<Plan>,
     /// The id of each plan of the standing program.
     ids: Vec<PlanId>,
+    /// Whether no plan has left the document or changed its place there.
+    are_in_order: bool,
     /// Those that are armed by more than the open, having a `ttl` or a `for`.
     timed: Vec<PlanId>,
     /// Those that have a `WRITE`, and take a turn each Session.
@@ -148,14 +150,20 @@ impl Plans {
 
     /// Each once, in the document's order.
     pub fn in_order(&self, mut ids: Vec<PlanId>) -> Vec<PlanId> {
-        ids.sort_unstable_by_key(|id| (self[*id].index, *id));
+        self.sort(&mut ids);
         ids.dedup();
         ids
     }
 
+    #[inline(always)]
+    fn sort(&self, ids: &mut [PlanId]) {
+        if self.are_in_order { ids.sort_unstable() } else { ids.sort_unstable_by_key(|id| (self[*id].index, *id)) }
+    }
+
     /// The same, with every plan that shares the name of one. Only a plan that has left the document can.
     pub fn with_namesakes(&self, mut ids: Vec<PlanId>) -> Vec<PlanId> {
-        for left in self.all.iter().filter(|plan| plan.is_retired || plan.is_dropped) {
+        let plans = if self.are_in_order { &[][..] } else { &self.all };
+        for left in plans.iter().filter(|plan| plan.is_retired || plan.is_dropped) {
             if ids.iter().any(|id| self[*id].name == left.name) {
                 let namesakes = (0..self.all.len() as u32).map(PlanId).filter(|id| self[*id].name == left.name);
                 ids.extend(namesakes);

@@ -21,10 +21,13 @@ pub struct Plan {
     /// Its priority when it last competed, negated so that the lowest goes first.
     pub(super) rank: i64,
     pub(super) is_dropped: bool,
-    /// These three are its code's.
+    /// These five are its code's.
     pub(super) repeat: u32,
     pub(super) starts_dormant: bool,
     pub(super) is_retired: bool,
+    pub(super) holds: bool,
+    /// Whether any of its prices or levels may have to be worked out again.
+    pub(super) may_move: bool,
     pub(super) life: Life,
     pub(super) today: Today,
     pub(super) entries: Vec<Entry>,

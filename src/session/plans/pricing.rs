@@ -24,6 +24,11 @@ impl Plans {
         side: Side,
         state: &mut State,
     ) -> Kind {
+        if pricing.is_market() { Kind::Market } else { self.read_limit(pricing, step, legs, side, state) }
+    }
+
+    #[inline(never)]
+    fn read_limit(&self, pricing: &PricingCode, step: usize, legs: &Legs, side: Side, state: &mut State) -> Kind {
         if pricing.kind == OrderKind::OnClose {
             return Kind::OnClose;
         }
@@ -38,7 +43,7 @@ impl Plans {
         // A bound on the costly side turns a market order into a limit.
         let Some(price) = price.or(if side == Side::Buy { cap } else { floor }) else { return Kind::Market };
         if pricing.kind == OrderKind::Stop {
-            return Kind::Stop(side.signed(price).round_up(state.market.tick_size(legs.0[0].symbol, price)));
+            return Kind::Stop(side.signed(price).round_up(state.market.tick_size(legs[0].symbol, price)));
         }
         let capped = |price: Price| cap.map_or(price, |cap| price.min(cap));
         let floored = |price: Price| floor.map_or(price, |floor| price.max(floor));
@@ -47,23 +52,34 @@ impl Plans {
     }
 
     /// An order for the close that comes too late is a market order.
+    #[inline(always)]
     pub(super) fn in_time(&self, id: PlanId, kind: Kind, arrival: Arrival, state: &mut State) -> Kind {
+        if kind == Kind::OnClose { self.for_the_close(id, arrival, state) } else { kind }
+    }
+
+    #[inline(never)]
+    fn for_the_close(&self, id: PlanId, arrival: Arrival, state: &mut State) -> Kind {
         const CUT_OFF: Duration = Duration::minutes(10);
-        if kind == Kind::OnClose && arrival.time() + CUT_OFF > state.market.hours.close {
+        if arrival.time() + CUT_OFF > state.market.hours.close {
             state.note(Note::LateForClose { plan: self.name(id).clone() });
             return Kind::Market;
         }
-        if kind == Kind::OnClose && state.follows_daily_bars {
+        if state.follows_daily_bars {
             state.note(Note::NextClose { plan: self.name(id).clone() });
         }
-        kind
+        Kind::OnClose
     }
 
     /// Follows pegs, escalates, reads the targets that were unknown and sends those that were reached.
-    #[inline(always)]
-    pub(super) fn tend_orders(&mut self, id: PlanId, state: &mut State) -> Result<(), Overflow> {
-        let moving: SmallVec<[Sent; 2]> = self[id].sent().filter(|it| self.may_ever_move(it, state)).copied().collect();
-        moving.into_iter().for_each(|sent| self.reprice(sent, state));
+    #[inline(never)]
+    pub(super) fn tend_orders(&mut self, id: PlanId, is_due: bool, state: &mut State) -> Result<(), Overflow> {
+        if is_due && self.follows_levels(id, state) {
+            self.peg_levels(id, state)?;
+        }
+        if self.moving_orders(id, state).next().is_some() {
+            let moving: SmallVec<[Sent; 2]> = self.moving_orders(id, state).copied().collect();
+            moving.into_iter().for_each(|sent| self.reprice(sent, state));
+        }
         if self[id].exits.targets.iter().any(|target| matches!(target, Target::Unknown | Target::Reached)) {
             self.place_targets(id, false, state)?;
             self.send_tiers(id, true, state)?;
@@ -72,7 +88,12 @@ impl Plans {
     }
 
     #[inline(always)]
-    pub(super) fn may_ever_move(&self, sent: &Sent, state: &State) -> bool {
+    pub(super) fn moving_orders(&self, id: PlanId, state: &State) -> impl Iterator<Item = &Sent> {
+        let sent = self[id].may_move.then(|| self[id].sent());
+        sent.into_iter().flatten().filter(|sent| self.may_ever_move(sent, state))
+    }
+
+    fn may_ever_move(&self, sent: &Sent, state: &State) -> bool {
         let pricing = sent.clause.and_then(|clause| self.code(sent.id.owner, state).pricing(clause));
         pricing.filter(|pricing| !pricing.is_market() && pricing.kind == OrderKind::Plain).is_some_and(|pricing| {
             pricing.pegs || sent.step + 1 < pricing.steps.len() || state.orders.kind(sent.id) == Some(Kind::Unpriced)
@@ -111,5 +132,5 @@ impl Plans {
 pub(super) fn rounded_limit(legs: &Legs, limit: Price, market: &Market) -> Price {
     let offered = legs.single().filter(|leg| leg.is_option() && !leg.is_long());
     let limit = offered.and_then(|leg| market.intrinsic(leg)).map_or(limit, |intrinsic| limit.min(-intrinsic));
-    limit.round_down(market.tick_size(legs.0[0].symbol, limit))
+    limit.round_down(market.tick_size(legs[0].symbol, limit))
 }

@@ -159,7 +159,7 @@ impl Reader<'_> {
         match (anchor, side) {
             (Anchor::Ask, Side::Buy) | (Anchor::Bid, Side::Sell) => far(),
             (Anchor::Ask | Anchor::Bid | Anchor::Join, _) => near(),
-            (Anchor::Improve, _) => near().map(|join| join + side.signed(market.tick_size(legs.0[0].symbol, join))),
+            (Anchor::Improve, _) => near().map(|join| join + side.signed(market.tick_size(legs[0].symbol, join))),
             (Anchor::Mid, _) => Some(near()?.middle(far()?)),
             (Anchor::Spread, _) => Some((far()? - near()?).abs()),
             (Anchor::Last, _) => net(&|leg| market[leg.symbol].last),

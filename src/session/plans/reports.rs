@@ -4,7 +4,7 @@ use super::Plans;
 use super::levels::rounded_stop;
 use super::plan::{Exits, Target};
 use crate::bytecode::ClauseId;
-use crate::market::{Money, Overflow, Price, Quantity, Timestamp};
+use crate::market::{List, Money, Overflow, Price, Quantity, Timestamp};
 use crate::session::PlanId;
 use crate::session::account::{Booked, Excursions};
 use crate::session::log::{Note, Reason, Record};
@@ -78,6 +78,7 @@ impl Plans {
     }
 
     /// The trade goes on, and its levels count from the new legs.
+    #[inline(never)]
     fn rolled(&mut self, fill: &Filled, progress: Progress, booked: Booked, state: &mut State) -> Result<(), Overflow> {
         let (id, code) = (fill.order.owner, self.code(fill.order.owner, state).clone());
         let Some((basis, last_fill)) = state.account.position(id).map(|held| (held.basis(), held.last_fill())) else {
@@ -124,7 +125,7 @@ impl Plans {
                 let (risk, left) = (&mut plan.entries[index].risk, rest.terms().legs.units());
                 *risk = risk.share(left, left + trade.legs.units())?;
             }
-            (Some(index), None) => drop(plan.entries.remove(index)),
+            (Some(index), None) => _ = plan.entries.take_out(index),
             _ => {}
         }
         plan.today.realized += booked.realized;
@@ -186,7 +187,7 @@ impl Plans {
             state.log.write(Record::Trade { time, plan: self.name(id), pnl, best, worst });
             return Ok(());
         };
-        let (basis, scale, symbol) = (position.basis(), position.legs().scale(), position.legs().0[0].symbol);
+        let (basis, scale, symbol) = (position.basis(), position.legs().scale(), position.legs()[0].symbol);
         state.fit_orders(id)?;
         if booked.changes_shape && !self[id].is_dropped {
             self.edit(id).exits.peak = basis;
@@ -208,12 +209,14 @@ impl Plans {
     }
 
     fn note_realized(&mut self, id: PlanId, pnl: Money, state: &mut State) {
-        let budget = if self[id].is_dropped { Money::ZERO } else { self.budget(id, state).unwrap_or_default() };
         let plan = self.edit(id);
-        let was_within = -plan.today.realized <= budget;
         plan.today.realized += pnl;
-        if was_within && -plan.today.realized > budget {
-            state.note(Note::BudgetBreached { plan: plan.name.clone(), loss: -plan.today.realized, budget });
+        let loss = -plan.today.realized;
+        if pnl < Money::ZERO && loss > Money::ZERO {
+            let budget = if self[id].is_dropped { Money::ZERO } else { self.budget(id, state).unwrap_or_default() };
+            if loss + pnl <= budget && loss > budget {
+                state.note(Note::BudgetBreached { plan: self.name(id).clone(), loss, budget });
+            }
         }
     }
 
@@ -237,7 +240,9 @@ impl Plans {
     #[inline(always)]
     fn forget(&mut self, order: OrderId, target: Target) {
         let plan = self.edit(order.owner);
-        plan.entries.retain(|entry| entry.sent.is_none_or(|sent| sent.id != order));
+        if let Some(index) = plan.entry_of(order) {
+            plan.entries.take_out(index);
+        }
         let Exits { exit, stop_order, targets, parts, .. } = &mut plan.exits;
         exit.take_if(|exit| exit.id == order);
         stop_order.take_if(|stop| *stop == order);

@@ -76,7 +76,7 @@ impl Plans {
         let (opening, ..) = self.resolve(id, code, ticket, state)?;
         let (legs, market) = (swap(id, &opening, state), &state.market);
         let price = legs.net(|leg| Some(market.far_side(leg, true, state.now).unwrap_or_else(|| market.mark(leg))));
-        let Some(price) = price.filter(|_| !legs.0.is_empty()) else { return Ok((opening, Money::ZERO)) };
+        let Some(price) = price.filter(|_| !legs.is_empty()) else { return Ok((opening, Money::ZERO)) };
         let proposal = Proposal { plan: id, code, execution: Execution { price, slips: false }, fallback_stop: None };
         Ok((opening, self.admit_roll(proposal, legs, state)?))
     }
@@ -84,9 +84,8 @@ impl Plans {
     /// Gives the risk that it adds. What only closes is always admitted.
     pub(super) fn admit_roll(&mut self, proposal: Proposal, legs: Legs, state: &mut State) -> Verdict<Money> {
         let held = state.account.position(proposal.plan);
-        let opening =
-            Legs(legs.iter().filter(|leg| held.is_none_or(|held| held.closed_by(leg).is_none())).copied().collect());
-        if opening.0.is_empty() {
+        let opening = legs.only(|leg| held.is_none_or(|held| held.closed_by(leg).is_none()));
+        if opening.is_empty() {
             return Ok(Money::ZERO);
         }
         market_price(&opening, state)?;
@@ -105,7 +104,7 @@ impl Plans {
         entry: Entry,
         state: &mut State,
     ) -> Option<Entry> {
-        let legs = Some(swap(id, &opening, state)).filter(|legs| !legs.0.is_empty())?;
+        let legs = Some(swap(id, &opening, state)).filter(|legs| !legs.is_empty())?;
         let side = Side::paying(legs.net(|leg| Some(state.market.mark(leg))).unwrap_or_default());
         let until = self.entry_deadline(id, entry.clause, state);
         let draft = Draft { until, ..Draft::new(id, Role::Roll, Reason::Roll, side, legs, entry.arrival) };
@@ -116,7 +115,7 @@ impl Plans {
 /// What closes a plan's options and opens others.
 fn swap(id: PlanId, opening: &Legs, state: &State) -> Legs {
     let mut legs = state.account.position(id).map(|position| position.legs().reversed()).unwrap_or_default();
-    legs.0.retain(|leg| leg.is_option());
+    legs = legs.only(|leg| leg.is_option());
     legs.add(opening);
     legs
 }

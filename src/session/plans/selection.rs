@@ -27,7 +27,7 @@ impl Plans {
                 Err(Refusal::BothSides { contract: state.market.label(symbol) })?;
             }
             let qty = self.leg_quantity(code, symbol, state)?;
-            legs.0.push(state.market.leg(symbol, if code.side == Side::Buy { qty } else { -qty }));
+            legs.push(state.market.leg(symbol, if code.side == Side::Buy { qty } else { -qty }));
         }
         Ok(legs)
     }
@@ -42,6 +42,7 @@ impl Plans {
         if size < lot { Err(Refusal::UnderOneLot { size, lot }.into()) } else { Ok(size.round_down(lot)) }
     }
 
+    #[inline(never)]
     fn select_contract(
         &self,
         code: &OptionCode,
@@ -78,6 +79,7 @@ impl Plans {
     }
 }
 
+#[inline(never)]
 fn note_skipped_contracts(exec: SymbolId, state: &mut State) {
     let mut skipped = state.market.chain(exec).map(|(_, option)| &option.contract).filter(|it| !it.can_be_chosen());
     let Some((root, is_adjusted)) = skipped.next().map(|first| (first.root.clone(), first.is_adjusted())) else {

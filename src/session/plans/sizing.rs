@@ -3,7 +3,7 @@
 use super::entry::check_sign;
 use super::{Plans, Subject};
 use crate::bytecode::{ClauseId, LegCode, PlanCode, Sizing};
-use crate::market::{Legs, Money, Overflow, Price, Quantity};
+use crate::market::{Legs, List, Money, Overflow, Price, Quantity};
 use crate::session::PlanId;
 use crate::session::log::Note;
 use crate::session::risk::{self, Commitment, Limits, Projection, Refusal, Verdict};
@@ -37,6 +37,7 @@ pub enum Admission {
 
 impl Plans {
     /// Scales one unit of a ticket to the money that it may spend or risk.
+    #[inline(never)]
     pub(super) fn sized_in_money(
         &mut self,
         proposal: Proposal,
@@ -148,7 +149,7 @@ impl Plans {
         };
         let (legs, side, code) = (sent.terms().legs.clone(), sent.side(), self.code(id, state).clone());
         // The entry must not stand in its own way.
-        let (entry, wanted) = (self.edit(id).entries.remove(index), legs.units());
+        let (entry, wanted) = (self.edit(id).entries.take_out(index), legs.units());
         let proposal = Proposal { plan: id, code: &code, execution, fallback_stop: entry.stop };
         let admitted = match code.ticket(entry.clause).map(|ticket| ticket.legs[0].sizing) {
             _ if matches!(entry.clause, ClauseId::Roll(_)) => self.admit_roll(proposal, legs, state).map(|_| wanted),

@@ -32,7 +32,10 @@ impl Plans {
                 plan.rank = rank_of(Value::from_f64(priority.into()));
             }
             (plan.repeat, plan.starts_dormant, plan.is_retired) = (code.repeat, code.starts_dormant, code.is_retired);
+            (plan.holds, plan.may_move) = (code.holds, has_moving_prices(code));
         }
+        let has_its_place = |(index, plan): (usize, &Plan)| plan.index == index && !plan.is_dropped && !plan.is_retired;
+        self.are_in_order = self.all.iter().enumerate().all(has_its_place);
         let timed =
             self.ids.iter().zip(&program.plans).filter(|(_, code)| code.ttl.is_some() || code.sessions.is_some());
         self.timed = timed.map(|(id, _)| *id).collect();
@@ -153,4 +156,12 @@ impl Plans {
             (Life::default(), Today::default(), self.evaluations, None);
         id
     }
+}
+
+/// A market order has no price, and a level that does not `peg` is read once.
+fn has_moving_prices(code: &PlanCode) -> bool {
+    let tickets = code.tickets.iter().chain(&code.write).chain(code.reloads.iter().map(|reload| &reload.ticket));
+    let entries = tickets.chain(code.rolls.iter().map(|roll| &roll.ticket)).map(|ticket| &ticket.pricing);
+    let exits = code.exits.iter().map(|exit| &exit.pricing).chain(code.targets.iter().flat_map(|it| &it.pricing));
+    code.has_pegged_levels() || entries.chain(exits).any(|pricing| !pricing.is_market())
 }

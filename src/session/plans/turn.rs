@@ -76,18 +76,19 @@ impl Plans {
     ) -> Result<(), Overflow> {
         let mut turns = std::mem::replace(&mut self.dirty, std::mem::take(&mut self.taking_turns));
         turns.iter().for_each(|id| self.all[id.index()].is_dirty = false);
-        turns.retain(|id| !self[*id].is_dropped);
-        turns.sort_unstable_by_key(|id| self[*id].index);
+        if !self.are_in_order {
+            turns.retain(|id| !self[*id].is_dropped);
+        }
+        self.sort(&mut turns);
         for &id in &turns {
             let triggers = &self.code(id, state).exit_triggers;
             if is_due && is_open && triggers.iter().any(|trigger| state.machine.is_true(*trigger)) {
                 self.act_on_exit_triggers(id, state)?;
             }
-            if is_due && self.follows_levels(id, state) {
-                self.peg_levels(id, state)?;
+            if self.may_have_orders_to_tend(id) {
+                self.tend_orders(id, is_due, state)?;
             }
-            self.tend_orders(id, state)?;
-            if is_due && self.code(id, state).holds {
+            if is_due && self[id].holds {
                 self.act_on_when(id, may_open, state)?;
             }
         }
@@ -95,12 +96,12 @@ impl Plans {
             self.work_out_priority(id, state);
         }
         turns.sort_unstable_by_key(|id| self.turn(*id, true));
-        for id in turns.drain(..) {
+        for &id in &turns {
             if self[id].exits.next_ticket.is_some() {
                 self.send_next_ticket(id, may_open, state)?;
             }
             if is_due {
-                if !self.code(id, state).holds {
+                if !self[id].holds {
                     self.act_on_when(id, may_open, state)?;
                 } else if std::mem::take(&mut self.all[id.index()].today.is_buying) {
                     self.send_entry(id, ClauseId::Ticket(0), state)?;
@@ -112,10 +113,11 @@ impl Plans {
                     self.write_or_roll(id, state)?;
                 }
             }
-            if !is_due || self.has_orders_to_tend(id, state) {
+            if !is_due || (self.may_have_orders_to_tend(id) && self.has_orders_to_tend(id, state)) {
                 self.mark_dirty(id);
             }
         }
+        turns.clear();
         self.taking_turns = turns;
         Ok(())
     }
@@ -133,6 +135,7 @@ impl Plans {
     }
 
     /// One that is left from an earlier Session waits until entries may be sent, and ends with its plan's `for`.
+    #[inline(never)]
     fn send_next_ticket(&mut self, id: PlanId, may_open: bool, state: &mut State) -> Result<(), Overflow> {
         let due = self.touch(id).exits.next_ticket.take_if(|(_, is_left)| may_open || !*is_left);
         let Some((ticket, is_left)) = due.filter(|_| may_open) else { return Ok(()) };
@@ -146,13 +149,19 @@ impl Plans {
     }
 
     #[inline(always)]
-    fn follows_levels(&self, id: PlanId, state: &State) -> bool {
+    pub(super) fn follows_levels(&self, id: PlanId, state: &State) -> bool {
         state.account.position(id).is_some() && self.code(id, state).has_pegged_levels()
     }
 
+    #[inline(always)]
+    fn may_have_orders_to_tend(&self, id: PlanId) -> bool {
+        self[id].may_move || !self[id].exits.targets.is_empty()
+    }
+
+    #[inline(never)]
     fn has_orders_to_tend(&self, id: PlanId, state: &State) -> bool {
         let is_unread = self[id].exits.targets.iter().any(|target| matches!(target, Target::Unknown));
-        is_unread || self.follows_levels(id, state) || self[id].sent().any(|sent| self.may_ever_move(sent, state))
+        is_unread || self.follows_levels(id, state) || self.moving_orders(id, state).next().is_some()
     }
 
     #[inline(never)]
@@ -161,14 +170,16 @@ impl Plans {
         let (invalidates, cancels) = (machine.is_true(code.invalidate), machine.is_true(code.cancel));
         if !self.is_flat(id, &state.account) {
             // Of the exits that are true together, one at the market is the surest.
-            let exits = code.exits.iter().enumerate().filter(|(_, exit)| machine.is_true(exit.when));
-            let is_new_part = |index: &usize| {
-                code.exits[*index].frac.is_some()
-                    && self[id].exits.parts.iter().all(|(own, _)| *own != ClauseId::Exit(*index))
-            };
-            let parts: SmallVec<[usize; 2]> = exits.clone().map(|(index, _)| index).filter(is_new_part).collect();
-            let whole = exits.filter(|(_, exit)| exit.frac.is_none());
-            let exit = whole.min_by_key(|(_, exit)| !exit.pricing.is_market()).map(|(index, _)| ClauseId::Exit(index));
+            let (mut whole, mut parts) = (None::<(usize, bool)>, SmallVec::<[usize; 2]>::new());
+            for (index, exit) in code.exits.iter().enumerate().filter(|(_, exit)| machine.is_true(exit.when)) {
+                if exit.frac.is_none() {
+                    let is_market = exit.pricing.is_market();
+                    whole = whole.filter(|(_, is_sure)| *is_sure || !is_market).or(Some((index, is_market)));
+                } else if self[id].exits.parts.iter().all(|(own, _)| *own != ClauseId::Exit(index)) {
+                    parts.push(index);
+                }
+            }
+            let exit = whole.map(|(index, _)| ClauseId::Exit(index));
             if code.stops.iter().any(|stop| stop.when.is_some_and(|when| machine.is_true(when))) {
                 self.move_stops(id, false, state);
             }
@@ -198,7 +209,7 @@ impl Plans {
             PlanCode { when_afresh: Some(routine), .. } => self.read(&routine.clone(), Subject::Nothing, state),
         };
         let is_ready = may_open
-            && match self.code(id, state).holds {
+            && match self[id].holds {
                 true => self.is_free_to_hold(id),
                 false => self.is_free_to_enter(id, &state.account) || self.may_enter_after_exit(id, state),
             };
@@ -252,6 +263,7 @@ impl Plans {
     }
 
     /// Sends that entry, now that the plan is flat.
+    #[inline(always)]
     pub(super) fn send_next_entry(&mut self, id: PlanId, state: &mut State) -> Result<(), Overflow> {
         let Some(arrival) = self.all[id.index()].today.next_entry.take() else { return Ok(()) };
         let is_allowed = !self.is_halted && !self.is_stood_down && !self.is_called && self[id].entries_left() > 0;

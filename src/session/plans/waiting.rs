@@ -51,6 +51,11 @@ impl Plans {
     /// Follows the end of an exit at that time. Sends them in their order, as far as one that must go on waiting.
     #[inline(always)]
     pub(super) fn release_waiting(&mut self, time: Timestamp, state: &mut State) -> Result<(), Overflow> {
+        if self.waiting.entries.is_empty() { Ok(()) } else { self.send_waiting(time, state) }
+    }
+
+    #[inline(never)]
+    fn send_waiting(&mut self, time: Timestamp, state: &mut State) -> Result<(), Overflow> {
         while let Some(&(id, clause, _)) = self.waiting.entries.front() {
             if let Some(index) = self[id].entries.iter().position(|entry| entry.clause == clause) {
                 let entry = &mut self.edit(id).entries[index];

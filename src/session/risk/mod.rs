@@ -61,7 +61,7 @@ impl Commitment {
     /// only, and never below a thousandth of their cost.
     #[inline(always)]
     pub fn of(legs: &Legs, stop: Option<Price>, market: &Market) -> Result<Option<Self>, Overflow> {
-        let shares = legs.single().filter(|leg| !leg.is_option());
+        let shares = legs.shares();
         if let Some((leg, stop)) = shares.zip(stop) {
             let risk = (leg.cost - leg.value_at(leg.side().signed(stop).max(Price::ZERO))?)
                 .max(Money(leg.cost.0.abs() / 1000));
@@ -108,7 +108,7 @@ pub fn project(
     let mut legs = held.map(|held| held.legs().clone()).unwrap_or_default();
     let carried = held.map_or(Money::ZERO, Position::carried);
     let netted_cost = legs.add(&trade.legs);
-    if legs.0.is_empty() {
+    if legs.is_empty() {
         Err(Refusal::LegsCancelOut)?;
     }
     let (basis, mut stop, mut held_risk) = (legs.cost().per(legs.scale())?, held_stop, Money::ZERO);
@@ -119,7 +119,7 @@ pub fn project(
         }
     }
     let stop = stop.max(stop_at(basis, trade.net_price()?.abs()));
-    legs.0[0].cost += carried;
+    legs[0].cost += carried;
     let after = Commitment::of(&legs, stop, market)?.ok_or(if legs.has_options() {
         Refusal::Uncovered
     } else {

@@ -1,10 +1,8 @@
 //! Matches the orders that open or add to a position.
 
-use smallvec::SmallVec;
-
-use super::Simulator;
 use super::matching::Outcome;
 use super::opportunity::{Opportunity, SymbolEvents};
+use super::{Simulator, Working};
 use crate::market::{Price, Side};
 use crate::venue::{Client, Kind, Order, Owner};
 
@@ -40,7 +38,7 @@ impl Simulator {
             .iter()
             .filter(|it| it.order.role.may_open() && !it.order.legs.has_options());
         entries.clone().find_map(|entry| {
-            let side = entry.order.legs.0[0].side();
+            let side = entry.order.legs[0].side();
             let execution = entry.clone().meet(&events.opportunity(0, side, client.market())?, self.model)?;
             Some((side, (execution.price.abs() - events.inside_of_bar()?.1.open).abs()))
         })
@@ -55,7 +53,7 @@ impl Simulator {
     ) -> Outcome {
         for index in 0..events.len() {
             let has_filled = self.meet_entries(owner, is_ambiguous, client, |Order { legs, .. }, client| {
-                events.opportunity(index, legs.0.first().filter(|_| !legs.has_options())?.side(), client.market())
+                events.opportunity(index, legs.first().filter(|_| !legs.has_options())?.side(), client.market())
             })?;
             if !has_filled {
                 continue;
@@ -86,10 +84,15 @@ impl Simulator {
         client: &mut dyn Client,
         opportunity: impl Fn(&Order, &dyn Client) -> Option<Opportunity>,
     ) -> Outcome<bool> {
-        let entries = self.groups[owner.index()].orders.iter().filter(|working| working.order.role.may_open());
         let (model, mut has_filled) = (self.model, false);
-        for id in entries.map(|entry| entry.order.id).collect::<SmallVec<[_; 4]>>() {
-            let Some(entry) = self.edit(owner).find(id) else { continue };
+        // Orders stand in the order of their numbers. One that is sent meanwhile waits for the next event.
+        let (mut met, last) = (0, self.groups[owner.index()].orders.last().map_or(0, |last| last.order.id.number));
+        while met < last {
+            let is_next =
+                |it: &&mut Working| it.order.role.may_open() && (met + 1..=last).contains(&it.order.id.number);
+            let Some(entry) = self.edit(owner).orders.iter_mut().find(is_next) else { break };
+            let id = entry.order.id;
+            met = id.number;
             let until = entry.order.until;
             let is_in_time =
                 |offer: &Opportunity| if offer.is_inside_bar() { client.now() <= until } else { offer.time < until };

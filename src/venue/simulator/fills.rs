@@ -17,7 +17,9 @@ impl Simulator {
         client: &mut dyn Client,
     ) -> Outcome<bool> {
         // An earlier fill may have cancelled it.
-        let Some(order) = self.edit(id.owner).find(id).map(|working| working.order.clone()) else { return Ok(false) };
+        let Some(order) = self.groups[id.owner.index()].find(id).map(|working| working.order.clone()) else {
+            return Ok(false);
+        };
         let time = if offer.is_inside_bar() { client.now() } else { offer.time };
         let (offered, mut wanted) =
             (self.liquidity.units_for(&order.legs, offer, client.market(), time), order.legs.units());
@@ -32,14 +34,14 @@ impl Simulator {
             self.trigger(id, client)?;
         }
         let units = offered.min(wanted);
-        match self.edit(id.owner).find(id) {
-            _ if units == Quantity::ZERO => return Ok(false),
-            Some(Working { order: rest, .. }) if units < wanted => {
-                rest.legs = order.legs.with_units(wanted - units)?;
-                // A bar that began before this part is in the past.
-                rest.arrival = rest.arrival.later(Arrival::at(offer.time));
-            }
-            _ => drop(self.remove(id)),
+        if units == Quantity::ZERO {
+            return Ok(false);
+        } else if units == wanted {
+            self.remove(id);
+        } else if let Some(Working { order: rest, .. }) = self.edit(id.owner).find(id) {
+            rest.legs = order.legs.with_units(wanted - units)?;
+            // A bar that began before this part is in the past.
+            rest.arrival = rest.arrival.later(Arrival::at(offer.time));
         }
         let trade = self.costs.trade(
             order.legs.with_units(units)?,

@@ -1,9 +1,7 @@
 //! How much of each event is left for orders to take.
 
-use smallvec::SmallVec;
-
 use super::opportunity::{Opportunity, Source};
-use crate::market::{Leg, Legs, Number, Quantity, Side, Timestamp};
+use crate::market::{Leg, Legs, List, Number, Quantity, Side, Timestamp, rarely};
 use crate::series::Market;
 
 pub struct Liquidity {
@@ -17,9 +15,9 @@ pub struct Liquidity {
 #[derive(Clone, Default)]
 struct Taken {
     /// Of the two sides of its latest quote that filled something, with that quote's tick.
-    quote: (u64, [Quantity; 2]),
+    quote: [(u64, Quantity); 2],
     /// The same for the bar or the trades of one tick, by their places in it.
-    prints: (u64, SmallVec<[Quantity; 2]>),
+    prints: Vec<(u64, Quantity)>,
 }
 
 /// What one leg draws on.
@@ -34,18 +32,11 @@ struct Pool {
 impl Taken {
     #[inline(always)]
     fn of(&mut self, pool: &Pool) -> &mut Quantity {
-        if pool.is_quote {
-            if self.quote.0 != pool.tick {
-                self.quote = (pool.tick, Default::default());
-            }
-            return &mut self.quote.1[pool.index];
-        }
-        let (tick, taken) = &mut self.prints;
+        let (tick, taken) = if pool.is_quote { &mut self.quote[pool.index] } else { self.prints.grown_to(pool.index) };
         if std::mem::replace(tick, pool.tick) != pool.tick {
-            taken.clear();
+            *taken = Quantity::ZERO;
         }
-        taken.resize(taken.len().max(pool.index + 1), Quantity::ZERO);
-        &mut taken[pool.index]
+        taken
     }
 }
 
@@ -62,35 +53,42 @@ impl Liquidity {
     #[inline(always)]
     pub fn units_for(&mut self, legs: &Legs, offer: &Opportunity, market: &Market, now: Timestamp) -> Quantity {
         let (Some(participation), mut units) = (self.participation, legs.units()) else { return legs.units() };
-        for leg in legs.iter() {
-            let Some(pool) = pool(leg, offer, market, now) else { continue };
-            let size = if participation == Number::whole(1) {
-                pool.size
-            } else {
-                pool.size.scaled(participation).unwrap_or(pool.size)
-            };
-            let left = size - *self.taken(leg, &pool);
-            if left < leg.qty.abs() {
-                let each = leg.qty.abs().0 / legs.units().0;
-                units = units.min(Quantity(left.0.max(0) / each).round_down(market.lot(legs)));
-            }
-        }
+        legs.each(
+            #[inline(always)]
+            |leg| {
+                let Some(pool) = pool(leg, offer, market, now) else { return };
+                let size = if participation == Number::whole(1) {
+                    pool.size
+                } else {
+                    pool.size.scaled(participation).unwrap_or(pool.size)
+                };
+                let left = size - *self.taken(leg, &pool);
+                if left < leg.qty.abs() {
+                    units = rarely(move || {
+                        let each = leg.qty.abs().0 / legs.units().0;
+                        units.min(Quantity(left.0.max(0) / each).round_down(market.lot(legs)))
+                    });
+                }
+            },
+        );
         units
     }
 
     #[inline(always)]
     pub fn take(&mut self, legs: &Legs, offer: &Opportunity, market: &Market, now: Timestamp) {
-        for leg in legs.iter() {
-            if let Some(pool) = pool(leg, offer, market, now) {
-                *self.taken(leg, &pool) += leg.qty.abs();
-            }
-        }
+        legs.each(
+            #[inline(always)]
+            |leg| {
+                if let Some(pool) = pool(leg, offer, market, now) {
+                    *self.taken(leg, &pool) += leg.qty.abs();
+                }
+            },
+        );
     }
 
     #[inline(always)]
     fn taken(&mut self, leg: &Leg, pool: &Pool) -> &mut Quantity {
-        self.taken.resize_with(self.taken.len().max(leg.symbol.index() + 1), Taken::default);
-        self.taken[leg.symbol.index()].of(pool)
+        self.taken.grown_to(leg.symbol.index()).of(pool)
     }
 }
 

@@ -5,7 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::opportunity::{Opportunity, SymbolEvents};
-use super::{Simulator, Working};
+use super::{Group, Simulator, Working};
 use crate::market::{Event, Legs, Overflow, Price, Side};
 use crate::series::{Market, worst_payoff};
 use crate::venue::{Client, Execution, Kind, Order, OrderId, Owner, Report, Role};
@@ -14,6 +14,8 @@ use crate::venue::{Client, Execution, Kind, Order, OrderId, Owner, Report, Role}
 pub struct Turn {
     owner: Owner,
     events: Range<usize>,
+    /// By which it was last sorted.
+    place: (i64, u32),
 }
 
 pub type Outcome<T = ()> = Result<T, Overflow>;
@@ -27,14 +29,24 @@ impl Simulator {
             let events_of = |turn: &Turn| SymbolEvents::new(&tick[turn.events.clone()], is_open_of_bar);
             sort(&mut turns, false, client);
             for turn in &turns {
-                self.match_share_exits(turn.owner, events_of(turn), 0, client)?;
+                let group = &self.groups[turn.owner.index()];
+                if group.peak.is_some() || group.closing().next().is_some() {
+                    self.match_share_exits(turn.owner, events_of(turn), 0, client)?;
+                }
             }
             if self.has_new_entry {
                 self.list_turns(&mut turns, tick, true, client.market());
             }
             sort(&mut turns, true, client);
             for turn in &turns {
-                self.match_rivals_and_entries(turn.owner, events_of(turn), client)?;
+                if self.groups[turn.owner.index()].has_entries() {
+                    self.match_rivals_and_entries(turn.owner, events_of(turn), client)?;
+                }
+            }
+            // Most orders fill at the open, and leave the rest of the bar nothing to meet.
+            let is_done = |group: &Group| group.orders.is_empty() && group.peak.is_none();
+            if !self.has_new_entry && turns.iter().all(|turn| is_done(&self.groups[turn.owner.index()])) {
+                break;
             }
         }
         turns.clear();
@@ -47,7 +59,7 @@ impl Simulator {
         self.list_turns(&mut turns, tick, false, client.market());
         let is_quoted = |(_, symbol): &mut (Owner, _)| client.market().chain(*symbol).next().is_some();
         let quoted: Vec<Owner> = self.awaiting_chain.extract_if(.., is_quoted).map(|(owner, _)| owner).collect();
-        turns.extend(quoted.iter().map(|&owner| Turn { owner, events: 0..0 }));
+        turns.extend(quoted.iter().map(|&owner| Turn { owner, events: 0..0, place: (0, 0) }));
         sort(&mut turns, false, client);
         for &Turn { owner, .. } in &turns {
             let closing = self.groups[owner.index()].closing().map(|working| &working.order.legs).next();
@@ -83,15 +95,18 @@ impl Simulator {
     fn list_turns(&mut self, turns: &mut Vec<Turn>, tick: &[Event], is_for_shares: bool, market: &Market) {
         self.relist();
         self.has_new_entry = false;
-        let mut start = 0;
-        for events in tick.chunk_by(|a, b| a.symbol == b.symbol) {
-            if let Some(listing) = self.listings.get(events[0].symbol.index())
-                && !(is_for_shares && market[events[0].symbol].option.is_some())
-                && !events.iter().all(|event| listing.band.holds(event, market))
-            {
-                turns.extend(listing.owners.iter().map(|&owner| Turn { owner, events: start..start + events.len() }));
+        let is_outside =
+            |event: &Event| self.listings.get(event.symbol.index()).is_some_and(|it| !it.band.holds(event, market));
+        let mut end = 0;
+        while let Some(found) = tick[end..].iter().position(is_outside).map(|index| end + index) {
+            let is_alike = |event: &&Event| event.symbol == tick[found].symbol;
+            let start = found - tick[end..found].iter().rev().take_while(is_alike).count();
+            end = found + 1 + tick[found + 1..].iter().take_while(is_alike).count();
+            if !(is_for_shares && market[tick[found].symbol].option.is_some()) {
+                for &owner in &self.listings[tick[found].symbol.index()].owners {
+                    turns.push(Turn { owner, events: start..end, place: (0, 0) });
+                }
             }
-            start += events.len();
         }
     }
 
@@ -120,7 +135,7 @@ impl Simulator {
         market: &Market,
     ) -> Option<Opportunity> {
         let legs = &self.groups[owner.index()].closing().next()?.order.legs;
-        events.opportunity(index, legs.single().filter(|leg| !leg.is_option())?.side(), market)
+        events.opportunity(index, legs.shares()?.side(), market)
     }
 
     #[inline(always)]
@@ -195,7 +210,7 @@ impl Simulator {
         for (_, id, execution) in reached {
             match execution {
                 Some(execution) => drop(self.fill(id, execution, offer, false, client)?),
-                None if self.remove(id).is_some() => self.report(Report::Touched(id), client)?,
+                None if self.remove(id) => self.report(Report::Touched(id), client)?,
                 None => {}
             }
         }
@@ -206,7 +221,8 @@ impl Simulator {
 #[inline(always)]
 fn sort(turns: &mut Vec<Turn>, is_entry: bool, client: &dyn Client) {
     if turns.len() > 1 {
-        turns.sort_by_cached_key(|turn| (client.turn(turn.owner, is_entry), turn.owner));
+        turns.iter_mut().for_each(|turn| turn.place = client.turn(turn.owner, is_entry));
+        turns.sort_by_key(|turn| (turn.place, turn.owner));
         turns.dedup_by_key(|turn| turn.owner);
     }
 }

@@ -10,14 +10,12 @@ mod opportunity;
 mod tests;
 mod working;
 
-use smallvec::SmallVec;
-
 use liquidity::Liquidity;
 pub use working::FillModel;
 use working::Working;
 
 use super::{Client, Command, Costs, Kind, OrderId, Owner, PriceBand, Report, Stage, Venue};
-use crate::market::{Event, Number, Overflow, Price, Side, SymbolId, Timestamp};
+use crate::market::{Event, List, Number, Overflow, Price, Side, SymbolId, Timestamp};
 use crate::series::Market;
 
 pub struct Simulator {
@@ -54,12 +52,12 @@ struct Group {
     /// The time and the signed price of its latest entry.
     last_entry: Option<(Timestamp, Price)>,
     /// Where it is listed.
-    symbols: SmallVec<[SymbolId; 2]>,
+    symbols: Vec<SymbolId>,
 }
 
-#[derive(Clone)]
+#[derive(Default)]
 struct Listing {
-    owners: SmallVec<[Owner; 2]>,
+    owners: Vec<Owner>,
     band: PriceBand,
     is_stale: bool,
 }
@@ -87,19 +85,18 @@ impl Simulator {
     }
 
     /// A group that is about to change.
+    #[inline(always)]
     fn edit(&mut self, owner: Owner) -> &mut Group {
-        if self.groups.len() <= owner.index() {
-            self.groups.resize_with(owner.index() + 1, Group::default);
-        }
         if self.changed.last() != Some(&owner) {
             self.changed.push(owner);
         }
-        &mut self.groups[owner.index()]
+        self.groups.grown_to(owner.index())
     }
 
-    fn remove(&mut self, id: OrderId) -> Option<Working> {
+    /// Gives whether it was there.
+    fn remove(&mut self, id: OrderId) -> bool {
         let orders = &mut self.edit(id.owner).orders;
-        Some(orders.remove(orders.iter().position(|working| working.order.id == id)?))
+        orders.iter().position(|working| working.order.id == id).map(|index| orders.take_out(index)).is_some()
     }
 
     /// Makes a report, and takes the commands that follow from it.
@@ -114,8 +111,9 @@ impl Simulator {
                 Command::Submit(order) => {
                     let id = order.id;
                     self.has_new_entry |= order.role.may_open();
-                    self.has_shorts |=
-                        order.role.may_open() && order.legs.iter().any(|leg| !leg.is_long() && !leg.is_option());
+                    order
+                        .legs
+                        .each(|leg| self.has_shorts |= order.role.may_open() && !leg.is_long() && !leg.is_option());
                     match order.kind {
                         Kind::OnClose => self.at_close.push(id),
                         Kind::Market if self.model == FillModel::LastPrice => self.at_once.push(id),
@@ -147,19 +145,28 @@ impl Simulator {
     }
 
     /// Lists each changed owner under its symbols, and works out each of their bands once, however many share it.
+    #[inline(always)]
     fn relist(&mut self) {
+        if !self.changed.is_empty() {
+            self.relist_changed();
+        }
+    }
+
+    #[inline(never)]
+    fn relist_changed(&mut self) {
         while let Some(owner) = self.changed.pop() {
             let group = &mut self.groups[owner.index()];
-            let legs = group.orders.iter().flat_map(|working| working.order.legs.iter());
-            for symbol in legs.map(|leg| leg.symbol).chain(group.peak.map(|(symbol, _)| symbol)) {
+            let mut list = |symbol: SymbolId| {
                 if !group.symbols.contains(&symbol) {
                     group.symbols.push(symbol);
-                    if self.listings.len() <= symbol.index() {
-                        let unlisted = Listing { owners: SmallVec::new(), band: PriceBand::OPEN, is_stale: false };
-                        self.listings.resize(symbol.index() + 1, unlisted);
-                    }
-                    self.listings[symbol.index()].owners.push(owner);
+                    self.listings.grown_to(symbol.index()).owners.push(owner);
                 }
+            };
+            for working in &group.orders {
+                working.order.legs.each(|leg| list(leg.symbol));
+            }
+            if let Some((symbol, _)) = group.peak {
+                list(symbol);
             }
             for &symbol in &group.symbols {
                 if !std::mem::replace(&mut self.listings[symbol.index()].is_stale, true) {
@@ -188,16 +195,22 @@ impl Group {
         self.orders.iter_mut().find(|working| working.order.id == id)
     }
 
+    fn has_entries(&self) -> bool {
+        self.orders.iter().any(|working| working.order.role.may_open())
+    }
+
     fn closing(&self) -> impl Iterator<Item = &Working> {
         self.orders.iter().filter(|working| !working.order.role.may_open())
     }
 
     /// Empty if it has no business with the symbol.
     fn band(&self, symbol: SymbolId) -> Option<PriceBand> {
-        let orders = self.orders.iter().filter(|working| working.order.legs.iter().any(|leg| leg.symbol == symbol));
         let peak = self.peak.filter(|(watched, _)| *watched == symbol);
-        let below_peak = peak.map(|(_, peak)| PriceBand::paying_less_than(Side::paying(peak), peak + Price(1)));
-        orders.map(Working::band).chain(below_peak).reduce(PriceBand::within)
+        let mut band = peak.map(|(_, peak)| PriceBand::paying_less_than(Side::paying(peak), peak + Price(1)));
+        for working in self.orders.iter().filter(|working| working.order.legs.iter().any(|leg| leg.symbol == symbol)) {
+            band = Some(working.band().within(band.unwrap_or_default()));
+        }
+        band
     }
 }
 

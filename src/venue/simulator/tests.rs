@@ -31,7 +31,7 @@ impl Client for Trader {
         if let Report::Filled(fill) = report {
             self.fills.push((
                 fill.order.number,
-                fill.trade.legs.0[0].qty.as_whole().unwrap(),
+                fill.trade.legs[0].qty.as_whole().unwrap(),
                 fill.trade.prices[0].0.to_f64(),
             ));
         }

@@ -119,7 +119,7 @@ impl Working {
     }
 
     pub fn band(&self) -> PriceBand {
-        let side = self.order.legs.0[0].side();
+        let side = self.order.legs[0].side();
         match (self.order.kind, self.order.legs.has_options()) {
             // The owner of a stop on options sets it off.
             (Kind::Stop(_), true) => PriceBand::OPEN,
