@@ -1,8 +1,7 @@
 //! Takes a tape from start to end, with a progress bar on standard error if that lasts long enough to want one.
 
-use std::sync::mpsc;
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
-use std::{mem, thread};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
@@ -10,11 +9,10 @@ use super::failure::Failure;
 use crate::instance::{Digests, Hashing, Instance, InstanceBlotter, Period};
 use crate::market::{Batch, Calendar};
 use crate::series::BatchIndex;
+use crate::session::Backlog;
 use crate::tape::{Tape, TapeError};
 
 const QUIET_START: Duration = Duration::from_millis(400);
-/// How many batches the hashing thread may be ahead.
-const QUEUED_BATCHES: usize = 4;
 
 /// Pushes a tape through an Instance, and calls `collect` whenever there may be news.
 pub fn play(
@@ -30,37 +28,33 @@ pub fn play(
     finish(tape, instance, collect)
 }
 
-/// The same, while another thread indexes and hashes the events. That thread closes each Session first, so this is
-/// only for a run that starts with its tape and that nobody watches.
+/// The same, while the events and the Buses are hashed on whichever thread has time. That closes each Session first,
+/// and leaves the ids to the end, so this is only for a run that starts with its tape and that nobody watches.
 pub fn play_unwatched(
     tape: &mut Tape,
     instance: &mut Instance,
     (calendar, period): (Calendar, Period),
 ) -> Result<InstanceBlotter, Failure> {
-    let digests = Digests::default();
-    instance.hashing = Hashing::Follows(digests.clone());
-    thread::scope(|scope| {
-        let (deliver, deliveries) = mpsc::sync_channel(QUEUED_BATCHES);
-        let (spend, spent) = mpsc::channel::<(Batch, BatchIndex)>();
-        let tape = &mut *tape;
-        let hashing = scope.spawn(move || {
-            let mut hasher = digests.hasher(calendar, period);
-            each_batch(tape, true, |next| {
-                let (mut batch, mut index) = spent.try_recv().unwrap_or_default();
-                mem::swap(&mut batch, next);
-                index.build(&batch.events);
-                // The run meets whatever stops the hasher, and words it for its own document.
-                let _ = hasher.push_indexed(&batch, &index);
-                deliver.send((batch, index)).map_err(|_| Failure::Refused("the run has stopped".into()))
-            })
-            .map(|()| drop(hasher.finish()))
-        });
-        for (batch, index) in deliveries {
-            instance.push_indexed(&batch, &index)?;
-            let _ = spend.send((batch, index));
-        }
-        hashing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    let (digests, backlog) = (Digests::default(), Backlog::default());
+    (instance.hashing, instance.backlog) = (Hashing::Follows(digests.clone()), Some(backlog.clone()));
+    let hasher = Arc::new(Mutex::new(digests.hasher(calendar, period)));
+    let ((deliver, indices), (spend, spent)) = (mpsc::channel(), mpsc::channel::<BatchIndex>());
+    let shared = hasher.clone();
+    tape.share(Box::new(move |batch| {
+        let mut index = spent.try_recv().unwrap_or_default();
+        index.build(&batch.events);
+        // The run meets whatever stops the hasher, and words it for its own document.
+        let _ = shared.lock().map(|mut hasher| hasher.push_indexed(batch, &index));
+        let _ = deliver.send(index);
+        backlog.work_off();
+    }));
+    each_batch::<Failure>(tape, true, |batch| {
+        let index = indices.try_recv().expect("the chore has seen the batch");
+        instance.push_indexed(batch, &index)?;
+        let _ = spend.send(index);
+        Ok(())
     })?;
+    let _ = hasher.lock().map(|mut hasher| hasher.finish());
     finish(tape, instance, |_| Ok(()))
 }
 

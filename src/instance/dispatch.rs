@@ -7,7 +7,11 @@ use crate::session::{Opening, SessionCarry, SessionCore, SessionError, Woken};
 type Handler = Option<Box<dyn WakeHandler>>;
 
 /// The briefing comes before the bell, and so before any evaluation.
-pub fn open(carry: SessionCarry, opening: Opening, handler: &mut Handler) -> Result<SessionCore, SessionError> {
+pub fn open(
+    carry: Box<SessionCarry>,
+    opening: Opening,
+    handler: &mut Handler,
+) -> Result<Box<SessionCore>, SessionError> {
     let (hours, mut core) = (opening.hours, SessionCore::open(carry, opening)?);
     brief(&mut core, handler, hours.open + Duration::NANOSECOND)?;
     core.start()?;

@@ -18,7 +18,9 @@ use crate::author::{JournalEntry, WakeHandler};
 use crate::check::typed::Checked;
 use crate::market::{Action, Calendar, Date, Duration, Event, Receipt, SessionHours, Symbol, SymbolId, Timestamp};
 use crate::series::{BatchIndex, Market, Value};
-use crate::session::{Blotter, Fill, Mode, Opening, SessionCarry, SessionCore, Settings, ShortcutCounts, Why};
+use crate::session::{
+    Backlog, Blotter, Fill, Log, Mode, Opening, SessionCarry, SessionCore, Settings, ShortcutCounts, Why,
+};
 use crate::venue::Venue;
 use crate::wording;
 pub use checkpoint::Checkpoint;
@@ -87,10 +89,13 @@ pub struct Instance {
     progress: Option<Box<Progress>>,
     takes_shortcuts: bool,
     shortcuts: ShortcutCounts,
-    /// An open Session holds these two meanwhile.
+    /// An open Session holds these three meanwhile.
+    log: Option<Box<Log>>,
     venue: Option<Box<dyn Venue>>,
     why: Option<Box<Why>>,
     pub hashing: Hashing,
+    /// Where the Buses are hashed, if nobody reads them or needs an id before the end.
+    pub backlog: Option<Backlog>,
     /// Those of the closed Sessions.
     pub regime_notes: Vec<crate::session::RegimeNote>,
 }
@@ -109,11 +114,13 @@ impl Instance {
             document: document.clone(),
             totals: Totals::default(),
             progress: None,
+            log: None,
             venue: None,
             takes_shortcuts: true,
             shortcuts: ShortcutCounts::default(),
             handler: None,
             hashing: Hashing::Own,
+            backlog: None,
             regime_notes: Vec::new(),
             listener: None,
             cut: None,
@@ -192,6 +199,9 @@ impl Instance {
             last.positions = carry.positions();
             self.totals.count_activity(carry);
         }
+        for (blotter, id) in self.blotters.iter_mut().zip(self.backlog.iter().flat_map(Backlog::take_ids)) {
+            blotter.sim_run_id = id.into();
+        }
         self.note_end();
         let (blotters, receipts) = (std::mem::take(&mut self.blotters), std::mem::take(&mut self.receipts));
         self.handler.iter_mut().for_each(|handler| handler.conclude(&blotters));
@@ -255,14 +265,15 @@ impl Instance {
             if let Some(trace) = self.trace.as_mut().filter(|_| mode != Mode::WarmUp) {
                 actions.iter().for_each(|(symbol, action)| trace.note_action(carry.market().name(*symbol), *action));
             }
-            let opening = Opening { hours, mode, venue, takes_shortcuts, hashes_events, why, actions };
+            let log = self.log.take().or_else(|| self.backlog.clone().map(|backlog| Box::new(Log::hashed_in(backlog))));
+            let opening = Opening { hours, mode, venue, takes_shortcuts, hashes_events, log, why, actions };
             let core =
-                dispatch::open(*carry, opening, &mut self.handler).map_err(|error| RunError::at(hours.open, error))?;
+                dispatch::open(carry, opening, &mut self.handler).map_err(|error| RunError::at(hours.open, error))?;
             self.tested.open_session(core.program());
             if self.hours.is_some_and(|last| !self.is_traded(last.date)) {
                 self.tested = Tested::default();
             }
-            (self.stage, self.hours) = (Stage::Open(Box::new(core)), Some(hours));
+            (self.stage, self.hours) = (Stage::Open(core), Some(hours));
         }
         Ok(())
     }
@@ -282,7 +293,7 @@ impl Instance {
             };
             let mut closed = core.close(digest).map_err(|error| RunError::at(hours.close, error))?;
             self.progress.iter_mut().for_each(|progress| progress.note_fractions(closed.carry.market()));
-            (self.venue, self.why) = (Some(closed.venue), closed.why);
+            (self.log, self.venue, self.why) = (Some(closed.log), Some(closed.venue), closed.why);
             self.regime_notes.extend(closed.regime_notes);
             self.shortcuts.idle_ticks += closed.shortcuts.idle_ticks;
             self.shortcuts.batched_ticks += closed.shortcuts.batched_ticks;
@@ -306,7 +317,7 @@ impl Instance {
                 self.hand_over(BusLines { ordinal: blotter.ordinal, bytes: closed.lines, is_end: true })?;
                 self.blotters.push(blotter);
             }
-            self.stage = Stage::Between(Box::new(closed.carry));
+            self.stage = Stage::Between(closed.carry);
         }
         Ok(())
     }

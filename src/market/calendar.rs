@@ -38,7 +38,7 @@ pub enum Placing {
 /// All that sets one calendar apart from another.
 pub(crate) struct CalendarRow {
     pub name: &'static str,
-    zone: fn() -> Zone,
+    zone: fn() -> &'static Zone,
     /// Those of a full day.
     hours: (TimeOfDay, TimeOfDay),
     /// The first and last times of day at which anything trades, where that is known.
@@ -54,7 +54,7 @@ pub(crate) struct CalendarRow {
 
 const NYSE: CalendarRow = CalendarRow {
     name: "NYSE",
-    zone: Zone::new_york,
+    zone: Zone::shared_new_york,
     hours: (TimeOfDay::at(9, 30), TimeOfDay::at(16, 0)),
     extended_hours: Some((TimeOfDay::at(4, 0), TimeOfDay::at(20, 0))),
     trades_on: nyse::trades_on,
@@ -66,7 +66,10 @@ const NYSE: CalendarRow = CalendarRow {
 
 const CRYPTO: CalendarRow = CalendarRow {
     name: "crypto",
-    zone: || Zone::UTC,
+    zone: || {
+        static UTC: Zone = Zone::UTC;
+        &UTC
+    },
     hours: (TimeOfDay::MIDNIGHT, TimeOfDay::at(24, 0)),
     extended_hours: None,
     trades_on: |_| true,
@@ -115,13 +118,13 @@ impl Calendar {
         if let Some(interval) = event.long_interval() {
             return Some(self.session_around(self.zone().date(event.time - Duration::NANOSECOND), interval));
         }
-        let day_before = self.zone().date(event.time - Duration::DAY).yesterday().ok()?;
+        let day_before = (self.row().zone)().date(event.time - Duration::DAY).yesterday().ok()?;
         let mut sessions = self.days_after(day_before).map(|day| self.hours(day));
         sessions.find(|hours| self.placing(event, hours) != Placing::After)
     }
 
     pub(crate) fn zone(self) -> Zone {
-        (self.row().zone)()
+        (self.row().zone)().clone()
     }
 
     /// The open and close of a full day.
@@ -145,7 +148,7 @@ impl Calendar {
 
     /// The day's hours; a closed day has those of a full one.
     pub(crate) fn hours(self, date: Date) -> SessionHours {
-        let ((open, close), zone) = (self.regular_hours(), self.zone());
+        let ((open, close), zone) = (self.regular_hours(), (self.row().zone)());
         let close = (self.row().early_close)(date).unwrap_or(close);
         SessionHours { date, open: zone.instant(date, open), close: zone.instant(date, close) }
     }

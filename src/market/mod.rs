@@ -18,6 +18,7 @@ mod symbol;
 mod terms;
 mod time;
 mod window;
+mod zone;
 
 pub use action::{Action, Ratio};
 pub use calendar::{Calendar, Placing, SessionHours};
@@ -33,8 +34,9 @@ pub use receipt::Receipt;
 pub use side::Side;
 pub use symbol::{Needs, Symbol, SymbolId, SymbolTable};
 pub use terms::{Settlement, Terms};
-pub use time::{Date, Duration, TimeOfDay, Timeframe, Timestamp, Weekdays, Zone};
+pub use time::{Date, Duration, TimeOfDay, Timeframe, Timestamp, Weekdays};
 pub use window::{OnClose, Window, WindowSpan};
+pub use zone::Zone;
 
 /// Implements serde for a type as the text that its `Display` writes and its `FromStr` reads.
 macro_rules! serde_as_text {

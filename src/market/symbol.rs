@@ -84,6 +84,13 @@ impl SymbolTable {
         &self.names[id.index()]
     }
 
+    /// A name that is followed by at least one zero, and its length. It is quicker to reach than the text.
+    #[inline(always)]
+    pub fn short_name(&self, id: SymbolId) -> Option<([u8; 16], usize)> {
+        let head = self.heads[id.index()];
+        (head as u8 == 0).then(|| (head.to_be_bytes(), 16 - head.trailing_zeros() as usize / 8))
+    }
+
     /// The order of two symbols' names.
     #[inline(always)]
     pub fn order(&self, a: SymbolId, b: SymbolId) -> Ordering {

@@ -1,13 +1,11 @@
-//! Instants, lengths of time, times of day and zones.
+//! Instants, lengths of time and times of day.
 
 use std::fmt;
 use std::ops::{Add, Sub};
 use std::str::FromStr;
-use std::sync::LazyLock;
 
 pub use jiff::civil::Date;
 use jiff::civil::Weekday;
-use jiff::tz::TimeZone;
 
 use serde::{Deserialize, Serialize};
 
@@ -195,62 +193,6 @@ impl fmt::Display for TimeOfDay {
             0 => Ok(()),
             second => write!(f, ":{second:02}"),
         }
-    }
-}
-
-/// A time zone from the bundled zone data, so every machine agrees on it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Zone(TimeZone);
-
-impl Zone {
-    pub const UTC: Self = Self(TimeZone::UTC);
-
-    pub fn new_york() -> Self {
-        static ZONE: LazyLock<TimeZone> =
-            LazyLock::new(|| TimeZone::get("America/New_York").expect("the zone data is bundled"));
-        Self(ZONE.clone())
-    }
-
-    /// The instant at which this zone's clocks read `time` on `date`.
-    pub fn instant(&self, date: Date, time: TimeOfDay) -> Timestamp {
-        self.instant_of(date.at(0, 0, 0, 0).saturating_add(jiff::SignedDuration::from_secs(time.seconds.into())))
-    }
-
-    pub fn instant_of(&self, civil: jiff::civil::DateTime) -> Timestamp {
-        self.0.to_timestamp(civil).map_or(Timestamp::NEVER, Timestamp::from_jiff)
-    }
-
-    pub fn civil(&self, time: Timestamp) -> jiff::civil::DateTime {
-        self.0.to_datetime(time.to_jiff())
-    }
-
-    pub fn date(&self, time: Timestamp) -> Date {
-        self.civil(time).date()
-    }
-
-    pub fn time_of_day(&self, time: Timestamp) -> TimeOfDay {
-        let since_midnight = self.civil(time).time().duration_since(jiff::civil::Time::midnight());
-        TimeOfDay { seconds: since_midnight.as_secs() as u32 }
-    }
-}
-
-impl fmt::Display for Zone {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(match self.0.iana_name() {
-            Some("America/New_York") => "ET",
-            name => name.unwrap_or("UTC"),
-        })
-    }
-}
-
-impl FromStr for Zone {
-    type Err = String;
-    fn from_str(name: &str) -> Result<Self, String> {
-        if name.eq_ignore_ascii_case("ET") {
-            return Ok(Self::new_york());
-        }
-        let unknown = || format!("`{name}` is not a time zone; write UTC, ET or a name such as Europe/London");
-        TimeZone::get(name).ok().filter(|zone| !zone.is_unknown()).map(Self).ok_or_else(unknown)
     }
 }
 

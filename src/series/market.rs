@@ -127,6 +127,10 @@ impl Market {
         (0..).zip(&self.instruments).map(|(id, instrument)| (self.name(SymbolId(id)), instrument))
     }
 
+    pub fn symbols(&self) -> &SymbolTable {
+        &self.symbols
+    }
+
     pub fn name(&self, id: SymbolId) -> &Symbol {
         self.symbols.name(id)
     }

@@ -23,7 +23,8 @@ mod windows;
 pub use self::core::{Mode, Opening, SUSPECT_GAP, SessionCore, ShortcutCounts, Situation};
 pub use carry::{SavedCarry, SessionCarry};
 pub use log::{
-    Blotter, EquityRange, FORMAT, Fill, HeldPosition, InboxEvent, Item, Note, Reason, RoundTrip, Settlement, Wake,
+    Backlog, Blotter, EquityRange, FORMAT, Fill, HeldPosition, InboxEvent, Item, Log, Note, Reason, RoundTrip,
+    Settlement, Wake,
 };
 pub use plans::{
     Activity, Evidence, Miss, NearFill, OrderFacts, PlanFacts, PositionFacts, Refusals, RegimeNote, Shortfall, Tally,

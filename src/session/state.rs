@@ -27,7 +27,7 @@ pub struct State {
     pub machine: Machine,
     pub account: Account,
     pub orders: Orders,
-    pub log: Log,
+    pub log: Box<Log>,
 }
 
 impl State {

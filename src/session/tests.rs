@@ -70,7 +70,7 @@ fn run(plan: &str, script: &[Step]) -> (Blotter, Vec<(Role, i64)>) {
     let (carry, book) = (SessionCarry::first(Arc::new(document.unwrap()), Settings::default()), Arc::default());
     let venue: Box<dyn Venue> = Box::new(Scripted { script: script.to_vec(), book: Arc::clone(&book) });
     let opening = Opening::new(Calendar::Nyse.hours(jiff::civil::date(2024, 3, 4)), Mode::Trade { is_read: false });
-    let mut core = SessionCore::open(carry, Opening { venue: Some(venue), ..opening }).unwrap();
+    let mut core = SessionCore::open(Box::new(carry), Opening { venue: Some(venue), ..opening }).unwrap();
     core.start().unwrap();
     for event in (0..10).map(|start| bar(start, [100; 4])) {
         core.tick(event.time, &[event], 1).unwrap();

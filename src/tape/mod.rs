@@ -22,6 +22,7 @@ mod names;
 mod options;
 mod parquet;
 mod paths;
+mod queue;
 mod scratch;
 mod sort;
 mod source;
@@ -41,7 +42,7 @@ mod write;
 
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::{mem, thread};
 
 pub use actions::{Announced, LastClose, SymbolChange};
@@ -59,16 +60,16 @@ use crate::market::{Batch, Receipt, TimeOfDay, Timestamp};
 use actions::Aliases;
 use gate::Gate;
 use ledger::{Ledger, Notes};
+use queue::{Chore, Queue};
 use source::{Meter, Source};
 use stream::Rows;
 
-/// How many batches the reading thread may be ahead.
-const QUEUED_BATCHES: usize = 8;
-
 /// The events of one or more files, in time order. They are read ahead on a thread that ends when this is dropped.
 pub struct Tape {
-    deliveries: Receiver<Result<Delivery, TapeError>>,
-    spent: Sender<Batch>,
+    queue: Arc<Queue>,
+    /// What comes before the first batch, and after the last.
+    start: Receiver<Announced>,
+    end: Receiver<Result<(Vec<Receipt>, Notes), TapeError>>,
     meter: Arc<Meter>,
     is_live: bool,
     /// Known once the last event has been handed over.
@@ -77,10 +78,13 @@ pub struct Tape {
     announced: Announced,
 }
 
-enum Delivery {
-    Start(Announced),
-    Batch(Batch),
-    End(Vec<Receipt>, Notes),
+/// Closes the queue even if the reading thread panics.
+struct Closing(Arc<Queue>);
+
+impl Drop for Closing {
+    fn drop(&mut self) {
+        self.0.close();
+    }
 }
 
 impl Tape {
@@ -88,19 +92,17 @@ impl Tape {
     pub fn open(tapes: &[String], options: &TapeOptions) -> Result<Self, TapeError> {
         let meter = Arc::new(Meter::default());
         let sources = Source::list(tapes, options.follow, &meter)?;
-        let (deliver, deliveries) = mpsc::sync_channel(QUEUED_BATCHES);
-        let (spent, recycled) = mpsc::channel();
+        let (queue, (announce, start), (conclude, end)) = (Arc::<Queue>::default(), mpsc::channel(), mpsc::channel());
         let (options, is_live) = (options.clone(), sources.iter().any(Source::is_live));
-        let read = move || {
-            let end = read_all(sources, options, &deliver, &recycled);
-            // Nobody listens once the tape is dropped.
-            let _ = deliver.send(end);
-        };
+        let closing = Closing(queue.clone());
+        // Nobody listens once the tape is dropped.
+        let read = move || drop(conclude.send(read_all(sources, options, &announce, &closing.0)));
         let started = thread::Builder::new().name("tape".into()).spawn(read);
         started.map_err(|error| TapeError::new(format!("cannot start reading: {error}")))?;
         Ok(Self {
-            deliveries,
-            spent,
+            queue,
+            start,
+            end,
             meter,
             is_live,
             receipts: None,
@@ -109,18 +111,24 @@ impl Tape {
         })
     }
 
+    /// Has `chore` see each batch before `next_batch` gives it, on whichever thread has time. It must come first.
+    pub fn share(&mut self, chore: Chore) {
+        self.queue.share(chore);
+    }
+
     /// Replaces `batch` with the next events, or empties it and returns false at the end.
     pub fn next_batch(&mut self, batch: &mut Batch) -> Result<bool, TapeError> {
-        while self.receipts.is_none() {
-            match self.deliveries.recv().map_err(|_| TapeError::new("the tape cannot be read any further"))?? {
-                Delivery::Start(announced) => self.announced = announced,
-                Delivery::Batch(next) => {
-                    // The thread may have read everything already, and needs no more buffers then.
-                    let _ = self.spent.send(mem::replace(batch, next));
-                    return Ok(true);
-                }
-                Delivery::End(receipts, notes) => (self.receipts, self.notes) = (Some(receipts), notes),
-            }
+        let is_taken = self.queue.take(batch);
+        if let Ok(announced) = self.start.try_recv() {
+            self.announced = announced;
+        }
+        if is_taken {
+            return Ok(true);
+        }
+        if self.receipts.is_none() {
+            let (receipts, notes) =
+                self.end.recv().map_err(|_| TapeError::new("the tape cannot be read any further"))??;
+            (self.receipts, self.notes) = (Some(receipts), notes);
         }
         *batch = Batch::default();
         Ok(false)
@@ -155,15 +163,16 @@ impl Tape {
 impl Drop for Tape {
     fn drop(&mut self) {
         self.meter.abandoned.store(true, Relaxed);
+        self.queue.close();
     }
 }
 
 fn read_all(
     sources: Vec<Source>,
     options: TapeOptions,
-    deliver: &SyncSender<Result<Delivery, TapeError>>,
-    recycled: &Receiver<Batch>,
-) -> Result<Delivery, TapeError> {
+    announce: &Sender<Announced>,
+    queue: &Queue,
+) -> Result<(Vec<Receipt>, Notes), TapeError> {
     let ledger = Ledger::new(options);
     let sources = Source::unzip(sources, &ledger)?;
     let mut gate = Gate::new(&sources, ledger.clone());
@@ -172,19 +181,18 @@ fn read_all(
     let mut actions = actions::Delivery::new(ledger.clone(), is_live);
     let mut stream = merge::merged(survey::plan_all(sources, &ledger)?, is_live);
     lean::read_actions(&ledger)?;
-    let send = |delivery| deliver.send(Ok(delivery)).map_err(|_| TapeError::new("the tape was dropped"));
-    send(Delivery::Start(ledger.book.borrow().announced(!ledger.options.prices_adjusted)))?;
+    let dropped = || TapeError::new("the tape was dropped");
+    announce.send(ledger.book.borrow().announced(!ledger.options.prices_adjusted)).map_err(|_| dropped())?;
     let mut rows = Rows::default();
     let mut announced = 0;
     let mut hand_over = |rows: &mut Rows| {
         if rows.events.is_empty() {
             return Ok(());
         }
-        let mut batch = recycled.try_recv().unwrap_or_default();
-        mem::swap(&mut batch.events, &mut rows.events);
-        batch.new_symbols = ledger.symbols_from(announced);
+        let batch = Batch { new_symbols: ledger.symbols_from(announced), events: mem::take(&mut rows.events) };
         announced += batch.new_symbols.len();
-        send(Delivery::Batch(batch))
+        rows.events = queue.put(batch, is_live).ok_or_else(dropped)?.events;
+        Ok::<_, TapeError>(())
     };
     let end_of = |day| ledger.options.needs.calendar.zone().instant(day, TimeOfDay::at(24, 0));
     let (until, mut is_over) = (ledger.options.last_day.map_or(Timestamp::NEVER, end_of), false);
@@ -198,5 +206,5 @@ fn read_all(
     gate.finish(&mut rows)?;
     actions.admit(&mut rows.events, true, &aliases)?;
     hand_over(&mut rows)?;
-    Ok(Delivery::End(ledger.receipts(), ledger.take_notes()))
+    Ok((ledger.receipts(), ledger.take_notes()))
 }

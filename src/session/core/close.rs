@@ -3,7 +3,7 @@
 use super::{SessionCore, ShortcutCounts};
 use crate::market::{Overflow, SymbolId};
 use crate::session::carry::{Kept, SessionCarry};
-use crate::session::log::{Blotter, Note, OwedEvaluation, Record, Settlement};
+use crate::session::log::{Blotter, Log, Note, OwedEvaluation, Record, Settlement};
 use crate::session::plans::{RegimeNote, Why};
 use crate::session::state::State;
 use crate::session::{PlanId, SessionError};
@@ -19,7 +19,8 @@ pub struct Closed {
     pub digest: Option<String>,
     /// The Bus's lines that had not been taken.
     pub lines: Vec<u8>,
-    pub carry: SessionCarry,
+    pub carry: Box<SessionCarry>,
+    pub log: Box<Log>,
     pub venue: Box<dyn Venue>,
     pub why: Option<Box<Why>>,
     pub regime_notes: Vec<RegimeNote>,
@@ -28,7 +29,7 @@ pub struct Closed {
 
 impl SessionCore {
     /// `digest` is that of its events, if it has not hashed them itself.
-    pub fn close(mut self, digest: Option<String>) -> Result<Closed, SessionError> {
+    pub fn close(mut self: Box<Self>, digest: Option<String>) -> Result<Closed, SessionError> {
         let (close, is_trading) = (self.state.market.hours.close, self.is_trading());
         self.state.now = close;
         self.complete_bars(close);
@@ -44,19 +45,43 @@ impl SessionCore {
             self.owed_evaluation = OwedEvaluation::FirstTick;
         }
 
-        let Self { state, mut plans, venue, documents, owed_evaluation, history, shortcuts, .. } = self;
-        let State { settings, windows, market, machine, account, orders, mut log, .. } = state;
-        let (ordinal, window) = (self.ordinal + u32::from(is_trading), windows.spanning(close).filter(|_| is_trading));
-        let (why, regime_notes, inbox) = (plans.take_why(), plans.take_regime_notes(), log.take_inbox());
-        let kept = Kept { ordinal, market, account, orders, plans, window, owed_evaluation, wakes, history, inbox };
-        let carry = SessionCarry { settings, machine, documents, kept };
+        let (why, regime_notes) = (self.plans.take_why(), self.plans.take_regime_notes());
+        let (window, mut log) = (self.state.windows.spanning(close).filter(|_| is_trading), self.state.log);
+        let (ordinal, inbox) = (self.ordinal + u32::from(is_trading), log.take_inbox());
+        let carry = Box::new(SessionCarry {
+            settings: self.state.settings,
+            machine: self.state.machine,
+            documents: self.documents,
+            kept: Kept {
+                ordinal,
+                market: self.state.market,
+                account: self.state.account,
+                orders: self.state.orders,
+                plans: self.plans,
+                window,
+                owed_evaluation: self.owed_evaluation,
+                wakes,
+                history: self.history,
+                inbox,
+            },
+        });
         let (mut blotter, mut lines) = (None, Vec::new());
         if let Some(settlement) = settlement {
             log.write(Record::Carry(&carry.record(&changed)));
             let (own, last_lines) = log.finish();
             (blotter, lines) = (Some((own, settlement)), last_lines);
         }
-        Ok(Closed { blotter, digest, lines, carry, venue, why, regime_notes, shortcuts })
+        Ok(Closed {
+            blotter,
+            digest,
+            lines,
+            carry,
+            log,
+            venue: self.venue,
+            why,
+            regime_notes,
+            shortcuts: self.shortcuts,
+        })
     }
 
     /// Gives the plans whose orders have changed this Session. The Bus knows plans by name, so namesakes come together.

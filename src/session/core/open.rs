@@ -21,6 +21,8 @@ pub struct Opening {
     pub takes_shortcuts: bool,
     /// False if another run of the tape does.
     pub hashes_events: bool,
+    /// That of the Session before, if there was one.
+    pub log: Option<Box<Log>>,
     pub why: Option<Box<Why>>,
     /// The splits and dividends of the night before.
     pub actions: Vec<(SymbolId, Action)>,
@@ -28,62 +30,77 @@ pub struct Opening {
 
 impl Opening {
     pub fn new(hours: SessionHours, mode: Mode) -> Self {
-        Self { hours, mode, venue: None, takes_shortcuts: true, hashes_events: true, why: None, actions: Vec::new() }
+        Self {
+            hours,
+            mode,
+            venue: None,
+            takes_shortcuts: true,
+            hashes_events: true,
+            log: None,
+            why: None,
+            actions: Vec::new(),
+        }
     }
 }
 
 impl SessionCore {
     /// A briefing may follow, and then `start` must.
-    pub fn open(carry: SessionCarry, opening: Opening) -> Result<Self, SessionError> {
-        let Opening { hours, mode, venue, takes_shortcuts, hashes_events, why, actions } = opening;
-        let SessionCarry { settings, mut machine, documents, kept } = carry;
-        let Kept { ordinal, mut market, mut account, orders, mut plans, window, owed_evaluation, mut history, .. } =
-            kept;
+    pub fn open(mut carry: Box<SessionCarry>, opening: Opening) -> Result<Box<Self>, SessionError> {
+        let Opening { hours, mode, venue, takes_shortcuts, hashes_events, log, why, actions } = opening;
+        let SessionCarry { settings, machine, documents, kept } = &mut *carry;
+        let Kept { market, account, plans, history, inbox, .. } = kept;
         let (last, document) = (market.hours, machine.program.document.clone());
         market.open_session(hours);
-        machine.open_session(&market);
-        account.open_session(&market);
-        history.iter_mut().for_each(|history| history.open_session(&market));
+        machine.open_session(market);
+        account.open_session(market);
+        history.iter_mut().for_each(|history| history.open_session(market));
         plans.set_why(why);
         let mut windows = Windows::new(&documents.starting().document.windows, &hours);
         if documents.is_revision(&machine.program) {
             windows.narrow(&document.windows, hours.open, hours.close);
         }
-        let log = Log::new(mode == Mode::Trade { is_read: true }, history.is_some().then_some(kept.inbox));
+        let mut log = log.unwrap_or_default();
+        log.open(mode == Mode::Trade { is_read: true }, history.is_some().then(|| std::mem::take(inbox)));
         let (now, arrival, is_venue_new) = (hours.open, Arrival::at(hours.open), venue.is_none());
         let venue = venue.unwrap_or_else(|| {
             Box::new(Simulator::new(settings.fill, settings.costs(), settings.participation, takes_shortcuts))
         });
-        let follows_daily_bars = matches!(owed_evaluation, OwedEvaluation::ClosingTick { is_daily: true, .. });
-        let state = State {
-            settings,
-            takes_shortcuts,
-            now,
-            arrival,
-            follows_daily_bars,
-            windows,
-            market,
-            machine,
-            account,
-            orders,
-            log,
-        };
-        let mut core = Self {
-            wakes: Wakes::new(kept.wakes, documents.starting(), &state),
+        let (owed_evaluation, window) = (kept.owed_evaluation, kept.window);
+        // The rooms are large, so each goes straight from one box to the other.
+        let mut core = Box::new(Self {
+            wakes: Wakes::new(
+                carry.kept.wakes,
+                carry.documents.starting(),
+                &carry.machine.program,
+                &carry.kept.market,
+                &carry.settings,
+            ),
             schedule: Schedule::new(document.bars_interval, owed_evaluation == OwedEvaluation::FirstTick),
             digest: (hashes_events && matches!(mode, Mode::Trade { .. } | Mode::Hash)).then(Box::default),
             shortcuts: ShortcutCounts::default(),
             events: 0,
             mode,
-            ordinal,
-            state,
-            plans,
+            ordinal: carry.kept.ordinal,
+            state: State {
+                settings: carry.settings,
+                takes_shortcuts,
+                now,
+                arrival,
+                follows_daily_bars: matches!(owed_evaluation, OwedEvaluation::ClosingTick { is_daily: true, .. }),
+                windows,
+                market: carry.kept.market,
+                machine: carry.machine,
+                account: carry.kept.account,
+                orders: carry.kept.orders,
+                log,
+            },
+            plans: carry.kept.plans,
             venue,
-            documents,
+            documents: carry.documents,
             owed_evaluation,
             last_close: last.close,
-            history,
-        };
+            history: carry.kept.history,
+        });
         if core.is_trading() {
             core.begin_trading(last.date, window, is_venue_new)?;
         }

@@ -14,7 +14,7 @@ impl SessionCore {
         };
         machine.takes_minutes_only = true;
         let market = self.state.market.blank(history.sessions[0].number);
-        let mut carry = SessionCarry::with(self.state.settings.clone(), market, machine);
+        let mut carry = Box::new(SessionCarry::with(self.state.settings.clone(), market, machine));
         for session in &history.sessions {
             let hours = session.hours;
             let mut core = SessionCore::open(carry, Opening::new(hours, Mode::Observe))?;
@@ -40,7 +40,7 @@ impl SessionCore {
                 if now > core.state.now {
                     core.tick(now, &[], 0)?;
                 }
-                carry = SessionCarry::with(core.state.settings, core.state.market, core.state.machine);
+                carry = Box::new(SessionCarry::with(core.state.settings, core.state.market, core.state.machine));
                 break;
             }
             carry = core.close(None)?.carry;

@@ -1,5 +1,6 @@
 //! A Session's result, computed from its Bus.
 
+use std::mem::take;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -122,7 +123,7 @@ impl Blotter {
 #[derive(Default)]
 pub struct OpenBlotter {
     pub ordinal: u32,
-    date: String,
+    date: Box<str>,
     pub fills: Vec<Fill>,
     trades: Vec<RoundTrip>,
     wakes: Vec<Wake>,
@@ -138,10 +139,10 @@ impl OpenBlotter {
     pub fn absorb(&mut self, record: Record) {
         match record {
             Record::Session { ordinal, date, .. } => (self.ordinal, self.date) = (ordinal, date.into()),
-            Record::Fill(fill) => push(&mut self.fills, fill),
+            Record::Fill(fill) => self.fills.push(fill),
             Record::Trade { time, plan, pnl, best, worst } => {
                 let (fills_before, plan) = (self.fills.len(), plan.clone());
-                push(&mut self.trades, RoundTrip { fills_before, time, plan, pnl, best, worst })
+                self.trades.push(RoundTrip { fills_before, time, plan, pnl, best, worst })
             }
             Record::Receipt { note, count, .. } => {
                 match self.notes.iter_mut().find(|(first, _)| first.is_same_kind(&note)) {
@@ -151,7 +152,7 @@ impl OpenBlotter {
             }
             Record::Dividend { cash, .. } => self.dividends += cash,
             Record::Financing { cash, .. } => self.financing += cash,
-            Record::Wake(wake) => push(&mut self.wakes, wake),
+            Record::Wake(wake) => self.wakes.push(wake),
             Record::Settle(Settlement { equity, gap_pnl, .. }) => {
                 (self.pnl, self.gap_pnl) = (equity.close - equity.open, *gap_pnl);
             }
@@ -160,30 +161,28 @@ impl OpenBlotter {
     }
 
     /// A long run keeps every Blotter, so each is small. Its receipts have yet to be worded.
-    pub fn close(self, sim_run_id: String) -> Blotter {
+    pub fn close(&mut self, sim_run_id: String) -> Blotter {
         Blotter {
             ordinal: self.ordinal,
-            date: self.date.into(),
+            date: take(&mut self.date),
             sim_run_id: sim_run_id.into(),
             pnl: self.pnl,
             gap_pnl: self.gap_pnl,
-            dividends: self.dividends,
-            financing: self.financing,
-            fills: self.fills.into(),
+            dividends: take(&mut self.dividends),
+            financing: take(&mut self.financing),
+            fills: moved(&mut self.fills),
             positions: Box::default(),
-            wakes: self.wakes.into(),
+            wakes: moved(&mut self.wakes),
             receipts: Arc::default(),
-            notes: self.notes.into(),
-            trades: self.trades.into(),
+            notes: self.notes.drain(..).collect(),
+            trades: moved(&mut self.trades),
         }
     }
 }
 
-/// Growing a list by doubling from four would be most of a Session's allocations.
-#[inline(always)]
-fn push<T>(list: &mut Vec<T>, item: T) {
-    if list.len() == list.capacity() {
-        list.reserve(32);
-    }
-    list.push(item);
+/// The list keeps its memory for the next Session.
+fn moved<T>(list: &mut Vec<T>) -> Box<[T]> {
+    let mut exact = Vec::with_capacity(list.len());
+    exact.append(list);
+    exact.into()
 }

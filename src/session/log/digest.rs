@@ -6,15 +6,13 @@
 
 use sha2::{Digest, Sha256};
 
-use crate::market::{Bar, Event, EventKind, List, Price, Quantity, Quote, SymbolId, Trade};
+use crate::market::{Bar, Event, EventKind, Price, Quantity, Quote, SymbolId, Trade, rarely};
 use crate::series::{Market, TickBatch, with_vectors};
 
 const FIELDS: usize = 6;
 /// The longest record, with the spare bytes that writing whole words needs.
 const ROOM: usize = 64;
 const CHUNK: usize = 4096;
-/// No text holds this byte.
-const END_OF_NAME: u8 = 0xff;
 
 #[derive(Clone, Copy)]
 enum Kind {
@@ -26,7 +24,7 @@ enum Kind {
     Clock,
     Symbol,
     BarLength,
-    /// The name of the next symbol to be numbered, whose events follow.
+    /// The name of the next symbol to be numbered, whose events follow. It ends with a zero.
     Name,
     /// A quantity too wide for a field, which then holds -1.
     Wide,
@@ -165,18 +163,24 @@ impl EventDigest {
         if self.symbol.replace(symbol) == Some(symbol) {
             return;
         }
-        match self.numbers.grown_to(symbol.index()) {
+        if self.numbers.len() <= symbol.index() {
+            rarely(|| self.numbers.resize(market.symbols().len(), 0));
+        }
+        match &mut self.numbers[symbol.index()] {
             &mut number if number > 0 => self.aside(Kind::Symbol, &number.to_le_bytes()),
             number => {
                 self.count += 1;
                 *number = self.count;
-                self.aside(Kind::Name, &[]);
-                for byte in market.name(symbol).as_str().bytes().chain([END_OF_NAME]) {
-                    if self.place.length >= CHUNK {
-                        self.flush();
+                match market.symbols().short_name(symbol) {
+                    Some((padded, length)) => {
+                        self.aside(Kind::Name, &padded);
+                        self.place.length -= padded.len() - length - 1;
                     }
-                    self.bytes[self.place.length] = byte;
-                    self.place.length += 1;
+                    None => rarely(|| {
+                        self.aside(Kind::Name, &[]);
+                        self.flush();
+                        self.hash.update([market.name(symbol).as_str().as_bytes(), &[0]].concat());
+                    }),
                 }
             }
         }

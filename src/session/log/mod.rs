@@ -1,6 +1,7 @@
 //! What a Session leaves behind: its Bus, whose SHA-256 is its id, and the Blotter that is summed from it. It holds
 //! facts, and no English.
 
+mod backlog;
 mod blotter;
 mod digest;
 mod header;
@@ -11,6 +12,7 @@ mod record;
 
 use sha2::{Digest, Sha256};
 
+pub use backlog::Backlog;
 use blotter::OpenBlotter;
 pub use blotter::{Blotter, Fill, HeldPosition, RoundTrip, Wake};
 pub use digest::EventDigest;
@@ -22,24 +24,33 @@ pub use record::*;
 
 use crate::market::Timestamp;
 
-/// Hashes each record, and folds it into the Blotter.
+/// Hashes each record, and folds it into the Blotter. One serves Session after Session, so that it keeps its memory.
 #[derive(Default)]
 pub struct Log {
     hash: Sha256,
     unread: LineWriter,
     /// Whether the bytes are kept until someone takes them.
     is_read: bool,
+    /// Where lines that nobody reads are hashed, if not here, and the length at which they are.
+    backlog: Option<Backlog>,
+    piece: usize,
     blotter: OpenBlotter,
     /// Kept only for an author.
     inbox: Option<Inbox>,
 }
 
 impl Log {
-    /// Lines that nobody reads are hashed in pieces of this size.
-    const CHUNK: usize = 2048;
+    /// So much is still in the processor's nearest cache when it is hashed.
+    const PIECE: usize = 2048;
 
-    pub fn new(is_read: bool, inbox: Option<Inbox>) -> Self {
-        Self { is_read, inbox, ..Self::default() }
+    /// Its Blotters lack their ids, which the `backlog` gives.
+    pub fn hashed_in(backlog: Backlog) -> Self {
+        Self { backlog: Some(backlog), ..Self::default() }
+    }
+
+    pub fn open(&mut self, is_read: bool, inbox: Option<Inbox>) {
+        (self.is_read, self.inbox) = (is_read, inbox);
+        self.piece = if self.backlog.is_some() { Backlog::PIECE } else { Self::PIECE };
     }
 
     #[inline(always)]
@@ -56,8 +67,11 @@ impl Log {
     #[inline(never)]
     fn append(&mut self, record: &Record) {
         self.unread.write(record);
-        if !self.is_read && self.unread.length() > Self::CHUNK {
-            self.hash.update(self.unread.take());
+        if !self.is_read && self.unread.length() > self.piece {
+            match &self.backlog {
+                Some(backlog) => backlog.take_lines(&mut self.unread, false),
+                None => self.hash.update(self.unread.take()),
+            }
         }
         if let Some(inbox) = &mut self.inbox {
             inbox.absorb(record, self.blotter.ordinal);
@@ -88,9 +102,13 @@ impl Log {
     }
 
     /// Gives the Blotter, and the lines that had not been taken.
-    pub fn finish(mut self) -> (Blotter, Vec<u8>) {
+    pub fn finish(&mut self) -> (Blotter, Vec<u8>) {
+        if let Some(backlog) = &self.backlog {
+            backlog.take_lines(&mut self.unread, true);
+            return (self.blotter.close(String::new()), Vec::new());
+        }
         let lines = self.take_lines();
-        (self.blotter.close(hex(self.hash)), lines)
+        (self.blotter.close(hex(std::mem::take(&mut self.hash))), lines)
     }
 }
 

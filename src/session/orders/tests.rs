@@ -14,7 +14,9 @@ struct Desk {
 
 impl Desk {
     fn new() -> Self {
-        Self { orders: Orders::default(), log: Log::new(true, None), market: market() }
+        let mut log = Log::default();
+        log.open(true, None);
+        Self { orders: Orders::default(), log, market: market() }
     }
 
     fn with<T>(&mut self, act: impl FnOnce(&mut Orders, Recorder) -> T) -> T {

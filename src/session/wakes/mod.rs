@@ -13,9 +13,11 @@ pub use documents::{Decision, Documents};
 use limits::WakeLimits;
 
 use super::log::{Note, Record, Wake};
+use super::settings::Settings;
 use super::state::State;
 use crate::bytecode::{Program, Register, WakeCode, WakeTrigger};
 use crate::market::{Duration, Timestamp};
+use crate::series::Market;
 
 type Names<'a> = smallvec::SmallVec<[&'a str; 4]>;
 
@@ -77,16 +79,22 @@ pub struct CarriedWakes {
 struct NameLists(Vec<Arc<[Arc<str>]>>);
 
 impl Wakes {
-    pub fn new(carried: CarriedWakes, starting: &Program, state: &State) -> Self {
-        let (program, open) = (&state.machine.program, state.market.hours.open);
+    pub fn new(
+        carried: CarriedWakes,
+        starting: &Program,
+        program: &Program,
+        market: &Market,
+        settings: &Settings,
+    ) -> Self {
+        let open = market.hours.open;
         let alarms = program.wakes.iter().enumerate().map(|(index, code)| {
-            let mut alarm = Alarm::new(code, open, &state.market);
+            let mut alarm = Alarm::new(code, open, market);
             if let (WakeTrigger::InMinutes(_), Some(&due)) = (&code.trigger, carried.due.get(index)) {
                 alarm.due = due;
             }
             alarm
         });
-        let limits = WakeLimits::new(starting.document.band.as_ref(), state.settings.band);
+        let limits = WakeLimits::new(starting.document.band.as_ref(), settings.band);
         Self {
             limits,
             run_limits: limits,

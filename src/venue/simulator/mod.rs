@@ -10,6 +10,8 @@ mod opportunity;
 mod tests;
 mod working;
 
+use smallvec::SmallVec;
+
 use liquidity::Liquidity;
 pub use working::FillModel;
 use working::Working;
@@ -28,6 +30,8 @@ pub struct Simulator {
     groups: Vec<Group>,
     /// By symbol, as far as the last that has had an order.
     listings: Vec<Listing>,
+    /// How many of those have an owner.
+    listed: usize,
     /// The owners whose orders have changed since they were listed.
     changed: Vec<Owner>,
     /// Their symbols, while they are listed again.
@@ -52,12 +56,12 @@ struct Group {
     /// The time and the signed price of its latest entry.
     last_entry: Option<(Timestamp, Price)>,
     /// Where it is listed.
-    symbols: Vec<SymbolId>,
+    symbols: SmallVec<[SymbolId; 4]>,
 }
 
 #[derive(Default)]
 struct Listing {
-    owners: Vec<Owner>,
+    owners: SmallVec<[Owner; 4]>,
     band: PriceBand,
     is_stale: bool,
 }
@@ -73,6 +77,7 @@ impl Simulator {
             uses_bands,
             groups,
             listings,
+            listed: 0,
             changed,
             stale,
             awaiting_chain,
@@ -159,7 +164,9 @@ impl Simulator {
             let mut list = |symbol: SymbolId| {
                 if !group.symbols.contains(&symbol) {
                     group.symbols.push(symbol);
-                    self.listings.grown_to(symbol.index()).owners.push(owner);
+                    let owners = &mut self.listings.grown_to(symbol.index()).owners;
+                    self.listed += usize::from(owners.is_empty());
+                    owners.push(owner);
                 }
             };
             for working in &group.orders {
@@ -186,6 +193,7 @@ impl Simulator {
                 own.is_some()
             });
             (listing.band, listing.is_stale) = (band, false);
+            self.listed -= usize::from(listing.owners.is_empty());
         }
     }
 }
@@ -238,7 +246,7 @@ impl Venue for Simulator {
     fn open_session(&mut self) {
         self.awaiting_chain.clear();
         self.at_close.clear();
-        for (owner, group) in (0..).zip(&mut self.groups) {
+        for (owner, group) in (0..).zip(if self.listed > 0 { &mut self.groups[..] } else { &mut [] }) {
             for working in &mut group.orders {
                 self.changed.extend(working.open_session().then_some(Owner(owner)));
             }
@@ -256,6 +264,7 @@ impl Venue for Simulator {
     }
 
     fn is_idle(&self, tick: &[Event], market: &Market) -> bool {
-        self.awaiting_chain.is_empty() && tick.iter().all(|event| self.band(event.symbol).holds(event, market))
+        self.awaiting_chain.is_empty()
+            && (self.listed == 0 || tick.iter().all(|event| self.band(event.symbol).holds(event, market)))
     }
 }

@@ -36,13 +36,9 @@ impl LineWriter {
 
     #[inline(never)]
     fn by_serde(&mut self, record: &Record, start: usize) {
-        let Text { bytes, length, .. } = &mut self.0;
-        let room = bytes.len();
-        bytes.truncate(start);
-        serde_json::to_writer(&mut *bytes, record).expect("records hold only text and numbers");
-        bytes.push(b'\n');
-        *length = bytes.len();
-        bytes.resize(room.max(*length), 0);
+        self.0.length = start;
+        serde_json::to_writer(&mut self.0, record).expect("records hold only text and numbers");
+        self.0.extend(b"\n");
     }
 }
 
@@ -103,9 +99,13 @@ fn once_a_session(record: &Record, text: &mut Text) -> Option<()> {
             let pen = pen.raw(r#"","close":""#).time(*close).raw(r#"","settings_sha256":""#).raw(settings);
             Some(pen.raw(r#"","document_sha256":""#).raw(document).raw("\"}\n"))
         }),
-        Record::Receipt { time, count, note: Note::NoCosts } => text.add(|pen| {
+        Record::Receipt { time, count, note: note @ (Note::NoCosts | Note::OptimisticFills) } => text.add(|pen| {
             let pen = pen.raw(r#"{"type":"receipt","time":""#).time(*time).raw(r#"","count":"#).count(*count);
-            Some(pen.raw(",\"kind\":\"no_costs\"}\n"))
+            Some(
+                pen.raw(r#","kind":""#)
+                    .either(matches!(note, Note::NoCosts), "no_costs", "optimistic_fills")
+                    .raw("\"}\n"),
+            )
         }),
         Record::Settle(settlement) => settle(settlement, text),
         Record::Carry(record) => carry(record, text),

@@ -48,6 +48,23 @@ impl Text {
         self.length += write(Pen { room, length: 0, last_time: &mut self.last_time })?.length;
         Some(())
     }
+
+    pub fn extend(&mut self, more: &[u8]) {
+        let end = self.length + more.len();
+        self.bytes.resize(end.max(self.bytes.len()), 0);
+        self.bytes[std::mem::replace(&mut self.length, end)..end].copy_from_slice(more);
+    }
+}
+
+impl std::io::Write for Text {
+    fn write(&mut self, more: &[u8]) -> std::io::Result<usize> {
+        self.extend(more);
+        Ok(more.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
 }
 
 impl Pen<'_> {
