@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::grid::{Axes, Cell};
 use super::label::Label;
 use crate::check::typed::Checked;
-use crate::instance::{Hashing, Instance, InstanceBlotter};
+use crate::instance::{Detail, Hashing, Instance, InstanceBlotter};
 use crate::market::{BILLION, Batch, Date, Money, Number};
 use crate::series::BatchIndex;
 use crate::session::{Mode, RegimeNote, Settings};
@@ -60,7 +60,7 @@ impl<'a> Runner<'a> {
             let settings = Settings { band: label.band, fill: label.fill, ..axes.settings.clone() };
             let mode = Mode::Trade { is_read: false };
             let mut instance = Instance::new(Arc::new(document), settings, cell.subject.period, mode);
-            (instance.keeps_fills, instance.keeps_positions) = (!label.dimensions.is_empty(), false);
+            instance.detail = Detail::Totals;
             instance.hashing = hashing;
             instance
         };

@@ -128,6 +128,7 @@ pub struct Totals {
     pub exposure: Exposure,
     /// The value of all fills that a market made, in dollars.
     pub traded: f64,
+    pub fees: Money,
     /// The first and the latest price of each symbol that buying and holding would buy.
     baseline: Vec<Option<(Price, Price)>>,
     pub activity: IndexMap<Arc<str>, Activity>,
@@ -143,6 +144,7 @@ impl Totals {
     ) -> Closing {
         self.exposure.add(session, &hours);
         self.traded += session.fills.iter().map(traded_value).sum::<f64>();
+        self.fees += session.fills.iter().map(|fill| fill.fee).sum();
         let equity = settlement.equity;
         self.events += settlement.events;
         match self.by_r.last_mut() {

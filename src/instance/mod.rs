@@ -17,7 +17,7 @@ pub use digests::{Digests, Hashing};
 pub use listener::{Cut, Listener};
 pub use profile::{Holding, Profile, Profiler};
 pub use returns::{Baseline, Year, spans};
-pub use sequence::{Checkpoint, Instance, Period};
+pub use sequence::{Checkpoint, Detail, Instance, Period};
 pub use stats::Stats;
 pub use trace::{Point, Prices, Trace};
 

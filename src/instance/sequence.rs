@@ -33,6 +33,22 @@ pub struct Period {
     pub to: Option<Date>,
 }
 
+/// How much closed Sessions keep, since that is most of a run's memory. Each level has all of the one before.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Detail {
+    /// Their P&L and round trips, and the last one's positions.
+    Totals,
+    /// Their receipts, their counts of fills, and the run's last fills.
+    Summary,
+    /// All fills and wakes.
+    Fills,
+    Positions,
+}
+
+impl Detail {
+    pub const LAST_FILLS: usize = 6;
+}
+
 /// Lines of a Session's Bus.
 pub struct BusLines {
     pub ordinal: u32,
@@ -80,10 +96,9 @@ pub struct Instance {
     cut: Option<Cut>,
     /// Kept only for a chart.
     pub trace: Option<Box<Trace>>,
-    /// Whether closed Sessions keep their fills, wakes and receipts, which are most of a run's memory.
-    pub keeps_fills: bool,
-    /// The same for the positions of all but the last.
-    pub keeps_positions: bool,
+    pub detail: Detail,
+    /// The first Session that has not been thinned, and how many fills there are from it on.
+    unthinned: (usize, usize),
     totals: Totals,
     /// Kept only for a checkpoint.
     progress: Option<Box<Progress>>,
@@ -126,8 +141,8 @@ impl Instance {
             cut: None,
             why: None,
             trace: None,
-            keeps_fills: true,
-            keeps_positions: true,
+            detail: Detail::Positions,
+            unthinned: (0, 0),
             stage: Stage::Between(Box::new(SessionCarry::first(document, settings.clone()))),
             settings,
             mode,
@@ -265,7 +280,9 @@ impl Instance {
             if let Some(trace) = self.trace.as_mut().filter(|_| mode != Mode::WarmUp) {
                 actions.iter().for_each(|(symbol, action)| trace.note_action(carry.market().name(*symbol), *action));
             }
-            let log = self.log.take().or_else(|| self.backlog.clone().map(|backlog| Box::new(Log::hashed_in(backlog))));
+            // What a Session that only warms up writes is thrown away.
+            let first = || self.backlog.clone().map_or_else(Log::default, Log::hashed_in).into();
+            let log = matches!(mode, Mode::Trade { .. }).then(|| self.log.take().unwrap_or_else(first));
             let opening = Opening { hours, mode, venue, takes_shortcuts, hashes_events, log, why, actions };
             let core =
                 dispatch::open(carry, opening, &mut self.handler).map_err(|error| RunError::at(hours.open, error))?;
@@ -293,7 +310,7 @@ impl Instance {
             };
             let mut closed = core.close(digest).map_err(|error| RunError::at(hours.close, error))?;
             self.progress.iter_mut().for_each(|progress| progress.note_fractions(closed.carry.market()));
-            (self.log, self.venue, self.why) = (Some(closed.log), Some(closed.venue), closed.why);
+            (self.venue, self.why) = (Some(closed.venue), closed.why);
             self.regime_notes.extend(closed.regime_notes);
             self.shortcuts.idle_ticks += closed.shortcuts.idle_ticks;
             self.shortcuts.batched_ticks += closed.shortcuts.batched_ticks;
@@ -301,12 +318,13 @@ impl Instance {
                 digests.push(digest);
             }
             if let Some((mut blotter, settlement)) = closed.blotter {
+                self.log = Some(closed.log);
                 self.trace.iter_mut().for_each(|trace| trace.close(&blotter.fills, settlement.equity));
                 self.closings.push(self.totals.add(&blotter, &settlement, &closed.carry, hours));
-                if self.keeps_positions {
+                if self.detail == Detail::Positions {
                     blotter.positions = closed.carry.positions();
                 }
-                if !self.keeps_fills {
+                if self.detail == Detail::Totals {
                     (blotter.fills, blotter.wakes, blotter.notes) = Default::default();
                 }
                 // Most Sessions have the receipts of the one before.
@@ -315,11 +333,22 @@ impl Instance {
                     _ => (blotter.notes.iter().map(wording::receipt).collect(), blotter.notes),
                 };
                 self.hand_over(BusLines { ordinal: blotter.ordinal, bytes: closed.lines, is_end: true })?;
+                self.unthinned.1 += blotter.fills.len();
                 self.blotters.push(blotter);
+                self.thin_blotters();
             }
             self.stage = Stage::Between(closed.carry);
         }
         Ok(())
+    }
+
+    fn thin_blotters(&mut self) {
+        let (first, fills) = &mut self.unthinned;
+        while self.detail == Detail::Summary && *fills >= self.blotters[*first].fills.len() + Detail::LAST_FILLS {
+            *fills -= self.blotters[*first].fills.len();
+            self.blotters[*first].thin();
+            *first += 1;
+        }
     }
 
     fn hand_over(&mut self, last: BusLines) -> Result<(), RunError> {

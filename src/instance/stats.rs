@@ -1,8 +1,5 @@
 //! Figures about a run's round trips and its Sessions' returns.
 
-use std::sync::Arc;
-
-use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 use super::blotter::Totals;
@@ -94,7 +91,7 @@ impl Stats {
             sortino: returns.sortino(),
             sessions_per_year,
             sessions: sessions.len() as u64,
-            fees: sessions.iter().flat_map(|session| &session.fills).map(|fill| fill.fee).sum(),
+            fees: totals.fees,
             break_even_bps: number(10_000.0 * pnl.to_f64() / totals.traded).filter(|_| pnl > Money::ZERO),
             ambiguous_fills: receipts
                 .filter(|receipt| receipt.kind == "ambiguous_bar")
@@ -109,7 +106,7 @@ impl Stats {
 pub struct Exposure {
     open: i128,
     held: i128,
-    holders: IndexSet<Arc<str>>,
+    is_holding: bool,
 }
 
 impl Exposure {
@@ -117,14 +114,10 @@ impl Exposure {
         let (mut clock, mut held) = (hours.open, Duration::ZERO);
         for (fill, trade) in session.steps() {
             let time = fill.map(|fill| fill.time).or(trade.map(|trade| trade.time)).unwrap_or(clock).max(clock);
-            held.0 += if self.holders.is_empty() { 0 } else { (time - clock).0 };
-            clock = time;
-            match trade {
-                Some(trade) => _ = self.holders.swap_remove(&trade.plan),
-                None => _ = fill.map(|fill| self.holders.insert(fill.plan.clone())),
-            }
+            held.0 += if self.is_holding { (time - clock).0 } else { 0 };
+            (clock, self.is_holding) = (time, !trade.is_some_and(|trade| trade.leaves_flat));
         }
-        held.0 += if self.holders.is_empty() { 0 } else { (hours.close - clock).0 };
+        held.0 += if self.is_holding { (hours.close - clock).0 } else { 0 };
         self.held += i128::from(held.0);
         self.open += i128::from((hours.close - hours.open).0);
     }

@@ -38,7 +38,7 @@ pub enum Placing {
 /// All that sets one calendar apart from another.
 pub(crate) struct CalendarRow {
     pub name: &'static str,
-    zone: fn() -> &'static Zone,
+    zone: fn() -> Zone,
     /// Those of a full day.
     hours: (TimeOfDay, TimeOfDay),
     /// The first and last times of day at which anything trades, where that is known.
@@ -54,7 +54,7 @@ pub(crate) struct CalendarRow {
 
 const NYSE: CalendarRow = CalendarRow {
     name: "NYSE",
-    zone: Zone::shared_new_york,
+    zone: Zone::new_york,
     hours: (TimeOfDay::at(9, 30), TimeOfDay::at(16, 0)),
     extended_hours: Some((TimeOfDay::at(4, 0), TimeOfDay::at(20, 0))),
     trades_on: nyse::trades_on,
@@ -66,10 +66,7 @@ const NYSE: CalendarRow = CalendarRow {
 
 const CRYPTO: CalendarRow = CalendarRow {
     name: "crypto",
-    zone: || {
-        static UTC: Zone = Zone::UTC;
-        &UTC
-    },
+    zone: || Zone::UTC,
     hours: (TimeOfDay::MIDNIGHT, TimeOfDay::at(24, 0)),
     extended_hours: None,
     trades_on: |_| true,
@@ -118,13 +115,13 @@ impl Calendar {
         if let Some(interval) = event.long_interval() {
             return Some(self.session_around(self.zone().date(event.time - Duration::NANOSECOND), interval));
         }
-        let day_before = (self.row().zone)().date(event.time - Duration::DAY).yesterday().ok()?;
+        let day_before = self.zone().date(event.time - Duration::DAY).yesterday().ok()?;
         let mut sessions = self.days_after(day_before).map(|day| self.hours(day));
         sessions.find(|hours| self.placing(event, hours) != Placing::After)
     }
 
     pub(crate) fn zone(self) -> Zone {
-        (self.row().zone)().clone()
+        (self.row().zone)()
     }
 
     /// The open and close of a full day.
@@ -148,7 +145,7 @@ impl Calendar {
 
     /// The day's hours; a closed day has those of a full one.
     pub(crate) fn hours(self, date: Date) -> SessionHours {
-        let ((open, close), zone) = (self.regular_hours(), (self.row().zone)());
+        let ((open, close), zone) = (self.regular_hours(), self.zone());
         let close = (self.row().early_close)(date).unwrap_or(close);
         SessionHours { date, open: zone.instant(date, open), close: zone.instant(date, close) }
     }

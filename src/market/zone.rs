@@ -4,19 +4,28 @@ use std::cell::RefCell;
 use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Mutex, PoisonError};
 
 use jiff::tz::{Offset, TimeZone};
 
 use super::{Date, TimeOfDay, Timestamp};
 
 /// A time zone from the bundled zone data, so every machine agrees on it.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Zone(TimeZone);
+#[derive(Clone, Debug, Eq)]
+pub struct Zone(&'static TimeZone);
+
+static UTC: TimeZone = TimeZone::UTC;
+
+/// Each zone is kept once, since comparing their rules or their names is slow.
+impl PartialEq for Zone {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self.0, other.0)
+    }
+}
 
 /// The time between two changes of a zone's clocks.
 struct Season {
-    zone: TimeZone,
+    zone: Zone,
     times: Range<jiff::Timestamp>,
     offset: Offset,
 }
@@ -27,12 +36,12 @@ thread_local! {
 }
 
 impl Season {
-    fn around(time: jiff::Timestamp, zone: &TimeZone) -> Self {
+    fn around(time: jiff::Timestamp, zone: &'static TimeZone) -> Self {
         // `preceding` leaves out a change at the very time that it is given.
         let just_after = time.checked_add(jiff::SignedDuration::from_nanos(1)).unwrap_or(time);
         let start = zone.preceding(just_after).next().map_or(jiff::Timestamp::MIN, |change| change.timestamp());
         let end = zone.following(time).next().map_or(jiff::Timestamp::MAX, |change| change.timestamp());
-        Self { zone: zone.clone(), times: start..end, offset: zone.to_offset(time) }
+        Self { zone: Zone(zone), times: start..end, offset: zone.to_offset(time) }
     }
 
     /// Whether the time is so far inside that its reading of the clock comes only once.
@@ -43,17 +52,19 @@ impl Season {
 }
 
 impl Zone {
-    pub const UTC: Self = Self(TimeZone::UTC);
+    pub const UTC: Self = Self(&UTC);
 
     pub fn new_york() -> Self {
-        Self::shared_new_york().clone()
+        static ZONE: LazyLock<Zone> =
+            LazyLock::new(|| Zone::kept(TimeZone::get("America/New_York").expect("the zone data is bundled")));
+        ZONE.clone()
     }
 
-    /// Threads that clone one zone all write to its count.
-    pub(super) fn shared_new_york() -> &'static Self {
-        static ZONE: LazyLock<Zone> =
-            LazyLock::new(|| Zone(TimeZone::get("America/New_York").expect("the zone data is bundled")));
-        &ZONE
+    fn kept(zone: TimeZone) -> Self {
+        static KEPT: Mutex<Vec<&TimeZone>> = Mutex::new(Vec::new());
+        let mut kept = KEPT.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = kept.iter().copied().chain([&UTC]).find(|known| **known == zone);
+        Self(known.unwrap_or_else(|| kept.push_mut(Box::leak(Box::new(zone)))))
     }
 
     /// The instant at which this zone's clocks read `time` on `date`.
@@ -63,7 +74,7 @@ impl Zone {
 
     pub fn instant_of(&self, civil: jiff::civil::DateTime) -> Timestamp {
         let remembered = SEASON.with_borrow(|season| {
-            let season = season.as_ref().filter(|season| season.zone == self.0)?;
+            let season = season.as_ref().filter(|season| season.zone == *self)?;
             season.offset.to_timestamp(civil).ok().filter(|time| season.holds(*time))
         });
         let time = remembered.or_else(|| self.0.to_timestamp(civil).ok().inspect(|time| _ = self.offset_at(*time)));
@@ -77,8 +88,8 @@ impl Zone {
 
     fn offset_at(&self, time: jiff::Timestamp) -> Offset {
         SEASON.with_borrow_mut(|season| match season {
-            Some(season) if season.zone == self.0 && season.times.contains(&time) => season.offset,
-            _ => season.insert(Season::around(time, &self.0)).offset,
+            Some(season) if season.zone == *self && season.times.contains(&time) => season.offset,
+            _ => season.insert(Season::around(time, self.0)).offset,
         })
     }
 
@@ -108,7 +119,7 @@ impl FromStr for Zone {
             return Ok(Self::new_york());
         }
         let unknown = || format!("`{name}` is not a time zone; write UTC, ET or a name such as Europe/London");
-        TimeZone::get(name).ok().filter(|zone| !zone.is_unknown()).map(Self).ok_or_else(unknown)
+        TimeZone::get(name).ok().filter(|zone| !zone.is_unknown()).map(Self::kept).ok_or_else(unknown)
     }
 }
 

@@ -6,14 +6,13 @@ use super::percent::{side_by_side, years};
 use super::table::{counted, table};
 use super::time::civil;
 use crate::diagnostic::printable;
-use crate::instance::InstanceBlotter;
+use crate::instance::{Detail, InstanceBlotter};
 use crate::market::{Money, Number, Zone, grouped};
-use crate::session::{Blotter, Fill};
+use crate::session::{Blotter, Fill, Wake};
 use crate::wording::Audience;
 
 /// A longer run shows this many Sessions at each end.
 const SESSIONS_AT_AN_END: usize = 5;
-const LAST_FILLS: usize = 6;
 const MAX_ROWS: usize = 10;
 
 /// Times are shown in `zone`.
@@ -86,7 +85,7 @@ fn session_rows(result: &InstanceBlotter) -> String {
         let hidden = result.sessions.len().saturating_sub(2 * SESSIONS_AT_AN_END);
         if hidden <= 2 || !(SESSIONS_AT_AN_END..SESSIONS_AT_AN_END + hidden).contains(&index) {
             let gap = if session.gap_pnl == Money::ZERO { String::new() } else { gain(session.gap_pnl) };
-            let fills = session.fills.len().to_string();
+            let fills = (session.fills.len() + session.thinned).to_string();
             rows.push(vec![
                 format!("d{}", session.ordinal),
                 session.date.to_string(),
@@ -115,7 +114,7 @@ fn last_fills(result: &InstanceBlotter, zone: &Zone) -> String {
             pnl.map(gain).unwrap_or_default(),
         ]
     };
-    let mut rows: Vec<_> = latest_first(&result.sessions).take(LAST_FILLS).map(row).collect();
+    let mut rows: Vec<_> = latest_first(&result.sessions).take(Detail::LAST_FILLS).map(row).collect();
     rows.reverse();
     section(&format!("Last trades ({zone})"), "lllrlllr", rows)
 }
@@ -144,8 +143,7 @@ fn without_trades(result: &InstanceBlotter) -> String {
 fn receipts(result: &InstanceBlotter) -> String {
     let mut receipts = super::receipts::by_kind(result);
     let has_fills = result.sessions.iter().any(|session| !session.fills.is_empty());
-    let mut woken = result.sessions.iter().flat_map(|session| &session.wakes).flat_map(|wake| wake.names.iter());
-    let has_own_wakes = woken.any(|name| !["open", "fill", "close", "backstop"].contains(&&**name));
+    let has_own_wakes = result.sessions.iter().flat_map(|session| &session.wakes).any(Wake::is_authored);
     receipts.retain(|receipt| match receipt.kind.as_str() {
         "wake_dropped" => has_own_wakes,
         "no_costs" => has_fills,

@@ -98,6 +98,7 @@ impl SavedBus {
             pnl: trade.pnl,
             best: trade.best,
             worst: trade.worst,
+            leaves_flat: false,
         };
         self.trades.iter().map(round_trip).collect()
     }

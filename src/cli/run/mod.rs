@@ -13,7 +13,7 @@ use super::play::{play, play_unwatched};
 use super::{document, print};
 use crate::author::Conversation;
 use crate::check::typed::Checked;
-use crate::instance::{Instance, InstanceBlotter, Trace};
+use crate::instance::{Detail, Instance, InstanceBlotter, Trace};
 use crate::market::{Calendar, Date, Zone};
 use crate::report;
 use crate::session::{FORMAT, Mode, Settings};
@@ -100,7 +100,11 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     if arguments.why {
         instance.ask_why();
     }
-    instance.keeps_positions = is_read || arguments.json || trace.is_some();
+    instance.detail = match () {
+        _ if is_read || arguments.json || trace.is_some() => Detail::Positions,
+        _ if is_watched || arguments.trades.is_some() => Detail::Fills,
+        _ => Detail::Summary,
+    };
     instance.trace = trace;
 
     let journal = saved.as_ref().map_or(Vec::new(), |saved| saved.journal().to_vec());

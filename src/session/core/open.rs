@@ -21,7 +21,7 @@ pub struct Opening {
     pub takes_shortcuts: bool,
     /// False if another run of the tape does.
     pub hashes_events: bool,
-    /// That of the Session before, if there was one.
+    /// That of the last Session that traded, if this one does.
     pub log: Option<Box<Log>>,
     pub why: Option<Box<Why>>,
     /// The splits and dividends of the night before.

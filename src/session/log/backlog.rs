@@ -5,10 +5,9 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use sha2::{Digest, Sha256};
 
-use super::line::LineWriter;
-
 /// With more pieces waiting, the thread that writes them hashes them too.
 const MOST_PIECES: usize = 64;
+const LONG_PIECE: usize = 32 << 10;
 
 #[derive(Clone, Default)]
 pub struct Backlog(Arc<(Mutex<Pieces>, Mutex<Hashed>)>);
@@ -16,8 +15,8 @@ pub struct Backlog(Arc<(Mutex<Pieces>, Mutex<Hashed>)>);
 #[derive(Default)]
 struct Pieces {
     /// Each with whether it ends its Bus.
-    waiting: VecDeque<(LineWriter, bool)>,
-    spare: Vec<LineWriter>,
+    waiting: VecDeque<(Vec<u8>, bool)>,
+    spare: Vec<Vec<u8>>,
 }
 
 #[derive(Default)]
@@ -27,13 +26,15 @@ struct Hashed {
 }
 
 impl Backlog {
-    /// The length at which a piece is handed over.
-    pub(super) const PIECE: usize = 32 << 10;
-
-    pub(super) fn take_lines(&self, lines: &mut LineWriter, is_end: bool) {
+    /// Adds lines to a piece, and takes that once it is long or ends its Bus.
+    pub(super) fn add(&self, piece: &mut Vec<u8>, lines: &[u8], is_end: bool) {
+        piece.extend_from_slice(lines);
+        if !is_end && piece.len() < LONG_PIECE {
+            return;
+        }
         let mut pieces = lock(&self.0.0);
         let spare = pieces.spare.pop().unwrap_or_default();
-        pieces.waiting.push_back((std::mem::replace(lines, spare), is_end));
+        pieces.waiting.push_back((std::mem::replace(piece, spare), is_end));
         if pieces.waiting.len() > MOST_PIECES {
             drop(pieces);
             self.work_off();
@@ -43,7 +44,8 @@ impl Backlog {
     pub fn work_off(&self) {
         let (mut hashed, next) = (lock(&self.0.1), || lock(&self.0.0).waiting.pop_front());
         while let Some((mut lines, is_end)) = next() {
-            hashed.next.update(lines.take());
+            hashed.next.update(&lines);
+            lines.clear();
             lock(&self.0.0).spare.push(lines);
             if is_end {
                 let id = super::hex(std::mem::take(&mut hashed.next));

@@ -36,6 +36,9 @@ pub struct Blotter {
     pub wakes: Box<[Wake]>,
     /// What it assumed, skipped or refused: one of each kind, with the first message.
     pub receipts: Arc<[Receipt]>,
+    /// How many fills it has forgotten.
+    #[serde(skip)]
+    pub(crate) thinned: usize,
     #[serde(skip)]
     pub(crate) trades: Box<[RoundTrip]>,
     /// The facts behind `receipts`, with their counts.
@@ -101,9 +104,24 @@ pub struct RoundTrip {
     pub pnl: Money,
     pub best: Money,
     pub worst: Money,
+    /// Whether no plan held anything after it. Only the run that made it knows.
+    #[serde(skip)]
+    pub leaves_flat: bool,
+}
+
+impl Wake {
+    pub(crate) fn is_authored(&self) -> bool {
+        self.names.iter().any(|name| !matches!(&**name, "open" | "fill" | "close" | "backstop"))
+    }
 }
 
 impl Blotter {
+    /// Forgets what a summary only counts: its fills, and all wakes but the first that its document asked for.
+    pub(crate) fn thin(&mut self) {
+        self.thinned += take(&mut self.fills).len();
+        self.wakes = self.wakes.iter().find(|wake| wake.is_authored()).cloned().into_iter().collect();
+    }
+
     /// Its fills and the ends of its round trips, in order. A fill that ends one comes with it; a split may end one
     /// with no fill, by leaving less than a share.
     pub(crate) fn steps(&self) -> impl Iterator<Item = (Option<&Fill>, Option<&RoundTrip>)> {
@@ -140,9 +158,9 @@ impl OpenBlotter {
         match record {
             Record::Session { ordinal, date, .. } => (self.ordinal, self.date) = (ordinal, date.into()),
             Record::Fill(fill) => self.fills.push(fill),
-            Record::Trade { time, plan, pnl, best, worst } => {
+            Record::Trade { time, plan, pnl, best, worst, leaves_flat } => {
                 let (fills_before, plan) = (self.fills.len(), plan.clone());
-                self.trades.push(RoundTrip { fills_before, time, plan, pnl, best, worst })
+                self.trades.push(RoundTrip { fills_before, time, plan, pnl, best, worst, leaves_flat })
             }
             Record::Receipt { note, count, .. } => {
                 match self.notes.iter_mut().find(|(first, _)| first.is_same_kind(&note)) {
@@ -174,6 +192,7 @@ impl OpenBlotter {
             positions: Box::default(),
             wakes: moved(&mut self.wakes),
             receipts: Arc::default(),
+            thinned: 0,
             notes: self.notes.drain(..).collect(),
             trades: moved(&mut self.trades),
         }

@@ -31,26 +31,24 @@ pub struct Log {
     unread: LineWriter,
     /// Whether the bytes are kept until someone takes them.
     is_read: bool,
-    /// Where lines that nobody reads are hashed, if not here, and the length at which they are.
-    backlog: Option<Backlog>,
-    piece: usize,
+    /// Where lines that nobody reads are hashed, if not here, with those that have yet to go there.
+    backlog: Option<(Backlog, Vec<u8>)>,
     blotter: OpenBlotter,
     /// Kept only for an author.
     inbox: Option<Inbox>,
 }
 
 impl Log {
-    /// So much is still in the processor's nearest cache when it is hashed.
+    /// Lines that nobody reads go on in pieces of this size, which stay in the processor's nearest cache.
     const PIECE: usize = 2048;
 
     /// Its Blotters lack their ids, which the `backlog` gives.
     pub fn hashed_in(backlog: Backlog) -> Self {
-        Self { backlog: Some(backlog), ..Self::default() }
+        Self { backlog: Some((backlog, Vec::new())), ..Self::default() }
     }
 
     pub fn open(&mut self, is_read: bool, inbox: Option<Inbox>) {
         (self.is_read, self.inbox) = (is_read, inbox);
-        self.piece = if self.backlog.is_some() { Backlog::PIECE } else { Self::PIECE };
     }
 
     #[inline(always)]
@@ -67,9 +65,9 @@ impl Log {
     #[inline(never)]
     fn append(&mut self, record: &Record) {
         self.unread.write(record);
-        if !self.is_read && self.unread.length() > self.piece {
-            match &self.backlog {
-                Some(backlog) => backlog.take_lines(&mut self.unread, false),
+        if !self.is_read && self.unread.length() > Self::PIECE {
+            match &mut self.backlog {
+                Some((backlog, piece)) => backlog.add(piece, self.unread.take(), false),
                 None => self.hash.update(self.unread.take()),
             }
         }
@@ -103,8 +101,8 @@ impl Log {
 
     /// Gives the Blotter, and the lines that had not been taken.
     pub fn finish(&mut self) -> (Blotter, Vec<u8>) {
-        if let Some(backlog) = &self.backlog {
-            backlog.take_lines(&mut self.unread, true);
+        if let Some((backlog, piece)) = &mut self.backlog {
+            backlog.add(piece, self.unread.take(), true);
             return (self.blotter.close(String::new()), Vec::new());
         }
         let lines = self.take_lines();

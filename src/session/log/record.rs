@@ -144,6 +144,9 @@ pub enum Record<'a> {
         pnl: Money,
         best: Money,
         worst: Money,
+        /// Whether no plan holds anything now, which follows from the records before.
+        #[serde(skip)]
+        leaves_flat: bool,
     },
     Receipt {
         time: Timestamp,

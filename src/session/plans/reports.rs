@@ -184,7 +184,8 @@ impl Plans {
             self.clear_exits(id, state)?;
             let pnl = booked.round_trip.unwrap_or_default();
             let Excursions { best, worst } = booked.excursions.with(pnl);
-            state.log.write(Record::Trade { time, plan: self.name(id), pnl, best, worst });
+            let leaves_flat = !state.account.is_holding();
+            state.log.write(Record::Trade { time, plan: self.name(id), pnl, best, worst, leaves_flat });
             return Ok(());
         };
         let (basis, scale, symbol) = (position.basis(), position.legs().scale(), position.legs()[0].symbol);

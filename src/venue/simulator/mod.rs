@@ -17,7 +17,7 @@ pub use working::FillModel;
 use working::Working;
 
 use super::{Client, Command, Costs, Kind, OrderId, Owner, PriceBand, Report, Stage, Venue};
-use crate::market::{Event, List, Number, Overflow, Price, Side, SymbolId, Timestamp};
+use crate::market::{Event, List, Number, Overflow, Price, Side, SymbolId, Timestamp, rarely};
 use crate::series::Market;
 
 pub struct Simulator {
@@ -183,15 +183,19 @@ impl Simulator {
         }
         while let Some(symbol) = self.stale.pop() {
             let (listing, mut band) = (&mut self.listings[symbol.index()], PriceBand::OPEN);
-            listing.owners.retain(|owner| {
-                let group = &mut self.groups[owner.index()];
-                let own = group.band(symbol);
-                match own {
-                    Some(own) => band = band.within(if self.uses_bands { own } else { PriceBand::CLOSED }),
-                    None => group.symbols.retain(|listed| *listed != symbol),
+            let (owners, mut kept) = (&mut listing.owners[..], 0);
+            for index in 0..owners.len() {
+                let group = &mut self.groups[owners[index].index()];
+                match group.band(symbol) {
+                    Some(own) => {
+                        band = band.within(if self.uses_bands { own } else { PriceBand::CLOSED });
+                        (owners[kept], kept) = (owners[index], kept + 1);
+                    }
+                    None if group.symbols.len() == 1 => group.symbols.clear(),
+                    None => rarely(|| group.symbols.retain(|listed| *listed != symbol)),
                 }
-                own.is_some()
-            });
+            }
+            listing.owners.truncate(kept);
             (listing.band, listing.is_stale) = (band, false);
             self.listed -= usize::from(listing.owners.is_empty());
         }

@@ -76,7 +76,7 @@ fn by_hand(record: &Record, text: &mut Text) -> Option<()> {
             let pen = pen.raw(r#"","price":""#).decimal(price.billionths()).raw(r#"","fee":""#).decimal(fee.0);
             Some(pen.raw(r#"","reason":""#).reason(*reason).raw(r#"","order":"#).count(*order).raw("}\n"))
         }),
-        Record::Trade { time, plan, pnl, best, worst } => text.add(|pen| {
+        Record::Trade { time, plan, pnl, best, worst, .. } => text.add(|pen| {
             let pen = pen.raw(r#"{"type":"trade","time":""#).time(*time).raw(r#"","plan":""#).name(plan)?;
             let pen = pen.raw(r#"","pnl":""#).decimal(pnl.0).raw(r#"","best":""#).decimal(best.0);
             Some(pen.raw(r#"","worst":""#).decimal(worst.0).raw("\"}\n"))

@@ -26,7 +26,7 @@ proptest! {
             let order = Record::Order { time, id: 7, plan, reason, side, legs: &legs[..1 + usize::from(nanos == 1)], price: Some(priced).filter(|_| nanos > 0), standing: amount % 2 == 0 };
             let fill = Record::Fill(Fill { time, plan: name.into(), symbol: symbol.clone(), side, qty, price, fee, reason, order: 1_000_007 });
             let (amend, cancel) = (Record::Amend { time, id: 0, price: priced }, Record::Cancel { time, id: 9, why: name });
-            let trade = Record::Trade { time, plan: &name.into(), pnl: fee, best: fee + fee, worst: -fee };
+            let trade = Record::Trade { time, plan: &name.into(), pnl: fee, best: fee + fee, worst: -fee, leaves_flat: true };
             let wake = Record::Wake(Wake { time, names: vec![name.into(); 1 + usize::from(nanos == 1)].into() });
             let mut header = Header::new(Default::default(), name, &[]);
             if nanos > 0 {

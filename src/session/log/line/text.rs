@@ -125,11 +125,8 @@ impl Pen<'_> {
 
 #[inline(never)]
 fn copy_plain(name: &str, room: &mut [u8; LONGEST_PIECE]) -> bool {
-    let mut is_plain = name.len() <= LONGEST_NAME;
-    for (place, byte) in room.iter_mut().zip(name.bytes()) {
-        (*place, is_plain) = (byte, is_plain & IS_PLAIN[usize::from(byte)]);
-    }
-    is_plain
+    let plain = room.iter_mut().zip(name.bytes()).take_while(|(_, byte)| IS_PLAIN[usize::from(*byte)]);
+    plain.map(|(place, byte)| *place = byte).count() == name.len() && name.len() <= LONGEST_NAME
 }
 
 #[inline(never)]
