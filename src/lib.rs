@@ -34,6 +34,7 @@ mod diagnostic;
 mod grade;
 mod instance;
 mod library;
+mod live;
 mod lsp;
 mod market;
 mod mcp;
@@ -57,6 +58,7 @@ pub use library::{
     CompileError, Diagnostic, Error, Event, Instance, LoadedTape, Program, Tape, TapeSettings, compile, compile_with,
     format,
 };
+pub use live::broker;
 pub use market::{DecimalError, Duration, Money, Number, Price, Quantity, Receipt, Side, Symbol, Timestamp};
 pub use session::{Blotter, Fill, HeldPosition, Reason, Settings, Wake};
 pub use venue::FillModel;

@@ -100,9 +100,9 @@ impl Instance {
         batch.events.clear();
         batch.new_symbols.clear();
         for (index, event) in events.iter().enumerate() {
-            let (kind, symbol) = (event.at(time, self.subject.calendar)?, self.symbols.find(&event.symbol));
+            let (kind, symbol) = (event.at(time, self.subject.calendar).map_err(Error)?, self.symbols.find(&event.symbol));
             if symbol.is_none() {
-                unnumbered.push((index, event.normal_symbol(time)?));
+                unnumbered.push((index, event.normal_symbol(time).map_err(Error)?));
             }
             batch.events.push(market::Event { time, symbol: symbol.unwrap_or(SymbolId(0)), kind });
         }

@@ -1,11 +1,10 @@
 //! The small typed API that the crate's root exports.
 
-mod event;
 mod instance;
 mod program;
 mod tape;
 
-pub use event::Event;
+pub use crate::market::NamedEvent as Event;
 pub use instance::Instance;
 pub use program::{CompileError, Diagnostic, Program, compile, compile_with, format};
 pub use tape::{LoadedTape, Tape, TapeSettings};

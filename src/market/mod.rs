@@ -10,6 +10,7 @@ mod digits;
 mod event;
 mod legs;
 mod long_bars;
+mod named;
 mod nyse;
 mod quick;
 mod receipt;
@@ -36,6 +37,7 @@ pub use symbol::{Needs, Symbol, SymbolId, SymbolTable};
 pub use terms::{Settlement, Terms};
 pub use time::{Date, Duration, TimeOfDay, Timeframe, Timestamp, Weekdays};
 pub use window::{OnClose, Window, WindowSpan};
+pub use named::NamedEvent;
 pub use zone::Zone;
 
 /// Implements serde for a type as the text that its `Display` writes and its `FromStr` reads.

@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 
 /// Each folder may know only those before it.
 const LAYERS: &str = "diagnostic market syntax check series bytecode tape venue session wording author instance \
-                      report store grade library assist lsp mcp cli simulation";
+                      report store live grade library assist lsp mcp cli simulation";
 
 /// What a module must not know besides.
 const BANS: &[(&str, &str)] = &[

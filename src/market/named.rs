@@ -1,15 +1,14 @@
-//! Market events that a caller builds.
+//! Market events that a caller or a broker builds, with their symbols by name.
 
-use super::Error;
-use crate::market::{
+use super::{
     Action, Bar, Calendar, Contract, Duration, EventKind, Interval, Number, Price, Quantity, Quote, Ratio, Symbol,
     Timestamp, Trade,
 };
 
 /// Something that the market showed. Its time is that of the tick in which it is given.
 #[derive(Clone, Debug)]
-pub struct Event {
-    pub(super) symbol: Symbol,
+pub struct NamedEvent {
+    pub(crate) symbol: Symbol,
     kind: Kind,
 }
 
@@ -20,7 +19,7 @@ enum Kind {
     Instant(EventKind),
 }
 
-impl Event {
+impl NamedEvent {
     /// A bar that ends at its tick, with its open, high, low and close. One of a whole day is a daily
     /// bar, whose tick is at the close.
     pub fn bar(symbol: &str, length: Duration, prices: [Price; 4], volume: Quantity) -> Self {
@@ -52,7 +51,7 @@ impl Event {
     }
 
     /// Holds it to the rules that a tape's rows keep.
-    pub(super) fn at(&self, time: Timestamp, calendar: Calendar) -> Result<EventKind, Error> {
+    pub(crate) fn at(&self, time: Timestamp, calendar: Calendar) -> Result<EventKind, String> {
         let refuse = |cause: &str| Err(self.refusal(time, cause));
         let kind = match self.kind {
             Kind::Bar { length, .. } if length <= Duration::ZERO || length > Duration::DAY => {
@@ -100,13 +99,13 @@ impl Event {
     }
 
     /// Its symbol as a tape would spell it.
-    pub(super) fn normal_symbol(&self, time: Timestamp) -> Result<Symbol, Error> {
+    pub(crate) fn normal_symbol(&self, time: Timestamp) -> Result<Symbol, String> {
         Contract::normalize(self.symbol.clone()).map_err(|cause| {
             self.refusal(time, &format!("this is not an option's symbol: {cause}; write it like SPY240304C00510000"))
         })
     }
 
-    fn refusal(&self, time: Timestamp, cause: &str) -> Error {
-        Error(format!("{} at {time}: {cause}", self.symbol))
+    fn refusal(&self, time: Timestamp, cause: &str) -> String {
+        format!("{} at {time}: {cause}", self.symbol)
     }
 }
