@@ -17,12 +17,7 @@ pub struct Conversation {
 
 impl WakeHandler for Conversation {
     fn handle(&mut self, core: &mut SessionCore, woken: &Woken) -> Decision {
-        let mut decision = Decision::default();
-        let outcome = match frame::render(core, woken, &self.journal) {
-            Some(frame) => self.ask(&frame, core.starting_document(), &mut decision),
-            None => Err(NoAnswer::new("a frame could not be shown without the risk of naming a date")),
-        };
-        Decision { stand_down: outcome.err().map(|why| why.to_string()), ..decision }
+        self.answer(frame::render(core, woken, &self.journal), core.starting_document())
     }
 
     fn conclude(&mut self, sessions: &[Blotter]) {
@@ -42,6 +37,16 @@ impl Conversation {
     /// Starts from the notes of a run that is resumed.
     pub fn with_journal(self, journal: Vec<JournalEntry>) -> Self {
         Self { journal, ..self }
+    }
+
+    /// What the author makes of a frame. There is none if the fence has refused it.
+    pub fn answer(&mut self, frame: Option<Frame>, starting: &Checked) -> Decision {
+        let mut decision = Decision::default();
+        let outcome = match frame {
+            Some(frame) => self.ask(&frame, starting, &mut decision),
+            None => Err(NoAnswer::new("a frame could not be shown without the risk of naming a date")),
+        };
+        Decision { stand_down: outcome.err().map(|why| why.to_string()), ..decision }
     }
 
     /// A note or an order to flatten counts even where the document beside it is rejected.

@@ -17,6 +17,7 @@ pub mod tokens;
 
 pub use contract::{Answer, Author, Frame, NoAnswer, Rejection};
 pub use conversation::Conversation;
+pub use frame::render;
 pub use head::told;
 pub use review::{dated_parts, rejection, review, screen};
 pub use summary::summary;
@@ -26,6 +27,11 @@ use crate::session::{Blotter, Decision, SessionCore, Woken};
 /// Whatever answers an Instance's wakes: an author behind the fence, or the record of one.
 pub trait WakeHandler: Send {
     fn handle(&mut self, core: &mut SessionCore, woken: &Woken) -> Decision;
+
+    /// Asked after each tick: the answer to an earlier wake, if the market has gone on while the author thought.
+    fn late_answer(&mut self, _core: &mut SessionCore) -> Option<Decision> {
+        None
+    }
 
     /// The run is over.
     fn conclude(&mut self, _sessions: &[Blotter]) {}

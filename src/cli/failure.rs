@@ -4,6 +4,7 @@ use std::io;
 use std::process::ExitCode;
 
 use crate::instance::RunError;
+use crate::live::LiveError;
 use crate::store::StoreError;
 use crate::tape::TapeError;
 
@@ -69,6 +70,12 @@ impl From<RunError> for Failure {
     }
 }
 
+impl From<LiveError> for Failure {
+    fn from(error: LiveError) -> Self {
+        if let LiveError::Store(error) = error { error.into() } else { Self::Refused(error.to_string()) }
+    }
+}
+
 impl From<StoreError> for Failure {
     fn from(error: StoreError) -> Self {
         let mend = match &error {
@@ -84,6 +91,7 @@ impl From<StoreError> for Failure {
                 "resume with the same document and settings, on a tape that begins with the same events\n{how}"
             ),
             StoreError::AnotherRun { how, .. } => &format!("give --out a new folder, or remove that one\n{how}"),
+            StoreError::AnotherTrade { .. } => "give the command that began it, or give --out a new folder",
             StoreError::NotResumed { .. } => "--resume would go on from it",
             StoreError::NeedsWholeTape { .. } | StoreError::NeedsTapeFrom { .. } => "give the earlier tapes too",
         };

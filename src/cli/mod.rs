@@ -12,6 +12,7 @@ mod flags;
 mod fmt;
 mod grade;
 mod imports;
+mod interrupt;
 mod lsp;
 mod mcp;
 mod new;
@@ -20,6 +21,7 @@ mod print;
 mod run;
 mod show;
 mod tape;
+mod trade;
 mod verify;
 
 use std::io::Write;
@@ -47,6 +49,8 @@ enum Command {
     Explain(explain::Arguments),
     /// Trade a document over market data
     Run(Box<run::Arguments>),
+    /// Trade a document at a broker, as the market moves
+    Trade(Box<trade::Arguments>),
     /// Compare documents and their variants over many tapes
     Grade(Box<grade::Arguments>),
     /// Print the result of a saved run, without its tapes
@@ -99,6 +103,7 @@ fn dispatch(command: Command) -> Result<(), Failure> {
         Command::Fmt(arguments) => fmt::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
+        Command::Trade(arguments) => trade::run(&arguments),
         Command::Grade(arguments) => grade::run(&arguments),
         Command::Show(arguments) => show::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),

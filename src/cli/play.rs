@@ -7,9 +7,11 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
 use super::failure::Failure;
 use crate::instance::{Digests, Hashing, Instance, InstanceBlotter, Period};
-use crate::market::{Batch, Calendar};
+use crate::live::Followed;
+use crate::market::{Batch, Calendar, Receipt};
 use crate::series::BatchIndex;
 use crate::session::Backlog;
+use crate::store::Batches;
 use crate::tape::{Tape, TapeError};
 
 const QUIET_START: Duration = Duration::from_millis(400);
@@ -25,7 +27,7 @@ pub fn play(
         instance.push(batch)?;
         collect(instance)
     })?;
-    finish(tape, instance, collect)
+    finish(tape.receipts(), instance, collect)
 }
 
 /// The same, while the events and the Buses are hashed on whichever thread has time. That closes each Session first,
@@ -55,18 +57,34 @@ pub fn play_unwatched(
         Ok(())
     })?;
     let _ = hasher.lock().map(|mut hasher| hasher.finish());
-    finish(tape, instance, |_| Ok(()))
+    finish(tape.receipts(), instance, |_| Ok(()))
+}
+
+/// The same for a tape behind its journal. `collect` is told whether the next events may be new ones.
+pub fn play_live(
+    tape: &mut Followed,
+    instance: &mut Instance,
+    mut collect: impl FnMut(&mut Instance, bool) -> Result<(), Failure>,
+) -> Result<InstanceBlotter, Failure> {
+    let mut batch = Batch::default();
+    while tape.next_batch(&mut batch)? {
+        collect(instance, !tape.is_replaying())?;
+        instance.push(&batch)?;
+        collect(instance, !tape.is_replaying())?;
+    }
+    collect(instance, false)?;
+    finish(tape.tape().map(Tape::receipts).unwrap_or_default(), instance, |instance| collect(instance, false))
 }
 
 fn finish(
-    tape: &Tape,
+    receipts: Vec<Receipt>,
     instance: &mut Instance,
     mut collect: impl FnMut(&mut Instance) -> Result<(), Failure>,
 ) -> Result<InstanceBlotter, Failure> {
     let mut result = instance.finish()?;
     collect(instance)?;
     // A run that goes on from a checkpoint has the receipts of its earlier tapes, which may be these again.
-    let new: Vec<_> = tape.receipts().into_iter().filter(|receipt| !result.receipts.contains(receipt)).collect();
+    let new: Vec<_> = receipts.into_iter().filter(|receipt| !result.receipts.contains(receipt)).collect();
     result.receipts.extend(new);
     Ok(result)
 }

@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use super::failure::{self, Failure};
 use super::flags::{TapeFlags, date};
-use super::play::play;
+use super::play::{play, play_live};
 use crate::diagnostic::printable;
 use crate::instance::{Instance, InstanceBlotter, Period};
+use crate::live::{self, Followed};
 use crate::market::Date;
 use crate::report::counted;
 use crate::session::Mode;
@@ -17,11 +18,11 @@ use crate::tape::Tape;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A folder that `run --out` saved
+    /// A folder that `run --out` or `trade` saved
     #[arg(value_name = "DIR")]
     folder: PathBuf,
-    /// Market data: files, folders, - or SYMBOL=path
-    #[arg(required = true, value_name = "TAPE")]
+    /// Market data: files, folders, - or SYMBOL=path [default: the journal of a live run]
+    #[arg(value_name = "TAPE")]
     tapes: Vec<String>,
     /// The last day to replay, for a tape that has grown since [default: the run's]
     #[arg(long, value_name = "DATE", value_parser = date)]
@@ -35,7 +36,15 @@ pub struct Arguments {
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let folder = Folder::open(&arguments.folder)?;
+    if live::is_traded(&folder) && !arguments.tapes.is_empty() {
+        return Err(Failure::Usage("a run at a broker is replayed from its journal; leave the tapes out".into()));
+    } else if live::is_traded(&folder) && !folder.is_finished() {
+        return verify_unfinished(arguments, &folder);
+    }
     folder.check_finished()?;
+    if arguments.tapes.is_empty() && !folder.has_journal() {
+        return Err(Failure::Usage("only a live run has a journal to be replayed from; give the tapes that it ran on".into()));
+    }
     let (manifest, json) = (folder.manifest()?, folder.result_json()?);
     // No replay gives the bytes and ids of an old format again, so its own are checked.
     let (sessions, sameness, id) = if folder.is_old() {
@@ -58,6 +67,22 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     Ok(writeln!(io::stdout(), "{name}: ok, {sessions} replayed to the same {sameness}\nRun {id}")?)
 }
 
+/// One that was killed, or is still running, has no result, and no Bus of its open Session.
+fn verify_unfinished(arguments: &Arguments, folder: &Folder) -> Result<(), Failure> {
+    let (buses, mut bus) = (folder.buses(folder.session_count())?, Vec::new());
+    live::replay(folder, None, |instance| collect(instance, &mut bus, |ordinal, bus| if ordinal < buses.len() { compare(folder, ordinal, &buses, bus) } else { Ok(()) }))?;
+    let (name, sessions) = (printable(&arguments.folder.display().to_string()), counted(buses.len(), "closed session"));
+    Ok(writeln!(io::stdout(), "{name}: ok so far, {sessions} replayed to the same bytes")?)
+}
+
+/// Gathers lines in `bus`, and gives each Bus that ends to `check`.
+fn collect(instance: &mut Instance, bus: &mut Vec<u8>, check: impl Fn(usize, &[u8]) -> Result<(), Failure>) -> Result<(), Failure> {
+    instance.take_lines().into_iter().try_for_each(|lines| {
+        bus.extend(lines.bytes);
+        if lines.is_end { check(lines.ordinal as usize, &std::mem::take(bus)) } else { Ok(()) }
+    })
+}
+
 /// Stops at the first Session that is not as it was saved.
 fn replay(
     arguments: &Arguments,
@@ -73,22 +98,21 @@ fn replay(
     let document = folder.document(MANIFEST, &manifest.document, &manifest.imports)?;
     let answers = Replay::new(folder, buses)?;
 
-    let mut tape = Tape::open(&arguments.tapes, &flags.options_for(&document, period.to))?;
-    let mut instance = Instance::new(document, manifest.settings, period, Mode::Trade { is_read: true });
-    if answers.has_answers() {
-        instance.attach(Box::new(answers));
-    }
     let mut bus = Vec::new();
-    let result = play(&mut tape, &mut instance, true, |instance| {
-        instance.take_lines().into_iter().try_for_each(|lines| {
-            bus.extend(lines.bytes);
-            if lines.is_end {
-                compare(folder, lines.ordinal as usize, buses, &std::mem::take(&mut bus))
-            } else {
-                Ok(())
-            }
-        })
-    })?;
+    let mut check = |instance: &mut Instance| collect(instance, &mut bus, |ordinal, bus| compare(folder, ordinal, buses, bus));
+    let result = if live::is_traded(folder) {
+        live::replay(folder, None, check)?.0
+    } else {
+        let options = flags.options_for(&document, period.to);
+        let mut instance = Instance::new(document, manifest.settings, period, Mode::Trade { is_read: true });
+        if answers.has_answers() {
+            instance.attach(Box::new(answers));
+        }
+        match arguments.tapes.is_empty() {
+            true => play_live(&mut Followed::new(folder, None)?, &mut instance, |instance, _| check(instance))?,
+            false => play(&mut Tape::open(&arguments.tapes, &options)?, &mut instance, true, check)?,
+        }
+    };
     let (replayed, saved) = (result.sessions.len(), buses.len());
     if replayed < saved {
         let (path, ended) = (folder.path(&bus_name(replayed)), counted(replayed, "session"));

@@ -29,6 +29,9 @@ pub fn tick(
 ) -> Result<(), SessionError> {
     brief(core, handler, time)?;
     core.tick(time, events, count)?;
+    if let Some(decision) = handler.as_mut().filter(|_| core.is_trading()).and_then(|it| it.late_answer(core)) {
+        core.decide_late(decision)?;
+    }
     core.take_wake().map_or(Ok(()), |woken| answer(core, handler, &woken))
 }
 

@@ -2,6 +2,7 @@
 
 mod checkpoint;
 mod edges;
+mod live;
 #[cfg(test)]
 mod replay;
 mod ticks;
@@ -108,6 +109,8 @@ pub struct Instance {
     log: Option<Box<Log>>,
     venue: Option<Box<dyn Venue>>,
     why: Option<Box<Why>>,
+    /// Why a live run holds entries back, if it does.
+    paused: Option<String>,
     pub hashing: Hashing,
     /// Where the Buses are hashed, if nobody reads them or needs an id before the end.
     pub backlog: Option<Backlog>,
@@ -134,6 +137,7 @@ impl Instance {
             takes_shortcuts: true,
             shortcuts: ShortcutCounts::default(),
             handler: None,
+            paused: None,
             hashing: Hashing::Own,
             backlog: None,
             regime_notes: Vec::new(),
@@ -283,7 +287,7 @@ impl Instance {
             // What a Session that only warms up writes is thrown away.
             let first = || self.backlog.clone().map_or_else(Log::default, Log::hashed_in).into();
             let log = matches!(mode, Mode::Trade { .. }).then(|| self.log.take().unwrap_or_else(first));
-            let opening = Opening { hours, mode, venue, takes_shortcuts, hashes_events, log, why, actions };
+            let opening = Opening { hours, mode, venue, takes_shortcuts, hashes_events, log, why, paused: self.paused.clone(), actions };
             let core =
                 dispatch::open(carry, opening, &mut self.handler).map_err(|error| RunError::at(hours.open, error))?;
             self.tested.open_session(core.program());

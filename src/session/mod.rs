@@ -26,7 +26,7 @@ pub use log::{
     Backlog, Blotter, EquityRange, FORMAT, Fill, HeldPosition, InboxEvent, Item, Log, Note, Reason, RoundTrip,
     Settlement, Wake,
 };
-pub use plans::{
+pub use plans::{Closeout, 
     Activity, Evidence, Miss, NearFill, OrderFacts, PlanFacts, PositionFacts, Refusals, RegimeNote, Shortfall, Tally,
     Trigger, Why,
 };

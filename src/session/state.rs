@@ -36,6 +36,13 @@ impl State {
         (self.now, self.arrival) = (time, Arrival::after(time + self.settings.latency));
     }
 
+    /// Whether a window that flattens has yet to end, and will before the next open.
+    pub fn flattens_tonight(&self) -> bool {
+        let (calendar, today, end) = (self.market.calendar, self.market.hours.date, self.windows.next_flatten());
+        let next_open = || calendar.days_after(today).next().map(|day| calendar.hours(day).open);
+        !calendar.is_continuous() && end < Timestamp::NEVER && next_open().is_some_and(|open| end <= open)
+    }
+
     pub fn note(&mut self, note: Note) {
         self.log.note(self.now, note);
     }

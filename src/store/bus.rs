@@ -20,6 +20,7 @@ pub struct SavedBus {
     pub(super) fills: Vec<Numbered<Fill>>,
     pub(super) trades: Vec<Numbered<Trade>>,
     pub(super) wakes: Vec<(Timestamp, Option<Numbered<Answer>>)>,
+    pub(super) late_answers: Vec<Numbered<Answer>>,
     pub(super) settle: Numbered<Settle>,
 }
 
@@ -41,13 +42,16 @@ pub struct Trade {
     worst: Money,
 }
 
-#[derive(Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Answer {
+    pub time: Timestamp,
     pub document: Option<String>,
     #[serde(default)]
     pub imports: Vec<String>,
     pub flatten: bool,
     pub stand_down: Option<String>,
+    #[serde(default)]
+    pub late: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -114,6 +118,7 @@ impl SavedBus {
                 Record::Fill(fill) => bus.fills.push((line, fill)),
                 Record::Trade(trade) => bus.trades.push((line, trade)),
                 Record::Wake { time } => bus.wakes.push((time, None)),
+                Record::Answer(answer) if answer.late => bus.late_answers.push((line, answer)),
                 Record::Answer(answer) => {
                     bus.wakes.last_mut().ok_or((line, "this answer follows no wake"))?.1 = Some((line, answer));
                 }

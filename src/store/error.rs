@@ -26,6 +26,9 @@ pub enum StoreError {
     /// `how` says where the two first differ.
     #[error("{} holds another run, and is left as it is", folder.display())]
     AnotherRun { folder: PathBuf, resumes: bool, how: String },
+    /// The same, where one of the two is at a broker.
+    #[error("{} holds another run, and is left as it is: {how}", folder.display())]
+    AnotherTrade { folder: PathBuf, how: String },
     /// The folder holds the same run, which only resuming may change.
     #[error("{} holds another run, and is left as it is: {cause}", folder.display())]
     NotResumed { folder: PathBuf, cause: &'static str },

@@ -10,7 +10,7 @@ use crate::report;
 const MAX_PLAIN_RESULT_BYTES: usize = 32 << 20;
 
 impl Folder {
-    pub(super) fn is_finished(&self) -> bool {
+    pub fn is_finished(&self) -> bool {
         self.has(RESULT) || self.has(PACKED_RESULT)
     }
 

@@ -22,6 +22,7 @@ pub const TRADES: &str = "trades.csv";
 pub const CHECKPOINT: &str = "checkpoint";
 pub const BUSES: &str = "bus";
 
+#[derive(Clone)]
 pub struct Folder {
     pub root: PathBuf,
     /// That of its manifest, which all its files must share.

@@ -5,6 +5,18 @@ use crate::instance::{Checkpoint, Instance};
 use crate::market::{Batch, Calendar, Date, Event, EventKind, Placing};
 use crate::tape::Tape;
 
+/// Events in order: a tape, or a journal and what follows it.
+pub trait Batches {
+    /// Replaces `batch` with the next events, or gives false at the end.
+    fn next_batch(&mut self, batch: &mut Batch) -> Result<bool, StoreError>;
+}
+
+impl Batches for Tape {
+    fn next_batch(&mut self, batch: &mut Batch) -> Result<bool, StoreError> {
+        Ok(Tape::next_batch(self, batch)?)
+    }
+}
+
 /// The batches that were read from a tape in order to choose, and which the run must take first.
 #[derive(Default)]
 pub struct Start {
@@ -18,7 +30,7 @@ impl Start {
     pub(super) fn choose(
         folder: &Folder,
         buses: &[SavedBus],
-        tape: &mut Tape,
+        tape: &mut dyn Batches,
         instance: &mut Instance,
     ) -> Result<Self, StoreError> {
         let (mut start, calendar, checkpoint) = (Self::default(), instance.calendar(), folder.checkpoint());
@@ -56,7 +68,7 @@ impl Start {
     /// Reads on to the first event inside a Session, and gives its day. Unwanted events are dropped.
     fn read_to_a_session(
         &mut self,
-        tape: &mut Tape,
+        tape: &mut dyn Batches,
         calendar: Calendar,
         is_wanted: impl Fn(&Event) -> bool,
     ) -> Result<Option<Date>, StoreError> {

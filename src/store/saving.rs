@@ -10,13 +10,12 @@ use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
 use super::folder::{BUSES, FILLS, JOURNAL, MANIFEST, PACKED_RESULT, RESULT, TRADES, lines};
-use super::{Folder, Manifest, Replay, SavedBus, Start, StoreError, bus_name, difference, files, format_1};
+use super::{Batches, Folder, Journal, Manifest, Replay, SavedBus, Start, StoreError, bus_name, difference, files, format_1};
 use crate::author::JournalEntry;
 use crate::instance::{Cut, Instance, InstanceBlotter};
 use crate::market::Timestamp;
 use crate::report;
 use crate::session::{FORMAT, Settings};
-use crate::tape::Tape;
 
 pub struct SavedRun {
     /// Where the run is written.
@@ -50,7 +49,7 @@ enum CutState {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Journal {
+struct Notes {
     format: u32,
     entries: Vec<JournalEntry>,
 }
@@ -94,8 +93,23 @@ impl SavedRun {
         &self.journal
     }
 
+    /// The journal of a live run, with its folder, unless the run only compares itself with a finished one.
+    pub fn live_journal(&self) -> Result<Option<(Journal, &Folder)>, StoreError> {
+        if self.is_final() {
+            return Ok(None);
+        } else if self.folder.has_journal() && !self.resumes {
+            return Err(self.not_resumed("it is a live run that has not ended"));
+        }
+        Ok(Some((Journal::new(&self.folder, &self.manifest)?, &self.folder)))
+    }
+
+    /// The open Session, and the length of its Bus so far.
+    pub fn place(&self) -> (usize, usize) {
+        (self.ordinal, self.bus.len())
+    }
+
     /// Readies `instance`, which has its handler by now, for the first event.
-    pub fn start(&mut self, tape: &mut Tape, instance: &mut Instance) -> Result<Start, StoreError> {
+    pub fn start(&mut self, tape: &mut dyn Batches, instance: &mut Instance) -> Result<Start, StoreError> {
         instance.keep_checkpoint();
         let start =
             if self.resumes { Start::choose(&self.earlier, &self.saved, tape, instance)? } else { Start::default() };
@@ -200,7 +214,7 @@ impl SavedRun {
             bus.wakes.last().map(|(time, _)| (day as u32, (*time - bus.header.open).0 / 1_000_000))
         });
         if self.earlier.has(JOURNAL) {
-            self.journal = self.earlier.read::<Journal>(JOURNAL)?.entries;
+            self.journal = self.earlier.read::<Notes>(JOURNAL)?.entries;
             self.journal.retain(|entry| Some((entry.day, entry.since_open_ms)) <= last_wake);
         }
         Replay::new(&self.earlier, &self.saved)
@@ -270,7 +284,7 @@ impl SavedRun {
     }
 
     fn write_journal(&self) -> Result<(), StoreError> {
-        files::write_json(&self.folder.path(JOURNAL), &Journal { format: FORMAT, entries: self.journal.clone() })
+        files::write_json(&self.folder.path(JOURNAL), &Notes { format: FORMAT, entries: self.journal.clone() })
     }
 
     fn holds_another(&self, how: String) -> StoreError {

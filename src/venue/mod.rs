@@ -14,7 +14,7 @@ pub use costs::{Costs, Execution, Trade};
 pub use order::{Arrival, Change, Kind, Order, OrderId, Owner, Role};
 pub use simulator::{FillModel, Simulator};
 
-use crate::market::{Event, Overflow, Price, Quantity, SymbolId, Timestamp};
+use crate::market::{Event, Money, Overflow, Price, Quantity, SymbolId, Timestamp};
 use crate::series::Market;
 
 #[derive(Clone, Debug)]
@@ -32,6 +32,8 @@ pub enum Command {
 pub enum Report {
     Accepted(OrderId),
     Rejected(OrderId),
+    /// The same, by a broker and for its own reason.
+    Refused(OrderId, Box<str>),
     Cancelled(OrderId),
     /// All or part of an order. It is always booked.
     Filled(Filled),
@@ -56,6 +58,14 @@ pub struct Filled {
     pub is_at_last_price: bool,
 }
 
+/// The value of the entries that are at a broker, where none can be tested again as it fills.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Reserved {
+    pub cash: Money,
+    pub shorts: Money,
+    pub in_symbol: Money,
+}
+
 /// The moments at which a Session lets its venue work.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Stage {
@@ -66,6 +76,8 @@ pub enum Stage {
     /// Orders with option legs need the tick's whole chain, and the underlier's price.
     AfterSeries,
     Close,
+    /// No tick has come, but a broker has spoken.
+    BetweenTicks,
 }
 
 pub trait Venue: Send {
@@ -105,6 +117,11 @@ pub trait Client {
     /// The most units that an entry may take at this price. It is a term of every entry, which a venue honours
     /// before it fills if it can.
     fn most_units(&mut self, order: OrderId, execution: Execution) -> Result<Quantity, Overflow>;
+
+    /// Whether all of an entry would pass at this price, beside others that may fill first. It changes nothing.
+    fn would_admit(&mut self, _order: OrderId, _price: Price, _beside: Reserved) -> bool {
+        true
+    }
 
     /// An entry's limit met this price, and did not fill.
     fn missed(&mut self, _order: OrderId, _limit: Price, _offered: Price, _time: Timestamp) {}

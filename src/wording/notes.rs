@@ -78,6 +78,8 @@ impl Audience {
             Note::WakeDropped { wakes, spacing } => format!(
                 "wakes were dropped: the band allows {wakes} a session, {spacing} apart, and a wake's BUDGET may allow fewer; see BAND"
             ),
+            Note::EntriesPaused { cause } => format!("nothing opens while {cause}; exits go on working"),
+            Note::BrokerRefused { plan, cause } => format!("{plan}: the broker refused its order: {cause}"),
             Note::StandDown { cause } => {
                 format!("{cause}; nothing opens until a good document arrives, and exits go on working")
             }

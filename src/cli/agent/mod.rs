@@ -14,7 +14,7 @@ use super::failure::Failure;
 use super::print;
 use crate::author::{Answer, Author, Frame, NoAnswer, Rejection};
 use crate::market::Duration;
-use process::{Fault, LINE_LIMIT_MIB, Process};
+pub use process::{Fault, LINE_LIMIT_MIB, Process};
 
 const EXCERPT_CHARS: usize = 200;
 
@@ -33,10 +33,10 @@ enum Message<'a> {
 }
 
 impl Agent {
-    pub fn start(CommandLine { program, arguments }: &CommandLine, timeout: Duration) -> Result<Self, Failure> {
-        let process = Process::start(program, arguments).map_err(|error| {
+    pub fn start(command: &CommandLine, timeout: Duration) -> Result<Self, Failure> {
+        let process = command.start().map_err(|cause| {
             Failure::Usage(format!(
-                "cannot start the agent `{program}`: {error}; --agent takes a program and its arguments, \
+                "cannot start the agent {cause}; --agent takes a program and its arguments, \
                  such as \"python3 agent.py\", or \"sh -c '…'\" for a line that needs a shell"
             ))
         })?;
@@ -104,7 +104,7 @@ fn answer(line: &[u8]) -> Result<Answer, Fault> {
     answer.map_err(|error| Fault::Nonsense { line: line.to_vec(), why: error.to_string() })
 }
 
-fn excerpt(bytes: &[u8]) -> String {
+pub fn excerpt(bytes: &[u8]) -> String {
     format!("`{}`", cut(&String::from_utf8_lossy(bytes.trim_ascii())))
 }
 
@@ -118,6 +118,13 @@ fn cut(text: &str) -> String {
 pub struct CommandLine {
     program: String,
     arguments: Vec<String>,
+}
+
+impl CommandLine {
+    /// An error names the program and the cause.
+    pub fn start(&self) -> Result<Process, String> {
+        Process::start(&self.program, &self.arguments).map_err(|error| format!("`{}`: {error}", self.program))
+    }
 }
 
 impl FromStr for CommandLine {

@@ -36,7 +36,7 @@ pub enum Fault {
 
 impl Process {
     pub fn start(program: &str, arguments: &[String]) -> io::Result<Self> {
-        let mut command = Command::new(program);
+        let mut command = without_keys(program);
         let warden = Warden::over(&mut command)?;
         let mut child = command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
         let (mut stdin, stdout) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
@@ -101,6 +101,13 @@ impl Drop for Process {
     }
 }
 
+/// A broker's keys reach no child.
+fn without_keys(program: &str) -> Command {
+    let mut command = Command::new(program);
+    command.env_remove("APCA_API_KEY_ID").env_remove("APCA_API_SECRET_KEY");
+    command
+}
+
 /// Hands over each line that is not blank, until the output ends or nobody listens.
 fn forward(stdout: ChildStdout, lines: &SyncSender<Result<Vec<u8>, Fault>>) {
     let mut reader = BufReader::new(stdout);
@@ -137,7 +144,7 @@ impl Warden {
     fn over(command: &mut Command) -> io::Result<Option<Self>> {
         use std::os::unix::process::CommandExt;
 
-        let mut shell = Command::new("/bin/sh");
+        let mut shell = without_keys("/bin/sh");
         shell.args(["-c", "trap '' HUP INT TERM TSTP TTIN TTOU; read -r _; kill -s KILL 0"]).process_group(0);
         let warden = Self(shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?);
         command.process_group(warden.0.id().cast_signed());

@@ -27,6 +27,10 @@ impl AuthorFlags {
         self.agent.is_some() || self.frames
     }
 
+    pub fn has_agent(&self) -> bool {
+        self.agent.is_some()
+    }
+
     /// Starts the agent, if there is one. Frames keep off a standard output that carries JSON.
     pub fn author(&self, stdout_is_json: bool) -> Result<Option<Box<dyn Author>>, Failure> {
         let agent = self.agent.as_ref().map(|command| Agent::start(command, self.agent_timeout)).transpose()?;

@@ -1,5 +1,6 @@
 //! `kestrelc run`: trades a document over tapes.
 
+mod handover;
 mod recorder;
 
 use std::io::{self, Write};
@@ -9,17 +10,20 @@ use std::sync::Arc;
 use super::failure::Failure;
 use super::files::{check_output, check_page_path, unwritable, write_whole};
 use super::flags::{self, AuthorFlags, SettingsFlags, TapeFlags};
-use super::play::{play, play_unwatched};
+use super::interrupt::Interrupt;
+use super::play::{play, play_live, play_unwatched};
 use super::{document, print};
-use crate::author::Conversation;
+use crate::author::{Author, Conversation, JournalEntry};
 use crate::check::typed::Checked;
 use crate::instance::{Detail, Instance, InstanceBlotter, Trace};
+use crate::live::{Followed, Recollection, Thinker, Waiting};
 use crate::market::{Calendar, Date, Zone};
 use crate::report;
 use crate::session::{FORMAT, Mode, Settings};
-use crate::store::{Folder, Manifest, SavedRun};
+use crate::store::{Folder, Manifest, SavedRun, Start};
 use crate::tape::{Tape, TapeOptions, split_symbol};
-use recorder::Recorder;
+use handover::{Asked, Handover};
+use recorder::{Outlets, Recorder};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -86,8 +90,10 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let document = Arc::new(arguments.tape.list_symbols(document, &[&arguments.tapes], period.to)?);
     let (calendar, zone) = (document.calendar, document.calendar.zone());
     let resumed = arguments.out.as_deref().filter(|_| arguments.resume).and_then(|out| Folder::open(out).ok());
+    let has_journal = resumed.as_ref().is_some_and(Folder::has_journal);
     let earlier = resumed.map(|folder| folder.last_closes()).unwrap_or_default();
-    let options = TapeOptions { follow: arguments.follow, earlier, ..arguments.tape.options_for(&document, period.to) };
+    let options = arguments.tape.options_for(&document, period.to);
+    let options = TapeOptions { follow: arguments.follow, earlier, goes_on: has_journal, ..options };
     let mut tape = Tape::open(&arguments.tapes, &options)?;
     let author = arguments.author.author(arguments.json || arguments.follow)?;
     let begin = |folder| SavedRun::begin(folder, arguments.manifest(&document), arguments.resume);
@@ -107,33 +113,69 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     };
     instance.trace = trace;
 
-    let journal = saved.as_ref().map_or(Vec::new(), |saved| saved.journal().to_vec());
-    let live = author.map(|author| Box::new(Conversation::new(author).with_journal(journal)) as _);
-    let recorder = Recorder::attach(&mut instance, saved, arguments.follow, replay.unwrap_or_default(), live);
-    let start = recorder.start(&mut tape, &mut instance)?;
-    if start.is_from_checkpoint {
-        arguments.check_needs_no_earlier_days()?;
+    let (stopper, mut replay) = (tape.stopper(), replay.unwrap_or_default());
+    let is_journalled = arguments.follow || has_journal;
+    let live = saved.as_ref().filter(|_| is_journalled).map(SavedRun::live_journal).transpose()?.flatten();
+    let (journal, folder) = live.map(|(journal, folder)| (journal, folder.clone())).unzip();
+    let Recollection { notes, printed } = folder.as_ref().map(|it| Recollection::of(it, &mut replay)).transpose()?.unwrap_or_default();
+    let author = author.map(|author| arguments.asked(author, saved.as_ref().map_or(&[], SavedRun::journal), notes));
+    let follows = arguments.follow.then(|| stopper.clone());
+    let recorder = Recorder::new(Outlets { saved, journal: journal.clone(), follows, printed, ..Outlets::default() });
+    if author.is_some() || replay.has_answers() {
+        instance.attach(Box::new(Handover { replay, author, recorder: recorder.clone() }));
     }
-    let collect = |instance: &mut Instance| recorder.collect(instance);
-    let played = match is_watched {
-        true => (start.batches.into_iter())
-            .try_for_each(|batch| instance.push(&batch).map_err(Failure::from).and_then(|()| collect(&mut instance)))
-            .and_then(|()| play(&mut tape, &mut instance, !arguments.author.frames, collect)),
-        false => play_unwatched(&mut tape, &mut instance, (calendar, period)),
+    let interrupt = if arguments.follow { Interrupt::listen(move || stopper.stop())? } else { Interrupt::default() };
+    let collect = |instance: &mut Instance, is_new| recorder.collect(instance, is_new);
+    let begin = |start: Start, instance: &mut Instance, is_new| {
+        start.is_from_checkpoint.then(|| arguments.check_needs_no_earlier_days()).transpose()?;
+        collect(instance, is_new)?;
+        start.batches.iter().try_for_each(|batch| instance.push(batch).map_err(Failure::from).and_then(|()| collect(instance, is_new)))
+    };
+    let played = match folder.zip(journal) {
+        Some((folder, journal)) => {
+            let mut tape = Followed::new(&folder, Some((tape, journal)))?;
+            begin(recorder.start(&mut tape, &mut instance)?, &mut instance, !tape.is_replaying())
+                .and_then(|()| play_live(&mut tape, &mut instance, collect))
+        }
+        None if is_watched => begin(recorder.start(&mut tape, &mut instance)?, &mut instance, true)
+            .and_then(|()| play(&mut tape, &mut instance, !arguments.author.frames, |instance| collect(instance, true))),
+        None => play_unwatched(&mut tape, &mut instance, (calendar, period)),
     };
     let result = recorder.finish(played, &instance)?;
+    let is_unread = recorder.outlets().is_unread;
     let why = instance.take_why().map(|why| report::explain(&why, &result));
     let written = arguments.write_page(&text, &settings, &result, instance.trace.as_deref(), calendar);
     let written = written.and(arguments.write_trades(&result));
     let printed = arguments.print(&result, why.as_deref(), &zone);
     // The process ends next, and freeing a long run piece by piece would only delay that.
     std::mem::forget(result);
-    written.and(printed)
+    match () {
+        _ if is_unread => Err(arguments.stopped("nobody reads its output any more")),
+        _ if interrupt.has_come() => Err(arguments.stopped("it was interrupted")),
+        _ => written.and(printed),
+    }
 }
 
 impl Arguments {
     fn tape_paths(&self) -> impl Iterator<Item = &Path> {
         self.tapes.iter().map(|tape| Path::new(split_symbol(tape).1))
+    }
+
+    /// Only a file on standard input can wait for an agent.
+    fn asked(&self, author: Box<dyn Author>, saved: &[JournalEntry], mut later: Vec<JournalEntry>) -> Asked {
+        let place = |note: &JournalEntry| (note.day, note.since_open_ms);
+        later.retain(|note| Some(place(note)) > saved.last().map(place));
+        let conversation = Conversation::new(author).with_journal([saved, &later].concat());
+        match self.follow && self.author.has_agent() && !Path::new("/dev/stdin").is_file() {
+            true => Asked::Aside(Thinker::start(conversation), Waiting::default()),
+            false => Asked::InTurn(conversation),
+        }
+    }
+
+    fn stopped(&self, cause: &str) -> Failure {
+        let saved = self.out.as_ref().map(|out| format!("it is saved in {}, and --resume goes on from there", out.display()));
+        let saved = saved.unwrap_or("without --out, nothing is saved".into());
+        Failure::Refused(format!("the run has stopped before its tape's end, since {cause}; {saved}"))
     }
 
     fn check_inputs(&self) -> Result<(), Failure> {

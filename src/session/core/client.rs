@@ -4,11 +4,11 @@ use super::SessionCore;
 use crate::market::{Event, Overflow, Price, Quantity, Timestamp};
 use crate::series::Market;
 use crate::session::SessionError;
-use crate::session::log::Record;
+use crate::session::log::{Note, Record};
 use crate::session::plans::Plans;
 use crate::session::state::State;
 use crate::session::wakes::Wakes;
-use crate::venue::{Client, Command, Execution, OrderId, Owner, Report, Role, Stage};
+use crate::venue::{Client, Command, Execution, OrderId, Owner, Report, Reserved, Role, Stage};
 
 struct Rooms<'a> {
     plans: &'a mut Plans,
@@ -55,6 +55,11 @@ impl Client for Rooms<'_> {
                     plans.lost(order, role, reason, state)?;
                 }
             }
+            Report::Refused(order, cause) => {
+                state.log.write(Record::Cancel { time: state.now, id: order.number, why: "rejected" });
+                state.note(Note::BrokerRefused { plan: plans.name(order.owner).clone(), cause: cause.into() });
+                return self.report(Report::Rejected(order));
+            }
             Report::Filled(fill) => {
                 wakes.note_fill();
                 plans.filled(&fill, state)?;
@@ -83,6 +88,10 @@ impl Client for Rooms<'_> {
 
     fn most_units(&mut self, order: OrderId, execution: Execution) -> Result<Quantity, Overflow> {
         self.plans.most_units(order, execution, self.state)
+    }
+
+    fn would_admit(&mut self, order: OrderId, price: Price, beside: Reserved) -> bool {
+        self.plans.would_admit(order, price, beside, self.state)
     }
 
     fn missed(&mut self, order: OrderId, limit: Price, offered: Price, time: Timestamp) {

@@ -4,6 +4,7 @@ mod chart;
 mod client;
 mod close;
 mod idle;
+mod live;
 mod open;
 mod revision;
 mod situation;

@@ -24,6 +24,8 @@ pub struct Opening {
     /// That of the last Session that traded, if this one does.
     pub log: Option<Box<Log>>,
     pub why: Option<Box<Why>>,
+    /// Why a live run holds entries back, if it does.
+    pub paused: Option<String>,
     /// The splits and dividends of the night before.
     pub actions: Vec<(SymbolId, Action)>,
 }
@@ -37,7 +39,7 @@ impl Opening {
             takes_shortcuts: true,
             hashes_events: true,
             log: None,
-            why: None,
+            why: None, paused: None,
             actions: Vec::new(),
         }
     }
@@ -46,7 +48,7 @@ impl Opening {
 impl SessionCore {
     /// A briefing may follow, and then `start` must.
     pub fn open(mut carry: Box<SessionCarry>, opening: Opening) -> Result<Box<Self>, SessionError> {
-        let Opening { hours, mode, venue, takes_shortcuts, hashes_events, log, why, actions } = opening;
+        let Opening { hours, mode, venue, takes_shortcuts, hashes_events, log, why, paused, actions } = opening;
         let SessionCarry { settings, machine, documents, kept } = &mut *carry;
         let Kept { market, account, plans, history, inbox, .. } = kept;
         let (last, document) = (market.hours, machine.program.document.clone());
@@ -103,6 +105,7 @@ impl SessionCore {
         });
         if core.is_trading() {
             core.begin_trading(last.date, window, is_venue_new)?;
+            core.note_pause(paused.as_deref());
         }
         actions.into_iter().try_for_each(|(symbol, action)| core.book_action(symbol, action))?;
         // What is owed may fill at once, so it goes only when the night's actions are booked.

@@ -7,17 +7,26 @@ use crate::bytecode::{Machine, lower};
 use crate::check::typed::Checked;
 use crate::market::Timestamp;
 use crate::session::SessionError;
-use crate::session::log::{Note, Reason, Record};
+use crate::session::log::{AnswerRecord, Note, Reason, Record};
 use crate::session::wakes::Decision;
 
 impl SessionCore {
     /// Answers the wake of that time.
-    pub fn decide(&mut self, time: Timestamp, mut decision: Decision) -> Result<(), SessionError> {
+    pub fn decide(&mut self, time: Timestamp, decision: Decision) -> Result<(), SessionError> {
+        self.take_answer(time, decision, false)
+    }
+
+    /// Takes the answer to an earlier wake, as of now.
+    pub fn decide_late(&mut self, decision: Decision) -> Result<(), SessionError> {
+        self.take_answer(self.state.now, decision, true)
+    }
+
+    fn take_answer(&mut self, time: Timestamp, mut decision: Decision, late: bool) -> Result<(), SessionError> {
         decision.document.take_if(|new| !self.is_stood_down() && self.documents.is_repeat(new, self.program()));
         if decision.document.is_none() && !decision.flatten && decision.stand_down.is_none() {
             return Ok(());
         }
-        self.state.log.write(Record::Answer(decision.record(time)));
+        self.state.log.write(Record::Answer(AnswerRecord { late, ..decision.record(time) }));
         if let Some(cause) = decision.stand_down.take() {
             self.stand_down(cause);
         }
@@ -37,7 +46,7 @@ impl SessionCore {
         self.plans.is_stood_down()
     }
 
-    pub fn starting_document(&self) -> &Checked {
+    pub fn starting_document(&self) -> &Arc<Checked> {
         &self.documents.starting().document
     }
 

@@ -54,6 +54,17 @@ pub enum InboxEvent {
 }
 
 impl Inbox {
+    pub fn deliver(&mut self) {
+        self.delivered = std::mem::take(&mut self.gathering);
+    }
+
+    /// Keeps the latest delivery for the next, since the author was too busy to be shown it.
+    pub fn put_back(&mut self) {
+        let later = std::mem::replace(&mut self.gathering, std::mem::take(&mut self.delivered));
+        self.gathering.left_out += later.left_out;
+        later.items.into_iter().for_each(|item| self.gathering.add(item));
+    }
+
     pub(super) fn absorb(&mut self, record: &Record, day: u32) {
         let (time, event) = match record {
             Record::Fill(fill) => (fill.time, InboxEvent::Fill(fill.clone())),
@@ -67,7 +78,7 @@ impl Inbox {
                 }
                 (*time, InboxEvent::Receipt { note: note.clone(), count: *count })
             }
-            Record::Wake(_) => return self.delivered = std::mem::take(&mut self.gathering),
+            Record::Wake(_) => return self.deliver(),
             _ => return,
         };
         let item = Item { day, time, event };

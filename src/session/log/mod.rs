@@ -88,6 +88,10 @@ impl Log {
         self.inbox.as_ref()
     }
 
+    pub fn inbox_mut(&mut self) -> Option<&mut Inbox> {
+        self.inbox.as_mut()
+    }
+
     /// The lines written since the last call.
     pub fn take_lines(&mut self) -> Vec<u8> {
         let lines = self.unread.take();

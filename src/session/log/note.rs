@@ -105,6 +105,13 @@ pub enum Note {
     StandDown {
         cause: String,
     },
+    EntriesPaused {
+        cause: String,
+    },
+    BrokerRefused {
+        plan: Arc<str>,
+        cause: String,
+    },
 }
 
 impl Note {
@@ -134,6 +141,7 @@ impl Note {
             | Self::FlattenFailed { plan }
             | Self::StaleMark { plan, .. }
             | Self::Delisted { plan, .. }
+            | Self::BrokerRefused { plan, .. }
             | Self::AlsoResent { plan } => Some(plan),
             Self::NoPrice { symbol } | Self::SuspectedSplit { symbol, .. } => Some(symbol.as_str()),
             _ => None,

@@ -180,6 +180,9 @@ pub struct AnswerRecord<'a> {
     pub imports: &'a [String],
     pub flatten: bool,
     pub stand_down: Option<&'a str>,
+    /// Whether the market went on while the author thought. Its time is then that of the tick after which it came.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub late: bool,
 }
 
 /// A plan's name with its Session, as `name@d3`.

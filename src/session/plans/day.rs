@@ -85,8 +85,7 @@ impl Plans {
     pub fn begin_close(&mut self, state: &mut State) -> Result<(Vec<PlanId>, Option<Timestamp>), Overflow> {
         self.pass_deadlines(state)?;
         let (calendar, hours, end) = (state.market.calendar, state.market.hours, state.windows.next_flatten());
-        let ends_tonight = || calendar.days_after(hours.date).next().is_some_and(|day| end <= calendar.hours(day).open);
-        if !calendar.is_continuous() && end < Timestamp::NEVER && ends_tonight() {
+        if state.flattens_tonight() {
             self.flatten_from(Arrival::at(hours.close), state)?;
             while state.windows.pass(end).is_some() {}
         }

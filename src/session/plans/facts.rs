@@ -93,7 +93,7 @@ impl Plans {
             _ if is_holding => "holding",
             _ if !plan.entries.is_empty() => "entering",
             _ if plan.entries_left() == 0 => "done",
-            _ if self.is_stood_down || self.is_halted => "barred",
+            _ if self.is_stood_down || self.is_halted || self.is_paused => "barred",
             _ if !plan.is_armed() => "dormant",
             _ if was_ready && !state.machine.value(self.code(id, state).when).is_known() => "armed, WHEN unknown",
             _ if plan.today.awaits_reset => "armed once WHEN has been false",

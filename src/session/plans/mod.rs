@@ -15,6 +15,7 @@ mod halt;
 mod hold;
 mod levels;
 mod limits;
+mod live;
 mod plan;
 mod pricing;
 mod reader;
@@ -34,6 +35,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 pub use facts::{OrderFacts, PlanFacts, PositionFacts};
+pub use live::Closeout;
 pub use plan::Activity;
 use plan::Plan;
 pub use reader::Subject;
@@ -84,6 +86,9 @@ pub struct Plans {
     /// The halt is an earlier Session's, and ends with the window that brought it here.
     is_halt_carried: bool,
     is_stood_down: bool,
+    /// Whether a live run holds entries back for now.
+    #[serde(skip)]
+    is_paused: bool,
     /// The tag that the tape has set for each regime.
     tape_tags: Vec<(SymbolId, SymbolId)>,
     #[serde(skip)]

@@ -8,7 +8,7 @@ use crate::session::PlanId;
 use crate::session::log::Note;
 use crate::session::risk::{self, Commitment, Limits, Projection, Refusal, Verdict};
 use crate::session::state::State;
-use crate::venue::{Execution, OrderId, Trade};
+use crate::venue::{Execution, OrderId, Reserved, Trade};
 
 /// An entry of any size.
 #[derive(Clone, Copy)]
@@ -134,6 +134,25 @@ impl Plans {
         risk::project(reader.account.position(id), self[id].exits.stop, trade, reader.market, |basis, last_fill| {
             super::levels::first_stop(id, code, basis, last_fill, machine, reader).or(fallback_stop)
         })
+    }
+
+    /// Whether all of a working entry would pass at this price, were the others that are reserved for to fill first.
+    pub fn would_admit(&mut self, order: OrderId, price: Price, beside: Reserved, state: &mut State) -> bool {
+        let (id, code) = (order.owner, self.code(order.owner, state).clone());
+        let (Some(index), Some(sent)) = (self[id].entry_of(order), state.orders.get(order)) else { return false };
+        let (legs, entry) = (sent.terms().legs.clone(), self.touch(id).entries.take_out(index));
+        let execution = Execution { price, slips: false };
+        let proposal = Proposal { plan: id, code: &code, execution, fallback_stop: entry.stop };
+        // A roll was tested as it was sent, and takes no more cash than it was allowed then.
+        let passes = matches!(entry.clause, ClauseId::Roll(_))
+            || self.opponent(id, &legs, state).is_none()
+                && self.limits(id, state).is_ok_and(|mut limits| {
+                    (limits.cash, limits.shorts.0) = (limits.cash - beside.cash, limits.shorts.0 + beside.shorts);
+                    limits.in_symbol.iter_mut().for_each(|(used, _)| *used += beside.in_symbol);
+                    self.test(proposal, legs, &limits, state).is_ok()
+                });
+        self.touch(id).entries.insert(index, entry);
+        passes
     }
 
     /// The most units that a working entry may take at this price. With none, it is cancelled.

@@ -48,7 +48,7 @@ impl Plans {
     #[inline(always)]
     fn gates_at(&self, state: &State) -> (bool, bool) {
         let is_open = state.windows.is_open(state.now);
-        (is_open, is_open && !self.is_halted && !self.is_stood_down)
+        (is_open, is_open && !self.is_halted && !self.is_stood_down && !self.is_paused)
     }
 
     /// Before this time they have nothing to do, unless a trigger changes or the venue reports.
@@ -266,7 +266,8 @@ impl Plans {
     #[inline(always)]
     pub(super) fn send_next_entry(&mut self, id: PlanId, state: &mut State) -> Result<(), Overflow> {
         let Some(arrival) = self.all[id.index()].today.next_entry.take() else { return Ok(()) };
-        let is_allowed = !self.is_halted && !self.is_stood_down && !self.is_called && self[id].entries_left() > 0;
+        let is_barred = self.is_halted || self.is_stood_down || self.is_paused || self.is_called;
+        let is_allowed = !is_barred && self[id].entries_left() > 0;
         if is_allowed { self.send_entry_from(id, ClauseId::Ticket(0), arrival, state) } else { Ok(()) }
     }
 

@@ -34,6 +34,7 @@ impl Decision {
             imports: self.document.as_ref().map_or(&[], |document| &document.imports),
             flatten: self.flatten,
             stand_down: self.stand_down.as_deref(),
+            late: false,
         }
     }
 }

@@ -243,6 +243,7 @@ impl Venue for Simulator {
             Stage::BeforeSeries => self.match_shares(tick, &[true, false], client)?,
             Stage::AfterSeries => self.match_options(tick, client)?,
             Stage::Close => self.match_at_close(client)?,
+            Stage::BetweenTicks => {}
         }
         self.take_commands(client)
     }

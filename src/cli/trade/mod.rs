@@ -1,0 +1,108 @@
+//! `kestrelc trade`: trades a document at a broker.
+
+mod bridge;
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use indicatif::{ProgressBar, ProgressFinish};
+
+use super::agent::CommandLine;
+use super::failure::Failure;
+use super::flags::{self, AuthorFlags, SettingsFlags};
+use super::interrupt::Interrupt;
+use super::play::style;
+use super::{document, print};
+use crate::diagnostic::printable;
+use crate::live::broker::Broker;
+use crate::live::{Told, Trade, trade};
+use crate::market::{Date, Duration};
+use crate::report;
+use crate::tape::bar_length;
+use bridge::Bridge;
+
+/// A longer status would scroll the terminal.
+const STATUS_LINES: usize = 20;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// The document
+    file: PathBuf,
+    /// Start this command as the broker, and exchange lines of JSON with it
+    #[arg(long, value_name = "CMD", required = true)]
+    broker_cmd: Option<CommandLine>,
+    /// The run's folder; if it holds the run already, that goes on
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+    /// The length of the feed's bars: 1d, or one that divides 30m
+    #[arg(long, value_name = "LENGTH", default_value = "1m", value_parser = bar_length)]
+    bar: Duration,
+    /// Take quotes as well as bars, for `bid`, `ask` and `mid`
+    #[arg(long)]
+    quotes: bool,
+    /// Stop after this day's close
+    #[arg(long, value_name = "DATE", value_parser = flags::date)]
+    to: Option<Date>,
+    /// Close the run's positions at the market, and stop
+    #[arg(long)]
+    flatten: bool,
+    /// Replace a PARAM
+    #[arg(long, value_name = "NAME=VALUE", value_parser = flags::assignment)]
+    set: Vec<(String, String)>,
+    /// Print the result as JSON when it stops, and all else to standard error
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    settings: SettingsFlags,
+    #[command(flatten)]
+    author: AuthorFlags,
+}
+
+pub fn run(arguments: &Arguments) -> Result<(), Failure> {
+    let document = document::load_runnable(&arguments.file, &arguments.set, arguments.author.is_wanted())?;
+    if document.unlisted().is_some() {
+        return Err(Failure::Usage("`USING *` takes its symbols from tapes, and a live run has none; list them".into()));
+    }
+    let (zone, mut broker) = (document.calendar.zone(), arguments.broker()?);
+    let interrupt = Interrupt::listen(|| {})?;
+    let board = ProgressBar::no_length().with_style(style("{msg}")).with_finish(ProgressFinish::AndClear);
+    let print = |text: &str| {
+        let out: &mut dyn Write = if arguments.json { &mut io::stderr() } else { &mut io::stdout() };
+        // A terminal that has gone is no reason to leave positions unattended.
+        board.suspend(|| drop(writeln!(out, "{}", printable(text))));
+    };
+    let mut tell = |told| match told {
+        Told::News(text) => print(&text),
+        Told::Status(text) => board.set_message(printable(&Vec::from_iter(text.lines().take(STATUS_LINES)).join("\n"))),
+        Told::LastStatus(text) => {
+            board.finish_and_clear();
+            print(&format!("\nAs the run stops\n{text}"));
+        }
+    };
+    let wish = Trade {
+        document: Arc::new(document),
+        settings: arguments.settings.settings(),
+        folder: &arguments.out,
+        bar: arguments.bar,
+        quotes: arguments.quotes,
+        last_day: arguments.to,
+        flattens: arguments.flatten,
+        author: arguments.author.author(arguments.json)?,
+        must_stop: &|| interrupt.has_come(),
+        tell: &mut tell,
+    };
+    let result = trade(wish, &mut *broker)?;
+    match () {
+        _ if arguments.json => print::json(&result),
+        _ if result.sessions.is_empty() => Ok(()),
+        _ => Ok(io::stdout().write_all(report::summary(&document::name_of(&arguments.file), &result, &zone).as_bytes())?),
+    }
+}
+
+impl Arguments {
+    fn broker(&self) -> Result<Box<dyn Broker>, Failure> {
+        let command = self.broker_cmd.as_ref().ok_or_else(|| Failure::Usage("name a broker".into()))?;
+        Ok(Box::new(Bridge::start(command)?))
+    }
+}
