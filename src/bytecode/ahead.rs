@@ -1,8 +1,24 @@
 //! Has the machine work out a batch's series together, and then show them a tick at a time.
+//!
+//! Most ticks read only the triggers, so the other registers take their values when a routine is read, and at the
+//! batch's end.
+
+use std::ops::Range;
 
 use super::columns::MAX_TICKS;
 use super::machine::{Context, Machine};
 use crate::series::TickBatch;
+
+/// How far a batch has been shown.
+#[derive(Clone, Debug, Default)]
+pub struct Ahead {
+    /// Those whose ticks have yet to be evaluated.
+    rows: Range<usize>,
+    /// The latest row whose bars count, and the number of its tick.
+    latest: (usize, u64),
+    /// Whether the registers lag behind those.
+    pub are_registers_behind: bool,
+}
 
 impl Machine {
     pub fn can_read_ahead(&self) -> bool {
@@ -23,37 +39,55 @@ impl Machine {
         let ticks = ticks.take(MAX_TICKS);
         columns.fill(ticks, &mut self.registers, &self.dirty.triggers, context);
         ticks.warm(columns.changed_rows(ticks.len()));
-        (self.ahead, self.next_bar_end) = (0..ticks.len(), self.registers.next_bar_end());
+        (self.ahead.rows, self.next_bar_end) = (0..ticks.len(), self.registers.next_bar_end());
         self.dirty.mark_all();
         ticks
     }
 
     /// How many of the ticks that have been read change no trigger, before one does.
     pub fn unchanged_ticks(&self) -> usize {
-        self.columns.as_ref().map_or(0, |columns| columns.unchanged_from(self.ahead.start))
+        self.columns.as_ref().map_or(0, |columns| columns.unchanged_from(self.ahead.rows.start))
     }
 
     /// Passes so many ticks that change no trigger, the last being the one of that number.
+    #[inline]
     pub fn pass_ticks(&mut self, count: usize, tick: u64) {
-        self.ahead.start += count - 1;
+        self.ahead.rows.start += count - 1;
         self.show_bars(tick);
-        self.show_evaluation();
+        self.dirty.changed.clear();
+        self.end_row();
     }
 
     /// Stands for `print` and `complete_bars` at the next tick, which has that number.
     #[inline]
     pub fn show_bars(&mut self, tick: u64) {
-        if let Some(columns) = &self.columns {
-            columns.show_bars(self.ahead.start, tick, &mut self.registers);
-        }
+        (self.ahead.latest, self.ahead.are_registers_behind) = ((self.ahead.rows.start, tick), true);
     }
 
     /// Stands for `evaluate`.
     #[inline]
     pub fn show_evaluation(&mut self) {
-        let Some((columns, row)) = self.columns.as_ref().zip(self.ahead.next()) else { return };
-        columns.show_evaluation(row, &mut self.registers);
+        let (Some(columns), row) = (&self.columns, self.ahead.rows.start) else { return };
         self.dirty.changed.clear();
-        self.dirty.note_triggers(&columns.triggers, &self.registers);
+        self.dirty.note_triggers(&columns.triggers, |trigger| columns.value(trigger, row));
+        self.end_row();
+    }
+
+    #[inline(always)]
+    fn end_row(&mut self) {
+        (self.ahead.rows.start, self.ahead.are_registers_behind) = (self.ahead.rows.start + 1, true);
+        if self.ahead.rows.is_empty() {
+            self.catch_up();
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn catch_up(&mut self) {
+        let (Some(columns), (row, tick)) = (&self.columns, self.ahead.latest) else { return };
+        columns.show_bars(row, tick, &mut self.registers);
+        if let Some(evaluated) = self.ahead.rows.start.checked_sub(1) {
+            columns.show_evaluation(evaluated, &mut self.registers);
+        }
+        self.ahead.are_registers_behind = false;
     }
 }

@@ -77,8 +77,9 @@ impl Builder {
     }
 
     pub fn routine(&self, result: Register) -> Routine {
-        let is_on_demand = self.stages[result.index()] == Stage::Demand;
-        Routine { code: self.code_for(is_on_demand.then_some(result)), result }
+        let stage = self.stages[result.index()];
+        let code = self.code_for((stage == Stage::Demand).then_some(result));
+        Routine { code, result, is_constant: stage == Stage::Never }
     }
 
     pub fn on_evaluation(&self, triggers: &[Register]) -> Vec<Instruction> {

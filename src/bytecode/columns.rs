@@ -3,6 +3,8 @@
 //! A row depends on no later one, and is shown to the Session only when its tick has come. It takes programs whose
 //! triggers read one symbol and the clock, since nothing that the Session does can change those.
 
+use std::ops::{Deref, DerefMut};
+
 use super::machine::Context;
 use super::op::{Fact, Instruction, Op, Register};
 use super::program::{FeedKind, Program};
@@ -16,7 +18,23 @@ pub const MAX_TICKS: usize = ROWS - 1;
 const ROWS: usize = 512;
 const MAX_REGISTERS: usize = 1024;
 
-type Column = [Value; ROWS];
+/// It is a cache line longer than a page, or else one row of every column would compete for one set of the cache.
+#[derive(Clone, Debug)]
+#[repr(align(64))]
+struct Column([Value; ROWS + 8]);
+
+impl Deref for Column {
+    type Target = [Value; ROWS + 8];
+    fn deref(&self) -> &Self::Target {
+        &self.0
+    }
+}
+
+impl DerefMut for Column {
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        &mut self.0
+    }
+}
 
 #[derive(Clone, Debug)]
 pub struct Columns {
@@ -78,7 +96,7 @@ impl Columns {
     /// triggers as they stand.
     pub fn fill(&mut self, ticks: TickBatch, registers: &mut Registers, evaluated: &[Value], context: &impl Context) {
         if self.columns.is_empty() {
-            self.columns = registers.values.iter().map(|value| [*value; ROWS]).collect();
+            self.columns = registers.values.iter().map(|value| Column([*value; _])).collect();
         }
         for feed in 0..registers.feeds.len() {
             self.fill_feed(feed, ticks, registers, context);
@@ -151,7 +169,7 @@ impl Columns {
                     let is_close =
                         |step: &Instruction| step.target == source && matches!(step.op, Op::Bar(_, BarField::Close));
                     let sums = (is_one_each && self.bar_code[feed].iter().any(is_close)).then(|| ticks.sums());
-                    indicator.push_all(&operands[source.index()], sums, column);
+                    indicator.push_all(&operands[source.index()].0, sums, column);
                 }
                 _ => fill_pure(column, op, operands),
             }
@@ -171,18 +189,16 @@ impl Columns {
     fn find_changes(&mut self, count: usize, evaluated: &[Value]) {
         self.changes.fill(0);
         for trigger in &self.triggers {
-            let (column, mut before) = (&self.columns[trigger.index()], evaluated[trigger.index()]);
-            for (changes, rows) in self.changes.iter_mut().zip(column[..count.next_multiple_of(64)].as_chunks::<64>().0)
-            {
-                // A trigger is true, false or unknown, so two bits tell it from the row before.
-                let (mut trues, mut unknowns) = (0u64, 0u64);
-                for (row, value) in rows.iter().enumerate() {
-                    trues |= if value.is_true() { 1 << row } else { 0 };
-                    unknowns |= if value.is_known() { 0 } else { 1 << row };
+            let column = &self.columns[trigger.index()];
+            let (rows, nexts) =
+                (column[..count.next_multiple_of(64)].as_chunks::<64>().0, column[1..].as_chunks::<64>().0);
+            let mut carry = u64::from(column[0] != evaluated[trigger.index()]);
+            for ((changes, rows), nexts) in self.changes.iter_mut().zip(rows).zip(nexts) {
+                let mut differences = 0u64;
+                for (row, (value, next)) in rows.iter().zip(nexts).enumerate() {
+                    differences |= if value != next { 1 << row } else { 0 };
                 }
-                *changes |= trues ^ (trues << 1 | u64::from(before.is_true()));
-                *changes |= unknowns ^ (unknowns << 1 | u64::from(!before.is_known()));
-                before = rows[63];
+                *changes |= differences << 1 | std::mem::replace(&mut carry, differences >> 63);
             }
         }
         self.changes[count / 64] |= 1 << (count % 64);
@@ -204,8 +220,12 @@ impl Columns {
         std::iter::successors(Some(self.unchanged_from(0)), next).take_while(move |row| *row < count)
     }
 
+    #[inline(always)]
+    pub fn value(&self, register: Register, row: usize) -> Value {
+        self.columns[register.index()][row]
+    }
+
     /// Gives the registers what bars have made of them by a row, which is the tick of that number.
-    #[inline]
     pub fn show_bars(&self, row: usize, tick: u64, registers: &mut Registers) {
         for register in &self.of_bars {
             registers.values[register.index()] = self.columns[register.index()][row];
@@ -218,7 +238,6 @@ impl Columns {
         }
     }
 
-    #[inline]
     pub fn show_evaluation(&self, row: usize, registers: &mut Registers) {
         for Instruction { target, .. } in &self.evaluation {
             registers.values[target.index()] = self.columns[target.index()][row];
@@ -268,7 +287,7 @@ fn fill(column: &mut [Value], values: impl Iterator<Item = Value>) {
 fn binary(column: &mut [Value], a: &Column, b: &Column, mut operation: impl FnMut(Value, Value) -> Value) {
     with_vectors(
         #[inline(always)]
-        || fill(column, a.iter().zip(b).map(|(a, b)| operation(*a, *b))),
+        || fill(column, a.iter().zip(&b.0).map(|(a, b)| operation(*a, *b))),
     );
 }
 
@@ -289,28 +308,19 @@ fn fill_pure(column: &mut [Value], op: &Op, operands: &[Column]) {
     }
 }
 
-/// Where both sides are known now and at the row before, a cross needs no memory and no branch.
 #[inline(always)]
 fn fill_crosses(column: &mut [Value], a: &Column, b: &Column, before: &mut [Value; 2]) {
-    let (a, b, mut unknown) = (&a[..column.len()], &b[..column.len()], 0u64);
-    for (((cell, (a, b)), a_before), b_before) in column[1..].iter_mut().zip(a[1..].iter().zip(&b[1..])).zip(a).zip(b) {
-        *cell = if (a.0 > b.0) & (a_before.0 <= b_before.0) { Value::TRUE } else { Value::FALSE };
-        unknown |= if a_before.0.is_nan() | b_before.0.is_nan() { u64::MAX } else { 0 };
-    }
-    let rows = column.len();
-    for row in if unknown != 0 { (0..rows).step_by(1) } else { (0..rows).step_by(rows.max(2) - 1) } {
-        if row > 0 {
-            *before = [a[row - 1], b[row - 1]];
-        }
-        column[row] = cross([a[row], b[row]], before);
-    }
+    let Some(last) = column.len().checked_sub(1) else { return };
+    column[0] = cross([a[0], b[0]], std::mem::replace(before, [a[last], b[last]]));
+    let sides = a[1..].iter().zip(&b[1..]).zip(a.iter().zip(&b.0));
+    fill(&mut column[1..], sides.map(|((a, b), (a_before, b_before))| cross([*a, *b], [*a_before, *b_before])));
 }
 
 fn fill_field(column: &mut [Value], field: BarField, ticks: TickBatch) {
     match field {
         BarField::Close => with_vectors(
             #[inline(always)]
-            || fill(column, ticks.spots().iter().map(|spot| Value::from(*spot))),
+            || fill(column, ticks.spots().iter().map(|spot| Value::from_count(spot.0))),
         ),
         _ => ticks.each_print(|row, _, print| column[row] = bar_field(&print, field)),
     }

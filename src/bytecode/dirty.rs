@@ -92,7 +92,7 @@ impl DirtySet {
                 readers.iter().for_each(|reader| self.mark(*reader));
             }
         }
-        self.note_triggers(&block.triggers, registers);
+        self.note_triggers(&block.triggers, |trigger| registers.values[trigger.index()]);
         block.exports.iter().for_each(|(export, _)| self.triggers[export.index()] = registers.values[export.index()]);
         if !block.timed.is_empty() {
             self.set_timer(index, block, registers, context);
@@ -110,9 +110,9 @@ impl DirtySet {
     }
 
     #[inline(always)]
-    pub fn note_triggers(&mut self, triggers: &[Register], registers: &Registers) {
+    pub fn note_triggers(&mut self, triggers: &[Register], read: impl Fn(Register) -> Value) {
         for trigger in triggers {
-            let value = registers.values[trigger.index()];
+            let value = read(*trigger);
             if std::mem::replace(&mut self.triggers[trigger.index()], value) != value {
                 self.changed.push(*trigger);
             }

@@ -1,10 +1,10 @@
 //! The VM: feeds the market to a program's series, and runs each piece of code when it is due.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::ahead::Ahead;
 use super::columns::Columns;
 use super::dirty::DirtySet;
 use super::evaluation::{Cause, Source};
@@ -29,8 +29,7 @@ pub struct Machine {
     pub(super) dirty: DirtySet,
     /// Empty if the program must run one tick at a time.
     pub(super) columns: Option<Box<Columns>>,
-    /// The rows of the columns whose ticks have yet to be evaluated.
-    pub(super) ahead: Range<usize>,
+    pub(super) ahead: Ahead,
     /// By symbol, as far as the last that the program reads.
     readers: Vec<Readers>,
     /// By feed.
@@ -102,7 +101,7 @@ impl Machine {
                 .filter(|(_, op)| is_set_at_open(op))
                 .map(|(register, _)| register)
                 .collect(),
-            ahead: 0..0,
+            ahead: Ahead::default(),
             program,
             registers,
             readers,
@@ -360,6 +359,7 @@ impl Machine {
         self.evaluated(trigger).is_true()
     }
 
+    /// Within a batch, it may lag behind.
     pub fn value(&self, register: Register) -> Value {
         self.registers.values[register.index()]
     }
@@ -371,13 +371,16 @@ impl Machine {
 
     /// Reads a routine, and leaves every register as it was.
     pub fn peek(&mut self, routine: &Routine, context: &impl Context) -> Value {
-        let values = self.registers.values.clone();
+        let (values, ahead) = (self.registers.values.clone(), self.ahead.clone());
         let value = self.read(routine, context);
-        self.registers.values = values;
+        (self.registers.values, self.ahead) = (values, ahead);
         value
     }
 
     pub fn read(&mut self, routine: &Routine, context: &impl Context) -> Value {
+        if self.ahead.are_registers_behind && !routine.is_constant {
+            self.catch_up();
+        }
         self.registers.run(&routine.code, context);
         self.value(routine.result)
     }

@@ -73,6 +73,7 @@ pub(super) struct BarCode {
 pub struct Routine {
     pub(super) code: Vec<Instruction>,
     pub(super) result: Register,
+    pub(super) is_constant: bool,
 }
 
 #[derive(Debug)]

@@ -111,7 +111,10 @@ fn run(
         let memory = &mut memories[target.index()];
         values[target.index()] = match (*op, memory) {
             (Op::Indicator { source, .. }, Memory::Indicator(indicator)) => indicator.push(read(source)),
-            (Op::CrossesAbove(a, b), Memory::Sides(before)) => cross([read(a), read(b)], before),
+            (Op::CrossesAbove(a, b), Memory::Sides(before)) => {
+                let sides = [read(a), read(b)];
+                cross(sides, std::mem::replace(before, sides))
+            }
             (Op::Bar(feed, field), _) => feeds[feed as usize].field(field),
             (Op::Less(a, b), _) => read(a).less(read(b)),
             (Op::And(a, b), _) => read(a).and(read(b)),
@@ -158,9 +161,8 @@ pub fn of_the_day(word: CalendarWord, memory: &mut Memory, market: &Market) -> V
 }
 
 #[inline(always)]
-pub fn cross([a, b]: [Value; 2], before: &mut [Value; 2]) -> Value {
-    let [a_before, b_before] = std::mem::replace(before, [a, b]);
-    if a.0 <= b.0 { Value::FALSE } else { b.less(a).and(a_before.less_or_equal(b_before)) }
+pub fn cross([a, b]: [Value; 2], [a_before, b_before]: [Value; 2]) -> Value {
+    Value::truth((a.0 > b.0) & (a_before.0 <= b_before.0), (a.0 <= b.0) | (a_before.0 > b_before.0))
 }
 
 #[inline(never)]

@@ -38,6 +38,7 @@ impl BatchIndex {
     pub fn build(&mut self, batch: &[Event]) {
         self.times.resize(batch.len(), Timestamp::EARLIEST);
         self.spots.resize(batch.len(), Price::ZERO);
+        self.sums.resize(batch.len(), 0);
         self.runs.clear();
         let (mut start, mut ranges) = (0, [&mut self.lows, &mut self.highs].map(std::mem::take));
         while start + Self::SHORTEST < batch.len() {
@@ -73,23 +74,20 @@ impl BatchIndex {
             start += count.max(1);
         }
         [self.lows, self.highs] = ranges;
-        self.sums.resize(batch.len(), 0);
-        for &(start, end) in &self.runs {
-            let mut sum = 0i64;
-            for (index, spot) in self.sums[start..end].iter_mut().zip(&self.spots[start..end]) {
-                sum = sum.wrapping_add(spot.0);
-                *index = sum;
-            }
-        }
     }
 
     /// Gives how many events from `start` on have a `spot_of`, and their ticks to themselves.
     #[inline(always)]
     fn take_alike(&mut self, batch: &[Event], start: usize, mut spot_of: impl FnMut(&Event) -> Option<Price>) -> usize {
-        let (symbol, fields) = (batch[start].symbol, self.times[start..].iter_mut().zip(&mut self.spots[start..]));
-        let other = batch[start..].array_windows().zip(fields).position(|([event, next], (time, spot))| {
-            let alike = spot_of(event).filter(|_| event.time < next.time && event.symbol == symbol);
-            alike.map(|alike| (*time, *spot) = (event.time, alike)).is_none()
+        let (symbol, mut total) = (batch[start].symbol, 0i64);
+        let fields = self.times[start..].iter_mut().zip(&mut self.spots[start..]).zip(&mut self.sums[start..]);
+        let other = batch[start..].array_windows().zip(fields).position(|([event, next], ((time, spot), sum))| {
+            let Some(alike) = spot_of(event).filter(|_| event.time < next.time && event.symbol == symbol) else {
+                return true;
+            };
+            total = total.wrapping_add(alike.0);
+            (*time, *spot, *sum) = (event.time, alike, total);
+            false
         });
         other.unwrap_or(batch.len() - start - 1)
     }
@@ -165,14 +163,17 @@ impl<'a> TickBatch<'a> {
         }
     }
 
-    /// Brings the times into the processor's cache, with the events at those places and the next after each. Asked
-    /// for together they wait for the memory once, and not each in its turn.
+    /// Brings into the processor's cache the times, and the events around those places: the last to be passed, two
+    /// that are ticks, and the next to be passed. Asked for together they wait for the memory once, and not each in its turn.
     pub fn warm(self, places: impl Iterator<Item = usize>) {
         const TIMES_IN_A_CACHE_LINE: usize = 8;
-        for event in places.flat_map(|index| self.skip(index).take(2).events()) {
-            black_box(*event);
+        let mut any = 0;
+        for place in places {
+            for event in self.skip(place.saturating_sub(1)).take(4).events() {
+                any ^= event.time.0 ^ event.start().0;
+            }
         }
-        black_box(self.times().iter().step_by(TIMES_IN_A_CACHE_LINE).max());
+        black_box(self.times().iter().step_by(TIMES_IN_A_CACHE_LINE).fold(any, |any, time| any ^ time.0));
     }
 
     /// Gives `take` each event's place and time, and the update of `spot` that it stands for.

@@ -35,6 +35,19 @@ impl Value {
         Self(amount * ONE)
     }
 
+    /// As `as f64` does, but by halves, since few processors convert a vector of 64-bit counts.
+    #[inline(always)]
+    pub fn from_count(billionths: i64) -> Self {
+        Self(f64::from((billionths >> 32) as i32) * (1u64 << 32) as f64 + f64::from(billionths as u32))
+    }
+
+    /// Unknown if it is neither. It is spelt in bits so as to take no branch, which could go either way.
+    #[inline(always)]
+    pub fn truth(is_true: bool, is_false: bool) -> Self {
+        let bits = |holds: bool, value: Self| u64::from(holds).wrapping_neg() & value.0.to_bits();
+        Self(f64::from_bits(bits(is_true, Self::TRUE) | bits(!(is_true | is_false), Self::UNKNOWN)))
+    }
+
     pub fn is_known(self) -> bool {
         !self.0.is_nan()
     }

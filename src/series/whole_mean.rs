@@ -64,10 +64,10 @@ impl WholeMean {
         if let Some(sums) = sums {
             // Converting hides behind the slower division.
             for ((result, after), before) in late.iter_mut().zip(&sums[kept..]).zip(sums) {
-                result.0 = to_float(after.wrapping_sub(*before)) / length;
+                result.0 = Value::from_count(after.wrapping_sub(*before)).0 / length;
             }
             if count > kept {
-                sum = to_float(sums[count - 1].wrapping_sub(sums[count - 1 - kept]));
+                sum = sums[count - 1].wrapping_sub(sums[count - 1 - kept]) as f64;
             }
         } else {
             for ((result, sample), leaving) in late.iter_mut().zip(&samples[kept..]).zip(samples) {
@@ -88,10 +88,4 @@ impl WholeMean {
     pub fn samples(&self) -> impl Iterator<Item = f64> {
         self.window[self.oldest..].iter().chain(&self.window[..self.oldest]).copied()
     }
-}
-
-/// By halves, since few processors convert a vector of 64-bit counts.
-#[inline(always)]
-fn to_float(count: i64) -> f64 {
-    f64::from((count >> 32) as i32) * (1u64 << 32) as f64 + f64::from(count as u32)
 }

@@ -8,18 +8,20 @@ pub struct WakeLimits {
     pub spacing: Duration,
     pub backstop: Duration,
     pub wakes: u32,
-    /// The minutes before the end of trading at which a held position wakes the author.
-    pub ramp: &'static [i64],
+    /// How long before the end of trading a held position wakes the author.
+    pub ramp: &'static [Duration],
 }
 
 impl WakeLimits {
     /// `kind` replaces the document's own, and leaves its overrides.
     pub fn new(band: Option<&Band>, kind: Option<BandKind>) -> Self {
-        let (seconds, minutes, wakes, ramp): (_, _, _, &[i64]) = match kind.or(band.map(|band| band.kind)) {
-            Some(BandKind::Scalp) => (10, 2, 400, &[15, 5, 1]),
-            Some(BandKind::Day) | None => (30 * 60, 45, 12, &[30, 15, 5]),
-            Some(BandKind::Swing) => (2 * 3600, 4 * 60, 4, &[5]),
-            Some(BandKind::Position) => (6 * 3600, 24 * 60, 2, &[5]),
+        const RAMP: [Duration; 4] =
+            [Duration::minutes(30), Duration::minutes(15), Duration::minutes(5), Duration::minutes(1)];
+        let (seconds, minutes, wakes, ramp) = match kind.or(band.map(|band| band.kind)) {
+            Some(BandKind::Scalp) => (10, 2, 400, &RAMP[1..]),
+            Some(BandKind::Day) | None => (30 * 60, 45, 12, &RAMP[..3]),
+            Some(BandKind::Swing) => (2 * 3600, 4 * 60, 4, &RAMP[2..3]),
+            Some(BandKind::Position) => (6 * 3600, 24 * 60, 2, &RAMP[2..3]),
         };
         Self {
             spacing: band.and_then(|band| band.spacing).unwrap_or(Duration::seconds(seconds)),

@@ -220,15 +220,16 @@ impl Wakes {
             }
         }
         let end = state.windows.end_of_trading(state.market.hours.close);
-        let mut ramp = self.limits.ramp.iter().map(|minutes| Timestamp(end.0 - Duration::minutes(*minutes).0));
+        let mut ramp = self.limits.ramp.iter().map(|before| Timestamp(end.0 - before.0));
         if is_holding && is_open && ramp.clone().find(|mark| *mark > self.last_look).is_some_and(|mark| mark <= now) {
             names.push("close");
         }
         if is_holding && names.is_empty() && now >= self.last_woken + self.limits.backstop {
             names.push("backstop");
         }
-        let names = Some(names).filter(|names| !names.is_empty()).map(|names| self.lists.share(&names));
-        if let Some(names) = names {
+        let shared = (!names.is_empty()).then(|| self.lists.share(&names));
+        drop(names);
+        if let Some(names) = shared {
             self.wake(now, names, view, state);
         }
 
@@ -269,13 +270,14 @@ impl Wakes {
             waiting.push(code);
         }
         waiting.sort_by_key(|code| std::cmp::Reverse(code.priority));
-        names.extend(waiting.iter().map(|code| &*code.name));
+        waiting.iter().for_each(|code| names.push(&code.name));
         if std::mem::take(&mut self.fill_is_waiting) {
             names.push("fill");
         }
         // An author may have lowered the count since they fired.
         if self.left() == 0 {
-            self.dropped += std::mem::take(names).len() as u64;
+            self.dropped += names.len() as u64;
+            names.clear();
         } else if !names.is_empty() {
             (self.delivered, self.last_authored) = (self.delivered + 1, now);
         }
