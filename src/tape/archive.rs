@@ -8,7 +8,7 @@ use flate2::bufread::{DeflateDecoder, MultiGzDecoder};
 use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
-/// How many of a file's first bytes tell its packing.
+/// How many of a file's first bytes tell its packing or its format.
 pub const MAGIC_BYTES: u64 = 4;
 
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,6 +1,7 @@
 //! From the values of a row to an event: the rules that hold whatever the format.
 
 use std::mem;
+use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -18,7 +19,8 @@ use super::survey::{Reading, Sample};
 use super::venues::Venues;
 use super::{BarStamp, TapeError, bar_length};
 use crate::market::{
-    Bar, Duration, Event, EventKind, Interval, Price, Quantity, Quote, Symbol, SymbolId, Timestamp, Trade, Volume, Zone,
+    Bar, Duration, Event, EventKind, Interval, Price, Quantity, Quote, Symbol, SymbolId, Timestamp, Trade, Volume,
+    Zone, rarely,
 };
 
 /// Gathers the events of one pass over a file.
@@ -26,6 +28,8 @@ pub struct Builder {
     pub rows: Rows,
     /// About how many of them make a batch.
     pub batch_events: usize,
+    /// The count of rows at which this batch is full.
+    full_at: usize,
     /// The row being read.
     pub place: Place,
     /// The exchange that the row comes from, in a file that has records for each.
@@ -60,6 +64,16 @@ pub struct Length {
     pub lasted: Option<Duration>,
 }
 
+/// How a file's usual bars get their spans, worked out once for many rows.
+#[derive(Clone, Copy)]
+pub struct Spans {
+    length: Length,
+    /// For stamps with a time of day: the nanoseconds from a bar's start to its stamp and to its end, and its interval.
+    timed: Option<(i64, i64, Interval)>,
+    /// A date alone is that day's Session.
+    are_dates_days: bool,
+}
+
 impl Length {
     pub fn of(interval: Duration) -> Self {
         Self { interval: Some(interval), lasted: None }
@@ -84,6 +98,7 @@ impl Builder {
         Self {
             rows: Rows::default(),
             batch_events: source.batch_events(pass),
+            full_at: 0,
             place: Place { file: source.index, line: 0 },
             venue: None,
             stamps: StampReader { has_serial_times: reading.has_serial_times, ..StampReader::new(reading.date_order) },
@@ -106,11 +121,11 @@ impl Builder {
 
     #[inline]
     pub fn is_full(&self) -> bool {
-        self.rows.events.len() >= self.batch_events
+        self.rows.events.len() >= self.full_at
     }
 
     /// Has `read` add a row's events. A row with a fault adds none.
-    #[inline]
+    #[inline(always)]
     pub fn row(&mut self, read: impl FnOnce(&mut Self) -> Result<(), Fault>) -> Result<(), TapeError> {
         let before = self.rows.events.len();
         read(self).or_else(|fault| {
@@ -199,6 +214,51 @@ impl Builder {
         self.push(end, symbol, EventKind::Bar(bar))
     }
 
+    /// They hold for as long as no row sets the venue, or states anything of the file.
+    pub fn spans(&self, length: Length) -> Spans {
+        let is_usual = length.lasted.is_none() && self.venue.is_none();
+        let usual = length.interval.or(self.stated).or(self.reading.bar);
+        let timed =
+            |length: Duration| (if self.is_stamped_at_end() { length.0 } else { 0 }, length.0, Interval::of(length));
+        Spans {
+            length,
+            timed: usual.filter(|length| is_usual && *length < Duration::DAY).map(timed),
+            are_dates_days: is_usual && usual.is_none_or(|length| length == Duration::DAY),
+        }
+    }
+
+    /// The same as `bar`, and quicker for one that needs no mending.
+    #[inline(always)]
+    pub fn usual_bar(
+        &mut self,
+        stamp: Stamp,
+        symbol: SymbolId,
+        [open, high, low, close]: [Price; 4],
+        volume: Volume,
+        spans: &Spans,
+    ) -> Result<(), Fault> {
+        // Far enough inside the years of a tape that no zone or length takes a bar out of them.
+        const SAFE: Range<i64> = -25_000 * DAY..47_000 * DAY;
+        let margins = |price: Price| price.0.wrapping_sub(low.0) | high.0.wrapping_sub(price.0);
+        let is_sound = low > Price::ZERO && (margins(open) | margins(close)) >= 0 && SAFE.contains(&stamp.wall);
+        let (start, time, interval) = match (stamp.written, spans.timed) {
+            (Written::DateAlone, _) if is_sound && spans.are_dates_days => {
+                self.sample_bar(stamp, symbol, spans.length.interval);
+                let hours = self.clock.hours(stamp.wall.div_euclid(DAY));
+                (hours.open, hours.close, Interval::Day)
+            }
+            (Written::NoZone | Written::Offset(_), Some((lead, length, interval))) if is_sound => {
+                self.sample_bar(stamp, symbol, spans.length.interval);
+                let start = self.clock.moment(stamp)?.0 - lead;
+                (Timestamp(start), Timestamp(start + length), interval)
+            }
+            _ => return rarely(move || self.bar(stamp, symbol, [open, high, low, close], volume, spans.length)),
+        };
+        let kind = EventKind::Bar(Bar { start, open, high, low, close, volume, interval });
+        self.rows.push(Event { time, symbol, kind }, self.place);
+        Ok(())
+    }
+
     #[cold]
     fn mended_range(&self, mut bar: Bar) -> Result<(Price, Price), String> {
         let Bar { open, high, low, close, .. } = bar;
@@ -221,7 +281,7 @@ impl Builder {
 
     /// Drops a bar that has no prices. Its stamp still tells how long the others are.
     pub fn empty_bar(&mut self, stamp: Stamp, symbol: SymbolId, stated: Option<Duration>) {
-        self.sample_bar(stamp, symbol, stated.or(self.stated));
+        self.sample_bar(stamp, symbol, stated);
         self.empty_row();
     }
 
@@ -336,7 +396,7 @@ impl Builder {
     #[inline(always)]
     fn sample_bar(&mut self, stamp: Stamp, symbol: SymbolId, stated: Option<Duration>) {
         if let Some(sample) = &mut self.sample {
-            sample.see_bar(symbol, stamp, stated, &self.clock);
+            sample.see_bar(symbol, stamp, stated.or(self.stated), &self.clock);
         }
     }
 
@@ -363,8 +423,13 @@ impl Builder {
         reading.map(Some).map_err(|cause| TapeError::in_file(&self.file, cause))
     }
 
-    /// Closes a batch of rows, which may be the file's last.
-    pub fn end_batch(&mut self, ended: bool) -> Result<(), TapeError> {
+    /// Starts a batch after these rows.
+    pub fn start_batch(&mut self, rows: Rows) {
+        (self.full_at, self.rows) = (rows.events.len() + self.batch_events, rows);
+    }
+
+    /// Closes a batch, which may be the file's last, and gives back the rows.
+    pub fn end_batch(&mut self, ended: bool) -> Result<Rows, TapeError> {
         if ended {
             self.venues.flush(&mut self.rows);
         }
@@ -375,8 +440,8 @@ impl Builder {
             self.note(format!("times name no zone and are read as {}", self.ledger.options.needs.calendar.zone()));
         }
         self.ledger.remark(Remark::ZoneAssumed, mem::take(&mut self.clock.assumed), || self.file.to_string());
-        self.ledger.count_kept(self.place.file, self.rows.events.len() as i64);
-        Ok(())
+        self.ledger.count_kept(self.place.file, (self.rows.events.len() + self.batch_events - self.full_at) as i64);
+        Ok(mem::take(&mut self.rows))
     }
 }
 

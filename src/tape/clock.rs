@@ -123,7 +123,7 @@ impl Clock {
     }
 
     /// Those of a day counted from 1970.
-    #[inline]
+    #[inline(always)]
     pub fn hours(&self, day: i64) -> SessionHours {
         self.hours.of(day, self.calendar)
     }

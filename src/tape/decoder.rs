@@ -1,6 +1,5 @@
 //! What every format of file provides, and the choice among them.
 
-use std::io::Read;
 use std::mem;
 use std::rc::Rc;
 
@@ -8,7 +7,7 @@ use super::builder::Builder;
 use super::dbn::{self, Dbn};
 use super::ledger::Ledger;
 use super::parquet::{self, Parquet};
-use super::source::{Pass, Source, unreadable};
+use super::source::{Pass, Source};
 use super::stream::{Rows, Stream};
 use super::survey::Reading;
 use super::{TapeError, lean, paths, text};
@@ -60,24 +59,21 @@ impl Reader {
 }
 
 impl Stream for Reader {
-    fn refill(&mut self, rows: &mut Rows) -> Result<bool, TapeError> {
+    fn append(&mut self, rows: &mut Rows) -> Result<bool, TapeError> {
         // The builder only borrows the buffer, so that a file has just one.
-        mem::swap(rows, &mut self.builder.rows);
-        self.builder.rows.clear();
-        while self.builder.rows.events.is_empty() && !self.ended {
+        let first = rows.events.len();
+        self.builder.start_batch(mem::take(rows));
+        while self.builder.rows.events.len() == first && !self.ended {
             self.ended = !self.decoder.decode(&mut self.builder)?;
         }
-        self.builder.end_batch(self.ended)?;
-        mem::swap(rows, &mut self.builder.rows);
-        Ok(!rows.events.is_empty())
+        *rows = self.builder.end_batch(self.ended)?;
+        Ok(rows.events.len() > first)
     }
 }
 
 /// The decoder that the first bytes call for, whatever the file's name.
 fn by_content(source: &Source, pass: Pass, ledger: &Ledger) -> Result<Box<dyn Decoder>, TapeError> {
-    let mut start = Vec::new();
-    source.open(Pass::Survey)?.take(4).read_to_end(&mut start).map_err(|error| unreadable(&source.name, &error))?;
-    Ok(match &start[..] {
+    Ok(match source.start()? {
         parquet::MAGIC => Box::new(Parquet::open(source, pass, ledger)?),
         start if dbn::is_magic(start) => Box::new(Dbn::open(source, pass, ledger)?),
         _ => text::open(source, pass, ledger)?,

@@ -13,7 +13,7 @@ pub struct KnownHours(RefCell<Vec<Option<(i64, SessionHours)>>>);
 
 impl KnownHours {
     /// The day is counted from 1970, and the calendar is always the same.
-    #[inline]
+    #[inline(always)]
     pub fn of(&self, day: i64, calendar: Calendar) -> SessionHours {
         let slot = day.rem_euclid(SLOTS) as usize;
         let known = self.0.borrow().get(slot).copied().flatten().filter(|(known, _)| *known == day);

@@ -2,15 +2,21 @@
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
+use std::iter;
 
 use super::TapeError;
 use super::stream::{BATCH_EVENTS, Pending, Rows, Stream};
 use crate::market::Timestamp;
 
+/// More streams than this are merged in groups first. To take a row from each of hundreds in turn misses every cache.
+const MAX_STREAMS: usize = 48;
+const GROUP_STREAMS: usize = 16;
+
 /// `is_live` if one of the streams may be long in answering.
 pub fn merged(streams: Vec<Pending>, is_live: bool) -> Box<dyn Stream> {
     match <[Pending; 1]>::try_from(streams) {
         Ok([only]) => Box::new(only),
+        Err(streams) if streams.len() > MAX_STREAMS && !is_live => merged(grouped(streams), false),
         Err(streams) => {
             let mut turns = Turns::default();
             streams.iter().enumerate().for_each(|(index, stream)| turns.push((stream.not_before, index)));
@@ -18,6 +24,16 @@ pub fn merged(streams: Vec<Pending>, is_live: bool) -> Box<dyn Stream> {
             Box::new(Merge { cursors, turns, is_live, fault: None })
         }
     }
+}
+
+fn grouped(streams: Vec<Pending>) -> Vec<Pending> {
+    let mut streams = streams.into_iter();
+    let next = || {
+        let group = Vec::from_iter(streams.by_ref().take(GROUP_STREAMS));
+        let not_before = group.iter().map(|stream| stream.not_before).min()?;
+        Some(Pending::new(not_before, || Ok(merged(group, false))))
+    };
+    iter::from_fn(next).collect()
 }
 
 struct Merge {
@@ -54,6 +70,12 @@ impl Turns {
     }
 
     #[inline]
+    fn is_first(&self, turn: Turn) -> bool {
+        self.in_order.front().is_none_or(|other| turn < *other)
+            && self.overtaken.peek().is_none_or(|other| turn < other.0)
+    }
+
+    #[inline]
     fn pop(&mut self) -> Option<Turn> {
         let is_first = |turn: &mut Turn| self.overtaken.peek().is_none_or(|other| *turn < other.0);
         self.in_order.pop_front_if(is_first).or_else(|| Some(self.overtaken.pop()?.0))
@@ -61,20 +83,20 @@ impl Turns {
 }
 
 impl Stream for Merge {
-    fn refill(&mut self, rows: &mut Rows) -> Result<bool, TapeError> {
-        rows.clear();
+    fn append(&mut self, rows: &mut Rows) -> Result<bool, TapeError> {
+        let (first, full) = (rows.events.len(), rows.events.len() + BATCH_EVENTS);
         while self.fault.is_none()
-            && rows.events.len() < BATCH_EVENTS
+            && rows.events.len() < full
             && let Some((time, index)) = self.turns.pop()
         {
             let cursor = &mut self.cursors[index];
-            if let Some(event) = cursor.rows.events.get(cursor.next) {
-                rows.push(*event, cursor.rows.places[cursor.next]);
-                cursor.next += 1;
-            }
+            let ready = cursor.rows.events[cursor.next..].iter().take(full - rows.events.len());
+            let due = ready.take_while(|event| event.time <= time || self.turns.is_first((event.time, index))).count();
+            rows.extend(&cursor.rows, cursor.next..cursor.next + due);
+            cursor.next += due;
             if cursor.next == cursor.rows.events.len() {
                 // What is ready goes before a live stream is waited for.
-                if self.is_live && !rows.events.is_empty() {
+                if self.is_live && rows.events.len() > first {
                     self.turns.push((time, index));
                     break;
                 }
@@ -88,6 +110,6 @@ impl Stream for Merge {
             }
             self.turns.push((cursor.rows.events[cursor.next].time, index));
         }
-        if rows.events.is_empty() { self.fault.take().map_or(Ok(false), Err) } else { Ok(true) }
+        if rows.events.len() == first { self.fault.take().map_or(Ok(false), Err) } else { Ok(true) }
     }
 }

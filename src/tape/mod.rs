@@ -170,18 +170,20 @@ fn read_all(
     let mut aliases = Aliases::new(ledger.clone());
     let is_live = sources.iter().any(Source::is_live);
     let mut actions = actions::Delivery::new(ledger.clone(), is_live);
-    let mut stream = merge::merged(survey::plan_all(sources, &ledger)?, is_live);
+    let files = survey::plan_all(sources, &ledger)?;
+    let mut stream = merge::merged(files.into_iter().map(|file| file.events).collect(), is_live);
     lean::read_actions(&ledger)?;
     let send = |delivery| deliver.send(Ok(delivery)).map_err(|_| TapeError::new("the tape was dropped"));
     send(Delivery::Start(ledger.book.borrow().announced(!ledger.options.prices_adjusted)))?;
     let mut rows = Rows::default();
     let mut announced = 0;
-    let mut hand_over = |rows: &mut Rows| {
+    let mut hand_over = |rows: &Rows| {
         if rows.events.is_empty() {
             return Ok(());
         }
         let mut batch = recycled.try_recv().unwrap_or_default();
-        mem::swap(&mut batch.events, &mut rows.events);
+        // To write events one by one into memory that another core has just read is slower than to copy them all.
+        batch.events.clone_from(&rows.events);
         batch.new_symbols = ledger.symbols_from(announced);
         announced += batch.new_symbols.len();
         send(Delivery::Batch(batch))
@@ -193,10 +195,10 @@ fn read_all(
         gate.admit(&mut rows)?;
         is_over = rows.events.last().is_some_and(|last| last.time > until);
         actions.admit(&mut rows.events, false, &aliases)?;
-        hand_over(&mut rows)?;
+        hand_over(&rows)?;
     }
     gate.finish(&mut rows)?;
     actions.admit(&mut rows.events, true, &aliases)?;
-    hand_over(&mut rows)?;
+    hand_over(&rows)?;
     Ok(Delivery::End(ledger.receipts(), ledger.take_notes()))
 }

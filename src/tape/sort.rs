@@ -52,10 +52,8 @@ pub fn sorted(stream: &mut dyn Stream, newest_first: bool, run_events: usize) ->
 }
 
 impl Stream for vec::IntoIter<Row> {
-    fn refill(&mut self, rows: &mut Rows) -> Result<bool, TapeError> {
-        rows.clear();
-        self.take(BATCH_EVENTS).for_each(|(event, place)| rows.push(event, place));
-        Ok(!rows.events.is_empty())
+    fn append(&mut self, rows: &mut Rows) -> Result<bool, TapeError> {
+        Ok(self.take(BATCH_EVENTS).map(|(event, place)| rows.push(event, place)).count() > 0)
     }
 }
 
@@ -80,8 +78,7 @@ struct SpilledRun {
 }
 
 impl Stream for SpilledRun {
-    fn refill(&mut self, rows: &mut Rows) -> Result<bool, TapeError> {
-        rows.clear();
+    fn append(&mut self, rows: &mut Rows) -> Result<bool, TapeError> {
         let mut bytes = vec![0; (self.unread.end - self.unread.start).min(REFILL_EVENTS * ROW_BYTES) as usize];
         let mut file = &*self.file;
         file.seek(SeekFrom::Start(self.unread.start)).and_then(|_| file.read_exact(&mut bytes)).map_err(no_room)?;
@@ -90,7 +87,7 @@ impl Stream for SpilledRun {
             let (event, place) = decode(words.map(i64::from_le_bytes));
             rows.push(event, place);
         }
-        Ok(!rows.events.is_empty())
+        Ok(!bytes.is_empty())
     }
 }
 

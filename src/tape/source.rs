@@ -42,6 +42,9 @@ pub struct Source {
     argument: usize,
     origin: Origin,
     one_of_many: bool,
+    /// The first bytes as they are stored and once unpacked, which each pass asks for.
+    stored_start: OnceLock<Vec<u8>>,
+    start: OnceLock<Vec<u8>>,
     meter: Arc<Meter>,
 }
 
@@ -96,6 +99,8 @@ impl Source {
                     argument,
                     origin,
                     one_of_many: false,
+                    stored_start: OnceLock::new(),
+                    start: OnceLock::new(),
                     meter: meter.clone(),
                 });
             }
@@ -135,19 +140,25 @@ impl Source {
     fn in_zip(zip: &Arc<Self>, entry: Entry) -> Self {
         let name = format!("{}/{}", zip.name, entry.name);
         let origin = Origin::Entry(zip.clone(), entry, name.clone().into());
-        Self { name, symbol: zip.symbol.clone(), origin, meter: zip.meter.clone(), ..**zip }
+        let (stored_start, start) = Default::default();
+        Self { name, symbol: zip.symbol.clone(), origin, stored_start, start, meter: zip.meter.clone(), ..**zip }
     }
 
     fn packing(&self) -> io::Result<Option<Packing>> {
         match self.origin {
             Origin::Live(_) => Ok(None),
             Origin::Entry(..) => Ok(Some(Packing::Zip)),
-            Origin::File(_) | Origin::Pipe(..) => {
-                let mut start = Vec::new();
-                self.on_disk()?.take(MAGIC_BYTES).read_to_end(&mut start)?;
-                Ok(Packing::of(&start))
-            }
+            Origin::File(_) | Origin::Pipe(..) => Ok(Packing::of(start_of(&self.stored_start, || self.on_disk())?)),
         }
+    }
+
+    /// The first few bytes of the content.
+    pub fn start(&self) -> Result<&[u8], TapeError> {
+        let start = match self.stored_start.get() {
+            Some(start) if Packing::of(start).is_none() => Ok(&start[..]),
+            _ => start_of(&self.start, || self.content(Pass::Survey)),
+        };
+        start.map_err(|error| unreadable(&self.name, &error))
     }
 
     /// Reads a packed file to its end, where its checksum is.
@@ -194,12 +205,12 @@ impl Source {
 
     /// How many bytes are read at a time. Surveys go one by one, but the final passes may all be under way at once.
     pub fn buffer_bytes(&self, pass: Pass) -> usize {
-        if self.one_of_many && pass == Pass::Final { 1 << 14 } else { 1 << 16 }
+        if self.one_of_many && pass == Pass::Final { 1 << 15 } else { 1 << 16 }
     }
 
-    /// The same for events. The counts differ, so that files of the same days do not all run out together.
+    /// The same for events.
     pub fn batch_events(&self, pass: Pass) -> usize {
-        if self.one_of_many && pass == Pass::Final { 33 + self.index as usize % 32 } else { BATCH_EVENTS }
+        if self.one_of_many && pass == Pass::Final { 32 } else { BATCH_EVENTS }
     }
 
     pub fn is_live(&self) -> bool {
@@ -217,14 +228,18 @@ impl Source {
 
     /// The content from its start, unpacked. An earlier reader must not be used afterwards.
     pub fn open(&self, pass: Pass) -> Result<Box<dyn Read>, TapeError> {
-        let unreadable = |error| unreadable(&self.name, &error);
-        let inner = self.bytes(pass).map_err(unreadable)?;
-        let mut bytes: Box<dyn Read> = Box::new(Metered { inner, pass, meter: self.meter.clone() });
-        if let Origin::Entry(_, entry, _) = &self.origin {
-            bytes = entry.content(bytes);
+        self.content(pass).map_err(|error| unreadable(&self.name, &error))
+    }
+
+    fn content(&self, pass: Pass) -> io::Result<Box<dyn Read>> {
+        let mut bytes: Box<dyn Read> = Box::new(Metered { inner: self.bytes(pass)?, pass, meter: self.meter.clone() });
+        match &self.origin {
+            Origin::Entry(_, entry, _) => bytes = entry.content(bytes),
+            Origin::File(_) | Origin::Pipe(..) if self.packing()?.is_none() => return Ok(bytes),
+            _ => {}
         }
         // A read of more than this buffer holds goes past it, and saves a copy.
-        archive::unpacked(BufReader::with_capacity(self.buffer_bytes(pass) / 2, bytes)).map_err(unreadable)
+        archive::unpacked(BufReader::with_capacity(self.buffer_bytes(pass) / 2, bytes))
     }
 
     fn bytes(&self, pass: Pass) -> io::Result<Box<dyn Read>> {
@@ -283,6 +298,16 @@ impl Origin {
             Self::Pipe(None, _) | Self::Live(_) => None,
         }
     }
+}
+
+/// Opens and reads only the first time.
+fn start_of<R: Read>(known: &OnceLock<Vec<u8>>, open: impl FnOnce() -> io::Result<R>) -> io::Result<&[u8]> {
+    if let Some(start) = known.get() {
+        return Ok(start);
+    }
+    let mut start = Vec::new();
+    open()?.take(MAGIC_BYTES).read_to_end(&mut start)?;
+    Ok(known.get_or_init(|| start))
 }
 
 pub fn unreadable(name: &str, error: &io::Error) -> TapeError {

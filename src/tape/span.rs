@@ -1,7 +1,7 @@
 //! A stretch of a file that keeps its own place, so that any number can be read side by side.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io::{self, Read};
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -33,11 +33,20 @@ impl Handle {
 
 impl Read for Span {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let count = self.handle.with_file(|mut file| {
-            file.seek(SeekFrom::Start(self.unread.start))?;
-            file.take(self.unread.end - self.unread.start).read(buffer)
-        })?;
+        let most = usize::try_from(self.unread.end - self.unread.start).unwrap_or(usize::MAX).min(buffer.len());
+        let count = self.handle.with_file(|file| read_at(file, &mut buffer[..most], self.unread.start))?;
         self.unread.start += count as u64;
         Ok(count)
     }
+}
+
+#[cfg(unix)]
+fn read_at(file: &File, buffer: &mut [u8], start: u64) -> io::Result<usize> {
+    std::os::unix::fs::FileExt::read_at(file, buffer, start)
+}
+
+#[cfg(not(unix))]
+fn read_at(mut file: &File, buffer: &mut [u8], start: u64) -> io::Result<usize> {
+    io::Seek::seek(&mut file, io::SeekFrom::Start(start))?;
+    file.read(buffer)
 }

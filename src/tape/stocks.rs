@@ -1,9 +1,15 @@
-//! Finds the stocks that tapes hold, by reading them once.
+//! Finds the stocks that tapes hold. A file is read through only if its survey does not tell.
 
+use std::collections::BTreeSet;
+use std::mem;
 use std::path::Path;
+use std::sync::Arc;
 
-use super::{Tape, TapeError, TapeOptions, split_symbol};
-use crate::market::{Batch, Contract, EventKind, Symbol, TimeOfDay, Timestamp};
+use super::ledger::Ledger;
+use super::source::Source;
+use super::stream::{Rows, Stream};
+use super::{Tape, TapeError, TapeOptions, split_symbol, survey};
+use crate::market::{Batch, Contract, List, Symbol, TimeOfDay, Timestamp};
 
 /// Every symbol but options that has a price by the last day, in alphabetical order.
 pub fn stocks(tapes: &[String], options: &TapeOptions) -> Result<Vec<Symbol>, TapeError> {
@@ -15,18 +21,33 @@ pub fn stocks(tapes: &[String], options: &TapeOptions) -> Result<Vec<Symbol>, Ta
     }
     let calendar = options.needs.calendar;
     let until = options.last_day.map_or(Timestamp::NEVER, |day| calendar.zone().instant(day, TimeOfDay::at(24, 0)));
-    let mut tape = Tape::open(tapes, &TapeOptions { needs: calendar.into(), ..options.clone() })?;
-    let (mut batch, mut symbols) = (Batch::default(), Vec::new());
-    while tape.next_batch(&mut batch)? {
-        symbols.extend(batch.new_symbols.drain(..).map(|symbol| (symbol, false)));
-        for event in batch.events.iter().filter(|event| event.time <= until) {
-            if matches!(event.kind, EventKind::Bar(_) | EventKind::Trade(_) | EventKind::Quote(_)) {
-                symbols[event.symbol.index()].1 = true;
+    let options = TapeOptions { needs: calendar.into(), ..options.clone() };
+    let mut symbols = priced(tapes, options.clone(), until)?;
+    if symbols.is_empty() {
+        // The checks of a whole tape may say why.
+        let mut tape = Tape::open(tapes, &options)?;
+        while tape.next_batch(&mut Batch::default())? {}
+    }
+    symbols.retain(|symbol| Contract::parse(symbol).is_none());
+    Ok(Vec::from_iter(symbols))
+}
+
+fn priced(tapes: &[String], options: TapeOptions, until: Timestamp) -> Result<BTreeSet<Symbol>, TapeError> {
+    let ledger = Ledger::new(options);
+    let sources = Source::unzip(Source::list(tapes, false, &Arc::default())?, &ledger)?;
+    let (mut symbols, mut rows, mut is_priced) = (BTreeSet::new(), Rows::default(), Vec::new());
+    for mut file in survey::plan_all(sources, &ledger)? {
+        if let Some((symbol, _)) = file.only_symbol.filter(|(_, time)| *time <= until) {
+            symbols.insert(symbol);
+            continue;
+        }
+        while file.events.refill(&mut rows)? && rows.events[0].time <= until {
+            for event in rows.events.iter().filter(|event| event.time <= until && event.has_prices()) {
+                if !mem::replace(is_priced.grown_to(event.symbol.index()), true) {
+                    symbols.insert(ledger.name(event.symbol));
+                }
             }
         }
     }
-    let stocks = symbols.into_iter().filter(|(symbol, is_priced)| *is_priced && Contract::parse(symbol).is_none());
-    let mut stocks: Vec<_> = stocks.map(|(symbol, _)| symbol).collect();
-    stocks.sort();
-    Ok(stocks)
+    Ok(symbols)
 }

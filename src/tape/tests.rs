@@ -192,7 +192,7 @@ fn many_files_with_holes_merge_as_each_reads_alone() {
         };
         format!("time\tsymbol\topen\thigh\tlow\tclose\tnote\n{}", String::from_iter(minutes.map(row)))
     };
-    let mut indices: Vec<_> = (0..40).collect();
+    let mut indices: Vec<_> = (0..60).collect();
     let files: Vec<_> = indices.iter().copied().map(file).collect();
     indices.sort_by_key(i64::to_string);
     let mut expected: Vec<_> = indices.iter().flat_map(|index| read(&[file(*index)], &crypto()).unwrap().0).collect();

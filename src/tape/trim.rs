@@ -5,7 +5,7 @@ use std::mem;
 
 use super::TapeError;
 use super::source::{Pass, Source};
-use super::stream::{Rows, Stream};
+use super::stream::{Place, Rows, Stream, run_after};
 use super::survey::step_back;
 use crate::market::{Duration, Event, EventKind, Interval, SymbolId, Timestamp};
 
@@ -18,13 +18,12 @@ pub struct Trim {
     is_stamped_at_end: bool,
     /// The events that a later stamp may still end sooner, or move before.
     held: Rows,
-    next: Rows,
     latest: Timestamp,
     last_bars: LastBars,
     is_sorted: bool,
 }
 
-/// By symbol, the end of its last bar and where that is in `held`. A file has only a stretch of the tape's symbols.
+/// By symbol, the end of its last bar and where that is among the events in hand. A file has only a stretch of the tape's symbols.
 #[derive(Default)]
 struct LastBars {
     first: usize,
@@ -52,7 +51,7 @@ impl LastBars {
 
 impl Trim {
     pub fn new(events: Box<dyn Stream>, source: &Source, length: Duration, is_stamped_at_end: bool) -> Self {
-        let (held, next, last_bars) = Default::default();
+        let (held, last_bars) = Default::default();
         Self {
             events,
             file: source.name.clone(),
@@ -60,21 +59,22 @@ impl Trim {
             length,
             is_stamped_at_end,
             held,
-            next,
             latest: Timestamp::EARLIEST,
             last_bars,
             is_sorted: true,
         }
     }
 
-    /// Goes through the events that are held from `first` on.
-    fn trim(&mut self, first: usize) -> Result<(), TapeError> {
-        let (events, interval) = (&mut self.held.events, Interval::of(self.length));
-        for index in first..events.len() {
+    /// Goes through the events in hand from `first` on.
+    fn trim(&mut self, events: &mut [Event], places: &[Place], first: usize) -> Result<(), TapeError> {
+        let (mut next, interval) = (first, Interval::of(self.length));
+        while next < events.len() {
+            let index = next;
+            next += run_after(&events[index..], |_| Timestamp::NEVER).max(1);
             let Event { time, symbol, ref mut kind } = events[index];
             if time < mem::replace(&mut self.latest, time) {
                 let size = events[..index].last().map_or(Duration::ZERO, |before| before.time - time);
-                return Err(TapeError::at(&self.file, self.held.places[index].line, step_back(size, false)));
+                return Err(TapeError::at(&self.file, places[index].line, step_back(size, false)));
             }
             let EventKind::Bar(bar) = kind else { continue };
             if bar.interval != interval {
@@ -95,43 +95,38 @@ impl Trim {
         Ok(())
     }
 
-    /// Hands over the events that end by `until`.
-    fn release(&mut self, until: Timestamp, rows: &mut Rows) {
+    /// Takes back those of the rows from `first` on that end after `until`.
+    fn hold(&mut self, until: Timestamp, rows: &mut Rows, first: usize) {
         if !mem::replace(&mut self.is_sorted, true) {
-            let mut sorted: Vec<_> = self.held.iter().map(|(event, place)| (*event, place)).collect();
+            let mut sorted: Vec<_> = rows.iter().skip(first).map(|(event, place)| (*event, place)).collect();
             sorted.sort_by_key(|(event, _)| event.time);
-            (self.held.events, self.held.places) = sorted.into_iter().unzip();
+            rows.truncate(first);
+            sorted.into_iter().for_each(|(event, place)| rows.push(event, place));
         }
-        mem::swap(rows, &mut self.held);
-        self.held.clear();
-        let count = rows.events.partition_point(|event| event.time <= until);
-        for (event, place) in rows.events[count..].iter().zip(&rows.places[count..]) {
+        rows.move_to(first + rows.events[first..].partition_point(|event| event.time <= until), &mut self.held);
+        for (index, event) in self.held.events.iter().enumerate() {
             if let Some(last) = Some(self.last_bars.of(event.symbol)).filter(|last| last.0 == event.time) {
-                last.1 = self.held.events.len();
+                last.1 = index;
             }
-            self.held.push(*event, *place);
         }
-        rows.truncate(count);
     }
 }
 
 impl Stream for Trim {
-    fn refill(&mut self, rows: &mut Rows) -> Result<bool, TapeError> {
+    fn append(&mut self, rows: &mut Rows) -> Result<bool, TapeError> {
+        let first = rows.events.len();
         loop {
             // Each event is copied only a few times, however many symbols there are.
             let (mut has_more, enough) = (true, 2 * self.held.events.len() + self.batch_events / 2);
-            while has_more && self.held.events.len() < enough {
-                has_more = self.events.refill(&mut self.next)?;
-                if has_more {
-                    let first = self.held.events.len();
-                    self.held.events.extend_from_slice(&self.next.events);
-                    self.held.places.extend_from_slice(&self.next.places);
-                    self.trim(first)?;
-                }
+            self.held.move_to(0, rows);
+            while has_more && rows.events.len() - first < enough {
+                let seen = rows.events.len() - first;
+                has_more = self.events.append(rows)?;
+                self.trim(&mut rows.events[first..], &rows.places[first..], seen)?;
             }
-            self.release(if has_more { self.latest - self.length } else { Timestamp::NEVER }, rows);
-            if !has_more || !rows.events.is_empty() {
-                return Ok(!rows.events.is_empty());
+            self.hold(if has_more { self.latest - self.length } else { Timestamp::NEVER }, rows, first);
+            if !has_more || rows.events.len() > first {
+                return Ok(rows.events.len() > first);
             }
         }
     }

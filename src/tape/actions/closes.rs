@@ -83,6 +83,7 @@ impl Close {
     }
 
     /// Takes an event of a Session in which the symbol has no price yet. False if it sets none either.
+    #[inline(always)]
     pub fn open(
         &mut self,
         event: &Event,
@@ -108,10 +109,16 @@ impl Close {
         match (eve.filter(|_| self.price > Price::ZERO), split) {
             (None, _) => {}
             (Some(_), Some(split)) => night.check_listed(&split.0, split.1)?,
-            (Some(eve), None) if !self.has_fractions => night.check_unlisted(eve, self.price, aliases)?,
+            (Some(eve), None)
+                if !self.has_fractions
+                    && let Some(ratio) = Ratio::suggested_by(self.price, open) =>
+            {
+                night.check_unlisted(eve, self.price, ratio, aliases)?
+            }
             (Some(_), None) => {}
         }
-        self.has_fractions = self.has_fractions || shown.iter().any(|price| price.0 % (BILLION / 100) != 0);
+        self.has_fractions = self.has_fractions
+            || !shown.iter().all(|price| price.0.cast_unsigned().is_multiple_of(BILLION as u64 / 100));
         self.follow(event);
         Ok(true)
     }
@@ -126,6 +133,7 @@ struct Night<'a> {
 }
 
 impl Night<'_> {
+    #[cold]
     fn check_listed(&self, listed: &Listed, close: Price) -> Result<(), TapeError> {
         let Action::Split(ratio) = listed.action else { return Ok(()) };
         let (origin, is_skipped) = (&listed.origin, self.ledger.options.prices_adjusted);
@@ -144,8 +152,8 @@ impl Night<'_> {
         }
     }
 
-    fn check_unlisted(&self, eve: Date, close: Price, aliases: &Aliases) -> Result<(), TapeError> {
-        let Some(ratio) = Ratio::suggested_by(close, self.open) else { return Ok(()) };
+    #[cold]
+    fn check_unlisted(&self, eve: Date, close: Price, ratio: Ratio, aliases: &Aliases) -> Result<(), TapeError> {
         let (options, name, date) = (&self.ledger.options, self.ledger.name(self.event.symbol), self.date);
         let calendar = options.needs.calendar;
         let is_stock =

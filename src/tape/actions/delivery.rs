@@ -42,6 +42,8 @@ pub struct Delivery {
 struct Track {
     /// The count of Sessions when its price was last set, or the most there can be for an option.
     sessions: u32,
+    /// The latest Session, by that count, at whose open it had actions waiting.
+    waited: u32,
     close: Close,
 }
 
@@ -50,6 +52,13 @@ struct Opening {
     /// The place of the Session's first event.
     index: usize,
     actions: Vec<Event>,
+}
+
+impl Opening {
+    #[inline(always)]
+    fn is_overdue(opening: &Option<Self>, index: usize) -> bool {
+        opening.as_ref().is_some_and(|opening| index - opening.index >= MAX_HELD_EVENTS)
+    }
 }
 
 impl Delivery {
@@ -84,14 +93,25 @@ impl Delivery {
         while let Some(event) = events.get(index) {
             match self.tracks.get_mut(event.symbol.index()) {
                 Some(track) if event.time < self.until && track.sessions >= self.sessions => track.close.follow(event),
+                // Each daily bar is its symbol's first price of a Session.
+                Some(track)
+                    if (1..self.sessions).contains(&track.sessions)
+                        && track.waited < self.sessions
+                        && event.bar().is_some()
+                        && (event.time, self.hours.close) == (self.until, self.until)
+                        && !Opening::is_overdue(&self.opening, index) =>
+                {
+                    track.close.open(event, &self.hours, &self.ledger, aliases)?;
+                    track.sessions = self.sessions;
+                }
                 _ => self.see_any(events, &mut index, aliases)?,
             }
             index += 1;
         }
-        if self.is_live || self.is_overdue(index) {
+        if self.is_live || Opening::is_overdue(&self.opening, index) {
             self.release_all()?;
         }
-        if is_last || self.is_live || self.waiting.is_empty() || self.is_overdue(index) {
+        if is_last || self.is_live || self.waiting.is_empty() || Opening::is_overdue(&self.opening, index) {
             self.end_opening(events);
         }
         match self.opening.as_mut().map(|opening| mem::take(&mut opening.index)) {
@@ -105,7 +125,7 @@ impl Delivery {
     #[inline(never)]
     fn see_any(&mut self, events: &mut Vec<Event>, index: &mut usize, aliases: &Aliases) -> Result<(), TapeError> {
         let (event, calendar) = (events[*index], self.ledger.options.needs.calendar);
-        if self.is_overdue(*index) {
+        if Opening::is_overdue(&self.opening, *index) {
             self.release_all()?;
             *index += self.end_opening(events);
         }
@@ -153,12 +173,11 @@ impl Delivery {
                 Entry::Vacant(free) => _ = free.insert(listed),
             }
         }
+        for symbol in self.waiting.keys().filter_map(|name| self.ledger.find(name)) {
+            self.tracks.get_mut(symbol.index()).into_iter().for_each(|track| track.waited = self.sessions);
+        }
         self.opening = (!self.waiting.is_empty()).then(|| Opening { hours: self.hours, index, actions: Vec::new() });
         Ok(())
-    }
-
-    fn is_overdue(&self, index: usize) -> bool {
-        self.opening.as_ref().is_some_and(|opening| index - opening.index >= MAX_HELD_EVENTS)
     }
 
     /// Adds a symbol's actions to those of the Session.
@@ -224,7 +243,7 @@ impl Delivery {
         if self.tracks.len() <= symbol.index() {
             self.tracks.resize_with(symbol.index() + 1, Track::default);
         }
-        let Track { sessions, close } = &self.tracks[symbol.index()];
+        let Track { sessions, close, .. } = &self.tracks[symbol.index()];
         if *sessions == 0 && close.date.is_none() {
             let name = self.ledger.name(symbol);
             if Contract::parse(&name).is_some() {

@@ -56,16 +56,31 @@ impl Holes {
 
     #[inline(always)]
     pub fn see(&mut self, event: &Event) -> Result<(), String> {
-        if let Some(Some(track)) = self.tracks.get_mut(event.symbol.index())
-            && track.days == self.days.len()
-            && self.hours.open <= track.time
-            && event.time < self.hours.close
-            && event.time - track.time < SHORTEST_HOLE
-        {
-            (track.time, track.price) = (event.time, event.price().unwrap_or(track.price));
-            return Ok(());
+        if let Some(Some(track)) = self.tracks.get_mut(event.symbol.index()) {
+            if track.days == self.days.len() && event.time < track.quiet_until(&self.hours) {
+                (track.time, track.price) = (event.time, event.price().unwrap_or(track.price));
+                return Ok(());
+            }
+            // A day's bar after that of the day before leaves no hole.
+            if let Some(bar) = event.bar().filter(|bar| bar.is_daily() && !track.is_intraday)
+                && track.days + 1 == self.days.len()
+                && self.days[track.days].close == event.time
+                && self.hours.close == event.time
+            {
+                (track.days, track.time, track.price) = (self.days.len(), event.time, bar.close);
+                return Ok(());
+            }
         }
         if event.has_prices() { self.see_any(event) } else { Ok(()) }
+    }
+
+    /// Before this time, a symbol's next price matters only for being its last.
+    #[inline(always)]
+    pub fn quiet_until(&self, symbol: SymbolId) -> Timestamp {
+        match self.tracks.get(symbol.index()) {
+            Some(Some(track)) if track.days == self.days.len() => track.quiet_until(&self.hours),
+            _ => Timestamp::EARLIEST,
+        }
     }
 
     #[inline(never)]
@@ -151,6 +166,15 @@ impl Holes {
 }
 
 impl Track {
+    #[inline(always)]
+    fn quiet_until(&self, hours: &SessionHours) -> Timestamp {
+        if hours.open <= self.time {
+            hours.close.min(Timestamp(self.time.0 + SHORTEST_HOLE.0))
+        } else {
+            Timestamp::EARLIEST
+        }
+    }
+
     /// Counts those of the days that came after its last price.
     fn miss(&mut self, days: &[SessionHours]) {
         if let Some(missed @ [first, ..]) = days.get(self.days..) {

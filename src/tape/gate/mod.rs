@@ -10,9 +10,9 @@ use super::TapeError;
 use super::error::listed;
 use super::ledger::Ledger;
 use super::source::Source;
-use super::stream::{Place, Rows};
+use super::stream::{Place, Rows, run_after};
 use super::survey::step_back;
-use crate::market::{Interval, Symbol, Timestamp};
+use crate::market::{Bar, Interval, Symbol, Timestamp};
 use holes::Holes;
 use overlaps::Overlaps;
 
@@ -41,7 +41,8 @@ impl Gate {
 
     /// Drops what would count twice among `rows.events`, whose places mean nothing afterwards.
     pub fn admit(&mut self, rows: &mut Rows) -> Result<(), TapeError> {
-        for (row, event) in rows.events.iter().enumerate() {
+        let mut row = 0;
+        while let Some(event) = rows.events.get(row) {
             if event.time < self.latest {
                 let place = rows.places[row];
                 let is_live = self.files.names[place.file as usize].1;
@@ -58,6 +59,11 @@ impl Gate {
             }
             self.overlaps.see(rows, row, &self.files)?;
             self.holes.see(event).map_err(|cause| self.files.refusal(rows.places[row], cause))?;
+            let until = |bar: &Bar| match self.overlaps.is_clear_after(event.symbol, bar, row) {
+                true => self.holes.quiet_until(event.symbol),
+                false => Timestamp::EARLIEST,
+            };
+            row += run_after(&rows.events[row..], until).max(1);
         }
         self.overlaps.mend(rows);
         Ok(())

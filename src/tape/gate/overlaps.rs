@@ -64,6 +64,14 @@ impl Overlaps {
         Ok(())
     }
 
+    /// Whether the bar of this row was kept, and any like it that starts after it will be.
+    #[inline(always)]
+    pub fn is_clear_after(&self, symbol: SymbolId, bar: &Bar, row: usize) -> bool {
+        self.seen[symbol.index()].row == Some(row as u32)
+            && self.coarse.is_empty()
+            && !self.may_cross_the_close(bar.interval)
+    }
+
     /// Markets close on a half hour, and so do shorter bars.
     #[inline(always)]
     fn may_cross_the_close(&self, interval: Interval) -> bool {

@@ -133,14 +133,16 @@ impl Column {
         }
     }
 
+    /// The batch's values, if they are doubles and none is null.
+    pub fn doubles(&self) -> Option<&[f64]> {
+        if let (Values::Double(typed), []) = (&self.values, &self.levels[..]) { Some(&typed.values) } else { None }
+    }
+
     /// Adds what `convert` makes of each of the batch's `count` values. The usual types have loops of their own.
     #[inline(always)]
     pub fn convert<T>(&self, count: usize, to: &mut Vec<T>, mut convert: impl FnMut(Value) -> T) {
         let is_plain = self.levels.is_empty() && self.meaning != Meaning::Unsigned;
         match &self.values {
-            Values::Double(typed) if is_plain => {
-                to.extend(typed.values.iter().map(|value| convert(Value::Double(*value))))
-            }
             Values::Int64(typed) if is_plain => {
                 to.extend(typed.values.iter().map(|value| convert(Value::Integer((*value).into()))))
             }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use super::column::{Column, Value};
 use super::numbers;
 use crate::market::{Duration, Price, Quantity, Quote, Trade};
+use crate::series::with_vectors;
 use crate::tape::TapeError;
 use crate::tape::builder::{Builder, Length};
 use crate::tape::stamp::Stamp;
@@ -65,7 +66,13 @@ impl FastPath {
         for field in Field::PRICES.into_iter().chain([Field::Volume, Field::Size, Field::BidSize, Field::AskSize]) {
             let amounts = &mut self.amounts[field as usize];
             amounts.clear();
-            if let Some(column @ &Column { meaning, .. }) = column(field).filter(|column| !column.is_same()) {
+            if let Some(doubles) = column(field).and_then(Column::doubles) {
+                amounts.resize(count, 0);
+                with_vectors(
+                    #[inline(always)]
+                    || amounts.iter_mut().zip(doubles).for_each(|(to, value)| *to = numbers::of_usual_double(*value)),
+                );
+            } else if let Some(column @ &Column { meaning, .. }) = column(field).filter(|column| !column.is_same()) {
                 column.convert(
                     count,
                     amounts,
@@ -89,15 +96,84 @@ impl FastPath {
         actions: Option<&ActionReader>,
         builder: &mut Builder,
     ) -> Result<(), TapeError> {
+        let column = self.places[Field::Kind as usize].and_then(|place| columns[place].as_ref());
+        let named = || kind_named(text(column.filter(|column| column.is_same()), rows.start)?);
+        // Each arm is compiled apart, so the usual rows ask nothing about their kind.
+        match (self.kind.or_else(named), actions) {
+            (Some(Kind::Bar), None) => {
+                self.read_bars(columns, rows, builder)?;
+                self.read_as(Some(Kind::Bar), columns, rows, None, builder)
+            }
+            (Some(Kind::Quote), None) => self.read_as(Some(Kind::Quote), columns, rows, None, builder),
+            (kind, _) => self.read_as(kind, columns, rows, actions, builder),
+        }
+    }
+
+    /// Reads the first rows, as far as they are bars of one length with all their amounts at hand.
+    fn read_bars(
+        &mut self,
+        columns: &[Option<Column>],
+        rows: &mut Range<usize>,
+        builder: &mut Builder,
+    ) -> Result<(), TapeError> {
         let fields = Fields { columns: self.places.map(|place| columns[place?].as_ref()), amounts: &self.amounts };
-        let is_same = |field| fields.columns[field as usize].is_none_or(Column::is_same);
-        let same_kind = self.kind.or_else(|| fields.kind(rows.start).filter(|_| is_same(Field::Kind)));
-        let same_length = self.length.of(&fields, rows.start).filter(|_| is_same(Field::Interval));
+        let Some(length) = self.length.of(&fields, rows.start).filter(|_| fields.is_same(Field::Interval)) else {
+            return Ok(());
+        };
+        let at_hand = |field: Field| self.amounts[field as usize].get(..rows.end);
+        let [Some(open), Some(high), Some(low), Some(close)] =
+            [Field::Open, Field::High, Field::Low, Field::Close].map(at_hand)
+        else {
+            return Ok(());
+        };
+        let (stamps, volumes, has_one_symbol) =
+            (&self.stamps[..rows.end], at_hand(Field::Volume), fields.is_same(Field::Symbol));
+        if volumes.is_none() && fields.amount(Field::Volume, rows.start) != Some(None) {
+            return Ok(());
+        }
+        let (spans, mut last) = (builder.spans(length), None);
         for row in rows.clone() {
-            let Some(kind) = same_kind.or_else(|| fields.kind(row)) else { break };
+            let prices = [Price(open[row]), Price(high[row]), Price(low[row]), Price(close[row])];
+            let volume = volumes.map(|volumes| volumes[row]);
+            let are_usual = prices.iter().all(|price| price.0.cast_unsigned() <= Price::LIMIT as u64);
+            let Some(stamp) = stamps[row].filter(|_| are_usual && volume.is_none_or(|volume| volume >= 0)) else {
+                break;
+            };
+            if !has_one_symbol || last.is_none() {
+                last = fields.text(Field::Symbol, row).and_then(|symbol| builder.names.id(symbol).ok());
+            }
+            let Some(symbol) = last else { break };
+            (rows.start, builder.place.line) = (row + 1, builder.place.line + 1);
+            let volume = volume.map(|volume| Quantity(volume.into())).into();
+            if let Err(fault) = builder.usual_bar(stamp, symbol, prices, volume, &spans) {
+                builder.refuse(builder.place.line, fault)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn read_as(
+        &mut self,
+        same_kind: Option<Kind>,
+        columns: &[Option<Column>],
+        rows: &mut Range<usize>,
+        actions: Option<&ActionReader>,
+        builder: &mut Builder,
+    ) -> Result<(), TapeError> {
+        let fields = Fields { columns: self.places.map(|place| columns[place?].as_ref()), amounts: &self.amounts };
+        if Range::is_empty(rows) {
+            return Ok(());
+        }
+        let same_symbol = fields.text(Field::Symbol, rows.start).filter(|_| fields.is_same(Field::Symbol));
+        let same_length = self.length.of(&fields, rows.start).filter(|_| fields.is_same(Field::Interval));
+        for row in rows.clone() {
+            let Some(kind) = same_kind.or_else(|| kind_named(fields.text(Field::Kind, row)?)) else { break };
             let Some(length) = same_length.or_else(|| self.length.of(&fields, row)) else { break };
             let Some(content) = fields.content(row, kind, length) else { break };
-            let (Some(stamp), Some(symbol)) = (self.stamps[row], fields.text(Field::Symbol, row)) else {
+            let (Some(stamp), Some(symbol)) =
+                (self.stamps[row], same_symbol.or_else(|| fields.text(Field::Symbol, row)))
+            else {
                 break;
             };
             let figures = actions.map(|actions| fields.figures(row).filter(|figures| actions.is_quiet(figures)));
@@ -106,14 +182,19 @@ impl FastPath {
             }
             let before = builder.rows.events.len();
             builder.place.line += 1;
-            builder.row(|builder| {
-                let symbol = builder.names.id(symbol)?;
-                match content {
-                    Content::Bar(prices, volume, length) => builder.bar(stamp, symbol, prices, volume.into(), length),
-                    Content::Quote(quote) => builder.quote(stamp, symbol, quote),
-                    Content::Trade(trade) => builder.trade(stamp, symbol, trade),
-                }
-            })?;
+            builder.row(
+                #[inline(always)]
+                |builder| {
+                    let symbol = builder.names.id(symbol)?;
+                    match content {
+                        Content::Bar(prices, volume, length) => {
+                            builder.bar(stamp, symbol, prices, volume.into(), length)
+                        }
+                        Content::Quote(quote) => builder.quote(stamp, symbol, quote),
+                        Content::Trade(trade) => builder.trade(stamp, symbol, trade),
+                    }
+                },
+            )?;
             if let (Some(actions), Some(Some(figures))) = (actions, figures)
                 && builder.rows.events.len() > before
             {
@@ -137,6 +218,10 @@ impl LastLength {
 
 /// Each method gives nothing for a row that is not plain.
 impl Fields<'_> {
+    fn is_same(&self, field: Field) -> bool {
+        self.columns[field as usize].is_none_or(Column::is_same)
+    }
+
     fn has(&self, field: Field) -> bool {
         self.columns[field as usize].is_some()
     }
@@ -168,15 +253,6 @@ impl Fields<'_> {
         })
     }
 
-    fn kind(&self, row: usize) -> Option<Kind> {
-        match self.text(Field::Kind, row)? {
-            b"bar" => Some(Kind::Bar),
-            b"quote" => Some(Kind::Quote),
-            b"trade" => Some(Kind::Trade),
-            _ => None,
-        }
-    }
-
     fn figures(&self, row: usize) -> Option<Figures> {
         let mut figures = Figures::default();
         for (figure, field) in figures.iter_mut().zip(Field::OF_ACTIONS) {
@@ -187,12 +263,7 @@ impl Fields<'_> {
 
     #[inline(always)]
     fn text(&self, field: Field, row: usize) -> Option<&[u8]> {
-        let Some(column) = self.columns[field as usize] else { return Some(&[]) };
-        match column.value(row) {
-            Value::Null => Some(&[]),
-            Value::Text(text) => Some(text),
-            _ => None,
-        }
+        text(self.columns[field as usize], row)
     }
 
     #[inline(always)]
@@ -211,6 +282,24 @@ impl Fields<'_> {
             Some(&amount @ 0..) => Some(Some(amount.into())),
             _ => self.columns[field as usize].map_or(Some(None), |column| other_amount(column, row)),
         }
+    }
+}
+
+#[inline(always)]
+fn text(column: Option<&Column>, row: usize) -> Option<&[u8]> {
+    match column.map_or(Value::Null, |column| column.value(row)) {
+        Value::Null => Some(&[]),
+        Value::Text(text) => Some(text),
+        _ => None,
+    }
+}
+
+fn kind_named(name: &[u8]) -> Option<Kind> {
+    match name {
+        b"bar" => Some(Kind::Bar),
+        b"quote" => Some(Kind::Quote),
+        b"trade" => Some(Kind::Trade),
+        _ => None,
     }
 }
 

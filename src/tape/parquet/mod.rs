@@ -10,8 +10,9 @@ mod numbers;
 mod tests;
 mod write;
 
+use std::hint::black_box;
 use std::io::{BufReader, Read};
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 
 use bytes::Bytes;
 use parquet::data_type::ByteArray;
@@ -55,6 +56,7 @@ impl Parquet {
         if source.is_live() {
             return Err(TapeError::in_file(&name, "Parquet is read from its end, so it cannot be followed live"));
         }
+        keep_freed_pages();
         let handle = Arc::new(source.seekable(pass)?);
         let length = handle.with_file(|file| file.metadata()).map_err(|error| unreadable(&name, &error))?.len();
         let file = contained(|| SerializedFileReader::new(Chunks { handle, length }))
@@ -129,6 +131,13 @@ impl Decoder for Parquet {
             }
         }
     }
+}
+
+/// The library allocates each page anew. glibc hands freed memory back to the system, only to fault it in again, unless
+/// it has seen a larger block freed.
+fn keep_freed_pages() {
+    static ONCE: Once = Once::new();
+    ONCE.call_once(|| drop(black_box(Vec::<u8>::with_capacity(8 << 20))));
 }
 
 /// Whether the statistics show that all rows are quotes, or trades, or bars of one length.

@@ -46,16 +46,23 @@ fn of_decimal(digits: i128, scale: i32) -> Option<i128> {
 
 #[inline(always)]
 fn of_double(value: f64) -> Option<i128> {
+    match of_usual_double(value) {
+        ..0 => of_few_digits(value, 1 << 50, |digits, power| digits as f64 / power as f64 == value),
+        billionths => Some(billionths.into()),
+    }
+}
+
+/// Negative when in doubt. It has no branch, so a loop over it takes several values at once.
+#[inline(always)]
+pub fn of_usual_double(value: f64) -> i64 {
     /// Adding this rounds to a whole number, and leaves that in the low bits.
     const ROUNDER: f64 = (1u64 << 52) as f64;
     let scaled = value * 1e9;
     let rounded = scaled + ROUNDER;
     // The product, and the shortest decimal, are each within half a last place of the exact value.
     let is_sure = (scaled - (rounded - ROUNDER)).abs() + scaled * (2.0 * f64::EPSILON) < 0.5;
-    if is_sure && scaled >= LEAST_SAFE_PRICE.0 as f64 {
-        return Some((rounded.to_bits() - ROUNDER.to_bits()).into());
-    }
-    of_few_digits(value, 1 << 50, |digits, power| digits as f64 / power as f64 == value)
+    let billionths = rounded.to_bits().wrapping_sub(ROUNDER.to_bits()).cast_signed();
+    if is_sure & (scaled >= LEAST_SAFE_PRICE.0 as f64) { billionths } else { -1 }
 }
 
 #[inline]

@@ -124,10 +124,11 @@ fn outcome(source: &Source, pass: Pass, skip_bad_rows: bool, is_fast: bool) -> S
     parquet.fast.take_if(|_| !is_fast);
     let reading = Reading { bar: Some(Duration::minutes(1)), ..Reading::default() };
     let mut builder = Builder::new(source, pass, reading, ledger.clone());
+    builder.start_batch(Default::default());
     let stop = std::iter::repeat_with(|| parquet.decode(&mut builder)).find(|more| !matches!(more, Ok(true)));
-    let end = builder.end_batch(true);
-    let (rows, actions) = (Vec::from_iter(builder.rows.iter()), ledger.book.borrow().announced(true));
-    format!("{stop:?} {end:?} {rows:?} {:?} {:?} {actions:?}", ledger.symbols_from(0), ledger.receipts())
+    let end = builder.end_batch(true).map(|rows| Vec::from_iter(rows.iter().map(|(event, place)| (*event, place))));
+    let actions = ledger.book.borrow().announced(true);
+    format!("{stop:?} {end:?} {:?} {:?} {actions:?}", ledger.symbols_from(0), ledger.receipts())
 }
 
 proptest! {

@@ -20,7 +20,7 @@ use super::source::{Pass, Source};
 use super::stream::{Pending, Rows, Stream};
 use super::trim::Trim;
 use super::{DateOrder, TapeError};
-use crate::market::{Duration, Interval, Timestamp};
+use crate::market::{Duration, Interval, Symbol, Timestamp};
 use order::{Arrangement, Order};
 
 /// What it takes more than one row to know.
@@ -39,15 +39,26 @@ struct Findings {
     order: Order,
     reading: Reading,
     book: Book,
+    only_symbol: Option<(Symbol, Timestamp)>,
 }
 
-/// Each file's events in time order, to be read when their time comes. Some files may be passed over.
-pub fn plan_all(sources: Vec<Source>, ledger: &Rc<Ledger>) -> Result<Vec<Pending>, TapeError> {
+/// A file that has been surveyed.
+pub struct Plan {
+    /// In time order, to be read when their time comes.
+    pub events: Pending,
+    /// If all its rows are of one symbol, that and a time by which it has a price.
+    pub only_symbol: Option<(Symbol, Timestamp)>,
+}
+
+/// Some files may be passed over.
+pub fn plan_all(sources: Vec<Source>, ledger: &Rc<Ledger>) -> Result<Vec<Plan>, TapeError> {
     let mut found = ahead::findings(&sources, &ledger.options).into_iter();
     let mut files = Vec::new();
     for source in sources {
         match found.next().unwrap_or_else(|| findings(&source, ledger))? {
-            Some(findings) => files.push(plan(source, findings, ledger)?),
+            Some(mut findings) => {
+                files.push(Plan { only_symbol: findings.only_symbol.take(), events: events(source, findings, ledger)? })
+            }
             None => ledger.remark(Remark::FilesPassedOver, 1, || source.name.clone()),
         }
     }
@@ -62,15 +73,17 @@ fn findings(source: &Source, ledger: &Ledger) -> Result<Option<Findings>, TapeEr
         let scratch = ledger.scratch();
         let Some((order, learned)) = survey(source, &scratch, reading)? else { return Ok(None) };
         if learned == reading {
-            return Ok(Some(Findings { order, reading, book: scratch.book.take() }));
+            let only = order.symbols.first().filter(|_| order.has_all_symbols && order.symbols.len() == 1);
+            let only_symbol = only.map(|symbol| scratch.name(*symbol)).zip(order.earliest_price);
+            return Ok(Some(Findings { order, reading, book: scratch.book.take(), only_symbol }));
         }
         reading = learned;
     }
 }
 
-fn plan(
+fn events(
     source: Source,
-    Findings { order, reading, book }: Findings,
+    Findings { order, reading, book, .. }: Findings,
     ledger: &Rc<Ledger>,
 ) -> Result<Pending, TapeError> {
     let options = &ledger.options;
@@ -119,6 +132,7 @@ fn survey(source: &Source, scratch: &Rc<Ledger>, reading: Reading) -> Result<Opt
         order.is_stamped_at_end = reader.builder.is_stamped_at_end();
         rows.iter().for_each(|(event, place)| order.see(event, place.line));
         let shape = reader.shape();
+        order.has_all_symbols = ended || !shape.names_symbols;
         let Some(learned) = reader.builder.learned(ended, source.is_live(), shape.mixes_kinds)? else { continue };
         let disordered = matches!(order.arrangement(), Arrangement::Disordered(..));
         if ended || learned != reading || source.is_live() || (disordered && !options.sort) {
@@ -133,6 +147,7 @@ fn survey(source: &Source, scratch: &Rc<Ledger>, reading: Reading) -> Result<Opt
         // One symbol so far: another may follow, from an earlier time. Looking for that is quicker than decoding.
         if !skimmed && order.symbols.len() == 1 {
             if reader.rest_names_only(&scratch.name(order.symbols[0]))? {
+                order.has_all_symbols = true;
                 return Ok(Some((order, learned)));
             }
             skimmed = true;

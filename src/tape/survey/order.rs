@@ -7,7 +7,8 @@ use crate::market::{Duration, Event, SymbolId, Timestamp};
 /// What is still true of the rows seen so far.
 #[derive(Default)]
 pub struct Order {
-    previous: Option<Event>,
+    /// The time, start and symbol of the last row.
+    previous: Option<(Timestamp, Timestamp, SymbolId)>,
     /// By the time at which events become known.
     time: Steps,
     /// By the start of bars, as a writer who mixes bars with quotes may see it.
@@ -18,6 +19,9 @@ pub struct Order {
     /// A symbol has come back after another one.
     pub interleaved: bool,
     pub earliest: Option<Timestamp>,
+    pub earliest_price: Option<Timestamp>,
+    /// No later row is of another symbol than those seen.
+    pub has_all_symbols: bool,
     pub is_stamped_at_end: bool,
     /// The line and the size of the latest step back.
     step_back: Option<(u64, Duration)>,
@@ -40,20 +44,24 @@ pub enum Arrangement {
 }
 
 impl Order {
+    #[inline]
     pub fn see(&mut self, event: &Event, line: u64) {
         self.earliest = Some(self.earliest.map_or(event.time, |earliest| earliest.min(event.time)));
-        let Some(previous) = self.previous.replace(*event) else {
+        if event.has_prices() && self.earliest_price.is_none_or(|earliest| event.time < earliest) {
+            self.earliest_price = Some(event.time);
+        }
+        let Some((time, start, symbol)) = self.previous.replace((event.time, event.start(), event.symbol)) else {
             self.symbols.insert(event.symbol);
             return;
         };
         // The blame stays with the step that left no order standing.
-        if event.time < previous.time && !matches!(self.arrangement(), Arrangement::Disordered(..)) {
-            self.step_back = Some((line, previous.time - event.time));
+        if event.time < time && !matches!(self.arrangement(), Arrangement::Disordered(..)) {
+            self.step_back = Some((line, time - event.time));
         }
-        self.time.see(previous.time, event.time);
-        self.stamp.see(previous.start(), event.start());
-        if event.symbol == previous.symbol {
-            self.within_symbol.see(previous.time, event.time);
+        self.time.see(time, event.time);
+        self.stamp.see(start, event.start());
+        if event.symbol == symbol {
+            self.within_symbol.see(time, event.time);
         } else if !self.symbols.insert(event.symbol) {
             self.interleaved = true;
         }

@@ -147,21 +147,21 @@ impl Steps {
     }
 
     /// The dates of neighbouring bars. A symbol's last row shows nothing, since vendors add today's to any file.
-    fn dates(&self, is_timed: bool) -> Vec<[Date; 2]> {
+    fn dates(&self, is_timed: bool) -> impl Iterator<Item = [Day; 2]> {
         let telling = self.of(is_timed).map(|stamps| &stamps[..stamps.len() - usize::from(stamps.len() > 2)]);
-        telling.flat_map(<[_]>::array_windows).map(|step| step.map(|stamp| Zone::UTC.date(stamp))).collect()
+        telling.flat_map(<[_]>::array_windows).map(|[a, b]| [Day::of(*a), Day::of(*b)])
     }
 
     /// Weeks or months, if three steps in four are one and the stamps are at their edges. Other weeks or months than the
     /// calendar's would have their closes known early.
     fn long_interval(&self) -> Option<Interval> {
-        let steps = [self.dates(false), self.dates(true)].concat();
-        let most = |is_one: &dyn Fn(&[Date; 2]) -> bool| {
+        let steps = Vec::from_iter(self.dates(false).chain(self.dates(true)));
+        let most = |is_one: &dyn Fn(&[Day; 2]) -> bool| {
             steps.len() > 1 && 4 * steps.iter().filter(|step| is_one(step)).count() >= 3 * steps.len()
         };
         let first_weekday = if self.calendar.is_continuous() { 7 } else { 5 };
-        let is_at_a_weeks_edge = |day: &Date| !(2..first_weekday).contains(&day.weekday().to_monday_one_offset());
-        let is_at_a_months_edge = |day: &Date| day.day() <= 4 || day.days_in_month() - day.day() <= 3;
+        let is_at_a_weeks_edge = |day: &Day| !(2..first_weekday).contains(&(day.since_monday() + 1));
+        let is_at_a_months_edge = |day: &Day| !(5..day.date().days_in_month() - 3).contains(&day.date().day());
         if most(&|step| (6..=8).contains(&days(step)) && step.iter().any(is_at_a_weeks_edge)) {
             return Some(Interval::Week);
         }
@@ -170,13 +170,16 @@ impl Steps {
 
     /// Refuses other bars of more than a day.
     fn check_daily(&self, is_timed: bool) -> Result<(), String> {
-        let steps = self.dates(is_timed);
-        let is_one_day =
-            |step: &&[Date; 2]| days(step) <= 1 || self.calendar.days_after(step[0]).nth(1) > Some(step[1]);
-        let shares_a_week = |step: &[Date; 2]| days(step) + i64::from(step[0].weekday().to_monday_zero_offset()) < 7;
+        let steps = Vec::from_iter(self.dates(is_timed));
+        let is_one_day = |step: &&[Day; 2]| {
+            days(step) <= 1 || self.calendar.days_after(step[0].date()).nth(1) > Some(step[1].date())
+        };
+        let shares_a_week = |step: &[Day; 2]| days(step) + step[0].since_monday() < 7;
         let is_weekly = steps.iter().any(|step| days(step) >= 5 && !is_one_day(&step))
             && steps.iter().all(|step| !shares_a_week(step) || days(step) >= 5);
-        let is_sparse = 3 * steps.iter().filter(is_one_day).count() < steps.len()
+        // The calendar is asked only if the days that simply follow each other are too few.
+        let is_sparse = 3 * steps.iter().filter(|step| days(step) <= 1).count() < steps.len()
+            && 3 * steps.iter().filter(is_one_day).count() < steps.len()
             && (steps.len() > 1 || self.calendar.is_continuous());
         if !is_weekly && !is_sparse {
             return Ok(());
@@ -198,6 +201,24 @@ impl Steps {
     }
 }
 
-fn days([a, b]: &[Date; 2]) -> i64 {
-    a.duration_until(*b).as_hours() / 24
+/// A date in UTC, counted from 1970.
+#[derive(Clone, Copy)]
+struct Day(i64);
+
+impl Day {
+    fn of(stamp: Timestamp) -> Self {
+        Self(stamp.0.div_euclid(Duration::DAY.0))
+    }
+
+    fn since_monday(self) -> i64 {
+        (self.0 + 3).rem_euclid(7)
+    }
+
+    fn date(self) -> Date {
+        Zone::UTC.date(Timestamp(self.0 * Duration::DAY.0))
+    }
+}
+
+fn days([a, b]: &[Day; 2]) -> i64 {
+    b.0 - a.0
 }

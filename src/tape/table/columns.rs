@@ -167,7 +167,9 @@ fn is_volume_of_a_coin(name: &str) -> bool {
 
 /// Letter case, spaces and punctuation make no difference.
 pub fn same_name(a: &str, b: &str) -> bool {
-    letters(a).eq(letters(b))
+    // Each of many files has its headings held against every layout, and most names differ in their first letter.
+    let differ = |(a, b): (u8, u8)| a.is_ascii_alphabetic() && b.is_ascii_alphabetic() && !a.eq_ignore_ascii_case(&b);
+    !a.bytes().zip(b.bytes()).next().is_some_and(differ) && (a.eq_ignore_ascii_case(b) || letters(a).eq(letters(b)))
 }
 
 pub fn letters(name: &str) -> impl Iterator<Item = char> {

@@ -20,6 +20,9 @@ pub struct JsonArray {
 
 /// A heading may start with a bracket too, but no second one follows it.
 pub fn is_one(source: &Source) -> Result<bool, TapeError> {
+    if source.start()?.first().is_some_and(|first| first.is_ascii_graphic() && *first != b'[') {
+        return Ok(false);
+    }
     let mut array = JsonArray::open(source, Pass::Survey)?;
     let mut starts = || Ok(array.take(b'[')? && matches!(array.peek()?, Some(b'{' | b'[' | b']')));
     starts().map_err(|error| unreadable(&source.name, &error))

@@ -2,10 +2,12 @@
 //!
 //! This path refuses nothing. It stops before any row that it is not sure of, and the general path reads that one.
 
+use super::four::Four;
 use super::lines::Lines;
 use super::scan::{self, LastDate, PriceShape};
-use crate::market::{Price, Quantity, Quote, Trade};
-use crate::tape::builder::{Builder, Length};
+use crate::market::{Price, Quantity, Quote, SymbolId, Trade};
+use crate::series::with_vectors;
+use crate::tape::builder::{Builder, Length, Spans};
 use crate::tape::stamp::{Stamp, Written};
 use crate::tape::table::{ActionReader, DecimalMark, Field, Figures, Kind, Table};
 
@@ -14,9 +16,11 @@ pub struct FastPath {
     columns: Vec<Column>,
     /// The columns are a time, perhaps a symbol, and all the prices and sizes in their usual order.
     usual: bool,
+    names_symbols: bool,
     delimiter: u8,
     point: u8,
     date: LastDate,
+    four: Option<Four>,
     shapes: [PriceShape; 4],
     figure_shapes: [PriceShape; Field::OF_ACTIONS.len()],
 }
@@ -28,6 +32,8 @@ enum Column {
     /// With its place among the row's prices or sizes.
     Price(usize),
     Size(usize),
+    /// Stands for the four columns of a bar's prices, in their usual order.
+    FourPrices,
     /// With its place among the fields of actions.
     Figure(usize),
     Ignored,
@@ -65,19 +71,24 @@ impl FastPath {
             }
             _ => Some(Column::Ignored),
         };
-        let columns: Vec<_> = table.fields.iter().map(column).collect::<Option<_>>()?;
+        let mut columns: Vec<_> = table.fields.iter().map(column).collect::<Option<_>>()?;
         let (prices, sizes) = amounts(kind);
         let lead = [Column::Time].into_iter().chain(table.has(Field::Symbol).then_some(Column::Symbol));
         let usual = lead.chain((0..prices).map(Column::Price)).chain((0..sizes).map(Column::Size)).eq(columns.clone());
+        if let Some(first) = columns.array_windows().position(|four| *four == [0, 1, 2, 3].map(Column::Price)) {
+            columns.splice(first..first + 4, [Column::FourPrices]);
+        }
         let point = mark.byte();
         let suits = delimiter != point && columns.iter().filter(|column| **column == Column::Time).count() == 1;
         suits.then(|| Self {
             kind,
             columns,
             usual,
+            names_symbols: table.has(Field::Symbol),
             delimiter,
             point,
             date: LastDate::default(),
+            four: Four::new(delimiter, point),
             shapes: Default::default(),
             figure_shapes: Default::default(),
         })
@@ -86,12 +97,15 @@ impl FastPath {
     /// Reads ready lines until the builder is full or one needs the general path.
     pub fn read(&mut self, lines: &mut Lines, actions: Option<&ActionReader>, builder: &mut Builder) {
         // Each arm is compiled apart, so the usual orders ask nothing about their columns.
-        match (self.usual, self.kind) {
-            (true, Kind::Bar) => self.read_as(true, Kind::Bar, lines, None, builder),
-            (true, Kind::Quote) => self.read_as(true, Kind::Quote, lines, None, builder),
-            (true, Kind::Trade) => self.read_as(true, Kind::Trade, lines, None, builder),
-            (_, kind) => self.read_as(false, kind, lines, actions, builder),
-        }
+        with_vectors(
+            #[inline(always)]
+            || match (self.usual, self.kind) {
+                (true, Kind::Bar) => self.read_as(true, Kind::Bar, lines, None, builder),
+                (true, Kind::Quote) => self.read_as(true, Kind::Quote, lines, None, builder),
+                (true, Kind::Trade) => self.read_as(true, Kind::Trade, lines, None, builder),
+                (_, kind) => self.read_as(false, kind, lines, actions, builder),
+            },
+        )
     }
 
     #[inline(always)]
@@ -104,8 +118,9 @@ impl FastPath {
         builder: &mut Builder,
     ) {
         let mut rest = lines.ready();
-        let mut line = lines.number;
-        while !builder.is_full() && rest.first().is_some_and(|first| *first != b'#') {
+        let (mut line, spans, mut last) = (lines.number, builder.spans(Length::default()), None);
+        // No usual row starts as a comment does.
+        while !builder.is_full() && (usual || !rest.starts_with(b"#")) {
             builder.place.line = line + 1;
             let mut row = Row::new(rest, kind, self);
             let mut figures = Figures::default();
@@ -113,7 +128,11 @@ impl FastPath {
                 if usual { self.scan_usual(&mut row) } else { self.scan_any(&mut row, actions.map(|_| &mut figures)) };
             let is_plain =
                 scanned.is_some() && row.end().is_some() && actions.is_none_or(|actions| actions.is_quiet(&figures));
-            if !is_plain || row.build(builder).is_none() {
+            if is_plain && (self.names_symbols || last.is_none()) {
+                last = builder.names.id(row.symbol).ok();
+            }
+            let (true, Some(symbol)) = (is_plain, last) else { break };
+            if row.build(symbol, &spans, builder).is_none() {
                 break;
             }
             if actions.is_some_and(|actions| actions.follow(&figures, builder).is_err()) {
@@ -129,16 +148,24 @@ impl FastPath {
     fn scan_usual(&mut self, row: &mut Row) -> Option<()> {
         let (prices, sizes) = amounts(row.kind);
         row.time(&mut self.date)?;
-        if self.columns.len() > 1 + prices + sizes {
+        if self.names_symbols {
             row.symbol = row.next_cell()?.word()?;
         }
-        row.prices[0] = row.next_cell()?.price(&mut self.shapes[0])?;
-        if prices > 1 {
-            row.prices[1] = row.next_cell()?.price(&mut self.shapes[1])?;
+        row.next_cell()?;
+        if prices == 2
+            && let Some([bid, ask, bid_size, ask_size]) = row.four(self.four.as_ref())
+        {
+            (row.prices[0], row.prices[1]) = (Price(bid), Price(ask));
+            row.sizes = [Quantity(bid_size.into()), Quantity(ask_size.into())];
+            return Some(());
         }
-        if prices > 2 {
-            row.prices[2] = row.next_cell()?.price(&mut self.shapes[2])?;
-            row.prices[3] = row.next_cell()?.price(&mut self.shapes[3])?;
+        if prices == 4 {
+            row.four_prices(self.four.as_ref(), &mut self.shapes)?;
+        } else {
+            row.prices[0] = row.price(&mut self.shapes[0])?;
+            if prices > 1 {
+                row.prices[1] = row.next_cell()?.price(&mut self.shapes[1])?;
+            }
         }
         row.sizes[0] = row.next_cell()?.size()?;
         if sizes > 1 {
@@ -157,6 +184,7 @@ impl FastPath {
                 Column::Time => row.time(&mut self.date)?,
                 Column::Symbol => row.symbol = row.word()?,
                 Column::Price(place) => row.prices[place] = row.price(&mut self.shapes[place])?,
+                Column::FourPrices => row.four_prices(self.four.as_ref(), &mut self.shapes)?,
                 Column::Size(place) => row.sizes[place] = row.size()?,
                 Column::Figure(place) if let Some(figures) = &mut figures => {
                     let before = row.rest.len();
@@ -220,6 +248,28 @@ impl<'a> Row<'a> {
     }
 
     #[inline(always)]
+    fn four_prices(&mut self, four: Option<&Four>, shapes: &mut [PriceShape; 4]) -> Option<()> {
+        self.prices = match self.four(four) {
+            Some([open, high, low, close]) => [Price(open), Price(high), Price(low), Price(close)],
+            None => [
+                self.price(&mut shapes[0])?,
+                self.next_cell()?.price(&mut shapes[1])?,
+                self.next_cell()?.price(&mut shapes[2])?,
+                self.next_cell()?.price(&mut shapes[3])?,
+            ],
+        };
+        Some(())
+    }
+
+    /// Takes nothing unless all four cells are short amounts.
+    #[inline(always)]
+    fn four(&mut self, four: Option<&Four>) -> Option<[i64; 4]> {
+        let (amounts, length) = four?.read(self.rest)?;
+        self.rest = self.rest.get(length..)?;
+        Some(amounts)
+    }
+
+    #[inline(always)]
     fn size(&mut self) -> Option<Quantity> {
         let (size, length) = scan::size(self.rest, self.point)?;
         (self.rest, self.has_size) = (self.rest.get(length..)?, length > 0);
@@ -234,12 +284,11 @@ impl<'a> Row<'a> {
     }
 
     #[inline(always)]
-    fn build(&self, builder: &mut Builder) -> Option<()> {
+    fn build(&self, symbol: SymbolId, spans: &Spans, builder: &mut Builder) -> Option<()> {
         let Self { stamp, prices, sizes, .. } = *self;
-        let symbol = builder.names.id(self.symbol).ok()?;
         let built = match self.kind {
             Kind::Bar | Kind::Close => {
-                builder.bar(stamp, symbol, prices, self.has_size.then_some(sizes[0]).into(), Length::default())
+                builder.usual_bar(stamp, symbol, prices, self.has_size.then_some(sizes[0]).into(), spans)
             }
             Kind::Actions => return None,
             Kind::Trade => builder.trade(stamp, symbol, Trade { price: prices[0], size: sizes[0] }),

@@ -11,6 +11,8 @@ use crate::tape::source::{Pass, Source, unreadable};
 
 pub const MAX_LINE_BYTES: usize = 1 << 20;
 const LOOK_AHEAD_BYTES: usize = 1 << 16;
+/// A zero among so many first bytes shows that a file is not text.
+const TELLING_BYTES: usize = 1 << 15;
 
 pub struct Lines {
     pub file: String,
@@ -27,6 +29,10 @@ pub struct Lines {
 
 /// The content as UTF-8.
 pub fn text_of(source: &Source, pass: Pass) -> Result<Box<dyn Read>, TapeError> {
+    // Only a byte-order mark calls for decoding.
+    if source.start()?.is_ascii() {
+        return source.open(pass);
+    }
     Ok(Box::new(DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(source.open(pass)?)))
 }
 
@@ -44,7 +50,7 @@ impl Lines {
             end: 0,
         };
         let filled = lines.fill();
-        if memchr(0, &lines.buffer[..lines.end]).is_some() {
+        if memchr(0, &lines.buffer[..lines.end.min(TELLING_BYTES)]).is_some() {
             let cause =
                 "this is not UTF-8 text, Parquet or DBN, bare or in a .gz, .zst or .zip; unpack it, or save it as CSV";
             return Err(TapeError::in_file(&lines.file, cause));

@@ -4,6 +4,7 @@ mod array;
 mod cells;
 mod delimited;
 mod fast;
+mod four;
 mod header;
 mod json;
 mod lines;

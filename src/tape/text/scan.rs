@@ -2,8 +2,8 @@
 
 use std::num::NonZeroU64;
 
-use crate::market::{BILLION, Price, Quantity};
-use crate::tape::stamp::{Stamp, Written, midnight, since_midnight};
+use crate::market::{BILLION, Date, Price, Quantity};
+use crate::tape::stamp::{DAY, Stamp, Written, midnight, since_midnight};
 
 /// The billionths in a unit of the last place of so many decimals.
 const PLACE_VALUES: [u64; 10] = [1_000_000_000, 100_000_000, 10_000_000, 1_000_000, 100_000, 10_000, 1_000, 100, 10, 1];
@@ -12,12 +12,26 @@ const HIGH_BITS: u64 = 0x80 * EACH_BYTE;
 const ZEROS: u64 = 0x30 * EACH_BYTE;
 const DIGIT_HEADROOM: u64 = 0x76 * EACH_BYTE;
 
-/// The last date's text and its midnight.
-pub struct LastDate([u8; 10], i64);
+/// The last date's text and its midnight, and of its month, the first midnight and the count of days.
+pub struct LastDate {
+    text: [u8; 10],
+    midnight: i64,
+    month: (i64, i64),
+}
 
 impl Default for LastDate {
     fn default() -> Self {
-        Self(*b"1970-01-01", 0)
+        Self { text: *b"1970-01-01", midnight: 0, month: (0, 31) }
+    }
+}
+
+impl LastDate {
+    #[inline(always)]
+    fn change(&mut self, text: &[u8; 10]) -> Option<()> {
+        let month = if text[..8] == self.text[..8] { self.month } else { month_of(text)? };
+        let day = pair(text[8], text[9]).filter(|day| (1..=month.1).contains(day))?;
+        *self = Self { text: *text, midnight: month.0 + (day - 1) * DAY, month };
+        Some(())
     }
 }
 
@@ -109,17 +123,17 @@ fn decimal(text: &[u8], point: u8) -> Option<(i128, usize)> {
 #[inline(always)]
 pub fn time(text: &[u8], last_date: &mut LastDate) -> Option<(Stamp, usize)> {
     let (date, rest) = text.split_first_chunk::<10>()?;
-    if *date != last_date.0 {
+    if *date != last_date.text {
         if date[4] != b'-' {
             return epoch(text);
         }
-        *last_date = LastDate(*date, new_date(date)?);
+        last_date.change(date)?;
     }
     let [b'T' | b' ', rest @ ..] = rest else {
-        return Some((Stamp { wall: last_date.1, written: Written::DateAlone }, 10));
+        return Some((Stamp { wall: last_date.midnight, written: Written::DateAlone }, 10));
     };
     let (clock, mut rest) = rest.split_first_chunk::<8>()?;
-    let mut wall = last_date.1 + time_of_day(clock)?;
+    let mut wall = last_date.midnight + time_of_day(clock)?;
     if let [b'.', decimals @ ..] = rest {
         let (fraction, places @ 1..=9) = short_digits(decimals).unwrap_or_else(|| digits(decimals)) else {
             return None;
@@ -150,9 +164,11 @@ fn time_of_day(clock: &[u8; 8]) -> Option<i64> {
     since_midnight(hour.into(), minute.into(), second.into())
 }
 
-fn new_date(date: &[u8; 10]) -> Option<i64> {
-    let &[y0, y1, y2, y3, b'-', m0, m1, b'-', d0, d1] = date else { return None };
-    midnight(pair(y0, y1)? * 100 + pair(y2, y3)?, pair(m0, m1)?, pair(d0, d1)?)
+#[inline(never)]
+fn month_of(date: &[u8; 10]) -> Option<(i64, i64)> {
+    let &[y0, y1, y2, y3, b'-', m0, m1, b'-', ..] = date else { return None };
+    let (year, month) = (pair(y0, y1)? * 100 + pair(y2, y3)?, pair(m0, m1)?);
+    Some((midnight(year, month, 1)?, Date::new(year as i16, month as i8, 1).ok()?.days_in_month().into()))
 }
 
 fn epoch(text: &[u8]) -> Option<(Stamp, usize)> {
