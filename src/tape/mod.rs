@@ -179,19 +179,22 @@ fn read_all(
     let mut aliases = Aliases::new(ledger.clone());
     let is_live = sources.iter().any(Source::is_live);
     let mut actions = actions::Delivery::new(ledger.clone(), is_live);
-    let mut stream = merge::merged(survey::plan_all(sources, &ledger)?, is_live);
+    let files = survey::plan_all(sources, &ledger)?;
+    let mut stream = merge::merged(files.into_iter().map(|file| file.events).collect(), is_live);
     lean::read_actions(&ledger)?;
     let dropped = || TapeError::new("the tape was dropped");
     announce.send(ledger.book.borrow().announced(!ledger.options.prices_adjusted)).map_err(|_| dropped())?;
     let mut rows = Rows::default();
-    let mut announced = 0;
-    let mut hand_over = |rows: &mut Rows| {
+    let (mut batch, mut announced) = (Batch::default(), 0);
+    let mut hand_over = |rows: &Rows| {
         if rows.events.is_empty() {
             return Ok(());
         }
-        let batch = Batch { new_symbols: ledger.symbols_from(announced), events: mem::take(&mut rows.events) };
+        // To write events one by one into memory that another core has just read is slower than to copy them all.
+        batch.events.clone_from(&rows.events);
+        batch.new_symbols = ledger.symbols_from(announced);
         announced += batch.new_symbols.len();
-        rows.events = queue.put(batch, is_live).ok_or_else(dropped)?.events;
+        batch = queue.put(mem::take(&mut batch), is_live).ok_or_else(dropped)?;
         Ok::<_, TapeError>(())
     };
     let end_of = |day| ledger.options.needs.calendar.zone().instant(day, TimeOfDay::at(24, 0));
@@ -201,10 +204,10 @@ fn read_all(
         gate.admit(&mut rows)?;
         is_over = rows.events.last().is_some_and(|last| last.time > until);
         actions.admit(&mut rows.events, false, &aliases)?;
-        hand_over(&mut rows)?;
+        hand_over(&rows)?;
     }
     gate.finish(&mut rows)?;
     actions.admit(&mut rows.events, true, &aliases)?;
-    hand_over(&mut rows)?;
+    hand_over(&rows)?;
     Ok((ledger.receipts(), ledger.take_notes()))
 }
