@@ -55,8 +55,8 @@ pub use check::typed::BandKind;
 pub use cli::main;
 pub use instance::{Baseline, InstanceBlotter, Stats, Year};
 pub use library::{
-    CompileError, Diagnostic, Error, Event, Instance, LoadedTape, Program, Tape, TapeSettings, compile, compile_with,
-    format,
+    CompileError, Diagnostic, Error, Event, Instance, LoadedTape, Program, Tape, TapeSettings, Trading, compile,
+    compile_with, format,
 };
 pub use live::broker;
 pub use market::{DecimalError, Duration, Money, Number, Price, Quantity, Receipt, Side, Symbol, Timestamp};

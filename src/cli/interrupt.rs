@@ -14,7 +14,8 @@ impl Interrupt {
     pub fn listen(wake: impl Fn() + Send + 'static) -> Result<Self, Failure> {
         let interrupt = Self::default();
         let has_come = interrupt.0.clone();
-        let listening = ctrlc::set_handler(move || if has_come.swap(true, SeqCst) { std::process::exit(130) } else { wake() });
+        let listening =
+            ctrlc::set_handler(move || if has_come.swap(true, SeqCst) { std::process::exit(130) } else { wake() });
         listening.map(|()| interrupt).map_err(|error| Failure::Refused(format!("cannot listen for Ctrl-C: {error}")))
     }
 

@@ -50,8 +50,9 @@ fn from_journal(arguments: &Arguments, folder: &Folder) -> Result<(), Failure> {
     let zone = folder.document(MANIFEST, &manifest.document, &manifest.imports)?.calendar.zone();
     let shadow = arguments.against_simulator.then(|| Shadow::new(manifest.settings));
     let page = match live::replay::<Failure>(folder, shadow, |instance| {
- instance.take_lines();
- Ok(()) })? {
+        instance.take_lines();
+        Ok(())
+    })? {
         (result, _) if arguments.json => return print::json(&result),
         (result, Some(shadow)) => printable(&shadow.page(&result, &zone)),
         (result, None) => report::summary(&name, &result, &zone),

@@ -43,7 +43,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     }
     folder.check_finished()?;
     if arguments.tapes.is_empty() && !folder.has_journal() {
-        return Err(Failure::Usage("only a live run has a journal to be replayed from; give the tapes that it ran on".into()));
+        return Err(Failure::Usage(
+            "only a live run has a journal to be replayed from; give the tapes that it ran on".into(),
+        ));
     }
     let (manifest, json) = (folder.manifest()?, folder.result_json()?);
     // No replay gives the bytes and ids of an old format again, so its own are checked.
@@ -70,13 +72,23 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
 /// One that was killed, or is still running, has no result, and no Bus of its open Session.
 fn verify_unfinished(arguments: &Arguments, folder: &Folder) -> Result<(), Failure> {
     let (buses, mut bus) = (folder.buses(folder.session_count())?, Vec::new());
-    live::replay(folder, None, |instance| collect(instance, &mut bus, |ordinal, bus| if ordinal < buses.len() { compare(folder, ordinal, &buses, bus) } else { Ok(()) }))?;
+    live::replay(folder, None, |instance| {
+        collect(
+            instance,
+            &mut bus,
+            |ordinal, bus| if ordinal < buses.len() { compare(folder, ordinal, &buses, bus) } else { Ok(()) },
+        )
+    })?;
     let (name, sessions) = (printable(&arguments.folder.display().to_string()), counted(buses.len(), "closed session"));
     Ok(writeln!(io::stdout(), "{name}: ok so far, {sessions} replayed to the same bytes")?)
 }
 
 /// Gathers lines in `bus`, and gives each Bus that ends to `check`.
-fn collect(instance: &mut Instance, bus: &mut Vec<u8>, check: impl Fn(usize, &[u8]) -> Result<(), Failure>) -> Result<(), Failure> {
+fn collect(
+    instance: &mut Instance,
+    bus: &mut Vec<u8>,
+    check: impl Fn(usize, &[u8]) -> Result<(), Failure>,
+) -> Result<(), Failure> {
     instance.take_lines().into_iter().try_for_each(|lines| {
         bus.extend(lines.bytes);
         if lines.is_end { check(lines.ordinal as usize, &std::mem::take(bus)) } else { Ok(()) }
@@ -99,7 +111,8 @@ fn replay(
     let answers = Replay::new(folder, buses)?;
 
     let mut bus = Vec::new();
-    let mut check = |instance: &mut Instance| collect(instance, &mut bus, |ordinal, bus| compare(folder, ordinal, buses, bus));
+    let mut check =
+        |instance: &mut Instance| collect(instance, &mut bus, |ordinal, bus| compare(folder, ordinal, buses, bus));
     let result = if live::is_traded(folder) {
         live::replay(folder, None, check)?.0
     } else {

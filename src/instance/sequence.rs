@@ -287,7 +287,17 @@ impl Instance {
             // What a Session that only warms up writes is thrown away.
             let first = || self.backlog.clone().map_or_else(Log::default, Log::hashed_in).into();
             let log = matches!(mode, Mode::Trade { .. }).then(|| self.log.take().unwrap_or_else(first));
-            let opening = Opening { hours, mode, venue, takes_shortcuts, hashes_events, log, why, paused: self.paused.clone(), actions };
+            let opening = Opening {
+                hours,
+                mode,
+                venue,
+                takes_shortcuts,
+                hashes_events,
+                log,
+                why,
+                paused: self.paused.clone(),
+                actions,
+            };
             let core =
                 dispatch::open(carry, opening, &mut self.handler).map_err(|error| RunError::at(hours.open, error))?;
             self.tested.open_session(core.program());

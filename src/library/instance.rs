@@ -100,7 +100,8 @@ impl Instance {
         batch.events.clear();
         batch.new_symbols.clear();
         for (index, event) in events.iter().enumerate() {
-            let (kind, symbol) = (event.at(time, self.subject.calendar).map_err(Error)?, self.symbols.find(&event.symbol));
+            let (kind, symbol) =
+                (event.at(time, self.subject.calendar).map_err(Error)?, self.symbols.find(&event.symbol));
             if symbol.is_none() {
                 unnumbered.push((index, event.normal_symbol(time).map_err(Error)?));
             }

@@ -90,10 +90,22 @@ impl Book {
     /// Gives nothing if the Session has no such order.
     pub fn send(&mut self, sent: &Sending) -> Option<()> {
         let main = &self.working.get(&sent.number)?.order;
-        let stop = sent.stop_number.map(|number| self.working.get(&number).map(|it| it.order.id).ok_or(())).transpose().ok()?;
+        let stop = sent
+            .stop_number
+            .map(|number| self.working.get(&number).map(|it| it.order.id).ok_or(()))
+            .transpose()
+            .ok()?;
         let (parts, legs) = ([Some(main.id), stop], main.legs.with_units(sent.units).ok()?);
         legs.iter().map(|leg| leg.qty).eq(sent.order.legs.iter().map(|leg| leg.qty)).then_some(())?;
-        let ticket = Ticket { sent: sent.clone(), group: Group::of(&self.working[&sent.number]), parts, legs, totals: Default::default(), is_taken: false, is_cancelling: false };
+        let ticket = Ticket {
+            sent: sent.clone(),
+            group: Group::of(&self.working[&sent.number]),
+            parts,
+            legs,
+            totals: Default::default(),
+            is_taken: false,
+            is_cancelling: false,
+        };
         self.tickets.insert(sent.order.id.clone(), ticket);
         self.open.insert(sent.order.id.clone());
         Some(())
@@ -111,7 +123,9 @@ impl Book {
         let has_grown = grown.peek().is_some();
         let is_sound = |part: usize| {
             let prices = &new[part].prices;
-            ticket.parts[part].is_some() && prices.len() == ticket.legs.len() && prices.iter().all(|price| *price >= Price::ZERO)
+            ticket.parts[part].is_some()
+                && prices.len() == ticket.legs.len()
+                && prices.iter().all(|price| *price >= Price::ZERO)
         };
         if !grown.all(is_sound) {
             return Err(format!("order {} has filled, but its state lacks a price for each leg", state.id));
@@ -125,7 +139,8 @@ impl Book {
     /// Takes in a state that is news. Fills are what its totals have grown by.
     pub fn hear(&mut self, state: &OrderState) -> Result<(), Overflow> {
         let Some(ticket) = self.tickets.get_mut(&state.id) else { return Ok(()) };
-        for ((new, old), part) in [&state.filled, &state.stopped].into_iter().zip(&mut ticket.totals).zip(ticket.parts) {
+        for ((new, old), part) in [&state.filled, &state.stopped].into_iter().zip(&mut ticket.totals).zip(ticket.parts)
+        {
             if let Some(id) = part.filter(|_| new.qty > old.qty) {
                 self.fills.push_back((id, growth(&ticket.legs, old, new)?, state.time));
                 *old = new.clone();

@@ -37,9 +37,17 @@ impl Trader<'_> {
             Some(SessionHours { open, close, .. }) => {
                 let before = [BEFORE_EXPIRY, CLOSING_ORDERS, LAST_ORDERS, Duration::ZERO].map(|lead| close - lead);
                 let book = self.run.book.lock();
-                let orders = book.working.values().flat_map(|it| [it.order.arrival.time(), it.order.until, it.reached.unwrap_or(open) + MAKING_WAY]);
+                let orders = book
+                    .working
+                    .values()
+                    .flat_map(|it| [it.order.arrival.time(), it.order.until, it.reached.unwrap_or(open) + MAKING_WAY]);
                 let ticks = [self.feed.next() + grace, self.run.last_tick.max(open) + bar + grace];
-                before.into_iter().chain([open, close + grace, close + LAST_REPORTS]).chain(ticks).chain(orders).collect()
+                before
+                    .into_iter()
+                    .chain([open, close + grace, close + LAST_REPORTS])
+                    .chain(ticks)
+                    .chain(orders)
+                    .collect()
             }
         };
         times.into_iter().filter(|time| *time > self.now).min().unwrap_or(Timestamp::NEVER)
@@ -60,7 +68,11 @@ impl Trader<'_> {
         // Where days run on, a quote at midnight is the new day's.
         let rows = self.feed.take(until.min(first_action.unwrap_or(until)), |time| !has_traded || time < hours.open);
         if !rows.is_empty() {
-            return Some(if has_traded { Entry::Skipped(format!("{} at {}: its Session had closed", rows[0].1, rows[0].0)) } else { Entry::Events(rows) });
+            return Some(if has_traded {
+                Entry::Skipped(format!("{} at {}: its Session had closed", rows[0].1, rows[0].0))
+            } else {
+                Entry::Events(rows)
+            });
         }
         if self.now < self.opening_of(hours) || self.last_day.is_some_and(|last| hours.date > last) {
             return None;
@@ -80,7 +92,8 @@ impl Trader<'_> {
         if next <= until {
             let is_stale = self.is_stale(next);
             let stale_before = now - self.stale_after;
-            let rows = |trader: &mut Self| Entry::Events(trader.feed.take(until, |time| (time < stale_before) == is_stale));
+            let rows =
+                |trader: &mut Self| Entry::Events(trader.feed.take(until, |time| (time < stale_before) == is_stale));
             let cause = (is_stale && bar < Duration::DAY && next < hours.close).then_some(CATCHING_UP);
             let pause = if next < hours.close { self.pause_entry(hours, cause) } else { None };
             return pause.or_else(|| Some(rows(self)));
@@ -90,7 +103,9 @@ impl Trader<'_> {
             return None;
         }
         let is_silent = bar < Duration::DAY && self.is_stale(self.run.last_price.max(hours.open) + bar);
-        let is_behind = self.run.pause.as_deref() == Some(CATCHING_UP) && bar < Duration::DAY && self.is_stale(self.run.last_price.max(hours.open));
+        let is_behind = self.run.pause.as_deref() == Some(CATCHING_UP)
+            && bar < Duration::DAY
+            && self.is_stale(self.run.last_price.max(hours.open));
         let cause = if is_silent { Some(SILENT) } else { is_behind.then_some(CATCHING_UP) };
         let last_bar_end = hours.open + Duration((horizon - hours.open).0.div_euclid(bar.0) * bar.0);
         let is_quiet = bar < Duration::DAY && last_bar_end > self.run.last_tick.max(hours.open);
@@ -108,7 +123,8 @@ impl Trader<'_> {
     }
 
     fn is_last_minute(&mut self, hours: SessionHours) -> bool {
-        let is_today = self.run.open_hours() == Some(hours) && (hours.close - LAST_ORDERS..hours.close).contains(&self.now);
+        let is_today =
+            self.run.open_hours() == Some(hours) && (hours.close - LAST_ORDERS..hours.close).contains(&self.now);
         is_today && self.run.instance.session().is_some_and(|core| core.flattens_at_close())
     }
 
@@ -123,9 +139,12 @@ impl Trader<'_> {
 
     /// Holds entries back or lets them go, if that is a change. `of_feed` is the feed's own cause to.
     fn pause_entry(&mut self, hours: SessionHours, of_feed: Option<&str>) -> Option<Entry> {
-        let difference = |(symbol, (held, booked)): (&Symbol, &(_, _))| format!("the broker holds {held} {symbol} and the books {booked}");
+        let difference = |(symbol, (held, booked)): (&Symbol, &(_, _))| {
+            format!("the broker holds {held} {symbol} and the books {booked}")
+        };
         let differences = Vec::from_iter(self.desk.differences().take(5).map(difference)).join(", ");
-        let was_different = self.run.pause.clone().filter(|cause| !self.desk.has_counted() && cause.starts_with("the broker holds"));
+        let was_different =
+            self.run.pause.clone().filter(|cause| !self.desk.has_counted() && cause.starts_with("the broker holds"));
         let cause = match () {
             _ if self.aim != Aim::Trade => Some("the run is stopping".into()),
             _ if !differences.is_empty() => Some(differences),
@@ -137,7 +156,10 @@ impl Trader<'_> {
 
     fn first_action(&mut self) -> Option<Timestamp> {
         let (zone, seen) = (self.run.instance.calendar().zone(), &self.run.actions);
-        let from = self.run.hours.map_or(self.run.last_tick, |(hours, is_open)| if is_open { hours.open } else { hours.close });
+        let from = self
+            .run
+            .hours
+            .map_or(self.run.last_tick, |(hours, is_open)| if is_open { hours.open } else { hours.close });
         self.feed.actions.retain(|Row(time, symbol, kind)| {
             *time >= from && matches!(kind, RowKind::Action(action) if !seen.contains(&(zone.date(*time), symbol.clone(), action.name())))
         });
@@ -151,9 +173,13 @@ impl Trader<'_> {
         let due = self.feed.actions.iter().enumerate().filter(|(_, row)| row.0 == first);
         let place = due.min_by_key(|(_, row)| (&row.1, is_dividend(row)))?.0;
         let Row(time, symbol, kind) = self.feed.actions.swap_remove(place);
-        let has_traded = |core: &mut crate::session::SessionCore| core.market().find(&symbol).is_some_and(|id| !core.takes_action_on(id));
+        let has_traded = |core: &mut crate::session::SessionCore| {
+            core.market().find(&symbol).is_some_and(|id| !core.takes_action_on(id))
+        };
         Some(match self.run.instance.session().is_some_and(has_traded) {
-            true => Entry::Skipped(format!("{symbol} at {time}: its split or dividend came after its first price of the day")),
+            true => Entry::Skipped(format!(
+                "{symbol} at {time}: its split or dividend came after its first price of the day"
+            )),
             false => Entry::Events(vec![Row(time.max(self.run.last_tick), symbol, kind)]),
         })
     }

@@ -67,7 +67,9 @@ impl Desk {
 impl Trader<'_> {
     /// Makes the next request that is due, and gives whether there was one.
     pub(super) fn work_desk(&mut self, may_send: bool) -> Result<bool, LiveError> {
-        let Some(request) = self.next_request(may_send).filter(|_| self.now >= self.desk.quiet_until) else { return Ok(false) };
+        let Some(request) = self.next_request(may_send).filter(|_| self.now >= self.desk.quiet_until) else {
+            return Ok(false);
+        };
         let outcome = match request {
             Request::Look(id) => self.look(&id)?,
             Request::Cancel(id) => self.cancel(&id)?,
@@ -134,7 +136,10 @@ impl Trader<'_> {
         let desk = &self.desk;
         let is_resting = |it: &Working| desk.refused.get(&it.order.id.number).is_some_and(|(_, until)| now < *until);
         let held = &desk.differences().map(|(symbol, (held, _))| (symbol.clone(), *held)).collect();
-        wants(&book, &Moment { now, hours: self.run.open_hours(), listings: &self.listings, held, is_resting: &is_resting })
+        wants(
+            &book,
+            &Moment { now, hours: self.run.open_hours(), listings: &self.listings, held, is_resting: &is_resting },
+        )
     }
 
     /// Nothing is sent in a group until all that is there is wanted, so a cancel is final before its successor goes.
@@ -185,7 +190,12 @@ impl Trader<'_> {
         let state = match self.broker.submit(&sending.order) {
             // It may be refused only for being there already.
             Err(Fault::Refused(why)) => self.broker.order(id).map(|state| {
-                state.unwrap_or(OrderState { id: id.clone(), status: Status::Rejected, reason: Some(why), ..OrderState::default() })
+                state.unwrap_or(OrderState {
+                    id: id.clone(),
+                    status: Status::Rejected,
+                    reason: Some(why),
+                    ..OrderState::default()
+                })
             }),
             state => state,
         };
@@ -214,7 +224,8 @@ impl Trader<'_> {
             Ok(state) => state,
             Err(fault) => return Ok(Err(fault)),
         };
-        let (sending, is_taken) = self.run.book.lock().tickets.get(id).map(|it| (it.sent.clone(), it.is_taken)).expect("it is open");
+        let (sending, is_taken) =
+            self.run.book.lock().tickets.get(id).map(|it| (it.sent.clone(), it.is_taken)).expect("it is open");
         let watch = &mut self.desk.by_ticket[id];
         let was_known = std::mem::replace(&mut watch.is_known, true);
         match state {
@@ -238,7 +249,12 @@ impl Trader<'_> {
         let (ticket, watch) = (&book.tickets[id], &mut self.desk.by_ticket[id]);
         let is_closing = self.run.open_hours().is_some_and(|hours| self.now >= hours.close);
         let wait = match () {
-            _ if ticket.is_cancelling || is_for_the_market(&ticket.sent) || (is_closing && !ticket.sent.order.standing) => SOON,
+            _ if ticket.is_cancelling
+                || is_for_the_market(&ticket.sent)
+                || (is_closing && !ticket.sent.order.standing) =>
+            {
+                SOON
+            }
             _ if self.run.open_hours().is_none() => POLL_WHILE_CLOSED,
             // All the looks together stay at one a second.
             _ => POLL.max(Duration::seconds(book.open.len() as i64)),
@@ -250,7 +266,10 @@ impl Trader<'_> {
     /// Sets the broker's positions beside the books. A difference counts once it has outlasted a look at every order.
     fn count(&mut self) -> Result<(), Fault> {
         let mut both = IndexMap::<Symbol, (Quantity, Quantity)>::new();
-        let is_ours = |symbol: &Symbol| self.traded.contains(symbol) || Contract::parse(symbol).is_some_and(|it| self.chains.contains(&it.underlier()));
+        let is_ours = |symbol: &Symbol| {
+            self.traded.contains(symbol)
+                || Contract::parse(symbol).is_some_and(|it| self.chains.contains(&it.underlier()))
+        };
         for held in self.broker.positions()?.into_iter().filter(|held| is_ours(&held.symbol)) {
             both.entry(held.symbol).or_default().0 += held.qty;
         }

@@ -15,9 +15,16 @@ use crate::store::Answer;
 pub enum Entry {
     Events(Vec<Row>),
     /// With the notes that the author wrote beside it.
-    Answer { session: u32, answer: Answer, notes: Vec<JournalEntry> },
+    Answer {
+        session: u32,
+        answer: Answer,
+        notes: Vec<JournalEntry>,
+    },
     /// `--follow` has printed so much of that Session's Bus.
-    Printed { session: usize, bytes: usize },
+    Printed {
+        session: usize,
+        bytes: usize,
+    },
     /// The rest are of a run at a broker, which starts with this.
     Begin(Beginning),
     Open(#[serde(with = "crate::market::as_text")] Date),

@@ -34,7 +34,9 @@ impl Feed {
         let mut faults = Vec::new();
         for (time, event) in events {
             match event.normal_symbol(time).and_then(|symbol| Ok((symbol, event.at(time, self.calendar)?))) {
-                Ok((symbol, kind)) => faults.extend(self.add_row(Row::new(time, symbol, kind, &[]), last_tick, now).err()),
+                Ok((symbol, kind)) => {
+                    faults.extend(self.add_row(Row::new(time, symbol, kind, &[]), last_tick, now).err())
+                }
                 Err(fault) => faults.push(fault),
             }
         }
@@ -50,7 +52,8 @@ impl Feed {
         }
         let day = self.calendar.zone().date(row.0 - Duration(row.is_bar().into()));
         let hours = self.calendar.hours(day);
-        let is_in_hours = self.calendar.trades_on(day) && (hours.open + Duration(row.is_bar().into())..=hours.close).contains(&row.0);
+        let is_in_hours =
+            self.calendar.trades_on(day) && (hours.open + Duration(row.is_bar().into())..=hours.close).contains(&row.0);
         if !is_in_hours || (row.0 <= last_tick && (row.is_bar() || last_tick >= hours.close)) {
             return Ok(());
         }
@@ -89,7 +92,9 @@ impl Feed {
     pub fn take(&mut self, until: Timestamp, is_alike: impl Fn(Timestamp) -> bool) -> Vec<Row> {
         const MOST_ROWS: usize = 2_000;
         let mut rows = Vec::new();
-        while let Some(tick) = self.ticks.first_entry().filter(|it| *it.key() <= until && is_alike(*it.key()) && rows.len() < MOST_ROWS) {
+        while let Some(tick) =
+            self.ticks.first_entry().filter(|it| *it.key() <= until && is_alike(*it.key()) && rows.len() < MOST_ROWS)
+        {
             rows.extend(tick.remove());
         }
         rows

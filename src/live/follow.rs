@@ -96,7 +96,8 @@ impl Followed {
         while tape.next_batch(batch)? {
             self.tape_names.append(&mut batch.new_symbols);
             let names = &self.tape_names;
-            let rows = batch.events.iter().map(|it| Row::new(it.time, names[it.symbol.index()].clone(), it.kind, names));
+            let rows =
+                batch.events.iter().map(|it| Row::new(it.time, names[it.symbol.index()].clone(), it.kind, names));
             let rows: Vec<_> = rows.filter(|row| !is_seen(row, &mut self.seen)).collect();
             if !rows.is_empty() {
                 journal.add(&Entry::Events(rows.clone()))?;

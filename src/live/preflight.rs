@@ -52,15 +52,17 @@ impl Demands {
                 Some(listing) if !listing.shorts && self.shorted.contains(symbol) => {
                     Some(format!("{symbol} cannot be sold short there; take out the plans that do"))
                 }
-                Some(listing) if !listing.options && self.wanted.chains.contains(symbol) => {
-                    Some(format!("options on {symbol} cannot be traded there; use a broker that has them, with --broker-cmd"))
-                }
+                Some(listing) if !listing.options && self.wanted.chains.contains(symbol) => Some(format!(
+                    "options on {symbol} cannot be traded there; use a broker that has them, with --broker-cmd"
+                )),
                 Some(_) => None,
             });
         }
         if let Some(cash) = cash.filter(|cash| *cash > account.cash) {
             let (has, wanted) = (account.cash.dollars(), cash.dollars());
-            faults.push(format!("the account has {has}, and the run would start with {wanted}; give --cash no more than it has"));
+            faults.push(format!(
+                "the account has {has}, and the run would start with {wanted}; give --cash no more than it has"
+            ));
         }
         faults
     }

@@ -40,7 +40,9 @@ impl Venue for Relay {
         self.take_commands(session)?;
         let mut book = self.book.lock();
         let Book { shadow, working, .. } = &mut *book;
-        shadow.iter_mut().try_for_each(|shadow| shadow.work(stage, tick, session, |number| working.contains_key(&number)))?;
+        shadow
+            .iter_mut()
+            .try_for_each(|shadow| shadow.work(stage, tick, session, |number| working.contains_key(&number)))?;
         let mut sifted = Sifted { session, book: &mut book };
         self.watcher.work(stage, tick, &mut sifted)?;
         for number in Vec::from_iter(sifted.book.working.keys().copied().filter(|_| stage == Stage::BeforeSeries)) {
@@ -89,9 +91,12 @@ impl Sifted<'_> {
             (Role::Stop, _) => STOP_TRIES,
             (Role::Exit | Role::Target, _) => usize::MAX,
         };
-        let is_over = |it: &&Working| (it.is_ending || it.refusals.len() >= tries(it)) && !self.book.has_ticket(it.order.id.number);
+        let is_over = |it: &&Working| {
+            (it.is_ending || it.refusals.len() >= tries(it)) && !self.book.has_ticket(it.order.id.number)
+        };
         let over = self.book.working.values().find(is_over).map(|working| working.order.id);
-        let Some((id, mut working)) = over.and_then(|id| Some((id, self.book.working.shift_remove(&id.number)?))) else {
+        let Some((id, mut working)) = over.and_then(|id| Some((id, self.book.working.shift_remove(&id.number)?)))
+        else {
             return Ok(false);
         };
         let refusal = working.refusals.pop().filter(|_| !working.is_ending);
@@ -120,7 +125,9 @@ impl Sifted<'_> {
             let working = &mut self.book.working[&number];
             let is_first = !rests && reserved.cash == Money::ZERO && !working.is_ending;
             working.is_admitted = fits;
-            if let Some(price) = price.filter(|_| !fits && is_first) && self.cut_to_fit(number, price)? {
+            if let Some(price) = price.filter(|_| !fits && is_first)
+                && self.cut_to_fit(number, price)?
+            {
                 return Ok(true);
             } else if let Some(price) = price.filter(|_| fits || !is_unsent) {
                 let value = price.times(legs.scale())?;
@@ -155,8 +162,11 @@ impl Sifted<'_> {
             EventKind::Quote(quote) => quote.bid(),
             _ => event.price(),
         };
-        let events = tick.iter().rev().filter(|event| event.symbol == leg.symbol && working.order.arrival.time() <= event.time);
-        let Some(price) = events.filter_map(offered).next().map(|price| leg.side().signed(price)) else { return Ok(()) };
+        let events =
+            tick.iter().rev().filter(|event| event.symbol == leg.symbol && working.order.arrival.time() <= event.time);
+        let Some(price) = events.filter_map(offered).next().map(|price| leg.side().signed(price)) else {
+            return Ok(());
+        };
         let is_tested = working.order.role.may_open() && !has_ticket;
         match working.order.kind {
             Kind::Stop(stop) if price >= stop => {
@@ -178,7 +188,8 @@ impl Sifted<'_> {
         match command {
             Command::Submit(order) if !matches!(order.kind, Kind::Touch(_)) => {
                 let (legs, is_admitted) = (named(&order.legs, market), !order.role.may_open());
-                let working = Working { order, legs, reached: None, is_admitted, refusals: Vec::new(), is_ending: false };
+                let working =
+                    Working { order, legs, reached: None, is_admitted, refusals: Vec::new(), is_ending: false };
                 book.working.insert(working.order.id.number, working);
             }
             Command::Amend(id, change) if let Some(working) = book.working.get_mut(&id.number) => match change {

@@ -69,7 +69,21 @@ impl Run {
         instance.attach(Box::new(waiting.clone()));
         let (hours, pause, notes, actions, symbols, receipts) = Default::default();
         let (last_tick, last_price, folder) = (Timestamp::EARLIEST, Timestamp::EARLIEST, folder.clone());
-        Self { beginning, instance, book, waiting, hours, last_tick, last_price, pause, notes, actions, symbols, receipts, folder }
+        Self {
+            beginning,
+            instance,
+            book,
+            waiting,
+            hours,
+            last_tick,
+            last_price,
+            pause,
+            notes,
+            actions,
+            symbols,
+            receipts,
+            folder,
+        }
     }
 
     /// The run as its journal leaves it, if it has one.
@@ -140,14 +154,20 @@ impl Run {
             }
             Entry::CloseOut(which) => self.instance.in_session(|core| core.close_out(*which))?,
             Entry::Send(sending) => return Ok(self.book.lock().send(sending).is_some()),
-            Entry::Cancel(id) => self.book.lock().tickets.get_mut(id).into_iter().for_each(|it| it.is_cancelling = true),
+            Entry::Cancel(id) => {
+                self.book.lock().tickets.get_mut(id).into_iter().for_each(|it| it.is_cancelling = true)
+            }
             Entry::State(state) => {
                 let heard = self.book.lock().hear(state);
-                heard.map_err(|_| LiveError::Refused(format!("the broker's figures for order {} are too large to hold", state.id)))?;
+                heard.map_err(|_| {
+                    LiveError::Refused(format!("the broker's figures for order {} are too large to hold", state.id))
+                })?;
             }
             Entry::Lost(id) => _ = self.book.lock().open.shift_remove(id),
             Entry::Skipped(cause) => {
-                Receipt::tally(&mut self.receipts, "bad_rows_skipped", 1, || format!("events were dropped, the first being {cause}"));
+                Receipt::tally(&mut self.receipts, "bad_rows_skipped", 1, || {
+                    format!("events were dropped, the first being {cause}")
+                });
             }
             Entry::Begin(_) | Entry::Printed { .. } => return Ok(false),
         }

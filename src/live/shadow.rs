@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use indexmap::IndexMap;
 
 use crate::instance::InstanceBlotter;
-use crate::market::{Event, Money, Overflow, Quantity, Side, SymbolId, Symbol, Timestamp, Zone};
+use crate::market::{Event, Money, Overflow, Quantity, Side, Symbol, SymbolId, Timestamp, Zone};
 use crate::report::{civil, counted, gain, table};
 use crate::series::Market;
 use crate::session::Settings;
@@ -42,14 +42,23 @@ impl Shadow {
                 self.working.insert(order.id.number, (simulator, [command.clone()].into(), order.legs.units()));
             }
             Command::Amend(id, _) | Command::Cancel(id) => {
-                self.working.get_mut(&id.number).into_iter().for_each(|(_, commands, _)| commands.push_back(command.clone()));
+                self.working
+                    .get_mut(&id.number)
+                    .into_iter()
+                    .for_each(|(_, commands, _)| commands.push_back(command.clone()));
             }
             Command::WatchPeak(..) | Command::WatchChain(..) => {}
         }
     }
 
     /// An order that the broker has filled has until the close to fill here.
-    pub(super) fn work(&mut self, stage: Stage, tick: &[Event], session: &dyn Client, is_working: impl Fn(u32) -> bool) -> Result<(), Overflow> {
+    pub(super) fn work(
+        &mut self,
+        stage: Stage,
+        tick: &[Event],
+        session: &dyn Client,
+        is_working: impl Fn(u32) -> bool,
+    ) -> Result<(), Overflow> {
         for (simulator, commands, left) in self.working.values_mut() {
             simulator.work(stage, tick, &mut Onlooker { session, commands, left, fills: &mut self.fills })?;
         }
@@ -63,10 +72,12 @@ impl Shadow {
 
     /// A row for each real fill.
     pub fn page(&self, result: &InstanceBlotter, zone: &Zone) -> String {
-        let mut rows = vec![["time", "plan", "", "", "", "", "broker", "simulator", "difference"].map(String::from).to_vec()];
+        let mut rows =
+            vec![["time", "plan", "", "", "", "", "broker", "simulator", "difference"].map(String::from).to_vec()];
         let (mut total, mut compared) = (Money::ZERO, 0);
         for fill in result.sessions.iter().flat_map(|session| &session.fills) {
-            let simulated = self.fills.get(&(fill.order, fill.symbol.clone())).and_then(|(qty, sum)| sum.per(*qty).ok());
+            let simulated =
+                self.fills.get(&(fill.order, fill.symbol.clone())).and_then(|(qty, sum)| sum.per(*qty).ok());
             let scale = Quantity(fill.qty.0 * i128::from(crate::market::Terms::multiplier_of(&fill.symbol)));
             let better = |price| if fill.side == Side::Buy { price - fill.price } else { fill.price - price };
             let difference = simulated.and_then(|price| better(price).times(scale).ok());
@@ -84,7 +95,10 @@ impl Shadow {
             ]);
         }
         let (fills, how) = (counted(compared, "fill"), if total < Money::ZERO { "less" } else { "more" });
-        let verdict = format!("On the {fills} that both made, the broker's prices earned {} {how}, before fees.", total.abs().dollars());
+        let verdict = format!(
+            "On the {fills} that both made, the broker's prices earned {} {how}, before fees.",
+            total.abs().dollars()
+        );
         format!("Fills beside the simulator's ({zone})\n{}\n{verdict}\n", table("llllrlrrr", &rows))
     }
 }

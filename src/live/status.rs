@@ -46,7 +46,8 @@ pub fn record_text(line: &[u8]) -> Option<String> {
 
 pub fn order_text(order: &Order) -> String {
     let side = |qty: Quantity| if qty > Quantity::ZERO { "buy" } else { "sell" };
-    let legs = Vec::from_iter(order.legs.iter().map(|leg| format!("{} {} {}", side(leg.qty), leg.qty.abs(), leg.symbol)));
+    let legs =
+        Vec::from_iter(order.legs.iter().map(|leg| format!("{} {} {}", side(leg.qty), leg.qty.abs(), leg.symbol)));
     let terms = match (order.limit, order.stop) {
         (Some(limit), Some(stop)) => format!("at {}, or stop {}", limit.padded(), stop.padded()),
         (Some(limit), None) => format!("at {}", limit.padded()),
@@ -64,13 +65,26 @@ impl Trader<'_> {
         if let Some(now) = self.run.instance.session().and_then(|core| core.situation(core.now())) {
             let position = |plan: &PlanFacts| {
                 let held = plan.position.as_ref()?;
-                let legs = Vec::from_iter(held.legs.iter().map(|(symbol, qty)| format!("{qty} {}", now.market.name(*symbol))));
+                let legs =
+                    Vec::from_iter(held.legs.iter().map(|(symbol, qty)| format!("{qty} {}", now.market.name(*symbol))));
                 let stop = held.stop.map_or("no stop".into(), |stop| format!("stop {}", stop.padded()));
-                Some(format!("{} from {}, {}, {stop} ({})", legs.join(", "), held.basis.padded(), gain(held.pnl), plan.name))
+                Some(format!(
+                    "{} from {}, {}, {stop} ({})",
+                    legs.join(", "),
+                    held.basis.padded(),
+                    gain(held.pnl),
+                    plan.name
+                ))
             };
             self.positions = now.plans.iter().filter_map(position).collect();
         }
-        let orders = Vec::from_iter(self.run.book.lock().open_tickets().map(|it| format!("{} ({})", order_text(&it.sent.order), it.sent.order.id)));
+        let orders = Vec::from_iter(
+            self.run
+                .book
+                .lock()
+                .open_tickets()
+                .map(|it| format!("{} ({})", order_text(&it.sent.order), it.sent.order.id)),
+        );
         let last_price = Some(self.run.last_price).filter(|last| *last > Timestamp::EARLIEST);
         let feed = last_price.map_or("no price yet".into(), |last| format!("last price at {}", time(last)));
         let market = match self.run.open_hours() {
@@ -78,7 +92,9 @@ impl Trader<'_> {
             hours => format!("closed until {}", time(hours.unwrap_or_else(|| self.next_hours()).open)),
         };
         let wake = self.thinker.as_ref().map(|thinker| match &self.last_wake {
-            Some((at, names)) => format!("{names} at {}{}", time(*at), if thinker.is_thinking() { "; thinking" } else { "" }),
+            Some((at, names)) => {
+                format!("{names} at {}{}", time(*at), if thinker.is_thinking() { "; thinking" } else { "" })
+            }
             None => "none yet".into(),
         });
         let parts = [

@@ -91,7 +91,7 @@ pub(super) struct Trader<'a> {
 }
 
 /// Trades until it is stopped, or goes on with the run that the folder holds.
-pub fn trade(trade: Trade, broker: &mut dyn Broker) -> Result<InstanceBlotter, LiveError> {
+pub fn trade<'a>(trade: Trade<'a>, broker: &'a mut dyn Broker) -> Result<InstanceBlotter, LiveError> {
     let must_stop = trade.must_stop;
     let mut trader = Trader::start(trade, broker)?;
     let outcome = trader.go_round(must_stop);
@@ -111,9 +111,14 @@ impl<'a> Trader<'a> {
         let (missing, calendar) = (missing_limits(&document), document.calendar);
         if author.is_some() && !missing.is_empty() {
             let lines = missing.join(", ");
-            return Err(LiveError::Refused(format!("an agent needs limits that it cannot loosen; add lines such as {lines}")));
-        } else if bar != Duration::DAY && !Duration::minutes(30).is_multiple_of(bar) {
-            return Err(LiveError::Refused(format!("a live run cannot take bars of {}; give --bar 1d, or a length that divides 30m", Interval::name(bar))));
+            return Err(LiveError::Refused(format!(
+                "an agent needs limits that it cannot loosen; add lines such as {lines}"
+            )));
+        } else if bar != Duration::DAY && (bar <= Duration::ZERO || !Duration::minutes(30).is_multiple_of(bar)) {
+            return Err(LiveError::Refused(format!(
+                "a live run cannot take bars of {}; give --bar 1d, or a length that divides 30m",
+                Interval::name(bar)
+            )));
         }
         let saved = TradedRun::open(folder, manifest(&document, &settings))?;
         let (mut bus, mut positions) = (Vec::new(), Vec::new());
@@ -123,16 +128,26 @@ impl<'a> Trader<'a> {
         };
         let earlier = Run::recall(&saved.folder, document.clone(), settings.clone(), None, collect)?;
         if let Some(began) = earlier.as_ref().map(|run| run.beginning.bar).filter(|began| *began != bar) {
-            return Err(StoreError::AnotherTrade { folder: folder.into(), how: format!("it began with --bar {began}") }.into());
+            return Err(StoreError::AnotherTrade {
+                folder: folder.into(),
+                how: format!("it began with --bar {began}"),
+            }
+            .into());
         } else if flattens && earlier.is_none() {
-            return Err(LiveError::Refused(format!("{} holds no run, so there is nothing to flatten; give --out its folder", folder.display())));
+            return Err(LiveError::Refused(format!(
+                "{} holds no run, so there is nothing to flatten; give --out its folder",
+                folder.display()
+            )));
         }
 
         let demands = Demands::of(&document, &settings, bar, quotes);
         let account = patiently(|| broker.start(&demands.wanted))?;
         let faults = demands.faults(&account, earlier.is_none().then_some(settings.cash));
         if !faults.is_empty() {
-            return Err(LiveError::Refused(format!("no order was sent, because at this broker\n  {}", faults.join("\n  "))));
+            return Err(LiveError::Refused(format!(
+                "no order was sent, because at this broker\n  {}",
+                faults.join("\n  ")
+            )));
         }
         let (now, journal, stale_after) = (account.now, saved.journal()?, settings.stale_after);
         let name = format!("k{:010x}", RandomState::new().hash_one(now.0) >> 24);
@@ -183,7 +198,8 @@ impl<'a> Trader<'a> {
             let status = self.status();
             (self.tell)(Told::Status(status));
             let last = if let Aim::Stop(time) = self.aim { time } else { Timestamp::NEVER };
-            match self.broker.news(self.desk_is_due().min(self.clock_is_due()).min(last).min(self.now + Duration::DAY)) {
+            match self.broker.news(self.desk_is_due().min(self.clock_is_due()).min(last).min(self.now + Duration::DAY))
+            {
                 Ok(news) => {
                     (self.now, self.trouble) = (self.now.max(news.now), None);
                     news.orders.into_iter().try_for_each(|state| self.hear(state))?;
@@ -223,7 +239,8 @@ impl<'a> Trader<'a> {
     }
 
     fn is_over(&mut self) -> bool {
-        let is_past_last_day = self.run.open_hours().is_none() && self.last_day.is_some_and(|last| self.next_hours().date > last);
+        let is_past_last_day =
+            self.run.open_hours().is_none() && self.last_day.is_some_and(|last| self.next_hours().date > last);
         if is_past_last_day && self.aim == Aim::Trade {
             self.aim = Aim::Stop(self.now + LAST_WAIT);
         }
@@ -286,7 +303,16 @@ fn broken(why: &str) -> LiveError {
 fn manifest(document: &Checked, settings: &Settings) -> Manifest {
     let (settings, imports) = (settings.clone().for_document(document), document.imports.clone());
     let document = document.canonical.clone();
-    Manifest { format: FORMAT, migrated_from: None, document, imports, settings, from: None, to: None, tape_flags: Vec::new() }
+    Manifest {
+        format: FORMAT,
+        migrated_from: None,
+        document,
+        imports,
+        settings,
+        from: None,
+        to: None,
+        tape_flags: Vec::new(),
+    }
 }
 
 /// Writes each Bus that has ended, and gives the new lines.
@@ -311,7 +337,8 @@ fn first_day(calendar: Calendar, now: Timestamp) -> Date {
 /// What has happened since the run's last tick, or what warms a new one. It reaches back to that day's open for its actions.
 fn history(broker: &mut dyn Broker, demands: &Demands, run: &Run, now: Timestamp) -> Result<Events, LiveError> {
     let (calendar, bar, symbols) = (run.instance.calendar(), run.beginning.bar, &demands.wanted.symbols);
-    let eve_of = |time| calendar.hours(calendar.zone().date(time)).open - Duration(i64::from(!calendar.is_continuous()));
+    let eve_of =
+        |time| calendar.hours(calendar.zone().date(time)).open - Duration(i64::from(!calendar.is_continuous()));
     let first_open = calendar.hours(run.beginning.from).open;
     let fine = eve_of(if bar == Duration::DAY { first_open - DAILY_WARM_UP } else { first_open - WARM_UP });
     let daily = if demands.reads_days { eve_of(first_open - DAILY_WARM_UP) } else { fine };

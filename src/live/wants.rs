@@ -41,7 +41,11 @@ pub enum Group {
 
 impl Group {
     pub fn of(working: &Working) -> Self {
-        if working.order.legs.has_options() { Self::Options(working.order.id.owner) } else { Self::Shares(working.legs[0].symbol.clone()) }
+        if working.order.legs.has_options() {
+            Self::Options(working.order.id.owner)
+        } else {
+            Self::Shares(working.legs[0].symbol.clone())
+        }
     }
 }
 
@@ -69,7 +73,9 @@ impl Moment<'_> {
     fn is_live(&self, working: &Working) -> bool {
         let (order, now) = (&working.order, self.now);
         let is_in_time = self.hours.is_some_and(|hours| match order.kind {
-            Kind::OnClose if self.is_for_auction(working) => (hours.close - CLOSING_ORDERS..hours.close + LAST_REPORTS).contains(&now),
+            Kind::OnClose if self.is_for_auction(working) => {
+                (hours.close - CLOSING_ORDERS..hours.close + LAST_REPORTS).contains(&now)
+            }
             Kind::OnClose => (hours.close - LAST_ORDERS..hours.close).contains(&now),
             _ => (hours.open.max(order.arrival.time())..hours.close.min(order.until)).contains(&now),
         });
@@ -79,7 +85,11 @@ impl Moment<'_> {
             Kind::Stop(_) => !order.legs.has_options(),
             Kind::Touch(_) | Kind::Unpriced | Kind::LastPrice(_) => false,
         };
-        has_terms && (is_in_time || order.is_standing) && working.is_admitted && !working.is_ending && !(self.is_resting)(working)
+        has_terms
+            && (is_in_time || order.is_standing)
+            && working.is_admitted
+            && !working.is_ending
+            && !(self.is_resting)(working)
     }
 
     fn listing(&self, working: &Working) -> Option<&Listing> {
@@ -87,7 +97,9 @@ impl Moment<'_> {
     }
 
     fn is_for_auction(&self, working: &Working) -> bool {
-        working.order.kind == Kind::OnClose && working.refusals.is_empty() && self.listing(working).is_some_and(|it| it.on_close)
+        working.order.kind == Kind::OnClose
+            && working.refusals.is_empty()
+            && self.listing(working).is_some_and(|it| it.on_close)
     }
 
     /// `orders` are of one group, with those that close first.
@@ -107,11 +119,20 @@ impl Moment<'_> {
     }
 
     /// Shares one position among the orders that close it: the urgent, each limit from the nearest, and the stop.
-    fn slices(&self, mut closers: Vec<&Working>, is_urgent: &dyn Fn(&Working) -> bool, held: &mut IndexMap<Symbol, Quantity>) -> Vec<Sending> {
+    fn slices(
+        &self,
+        mut closers: Vec<&Working>,
+        is_urgent: &dyn Fn(&Working) -> bool,
+        held: &mut IndexMap<Symbol, Quantity>,
+    ) -> Vec<Sending> {
         let stop = closers.iter().copied().find(|working| working.order.role == Role::Stop);
         let mut left = stop.map(|stop| stop.order.legs.units());
         // Never more than the broker has, which would open a position.
-        for leg in closers.iter().flat_map(|working| working.legs.iter().map(|leg| (leg, working.order.legs.units()))).take(closers[0].legs.len()) {
+        for leg in closers
+            .iter()
+            .flat_map(|working| working.legs.iter().map(|leg| (leg, working.order.legs.units())))
+            .take(closers[0].legs.len())
+        {
             let (Holding { symbol, qty }, units) = leg;
             if let Some(held) = held.get_mut(symbol) {
                 let there = if (held.0 > 0) == (qty.0 < 0) { held.abs() } else { Quantity::ZERO };
@@ -137,7 +158,8 @@ impl Moment<'_> {
     }
 
     fn can_pair(&self, limit: &Working, stop: &Working) -> bool {
-        let is_beyond = matches!((limit.order.kind, stop.order.kind), (Kind::Limit(limit), Kind::Stop(stop)) if limit < stop);
+        let is_beyond =
+            matches!((limit.order.kind, stop.order.kind), (Kind::Limit(limit), Kind::Stop(stop)) if limit < stop);
         is_beyond && limit.refusals.len() < PAIR_TRIES && self.listing(limit).is_some_and(|listing| listing.pairs)
     }
 

@@ -92,7 +92,7 @@ impl Bar {
 }
 
 /// The usual length of a tape's bars. One of them may be shorter, as the first of a day often is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Interval {
     Millis(u32),
     /// A market day, from its open to its close.

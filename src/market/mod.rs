@@ -29,6 +29,7 @@ pub use decimal::{BILLION, DecimalError, Money, Number, Overflow, Price, Quantit
 pub use digits::DecimalText;
 pub use event::{Bar, Batch, Event, EventKind, Interval, Quote, Trade, Volume};
 pub use legs::{Leg, Legs};
+pub use named::NamedEvent;
 pub use nyse::EARLY_CLOSE;
 pub use quick::{List, rarely};
 pub use receipt::Receipt;
@@ -37,7 +38,6 @@ pub use symbol::{Needs, Symbol, SymbolId, SymbolTable};
 pub use terms::{Settlement, Terms};
 pub use time::{Date, Duration, TimeOfDay, Timeframe, Timestamp, Weekdays};
 pub use window::{OnClose, Window, WindowSpan};
-pub use named::NamedEvent;
 pub use zone::Zone;
 
 /// Implements serde for a type as the text that its `Display` writes and its `FromStr` reads.

@@ -26,9 +26,9 @@ pub use log::{
     Backlog, Blotter, EquityRange, FORMAT, Fill, HeldPosition, InboxEvent, Item, Log, Note, Reason, RoundTrip,
     Settlement, Wake,
 };
-pub use plans::{Closeout, 
-    Activity, Evidence, Miss, NearFill, OrderFacts, PlanFacts, PositionFacts, Refusals, RegimeNote, Shortfall, Tally,
-    Trigger, Why,
+pub use plans::{
+    Activity, Closeout, Evidence, Miss, NearFill, OrderFacts, PlanFacts, PositionFacts, Refusals, RegimeNote,
+    Shortfall, Tally, Trigger, Why,
 };
 pub use risk::Refusal;
 pub use settings::Settings;

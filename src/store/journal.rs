@@ -118,7 +118,8 @@ mod tests {
     fn a_line_that_was_cut_short_is_dropped_and_a_damaged_one_is_named() {
         let scratch = tempfile::tempdir().unwrap();
         let folder = Folder::open(scratch.path()).unwrap();
-        let read = || folder.entries::<u32>().unwrap().map(|entry| entry.map(|(_, it)| it)).collect::<Result<Vec<_>, _>>();
+        let read =
+            || folder.entries::<u32>().unwrap().map(|entry| entry.map(|(_, it)| it)).collect::<Result<Vec<_>, _>>();
         std::fs::write(folder.path(LIVE_JOURNAL), "1\n23").unwrap();
         assert_eq!(read().unwrap(), [1]);
         let journal = Journal::new(&folder, &0).unwrap();

@@ -25,9 +25,12 @@ impl Replay {
     pub fn new(folder: &Folder, buses: &[SavedBus]) -> Result<Self, StoreError> {
         let mut replay = Self::default();
         for (ordinal, bus) in buses.iter().enumerate() {
-            let decision = |(line, answer): &Numbered<Answer>| answer.decision(folder, &format!("{}:{line}", bus_name(ordinal)));
+            let decision =
+                |(line, answer): &Numbered<Answer>| answer.decision(folder, &format!("{}:{line}", bus_name(ordinal)));
             for (time, answer) in &bus.wakes {
-                replay.wakes.push_back(RecordedWake { time: *time, answer: answer.as_ref().map(decision).transpose()? });
+                replay
+                    .wakes
+                    .push_back(RecordedWake { time: *time, answer: answer.as_ref().map(decision).transpose()? });
             }
             for answer in &bus.late_answers {
                 replay.late.push_back(((ordinal as u32, answer.1.time), decision(answer)?));

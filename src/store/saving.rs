@@ -10,7 +10,9 @@ use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
 use super::folder::{BUSES, FILLS, JOURNAL, MANIFEST, PACKED_RESULT, RESULT, TRADES, lines};
-use super::{Batches, Folder, Journal, Manifest, Replay, SavedBus, Start, StoreError, bus_name, difference, files, format_1};
+use super::{
+    Batches, Folder, Journal, Manifest, Replay, SavedBus, Start, StoreError, bus_name, difference, files, format_1,
+};
 use crate::author::JournalEntry;
 use crate::instance::{Cut, Instance, InstanceBlotter};
 use crate::market::Timestamp;

@@ -44,7 +44,11 @@ impl TradedRun {
 
     pub fn write_bus(&self, ordinal: usize, bus: &[u8]) -> Result<(), StoreError> {
         let name = bus_name(ordinal);
-        if self.folder.bytes(&name).is_ok_and(|saved| saved == bus) { Ok(()) } else { files::write(&self.folder.path(&name), bus) }
+        if self.folder.bytes(&name).is_ok_and(|saved| saved == bus) {
+            Ok(())
+        } else {
+            files::write(&self.folder.path(&name), bus)
+        }
     }
 
     pub fn write_result(&self, result: &InstanceBlotter) -> Result<(), StoreError> {

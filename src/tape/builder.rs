@@ -12,6 +12,7 @@ use super::clock::Clock;
 use super::error::{Fault, quoted};
 use super::ledger::{Ledger, Remark};
 use super::names::Names;
+use super::sieve::Skipper;
 use super::source::{Pass, Source};
 use super::stamp::{DAY, Stamp, StampReader, Written};
 use super::stream::{Place, Rows};
@@ -42,7 +43,8 @@ pub struct Builder {
     /// Whether this is the pass in which actions are read: the survey, or the one pass over a live tape.
     pub takes_actions: bool,
     pub steps: Steps,
-    is_live: bool,
+    /// Only a live tape has one.
+    skipper: Option<Skipper>,
     has_noted_zone: bool,
     reading: Reading,
     /// From the flag or the vendor.
@@ -107,7 +109,7 @@ impl Builder {
             file: source.name.as_str().into(),
             takes_actions: (pass == Pass::Survey) != source.is_live(),
             steps: Steps::default(),
-            is_live: source.is_live(),
+            skipper: Skipper::of(source, pass),
             has_noted_zone: false,
             reading,
             bar_stamp: options.bar_stamp,
@@ -138,6 +140,7 @@ impl Builder {
     #[cold]
     pub fn refuse(&self, line: u64, fault: Fault) -> Result<(), TapeError> {
         match fault {
+            Fault::OfRow(cause) if let Some(skipper) = &self.skipper => skipper.skip(line, &cause),
             Fault::OfRow(cause) => {
                 let skipped = self.ledger.skip(self.place.file, TapeError::at(&self.file, line, cause));
                 skipped.map_err(TapeError::with_leave_to_skip)
@@ -433,7 +436,7 @@ impl Builder {
         if ended {
             self.venues.flush(&mut self.rows);
         }
-        if ended && !self.is_live {
+        if ended && self.skipper.is_none() {
             mem::take(&mut self.steps).finish(&self.ledger)?;
         }
         if self.clock.assumed > 0 && !mem::replace(&mut self.has_noted_zone, true) {

@@ -24,6 +24,7 @@ mod parquet;
 mod paths;
 mod queue;
 mod scratch;
+mod sieve;
 mod sort;
 mod source;
 mod span;
@@ -90,7 +91,7 @@ impl Drop for Closing {
 impl Tape {
     /// Opens tapes, each a file, a folder, `-` or `SYMBOL=path`. Faults in their content come from `next_batch`.
     pub fn open(tapes: &[String], options: &TapeOptions) -> Result<Self, TapeError> {
-        let meter = Arc::new(Meter::default());
+        let meter = Arc::new(Meter { tell_skip: options.tell_skip, ..Meter::default() });
         let sources = Source::list(tapes, options.follow, &meter)?;
         let (queue, (announce, start), (conclude, end)) = (Arc::<Queue>::default(), mpsc::channel(), mpsc::channel());
         let (options, is_live) = (options.clone(), sources.iter().any(Source::is_live));
@@ -125,13 +126,17 @@ impl Tape {
         if is_taken {
             return Ok(true);
         }
-        if self.receipts.is_none() {
+        if self.receipts.is_none() && !self.meter.abandoned.load(Relaxed) {
             let (receipts, notes) =
                 self.end.recv().map_err(|_| TapeError::new("the tape cannot be read any further"))??;
             (self.receipts, self.notes) = (Some(receipts), notes);
         }
         *batch = Batch::default();
         Ok(false)
+    }
+
+    pub fn stopper(&self) -> Stopper {
+        Stopper(self.meter.clone(), self.queue.clone())
     }
 
     /// What actions the files list. Empty until the first batch has been taken.
@@ -151,7 +156,8 @@ impl Tape {
 
     /// What was assumed or dropped in reading. Empty until the last batch has been taken.
     pub fn receipts(&self) -> Vec<Receipt> {
-        self.receipts.clone().unwrap_or_default()
+        let skipped = self.meter.skipped.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        skipped.iter().chain(self.receipts.iter().flatten()).cloned().collect()
     }
 
     /// How each file was read. Empty until the last batch has been taken.
@@ -162,8 +168,18 @@ impl Tape {
 
 impl Drop for Tape {
     fn drop(&mut self) {
-        self.meter.abandoned.store(true, Relaxed);
-        self.queue.close();
+        self.stopper().stop();
+    }
+}
+
+/// Ends a tape from any thread, after the events that have been read.
+#[derive(Clone)]
+pub struct Stopper(Arc<Meter>, Arc<Queue>);
+
+impl Stopper {
+    pub fn stop(&self) {
+        self.0.abandoned.store(true, Relaxed);
+        self.1.close();
     }
 }
 

@@ -1,6 +1,6 @@
 //! What the caller knows about a tape that the tape does not say.
 
-use super::{Columns, LastClose};
+use super::{Columns, LastClose, TapeError};
 use crate::market::{Date, Duration, Interval, Needs, Symbol, Zone};
 
 /// How to read tapes.
@@ -29,6 +29,10 @@ pub struct TapeOptions {
     pub ignores_hours: bool,
     /// Standard input is live: hand over each line as it comes.
     pub follow: bool,
+    /// Hears of each line of it that is skipped.
+    pub tell_skip: Option<fn(&TapeError)>,
+    /// Earlier events come from elsewhere, so the tapes need hold none.
+    pub goes_on: bool,
     /// Reading may end once the events are past this day.
     pub last_day: Option<Date>,
     /// A move that looks like a split, and is not taken as one, earns a receipt and no refusal.

@@ -13,7 +13,7 @@ use super::scratch::{Scratch, set_aside};
 use super::span::{Handle, Span};
 use super::stream::BATCH_EVENTS;
 use super::{TapeError, paths};
-use crate::market::Symbol;
+use crate::market::{Receipt, Symbol};
 
 /// With more files than this, none is held open between reads, and each is read a little at a time.
 const MAX_OPEN_FILES: usize = 32;
@@ -26,6 +26,9 @@ pub struct Meter {
     pub read: AtomicU64,
     pub total: AtomicU64,
     pub abandoned: AtomicBool,
+    /// The lines of a live tape that were skipped, and who is told of each.
+    pub skipped: Mutex<Vec<Receipt>>,
+    pub tell_skip: Option<fn(&TapeError)>,
 }
 
 /// One file of events.
@@ -211,6 +214,10 @@ impl Source {
     /// The same for events.
     pub fn batch_events(&self, pass: Pass) -> usize {
         if self.one_of_many && pass == Pass::Final { 32 } else { BATCH_EVENTS }
+    }
+
+    pub fn meter(&self) -> &Arc<Meter> {
+        &self.meter
     }
 
     pub fn is_live(&self) -> bool {

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::market::{Duration, Legs, Price, Timestamp};
 
 /// Whose order it is. The orders of one owner open and close one position.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct Owner(pub u32);
 
 impl Owner {

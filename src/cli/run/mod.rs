@@ -21,7 +21,7 @@ use crate::market::{Calendar, Date, Zone};
 use crate::report;
 use crate::session::{FORMAT, Mode, Settings};
 use crate::store::{Folder, Manifest, SavedRun, Start};
-use crate::tape::{Tape, TapeOptions, split_symbol};
+use crate::tape::{Tape, TapeError, TapeOptions, split_symbol};
 use handover::{Asked, Handover};
 use recorder::{Outlets, Recorder};
 
@@ -93,7 +93,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let has_journal = resumed.as_ref().is_some_and(Folder::has_journal);
     let earlier = resumed.map(|folder| folder.last_closes()).unwrap_or_default();
     let options = arguments.tape.options_for(&document, period.to);
-    let options = TapeOptions { follow: arguments.follow, earlier, goes_on: has_journal, ..options };
+    let tell_skip = Some((|fault| print::aside(format_args!("warning: skipped {fault}"))) as fn(&TapeError));
+    let options = TapeOptions { follow: arguments.follow, tell_skip, earlier, goes_on: has_journal, ..options };
     let mut tape = Tape::open(&arguments.tapes, &options)?;
     let author = arguments.author.author(arguments.json || arguments.follow)?;
     let begin = |folder| SavedRun::begin(folder, arguments.manifest(&document), arguments.resume);
@@ -117,7 +118,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let is_journalled = arguments.follow || has_journal;
     let live = saved.as_ref().filter(|_| is_journalled).map(SavedRun::live_journal).transpose()?.flatten();
     let (journal, folder) = live.map(|(journal, folder)| (journal, folder.clone())).unzip();
-    let Recollection { notes, printed } = folder.as_ref().map(|it| Recollection::of(it, &mut replay)).transpose()?.unwrap_or_default();
+    let Recollection { notes, printed } =
+        folder.as_ref().map(|it| Recollection::of(it, &mut replay)).transpose()?.unwrap_or_default();
     let author = author.map(|author| arguments.asked(author, saved.as_ref().map_or(&[], SavedRun::journal), notes));
     let follows = arguments.follow.then(|| stopper.clone());
     let recorder = Recorder::new(Outlets { saved, journal: journal.clone(), follows, printed, ..Outlets::default() });
@@ -129,7 +131,10 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let begin = |start: Start, instance: &mut Instance, is_new| {
         start.is_from_checkpoint.then(|| arguments.check_needs_no_earlier_days()).transpose()?;
         collect(instance, is_new)?;
-        start.batches.iter().try_for_each(|batch| instance.push(batch).map_err(Failure::from).and_then(|()| collect(instance, is_new)))
+        start
+            .batches
+            .iter()
+            .try_for_each(|batch| instance.push(batch).map_err(Failure::from).and_then(|()| collect(instance, is_new)))
     };
     let played = match folder.zip(journal) {
         Some((folder, journal)) => {
@@ -137,8 +142,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
             begin(recorder.start(&mut tape, &mut instance)?, &mut instance, !tape.is_replaying())
                 .and_then(|()| play_live(&mut tape, &mut instance, collect))
         }
-        None if is_watched => begin(recorder.start(&mut tape, &mut instance)?, &mut instance, true)
-            .and_then(|()| play(&mut tape, &mut instance, !arguments.author.frames, |instance| collect(instance, true))),
+        None if is_watched => begin(recorder.start(&mut tape, &mut instance)?, &mut instance, true).and_then(|()| {
+            play(&mut tape, &mut instance, !arguments.author.frames, |instance| collect(instance, true))
+        }),
         None => play_unwatched(&mut tape, &mut instance, (calendar, period)),
     };
     let result = recorder.finish(played, &instance)?;
@@ -173,7 +179,8 @@ impl Arguments {
     }
 
     fn stopped(&self, cause: &str) -> Failure {
-        let saved = self.out.as_ref().map(|out| format!("it is saved in {}, and --resume goes on from there", out.display()));
+        let saved =
+            self.out.as_ref().map(|out| format!("it is saved in {}, and --resume goes on from there", out.display()));
         let saved = saved.unwrap_or("without --out, nothing is saved".into());
         Failure::Refused(format!("the run has stopped before its tape's end, since {cause}; {saved}"))
     }

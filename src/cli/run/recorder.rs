@@ -66,7 +66,11 @@ impl Recorder {
     }
 
     /// Saves the result. If the run was stopped from here, says why.
-    pub fn finish(&self, played: Result<InstanceBlotter, Failure>, instance: &Instance) -> Result<InstanceBlotter, Failure> {
+    pub fn finish(
+        &self,
+        played: Result<InstanceBlotter, Failure>,
+        instance: &Instance,
+    ) -> Result<InstanceBlotter, Failure> {
         let Outlets { saved, journal, failure, .. } = &mut *self.outlets();
         let result = failure.take().map_or(played, Err).and_then(|result| {
             saved.iter_mut().try_for_each(|saved| saved.finish(&result, instance))?;

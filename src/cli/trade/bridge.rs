@@ -57,11 +57,29 @@ struct Event {
 #[derive(Deserialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 enum Kind {
-    Bar { open: Price, high: Price, low: Price, close: Price, #[serde(default)] volume: Quantity },
-    Quote { bid: Price, ask: Price },
-    Trade { price: Price, #[serde(default)] size: Quantity },
-    Split { ratio: Number },
-    Dividend { amount: Price },
+    Bar {
+        open: Price,
+        high: Price,
+        low: Price,
+        close: Price,
+        #[serde(default)]
+        volume: Quantity,
+    },
+    Quote {
+        bid: Price,
+        ask: Price,
+    },
+    Trade {
+        price: Price,
+        #[serde(default)]
+        size: Quantity,
+    },
+    Split {
+        ratio: Number,
+    },
+    Dividend {
+        amount: Price,
+    },
     #[serde(other)]
     Unknown,
 }
@@ -79,15 +97,25 @@ impl Bridge {
         let line = serde_json::to_string(request).expect("a request holds only text and numbers") + "\n";
         let reply = self.process.exchange(line, TIMEOUT).map_err(|fault| {
             Fault::Broken(match fault {
-                agent::Fault::Silent => "its command gave no reply in 60s; end each with a newline, and flush it".into(),
-                agent::Fault::Stopped(status) => format!("its command stopped ({})", status.map_or("it closed its output".into(), |it| it.to_string())),
+                agent::Fault::Silent => {
+                    "its command gave no reply in 60s; end each with a newline, and flush it".into()
+                }
+                agent::Fault::Stopped(status) => format!(
+                    "its command stopped ({})",
+                    status.map_or("it closed its output".into(), |it| it.to_string())
+                ),
                 agent::Fault::TooLong => format!("a reply is longer than {LINE_LIMIT_MIB} MiB, which is the limit"),
                 agent::Fault::Stray(line) | agent::Fault::Nonsense { line, .. } => {
                     format!("its command wrote {} unasked; log to standard error", agent::excerpt(&line))
                 }
             })
         })?;
-        let nonsense = |error| Fault::Broken(format!("{error} in its reply {}; write one object, with numbers as text", agent::excerpt(&reply)));
+        let nonsense = |error| {
+            Fault::Broken(format!(
+                "{error} in its reply {}; write one object, with numbers as text",
+                agent::excerpt(&reply)
+            ))
+        };
         match serde_json::from_slice(&reply).map_err(nonsense)? {
             Reply { broken: Some(why), .. } => Err(Fault::Broken(why)),
             Reply { unsure: Some(why), .. } => Err(Fault::Unsure(why)),
@@ -100,7 +128,9 @@ impl Bridge {
 fn named(events: Vec<Event>, bar: Duration) -> impl Iterator<Item = (Timestamp, NamedEvent)> {
     events.into_iter().filter_map(move |Event { time, symbol, kind }| {
         let event = match kind {
-            Kind::Bar { open, high, low, close, volume } => NamedEvent::bar(&symbol, bar, [open, high, low, close], volume),
+            Kind::Bar { open, high, low, close, volume } => {
+                NamedEvent::bar(&symbol, bar, [open, high, low, close], volume)
+            }
             Kind::Quote { bid, ask } => NamedEvent::quote(&symbol, bid, ask),
             Kind::Trade { price, size } => NamedEvent::trade(&symbol, price, size),
             Kind::Split { ratio } => NamedEvent::split(&symbol, ratio),

@@ -62,7 +62,9 @@ pub struct Arguments {
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let document = document::load_runnable(&arguments.file, &arguments.set, arguments.author.is_wanted())?;
     if document.unlisted().is_some() {
-        return Err(Failure::Usage("`USING *` takes its symbols from tapes, and a live run has none; list them".into()));
+        return Err(Failure::Usage(
+            "`USING *` takes its symbols from tapes, and a live run has none; list them".into(),
+        ));
     }
     let (zone, mut broker) = (document.calendar.zone(), arguments.broker()?);
     let interrupt = Interrupt::listen(|| {})?;
@@ -96,7 +98,10 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     match () {
         _ if arguments.json => print::json(&result),
         _ if result.sessions.is_empty() => Ok(()),
-        _ => Ok(io::stdout().write_all(report::summary(&document::name_of(&arguments.file), &result, &zone).as_bytes())?),
+        _ => {
+            Ok(io::stdout()
+                .write_all(report::summary(&document::name_of(&arguments.file), &result, &zone).as_bytes())?)
+        }
     }
 }
 

@@ -29,7 +29,10 @@ impl Instance {
     }
 
     /// Does something to that Session, if there is one.
-    pub fn in_session(&mut self, act: impl FnOnce(&mut SessionCore) -> Result<(), SessionError>) -> Result<(), RunError> {
+    pub fn in_session(
+        &mut self,
+        act: impl FnOnce(&mut SessionCore) -> Result<(), SessionError>,
+    ) -> Result<(), RunError> {
         let Some(core) = self.session() else { return Ok(()) };
         act(core).map_err(|error| RunError::at(core.now(), error))?;
         let program = core.program().clone();

@@ -39,7 +39,8 @@ impl Opening {
             takes_shortcuts: true,
             hashes_events: true,
             log: None,
-            why: None, paused: None,
+            why: None,
+            paused: None,
             actions: Vec::new(),
         }
     }

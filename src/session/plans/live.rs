@@ -29,12 +29,15 @@ impl Plans {
     /// Those of them that are not on their way to the market.
     pub fn to_close(&self, which: Closeout, state: &State) -> Vec<PlanId> {
         let market = &state.market;
-        let expires = |leg: &Leg| market[leg.symbol].option.as_ref().is_some_and(|it| it.expiry.date <= market.hours.date);
+        let expires =
+            |leg: &Leg| market[leg.symbol].option.as_ref().is_some_and(|it| it.expiry.date <= market.hours.date);
         let is_chosen = |legs: &Position| {
             let legs = legs.legs();
-            which == Closeout::All || (legs.iter().any(expires) && legs.iter().any(|leg| leg.is_option() && leg.is_long()))
+            which == Closeout::All
+                || (legs.iter().any(expires) && legs.iter().any(|leg| leg.is_option() && leg.is_long()))
         };
-        let is_leaving = |id: PlanId| self[id].exits.exit.is_some_and(|exit| state.orders.kind(exit.id) == Some(Kind::Market));
+        let is_leaving =
+            |id: PlanId| self[id].exits.exit.is_some_and(|exit| state.orders.kind(exit.id) == Some(Kind::Market));
         state.account.positions().filter(|(id, held)| is_chosen(held) && !is_leaving(*id)).map(|(id, _)| id).collect()
     }
 

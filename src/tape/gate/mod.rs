@@ -82,6 +82,7 @@ impl Gate {
         let is_missing = |symbol: &&Symbol| found.binary_search_by_key(&key(symbol), key).is_err();
         let missing: Vec<_> = ledger.options.needs.symbols.iter().filter(is_missing).collect();
         let cause = match missing.first() {
+            _ if ledger.options.goes_on => None,
             _ if self.latest == Timestamp::EARLIEST => Some("there are no rows with prices".into()),
             None => self.holes.finish().err(),
             Some(_) if found.is_empty() => Some(format!("there are no prices for {}", listed(missing.iter()))),

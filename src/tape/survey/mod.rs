@@ -15,6 +15,7 @@ pub use steps::Steps;
 use super::actions::Book;
 use super::decoder::{Reader, Shape};
 use super::ledger::{Ledger, Remark};
+use super::sieve::{Sieve, Skipper};
 use super::sort::{RUN_EVENTS, sorted};
 use super::source::{Pass, Source};
 use super::stream::{Pending, Rows, Stream};
@@ -111,9 +112,10 @@ fn events(
             Arrangement::InOrder => Box::new(reader),
             _ => sorted(&mut reader, arrangement == Arrangement::NewestFirst, RUN_EVENTS)?,
         };
-        Ok(match reading.bar.filter(|_| !source.is_live()) {
-            Some(length) => Box::new(Trim::new(stream, &source, length, order.is_stamped_at_end)),
-            None => stream,
+        Ok(match (Skipper::of(&source, Pass::Final), reading.bar) {
+            (Some(skipper), _) => Box::new(Sieve::new(stream, skipper, ledger.options.needs.calendar)),
+            (None, Some(length)) => Box::new(Trim::new(stream, &source, length, order.is_stamped_at_end)),
+            (None, None) => stream,
         })
     }))
 }

@@ -61,7 +61,10 @@ impl Delimited {
         }
         let mut whole = self.cells.split(line);
         while !whole {
-            if self.cells.bytes > MAX_LINE_BYTES || !self.lines.fill()? {
+            if self.lines.live.is_some() {
+                return builder
+                    .refuse(builder.place.line, Fault::OfRow("a quotation mark is not closed on this line".into()));
+            } else if self.cells.bytes > MAX_LINE_BYTES || !self.lines.fill()? {
                 let cause = "a quotation mark opens here and is not closed; close it, or take it out";
                 return builder.refuse(builder.place.line, Fault::OfFile(cause.into()));
             }
@@ -80,7 +83,7 @@ impl Delimited {
                 }
             }
             Err(_) if self.repeats_header() => return Ok(()),
-            Err(fault @ Fault::OfRow(_)) if self.may_be_footer(&record) => {
+            Err(fault @ Fault::OfRow(_)) if self.lines.live.is_none() && self.may_be_footer(&record) => {
                 self.footer.extend((self.footer.len() < MAX_FOOTER_FAULTS).then_some((line, fault)));
                 return Ok(());
             }

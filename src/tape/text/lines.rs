@@ -7,6 +7,7 @@ use memchr::{memchr, memchr_iter, memchr2, memmem, memrchr};
 
 use crate::market::Symbol;
 use crate::tape::TapeError;
+use crate::tape::sieve::Skipper;
 use crate::tape::source::{Pass, Source, unreadable};
 
 pub const MAX_LINE_BYTES: usize = 1 << 20;
@@ -18,7 +19,8 @@ pub struct Lines {
     pub file: String,
     /// How many lines have been taken.
     pub number: u64,
-    pub live: bool,
+    /// Only a live tape has one.
+    pub live: Option<Skipper>,
     input: Option<Box<dyn Read>>,
     buffer: Vec<u8>,
     /// Whole lines run from `start` to `whole`, and the beginning of another from there to `end`.
@@ -38,7 +40,7 @@ pub fn text_of(source: &Source, pass: Pass) -> Result<Box<dyn Read>, TapeError> 
 
 impl Lines {
     pub fn new(source: &Source, pass: Pass) -> Result<Self, TapeError> {
-        let (file, live, input) = (source.name.clone(), source.is_live(), Some(text_of(source, pass)?));
+        let (file, live, input) = (source.name.clone(), Skipper::of(source, pass), Some(text_of(source, pass)?));
         let mut lines = Self {
             file,
             number: 0,
@@ -85,7 +87,7 @@ impl Lines {
 
     /// Whether the next line would have to be waited for.
     pub fn would_wait(&self) -> bool {
-        self.live && self.ready().is_empty()
+        self.live.is_some() && self.ready().is_empty()
     }
 
     /// Waits until a line is ready, or returns false at the end.
@@ -101,7 +103,7 @@ impl Lines {
 
     /// Makes `count` lines ready, or 64 KiB of them, however small the buffer was. A live tape is not waited for.
     pub fn look_ahead(&mut self, count: usize) -> Result<(), TapeError> {
-        while !self.live
+        while self.live.is_none()
             && self.input.is_some()
             && self.end - self.start < LOOK_AHEAD_BYTES
             && memchr_iter(b'\n', self.ready()).count() < count
@@ -122,7 +124,11 @@ impl Lines {
         match input.read(&mut self.buffer[self.end..]) {
             Ok(0) => {
                 self.input = None;
-                if self.buffer[..self.end].last().is_some_and(|last| *last != b'\n') {
+                let last = self.buffer[..self.end].last();
+                if let Some(skipper) = self.live.as_ref().filter(|_| last.is_some_and(|last| !b"\r\n".contains(last))) {
+                    self.end = 0;
+                    skipper.skip(self.number + 1, "the input ends before this line does")?;
+                } else if last.is_some_and(|last| *last != b'\n') {
                     self.buffer.insert(self.end, b'\n');
                     self.end += 1;
                 }
