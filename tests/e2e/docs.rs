@@ -15,7 +15,8 @@ const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 const THE_PROGRAM: [&str; 2] = ["kestrelc", "cargo run --release --"];
 
 /// The commands that a page may show without their being run, each with the reason.
-const NOT_RUN: [(&str, &str); 4] = [
+const NOT_RUN: [(&str, &str); 5] = [
+    ("kestrelc trade examples/", "it needs Python, and `tests/agents/test_bridge.py` runs it"),
     ("tests/", "`.ci/run` runs it, as another test here makes sure"),
     ("cargo test", "it is what runs this test"),
     ("cargo install", "it writes outside the scratch folder"),

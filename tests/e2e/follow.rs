@@ -21,8 +21,12 @@ struct Live {
 
 impl Live {
     fn start(visit: &Visit) -> Self {
+        Self::with(visit, &[])
+    }
+
+    fn with(visit: &Visit, flags: &[&str]) -> Self {
         let mut command = Command::new(env!("CARGO_BIN_EXE_kestrelc"));
-        command.current_dir(visit.path("")).args(["run", "plan.kst", "-", "--follow", "--out", "saved"]);
+        command.current_dir(visit.path("")).args(["run", "plan.kst", "-", "--follow", "--out", "saved"]).args(flags);
         let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let (stdout, (sender, records)) = (BufReader::new(child.stdout.take().unwrap()), mpsc::channel());
         thread::spawn(move || {
@@ -135,4 +139,107 @@ fn standard_output_is_the_buses_of_the_batch_run_with_their_receipts_worded() {
 fn following_needs_standard_input_in_order() {
     buying().run("run plan.kst tape.csv --follow").exits(2).says("give - as a tape");
     buying().run("run plan.kst - --follow --sort").exits(2).says("--sort");
+}
+
+const STOPPED: &str = "USING X PLAN a budget 1R WHEN spot == 100 DO buy 10 STOP 95";
+const PRICES: [u32; 8] = [100, 100, 101, 102, 103, 94, 93, 93];
+
+fn rows() -> Vec<String> {
+    let row = |(minute, price)| format!("2024-03-04 09:{},{price},{price},{price},{price}\n", 30 + minute);
+    PRICES.iter().enumerate().map(row).collect()
+}
+
+fn follow(visit: &Visit, rows: &str, flags: &[&str]) -> crate::visit::Outcome {
+    let command = [&["run", "plan.kst", "-", "--follow", "--bar", "1m", "--json"], flags].concat();
+    visit.run_with(&command, format!("time,open,high,low,close\n{rows}")).exits(0)
+}
+
+fn result(printed: &str) -> Value {
+    records(printed).pop().unwrap()
+}
+
+fn feed(live: &mut Live, minutes: std::ops::Range<usize>) {
+    minutes.for_each(|minute| live.bar(&format!("2024-03-04T14:{}:00Z", 30 + minute), "1m", PRICES[minute]));
+}
+
+#[test]
+fn a_bad_late_repeated_or_leaping_line_spoils_only_itself() {
+    let (visit, rows) = (Visit::new().file("plan.kst", STOPPED), rows());
+    let clean = result(&follow(&visit, &rows.concat(), &[]).stdout);
+    let (corrected, quoted) = (rows[3].replace("102", "90"), format!("\"{}", rows[4]));
+    let [tomorrow, next_week] = ["03-05", "03-11"].map(|day| rows[5].replace("03-04", day));
+    for bad in ["what?\n", "2024-03-04 09:34,1,2\n", &rows[0], &rows[3], &corrected, &quoted, &tomorrow, &next_week] {
+        let outcome = follow(&visit, &[&rows[..4].concat(), bad, &rows[4..].concat()].concat(), &[]);
+        let got = result(&outcome.says("warning: skipped standard input, line 6").stdout);
+        assert_eq!(got["instance_run_id"], clean["instance_run_id"], "{bad}");
+        assert_eq!(
+            (&got["receipts"][0]["kind"], &got["receipts"][0]["count"]),
+            (&json!("bad_rows_skipped"), &json!(1))
+        );
+    }
+    let cut = follow(&visit, &format!("{}2024-03-04 09:35,9,9,9,9", rows[..5].concat()), &[]);
+    assert_eq!(result(&cut.says("the input ends before this line does").stdout)["trades"], 0);
+    let later = rows[5..].concat().replace("03-04", "03-11");
+    assert_eq!(result(&follow(&visit, &(rows[..5].concat() + &later), &[]).stdout)["events"], 8);
+    let misread = format!("time,open,high,low,close\n{}", "a,b,c,d,e\n".repeat(20));
+    visit.run_with(&["run", "plan.kst", "-", "--follow"], misread).exits(3);
+}
+
+#[test]
+fn a_killed_run_goes_on_from_its_journal_with_any_part_of_the_feed() {
+    for from in [0, 3, 4, 8] {
+        let visit = Visit::new().file("plan.kst", STOPPED);
+        let mut live = Live::start(&visit);
+        feed(&mut live, 0..3);
+        live.next("fill");
+        feed(&mut live, 3..4);
+        while visit.read("saved/live.jsonl").matches(r#"{"bar":"#).count() < 4 {
+            thread::yield_now();
+        }
+        live.child.kill().and_then(|()| live.child.wait()).unwrap();
+        visit.run("run plan.kst - --follow --out saved").exits(3).says("--resume would go on");
+        let printed = follow(&visit, &rows()[from..].concat(), &["--out", "saved", "--resume"]).stdout;
+        let fills = records(&printed).into_iter().filter(|record| record["type"] == "fill");
+        assert_eq!(Vec::from_iter(fills.map(|fill| fill["price"].clone())), ["94"][..usize::from(from < 8)]);
+        assert_eq!(result(&printed)["pnl"], if from < 8 { "-60" } else { "20" });
+        visit.run("verify saved").exits(0);
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn a_signal_saves_the_run_and_fails() {
+    let visit = Visit::new().file("plan.kst", STOPPED);
+    let mut live = Live::start(&visit);
+    feed(&mut live, 0..3);
+    live.next("fill");
+    let _open = live.child.stdin.take();
+    Command::new("sh").args(["-c", &format!("kill -TERM {}", live.child.id())]).status().unwrap();
+    assert_eq!(live.child.wait().unwrap().code(), Some(3));
+    visit.run("show saved").exits(0).says("Still held");
+    assert_eq!(result(&follow(&visit, &rows()[3..].concat(), &["--out", "saved", "--resume"]).stdout)["pnl"], "-60");
+}
+
+#[cfg(unix)]
+#[test]
+fn the_market_goes_on_while_an_agent_thinks_and_its_answer_is_replayed_where_it_came() {
+    let agent =
+        r#"read -r _; until [ -e go ]; do sleep 0.02; done; echo '{"flatten": true, "journal": "out"}'; cat > seen"#;
+    let visit = Visit::new().file("plan.kst", "USING X PLAN a budget 1R DO buy 10 STOP 50").file("agent.sh", agent);
+    let mut live = Live::with(&visit, &["--agent", "sh agent.sh"]);
+    feed(&mut live, 0..3);
+    assert_eq!(live.next("fill")["reason"], "entry");
+    visit.write("go", "");
+    let mut clock = (0..).map(|step| format!("2024-03-04T14:34:00.{step:06}Z"));
+    let answer = std::iter::repeat_with(|| {
+        live.clock(&clock.next().unwrap());
+        live.records.recv_timeout(Duration::from_millis(10)).ok()
+    });
+    assert_eq!(answer.flatten().find(|record| record["type"] == "answer").unwrap()["late"], true);
+    live.child.kill().and_then(|()| live.child.wait()).unwrap();
+    let rest = rows()[5..].concat();
+    let resumed = result(&follow(&visit, &rest, &["--out", "saved", "--resume", "--frames"]).stdout);
+    assert_eq!(resumed["sessions"][0]["fills"][1]["reason"], "flatten");
+    assert!(visit.read("saved/journal.json").contains(r#""text":"out""#));
+    visit.run("verify saved").exits(0);
 }

@@ -38,6 +38,7 @@ mod starters;
 mod stdlib;
 mod tape;
 mod tape_info;
+mod trade;
 mod trading;
 mod vendors;
 mod visit;

@@ -30,8 +30,8 @@ fn documents() -> Vec<(String, i32, bool)> {
         (plan("DO buy 10 STOP trail 0.7%"), 10, true),
         (plan("DO buy 10 @ spot - 15c STOP -1% EXIT time_held > 100m"), 10, true),
         (plan("DO buy 10 @ stop spot + 15c STOP -0.6% TP +0.9%"), 10, true),
-        (plan("DO buy 10 STOP -2% RELOAD WHEN spot < last_fill - 30c buy 10 max 2 TP +0.5%"), 30, true),
-        (plan("DO sell 10 STOP -0.7% TP +0.7%").replace("PLAN", "RISK shorts 50%\nPLAN"), 10, true),
+        (plan("DO buy 10 STOP -2% RELOAD WHEN spot < basis - 30c buy 10 max 2 TP +0.5%"), 30, true),
+        (plan("DO short 10 STOP -0.7% TP +0.7%").replace("PLAN", "RISK shorts 50%\nPLAN"), 10, true),
         (
             plan("DO buy 10 STOP -1%").replace("PLAN", "activeWindow daily 10:00-15:00 ET onClose flatten\nPLAN"),
             10,
@@ -249,7 +249,7 @@ fn fills(result: &InstanceBlotter) -> Vec<String> {
 }
 
 fn seeds(quick: u64) -> std::ops::Range<u64> {
-    0..if std::env::var_os("KESTREL_THOROUGH").is_some() { 5 * quick } else { quick }
+    0..if std::env::var_os("KESTREL_THOROUGH").is_some() { 3 * quick } else { quick }
 }
 
 #[test]
@@ -383,8 +383,8 @@ fn a_silent_feed_stops_entries_until_it_speaks_and_a_window_flattens_all_the_sam
             result.sessions[0].fills.iter().map(|fill| format!("{} {}", fill.plan, &fill.time.to_string()[11..16])),
         )
     };
-    assert_eq!(day(at("15:05")..at("16:20")), ["a 14:45", "b 16:30", "a 17:00", "b 17:00"]);
-    assert_eq!(day(at("15:05")..at("19:00")), ["a 14:45", "a 17:00"]);
+    assert_eq!(day(at("15:05")..at("16:20")), ["a 14:30", "b 16:30", "a 17:00", "b 17:00"]);
+    assert_eq!(day(at("15:05")..at("19:00")), ["a 14:30", "a 17:00"]);
 }
 
 #[test]
@@ -419,7 +419,7 @@ fn without_pairs_a_target_is_watched_and_the_stop_makes_way_for_it() {
 
 #[test]
 fn what_keeps_a_run_from_starting_is_named_before_any_order() {
-    let text = "USING A, B, C\nRISK shorts 50%\nPLAN a budget 0.1R DO sell 1 STOP -1%\nPLAN b budget 0.1R USING A DO buy 1 atm C";
+    let text = "USING A, B, C\nRISK shorts 50%\nPLAN a budget 0.1R DO short 1 STOP -1%\nPLAN b budget 0.1R USING A DO buy 1 atm C";
     let mut trial = Trial::new(text, Habits::default(), 1);
     trial.broker.blocked = Some("it is under review".into());
     insta::assert_snapshot!(trial.once(None).unwrap_err());

@@ -333,7 +333,8 @@ impl Broker for StandIn {
 
     fn news(&mut self, until: Timestamp) -> Result<News, Fault> {
         assert!(until > self.now, "the client spins at {until}");
-        let is_at_rest = self.reports.is_empty() && self.open_orders().all(|it| it.order.standing);
+        let is_at_rest =
+            self.reports.is_empty() && self.open_orders().all(|it| it.order.standing && it.order.stop.is_some());
         if self.expects_stops && is_at_rest && !self.has_split && !self.unguarded().is_empty() {
             self.breaches.push(format!("{}: no stop for {:?}", self.now, self.unguarded()));
         }
