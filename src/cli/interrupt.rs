@@ -11,12 +11,26 @@ pub struct Interrupt(Arc<AtomicBool>);
 
 impl Interrupt {
     /// `wake` is called at the first.
+    #[cfg(unix)]
     pub fn listen(wake: impl Fn() + Send + 'static) -> Result<Self, Failure> {
-        let interrupt = Self::default();
-        let has_come = interrupt.0.clone();
-        let listening =
-            ctrlc::set_handler(move || if has_come.swap(true, SeqCst) { std::process::exit(130) } else { wake() });
-        listening.map(|()| interrupt).map_err(|error| Failure::Refused(format!("cannot listen for Ctrl-C: {error}")))
+        use signal_hook::consts::{SIGINT, SIGTERM};
+
+        let signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM]);
+        let mut signals = signals.map_err(|error| Failure::Refused(format!("cannot listen for Ctrl-C: {error}")))?;
+        let has_come = Arc::<AtomicBool>::default();
+        let interrupt = Self(has_come.clone());
+        std::thread::spawn(move || {
+            for signal in signals.forever() {
+                if has_come.swap(true, SeqCst) { std::process::exit(128 + signal) } else { wake() }
+            }
+        });
+        Ok(interrupt)
+    }
+
+    /// Elsewhere the first ends it.
+    #[cfg(not(unix))]
+    pub fn listen(_wake: impl Fn() + Send + 'static) -> Result<Self, Failure> {
+        Ok(Self::default())
     }
 
     pub fn has_come(&self) -> bool {

@@ -60,7 +60,7 @@ impl Trader<'_> {
     /// Before the first Session, ticks warm the series.
     fn due_before(&mut self, hours: SessionHours) -> Option<Entry> {
         let has_traded = self.run.hours.is_some();
-        let until = self.feed.horizon(self.now).min(self.opening_of(hours));
+        let until = self.feed.horizon(self.now, hours).min(self.opening_of(hours));
         let first_action = self.first_action().filter(|time| *time < hours.open && !has_traded);
         if let Some(time) = first_action.filter(|time| *time <= self.feed.next().min(until)) {
             return self.actions_until(time);
@@ -83,7 +83,7 @@ impl Trader<'_> {
     }
 
     fn due_in(&mut self, hours: SessionHours) -> Option<Entry> {
-        let (now, bar, horizon) = (self.now, self.run.beginning.bar, self.feed.horizon(self.now));
+        let (now, bar, horizon) = (self.now, self.run.beginning.bar, self.feed.horizon(self.now, hours));
         if let Some(actions) = self.actions_until(hours.close - Duration::NANOSECOND) {
             return Some(actions);
         }

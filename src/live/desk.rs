@@ -115,10 +115,11 @@ impl Trader<'_> {
         if is_news {
             let why = state.reason.as_ref().filter(|_| state.status == Status::Rejected);
             why.into_iter().for_each(|why| self.say(format!("the broker refused {}: {why}", state.id)));
+            let has_filled = state.filled.qty + state.stopped.qty > Quantity::ZERO;
             self.record(Entry::State(state))?;
             // A count that differed may have seen this fill first.
-            if !self.desk.is_confirmed {
-                self.desk.differences.clear();
+            if has_filled && !self.desk.differences.is_empty() {
+                (self.desk.next_count, self.desk.is_confirmed) = (self.now, false);
             }
         }
         Ok(())
@@ -144,7 +145,7 @@ impl Trader<'_> {
 
     /// Nothing is sent in a group until all that is there is wanted, so a cancel is final before its successor goes.
     fn next_request(&mut self, may_send: bool) -> Option<Request> {
-        let (mut wanted, now) = (self.wanted(), self.now);
+        let (mut wanted, now, has_counted) = (self.wanted(), self.now, self.desk.has_counted());
         let (book, watches) = (self.run.book.lock(), &mut self.desk.by_ticket);
         watches.retain(|id, _| book.open.contains(id));
         let (mut look, mut cancel) = (None, None);
@@ -167,9 +168,10 @@ impl Trader<'_> {
         // A fill that waits for the morning has yet to come off its order.
         let may_send = may_send && book.fills.is_empty();
         let opens = |want: &Sending| book.working[&want.number].order.role.may_open();
-        let send = wanted.into_values().flatten().filter(|_| may_send).min_by_key(opens).map(Request::Send);
+        let send = wanted.into_values().flatten().filter(|want| may_send && (has_counted || !opens(want)));
+        let send = send.min_by_key(opens).map(Request::Send);
         let may_count = may_send && self.run.open_hours().is_some() && now >= self.desk.next_count;
-        let is_first_count = may_count && self.desk.next_count == Timestamp::default();
+        let is_first_count = may_count && !has_counted;
         (is_first_count.then_some(Request::Count).or(send))
             .or(cancel.filter(|_| may_send).cloned().map(Request::Cancel))
             .or(look.cloned().map(Request::Look))

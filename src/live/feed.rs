@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::broker::Events;
 use super::entry::Row;
-use crate::market::{Calendar, Duration, Symbol, Timestamp};
+use crate::market::{Calendar, Duration, SessionHours, Symbol, Timestamp};
 
 pub struct Feed {
     calendar: Calendar,
@@ -23,9 +23,13 @@ impl Feed {
         Self { calendar, bar, width, ticks: BTreeMap::new(), actions: Vec::new(), whole: Timestamp::EARLIEST }
     }
 
-    /// How long a missing bar is waited for. A day's is not made until its auction is over.
+    /// How long a missing bar is waited for. A day's is not made until its auction is over, and no order waits for it
+    /// while the market is closed.
     pub fn grace(&self) -> Duration {
-        if self.bar == Duration::DAY { Duration::minutes(30) } else { Duration::seconds(5) }
+        match self.bar {
+            Duration::DAY => Duration::minutes(if self.calendar.is_continuous() { 30 } else { 12 * 60 }),
+            _ => Duration::seconds(5),
+        }
     }
 
     /// Gives why each that is unsound was dropped. Bars no later than `last_tick` are dropped too, and so is all that
@@ -71,14 +75,12 @@ impl Feed {
         Ok(())
     }
 
-    /// No bar that ends by this time is still waited for.
-    pub fn horizon(&self, now: Timestamp) -> Timestamp {
-        // The next bar ends one length after the last, or at a close.
-        let close = self.calendar.hours(self.calendar.zone().date(now - self.grace())).close;
-        let next_bar = match self.bar {
-            Duration::DAY if self.whole < close => close,
-            bar if self.whole < close => close.min(self.whole + bar),
-            bar => self.whole + bar,
+    /// No bar that ends by this time is still waited for. `hours` are those of the open Session, or the next.
+    pub fn horizon(&self, now: Timestamp, hours: SessionHours) -> Timestamp {
+        let next_bar = if self.whole < hours.close {
+            hours.close.min(self.whole.max(hours.open) + self.bar)
+        } else {
+            Timestamp::NEVER
         };
         (now - self.grace()).max(self.whole).max(now.min(next_bar - Duration::NANOSECOND))
     }

@@ -41,7 +41,7 @@ impl Live {
 
     fn bar(&mut self, time: &str, interval: &str, price: u32) {
         self.send(json!({"time": time, "kind": "bar", "interval": interval,
-            "open": price, "high": price, "low": price, "close": price, "volume": 1}));
+            "open": price, "high": price, "low": price, "close": price, "volume": 1000}));
     }
 
     fn clock(&mut self, time: &str) {
@@ -79,6 +79,7 @@ fn a_fill_and_the_close_arrive_before_the_input_ends() {
 
     live.bar("2024-03-05T14:30:00Z", "1m", 103);
     live.bar("2024-03-06T14:30:00Z", "1m", 104);
+    live.bar("2024-03-06T14:31:00Z", "1m", 104);
     assert_eq!(live.next("settle")["gap_pnl"], "1");
     visit.run("run plan.kst - --out saved --resume").exits(3).says("another run is saving");
     live.end();
@@ -216,7 +217,7 @@ fn a_signal_saves_the_run_and_fails() {
     let _open = live.child.stdin.take();
     Command::new("sh").args(["-c", &format!("kill -TERM {}", live.child.id())]).status().unwrap();
     assert_eq!(live.child.wait().unwrap().code(), Some(3));
-    visit.run("show saved").exits(0).says("Still held");
+    assert!(visit.run("show saved").exits(0).stdout.contains("Still held"));
     assert_eq!(result(&follow(&visit, &rows()[3..].concat(), &["--out", "saved", "--resume"]).stdout)["pnl"], "-60");
 }
 

@@ -69,7 +69,7 @@ done"#;
 
 #[test]
 fn a_spread_goes_as_one_order_and_is_closed_before_its_last_close() {
-    let plan = "USING X PLAN a budget 1R DO buy 2 100 C, sell 2 105 C @ 1.5";
+    let plan = "USING X 0dte PLAN a budget 1R DO buy 2 100 C, sell 2 105 C @ 1.5";
     let visit = Visit::new().file("plan.kst", plan).file("broker.sh", format!("START='{START}'{OPTIONS}"));
     let outcome = trade(&visit, &["--to", "2024-03-04", "--json"])
         .exits(0)

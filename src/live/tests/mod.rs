@@ -388,6 +388,19 @@ fn a_silent_feed_stops_entries_until_it_speaks_and_a_window_flattens_all_the_sam
 }
 
 #[test]
+fn a_run_that_starts_or_comes_back_at_noon_enters_on_what_is_true_then_and_not_on_what_it_missed() {
+    let text = "USING A\nPLAN now budget 0.3R DO buy 1 @ spot - $9 STOP -8%\nPLAN past budget 0.3R WHEN clock == 10:30 ET DO buy 2";
+    let mut trial = Trial::new(text, Habits::default(), 1);
+    trial.broker.go_on_until(trial.broker.now + Duration::minutes(160));
+    for sent in 1..=2 {
+        trial.stop_at = trial.broker.now + Duration::minutes(30);
+        trial.once(None).unwrap();
+        let sizes = Vec::from_iter(trial.broker.orders.values().map(|it| it.order.legs[0].qty));
+        assert_eq!(sizes, vec![Quantity::whole(1); sent], "{}", trial.said.join("\n"));
+    }
+}
+
+#[test]
 fn a_window_that_ends_at_the_close_is_flattened_before_it() {
     let mut trial = Trial::new(
         "USING A\nactiveWindow daily 09:30-16:00 ET onClose flatten\nPLAN a budget 1R DO buy 1 STOP -8%",
@@ -419,7 +432,7 @@ fn without_pairs_a_target_is_watched_and_the_stop_makes_way_for_it() {
 
 #[test]
 fn what_keeps_a_run_from_starting_is_named_before_any_order() {
-    let text = "USING A, B, C\nRISK shorts 50%\nPLAN a budget 0.1R DO short 1 STOP -1%\nPLAN b budget 0.1R USING A DO buy 1 atm C";
+    let text = "USING A, B, C\nRISK shorts 50%\nPLAN a budget 0.1R DO short 1 STOP -1%\nPLAN b budget 0.1R USING A DO buy 1 atm C 7dte";
     let mut trial = Trial::new(text, Habits::default(), 1);
     trial.broker.blocked = Some("it is under review".into());
     insta::assert_snapshot!(trial.once(None).unwrap_err());

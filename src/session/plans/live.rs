@@ -21,8 +21,13 @@ impl Plans {
     /// Exits go on working. When entries may again, a plan whose `WHEN` is true by then enters.
     pub fn pause(&mut self, is_paused: bool, state: &mut State) {
         self.is_paused = is_paused;
-        if is_paused {
-            self.touched_and([]).into_iter().for_each(|id| self.cancel_entries(id, "paused", state));
+        for id in if is_paused { self.touched_and([]) } else { Vec::new() } {
+            if !self[id].entries.is_empty() {
+                let plan = self.edit(id);
+                plan.today.awaits_reset = false;
+                plan.today.entries_filled = plan.today.entries_filled.saturating_sub(plan.holds.into());
+            }
+            self.cancel_entries(id, "paused", state);
         }
     }
 

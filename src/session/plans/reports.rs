@@ -149,6 +149,10 @@ impl Plans {
         if let Some(position) = state.account.position(id).filter(|_| booked.changes_shape) {
             plan.exits.peak = position.basis();
         }
+        // The plan may have entered again meanwhile.
+        if clause.is_none() {
+            self.cancel_working_entries(id, "replaced", |clause| clause == ClauseId::Ticket(0), state);
+        }
         state.fit_orders(id)?;
         // A fill at a bar's open must not date back a stop that was tightened since.
         if let Some(stop) = stop.filter(|_| stop != self[id].exits.stop) {
