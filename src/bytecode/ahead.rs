@@ -69,7 +69,7 @@ impl Machine {
     pub fn show_evaluation(&mut self) {
         let (Some(columns), row) = (&self.columns, self.ahead.rows.start) else { return };
         self.dirty.changed.clear();
-        self.dirty.note_triggers(&columns.triggers, |trigger| columns.value(trigger, row));
+        self.dirty.note_triggers(&self.program.on_evaluation.triggers, |trigger| columns.value(trigger, row));
         self.end_row();
     }
 

@@ -1,8 +1,7 @@
 //! Gives each distinct operation one register, folds constants, and decides when each one runs.
 
-use indexmap::IndexSet;
-
 use super::groups::{Groups, Members};
+use super::maps::IndexSet;
 use super::op::{Instruction, Op, Register};
 use super::program::{BarCode, Routine};
 use crate::series::Value;
@@ -95,10 +94,12 @@ impl Builder {
         let mut blocks: Vec<BarCode> = Vec::new();
         for (index, stage) in self.stages.iter().enumerate() {
             let Stage::Bars(feed) = *stage else { continue };
-            let code = self.code_for([Register(index as u32)]);
+            let (target, op) = (Register(index as u32), self.ops[index]);
+            let on_demand = op.operands().filter(|operand| self.stages[operand.index()] == Stage::Demand);
+            let code = self.code_for(on_demand).into_iter().chain([Instruction { target, op }]);
             match blocks.last_mut() {
                 Some(block) if block.feed == feed => block.code.extend(code),
-                _ => blocks.push(BarCode { feed, code }),
+                _ => blocks.push(BarCode { feed, code: code.collect() }),
             }
         }
         blocks

@@ -44,7 +44,7 @@ pub struct Columns {
     /// By feed.
     bar_code: Vec<Vec<Instruction>>,
     evaluation: Vec<Instruction>,
-    pub triggers: Vec<Register>,
+    triggers: Vec<Register>,
     /// What bar code writes.
     of_bars: Vec<Register>,
     /// Each `HoldsTick` with its feed.
@@ -64,8 +64,8 @@ impl Columns {
         }
         let mut bar_code = vec![Vec::new(); program.feeds.len()];
         program.on_bars.iter().for_each(|block| bar_code[block.feed as usize].extend(&block.code));
-        let blocks = || program.on_evaluation.blocks.values();
-        let mut evaluation: Vec<_> = blocks().flat_map(|block| block.code.iter().copied()).collect();
+        let blocks = program.on_evaluation.blocks.values();
+        let mut evaluation: Vec<_> = blocks.flat_map(|block| block.code.iter().copied()).collect();
         evaluation.retain(|instruction| !matches!(instruction.op, Op::HoldsTick(_)));
         let read = evaluation.iter().filter_map(|step| if let Op::Market(id, _) = step.op { Some(id) } else { None });
         let mut symbols = program.feeds.iter().map(|feed| feed.symbol).chain(read);
@@ -81,7 +81,7 @@ impl Columns {
         suits.then(|| Self {
             symbol,
             of_bars: bar_code.iter().flatten().map(|instruction: &Instruction| instruction.target).collect(),
-            triggers: blocks().flat_map(|block| block.triggers.iter().copied()).collect(),
+            triggers: program.on_evaluation.triggers.clone(),
             holds_tick: holds_tick.collect(),
             bar_code,
             evaluation,

@@ -3,9 +3,8 @@
 //! There a trigger is read at the next open. The calendar then tells of the new day, while `open`,
 //! `prior_close` and their like still count from the bar before.
 
-use indexmap::{IndexMap, IndexSet};
-
 use super::lower_expr::ExprLowering;
+use super::maps::{IndexMap, IndexSet};
 use crate::check::typed::{ExprId, ExprKind, MarketSeries};
 use crate::market::SymbolId;
 
@@ -14,8 +13,8 @@ pub type DatedSeries = IndexMap<SymbolId, (&'static str, &'static str)>;
 
 impl ExprLowering<'_> {
     pub fn dated_series(&mut self, trigger: ExprId, symbol: SymbolId) -> DatedSeries {
-        let (mut nodes, mut visited) = (IndexSet::from([(trigger, symbol)]), 0);
-        let (mut found, mut reads_calendar) = (DatedSeries::new(), false);
+        let (mut nodes, mut visited) = (IndexSet::from_iter([(trigger, symbol)]), 0);
+        let (mut found, mut reads_calendar) = (DatedSeries::default(), false);
         while let Some(&(id, symbol)) = nodes.get_index(visited) {
             match &self.document.exprs[id].kind {
                 ExprKind::Weekday(_) | ExprKind::Calendar(_) => reads_calendar = true,
@@ -31,7 +30,7 @@ impl ExprLowering<'_> {
             }
             visited += 1;
         }
-        if reads_calendar { found } else { DatedSeries::new() }
+        if reads_calendar { found } else { DatedSeries::default() }
     }
 }
 

@@ -7,6 +7,7 @@ use super::evaluation::{Block, Cause, Evaluation};
 use super::machine::Context;
 use super::op::{Instruction, Op, Register};
 use super::registers::{Memory, Registers};
+use super::sweep::Sweep;
 use crate::market::{Duration, Timestamp};
 use crate::series::Value;
 
@@ -16,12 +17,24 @@ pub struct DirtySet {
     runs: Vec<Runs>,
     /// By tier, the blocks that have runs left.
     dirty: [Vec<u32>; Cause::TIERS],
+    /// How many times a block has been marked since the last evaluation.
+    marks: usize,
+    all: All,
     /// When time alone may next change a block. One that is no longer its `due` is passed over.
     timers: BinaryHeap<Reverse<(Timestamp, u32)>>,
     /// By register, each trigger and export as of the last evaluation.
     pub triggers: Vec<Value>,
     /// The triggers that the last evaluation changed.
     pub changed: Vec<Register>,
+}
+
+/// What every block has cause to do, whether it is listed or not.
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum All {
+    Nothing,
+    Run,
+    /// Each has had the first of its runs, in a sweep.
+    ComeToRest,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -43,15 +56,17 @@ impl DirtySet {
             due: Timestamp::NEVER,
         });
         let (dirty, timers, changed) = Default::default();
-        Self { runs: runs.collect(), dirty, timers, triggers: registers.values.clone(), changed }
+        let triggers = registers.values.clone();
+        Self { runs: runs.collect(), dirty, marks: 0, all: All::Nothing, timers, triggers, changed }
     }
 
     pub fn mark_all(&mut self) {
-        (0..self.runs.len() as u32).for_each(|block| self.mark(block));
+        self.all = All::Run;
     }
 
     #[inline(always)]
     pub fn mark(&mut self, block: u32) {
+        self.marks += 1;
         let runs = &mut self.runs[block as usize];
         if std::mem::replace(&mut runs.left, runs.each_time) == 0 {
             self.dirty[usize::from(runs.tier)].push(block);
@@ -68,6 +83,11 @@ impl DirtySet {
                 self.mark(block);
             }
         }
+        if self.all == All::Run || Sweep::pays(self.marks, self.runs.len()) {
+            return self.sweep(evaluation, registers, context);
+        } else if self.all == All::ComeToRest {
+            self.list_unrested();
+        }
         for tier in 0..Cause::TIERS {
             let mut kept = 0;
             for index in 0..self.dirty[tier].len() {
@@ -80,6 +100,30 @@ impl DirtySet {
             }
             self.dirty[tier].truncate(kept);
         }
+        self.marks = 0;
+    }
+
+    #[inline(never)]
+    fn sweep(&mut self, evaluation: &Evaluation, registers: &mut Registers, context: &impl Context) {
+        evaluation.sweep.run(|_| true, registers, context);
+        self.note_triggers(&evaluation.triggers, |trigger| registers.values[trigger.index()]);
+        evaluation.exports.iter().for_each(|export| self.triggers[export.index()] = registers.values[export.index()]);
+        for &block in &evaluation.timed {
+            self.set_timer(block, &evaluation.blocks[block as usize], registers, context);
+        }
+        for listed in &mut self.dirty {
+            listed.drain(..).for_each(|block| self.runs[block as usize].left = 0);
+        }
+        (self.marks, self.all) = (0, All::ComeToRest);
+    }
+
+    #[inline(never)]
+    fn list_unrested(&mut self) {
+        for (block, runs) in (0..).zip(&mut self.runs).filter(|(_, runs)| runs.left == 0) {
+            runs.left = runs.each_time - u32::from(!runs.is_restless);
+            self.dirty[usize::from(runs.tier)].extend((runs.left > 0).then_some(block));
+        }
+        self.all = All::Nothing;
     }
 
     #[inline(always)]

@@ -3,9 +3,9 @@
 //! A rank or a total has no operands, so no split reaches it: it is worked out afresh from the restated series, and an
 //! indicator keeps it as it was on its day.
 
-use indexmap::IndexMap;
 use smallvec::SmallVec;
 
+use super::maps::{IndexMap, IndexSet};
 use super::op::{Fact, Instruction, Op, Register};
 use super::program::{Feed, PlanCode};
 use crate::check::typed::{BarField, MarketSeries, TradeSeries};
@@ -112,7 +112,7 @@ fn effect_on(op: Op, ops: &[Op], of: impl Fn(Register) -> Effect) -> Effect {
 impl Source {
     /// The inputs come in the order in which the expression names them, whatever program it stands in.
     fn of(sample: Register, ops: &[Op]) -> Self {
-        let (mut source, mut seen, mut left) = (Self::default(), indexmap::IndexSet::new(), vec![sample]);
+        let (mut source, mut seen, mut left) = (Self::default(), IndexSet::default(), vec![sample]);
         while let Some(target) = left.pop() {
             let op = ops[target.index()];
             if matches!(op, Op::Const(_)) || !seen.insert(target) {

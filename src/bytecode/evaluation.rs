@@ -3,10 +3,10 @@
 
 use std::sync::Arc;
 
-use indexmap::{IndexMap, IndexSet};
-
+use super::maps::{IndexMap, IndexSet};
 use super::op::{Fact, Instruction, Op, Register};
 use super::program::{Feed, PlanCode};
+use super::sweep::Sweep;
 use crate::check::typed::{MarketSeries, TradeSeries};
 use crate::market::SymbolId;
 
@@ -15,6 +15,12 @@ use crate::market::SymbolId;
 pub struct Evaluation {
     /// In an order in which they can run.
     pub blocks: IndexMap<Cause, Block>,
+    /// The code, the triggers and the exports of all the blocks.
+    pub sweep: Sweep,
+    pub triggers: Vec<Register>,
+    pub exports: Vec<Register>,
+    /// The blocks that have `timed` instructions.
+    pub timed: Vec<u32>,
 }
 
 #[derive(Debug, Default)]
@@ -58,6 +64,7 @@ impl Evaluation {
         ops: &IndexSet<Op>,
         feeds: &IndexSet<Feed>,
         plans: &[Arc<PlanCode>],
+        depths: &[u32],
     ) -> Self {
         // A plan's stopwatch can rest if it is only ever compared with constants.
         let is_constant = |register: Register| matches!(ops[register.index()], Op::Const(_));
@@ -77,7 +84,9 @@ impl Evaluation {
             known.push(if is_restless { (Cause::Anything, 1) } else { cause_of(*op, cause, runs, feeds, plans) });
         }
 
-        let (mut evaluation, mut readers) = (Self::default(), IndexMap::<Register, IndexSet<Cause>>::new());
+        let sweep = Sweep::new(code.iter().map(|instruction| (*instruction, 0)), depths);
+        let mut evaluation = Self { sweep, ..Self::default() };
+        let mut readers = IndexMap::<Register, IndexSet<Cause>>::default();
         for instruction in code {
             let (op, cause) = (instruction.op, known[instruction.target.index()].0);
             let block = evaluation.block(known[instruction.target.index()]);
@@ -96,6 +105,7 @@ impl Evaluation {
         }
         for trigger in triggers.iter().filter(|trigger| !is_constant(**trigger)).collect::<IndexSet<_>>() {
             evaluation.block(known[trigger.index()]).triggers.push(*trigger);
+            evaluation.triggers.push(*trigger);
         }
         readers.keys().for_each(|register| _ = evaluation.block(known[register.index()]));
         evaluation.blocks.sort_by_cached_key(|cause, _| cause.tier());
@@ -104,7 +114,10 @@ impl Evaluation {
                 causes.iter().filter_map(|cause| evaluation.blocks.get_index_of(cause)).map(|index| index as u32);
             let export = (register, blocks.collect());
             evaluation.block(known[register.index()]).exports.push(export);
+            evaluation.exports.push(register);
         }
+        let timed = (0..).zip(evaluation.blocks.values()).filter(|(_, block)| !block.timed.is_empty());
+        evaluation.timed = timed.map(|(index, _)| index).collect();
         evaluation
     }
 
@@ -175,6 +188,9 @@ impl Cause {
     }
 
     fn joined(self, other: Self) -> Self {
+        if self == other || self == Self::Shared {
+            return other;
+        }
         let mut sources = smallvec::SmallVec::<[Source; 4]>::from_iter(self.sources().chain(other.sources()));
         sources.sort_unstable_by(|a, b| b.cmp(a));
         sources.dedup_by_key(|source| source.symbol);

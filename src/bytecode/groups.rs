@@ -3,8 +3,7 @@
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use indexmap::IndexMap;
-
+use super::maps::IndexMap;
 use super::op::{Instruction, Register};
 use crate::market::Timestamp;
 use crate::series::Value;

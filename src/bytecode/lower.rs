@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexMap;
-
 use super::effects::Effects;
 use super::evaluation::Evaluation;
 use super::lower_expr::{ExprLowering, Place};
+use super::maps::IndexMap;
 use super::op::{Fact, Op, Register};
 use super::program::*;
+use super::sweep::{Sweep, depths};
 use crate::check::typed::{
     self, Checked, ExprId, ExprKind, Instruments, OrderKind, Pane, Priority, Size, Strike, TradeSeries, WakeCause,
 };
@@ -37,6 +37,9 @@ pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Option<Money
     for (index, plan) in (0..).zip(&plans) {
         plan.triggers().for_each(|trigger| readers[trigger.index()].push(index));
     }
+    let (on_bars, depths) = (builder.on_bars(), depths(&builder.ops, &builder.groups));
+    let bar_code = on_bars.iter().flat_map(|block| block.code.iter().map(|instruction| (*instruction, block.feed)));
+    let evaluation = builder.on_evaluation(&triggers);
     Program {
         readers,
         effects: Effects::new(
@@ -44,9 +47,10 @@ pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Option<Money
             &Vec::from_iter(feeds.iter().copied()),
             &plans,
         ),
-        on_bars: builder.on_bars(),
+        bar_sweep: Sweep::new(bar_code, &depths),
+        on_bars,
         on_minute: builder.on_minute(),
-        on_evaluation: Evaluation::new(builder.on_evaluation(&triggers), &triggers, &builder.ops, &feeds, &plans),
+        on_evaluation: Evaluation::new(evaluation, &triggers, &builder.ops, &feeds, &plans, &depths),
         ops: builder.ops,
         groups: builder.groups,
         document,
@@ -63,7 +67,7 @@ pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Option<Money
 
 impl PlanSource {
     /// Whether two plans compile to the same, whatever else their documents hold.
-    pub fn is_same_as(&self, other: &Self, r_usd: Option<Money>, market: &mut Market) -> bool {
+    pub(super) fn is_same_as(&self, other: &Self, r_usd: Option<Money>, market: &mut Market) -> bool {
         let [(code, series), (other_code, other_series)] = [self, other].map(|source| {
             let alone = std::slice::from_ref(source);
             let mut lowering = Lowering::new(&source.document, alone, r_usd, market);
@@ -77,7 +81,7 @@ impl PlanSource {
         code.rules() == other_code.rules() && series == other_series
     }
 
-    fn written(&self) -> (&typed::Plan, &Instruments) {
+    pub(super) fn written(&self) -> (&typed::Plan, &Instruments) {
         let plan = &self.document.plans[self.plan];
         (plan, &plan.using.pairs[self.pair])
     }
@@ -90,7 +94,7 @@ struct Lowering<'a> {
 
 impl<'a> Lowering<'a> {
     fn new(document: &'a Checked, sources: &'a [PlanSource], r_usd: Option<Money>, market: &'a mut Market) -> Self {
-        let mut instances: IndexMap<String, IndexMap<_, _>> = IndexMap::new();
+        let mut instances: IndexMap<String, IndexMap<_, _>> = IndexMap::default();
         for (place, (plan, pair)) in (0..).zip(sources.iter().map(PlanSource::written)) {
             instances.entry(plan.name.clone()).or_default().entry(market.intern(&pair.exec)).or_insert(place);
         }

@@ -1,9 +1,8 @@
 //! Lowers expressions. Most of the language's series are spelt here in a few simpler operations.
 
-use indexmap::{IndexMap, IndexSet};
-
 use super::builder::Builder;
 use super::lower_group::Roster;
+use super::maps::{IndexMap, IndexSet};
 use super::op::{Fact, Op, Register};
 use super::program::{Demands, Feed, FeedKind};
 use crate::check::typed::{Arithmetic, Clock, Comparison, Document, ExprId, ExprKind, Phase, PlanFlag, TradeSeries};

@@ -1,8 +1,7 @@
 //! Lowers `rank` and `total`. The first symbol to need one lowers its operands for the whole watchlist.
 
-use indexmap::IndexMap;
-
 use super::lower_expr::{ExprLowering, Place};
+use super::maps::IndexMap;
 use super::op::{Op, Register};
 use crate::check::typed::ExprId;
 use crate::market::SymbolId;
@@ -28,7 +27,7 @@ impl ExprLowering<'_> {
     /// Each use of a `LET` has nodes of its own, so a node stands in one plan and under one `USING`.
     fn roster(&mut self, id: ExprId, value: ExprId, among: Option<ExprId>, place: Place) -> &Roster {
         if !self.rosters.contains_key(&id) {
-            let (mut members, mut symbols) = (Vec::new(), IndexMap::new());
+            let (mut members, mut symbols) = (Vec::new(), IndexMap::default());
             for (member, place) in (0..).zip(self.watchlist(place)) {
                 let value = self.expr(value, place);
                 let is_ranked = match among {

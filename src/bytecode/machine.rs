@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::ahead::Ahead;
 use super::columns::Columns;
@@ -11,6 +12,7 @@ use super::evaluation::{Cause, Source};
 use super::op::{Fact, Op, Register};
 use super::program::{FeedKind, Program, Routine};
 use super::registers::{FeedState, Memory, Registers};
+use super::sweep::Sweep;
 use crate::market::{Duration, SymbolId, Timeframe, Timestamp};
 use crate::series::{Market, Print, Value};
 
@@ -31,9 +33,15 @@ pub struct Machine {
     pub(super) columns: Option<Box<Columns>>,
     pub(super) ahead: Ahead,
     /// By symbol, as far as the last that the program reads.
-    readers: Vec<Readers>,
+    pub(super) readers: Vec<Readers>,
     /// By feed.
     followers: Vec<Followers>,
+    /// By feed, whether it was among the last to complete a bar.
+    has_completed: Vec<bool>,
+    /// The feeds that an open concerns even if no bar is about to end.
+    opened: Vec<u32>,
+    /// Those of opening ranges.
+    ranges: Vec<u32>,
     /// The registers that each open sets.
     set_at_open: Vec<u32>,
     /// The places in `Program::on_bars` of the code whose bars have just completed.
@@ -58,8 +66,10 @@ pub struct SavedMachine {
 
 /// What an update of one symbol's `spot` goes to.
 #[derive(Clone, Debug)]
-struct Readers {
-    feeds: Vec<u32>,
+pub(super) struct Readers {
+    feeds: SmallVec<[u32; 4]>,
+    /// Whether `Registers::hidden` has it.
+    pub is_hidden: bool,
     /// That of the evaluation which any event of the symbol concerns.
     block: Option<u32>,
 }
@@ -81,9 +91,11 @@ impl Machine {
         let read = blocks.keys().flat_map(|cause| cause.sources()).map(|source| source.symbol);
         let count =
             program.feeds.iter().map(|feed| feed.symbol).chain(read).map(|symbol| symbol.0 + 1).max().unwrap_or(0);
-        let mut readers = Vec::from_iter(
-            (0..count).map(|symbol| Readers { feeds: Vec::new(), block: block_of(SymbolId(symbol), true) }),
-        );
+        let mut readers = Vec::from_iter((0..count).map(|symbol| Readers {
+            feeds: SmallVec::new(),
+            is_hidden: false,
+            block: block_of(SymbolId(symbol), true),
+        }));
         let mut followers = Vec::new();
         for (index, feed) in (0..).zip(&program.feeds) {
             readers[feed.symbol.index()].feeds.push(index);
@@ -93,7 +105,14 @@ impl Machine {
             followers[block.feed as usize].code.push(index);
         }
         let is_set_at_open = |op: &Op| matches!(op, Op::Held(..) | Op::Within(..) | Op::Percentile(..) | Op::Clock(_));
+        let feeds_where = |is_wanted: fn(FeedKind) -> bool| {
+            (0..).zip(&program.feeds).filter(|(_, feed)| is_wanted(feed.kind)).map(|(index, _)| index).collect()
+        };
+        use Timeframe::{Intraday, Sessions, Tick};
         Self {
+            has_completed: vec![false; followers.len()],
+            opened: feeds_where(|kind| !matches!(kind, FeedKind::Bars(Tick | Intraday(_) | Sessions(1)))),
+            ranges: feeds_where(|kind| matches!(kind, FeedKind::OpeningRange(_))),
             dirty: DirtySet::new(&program.on_evaluation, &registers),
             columns: Columns::new(&program).map(Box::new),
             set_at_open: (0..)
@@ -124,6 +143,9 @@ impl Machine {
         machine.next_bar_end = saved.registers.next_bar_end();
         machine.registers = Registers { tallies: machine.registers.tallies, ..saved.registers };
         machine.dirty.triggers = saved.triggers;
+        for symbol in machine.registers.hidden.keys() {
+            machine.readers.get_mut(symbol.index())?.is_hidden = true;
+        }
         Some(machine)
     }
 
@@ -173,15 +195,12 @@ impl Machine {
 
     pub fn open_session(&mut self, market: &Market) {
         let (hours, Registers { values, memories, feeds, .. }) = (&market.hours, &mut self.registers);
-        for feed in feeds {
-            match feed {
-                FeedState::Bars(bars) => {
-                    bars.open_session(market);
-                    self.next_bar_end = self.next_bar_end.min(bars.end);
-                }
-                FeedState::OpeningRange(range) => range.open_session(hours.open),
-                FeedState::Velocity(velocity) => velocity.open_session(),
-            }
+        if self.next_bar_end == Timestamp::NEVER {
+            let ends = self.opened.iter().map(|feed| feeds[*feed as usize].open_session(market));
+            self.next_bar_end = ends.fold(Timestamp::NEVER, Timestamp::min);
+        } else {
+            self.next_bar_end =
+                feeds.iter_mut().map(|feed| feed.open_session(market)).fold(self.next_bar_end, Timestamp::min);
         }
         for register in self.set_at_open.iter().map(|register| *register as usize) {
             let value = &mut values[register];
@@ -204,11 +223,7 @@ impl Machine {
         if !self.program.on_minute.is_empty() {
             self.next_sample = hours.open;
         }
-        for symbol in (0..self.readers.len() as u32).map(SymbolId) {
-            if market.sessions_missed(symbol) == market.sessions_until_stale && market[symbol].spot.is_some() {
-                self.hide(symbol);
-            }
-        }
+        market.newly_stale().for_each(|symbol| self.hide(symbol));
         self.mark_dirty();
     }
 
@@ -238,7 +253,7 @@ impl Machine {
     /// Feeds an update of `spot` to the symbol's series.
     #[inline(always)]
     pub fn print(&mut self, symbol: SymbolId, print: &Print, context: &impl Context) {
-        if self.registers.hidden.contains_key(&symbol) {
+        if self.readers.get(symbol.index()).is_some_and(|readers| readers.is_hidden) {
             self.reveal(symbol);
         }
         let Some(readers) = self.readers.get(symbol.index()) else { return };
@@ -247,10 +262,15 @@ impl Machine {
         }
         let now = context.now();
         for &index in &readers.feeds {
-            if (print.is_daily() || self.takes_minutes_only) && self.is_too_coarse(print, index) {
+            let feed = &mut self.registers.feeds[index as usize];
+            let takes_any = matches!(feed, FeedState::Bars(bars) if matches!(bars.timeframe, Timeframe::Sessions(_) | Timeframe::Calendar(_)));
+            if !takes_any
+                && (print.is_daily() || self.takes_minutes_only)
+                && is_too_coarse(print, self.program.feeds[index as usize].kind, self.takes_minutes_only)
+            {
                 continue;
             }
-            match &mut self.registers.feeds[index as usize] {
+            match feed {
                 FeedState::Bars(bars) if bars.timeframe == Timeframe::Tick => {
                     bars.complete_at_once(print, context.market().tick);
                     self.followers[index as usize].call(&mut self.due, &mut self.dirty);
@@ -268,17 +288,6 @@ impl Machine {
         }
     }
 
-    #[inline]
-    fn is_too_coarse(&self, print: &Print, feed: u32) -> bool {
-        match self.program.feeds[feed as usize].kind {
-            FeedKind::Bars(Timeframe::Sessions(_) | Timeframe::Calendar(_)) => false,
-            FeedKind::Bars(Timeframe::Tick) => self.takes_minutes_only,
-            FeedKind::Bars(Timeframe::Intraday(length))
-            | FeedKind::OpeningRange(length)
-            | FeedKind::Velocity(length) => print.is_daily() || !length.is_multiple_of(Duration::minutes(1)),
-        }
-    }
-
     /// Completes the bars that end by `time`.
     #[inline(always)]
     pub fn complete_bars(&mut self, time: Timestamp, context: &impl Context) {
@@ -289,14 +298,25 @@ impl Machine {
 
     #[inline(never)]
     fn complete_due_bars(&mut self, time: Timestamp, context: &impl Context) {
-        self.next_bar_end = Timestamp::NEVER;
-        for (feed, followers) in self.registers.feeds.iter_mut().zip(&self.followers) {
+        let (mut next_end, mut count) = (Timestamp::NEVER, 0);
+        for (feed, has_completed) in self.registers.feeds.iter_mut().zip(&mut self.has_completed) {
             let FeedState::Bars(bars) = feed else { continue };
-            if bars.end <= time {
+            *has_completed = bars.end <= time;
+            if *has_completed {
                 bars.complete();
-                followers.call(&mut self.due, &mut self.dirty);
+                count += 1;
             }
-            self.next_bar_end = self.next_bar_end.min(bars.end);
+            next_end = next_end.min(bars.end);
+        }
+        self.next_bar_end = next_end;
+        if Sweep::pays(count, self.followers.len()) {
+            let has_completed = &self.has_completed[..];
+            self.registers.tallies.changes += 1;
+            self.program.bar_sweep.run(move |feed| has_completed[feed as usize], &mut self.registers, context);
+            return self.dirty.mark_all();
+        }
+        for (followers, _) in self.followers.iter().zip(&self.has_completed).filter(|(_, has)| **has) {
+            followers.call(&mut self.due, &mut self.dirty);
         }
         self.due.sort_unstable();
         self.run_bar_code(context);
@@ -350,7 +370,7 @@ impl Machine {
     }
 
     pub fn next_end_of_range(&self, now: Timestamp) -> Timestamp {
-        let ends = (self.registers.feeds.iter())
+        let ends = (self.ranges.iter().map(|feed| &self.registers.feeds[*feed as usize]))
             .filter_map(|feed| if let FeedState::OpeningRange(range) = feed { Some(range.end) } else { None });
         ends.filter(|end| *end > now).min().unwrap_or(Timestamp::NEVER)
     }
@@ -392,6 +412,17 @@ impl Followers {
         self.code.iter().for_each(|block| due.push(*block));
         if let Some(block) = self.block {
             dirty.mark(block);
+        }
+    }
+}
+
+#[inline]
+fn is_too_coarse(print: &Print, kind: FeedKind, takes_minutes_only: bool) -> bool {
+    match kind {
+        FeedKind::Bars(Timeframe::Sessions(_) | Timeframe::Calendar(_)) => false,
+        FeedKind::Bars(Timeframe::Tick) => takes_minutes_only,
+        FeedKind::Bars(Timeframe::Intraday(length)) | FeedKind::OpeningRange(length) | FeedKind::Velocity(length) => {
+            print.is_daily() || !length.is_multiple_of(Duration::minutes(1))
         }
     }
 }

@@ -10,21 +10,25 @@ mod disassemble;
 mod effects;
 mod evaluation;
 mod groups;
+mod likeness;
 mod lower;
 mod lower_expr;
 mod lower_group;
 mod lower_indicator;
 mod machine;
+mod maps;
 mod op;
 mod program;
 mod registers;
 mod restate;
 mod succession;
+mod sweep;
 #[cfg(test)]
 mod tests;
 
 pub use conditions::{Probe, ProbeKind};
 pub use disassemble::disassemble;
+pub use likeness::Likeness;
 pub use lower::lower;
 pub use machine::{Context, Machine, SavedMachine};
 pub use op::{Fact, Register};

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 use smallvec::SmallVec;
@@ -11,7 +10,9 @@ use super::conditions::Conditions;
 use super::effects::Effects;
 use super::evaluation::Evaluation;
 use super::groups::Groups;
+use super::maps::{IndexMap, IndexSet};
 use super::op::{Fact, Instruction, Op, Register};
+use super::sweep::Sweep;
 use crate::check::typed::{
     Ceiling, Checked, Clock, LevelKind, OrderKind, Priority, RegimeTag, Side, TradeSeries, Ttl, Type,
 };
@@ -29,6 +30,8 @@ pub struct Program {
     pub(super) clocks: Vec<Clock>,
     /// Runs in order whenever bars complete.
     pub(super) on_bars: Vec<BarCode>,
+    /// The same code, with each instruction's feed as its gate.
+    pub(super) bar_sweep: Sweep,
     /// Takes the samples of percentiles.
     pub(super) on_minute: Vec<Instruction>,
     pub(super) on_evaluation: Evaluation,

@@ -95,7 +95,6 @@ impl Registers {
     }
 }
 
-/// The operations of most ticks are here, and the rest out of line, so that this loop stays small.
 #[inline(always)]
 fn run(
     code: &[Instruction],
@@ -107,25 +106,38 @@ fn run(
 ) {
     let memories = &mut memories[..values.len()];
     for Instruction { target, op } in code {
-        let read = |operand: Register| values[operand.index()];
-        let memory = &mut memories[target.index()];
-        values[target.index()] = match (*op, memory) {
-            (Op::Indicator { source, .. }, Memory::Indicator(indicator)) => indicator.push(read(source)),
-            (Op::CrossesAbove(a, b), Memory::Sides(before)) => {
-                let sides = [read(a), read(b)];
-                cross(sides, std::mem::replace(before, sides))
-            }
-            (Op::Bar(feed, field), _) => feeds[feed as usize].field(field),
-            (Op::Less(a, b), _) => read(a).less(read(b)),
-            (Op::And(a, b), _) => read(a).and(read(b)),
-            (Op::Market(symbol, MarketSeries::Spot), _) => {
-                context.market()[symbol].spot.filter(|_| !context.market().is_stale(symbol)).into()
-            }
-            (Op::Rank { group, .. } | Op::Total(group), _) => {
-                of_group(op, group as usize, values, memories, feeds, tallies, context)
-            }
-            (_, memory) => step(*target, op, values, memory, feeds, context),
-        };
+        values[target.index()] = execute(*target, op, values, memories, feeds, tallies, context);
+    }
+}
+
+/// The operations of most ticks are here, and the rest out of line, so that a loop of it stays small.
+#[inline(always)]
+pub fn execute(
+    target: Register,
+    op: &Op,
+    values: &mut [Value],
+    memories: &mut [Memory],
+    feeds: &mut [FeedState],
+    tallies: &mut Tallies,
+    context: &impl Context,
+) -> Value {
+    let read = |operand: Register| values[operand.index()];
+    match (*op, &mut memories[target.index()]) {
+        (Op::Indicator { source, .. }, Memory::Indicator(indicator)) => indicator.push(read(source)),
+        (Op::CrossesAbove(a, b), Memory::Sides(before)) => {
+            let sides = [read(a), read(b)];
+            cross(sides, std::mem::replace(before, sides))
+        }
+        (Op::Bar(feed, field), _) => feeds[feed as usize].field(field),
+        (Op::Less(a, b), _) => read(a).less(read(b)),
+        (Op::And(a, b), _) => read(a).and(read(b)),
+        (Op::Market(symbol, MarketSeries::Spot), _) => {
+            context.market()[symbol].spot.filter(|_| !context.market().is_stale(symbol)).into()
+        }
+        (Op::Rank { group, .. } | Op::Total(group), _) => {
+            of_group(op, group as usize, values, memories, feeds, tallies, context)
+        }
+        (_, memory) => step(target, op, values, memory, feeds, context),
     }
 }
 
@@ -233,6 +245,20 @@ pub fn bar_field(bar: &Print, field: BarField) -> Value {
 }
 
 impl FeedState {
+    /// Gives the end of its forming bar.
+    #[inline(always)]
+    pub fn open_session(&mut self, market: &Market) -> Timestamp {
+        match self {
+            Self::Bars(bars) => {
+                bars.open_session(market);
+                return bars.end;
+            }
+            Self::OpeningRange(range) => range.open_session(market.hours.open),
+            Self::Velocity(velocity) => velocity.open_session(),
+        }
+        Timestamp::NEVER
+    }
+
     #[inline(always)]
     fn field(&self, field: BarField) -> Value {
         if let Self::Bars(bars) = self { bar_field(&bars.completed, field) } else { Value::UNKNOWN }

@@ -5,11 +5,11 @@
 
 use std::collections::VecDeque;
 
-use indexmap::{IndexMap, IndexSet};
 use serde::{Deserialize, Serialize};
 
 use super::effects::{Effect, Source};
 use super::machine::Machine;
+use super::maps::{IndexMap, IndexSet};
 use super::op::{Op, Register};
 use super::registers::{FeedState, Memory, Registers};
 use crate::market::SymbolId;
@@ -113,7 +113,7 @@ impl Machine {
             }
         }
         let (program, Registers { values, memories, .. }) = (&self.program, &mut self.registers);
-        let mut changes = Changes { by, registers: IndexMap::new() };
+        let mut changes = Changes { by, registers: IndexMap::default() };
         for &(register, effect) in program.effects.by_symbol.get(&symbol).into_iter().flatten() {
             let (op, before, mut results) = (program.ops[register.index()], values[register.index()], Vec::new());
             let restate = |source| {
@@ -149,7 +149,8 @@ impl Machine {
 
     /// Makes the series of a symbol's bars unknown, until it has a price again.
     pub(super) fn hide(&mut self, symbol: SymbolId) {
-        if !self.registers.hidden.contains_key(&symbol) {
+        if let Some(readers) = self.readers.get_mut(symbol.index()).filter(|readers| !readers.is_hidden) {
+            readers.is_hidden = true;
             let values = self.written_by_bars(symbol).into_iter().map(|register| {
                 (register.0, std::mem::replace(&mut self.registers.values[register.index()], Value::UNKNOWN))
             });
@@ -162,6 +163,7 @@ impl Machine {
     #[inline(never)]
     pub(super) fn reveal(&mut self, symbol: SymbolId) -> bool {
         let Some(values) = self.registers.hidden.remove(&symbol) else { return false };
+        self.readers[symbol.index()].is_hidden = false;
         // A register that is listed twice was unknown the second time.
         for (register, value) in values.into_iter().rev() {
             self.registers.values[register as usize] = value;

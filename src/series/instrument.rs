@@ -22,10 +22,6 @@ pub struct Instrument {
     pub option: Option<Box<OptionQuotes>>,
     /// Whether a bar of it has had a volume above zero. Until then a zero only says that the tape has none.
     pub has_volume: bool,
-    /// Whether this session has had an event of it.
-    pub(super) is_active: bool,
-    /// The number of the last session that had one.
-    pub(super) last_session: u32,
     /// What all its splits and dividends have multiplied its first prices by, if it has had any.
     restated_by: Option<f64>,
 }

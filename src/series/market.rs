@@ -35,6 +35,12 @@ pub struct Market {
     lot: Option<Quantity>,
     symbols: SymbolTable,
     instruments: Vec<Instrument>,
+    /// These two are by symbol, and apart from the instruments so that an open need not walk through those. The first
+    /// is whether this session has had an event of it, and the second the number of the last that had one.
+    is_active: Vec<bool>,
+    last_sessions: Vec<u32>,
+    /// Whether this session's events have all been daily bars of shares or coins, which leave nothing to forget.
+    is_daily: bool,
 }
 
 impl Market {
@@ -42,7 +48,7 @@ impl Market {
 
     pub fn new(calendar: Calendar, stale_after: Duration, tick_size: Option<Price>) -> Self {
         let hours = SessionHours { date: Date::MIN, open: Timestamp::EARLIEST, close: Timestamp::EARLIEST };
-        let (symbols, instruments) = Default::default();
+        let (symbols, instruments, is_active, last_sessions) = Default::default();
         Self {
             calendar,
             hours,
@@ -57,18 +63,23 @@ impl Market {
             lot: None,
             symbols,
             instruments,
+            is_active,
+            last_sessions,
+            is_daily: true,
         }
     }
 
     /// The same symbols with no prices, about to open the session of that number. Its ticks are
     /// numbered apart from these.
     pub fn blank(&self, session: u32) -> Self {
-        let instruments = vec![Instrument::default(); self.instruments.len()];
+        let count = self.instruments.len();
         Self {
             session,
             tick: u64::MAX / 2,
             symbols: self.symbols.clone(),
-            instruments,
+            instruments: vec![Instrument::default(); count],
+            is_active: vec![false; count],
+            last_sessions: vec![0; count],
             ..Self::new(self.calendar, self.stale_after, self.tick_size)
         }
     }
@@ -83,6 +94,8 @@ impl Market {
             Box::new(OptionQuotes::new(contract, underlier, expiry))
         });
         self.instruments.push(Instrument::with_option(option));
+        self.is_active.push(false);
+        self.last_sessions.push(0);
         self.symbols.intern(symbol)
     }
 
@@ -156,9 +169,13 @@ impl Market {
         let last_day = hours.last_day(self.calendar);
         self.week_and_month = [last_day, self.calendar.next_last_day(&hours).unwrap_or(last_day)].map(WeekAndMonth::of);
         self.sessions_until_stale = hours.sessions_in(Self::DAYS_UNTIL_STALE);
+        self.active.iter().for_each(|id| self.is_active[id.index()] = false);
+        if std::mem::replace(&mut self.is_daily, true) {
+            return;
+        }
         self.active.retain(|id| {
             let instrument = &mut self.instruments[id.index()];
-            (instrument.quote, instrument.is_active) = (Quote::default(), false);
+            instrument.quote = Quote::default();
             let stays = instrument.today.as_ref().is_some_and(|day| day.bar.is_daily());
             if !stays {
                 instrument.end_day();
@@ -170,11 +187,21 @@ impl Market {
     /// How many whole sessions have passed since the symbol's last event, not counting the one that is open.
     #[inline(always)]
     pub fn sessions_missed(&self, id: SymbolId) -> u32 {
-        (self.session - self[id].last_session).saturating_sub(1)
+        (self.session - self.last_session(id)).saturating_sub(1)
     }
 
     pub fn last_session(&self, id: SymbolId) -> u32 {
-        self[id].last_session
+        self.last_sessions[id.index()]
+    }
+
+    /// The symbols that have had a price, and whose series are unknown from this session on.
+    pub fn newly_stale(&self) -> impl Iterator<Item = SymbolId> {
+        let last = self.session.checked_sub(self.sessions_until_stale + 1);
+        // Mostly there is none, which vector instructions find sooner.
+        let sessions =
+            if last.is_some_and(|last| self.last_sessions.contains(&last)) { &self.last_sessions[..] } else { &[] };
+        let symbols = (0..).zip(sessions).filter(move |(_, own)| Some(**own) == last).map(|(id, _)| SymbolId(id));
+        symbols.filter(|id| self[*id].spot.is_some())
     }
 
     /// Whether its series are unknown, for want of a price.
@@ -214,10 +241,11 @@ impl Market {
             return None;
         }
         let instrument = &mut self.instruments[event.symbol.index()];
-        if !std::mem::replace(&mut instrument.is_active, true) {
-            instrument.last_session = self.session;
+        if !std::mem::replace(&mut self.is_active[event.symbol.index()], true) {
+            self.last_sessions[event.symbol.index()] = self.session;
             self.active.push(event.symbol);
         }
+        self.is_daily &= instrument.option.is_none() && event.bar().is_some_and(|bar| bar.is_daily());
         if instrument.option.is_some() {
             self.apply_to_option(event);
             return None;
@@ -229,7 +257,7 @@ impl Market {
     /// them all in only if they are read.
     pub fn apply_batch(&mut self, ticks: TickBatch, is_day_read: bool) {
         let Some(last) = ticks.events().last() else { return };
-        self.tick += ticks.len() as u64;
+        (self.tick, self.is_daily) = (self.tick + ticks.len() as u64, false);
         let instrument = &mut self.instruments[last.symbol.index()];
         let has_volume = |event: &Event| matches!(event.kind, EventKind::Bar(bar) if bar.volume.0 > 0);
         if !instrument.has_volume && matches!(last.kind, EventKind::Bar(bar) if bar.volume.known().is_some()) {
@@ -281,7 +309,7 @@ impl Market {
     }
 
     fn is_quoted_today(&self, id: SymbolId) -> bool {
-        self[id].is_active && self[id].quote_tick > 0 && self[id].quote_time >= self.hours.open
+        self.is_active[id.index()] && self[id].quote_tick > 0 && self[id].quote_time >= self.hours.open
     }
 
     /// The contracts on an underlier that have had a two-sided quote since that time.

@@ -12,7 +12,7 @@ use crate::naive::{expression, seeded};
 use crate::visit::Visit;
 
 /// How each tape is made, and what its documents use.
-const TAPES: [(&str, &str); 7] = [
+const TAPES: [(&str, &str); 9] = [
     ("--sessions 4", "SYNTH"),
     ("--sessions 1 --bar 10s", "SYNTH"),
     ("--sessions 1 --kind quotes", "SYNTH"),
@@ -20,6 +20,8 @@ const TAPES: [(&str, &str); 7] = [
     ("--sessions 2 --crypto", "SYNTH crypto"),
     ("--sessions 2 --symbol A --symbol B", "A, B"),
     ("--sessions 1 --kind quotes --symbol A --symbol B", "A, B"),
+    ("--sessions 1 --symbol A,B,C,D,E", "A, B, C, D, E"),
+    ("--sessions 1 --kind trades --symbol A,B,C,D", "A, B, C, D"),
 ];
 
 #[test]

@@ -292,12 +292,17 @@ impl ExprKind {
 impl Exprs {
     /// An expression and all that is beneath it, each once.
     pub fn nodes_of(&self, root: ExprId) -> impl Iterator<Item = &Expr> {
-        let (mut nodes, mut visited) = (IndexSet::from([root]), 0);
+        let (mut nodes, mut visited) = (IndexSet::<_, foldhash::fast::RandomState>::from_iter([root]), 0);
         std::iter::from_fn(move || {
             let expr = &self[*nodes.get_index(visited)?];
             nodes.extend(expr.kind.operands());
             visited += 1;
             Some(expr)
         })
+    }
+
+    /// Whether any `of` has this symbol.
+    pub fn name(&self, symbol: &Symbol) -> bool {
+        self.0.iter().any(|expr| matches!(&expr.kind, ExprKind::Of(_, named) if named == symbol))
     }
 }

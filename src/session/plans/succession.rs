@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Plans;
 use super::plan::{Life, Plan, Target, Today};
 use super::turn::rank_of;
-use crate::bytecode::{PlanCode, PlanSource, Program};
+use crate::bytecode::{Likeness, PlanCode, PlanSource, Program};
 use crate::check::typed::{Document, Priority};
 use crate::market::{Money, Overflow, Timestamp};
 use crate::series::Value;
@@ -50,7 +50,7 @@ impl Plans {
     /// also those that stay on, retired, since a position or a loss of theirs still counts.
     pub fn make_way(&mut self, new: &Program, state: &mut State) -> (Succession, Vec<PlanSource>) {
         let (old, r_usd) = (state.machine.program.clone(), new.r_usd);
-        let mut heirs = Vec::new();
+        let (mut heirs, mut likeness) = (Vec::new(), Likeness::default());
         for code in &new.plans {
             // A plan takes over from its namesake, unless that holds something which its clauses do not fit.
             let fits = |(id, old): &(&PlanId, &Arc<PlanCode>)| {
@@ -59,8 +59,9 @@ impl Plans {
                 old.name.eq_ignore_ascii_case(&code.name) && (is_alike || state.account.position(**id).is_none())
             };
             let found = self.ids.iter().zip(&old.plans).find(fits);
-            let mut is_same =
-                |old: &PlanCode| !old.is_retired && old.source.is_same_as(&code.source, r_usd, &mut state.market);
+            let mut is_same = |old: &PlanCode| {
+                !old.is_retired && likeness.is_same(&old.source, &code.source, r_usd, &mut state.market)
+            };
             heirs.push(found.map(|(id, old)| (*id, is_same(old))));
         }
         let mut retired = Vec::new();
