@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::tokens::Counter;
 use super::{Answer, Author, Frame, JournalEntry, NoAnswer, WakeHandler, fence, frame, rejection, review, summary};
 use crate::check::typed::Checked;
 use crate::session::{Blotter, Decision, SessionCore, Woken};
@@ -13,12 +14,13 @@ pub(super) const LONGEST_NOTE: usize = 500;
 pub struct Conversation {
     author: Box<dyn Author>,
     journal: Vec<JournalEntry>,
+    counter: Counter,
 }
 
 impl WakeHandler for Conversation {
     fn handle(&mut self, core: &mut SessionCore, woken: &Woken) -> Decision {
         let mut decision = Decision::default();
-        let outcome = match frame::render(core, woken, &self.journal) {
+        let outcome = match frame::render(core, woken, &self.journal, &mut self.counter) {
             Some(frame) => self.ask(&frame, core.starting_document(), &mut decision),
             None => Err(NoAnswer::new("a frame could not be shown without the risk of naming a date")),
         };
@@ -36,7 +38,7 @@ impl WakeHandler for Conversation {
 
 impl Conversation {
     pub fn new(author: Box<dyn Author>) -> Self {
-        Self { author, journal: Vec::new() }
+        Self { author, journal: Vec::new(), counter: Counter::default() }
     }
 
     /// Starts from the notes of a run that is resumed.

@@ -14,7 +14,7 @@ pub struct Breach;
 
 /// Refuses text that holds an epoch stamp, a calendar date or an option's dated symbol.
 pub fn guard(text: &str) -> Result<(), Breach> {
-    find(text).map_or(Ok(()), |_| Err(Breach))
+    if DATES.is_match(text) { Err(Breach) } else { Ok(()) }
 }
 
 /// The text with all that `guard` would refuse blanked out.

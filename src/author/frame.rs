@@ -3,6 +3,7 @@
 use indexmap::IndexSet;
 
 use super::fit::{Block, fit};
+use super::tokens::Counter;
 use super::{Frame, JournalEntry, chain, fence, head, panes, tape};
 use crate::check::typed::{Instruments, Pane};
 use crate::market::{Duration, Symbol, SymbolId, Timeframe};
@@ -13,7 +14,12 @@ const DEFAULT_BUDGET: u32 = 300;
 const UNSTATED_BUDGET: u32 = 2_000;
 
 /// Empty if the fence refuses it.
-pub fn render(core: &SessionCore, woken: &Woken, journal: &[JournalEntry]) -> Option<Frame> {
+pub(super) fn render(
+    core: &SessionCore,
+    woken: &Woken,
+    journal: &[JournalEntry],
+    counter: &mut Counter,
+) -> Option<Frame> {
     let now = core.situation(woken.time)?;
     let view = now.program.document.views.get(woken.view.unwrap_or(0));
     let mut panes = view.map_or_else(|| default_panes(&now), |view| view.panes.clone());
@@ -24,7 +30,7 @@ pub fn render(core: &SessionCore, woken: &Woken, journal: &[JournalEntry]) -> Op
     let budget = view.map_or(DEFAULT_BUDGET, |view| view.budget_tokens.unwrap_or(UNSTATED_BUDGET));
     let names: Vec<_> = woken.names.iter().map(ToString::to_string).collect();
     let blocks = blocks(&now, &panes, woken.view.unwrap_or(0), journal);
-    let text = fit(&head::write(&now, &names), &blocks, budget as usize);
+    let text = fit(&head::write(&now, &names), &blocks, budget as usize, counter);
     names.iter().chain([&text]).try_for_each(|text| fence::guard(text)).ok()?;
     let since_open_ms = (woken.time - now.market.hours.open).0 / 1_000_000;
     Some(Frame { day: now.day, since_open_ms, names, text })

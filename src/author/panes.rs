@@ -1,5 +1,7 @@
 //! The panes that are a line or a plain list: `levels`, `plans`, `fills`, `journal` and `show`.
 
+use std::cell::OnceCell;
+
 use super::conversation::LONGEST_NOTE;
 use super::fit::Block;
 use super::head::{clock, in_r, item_line, moment};
@@ -8,13 +10,17 @@ use crate::bytecode::Shown;
 use crate::check::typed::Type;
 use crate::market::{Duration, Price, SymbolId, TimeOfDay};
 use crate::series::{Instrument, Print, Value};
-use crate::session::Situation;
+use crate::session::{PlanFacts, Situation};
 use crate::wording::number::{compact, dollars, duration, estimate, price, rough, rounded};
 
 const MAX_NOTES: usize = 20;
 
 /// Each level goes by the name that a document reads it by. Those that are unknown are left out.
-pub fn levels<'a>(now: &Situation, symbol: SymbolId) -> Block<'a> {
+pub fn levels<'a>(now: &'a Situation, symbol: SymbolId) -> Block<'a> {
+    Block::new("levels", 1, move |_| levels_line(now, symbol))
+}
+
+fn levels_line(now: &Situation, symbol: SymbolId) -> String {
     let (instrument, quote) = (&now.market[symbol], now.market.live_quote(symbol, now.time));
     let (today, prior) = days(instrument);
     let of = |day: Option<Print>, field: fn(Print) -> Price| day.map(field).map(price);
@@ -31,9 +37,9 @@ pub fn levels<'a>(now: &Situation, symbol: SymbolId) -> Block<'a> {
         ("prior_low", of(prior, |day| day.low)),
     ];
     let known: String =
-        levels.iter().filter_map(|(name, level)| Some(format!(" {name} {}", level.as_ref()?))).collect();
+        levels.iter().filter_map(|(name, level)| Some([" ", name, " ", level.as_ref()?])).flatten().collect();
     let known = if known.is_empty() { " no price yet" } else { &known };
-    Block::line("levels", format!("levels {}:{known}", now.market.name(symbol)))
+    format!("levels {}:{known}", now.market.name(symbol))
 }
 
 /// This Session so far, and the one before. A daily bar that a wake meets is always the last Session's.
@@ -48,20 +54,21 @@ pub fn plans<'a>(now: &'a Situation) -> Block<'a> {
     if now.plans.is_empty() {
         return Block::line("plans", "plans: none".into());
     }
-    Block::new("plans", now.plans.len(), |kept| {
-        let lines = now.plans[..kept].iter().map(|plan| {
-            let mut line = format!("plan {}: {}", plan.name, plan.state);
-            if plan.entries_left > 0 {
-                line += &format!("; budget {}", in_r(now, plan.budget));
-                line.extend(plan.deadline.map(|deadline| format!(" ttl {}", clock(now, deadline))));
-                line.extend(
-                    (plan.entries_left > 1).then(|| format!(" entries left {}", compact(plan.entries_left.into()))),
-                );
-            }
-            line
-        });
-        lines.collect::<Vec<_>>().join("\n")
+    let lines = vec![OnceCell::new(); now.plans.len()];
+    Block::new("plans", now.plans.len(), move |kept| {
+        let lines = now.plans[..kept].iter().zip(&lines).map(|(plan, line)| line.get_or_init(|| plan_line(now, plan)));
+        Vec::from_iter(lines.map(String::as_str)).join("\n")
     })
+}
+
+fn plan_line(now: &Situation, plan: &PlanFacts) -> String {
+    let mut line = format!("plan {}: {}", plan.name, plan.state);
+    if plan.entries_left > 0 {
+        line += &format!("; budget {}", in_r(now, plan.budget));
+        line.extend(plan.deadline.map(|deadline| format!(" ttl {}", clock(now, deadline))));
+        line.extend((plan.entries_left > 1).then(|| format!(" entries left {}", compact(plan.entries_left.into()))));
+    }
+    line
 }
 
 pub fn fills<'a>(now: &Situation) -> Block<'a> {

@@ -6,7 +6,7 @@ use super::panes::days;
 use crate::market::{Duration, Price, Quantity, SymbolId, Timeframe, Timestamp};
 use crate::series::{MinuteBar, PastSession, Print, Ring, bar_end};
 use crate::session::Situation;
-use crate::wording::number::{price, rough, rounded, scale_of};
+use crate::wording::number::{price, push_rounded, rough, scale_of};
 
 const DEFAULT_ROWS: u32 = 12;
 const MAX_ROWS: u32 = 500;
@@ -23,15 +23,13 @@ pub struct Row {
 
 pub fn block<'a>(now: &'a Situation, symbol: SymbolId, wanted: Timeframe, count: Option<u32>) -> Block<'a> {
     let (timeframe, rows) = rows(now, symbol, wanted, count);
-    let title = format!("tape {timeframe} of {}", now.market.name(symbol));
+    let title = move || format!("tape {timeframe} of {}", now.market.name(symbol));
     let instrument = &now.market[symbol];
     let anchor = days(instrument).0.map(|today| today.open).or(instrument.spot).filter(|anchor| *anchor > Price::ZERO);
     let Some(anchor) = anchor.filter(|_| !rows.is_empty()) else {
-        return Block::line("tape", format!("{title}: no bars yet"));
+        return Block::line("tape", title() + ": no bars yet");
     };
-    Block::new("tape", rows.len(), move |kept| {
-        format!("{title}{}", table(now, &rows[rows.len() - kept..], timeframe, anchor))
-    })
+    Block::new("tape", rows.len(), move |kept| title() + &table(now, &rows[rows.len() - kept..], timeframe, anchor))
 }
 
 /// Oldest first, in the timeframe nearest to the one wanted that the tape can give.
@@ -134,7 +132,10 @@ fn table(now: &Situation, rows: &[Row], timeframe: Timeframe, anchor: Price) -> 
         0.5.. => (1, 0.1),
         _ => (2, 0.01),
     };
-    let moved = |price: &Price| rounded(points(*price - anchor), places);
+    let push_move = |text: &mut String, before: &str, price: Price| {
+        text.push_str(before);
+        push_rounded(text, points(price - anchor), places);
+    };
     let befores = || [None].into_iter().chain(rows.iter().copied().map(Some));
     let starts: Vec<_> =
         rows.iter().zip(befores()).map(|(row, before)| start_of(now, row, before, timeframe)).collect();
@@ -150,15 +151,25 @@ fn table(now: &Situation, rows: &[Row], timeframe: Timeframe, anchor: Price) -> 
     let mut text = format!(" in bp from {}: {columns}", price(anchor));
     text.extend((volume > 0.0).then(|| if unit.is_empty() { " volume".into() } else { format!(" volume({unit})") }));
     for (Row { bar, .. }, start) in rows.iter().zip(&starts) {
-        text.extend(start.as_ref().map(|start| format!("\nfrom {start}")));
-        text.extend((start.is_some() && skipped == 1).then(|| format!(" open {}", moved(&bar.open))));
-        let mut cells: Vec<_> = [bar.open, bar.high, bar.low, bar.close][skipped..].iter().map(moved).collect();
-        cells.extend((volume > 0.0).then(|| match bar.volume.known().map(|traded| traded.to_f64() / scale) {
-            Some(traded) if traded < 1.0 || volume < 10.0 => rough(traded),
-            Some(traded) => rounded(traded, 0),
-            None => "?".into(),
-        }));
-        text += &format!("\n{}", cells.join(" "));
+        if let Some(start) = start {
+            text.extend(["\nfrom ", start]);
+            if skipped == 1 {
+                push_move(&mut text, " open ", bar.open);
+            }
+        }
+        for (before, price) in
+            ["\n", " ", " ", " "].into_iter().zip(&[bar.open, bar.high, bar.low, bar.close][skipped..])
+        {
+            push_move(&mut text, before, *price);
+        }
+        if volume > 0.0 {
+            text.push(' ');
+            match bar.volume.known().map(|traded| traded.to_f64() / scale) {
+                Some(traded) if traded < 1.0 || volume < 10.0 => text += &rough(traded),
+                Some(traded) => push_rounded(&mut text, traded, 0),
+                None => text.push('?'),
+            }
+        }
     }
     text + if rows.last().is_some_and(|row| row.end > now.time) { " forming" } else { "" }
 }

@@ -37,10 +37,36 @@ fn significant(number: f64, digits: i32) -> String {
 }
 
 pub fn rounded(number: f64, places: usize) -> String {
-    match trimmed(&format!("{number:.places$}")) {
-        _ if number.abs() >= 9_999_999.5 || number.is_nan() => compact(number),
-        "-0" => "0".into(),
-        text => text.into(),
+    let mut text = String::new();
+    push_rounded(&mut text, number, places);
+    text
+}
+
+/// To at most nine places, without trailing zeros. A frame has thousands, for which `format!` is slow.
+pub fn push_rounded(text: &mut String, number: f64, places: usize) {
+    if number.abs() >= 9_999_999.5 || number.is_nan() {
+        return text.push_str(&compact(number));
+    }
+    // It is a whole number over a power of two, and a tie goes to the even digit.
+    let bits = number.abs().to_bits();
+    let (mantissa, shift) = (bits & ((1 << 52) - 1) | 1 << 52, (1075 - (bits >> 52)).min(127));
+    let scaled = u128::from(mantissa) * 10u128.pow(places as u32);
+    let (mut count, mut places) = (((scaled + (1 << (shift - 1)) - 1 + (scaled >> shift & 1)) >> shift) as u64, places);
+    while places > 0 && count.is_multiple_of(10) {
+        (count, places) = (count / 10, places - 1);
+    }
+    if number < 0.0 && count > 0 {
+        text.push('-');
+    }
+    let (mut digits, mut length) = ([0; 20], 0);
+    while count > 0 || length <= places {
+        (digits[length], count, length) = (b'0' + (count % 10) as u8, count / 10, length + 1);
+    }
+    for place in (0..length).rev() {
+        text.push(digits[place].into());
+        if place == places && place > 0 {
+            text.push('.');
+        }
     }
 }
 
@@ -85,4 +111,23 @@ pub fn duration(length: Duration) -> String {
     let text: String = parts.iter().filter(|(count, _)| *count > 0).map(|(n, unit)| format!("{n}{unit}")).collect();
     let text = if text.is_empty() { format!("{}s", rounded(length.0.unsigned_abs() as f64 / 1e9, 3)) } else { text };
     format!("{}{text}", if length < Duration::ZERO { "-" } else { "" })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn rounding_is_that_of_format() {
+        let mut state = 1u64;
+        for _ in 0..20_000 {
+            state = state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
+            let count = f64::from((state >> 32) as i32 >> (8 + (state >> 16) % 24));
+            let number = count / [1.0, 2.0, 8.0, 1024.0, 10.0, 1e3, 1e9, 3.0, 1e300][(state >> 24) as usize % 9];
+            for places in 0..=9 {
+                let plain = format!("{number:.places$}");
+                assert_eq!(rounded(number, places), Some(trimmed(&plain)).filter(|it| *it != "-0").unwrap_or("0"));
+            }
+        }
+    }
 }

@@ -7,13 +7,20 @@ mod engine;
 mod lsp;
 mod scale;
 mod tick;
+mod wake;
 
 use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
 
-const BENCHMARKS: &[(&str, fn())] =
-    &[("check", check::run), ("chain", chain::run), ("lsp", lsp::run), ("scale", scale::run), ("tick", tick::run)];
+const BENCHMARKS: &[(&str, fn())] = &[
+    ("check", check::run),
+    ("chain", chain::run),
+    ("lsp", lsp::run),
+    ("scale", scale::run),
+    ("tick", tick::run),
+    ("wake", wake::run),
+];
 const CROSS: &str = "PLAN cross budget 1R repeat 1000 WHEN sma(10, 1m) crosses above sma(30, 1m)
     DO buy 100 EXIT sma(10, 1m) crosses below sma(30, 1m)";
 /// So that no entry is refused.
@@ -46,6 +53,13 @@ fn best_times<const N: usize>(rounds: u32, mut works: [&mut dyn FnMut(); N]) -> 
         }
     }
     best
+}
+
+#[expect(clippy::disallowed_methods, reason = "a benchmark reads the clock")]
+fn timed(work: impl FnOnce()) -> Duration {
+    let start = Instant::now();
+    work();
+    start.elapsed()
 }
 
 fn kestrelc() -> Command {

@@ -1,8 +1,10 @@
 //! What one call of `Instance::tick` costs, as a live feed would make it. The quotes are a synthetic walk.
 
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use kestrelc::{Event, Instance, Money, Price, Settings, Timestamp};
+
+use crate::timed;
 
 const TICKS: usize = 2_000_000;
 const PLAN: &str = "PLAN cross budget 1R repeat 10000 WHEN ema(100, tick) crosses above ema(1000, tick)
@@ -31,13 +33,6 @@ pub fn run() {
         let times = percentiles(times.collect());
         println!("  a watchlist of {count}: {times}; {} trades", instance.finish().expect("a result").trades);
     }
-}
-
-#[expect(clippy::disallowed_methods, reason = "a benchmark reads the clock")]
-fn timed(work: impl FnOnce()) -> Duration {
-    let start = Instant::now();
-    work();
-    start.elapsed()
 }
 
 fn percentiles(mut times: Vec<Duration>) -> String {

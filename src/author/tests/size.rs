@@ -11,7 +11,7 @@ struct Scales(Arc<Mutex<Vec<[usize; 3]>>>);
 
 impl WakeHandler for Scales {
     fn handle(&mut self, core: &mut SessionCore, woken: &Woken) -> Decision {
-        let text = frame::render(core, woken, &[]).unwrap().text;
+        let text = frame::render(core, woken, &[], &mut Default::default()).unwrap().text;
         let cut = text.split_once("tokens: ").map_or(0, |(_, cut)| cut.split(' ').next().unwrap().parse().unwrap());
         let facts = facts(&core.situation(woken.time).unwrap(), woken, cut);
         self.0.lock().unwrap().push([text, format!("{facts:#}"), facts.to_string()].map(|text| tokens::count(&text)));
