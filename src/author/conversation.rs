@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::tokens::Counter;
 use super::{Answer, Author, Frame, JournalEntry, NoAnswer, WakeHandler, fence, frame, rejection, review, summary};
 use crate::check::typed::Checked;
 use crate::session::{Blotter, Decision, SessionCore, Woken};
@@ -13,11 +14,13 @@ pub(super) const LONGEST_NOTE: usize = 500;
 pub struct Conversation {
     author: Box<dyn Author>,
     journal: Vec<JournalEntry>,
+    counter: Counter,
 }
 
 impl WakeHandler for Conversation {
     fn handle(&mut self, core: &mut SessionCore, woken: &Woken) -> Decision {
-        self.answer(frame::render(core, woken, &self.journal), core.starting_document())
+        let frame = frame::render(core, woken, &self.journal, &mut self.counter);
+        self.answer(frame, core.starting_document())
     }
 
     fn conclude(&mut self, sessions: &[Blotter]) {
@@ -31,7 +34,7 @@ impl WakeHandler for Conversation {
 
 impl Conversation {
     pub fn new(author: Box<dyn Author>) -> Self {
-        Self { author, journal: Vec::new() }
+        Self { author, journal: Vec::new(), counter: Counter::default() }
     }
 
     /// Starts from the notes of a run that is resumed.

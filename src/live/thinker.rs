@@ -4,6 +4,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread::{self, JoinHandle};
 
+use crate::author::tokens::Counter;
 use crate::author::{self, Conversation, Frame, JournalEntry, WakeHandler};
 use crate::check::typed::Checked;
 use crate::market::Duration;
@@ -40,6 +41,7 @@ pub struct Thinker {
     answers: Receiver<(Decision, Vec<JournalEntry>)>,
     thread: JoinHandle<Conversation>,
     notes: Vec<JournalEntry>,
+    counter: Counter,
     is_thinking: bool,
 }
 
@@ -55,7 +57,7 @@ impl Thinker {
             }
             conversation
         });
-        Self { questions, answers, thread, notes, is_thinking: false }
+        Self { questions, answers, thread, notes, counter: Counter::default(), is_thinking: false }
     }
 
     /// Shows the author the market as it is now, if a wake waits and the author is free. Gives that wake.
@@ -66,7 +68,7 @@ impl Thinker {
         let is_briefing = core.event_count() == 0 && woken.time >= core.now() - Duration::minutes(5);
         let time = if is_briefing { woken.time } else { core.now() };
         let woken = Woken { time, ..woken };
-        let frame = author::render(core, &woken, &self.notes);
+        let frame = author::render(core, &woken, &self.notes, &mut self.counter);
         self.is_thinking = self.questions.send((frame, core.starting_document().clone())).is_ok();
         Some(woken)
     }
