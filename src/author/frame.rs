@@ -14,7 +14,7 @@ const DEFAULT_BUDGET: u32 = 300;
 const UNSTATED_BUDGET: u32 = 2_000;
 
 /// Empty if the fence refuses it.
-pub(super) fn render(
+pub fn render(
     core: &SessionCore,
     woken: &Woken,
     journal: &[JournalEntry],

@@ -18,7 +18,7 @@ type Counts = IndexMap<Box<str>, usize, RandomState>;
 
 /// Measures texts that have most of their lines in common, and lines that differ mostly in their digits.
 #[derive(Default)]
-pub(super) struct Counter {
+pub struct Counter {
     lines: Counts,
     /// What stands between numbers.
     phrases: Counts,
