@@ -116,7 +116,7 @@ fn replay(
     let result = if live::is_traded(folder) {
         live::replay(folder, None, check)?.0
     } else {
-        let options = flags.options_for(&document, period.to);
+        let options = flags.options_for(&document, period.to).blinding(&manifest.blinded);
         let mut instance = Instance::new(document, manifest.settings, period, Mode::Trade { is_read: true });
         if answers.has_answers() {
             instance.attach(Box::new(answers));

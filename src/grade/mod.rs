@@ -1,6 +1,7 @@
 //! Grids of runs. A `Grid` lists the cells, `Waves` run each of them over each tape sequence, and
 //! the runs' figures make a `Report`, at once or by way of `Shard`s.
 
+mod agents;
 mod distribution;
 mod grid;
 mod label;
@@ -11,6 +12,7 @@ mod shard;
 mod text;
 mod waves;
 
+pub use agents::{Comparison, Episode, Metered};
 pub use grid::{Axes, Grid};
 pub use report::Report;
 pub use run::Run;

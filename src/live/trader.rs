@@ -16,10 +16,10 @@ use super::status::record_text;
 use super::{LiveError, Thinker};
 use crate::author::{Author, Conversation};
 use crate::check::typed::Checked;
-use crate::instance::InstanceBlotter;
+use crate::instance::{InstanceBlotter, Period};
 use crate::market::{Calendar, Date, Duration, Interval, Symbol, Timestamp};
 use crate::report::civil;
-use crate::session::{FORMAT, Settings};
+use crate::session::Settings;
 use crate::store::{Answer, Journal, Manifest, StoreError, TradedRun};
 
 /// How far back a new run's bars go, and its daily bars before those.
@@ -120,7 +120,7 @@ impl<'a> Trader<'a> {
                 Interval::name(bar)
             )));
         }
-        let saved = TradedRun::open(folder, manifest(&document, &settings))?;
+        let saved = TradedRun::open(folder, Manifest::new(&document, settings.clone(), Period::default()))?;
         let (mut bus, mut positions) = (Vec::new(), Vec::new());
         let collect = |run: &mut Run| {
             positions = run.instance.session().map_or(std::mem::take(&mut positions), |core| core.holdings());
@@ -298,21 +298,6 @@ impl<'a> Trader<'a> {
 
 fn broken(why: &str) -> LiveError {
     LiveError::Refused(format!("the broker cannot be used: {why}"))
-}
-
-fn manifest(document: &Checked, settings: &Settings) -> Manifest {
-    let (settings, imports) = (settings.clone().for_document(document), document.imports.clone());
-    let document = document.canonical.clone();
-    Manifest {
-        format: FORMAT,
-        migrated_from: None,
-        document,
-        imports,
-        settings,
-        from: None,
-        to: None,
-        tape_flags: Vec::new(),
-    }
 }
 
 /// Writes each Bus that has ended, and gives the new lines.

@@ -7,6 +7,7 @@
 
 mod actions;
 mod archive;
+mod blind;
 mod builder;
 mod clock;
 mod contain;
@@ -47,6 +48,7 @@ use std::sync::mpsc::{self, Receiver, Sender};
 use std::{mem, thread};
 
 pub use actions::{Announced, LastClose, SymbolChange};
+pub use blind::alias;
 pub use error::TapeError;
 pub use options::{BarStamp, DateOrder, TapeOptions, bar_length};
 pub use parquet::ParquetWriter;
@@ -202,6 +204,7 @@ fn read_all(
     announce.send(ledger.book.borrow().announced(!ledger.options.prices_adjusted)).map_err(|_| dropped())?;
     let mut rows = Rows::default();
     let (mut batch, mut announced) = (Batch::default(), 0);
+    let mut blinder = blind::Blinder::of(&ledger.options);
     let mut hand_over = |rows: &Rows| {
         if rows.events.is_empty() {
             return Ok(());
@@ -210,6 +213,7 @@ fn read_all(
         batch.events.clone_from(&rows.events);
         batch.new_symbols = ledger.symbols_from(announced);
         announced += batch.new_symbols.len();
+        blinder.iter_mut().try_for_each(|blinder| blinder.apply(&mut batch))?;
         batch = queue.put(mem::take(&mut batch), is_live).ok_or_else(dropped)?;
         Ok::<_, TapeError>(())
     };

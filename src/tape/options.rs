@@ -33,6 +33,8 @@ pub struct TapeOptions {
     pub tell_skip: Option<fn(&TapeError)>,
     /// Earlier events come from elsewhere, so the tapes need hold none.
     pub goes_on: bool,
+    /// The only symbols to hand over, each under its alias and with its prices rescaled; or none, for all as they are.
+    pub blinded: indexmap::IndexSet<Symbol>,
     /// Reading may end once the events are past this day.
     pub last_day: Option<Date>,
     /// A move that looks like a split, and is not taken as one, earns a receipt and no refusal.

@@ -5,6 +5,7 @@ mod agent;
 mod archives;
 mod binary_tapes;
 mod check;
+mod compare_agents;
 mod docs;
 mod eval;
 mod examples;

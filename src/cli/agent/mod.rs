@@ -127,6 +127,12 @@ impl CommandLine {
     }
 }
 
+impl std::fmt::Display for CommandLine {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&[std::slice::from_ref(&self.program), &self.arguments].concat().join(" "))
+    }
+}
+
 impl FromStr for CommandLine {
     type Err = &'static str;
 

@@ -43,7 +43,7 @@ impl AuthorFlags {
     }
 }
 
-fn timeout(text: &str) -> Result<Duration, String> {
+pub fn timeout(text: &str) -> Result<Duration, String> {
     Some(text.parse()?).filter(|length| *length > Duration::ZERO).ok_or_else(|| "it must be above zero".into())
 }
 

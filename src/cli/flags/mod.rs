@@ -1,10 +1,12 @@
 //! Flags that several commands share.
 
 mod author;
+mod blind;
 mod settings;
 mod tape;
 
-pub use author::AuthorFlags;
+pub use author::{AuthorFlags, timeout};
+pub use blind::BlindFlag;
 pub use settings::{MoneyFlags, SettingsFlags, band, fill_model};
 pub use tape::{CalendarFlag, TapeFlags};
 

@@ -1,5 +1,6 @@
 //! `kestrelc grade`: runs documents and their variants over tapes, and `grade merge`.
 
+mod agents;
 mod tapes;
 
 use std::fs;
@@ -9,13 +10,14 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::TypedValueParser;
 
+use super::agent::CommandLine;
 use super::failure::Failure;
 use super::files::{check_page_path, write_whole};
-use super::flags::{self, MoneyFlags, TapeFlags};
+use super::flags::{self, BlindFlag, MoneyFlags, TapeFlags};
 use super::{document, print};
 use crate::check::typed::{BandKind, Checked};
 use crate::grade::{self, Axes, Grid, Part, Report, Shard};
-use crate::market::{Date, Number};
+use crate::market::{Date, Duration, Number};
 use crate::venue::FillModel;
 use tapes::Tapes;
 
@@ -62,11 +64,19 @@ pub struct Arguments {
     /// Do only share I of N, and print it as JSON for `grade merge`
     #[arg(long, value_name = "I/N", conflicts_with_all = ["out", "html"])]
     shard: Option<Part>,
-    /// Save grade.json and runs.csv in this folder
+    /// Save grade.json and runs.csv in this folder; with --agent, each run
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     #[command(flatten)]
     output: Output,
+    /// An agent to run over each tape, from the one document; repeat it to compare each with the first
+    #[arg(long = "agent", value_name = "CMD", help_heading = "Agents", conflicts_with_all = ["shard", "holdout", "html"])]
+    agents: Vec<CommandLine>,
+    /// How long to wait for each of an agent's answers, in real time
+    #[arg(long, value_name = "DURATION", default_value = "120s", value_parser = flags::timeout, help_heading = "Agents")]
+    agent_timeout: Duration,
+    #[command(flatten)]
+    blind: BlindFlag,
     #[command(flatten)]
     money: MoneyFlags,
     #[command(flatten)]
@@ -100,6 +110,11 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         check_page_path(output.html.as_deref(), shards.iter().map(PathBuf::as_path))?;
         let shards = shards.iter().map(|path| read_shard(path)).collect::<Result<_, _>>()?;
         return output.show(&grade::merge(shards).map_err(Failure::Refused)?);
+    }
+    if !arguments.agents.is_empty() {
+        return agents::run(arguments);
+    } else if arguments.blind.blind_prices {
+        return Err(Failure::Usage("--blind-prices hides the market from an agent; give --agent too".into()));
     }
     let axes = arguments.axes()?;
     let documents = arguments.documents()?;

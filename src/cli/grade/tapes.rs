@@ -23,7 +23,7 @@ use crate::tape::{self, TapeOptions, split_symbol};
 const STACK_BYTES: usize = 16 << 20;
 
 pub struct Tapes<'a> {
-    sequences: Vec<Sequence>,
+    pub sequences: Vec<Sequence>,
     flags: &'a TapeFlags,
 }
 
@@ -56,11 +56,7 @@ impl<'a> Tapes<'a> {
     /// The runs of `part`, in the grid's order however many go at once.
     pub fn run(&self, grid: &Grid, part: Part, jobs: Option<NonZeroU16>) -> Result<Vec<Run>, Failure> {
         let places = part.of(grid.cells.len() * self.sequences.len());
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let jobs = jobs.map_or(cores, |jobs| jobs.get().into()).min(places.len()).max(1);
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES).build();
-        let pool =
-            pool.map_err(|error| Failure::Refused(format!("cannot start {jobs} jobs: {error}; lower --jobs")))?;
+        let pool = pool(jobs, places.len())?;
         let bar = ProgressBar::new(places.len() as u64).with_finish(ProgressFinish::AndClear);
         bar.set_style(play::style("{spinner} {wide_bar} {human_pos}/{human_len} runs  {eta} left"));
         // Decoding a long tape comes before any run ends, and must not look like a hang.
@@ -108,4 +104,12 @@ impl<'a> Tapes<'a> {
         }
         Ok(format!("{:x}", hash.finalize()))
     }
+}
+
+/// Threads for so many runs.
+pub fn pool(jobs: Option<NonZeroU16>, runs: usize) -> Result<rayon::ThreadPool, Failure> {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let jobs = jobs.map_or(cores, |jobs| jobs.get().into()).min(runs).max(1);
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(STACK_BYTES).build();
+    pool.map_err(|error| Failure::Refused(format!("cannot start {jobs} jobs: {error}; lower --jobs")))
 }

@@ -1,7 +1,7 @@
 //! `kestrelc run`: trades a document over tapes.
 
-mod handover;
-mod recorder;
+pub mod handover;
+pub mod recorder;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -9,17 +9,17 @@ use std::sync::Arc;
 
 use super::failure::Failure;
 use super::files::{check_output, check_page_path, unwritable, write_whole};
-use super::flags::{self, AuthorFlags, SettingsFlags, TapeFlags};
+use super::flags::{self, AuthorFlags, BlindFlag, SettingsFlags, TapeFlags};
 use super::interrupt::Interrupt;
 use super::play::{play, play_live, play_unwatched};
 use super::{document, print};
 use crate::author::{Author, Conversation, JournalEntry};
 use crate::check::typed::Checked;
-use crate::instance::{Detail, Instance, InstanceBlotter, Trace};
+use crate::instance::{Detail, Instance, InstanceBlotter, Period, Trace};
 use crate::live::{Followed, Recollection, Thinker, Waiting};
-use crate::market::{Calendar, Date, Zone};
+use crate::market::{Calendar, Date, Symbol, Zone};
 use crate::report;
-use crate::session::{FORMAT, Mode, Settings};
+use crate::session::{Mode, Settings};
 use crate::store::{Folder, Manifest, SavedRun, Start};
 use crate::tape::{Tape, TapeError, TapeOptions, split_symbol};
 use handover::{Asked, Handover};
@@ -60,12 +60,14 @@ pub struct Arguments {
     #[arg(long, requires = "out")]
     resume: bool,
     /// Read a live tape from standard input (-), and print each Bus record as it happens
-    #[arg(long, conflicts_with = "sort")]
+    #[arg(long, conflicts_with_all = ["sort", "blind_prices"])]
     follow: bool,
     #[command(flatten)]
     settings: SettingsFlags,
     #[command(flatten)]
     author: AuthorFlags,
+    #[command(flatten)]
+    blind: BlindFlag,
     #[command(flatten)]
     tape: TapeFlags,
 }
@@ -87,17 +89,19 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let text = document::read_text(&arguments.file)?;
     let analysis = document::analyse_text(&arguments.file, &text, &arguments.set);
     let document = document::accept_runnable(analysis, arguments.author.is_wanted())?;
-    let document = Arc::new(arguments.tape.list_symbols(document, &[&arguments.tapes], period.to)?);
+    let (document, blinded) =
+        arguments.blind.apply(arguments.tape.list_symbols(document, &[&arguments.tapes], period.to)?)?;
+    let document = Arc::new(document);
     let (calendar, zone) = (document.calendar, document.calendar.zone());
     let resumed = arguments.out.as_deref().filter(|_| arguments.resume).and_then(|out| Folder::open(out).ok());
     let has_journal = resumed.as_ref().is_some_and(Folder::has_journal);
     let earlier = resumed.map(|folder| folder.last_closes()).unwrap_or_default();
-    let options = arguments.tape.options_for(&document, period.to);
+    let options = arguments.tape.options_for(&document, period.to).blinding(&blinded);
     let tell_skip = Some((|fault| print::aside(format_args!("warning: skipped {fault}"))) as fn(&TapeError));
     let options = TapeOptions { follow: arguments.follow, tell_skip, earlier, goes_on: has_journal, ..options };
     let mut tape = Tape::open(&arguments.tapes, &options)?;
     let author = arguments.author.author(arguments.json || arguments.follow)?;
-    let begin = |folder| SavedRun::begin(folder, arguments.manifest(&document), arguments.resume);
+    let begin = |folder| SavedRun::begin(folder, arguments.manifest(&document, &blinded), arguments.resume);
     let (saved, replay) = arguments.out.as_deref().map(begin).transpose()?.unzip();
     let settings = saved.as_ref().map_or_else(|| arguments.settings.settings(), |saved| saved.settings().clone());
     let is_read = saved.is_some() || arguments.follow;
@@ -199,26 +203,19 @@ impl Arguments {
         }
     }
 
-    /// A checkpoint holds neither the ticks of a chart nor the evidence of `--why`.
+    /// A checkpoint holds neither the ticks of a chart, nor the evidence of `--why`, nor the first prices.
     fn check_needs_no_earlier_days(&self) -> Result<(), Failure> {
-        let flag = if self.why { Some("--why") } else { self.html.as_ref().map(|_| "--html") };
+        let flags = [(self.why, "--why"), (self.html.is_some(), "--html"), (self.blind.blind_prices, "--blind-prices")];
+        let flag = flags.into_iter().find_map(|(is_given, flag)| is_given.then_some(flag));
         flag.map_or(Ok(()), |flag| {
             let mend = "give the earlier tapes too, or leave it out";
             Err(Failure::Refused(format!("{flag} needs the whole tape, from the run's first day; {mend}")))
         })
     }
 
-    fn manifest(&self, document: &Checked) -> Manifest {
-        Manifest {
-            format: FORMAT,
-            migrated_from: None,
-            document: document.canonical.clone(),
-            imports: document.imports.clone(),
-            settings: self.settings.settings().for_document(document),
-            from: self.from.map(|day| day.to_string()),
-            to: self.to.map(|day| day.to_string()),
-            tape_flags: self.tape.words(),
-        }
+    fn manifest(&self, document: &Checked, blinded: &[Symbol]) -> Manifest {
+        let plain = Manifest::new(document, self.settings.settings(), Period { from: self.from, to: self.to });
+        Manifest { blinded: blinded.to_vec(), tape_flags: self.tape.words(), ..plain }
     }
 
     fn write_page(
