@@ -155,10 +155,16 @@ impl DirtySet {
 
     #[inline(always)]
     pub fn note_triggers(&mut self, triggers: &[Register], read: impl Fn(Register) -> Value) {
-        for trigger in triggers {
-            let value = read(*trigger);
-            if std::mem::replace(&mut self.triggers[trigger.index()], value) != value {
-                self.changed.push(*trigger);
+        // Which of them change is anybody's guess, so the first loop takes no branch on it.
+        for triggers in triggers.chunks(64) {
+            let mut changes = 0u64;
+            for (place, trigger) in triggers.iter().enumerate() {
+                let value = read(*trigger);
+                changes |= u64::from(std::mem::replace(&mut self.triggers[trigger.index()], value) != value) << place;
+            }
+            while changes != 0 {
+                self.changed.push(triggers[changes.trailing_zeros() as usize]);
+                changes &= changes - 1;
             }
         }
     }

@@ -99,7 +99,7 @@ impl<'a> Lowering<'a> {
             instances.entry(plan.name.clone()).or_default().entry(market.intern(&pair.exec)).or_insert(place);
         }
         let (builder, feeds, clocks, lowered, rosters, demands, is_alone) = Default::default();
-        let exprs = ExprLowering {
+        let mut exprs = ExprLowering {
             document,
             market,
             r_usd,
@@ -112,6 +112,9 @@ impl<'a> Lowering<'a> {
             is_alone,
             demands,
         };
+        // About what a plain plan takes, since these are slow to grow.
+        exprs.lowered.reserve(16 * sources.len());
+        exprs.builder.ops.reserve(8 * sources.len());
         Self { exprs, triggers: Vec::new() }
     }
 

@@ -9,6 +9,7 @@ use super::ahead::Ahead;
 use super::columns::Columns;
 use super::dirty::DirtySet;
 use super::evaluation::{Cause, Source};
+use super::maps::IndexMap;
 use super::op::{Fact, Op, Register};
 use super::program::{FeedKind, Program, Routine};
 use super::registers::{FeedState, Memory, Registers};
@@ -38,10 +39,7 @@ pub struct Machine {
     followers: Vec<Followers>,
     /// By feed, whether it was among the last to complete a bar.
     has_completed: Vec<bool>,
-    /// The feeds that an open concerns even if no bar is about to end.
-    opened: Vec<u32>,
-    /// Those of opening ranges.
-    ranges: Vec<u32>,
+    kinds: IndexMap<FeedKind, Kind>,
     /// The registers that each open sets.
     set_at_open: Vec<u32>,
     /// The places in `Program::on_bars` of the code whose bars have just completed.
@@ -74,6 +72,14 @@ pub(super) struct Readers {
     block: Option<u32>,
 }
 
+/// The feeds of one kind.
+#[derive(Clone, Debug, Default)]
+struct Kind {
+    feeds: Vec<u32>,
+    /// As of their last open.
+    unfinished_cycle: Option<i32>,
+}
+
 /// What follows from a bar of one feed.
 #[derive(Clone, Debug)]
 struct Followers {
@@ -96,23 +102,19 @@ impl Machine {
             is_hidden: false,
             block: block_of(SymbolId(symbol), true),
         }));
-        let mut followers = Vec::new();
+        let (mut followers, mut kinds) = (Vec::new(), IndexMap::<_, Kind>::default());
         for (index, feed) in (0..).zip(&program.feeds) {
             readers[feed.symbol.index()].feeds.push(index);
+            kinds.entry(feed.kind).or_default().feeds.push(index);
             followers.push(Followers { code: Vec::new(), block: block_of(feed.symbol, false) });
         }
         for (index, block) in (0..).zip(&program.on_bars) {
             followers[block.feed as usize].code.push(index);
         }
         let is_set_at_open = |op: &Op| matches!(op, Op::Held(..) | Op::Within(..) | Op::Percentile(..) | Op::Clock(_));
-        let feeds_where = |is_wanted: fn(FeedKind) -> bool| {
-            (0..).zip(&program.feeds).filter(|(_, feed)| is_wanted(feed.kind)).map(|(index, _)| index).collect()
-        };
-        use Timeframe::{Intraday, Sessions, Tick};
         Self {
             has_completed: vec![false; followers.len()],
-            opened: feeds_where(|kind| !matches!(kind, FeedKind::Bars(Tick | Intraday(_) | Sessions(1)))),
-            ranges: feeds_where(|kind| matches!(kind, FeedKind::OpeningRange(_))),
+            kinds,
             dirty: DirtySet::new(&program.on_evaluation, &registers),
             columns: Columns::new(&program).map(Box::new),
             set_at_open: (0..)
@@ -195,12 +197,19 @@ impl Machine {
 
     pub fn open_session(&mut self, market: &Market) {
         let (hours, Registers { values, memories, feeds, .. }) = (&market.hours, &mut self.registers);
-        if self.next_bar_end == Timestamp::NEVER {
-            let ends = self.opened.iter().map(|feed| feeds[*feed as usize].open_session(market));
-            self.next_bar_end = ends.fold(Timestamp::NEVER, Timestamp::min);
-        } else {
-            self.next_bar_end =
-                feeds.iter_mut().map(|feed| feed.open_session(market)).fold(self.next_bar_end, Timestamp::min);
+        let is_any_bar_ending = self.next_bar_end != Timestamp::NEVER;
+        for (kind, own) in &mut self.kinds {
+            // Most opens concern no bar: it has ended with its session, or its week or month goes on.
+            if let FeedKind::Bars(timeframe) = *kind {
+                let cycle = market.unfinished_cycle(timeframe);
+                let goes_on = std::mem::replace(&mut own.unfinished_cycle, cycle) == cycle && cycle.is_some();
+                let has_ended = matches!(timeframe, Timeframe::Tick | Timeframe::Intraday(_) | Timeframe::Sessions(1));
+                if !is_any_bar_ending && (goes_on || has_ended) {
+                    continue;
+                }
+            }
+            let ends = own.feeds.iter().map(|feed| feeds[*feed as usize].open_session(market));
+            self.next_bar_end = ends.fold(self.next_bar_end, Timestamp::min);
         }
         for register in self.set_at_open.iter().map(|register| *register as usize) {
             let value = &mut values[register];
@@ -370,7 +379,8 @@ impl Machine {
     }
 
     pub fn next_end_of_range(&self, now: Timestamp) -> Timestamp {
-        let ends = (self.ranges.iter().map(|feed| &self.registers.feeds[*feed as usize]))
+        let ranges = self.kinds.iter().filter(|(kind, _)| matches!(kind, FeedKind::OpeningRange(_)));
+        let ends = (ranges.flat_map(|(_, own)| &own.feeds).map(|feed| &self.registers.feeds[*feed as usize]))
             .filter_map(|feed| if let FeedState::OpeningRange(range) = feed { Some(range.end) } else { None });
         ends.filter(|end| *end > now).min().unwrap_or(Timestamp::NEVER)
     }
@@ -416,7 +426,7 @@ impl Followers {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn is_too_coarse(print: &Print, kind: FeedKind, takes_minutes_only: bool) -> bool {
     match kind {
         FeedKind::Bars(Timeframe::Sessions(_) | Timeframe::Calendar(_)) => false,

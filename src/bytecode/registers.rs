@@ -25,23 +25,25 @@ pub struct Registers {
     pub tallies: Tallies,
 }
 
+/// Each is one cache line.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[repr(u8)]
 pub enum Memory {
     Nothing,
     /// Those of a cross, at the last evaluation.
     Sides([Value; 2]),
     /// Since when a condition has been true, or when it last was.
     Time(Option<Timestamp>),
-    Indicator(Box<Indicator>),
+    Indicator(Indicator),
     Recorded(Box<Recorded>),
     Samples(Box<Samples>),
     /// The day of which a word of the calendar last told, and what.
     Day((i16, i8, i8), Value),
 }
 
+const _: () = assert!(size_of::<Memory>() == 64);
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
-#[repr(u8)]
+#[repr(u8, align(64))]
 pub enum FeedState {
     Bars(BarBuilder),
     OpeningRange(OpeningRange),
@@ -65,7 +67,7 @@ impl Registers {
                 Memory::Recorded(Box::new(Recorded::new(formula, period, source, longest)))
             }
             Op::Held(..) | Op::Within(..) => Memory::Time(None),
-            Op::Indicator { formula, period, .. } => Memory::Indicator(Box::new(Indicator::new(formula, period))),
+            Op::Indicator { formula, period, .. } => Memory::Indicator(Indicator::new(formula, period)),
             Op::Percentile(..) => Memory::Samples(Box::default()),
             Op::Calendar(_) => Memory::Day(Default::default(), Value::UNKNOWN),
             _ => Memory::Nothing,
@@ -261,7 +263,7 @@ impl FeedState {
 
     #[inline(always)]
     fn field(&self, field: BarField) -> Value {
-        if let Self::Bars(bars) = self { bar_field(&bars.completed, field) } else { Value::UNKNOWN }
+        if let Self::Bars(bars) = self { bar_field(bars.completed(), field) } else { Value::UNKNOWN }
     }
 
     pub fn read(&mut self, op: &Op, context: &impl Context) -> Value {

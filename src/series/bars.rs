@@ -57,6 +57,7 @@ impl From<&Bar> for Print {
 /// The end of the bar that holds a print of the `session`th session. A tape's bar, of the length `grain`, counts in the
 /// one in which it ends, and completes it if the next could not end there too. Of weeks or months, the session is taken as
 /// the last.
+#[inline]
 pub fn bar_end(
     timeframe: Timeframe,
     hours: &SessionHours,
@@ -71,39 +72,53 @@ pub fn bar_end(
             let end = hours.open + Duration((whole_bars + 1) * length.0);
             if time + grain > end { time } else { end.min(hours.close) }
         }
-        Timeframe::Sessions(count) if !(session + 1).is_multiple_of(count) => Timestamp::NEVER,
+        Timeframe::Sessions(count @ 2..) if !(session + 1).is_multiple_of(count) => Timestamp::NEVER,
         Timeframe::Sessions(_) | Timeframe::Calendar(_) if grain >= Duration::DAY => time,
         Timeframe::Sessions(_) | Timeframe::Calendar(_) => hours.close,
     }
 }
 
+/// Behind a `FeedState`'s tag, this order gives each bar a cache line, and all else another.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[repr(C)]
 pub struct BarBuilder {
     pub timeframe: Timeframe,
-    forming: Option<Print>,
     /// When the forming bar completes.
     pub end: Timestamp,
-    /// The number of the forming bar's week or month, in a timeframe of those.
-    cycle: i32,
     last_tick: u64,
-    pub completed: Print,
     /// The number of the last tick that the completed bar holds.
     pub completed_tick: u64,
+    /// The number of the forming bar's week or month, in a timeframe of those.
+    cycle: i32,
+    is_forming: bool,
+    is_swapped: bool,
+    /// The completed bar and the forming one, which swap their parts so that neither is copied.
+    bars: [Print; 2],
 }
 
 impl BarBuilder {
     pub fn new(timeframe: Timeframe) -> Self {
-        let completed = Print::default();
-        Self { timeframe, forming: None, end: Timestamp::NEVER, cycle: 0, last_tick: 0, completed, completed_tick: 0 }
+        let (last_tick, completed_tick, cycle, is_forming, is_swapped, bars) = Default::default();
+        Self { timeframe, end: Timestamp::NEVER, last_tick, completed_tick, cycle, is_forming, is_swapped, bars }
+    }
+
+    #[inline(always)]
+    pub fn completed(&self) -> &Print {
+        &self.bars[usize::from(self.is_swapped)]
+    }
+
+    #[inline(always)]
+    fn forming(&mut self) -> &mut Print {
+        &mut self.bars[usize::from(!self.is_swapped)]
     }
 
     /// A bar of several sessions learns its end at the open of its last.
     pub fn open_session(&mut self, market: &Market) {
-        self.end = match self.forming {
-            None => self.end,
+        self.end = match self.is_forming {
+            false => self.end,
             // The tape had no session on its last day.
-            Some(_) if self.cycle != self.cycle_of(market) => market.hours.open - Duration::NANOSECOND,
-            Some(_) => self.end_after(market.hours.open, Duration::ZERO, market),
+            true if self.cycle != self.cycle_of(market) => market.hours.open - Duration::NANOSECOND,
+            true => self.end_after(market.hours.open, Duration::ZERO, market),
         };
     }
 
@@ -114,29 +129,28 @@ impl BarBuilder {
 
     #[inline(always)]
     fn end_after(&self, time: Timestamp, grain: Duration, market: &Market) -> Timestamp {
-        let [today, next] = market.week_and_month;
-        match self.timeframe {
-            Timeframe::Calendar(cycle) if cycle.number(today) == cycle.number(next) => Timestamp::NEVER,
-            timeframe => bar_end(timeframe, &market.hours, market.session, time, grain),
+        match market.unfinished_cycle(self.timeframe) {
+            Some(_) => Timestamp::NEVER,
+            None => bar_end(self.timeframe, &market.hours, market.session, time, grain),
         }
     }
 
     #[inline(always)]
     pub fn add(&mut self, print: &Print, time: Timestamp, tick: u64, market: &Market) {
         self.last_tick = tick;
-        match (&mut self.forming, self.timeframe) {
-            (Some(forming), _) => {
-                forming.extend(print);
+        match (self.is_forming, self.timeframe) {
+            (true, _) => {
+                self.forming().extend(print);
                 if time < self.end && time + print.length > self.end {
                     self.end = self.end_after(time, print.length, market);
                 }
                 return;
             }
             // A timeframe as long as the tape's bars is those bars.
-            (None, Timeframe::Intraday(length)) if print.length == length => self.end = time,
-            (None, _) => (self.end, self.cycle) = (self.end_after(time, print.length, market), self.cycle_of(market)),
+            (false, Timeframe::Intraday(length)) if print.length == length => self.end = time,
+            (false, _) => (self.end, self.cycle) = (self.end_after(time, print.length, market), self.cycle_of(market)),
         }
-        self.forming = Some(*print);
+        (*self.forming(), self.is_forming) = (*print, true);
     }
 
     /// Takes in a batch if each of its events is a whole bar, and gives whether it is so.
@@ -144,9 +158,7 @@ impl BarBuilder {
         let Some(first) = ticks.events().first() else { return false };
         let is_whole = match (self.timeframe, &first.kind) {
             (Timeframe::Tick, _) => true,
-            (Timeframe::Intraday(length), EventKind::Bar(bar)) if self.forming.is_none() => {
-                bar.interval.length() == length
-            }
+            (Timeframe::Intraday(length), EventKind::Bar(bar)) if !self.is_forming => bar.interval.length() == length,
             _ => false,
         };
         if is_whole {
@@ -163,12 +175,12 @@ impl BarBuilder {
             |index, time, print| {
                 if self.end.0 <= time.0 - i64::from(print.is_bar()) {
                     self.complete();
-                    bars.push((index, self.completed, false));
+                    bars.push((index, *self.completed(), false));
                 }
                 self.add(&print, time, market.tick + 1 + index as u64, market);
                 if self.end <= time {
                     self.complete();
-                    bars.push((index, self.completed, true));
+                    bars.push((index, *self.completed(), true));
                 }
             },
         );
@@ -176,19 +188,19 @@ impl BarBuilder {
     }
 
     pub fn restate(&mut self, by: Restatement) {
-        self.forming.iter_mut().chain([&mut self.completed]).for_each(|bar| by.print(bar));
+        self.bars.iter_mut().for_each(|bar| by.print(bar));
     }
 
     /// Makes a bar of one update of `spot`.
-    #[inline]
+    #[inline(always)]
     pub fn complete_at_once(&mut self, print: &Print, tick: u64) {
-        (self.completed, self.completed_tick) = (Print::at(print.close, print.volume), tick);
+        (self.bars[usize::from(self.is_swapped)], self.completed_tick) = (Print::at(print.close, print.volume), tick);
     }
 
     #[inline]
     pub fn complete(&mut self) {
-        if let Some(bar) = self.forming.take() {
-            (self.completed, self.completed_tick, self.end) = (bar, self.last_tick, Timestamp::NEVER);
+        if std::mem::take(&mut self.is_forming) {
+            (self.is_swapped, self.completed_tick, self.end) = (!self.is_swapped, self.last_tick, Timestamp::NEVER);
         }
     }
 }

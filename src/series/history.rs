@@ -58,19 +58,20 @@ impl History {
         });
     }
 
+    /// It takes a copy, so that a run without a history need not put its prints in memory.
     #[inline(never)]
-    pub fn add(&mut self, event: &Event, print: &Print, market: &Market) {
+    pub fn add(&mut self, event: &Event, print: Print, market: &Market) {
         let Event { symbol, time, .. } = *event;
         self.recent.resize_with(self.recent.len().max(symbol.index() + 1), Recent::default);
-        self.recent[symbol.index()].add(event, print, &market.hours);
+        self.recent[symbol.index()].add(event, &print, &market.hours);
         let Some(session) = self.sessions.back_mut() else { return };
         let end = bar_end(Timeframe::Intraday(Duration::minutes(1)), &market.hours, market.session, time, print.length);
         session.latest.resize(session.latest.len().max(symbol.index() + 1), None);
         match session.latest[symbol.index()].map(|index| &mut session.minutes[index as usize]) {
-            Some(latest) if latest.end == end => latest.bar.extend(print),
+            Some(latest) if latest.end == end => latest.bar.extend(&print),
             _ => {
                 let previous = session.latest[symbol.index()].replace(session.minutes.len() as u32);
-                session.minutes.push(MinuteBar { symbol, end, bar: *print, previous });
+                session.minutes.push(MinuteBar { symbol, end, bar: print, previous });
             }
         }
     }

@@ -26,36 +26,38 @@ pub enum Formula {
 /// An unknown sample makes a windowed result unknown until it has left the window; a smoothed one
 /// skips it.
 #[derive(Clone, Debug, Serialize, Deserialize)]
+#[repr(align(64))]
 pub struct Indicator {
     period: usize,
     state: State,
 }
 
+/// The larger ones are boxed, so that an indicator fits in a cache line.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[repr(u8)]
 enum State {
     WholeMean(WholeMean),
-    Mean(Mean),
-    Seeding { weight: f64, count: usize, sum: ExactSum },
+    Mean(Box<Mean>),
+    Seeding { weight: f64, count: usize, sum: Box<ExactSum> },
     Smoothed { weight: f64, value: f64 },
-    Deviation(Deviation),
+    Deviation(Box<Deviation>),
     Extreme { sign: f64, count: usize, candidates: VecDeque<(usize, f64)> },
-    Delay(VecDeque<f64>),
+    Delay { window: Vec<f64>, oldest: usize },
     Change { last: f64 },
     Since(f64),
 }
 
 impl Indicator {
     pub fn new(formula: Formula, period: u32) -> Self {
-        let (length, sum) = (f64::from(period), ExactSum::default());
+        let length = f64::from(period);
         let state = match formula {
-            Formula::Sma => State::Mean(Mean::default()),
-            Formula::Ema => State::Seeding { weight: 2.0 / (length + 1.0), count: 0, sum },
-            Formula::Wilder => State::Seeding { weight: 1.0 / length, count: 0, sum },
-            Formula::Stdev => State::Deviation(Deviation::default()),
+            Formula::Sma => State::Mean(Box::default()),
+            Formula::Ema => State::Seeding { weight: 2.0 / (length + 1.0), count: 0, sum: Box::default() },
+            Formula::Wilder => State::Seeding { weight: 1.0 / length, count: 0, sum: Box::default() },
+            Formula::Stdev => State::Deviation(Box::default()),
             Formula::Highest => State::Extreme { sign: 1.0, count: 0, candidates: VecDeque::new() },
             Formula::Lowest => State::Extreme { sign: -1.0, count: 0, candidates: VecDeque::new() },
-            Formula::Ago => State::Delay(VecDeque::new()),
+            Formula::Ago => State::Delay { window: Vec::new(), oldest: 0 },
             Formula::Change => State::Change { last: f64::NAN },
             Formula::Since => State::Since(f64::NAN),
         };
@@ -71,8 +73,25 @@ impl Indicator {
                 Value(*value)
             }
             State::WholeMean(mean) if mean.takes(sample) => Value(mean.push(sample)),
+            State::Delay { window, oldest } if window.len() == self.period && self.period > 0 => {
+                Value(replace_oldest(window, oldest, sample))
+            }
             _ => self.push_to_another(sample),
         }
+    }
+
+    /// Some of what the next `push` reads. Asking many indicators at once waits for the memory once, and not for each.
+    #[inline(always)]
+    pub fn warm(&self) -> u64 {
+        let sample = match &self.state {
+            State::WholeMean(mean) => mean.oldest_sample(),
+            State::Mean(mean) => mean.window.get(mean.oldest),
+            State::Deviation(deviation) => deviation.window.front(),
+            State::Extreme { candidates, .. } => candidates.back().map(|(_, sample)| sample),
+            State::Delay { window, oldest } => window.get(*oldest),
+            _ => None,
+        };
+        sample.map_or(0, |sample| sample.to_bits())
     }
 
     /// The same for as many samples as there are `results`. Their running `sums`, if known, speed a mean.
@@ -98,7 +117,11 @@ impl Indicator {
     fn push_to_another(&mut self, sample: f64) -> Value {
         let (period, unknown) = (self.period, f64::NAN);
         Value(match &mut self.state {
-            State::Delay(window) => slide(window, period, sample).unwrap_or(unknown),
+            State::Delay { .. } if period == 0 => sample,
+            State::Delay { window, .. } => {
+                window.push(sample);
+                unknown
+            }
             State::Since(count) => {
                 *count = if Value(sample).is_true() { 0.0 } else { *count + Value::from(1).0 };
                 *count
@@ -110,7 +133,7 @@ impl Indicator {
             State::Change { last } => sample - std::mem::replace(last, sample),
             State::Smoothed { .. } => unknown,
             State::WholeMean(whole) => {
-                let mut mean = Mean::default();
+                let mut mean = Box::<Mean>::default();
                 for older in whole.samples() {
                     mean.push(older, period);
                 }
@@ -150,21 +173,21 @@ impl Indicator {
     pub fn restate(&mut self, restate: impl Fn(f64) -> f64) {
         let window: Vec<f64> = match &mut self.state {
             State::WholeMean(mean) => mean.samples().collect(),
-            State::Mean(Mean { window, oldest, .. }) => [&window[*oldest..], &window[..*oldest]].concat(),
+            State::Mean(mean) => [&mean.window[mean.oldest..], &mean.window[..mean.oldest]].concat(),
             State::Seeding { sum, .. } => {
                 let total = restate(std::mem::take(sum).mean(1));
                 return sum.add(total);
             }
             State::Smoothed { value, .. } | State::Change { last: value } => return *value = restate(*value),
-            State::Deviation(Deviation { window, until_renewal, .. }) => {
-                *until_renewal = 0;
-                return window.iter_mut().for_each(|sample| *sample = restate(*sample));
+            State::Deviation(deviation) => {
+                deviation.until_renewal = 0;
+                return deviation.window.iter_mut().for_each(|sample| *sample = restate(*sample));
             }
             State::Extreme { sign, candidates, .. } => {
                 return candidates.iter_mut().for_each(|(_, sample)| *sample = restate(*sample * *sign) * *sign);
             }
             State::Since(_) => return,
-            State::Delay(window) => return window.iter_mut().for_each(|sample| *sample = restate(*sample)),
+            State::Delay { window, .. } => return window.iter_mut().for_each(|sample| *sample = restate(*sample)),
         };
         self.forget_window();
         for sample in window {
@@ -174,7 +197,8 @@ impl Indicator {
 
     fn forget_window(&mut self) {
         match &mut self.state {
-            State::WholeMean(_) | State::Mean(_) => self.state = State::Mean(Mean::default()),
+            State::WholeMean(_) => self.state = State::Mean(Box::default()),
+            State::Mean(mean) => **mean = Mean::default(),
             State::Deviation(deviation) => deviation.window.clear(),
             State::Extreme { count, candidates, .. } => {
                 candidates.clear();
@@ -182,7 +206,7 @@ impl Indicator {
             }
             State::Seeding { .. }
             | State::Smoothed { .. }
-            | State::Delay(_)
+            | State::Delay { .. }
             | State::Change { .. }
             | State::Since(_) => {}
         }
@@ -207,10 +231,11 @@ fn smooth_all(value: &mut f64, weight: f64, samples: &[Value], results: &mut [Va
     count
 }
 
-/// Adds a sample to a window of `length`, and gives the one that falls out.
-fn slide(window: &mut VecDeque<f64>, length: usize, sample: f64) -> Option<f64> {
-    window.push_back(sample);
-    if window.len() > length { window.pop_front() } else { None }
+/// Gives the sample that falls out of a full window.
+#[inline(always)]
+pub(super) fn replace_oldest(window: &mut [f64], oldest: &mut usize, sample: f64) -> f64 {
+    let place = std::mem::replace(oldest, if *oldest + 1 == window.len() { 0 } else { *oldest + 1 });
+    std::mem::replace(&mut window[place], sample)
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -229,8 +254,7 @@ impl Mean {
             self.window.push(sample);
             return if self.window.len() == period { self.sum.mean(period) } else { f64::NAN };
         }
-        self.sum.add(-std::mem::replace(&mut self.window[self.oldest], sample));
-        self.oldest = if self.oldest + 1 == period { 0 } else { self.oldest + 1 };
+        self.sum.add(-replace_oldest(&mut self.window, &mut self.oldest, sample));
         self.sum.mean(period)
     }
 }
@@ -300,7 +324,8 @@ struct Deviation {
 impl Deviation {
     fn push(&mut self, sample: f64, period: usize) -> f64 {
         self.repeats = if self.window.back() == Some(&sample) { self.repeats + 1 } else { 1 };
-        let oldest = slide(&mut self.window, period, sample);
+        let oldest = if self.window.len() == period { self.window.pop_front() } else { None };
+        self.window.push_back(sample);
         if self.window.len() < period {
             return f64::NAN;
         }

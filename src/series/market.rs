@@ -8,7 +8,7 @@ use super::option_quotes::OptionQuotes;
 use super::{Instrument, Print, Restatement, TickBatch};
 use crate::market::{
     Calendar, Contract, Date, Duration, Event, EventKind, Leg, Legs, Money, Price, Quantity, Quote, SessionHours,
-    Symbol, SymbolId, SymbolTable, Terms, Timestamp, WeekAndMonth,
+    Symbol, SymbolId, SymbolTable, Terms, Timeframe, Timestamp, WeekAndMonth,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -182,6 +182,14 @@ impl Market {
             }
             stays
         });
+    }
+
+    /// The number of this session's week or month, in a timeframe of those, if the next session is in it too.
+    #[inline(always)]
+    pub fn unfinished_cycle(&self, timeframe: Timeframe) -> Option<i32> {
+        let Timeframe::Calendar(cycle) = timeframe else { return None };
+        let [today, next] = self.week_and_month.map(|day| cycle.number(day));
+        (today == next).then_some(today)
     }
 
     /// How many whole sessions have passed since the symbol's last event, not counting the one that is open.

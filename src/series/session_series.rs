@@ -23,6 +23,7 @@ impl OpeningRange {
         (self.end, self.range) = (open + self.length, None);
     }
 
+    #[inline(always)]
     pub fn add(&mut self, print: &Print, time: Timestamp) {
         if time < self.end || (time == self.end && print.is_bar()) {
             self.range.get_or_insert(*print).extend(print);

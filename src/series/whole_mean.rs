@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Value;
+use super::indicator::replace_oldest;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct WholeMean {
@@ -41,8 +42,7 @@ impl WholeMean {
 
     #[inline(always)]
     pub fn push(&mut self, sample: f64) -> f64 {
-        self.sum += sample - std::mem::replace(&mut self.window[self.oldest], sample);
-        self.oldest = if self.oldest + 1 == self.window.len() { 0 } else { self.oldest + 1 };
+        self.sum += sample - replace_oldest(&mut self.window, &mut self.oldest, sample);
         self.sum / self.length
     }
 
@@ -82,6 +82,11 @@ impl WholeMean {
             *index = sample.0;
         }
         count
+    }
+
+    #[inline(always)]
+    pub fn oldest_sample(&self) -> Option<&f64> {
+        self.window.get(self.oldest)
     }
 
     /// Oldest first.

@@ -213,7 +213,7 @@ impl SessionCore {
             let (machine, reader) = self.plans.reader(&mut self.state);
             machine.print(event.symbol, &print, &reader);
             if let Some(history) = &mut self.history {
-                history.add(event, &print, &self.state.market);
+                history.add(event, print, &self.state.market);
             }
         } else if let EventKind::Regime(tag) = event.kind {
             self.plans.set_tape_tag(event.symbol, tag);
