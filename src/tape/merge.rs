@@ -19,7 +19,7 @@ pub fn merged(streams: Vec<Pending>, is_live: bool) -> Box<dyn Stream> {
         Err(streams) if streams.len() > MAX_STREAMS && !is_live => merged(grouped(streams), false),
         Err(streams) => {
             let mut turns = Turns::default();
-            streams.iter().enumerate().for_each(|(index, stream)| turns.push((stream.not_before, index)));
+            streams.iter().enumerate().for_each(|(index, stream)| turns.push(Turn::new(stream.not_before, index)));
             let cursors = streams.into_iter().map(|stream| Cursor { stream, rows: Rows::default(), next: 0 }).collect();
             Box::new(Merge { cursors, turns, is_live, fault: None })
         }
@@ -50,8 +50,21 @@ struct Cursor {
     next: usize,
 }
 
-/// A time that a cursor's next event does not precede, and the cursor.
-type Turn = (Timestamp, usize);
+/// A time that a cursor's next event does not precede, and the cursor: one number, which compares without a branch.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Turn(i128);
+
+impl Turn {
+    #[inline(always)]
+    fn new(time: Timestamp, cursor: usize) -> Self {
+        Self(i128::from(time.0) << 64 | cursor as i128)
+    }
+
+    #[inline(always)]
+    fn parts(self) -> (Timestamp, usize) {
+        (Timestamp((self.0 >> 64) as i64), self.0 as usize)
+    }
+}
 
 /// One for each unfinished cursor. Files of bars take their turns in a ring, which a queue serves with no search.
 #[derive(Default)]
@@ -70,9 +83,9 @@ impl Turns {
     }
 
     #[inline]
-    fn is_first(&self, turn: Turn) -> bool {
-        self.in_order.front().is_none_or(|other| turn < *other)
-            && self.overtaken.peek().is_none_or(|other| turn < other.0)
+    fn first(&self) -> Turn {
+        let first = self.in_order.front().copied().unwrap_or(Turn(i128::MAX));
+        self.overtaken.peek().map_or(first, |other| first.min(other.0))
     }
 
     #[inline]
@@ -87,17 +100,22 @@ impl Stream for Merge {
         let (first, full) = (rows.events.len(), rows.events.len() + BATCH_EVENTS);
         while self.fault.is_none()
             && rows.events.len() < full
-            && let Some((time, index)) = self.turns.pop()
+            && let Some((time, index)) = self.turns.pop().map(Turn::parts)
         {
             let cursor = &mut self.cursors[index];
             let ready = cursor.rows.events[cursor.next..].iter().take(full - rows.events.len());
-            let due = ready.take_while(|event| event.time <= time || self.turns.is_first((event.time, index))).count();
+            let other = self.turns.first();
+            let due = ready.take_while(|event| event.time <= time || Turn::new(event.time, index) < other).count();
             rows.extend(&cursor.rows, cursor.next..cursor.next + due);
             cursor.next += due;
+            // A group gives about as many rows at each turn.
+            if (2..=GROUP_STREAMS).contains(&due) {
+                cursor.rows.prefetch(cursor.next..cursor.next + due + 1);
+            }
             if cursor.next == cursor.rows.events.len() {
                 // What is ready goes before a live stream is waited for.
                 if self.is_live && rows.events.len() > first {
-                    self.turns.push((time, index));
+                    self.turns.push(Turn::new(time, index));
                     break;
                 }
                 match cursor.stream.refill(&mut cursor.rows) {
@@ -108,7 +126,7 @@ impl Stream for Merge {
                     }
                 }
             }
-            self.turns.push((cursor.rows.events[cursor.next].time, index));
+            self.turns.push(Turn::new(cursor.rows.events[cursor.next].time, index));
         }
         if rows.events.len() == first { self.fault.take().map_or(Ok(false), Err) } else { Ok(true) }
     }

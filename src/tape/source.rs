@@ -203,12 +203,12 @@ impl Source {
         if self.one_of_many { Ok(Handle::Closed(path.into())) } else { File::open(path).map(Handle::Open) }
     }
 
-    /// How many bytes are read at a time. Surveys go one by one, but the final passes may all be under way at once.
-    pub fn buffer_bytes(&self, pass: Pass) -> usize {
-        if self.one_of_many && pass == Pass::Final { 1 << 15 } else { 1 << 16 }
+    /// How many bytes are read at a time. Many files may all be under way at once.
+    pub fn buffer_bytes(&self) -> usize {
+        if self.one_of_many { 1 << 15 } else { 1 << 16 }
     }
 
-    /// The same for events.
+    /// The same for events. Surveys go one by one.
     pub fn batch_events(&self, pass: Pass) -> usize {
         if self.one_of_many && pass == Pass::Final { 32 } else { BATCH_EVENTS }
     }
@@ -239,7 +239,7 @@ impl Source {
             _ => {}
         }
         // A read of more than this buffer holds goes past it, and saves a copy.
-        archive::unpacked(BufReader::with_capacity(self.buffer_bytes(pass) / 2, bytes))
+        archive::unpacked(BufReader::with_capacity(self.buffer_bytes() / 2, bytes))
     }
 
     fn bytes(&self, pass: Pass) -> io::Result<Box<dyn Read>> {

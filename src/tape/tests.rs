@@ -132,6 +132,54 @@ proptest! {
         prop_assert_eq!(read(&[file("")], &options), read(&[file("\"")], &options));
     }
 
+    /// A second symbol breaks up every run of bars, and quotation marks keep the rows from `usual_bar`.
+    #[test]
+    fn runs_of_bars_are_checked_as_each_bar_is(
+        steps in prop::collection::vec(prop_oneof![60 => Just(60i64), 1 => Just(0), 1 => Just(20), 2 => 3000..4000i64, 1 => Just(70_000)], 1..300),
+        wide in 0..600usize,
+        is_crypto: bool,
+        is_stamped_at_end: bool,
+    ) {
+        let file = |symbols: &[&str], quote: &str| {
+            let (mut time, mut file) = (1_709_562_600, "time,symbol,open,high,low,close\n".to_owned());
+            for (index, step) in steps.iter().enumerate() {
+                time += step;
+                let close = if index == wide { "9.01" } else { "8" };
+                file.extend(symbols.iter().map(|symbol| format!("{quote}{time}{quote},{symbol},7,9,6,{close}\n")));
+            }
+            file
+        };
+        let options = TapeOptions {
+            bar: Some(Duration::minutes(1)),
+            bar_stamp: Some(if is_stamped_at_end { BarStamp::Close } else { BarStamp::Open }),
+            ..if is_crypto { crypto() } else { TapeOptions::default() }
+        };
+        let of_one = |(mut events, counts): (Vec<Named>, Counts)| {
+            events.retain(|event| event.1.as_str() == "A");
+            (events, Vec::from_iter(counts.into_iter().map(|(kind, count)| (kind, count / 2))))
+        };
+        prop_assert_eq!(read(&[file(&["A"], "")], &options).ok(), read(&[file(&["A", "B"], "\"")], &options).map(of_one).ok());
+    }
+
+    #[test]
+    fn daily_bars_count_their_missing_days_and_get_their_dividends(days in prop::collection::vec(any::<[(bool, bool); 2]>(), 1..20)) {
+        let dates = Calendar::default().days_after("2024-03-01".parse().unwrap());
+        let mut prices = "date,symbol,open,high,low,close\n2024-03-01,A,9,9,9,9\n2024-03-01,B,9,9,9,9\n".to_owned();
+        let (mut dividends, mut is_due, mut missed, mut paid) = ("date,symbol,dividend\n2024-03-01,A,0\n".to_owned(), [false; 2], 0, 0);
+        for (date, day) in dates.zip(days) {
+            prices += &format!("{date},C,9,9,9,9\n");
+            for ((symbol, (is_priced, pays)), is_due) in ["A", "B"].into_iter().zip(day).zip(&mut is_due) {
+                prices.extend(is_priced.then(|| format!("{date},{symbol},9,9,9,9\n")));
+                dividends.extend(pays.then(|| format!("{date},{symbol},0.01\n")));
+                *is_due |= pays;
+                paid += usize::from(is_priced && mem::take(is_due));
+                missed += u64::from(!is_priced);
+            }
+        }
+        let (events, counts) = read(&[prices, dividends], &TapeOptions::default()).unwrap();
+        prop_assert_eq!((actions(&events).len(), counts), (paid, vec![("missing_days".into(), missed + 1)]));
+    }
+
     #[test]
     fn what_is_written_reads_back_the_same((kinds, batch) in (0..5u8).prop_flat_map(|kinds| (Just(kinds), batch(kinds)))) {
         for format in [Format::JsonLines, Format::Csv].into_iter().take(if kinds < 3 { 2 } else { 1 }) {
@@ -207,6 +255,25 @@ fn many_files_give_their_actions_and_the_first_of_their_faults() {
     assert_eq!(actions(&read(&files, &TapeOptions::default()).unwrap().0).len(), 40);
     files[20..].iter_mut().for_each(|file| file.push_str("2024-03-06,A,x,\n"));
     assert!(read(&files, &TapeOptions::default()).unwrap_err().starts_with("/20.csv, line 4"));
+}
+
+#[test]
+fn stocks_are_found_by_a_survey_or_by_reading_on() {
+    let folder = tempfile::tempdir().unwrap();
+    let both = String::from_iter((0..3000).map(|second| trades(["B", "C"][second as usize % 2], second..second + 1)));
+    for (name, rows) in [
+        ("one", trades("A", 0..3000)),
+        ("mixed", both + &trades("D", 3000..3001) + &trades("E", 90_000..90_001)),
+        ("grouped", trades("F", 0..3000) + &trades("G", 0..1)),
+        ("late", trades("H", 90_000..90_001)),
+        ("option", trades("A240315C00009000", 0..1)),
+    ] {
+        fs::write(folder.path().join(format!("{name}.csv")), format!("time,symbol,price\n{rows}")).unwrap();
+    }
+    for (last_day, want) in [(None, "ABCDEFGH"), ("2024-03-04".parse().ok(), "ABCDFG")] {
+        let found = stocks(&[folder.path().display().to_string()], &TapeOptions { last_day, ..crypto() }).unwrap();
+        assert_eq!(String::from_iter(found.iter().map(Symbol::as_str)), want);
+    }
 }
 
 #[test]

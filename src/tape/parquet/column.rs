@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use parquet::basic::Type;
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
 use parquet::data_type::{
     ByteArray, ByteArrayType, DataType, DoubleType, FixedLenByteArrayType, FloatType, Int32Type, Int64Type, Int96Type,
@@ -11,8 +12,12 @@ use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::reader::RowGroupReader;
 use parquet::file::statistics::Statistics;
 
-use super::dictionary::Dictionary;
+use super::dictionary::{Dictionary, Places};
 use super::meaning::{Meaning, nanos, unscaled};
+use super::numbers;
+use crate::series::with_vectors;
+use crate::tape::stamp::Stamp;
+use crate::tape::text::scan::LastDate;
 
 pub struct Column {
     index: usize,
@@ -44,7 +49,7 @@ enum Values {
     Double(Typed<DoubleType>),
     Bytes(Typed<ByteArrayType>),
     FixedBytes(Typed<FixedLenByteArrayType>),
-    Places(Typed<Int32Type>, Dictionary),
+    Places(Box<Places>, Dictionary),
 }
 
 struct Typed<T: DataType> {
@@ -76,8 +81,8 @@ impl Column {
             self.values = Values::Same(same.cloned());
             return Ok(());
         }
-        if let Some((dictionary, places)) = Dictionary::of(group, self.index)? {
-            self.values = Values::Places(Typed::new(places), dictionary);
+        if let Some((dictionary, places)) = Dictionary::of(group, self.index, self.meaning)? {
+            self.values = Values::Places(Box::new(places), dictionary);
             return Ok(());
         }
         self.values = match group.get_column_reader(self.index)? {
@@ -99,7 +104,8 @@ impl Column {
         levels.clear();
         match values {
             Values::Same(_) => Ok(()),
-            Values::Int32(typed) | Values::Places(typed, _) => typed.read(count, levels, *present),
+            Values::Places(places, _) => places.read(count, levels, *present),
+            Values::Int32(typed) => typed.read(count, levels, *present),
             Values::Int64(typed) => typed.read(count, levels, *present),
             Values::Int96(typed) => typed.read(count, levels, *present),
             Values::Float(typed) => typed.read(count, levels, *present),
@@ -129,27 +135,57 @@ impl Column {
             Values::Double(typed) => Value::Double(typed.values[row]),
             Values::Bytes(typed) => self.of_bytes(typed.values[row].data()),
             Values::FixedBytes(typed) => self.of_bytes(typed.values[row].data()),
-            Values::Places(typed, dictionary) => self.of_bytes(dictionary.get(typed.values[row])),
+            Values::Places(places, dictionary) => self.entry(dictionary, places.values[row]),
         }
     }
 
-    /// The batch's values, if they are doubles and none is null.
-    pub fn doubles(&self) -> Option<&[f64]> {
-        if let (Values::Double(typed), []) = (&self.values, &self.levels[..]) { Some(&typed.values) } else { None }
+    /// Replaces `to` with the billionths of the batch's `count` values. One that is missing, unusual or too large for
+    /// this is negative. The usual types have loops of their own.
+    pub fn amounts(&self, count: usize, to: &mut Vec<i64>) {
+        let amount = |value: Value| {
+            numbers::amount(value, self.meaning).flatten().and_then(|amount| amount.try_into().ok()).unwrap_or(-1)
+        };
+        to.resize(count, 0);
+        match &self.values {
+            Values::Same(_) => to.clear(),
+            Values::Double(typed) if self.levels.is_empty() => convert(&typed.values, to, numbers::of_usual_double),
+            Values::Int64(typed)
+                if self.levels.is_empty()
+                    && let Some(unit) = numbers::unit(self.meaning) =>
+            {
+                let most = i64::MAX / unit;
+                convert(
+                    &typed.values,
+                    to,
+                    |value| if (0..=most).contains(&value) { value.wrapping_mul(unit) } else { -1 },
+                );
+            }
+            Values::Places(places, dictionary) if self.levels.is_empty() => {
+                let amounts = dictionary.amounts(|place| amount(self.entry(dictionary, place)));
+                to.iter_mut().zip(&places.values).for_each(|(to, place)| *to = amounts[*place as usize]);
+            }
+            _ => to.iter_mut().enumerate().for_each(|(row, to)| *to = amount(self.value(row))),
+        }
     }
 
-    /// Adds what `convert` makes of each of the batch's `count` values. The usual types have loops of their own.
+    /// The same for stamps.
+    pub fn stamps(&self, count: usize, to: &mut Vec<Option<Stamp>>, date: &mut LastDate) {
+        to.clear();
+        match (&self.values, self.meaning) {
+            (Values::Int64(typed), Meaning::Instant { unit, is_utc }) if self.levels.is_empty() => {
+                to.extend(typed.values.iter().map(|count| numbers::instant(*count, unit, is_utc)))
+            }
+            _ => to.extend((0..count).map(|row| numbers::stamp(self.value(row), self.meaning, date))),
+        }
+    }
+
     #[inline(always)]
-    pub fn convert<T>(&self, count: usize, to: &mut Vec<T>, mut convert: impl FnMut(Value) -> T) {
-        let is_plain = self.levels.is_empty() && self.meaning != Meaning::Unsigned;
-        match &self.values {
-            Values::Int64(typed) if is_plain => {
-                to.extend(typed.values.iter().map(|value| convert(Value::Integer((*value).into()))))
-            }
-            Values::Places(typed, dictionary) if is_plain => {
-                to.extend(typed.values.iter().map(|place| convert(self.of_bytes(dictionary.get(*place)))))
-            }
-            _ => to.extend((0..count).map(|row| convert(self.value(row)))),
+    fn entry<'a>(&self, dictionary: &'a Dictionary, place: u32) -> Value<'a> {
+        let bytes = dictionary.get(place);
+        match (dictionary.stored_as, bytes.try_into()) {
+            (Type::INT64, Ok(word)) => Value::Integer(i64::from_le_bytes(word).into()),
+            (Type::DOUBLE, Ok(word)) => Value::Double(f64::from_le_bytes(word)),
+            _ => self.of_bytes(bytes),
         }
     }
 
@@ -179,6 +215,14 @@ impl Column {
     }
 }
 
+#[inline(always)]
+fn convert<T: Copy>(values: &[T], to: &mut [i64], convert: impl Fn(T) -> i64) {
+    with_vectors(
+        #[inline(always)]
+        || to.iter_mut().zip(values).for_each(|(to, value)| *to = convert(*value)),
+    );
+}
+
 impl<T: DataType> Typed<T> {
     fn new(reader: ColumnReaderImpl<T>) -> Self {
         Self { reader: Box::new(reader), values: Vec::new() }
@@ -187,17 +231,26 @@ impl<T: DataType> Typed<T> {
     fn read(&mut self, count: usize, levels: &mut Vec<i16>, present: i16) -> Result<()> {
         self.values.clear();
         let (rows, ..) = self.reader.read_records(count, Some(levels), None, &mut self.values)?;
-        let mut unplaced = self.values.len();
+        let unplaced = self.values.len();
         if unplaced == count {
             levels.clear();
         } else if rows != count || levels.iter().filter(|level| **level == present).count() != unplaced {
-            return Err(ParquetError::General("a column has too few rows".into()));
+            return Err(too_few_rows());
         }
         self.values.resize_with(count, Default::default);
-        for (row, _) in levels.iter().enumerate().rev().filter(|(_, level)| **level == present) {
-            unplaced -= 1;
-            self.values.swap(unplaced, row);
-        }
+        spread(&mut self.values, levels, present, unplaced);
         Ok(())
     }
+}
+
+/// Moves the first `count` values to the rows that are not null.
+pub fn spread<T>(values: &mut [T], levels: &[i16], present: i16, mut count: usize) {
+    for (row, _) in levels.iter().enumerate().rev().filter(|(_, level)| **level == present) {
+        count -= 1;
+        values.swap(count, row);
+    }
+}
+
+pub fn too_few_rows() -> ParquetError {
+    ParquetError::General("a column has too few rows".into())
 }

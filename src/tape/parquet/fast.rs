@@ -4,10 +4,10 @@ use std::ops::Range;
 
 use super::column::{Column, Value};
 use super::numbers;
-use crate::market::{Duration, Price, Quantity, Quote, Trade};
-use crate::series::with_vectors;
+use crate::market::{Duration, Price, Quantity, Quote, SymbolId, Trade};
 use crate::tape::TapeError;
 use crate::tape::builder::{Builder, Length};
+use crate::tape::error::Fault;
 use crate::tape::stamp::Stamp;
 use crate::tape::table::{ActionReader, Field, Figures, Kind, Table};
 use crate::tape::text::scan::LastDate;
@@ -54,36 +54,12 @@ impl FastPath {
     /// Converts a new batch of `count` rows, a column at a time.
     pub fn prepare(&mut self, columns: &[Option<Column>], count: usize) {
         let column = |field: Field| columns[self.places[field as usize]?].as_ref();
-        self.stamps.clear();
-        if let Some(column @ &Column { meaning, .. }) = column(Field::Time) {
-            column.convert(
-                count,
-                &mut self.stamps,
-                #[inline(always)]
-                |value| numbers::stamp(value, meaning, &mut self.date),
-            );
+        if let Some(column) = column(Field::Time) {
+            column.stamps(count, &mut self.stamps, &mut self.date);
         }
         for field in Field::PRICES.into_iter().chain([Field::Volume, Field::Size, Field::BidSize, Field::AskSize]) {
-            let amounts = &mut self.amounts[field as usize];
-            amounts.clear();
-            if let Some(doubles) = column(field).and_then(Column::doubles) {
-                amounts.resize(count, 0);
-                with_vectors(
-                    #[inline(always)]
-                    || amounts.iter_mut().zip(doubles).for_each(|(to, value)| *to = numbers::of_usual_double(*value)),
-                );
-            } else if let Some(column @ &Column { meaning, .. }) = column(field).filter(|column| !column.is_same()) {
-                column.convert(
-                    count,
-                    amounts,
-                    #[inline(always)]
-                    |value| {
-                        numbers::amount(value, meaning)
-                            .flatten()
-                            .and_then(|amount| amount.try_into().ok())
-                            .unwrap_or(-1)
-                    },
-                );
+            if let Some(column) = column(field) {
+                column.amounts(count, &mut self.amounts[field as usize]);
             }
         }
     }
@@ -96,84 +72,19 @@ impl FastPath {
         actions: Option<&ActionReader>,
         builder: &mut Builder,
     ) -> Result<(), TapeError> {
-        let column = self.places[Field::Kind as usize].and_then(|place| columns[place].as_ref());
-        let named = || kind_named(text(column.filter(|column| column.is_same()), rows.start)?);
-        // Each arm is compiled apart, so the usual rows ask nothing about their kind.
-        match (self.kind.or_else(named), actions) {
-            (Some(Kind::Bar), None) => {
-                self.read_bars(columns, rows, builder)?;
-                self.read_as(Some(Kind::Bar), columns, rows, None, builder)
-            }
-            (Some(Kind::Quote), None) => self.read_as(Some(Kind::Quote), columns, rows, None, builder),
-            (kind, _) => self.read_as(kind, columns, rows, actions, builder),
-        }
-    }
-
-    /// Reads the first rows, as far as they are bars of one length with all their amounts at hand.
-    fn read_bars(
-        &mut self,
-        columns: &[Option<Column>],
-        rows: &mut Range<usize>,
-        builder: &mut Builder,
-    ) -> Result<(), TapeError> {
         let fields = Fields { columns: self.places.map(|place| columns[place?].as_ref()), amounts: &self.amounts };
-        let Some(length) = self.length.of(&fields, rows.start).filter(|_| fields.is_same(Field::Interval)) else {
-            return Ok(());
-        };
-        let at_hand = |field: Field| self.amounts[field as usize].get(..rows.end);
-        let [Some(open), Some(high), Some(low), Some(close)] =
-            [Field::Open, Field::High, Field::Low, Field::Close].map(at_hand)
-        else {
-            return Ok(());
-        };
-        let (stamps, volumes, has_one_symbol) =
-            (&self.stamps[..rows.end], at_hand(Field::Volume), fields.is_same(Field::Symbol));
-        if volumes.is_none() && fields.amount(Field::Volume, rows.start) != Some(None) {
-            return Ok(());
-        }
-        let (spans, mut last) = (builder.spans(length), None);
-        for row in rows.clone() {
-            let prices = [Price(open[row]), Price(high[row]), Price(low[row]), Price(close[row])];
-            let volume = volumes.map(|volumes| volumes[row]);
-            let are_usual = prices.iter().all(|price| price.0.cast_unsigned() <= Price::LIMIT as u64);
-            let Some(stamp) = stamps[row].filter(|_| are_usual && volume.is_none_or(|volume| volume >= 0)) else {
-                break;
-            };
-            if !has_one_symbol || last.is_none() {
-                last = fields.text(Field::Symbol, row).and_then(|symbol| builder.names.id(symbol).ok());
-            }
-            let Some(symbol) = last else { break };
-            (rows.start, builder.place.line) = (row + 1, builder.place.line + 1);
-            let volume = volume.map(|volume| Quantity(volume.into())).into();
-            if let Err(fault) = builder.usual_bar(stamp, symbol, prices, volume, &spans) {
-                builder.refuse(builder.place.line, fault)?;
-            }
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn read_as(
-        &mut self,
-        same_kind: Option<Kind>,
-        columns: &[Option<Column>],
-        rows: &mut Range<usize>,
-        actions: Option<&ActionReader>,
-        builder: &mut Builder,
-    ) -> Result<(), TapeError> {
-        let fields = Fields { columns: self.places.map(|place| columns[place?].as_ref()), amounts: &self.amounts };
-        if Range::is_empty(rows) {
-            return Ok(());
-        }
-        let same_symbol = fields.text(Field::Symbol, rows.start).filter(|_| fields.is_same(Field::Symbol));
+        let same_kind = self.kind.or_else(|| fields.kind(rows.start).filter(|_| fields.is_same(Field::Kind)));
         let same_length = self.length.of(&fields, rows.start).filter(|_| fields.is_same(Field::Interval));
+        match (same_kind, same_length.filter(|_| actions.is_none())) {
+            (Some(Kind::Bar), Some(length)) => fields.read_bars(&self.stamps, length, rows, builder)?,
+            (Some(Kind::Quote), Some(_)) => fields.read_quotes(&self.stamps, rows, builder)?,
+            _ => {}
+        }
         for row in rows.clone() {
-            let Some(kind) = same_kind.or_else(|| kind_named(fields.text(Field::Kind, row)?)) else { break };
+            let Some(kind) = same_kind.or_else(|| fields.kind(row)) else { break };
             let Some(length) = same_length.or_else(|| self.length.of(&fields, row)) else { break };
             let Some(content) = fields.content(row, kind, length) else { break };
-            let (Some(stamp), Some(symbol)) =
-                (self.stamps[row], same_symbol.or_else(|| fields.text(Field::Symbol, row)))
-            else {
+            let (Some(stamp), Some(symbol)) = (self.stamps[row], fields.text(Field::Symbol, row)) else {
                 break;
             };
             let figures = actions.map(|actions| fields.figures(row).filter(|figures| actions.is_quiet(figures)));
@@ -216,6 +127,104 @@ impl LastLength {
     }
 }
 
+/// Short loops for the first rows, as far as they have all their amounts at hand.
+impl Fields<'_> {
+    #[inline(never)]
+    fn read_bars(
+        &self,
+        stamps: &[Option<Stamp>],
+        length: Length,
+        rows: &mut Range<usize>,
+        builder: &mut Builder,
+    ) -> Result<(), TapeError> {
+        use Field::{Close, High, Low, Open, Volume};
+        let spans = builder.spans(length);
+        if self.is_same(Volume) && self.amount(Volume, rows.start) == Some(None) {
+            return self.read_each(
+                [Open, High, Low, Close],
+                stamps,
+                rows,
+                builder,
+                #[inline(always)]
+                |builder, stamp, symbol, [open, high, low, close]| {
+                    builder.usual_bar(
+                        stamp,
+                        symbol,
+                        [Price(open), Price(high), Price(low), Price(close)],
+                        None.into(),
+                        &spans,
+                    )
+                },
+            );
+        }
+        self.read_each(
+            [Open, High, Low, Close, Volume],
+            stamps,
+            rows,
+            builder,
+            #[inline(always)]
+            |builder, stamp, symbol, [open, high, low, close, volume]| {
+                let prices = [Price(open), Price(high), Price(low), Price(close)];
+                builder.usual_bar(stamp, symbol, prices, Quantity(volume.into()).into(), &spans)
+            },
+        )
+    }
+
+    #[inline(never)]
+    fn read_quotes(
+        &self,
+        stamps: &[Option<Stamp>],
+        rows: &mut Range<usize>,
+        builder: &mut Builder,
+    ) -> Result<(), TapeError> {
+        use Field::{Ask, AskSize, Bid, BidSize, Size};
+        if !self.is_same(Size) || self.text(Size, rows.start) != Some(&[]) {
+            return Ok(());
+        }
+        self.read_each(
+            [Bid, Ask, BidSize, AskSize],
+            stamps,
+            rows,
+            builder,
+            #[inline(always)]
+            |builder, stamp, symbol, [bid, ask, bid_size, ask_size]| {
+                let (bid_size, ask_size) = (Quantity(bid_size.into()), Quantity(ask_size.into()));
+                builder.quote(stamp, symbol, Quote { bid: Price(bid), ask: Price(ask), bid_size, ask_size })
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn read_each<const N: usize>(
+        &self,
+        fields: [Field; N],
+        stamps: &[Option<Stamp>],
+        rows: &mut Range<usize>,
+        builder: &mut Builder,
+        build: impl Fn(&mut Builder, Stamp, SymbolId, [i64; N]) -> Result<(), Fault>,
+    ) -> Result<(), TapeError> {
+        let columns = fields.map(|field| self.amounts[field as usize].get(rows.clone()).unwrap_or_default());
+        let count = columns.iter().map(|column| column.len()).min().unwrap_or(0);
+        let (has_one_symbol, mut last) = (self.is_same(Field::Symbol), None);
+        for (index, stamp) in stamps[rows.clone()][..count].iter().enumerate() {
+            let mut amounts = [0; N];
+            amounts.iter_mut().zip(&columns).for_each(|(amount, column)| *amount = column[index]);
+            // None is negative, or near the limit of a price.
+            let are_usual = amounts.iter().fold(0, |bits, amount| bits | amount) >> Price::LIMIT.ilog2() == 0;
+            let Some(stamp) = stamp.filter(|_| are_usual) else { break };
+            if !has_one_symbol || last.is_none() {
+                last = self.text(Field::Symbol, rows.start).and_then(|symbol| builder.names.id(symbol).ok());
+            }
+            let Some(symbol) = last else { break };
+            (rows.start, builder.place.line) = (rows.start + 1, builder.place.line + 1);
+            if let Err(fault) = build(builder, stamp, symbol, amounts) {
+                builder.refuse(builder.place.line, fault)?;
+            }
+        }
+        Ok(())
+    }
+}
+
 /// Each method gives nothing for a row that is not plain.
 impl Fields<'_> {
     fn is_same(&self, field: Field) -> bool {
@@ -253,6 +262,15 @@ impl Fields<'_> {
         })
     }
 
+    fn kind(&self, row: usize) -> Option<Kind> {
+        match self.text(Field::Kind, row)? {
+            b"bar" => Some(Kind::Bar),
+            b"quote" => Some(Kind::Quote),
+            b"trade" => Some(Kind::Trade),
+            _ => None,
+        }
+    }
+
     fn figures(&self, row: usize) -> Option<Figures> {
         let mut figures = Figures::default();
         for (figure, field) in figures.iter_mut().zip(Field::OF_ACTIONS) {
@@ -263,7 +281,12 @@ impl Fields<'_> {
 
     #[inline(always)]
     fn text(&self, field: Field, row: usize) -> Option<&[u8]> {
-        text(self.columns[field as usize], row)
+        let Some(column) = self.columns[field as usize] else { return Some(&[]) };
+        match column.value(row) {
+            Value::Null => Some(&[]),
+            Value::Text(text) => Some(text),
+            _ => None,
+        }
     }
 
     #[inline(always)]
@@ -282,24 +305,6 @@ impl Fields<'_> {
             Some(&amount @ 0..) => Some(Some(amount.into())),
             _ => self.columns[field as usize].map_or(Some(None), |column| other_amount(column, row)),
         }
-    }
-}
-
-#[inline(always)]
-fn text(column: Option<&Column>, row: usize) -> Option<&[u8]> {
-    match column.map_or(Value::Null, |column| column.value(row)) {
-        Value::Null => Some(&[]),
-        Value::Text(text) => Some(text),
-        _ => None,
-    }
-}
-
-fn kind_named(name: &[u8]) -> Option<Kind> {
-    match name {
-        b"bar" => Some(Kind::Bar),
-        b"quote" => Some(Kind::Quote),
-        b"trade" => Some(Kind::Trade),
-        _ => None,
     }
 }
 

@@ -6,6 +6,7 @@ mod fast;
 mod heading;
 mod meaning;
 mod numbers;
+mod runs;
 #[cfg(test)]
 mod tests;
 mod write;

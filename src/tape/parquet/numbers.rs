@@ -25,6 +25,15 @@ pub fn amount(value: Value, meaning: Meaning) -> Option<Option<i128>> {
     }))
 }
 
+/// The billionths in one of a column's integers, if they are a whole number.
+pub fn unit(meaning: Meaning) -> Option<i64> {
+    match meaning {
+        Meaning::AsStored => Some(BILLION),
+        Meaning::Decimal { scale: scale @ 0..=9 } => Some(POWERS_OF_TEN[9 - scale as usize]),
+        _ => None,
+    }
+}
+
 /// Whether an amount was too small to be rounded without a look at what it lost.
 #[inline(always)]
 fn unless_tiny(billionths: i128) -> Option<i128> {
@@ -85,15 +94,19 @@ fn of_text(value: impl ToString) -> Option<i128> {
 }
 
 #[inline(always)]
+pub fn instant(count: i64, unit: i64, is_utc: bool) -> Option<Stamp> {
+    let written = if is_utc { Written::Offset(0) } else { Written::NoZone };
+    Some(Stamp { wall: in_range(count.checked_mul(unit)?.into())?.0, written })
+}
+
+#[inline(always)]
 pub fn stamp(value: Value, meaning: Meaning, last_date: &mut LastDate) -> Option<Stamp> {
-    let at = |count: i128, unit: i64, written| {
-        Some(Stamp { wall: in_range(i64::try_from(count).ok()?.checked_mul(unit)?.into())?.0, written })
-    };
-    let zone = |is_utc| if is_utc { Written::Offset(0) } else { Written::NoZone };
     match (value, meaning) {
-        (Value::Integer(count), Meaning::Instant { unit, is_utc }) => at(count, unit, zone(is_utc)),
-        (Value::Integer(nanos), Meaning::Int96 { is_utc }) => at(nanos, 1, zone(is_utc)),
-        (Value::Integer(days), Meaning::Date) => at(days, DAY, Written::DateAlone),
+        (Value::Integer(count), Meaning::Instant { unit, is_utc }) => instant(count.try_into().ok()?, unit, is_utc),
+        (Value::Integer(nanos), Meaning::Int96 { is_utc }) => instant(nanos.try_into().ok()?, 1, is_utc),
+        (Value::Integer(days), Meaning::Date) => {
+            Some(Stamp { written: Written::DateAlone, ..instant(days.try_into().ok()?, DAY, true)? })
+        }
         (Value::Integer(count), Meaning::AsStored | Meaning::Unsigned) => {
             let count = u64::try_from(count).ok()?;
             scan::epoch_of(count, count.checked_ilog10()? as usize + 1)

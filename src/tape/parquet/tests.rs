@@ -1,7 +1,7 @@
 //! The fast path against the general one.
 
 use parquet::data_type::{ByteArrayType, DataType, DoubleType, FixedLenByteArrayType, FloatType, Int32Type, Int64Type};
-use parquet::file::properties::{EnabledStatistics, WriterProperties};
+use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterVersion};
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::parser::parse_message_type;
 use proptest::prelude::*;
@@ -129,6 +129,36 @@ fn outcome(source: &Source, pass: Pass, skip_bad_rows: bool, is_fast: bool) -> S
     let end = builder.end_batch(true).map(|rows| Vec::from_iter(rows.iter().map(|(event, place)| (*event, place))));
     let actions = ledger.book.borrow().announced(true);
     format!("{stop:?} {end:?} {:?} {:?} {actions:?}", ledger.symbols_from(0), ledger.receipts())
+}
+
+#[test]
+fn a_dictionary_gives_back_what_was_written_across_pages() {
+    let shapes = [(1, 1), (3, 0), (3, 2), (700, 900), (20_000, 0), (20_000, 7)];
+    let versions = [WriterVersion::PARQUET_1_0, WriterVersion::PARQUET_2_0];
+    for ((distinct, null_step), version) in
+        shapes.into_iter().flat_map(|shape| versions.map(|version| (shape, version)))
+    {
+        // Rows repeat for a while and then vary, so that there are runs of both kinds.
+        let value = |row: usize| (if row % 500 < 50 { 0 } else { row * 7 % distinct }) as f64;
+        let cells = Vec::from_iter((1..25_000).map(|row| Some(value(row)).filter(|_| !row.is_multiple_of(null_step))));
+        let schema = Arc::new(parse_message_type("message m { optional int64 a; }").unwrap());
+        let properties = WriterProperties::builder().set_writer_version(version).set_data_page_row_count_limit(2000);
+        let mut file = SerializedFileWriter::new(Vec::new(), schema, Arc::new(properties.build())).unwrap();
+        let mut group = file.next_row_group().unwrap();
+        let mut out = group.next_column().unwrap().unwrap();
+        put::<Int64Type>(&mut out, &cells, |value| value as i64);
+        out.close().and_then(|()| group.close()).unwrap();
+        let file = SerializedFileReader::new(Bytes::from(file.into_inner().unwrap())).unwrap();
+        let group = file.get_row_group(0).unwrap();
+        assert!(null_step == 1 || dictionary::Dictionary::of(&*group, 0, Meaning::AsStored).unwrap().is_some());
+        let mut column = Column::new(0, Meaning::AsStored, 1);
+        column.start(&*group).unwrap();
+        for cells in cells.chunks(333) {
+            column.read(cells.len()).unwrap();
+            let written = cells.iter().map(|cell| cell.map_or(String::new(), |value| value.to_string()));
+            assert!(written.enumerate().all(|(row, text)| column.text(row) == text), "{distinct} {null_step}");
+        }
+    }
 }
 
 proptest! {

@@ -39,16 +39,8 @@ pub fn text_of(source: &Source, pass: Pass) -> Result<Box<dyn Read>, TapeError> 
 impl Lines {
     pub fn new(source: &Source, pass: Pass) -> Result<Self, TapeError> {
         let (file, live, input) = (source.name.clone(), source.is_live(), Some(text_of(source, pass)?));
-        let mut lines = Self {
-            file,
-            number: 0,
-            live,
-            input,
-            buffer: vec![0; source.buffer_bytes(pass)],
-            start: 0,
-            whole: 0,
-            end: 0,
-        };
+        let mut lines =
+            Self { file, number: 0, live, input, buffer: vec![0; source.buffer_bytes()], start: 0, whole: 0, end: 0 };
         let filled = lines.fill();
         if memchr(0, &lines.buffer[..lines.end.min(TELLING_BYTES)]).is_some() {
             let cause =
