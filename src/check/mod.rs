@@ -28,7 +28,7 @@ use crate::syntax::{self, Parsed, ast};
 use builtins::Builtin;
 use checker::Checker;
 pub use document::risk::forbidden;
-pub use explain::card::card;
+pub use explain::card::{card, card_of, card_topics};
 pub use fix::mend;
 pub use format::format;
 pub use grade::FILL_MODELS;

@@ -67,7 +67,11 @@ enum Command {
     /// Print a commented document to start from
     New(new::Arguments),
     /// Print the whole language, short enough for an agent's prompt
-    Card,
+    Card {
+        /// Print more about this instead
+        #[arg(value_parser = crate::check::card_topics())]
+        topic: Option<String>,
+    },
     /// Serve an editor over the Language Server Protocol, on standard input and output
     Lsp(lsp::Arguments),
     /// Serve an agent over the Model Context Protocol, on standard input and output
@@ -113,7 +117,10 @@ fn dispatch(command: Command) -> Result<(), Failure> {
         Command::New(arguments) => new::run(&arguments),
         Command::Lsp(arguments) => lsp::run(&arguments),
         Command::Mcp(arguments) => mcp::run(&arguments),
-        Command::Card => Ok(std::io::stdout().write_all(crate::check::card().as_bytes())?),
+        Command::Card { topic } => {
+            let card = crate::check::card_of(topic.as_deref()).map_err(Failure::Usage)?;
+            Ok(std::io::stdout().write_all(card.as_bytes())?)
+        }
         Command::Completions { shell } => {
             // The generator panics on a closed pipe, so it writes to memory.
             let mut script = Vec::new();

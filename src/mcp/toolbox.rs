@@ -31,7 +31,7 @@ impl Toolbox {
         let tool = tools::find(&self.launch, tool)?;
         let arguments = tool.read(arguments)?;
         match tool.name {
-            Name::Card => Ok(check::card()),
+            Name::Card => check::card_of(arguments.optional("topic")),
             Name::Check => Ok(documents::check(arguments.required("document"), self.launch.envelope.as_deref())),
             Name::Format => documents::format(arguments.required("document")),
             Name::Tapes => Ok(self.tapes()),

@@ -35,6 +35,7 @@ struct Parameter {
     description: &'static str,
 }
 
+const TOPIC: Parameter = Parameter { name: "topic", kind: "string", description: "options or portfolios" };
 const DOCUMENT: Parameter = Parameter { name: "document", kind: "string", description: "Whole Kestrel source text" };
 const TAPE: Parameter = Parameter { name: "tape", kind: "string", description: "An alias from `tapes`, such as t1" };
 const EPISODE: Parameter =
@@ -47,7 +48,7 @@ const CARD: Declaration = Declaration {
     word: "card",
     description: "The whole Kestrel language of bounded trading plans. Read it before writing a document.",
     required: &[],
-    optional: &[],
+    optional: &[TOPIC],
 };
 const CHECK: Declaration = Declaration {
     name: Name::Check,

@@ -32,9 +32,14 @@ fn a_symbol_that_would_change_the_document_is_wrong_usage() {
 }
 
 #[test]
-fn the_card_lists_the_built_ins() {
+fn the_card_has_topics() {
     let card = Visit::new().run("card").exits(0).stdout;
-    assert!(card.contains("\nsma(n, tf[, source]): ") && !card.contains("{built-ins}"), "{card}");
+    assert!(card.contains("\nstd/momentum: macd(tf)"), "{card}");
+    for topic in ["options", "portfolios"] {
+        assert!(card.contains(&format!("card {topic}")));
+        assert!(Visit::new().run(&format!("card {topic}")).exits(0).stdout.starts_with(&format!("# Kestrel: {topic}")));
+    }
+    Visit::new().run("card bonds").exits(2).says("portfolios");
 }
 
 #[test]

@@ -1,30 +1,23 @@
-//! The whole language in one short text, for an agent's prompt.
+//! The whole language in one short text, for an agent's prompt, and a further text for each topic.
 
 use crate::check::imports::stdlib;
-use crate::check::names::builtins::{Allowed, BUILTINS};
 
-/// The built-ins whose names say what they are, and so share one line.
-const PLAIN: &str = "bid ask mid last spread prior_close prior_high prior_low clock month_start month_end week_start \
-                     week_end equity cash ema rsi atr highest lowest corr abs sqrt log min max if time_held iv delta";
+const TOPICS: [(&str, &str); 2] =
+    [("options", include_str!("card-options.md")), ("portfolios", include_str!("card-portfolios.md"))];
 
-/// The built-ins come from the checker's own table, so the card cannot fall behind it. An agent may not read `month`.
 pub fn card() -> String {
-    let groups: [(&str, &[Allowed]); 3] = [
-        ("Series", &[Allowed::Anywhere]),
-        ("The plan's open trade", &[Allowed::Plan, Allowed::PlanOrAuthor, Allowed::OptionPlan]),
-        ("After @, and in a strike", &[Allowed::OrderPrice, Allowed::Strike]),
-    ];
-    let builtins = groups.map(|(title, allowed)| {
-        let members =
-            BUILTINS.iter().filter(|builtin| allowed.contains(&builtin.allowed) && builtin.signature != "month");
-        let (plain, others): (Vec<_>, Vec<_>) =
-            members.partition(|builtin| PLAIN.split(' ').any(|name| name == builtin.name()));
-        let plain: Vec<_> = plain.iter().map(|builtin| builtin.signature).collect();
-        let lines = others.iter().map(|builtin| format!("{}: {}", builtin.signature, builtin.meaning));
-        let lines: Vec<_> = Some(plain.join(" ")).filter(|line| !line.is_empty()).into_iter().chain(lines).collect();
-        format!("\n## {title}\n{}", lines.join("\n"))
-    });
-    include_str!("card.md").replace("{built-ins}", &builtins.join("\n")).replace("{std}", &modules())
+    include_str!("card.md").replace("{std}", &modules())
+}
+
+pub fn card_topics() -> [&'static str; 2] {
+    TOPICS.map(|(topic, _)| topic)
+}
+
+/// The card of a topic, or without one the whole language's.
+pub fn card_of(topic: Option<&str>) -> Result<String, String> {
+    let Some(topic) = topic else { return Ok(card()) };
+    let found = TOPICS.iter().find(|(name, _)| name.eq_ignore_ascii_case(topic));
+    found.map(|&(_, text)| text.into()).ok_or_else(|| format!("the topics are {}", card_topics().join(" and ")))
 }
 
 fn modules() -> String {
@@ -38,18 +31,48 @@ fn modules() -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::check::names::builtins::BUILTINS;
     use crate::check::testing::analyse;
 
-    #[test]
-    fn the_card_fits_in_2500_tokens() {
-        let tokens = tiktoken_rs::o200k_base_singleton().encode_ordinary(&card()).len();
-        assert!(tokens <= 2500, "{tokens} tokens");
+    fn cards() -> impl Iterator<Item = String> {
+        [card()].into_iter().chain(TOPICS.map(|(_, text)| text.to_owned()))
     }
 
     #[test]
-    fn the_cards_example_checks_clean() {
+    fn each_card_fits_in_3000_tokens() {
+        for card in cards() {
+            let tokens = tiktoken_rs::o200k_base_singleton().encode_ordinary(&card).len();
+            assert!(tokens <= 3000, "{tokens} tokens");
+        }
+    }
+
+    /// An agent may not read `month`.
+    #[test]
+    fn the_card_names_every_built_in() {
         let card = card();
-        let example = card.split("\n\n").find(|paragraph| paragraph.starts_with("USING")).unwrap();
-        assert_eq!(analyse(example).diagnostics, []);
+        let words: Vec<_> = card.split(|c: char| !c.is_alphanumeric() && !"_.".contains(c)).collect();
+        for name in BUILTINS.iter().map(|builtin| builtin.name()).filter(|name| *name != "month") {
+            assert!(words.iter().any(|word| word.trim_end_matches('.') == name), "{name}");
+        }
+    }
+
+    #[test]
+    fn the_examples_check_clean() {
+        for card in cards() {
+            let paragraphs = card.split("\n\n").filter(|text| text.starts_with("USING") || text.starts_with("RISK"));
+            let lines = card.lines().filter(|line| line.starts_with("USING") && line.contains(" PLAN "));
+            for example in paragraphs.chain(lines) {
+                assert_eq!(analyse(example).diagnostics, [], "{example}");
+            }
+        }
+    }
+
+    #[test]
+    fn each_ticket_of_the_options_card_checks_clean() {
+        let tickets = TOPICS[0].1.lines().filter_map(|line| line.strip_prefix("- ")?.split_once(": "));
+        for (_, ticket) in tickets {
+            let text = format!("USING SPY 30dte PLAN p budget 1R DO {ticket}");
+            assert_eq!(analyse(&text).diagnostics, [], "{ticket}");
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Every built-in name, once: for name resolution, hover, completion and the agent's card.
+//! Every built-in name, once: for name resolution, hover and completion.
 
 use crate::check::typed::{Anchor, BarField, IndicatorKind, MarketSeries, TradeSeries, Type};
 use crate::market::CalendarWord;
