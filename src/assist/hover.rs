@@ -5,12 +5,12 @@ use std::ops::Range;
 use super::glossary;
 use super::hints::bound;
 use super::index::Index;
-use super::markdown::{code, plain};
+use super::markdown::{code, plain, with_code};
 use super::mentions::{Mention, Role};
 use super::sight::{comment_above, split_lines};
 use crate::check::builtins::Builtin;
 use crate::check::typed::Type;
-use crate::check::{Analysis, Kind, Word};
+use crate::check::{Analysis, Kind, Readings, Word};
 use crate::diagnostic::{FileId, Span};
 use crate::syntax::ast::Statement;
 use crate::syntax::lex;
@@ -75,7 +75,12 @@ fn defined(analysis: &Analysis, index: &Index, mention: &Mention, definition: &M
 
 fn risk(analysis: &Analysis, statement: &Statement) -> Option<String> {
     let (checked, proof) = bound(analysis, statement)?;
-    Some(format!("Budget {}. Its risk is bounded by {}.", checked.budget, plain(&proof.reason)))
+    let mut lines = vec![format!("Budget {}. Its risk is bounded by {}.", checked.budget, plain(&proof.reason))];
+    // An error anywhere may have taken a clause, a window or the allowance from the draft.
+    if let Some(document) = &analysis.checked {
+        lines.extend(Readings::new(document, &analysis.account).of(checked).map(|line| with_code(&line)));
+    }
+    Some(lines.join("\n\n"))
 }
 
 fn type_at(analysis: &Analysis, span: Span) -> Option<Type> {

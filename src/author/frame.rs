@@ -14,12 +14,7 @@ const DEFAULT_BUDGET: u32 = 300;
 const UNSTATED_BUDGET: u32 = 2_000;
 
 /// Empty if the fence refuses it.
-pub fn render(
-    core: &SessionCore,
-    woken: &Woken,
-    journal: &[JournalEntry],
-    counter: &mut Counter,
-) -> Option<Frame> {
+pub fn render(core: &SessionCore, woken: &Woken, journal: &[JournalEntry], counter: &mut Counter) -> Option<Frame> {
     let now = core.situation(woken.time)?;
     let view = now.program.document.views.get(woken.view.unwrap_or(0));
     let mut panes = view.map_or_else(|| default_panes(&now), |view| view.panes.clone());

@@ -53,3 +53,29 @@ fn apply(text: &str, edits: &[&Edit]) -> String {
     }
     edited + &text[copied..]
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::check::testing::analyse;
+
+    #[test]
+    fn a_guess_by_spelling_is_applied_only_without_a_rival() {
+        for (text, is_applied) in [
+            ("~ WHEN lot(5m) > 1 DO buy 1", false),
+            ("~ WHEN loow(5m) > 1 DO buy 1", true),
+            ("~ WHEN atx(14, 5m) > 1 DO buy 1", false),
+            ("~ WHEN rok(14, 5m) > 1% DO buy 1", true),
+            ("PARAM fast = 1 PARAM past = 2 ~ DO buy (vast + fast + past)", false),
+            ("~ DO buy 1 ARM b3 PLAN b1 budget 0.1R DO buy 1 PLAN b2 budget 0.1R DO buy 1", false),
+            ("~ WHEN plan(a).filed DO buy 1", false),
+            ("USING XYZ WAKE w atClockETC 15:00", false),
+            ("USING XYZ WAKE w atClokET 15:00", true),
+            ("USING XYZ RISK positon 5", true),
+            ("IMPORT roc FROM std/momentom ~ WHEN roc(5, 1d) > 1% DO buy 1", true),
+        ] {
+            assert!(analyse(text).checked.is_none(), "{text}");
+            let fixes = analyse(text).diagnostics.iter().filter_map(|found| found.sure_fix()).count();
+            assert_eq!(fixes > 0, is_applied, "{text}");
+        }
+    }
+}

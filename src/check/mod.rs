@@ -2,6 +2,7 @@
 //!
 //! A check that fails reports its fault and gives `None`, about which nothing more is said.
 
+mod account;
 mod checker;
 mod cycles;
 mod document;
@@ -16,6 +17,7 @@ mod imports;
 mod lint;
 mod names;
 mod plan;
+mod reading;
 #[cfg(test)]
 mod testing;
 pub mod typed;
@@ -25,10 +27,11 @@ use std::sync::Arc;
 use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
 use crate::market::{Calendar, Symbol};
 use crate::syntax::{self, Parsed, ast};
+pub use account::{Account, Limits};
 use builtins::Builtin;
 use checker::Checker;
 pub use document::risk::forbidden;
-pub use explain::card::{card, card_of, card_topics};
+pub use explain::card::{card_of, card_topics};
 pub use fix::mend;
 pub use format::format;
 pub use grade::FILL_MODELS;
@@ -40,6 +43,7 @@ pub use names::Word;
 pub use names::builtins;
 pub use plan::proof::{Proof, prove};
 pub use plan::written::is_whole;
+pub use reading::Readings;
 use typed::{Checked, Type};
 
 #[derive(Clone, Debug, Default)]
@@ -65,6 +69,22 @@ pub struct Analysis {
     pub imports: Vec<(Span, FileId)>,
     /// With errors, the parts that did check. It is for editors, and cannot be run.
     pub draft: Option<typed::Document>,
+    /// What its sizes were weighed against.
+    pub account: Account,
+}
+
+impl Analysis {
+    /// The same, for a run with that account.
+    pub fn on(self, account: Account) -> Self {
+        if account == self.account { self } else { Self { account, ..self }.weighed() }
+    }
+
+    fn weighed(mut self) -> Self {
+        if let Some(document) = &self.checked {
+            lint::weigh(document, &self.account, &mut self.diagnostics);
+        }
+        self
+    }
 }
 
 /// A use of a name.
@@ -95,7 +115,7 @@ pub fn check(name: &str, text: &str, options: &Options) -> Analysis {
         None => {
             let mut checker = Checker::new(&sources, found);
             let document = checker.document(&linked);
-            checker.finish(document)
+            checker.finish(document).weighed()
         }
     };
     analysis.diagnostics.iter_mut().for_each(|diagnostic| linked.imports.relate(diagnostic));

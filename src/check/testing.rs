@@ -9,8 +9,11 @@ fn whole(text: &str) -> String {
     text.replace('~', "USING XYZ PLAN a budget 0.5R")
 }
 
+/// For brevity, a plan that starts with `~` need not say how often it enters.
 pub fn analyse(text: &str) -> Analysis {
-    check("plan.kst", &whole(text), &Options::default())
+    let mut analysis = check("plan.kst", &whole(text), &Options::default());
+    analysis.diagnostics.retain(|diagnostic| diagnostic.code != "W0310" || !text.contains('~'));
+    analysis
 }
 
 fn rendered(analysis: &Analysis) -> String {
@@ -32,6 +35,7 @@ pub fn reported(code: &str, documents: &[&str]) {
         let mut analysis = analyse(&text);
         // For brevity, the documents of errors leave out their STOP.
         analysis.diagnostics.retain(|diagnostic| diagnostic.code != "W0401" || code.starts_with('W'));
+        analysis.diagnostics.retain(|diagnostic| diagnostic.code != "W0310" || code == "W0310");
         let codes: Vec<_> = analysis.diagnostics.iter().map(|diagnostic| diagnostic.code).collect();
         assert_eq!(codes, [code], "{text:.300}\n{}", rendered(&analysis));
         assert_eq!(analysis.checked.is_some(), code.starts_with('W'));

@@ -24,10 +24,6 @@ pub fn load(path: &Path, set: &[(String, String)]) -> Result<Checked, Failure> {
 }
 
 /// A document to run, in which a `GRADE` has no part.
-pub fn load_runnable(path: &Path, set: &[(String, String)], has_author: bool) -> Result<Checked, Failure> {
-    accept_runnable(analyse(path, set)?, has_author)
-}
-
 pub fn accept_runnable(mut analysis: Analysis, has_author: bool) -> Result<Checked, Failure> {
     analysis.checked = analysis.checked.map(Checked::without_grades);
     accept(if has_author { author::screen(analysis) } else { analysis })

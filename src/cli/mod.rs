@@ -41,7 +41,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Find every error in documents, without running them
+    /// Find every error in documents, and say what their plans will do
     Check(check::Arguments),
     /// Lay documents out in the one standard way
     Fmt(fmt::Arguments),

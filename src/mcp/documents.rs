@@ -5,14 +5,15 @@ use std::sync::Arc;
 use super::Reply;
 use crate::author::{fence, rejection, review};
 use crate::check::typed::Checked;
-use crate::check::{self, Analysis, Options, mend, prove};
+use crate::check::{self, Account, Analysis, Limits, Options, Readings, mend, prove};
 
 const MAX_LINES: usize = 20;
 
 /// The verdict on the text as sent, then what the sure fixes make of it.
-pub fn check(text: &str, envelope: Option<&Checked>) -> String {
-    let sent = report(&analyse(text, envelope));
-    let mended = mend(text, |text| analyse(text, envelope));
+pub fn check(text: &str, envelope: Option<&Checked>, account: Account) -> String {
+    let account = Account { starting: envelope.map(|envelope| Limits::of(envelope)), ..account };
+    let sent = report(&analyse(text, envelope).on(account));
+    let mended = mend(text, |text| analyse(text, envelope).on(account));
     match mended.applied.is_empty() {
         true => sent,
         false => {
@@ -52,8 +53,10 @@ fn report(analysis: &Analysis) -> String {
     }];
     lines.extend(Some(rejection(analysis).text).filter(|text| !text.is_empty()));
     if let Some(document) = &analysis.checked {
+        let readings = Readings::new(document, &analysis.account);
         lines.extend(document.plans.iter().take(MAX_LINES).map(|plan| {
-            format!("plan {}, budget {}: {}", plan.name, plan.budget, prove(plan, document, &analysis.sources).reason)
+            let (bound, reading) = (prove(plan, document, &analysis.sources), readings.of(plan));
+            format!("plan {}, budget {}: {}\nreading: {}", plan.name, plan.budget, bound.reason, reading.join(" "))
         }));
         if let more @ 1.. = document.plans.len().saturating_sub(MAX_LINES) {
             lines.push(format!("and {more} more plans"));

@@ -32,7 +32,10 @@ impl Toolbox {
         let arguments = tool.read(arguments)?;
         match tool.name {
             Name::Card => check::card_of(arguments.optional("topic")),
-            Name::Check => Ok(documents::check(arguments.required("document"), self.launch.envelope.as_deref())),
+            Name::Check => {
+                let Launch { envelope, settings, .. } = &self.launch;
+                Ok(documents::check(arguments.required("document"), envelope.as_deref(), settings.account()))
+            }
             Name::Format => documents::format(arguments.required("document")),
             Name::Tapes => Ok(self.tapes()),
             Name::Backtest => self.backtest(&arguments),

@@ -53,7 +53,7 @@ const CARD: Declaration = Declaration {
 const CHECK: Declaration = Declaration {
     name: Name::Check,
     word: "check",
-    description: "Find a document's errors. Gives the text with sure fixes applied, and what bounds each plan's loss.",
+    description: "Find a document's errors. Gives the text with sure fixes applied, and what each plan will do.",
     required: &[DOCUMENT],
     optional: &[],
 };

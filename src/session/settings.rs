@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::check::Account;
 use crate::check::typed::{BandKind, Ceiling, DEFAULT_CASH, DEFAULT_R, Document};
 use crate::market::{Duration, Money, Number, Price, Quantity};
 use crate::venue::{Costs, FillModel};
@@ -122,6 +123,12 @@ impl Settings {
     pub(crate) fn for_document(self, starting: &Document) -> Self {
         let overrules_allowance = starting.allowance.is_some() && (self.overrules_allowance || self.r_usd != DEFAULT_R);
         Self { overrules_allowance, ..self }
+    }
+
+    /// What a check needs to know of these.
+    pub(crate) fn account(&self) -> Account {
+        let r_usd = (self.overrules_allowance || self.r_usd != DEFAULT_R).then_some(self.r_usd);
+        Account { cash: self.cash, r_usd, leverage: self.leverage, lot: self.lot, starting: None }
     }
 
     /// 1R is the least of these: the run's, and that of a later document which stands.

@@ -89,14 +89,24 @@ impl<'t> Parser<'t> {
             return Ok(false);
         }
         let left_before = phrase.tokens.len() - miss.at;
-        for mend in mend::candidates(&Fault { phrase, miss, context: self.context, has_entry: self.tree.has_entry() }) {
+        let fault = Fault { phrase, miss, context: self.context, has_entry: self.tree.has_entry() };
+        let mut candidates = mend::candidates(&fault).into_iter();
+        while let Some(mut mend) = candidates.next() {
             if !self.afford(phrase) {
                 break;
             }
             let mended = self.apply(&mend, phrase.tokens);
             let left_after_edit = phrase.tokens.len() - mend.replaces.end;
             let gets_past = |left: usize| left + mend.proof() <= left_after_edit && left < left_before;
-            if self.tokens_left(mended)?.is_none_or(gets_past) {
+            let left = self.tokens_left(mended)?;
+            if left.is_none_or(gets_past) {
+                for rival in candidates {
+                    if mend.is_rivalled_by(&rival)
+                        && (!self.afford(phrase) || self.tokens_left(self.apply(&rival, phrase.tokens))? <= left)
+                    {
+                        mend = mend.or(rival);
+                    }
+                }
                 self.tree.report(mend.diagnostic);
                 self.pending.push(mended);
                 return Ok(true);

@@ -111,6 +111,20 @@ fn documents_are_checked_mended_and_formatted() {
 }
 
 #[test]
+fn check_knows_the_servers_account_and_envelope() {
+    let visit = visit().file("narrow.kst", "USING SPY\n");
+    let checked = |flags, allowance| {
+        let document = format!("USING SPY {allowance} PLAN p budget 1R DO buy 100 @ 410 STOP 395");
+        Client::start(&visit, flags).ok("check", json!({"document": document}))
+    };
+    assert!(checked("", "").contains("W0403"));
+    let fitting = checked("--r-usd 2000", "");
+    assert!(!fitting.contains("W0403") && fitting.contains("reading: ") && fitting.contains("$2,000"), "{fitting}");
+    assert!(!checked("", "RISK allowance 5%").contains("W0403"));
+    assert!(checked("--document narrow.kst", "RISK allowance 5%").contains("only the starting document"));
+}
+
+#[test]
 fn bad_arguments_are_explained() {
     let visit = visit();
     let client = Client::start(&visit, "");

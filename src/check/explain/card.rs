@@ -5,7 +5,7 @@ use crate::check::imports::stdlib;
 const TOPICS: [(&str, &str); 2] =
     [("options", include_str!("card-options.md")), ("portfolios", include_str!("card-portfolios.md"))];
 
-pub fn card() -> String {
+fn card() -> String {
     include_str!("card.md").replace("{std}", &modules())
 }
 

@@ -18,7 +18,7 @@ const CHAPTERS: [&str; 7] = [
     include_str!("limits.txt"),
     include_str!("warnings.txt"),
 ];
-const PLAN_HEAD: &str = "USING SPY\nPLAN dip budget 0.5R\n";
+const PLAN_HEAD: &str = "USING SPY\nPLAN dip budget 0.5R once\n";
 
 #[derive(Clone, Copy, Debug)]
 pub struct Page {

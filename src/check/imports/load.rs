@@ -220,11 +220,12 @@ fn unavailable(path: &Name, ImportFault { reason, help, neighbours }: ImportFaul
     let paths: Vec<_> = paths.filter(|other| *other != path.text).collect();
     let stems: Vec<_> = paths.iter().map(|path| stem(path)).collect();
     let closest = nearest(stem(&path.text), &stems);
-    let Some(meant) = paths.iter().find(|path| closest.first() == Some(&stem(path))) else { return error.help(help) };
+    let mut near = paths.iter().filter(|path| closest.contains(&stem(path)));
+    let Some(meant) = near.next() else { return error.help(help) };
     let written = if meant.contains([' ', ',', '(', ')', '#']) { format!("\"{meant}\"") } else { (*meant).to_owned() };
     let error = error.help(format!("did you mean `{written}`?"));
     // A file with a name much like it may hold other plans altogether.
-    if is_std(path) {
+    if is_std(path) && near.all(|other| other == meant) {
         error.replace_with(written)
     } else {
         error.choice(format!("write `{written}`"), path.span, written)

@@ -1,8 +1,11 @@
 //! Warnings about a document as a whole: what will run, but hardly as it was meant to.
 
 mod account;
+mod afford;
 mod claim;
+mod entries;
 mod half_day;
+mod legs;
 mod levels;
 mod refute;
 mod schedule;
@@ -14,6 +17,7 @@ mod triggers;
 
 use indexmap::{IndexMap, IndexSet};
 
+use super::account::Account;
 use super::checker::Checker;
 use super::typed::{Ceiling, Document, Plan};
 use crate::diagnostic::{Diagnostic, FileId, Sources, Span};
@@ -40,6 +44,8 @@ impl Checker<'_> {
         let mut warnings = triggers::warnings(self, written, document);
         warnings.extend(budgets(written, &document.plans));
         warnings.extend(account::warnings(self, written, document));
+        warnings.extend(entries::warnings(&self.exprs, written, document));
+        warnings.extend(document.plans.iter().flat_map(|plan| legs::warnings(&self.exprs, plan)));
         warnings.extend(self.undefined_tags(written));
         warnings.extend(self.unused_views(written));
         warnings.into_iter().for_each(|warning| self.report(warning));
@@ -106,6 +112,14 @@ impl Checker<'_> {
         };
         unused.map(warning).collect()
     }
+}
+
+/// Replaces the warnings of a sound document that depend on the account.
+pub fn weigh(document: &Document, account: &Account, diagnostics: &mut Vec<Diagnostic>) {
+    let is_overruled = |code| code == "W0404" && Some(account.allowance(document).0) != document.allowance;
+    diagnostics.retain(|found| !afford::CODES.contains(&found.code) && !is_overruled(found.code));
+    diagnostics.extend(afford::warnings(document, account));
+    diagnostics.sort_by_key(Diagnostic::span);
 }
 
 /// A weighted plan takes its weight, whatever its budget.
@@ -175,7 +189,7 @@ fn drop_echoes(diagnostics: &mut Vec<Diagnostic>, written: &Outline, sources: &S
         _ if diagnostic.is_error() => true,
         "W0201" if has_name_error || is_mentioned(diagnostic.span()) => false,
         "W0202" | "W0402" if has_name_error => false,
-        "W0403" | "W0404" | "W0405" => false,
+        "W0309" | "W0310" | "W0404" | "W0405" | "W0407" => false,
         "W0101" | "W0201" | "W0401" | "W0502" => !broken.contains(&home(diagnostic)),
         _ => !misread.contains(&home(diagnostic)),
     });

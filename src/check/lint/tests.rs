@@ -41,7 +41,7 @@ fn codes(text: &str) -> String {
 #[track_caller]
 fn entries_get(expected: &str, triggers: &[&str]) {
     for trigger in triggers {
-        assert_eq!(codes(&format!("~ DO buy 1 STOP -1% TP 1% WHEN {trigger}")), expected, "{trigger:.200}");
+        assert_eq!(codes(&format!("~ DO buy 1 STOP -1% TP 1% repeat 1 WHEN {trigger}")), expected, "{trigger:.200}");
     }
 }
 

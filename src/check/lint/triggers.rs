@@ -8,10 +8,11 @@ use super::schedule::{Stretch, clock_range, length, seconds};
 use super::terms::{Interval, Terms};
 use super::{MAX_LABELS, Outline, clause_span, clauses, half_day};
 use crate::check::checker::Checker;
+use crate::check::plan::written::trigger_of;
 use crate::check::typed::{Document, ExprId, Plan, Ttl, WakeCause};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::market::{Calendar, EARLY_CLOSE, Number};
-use crate::syntax::ast::{self, ClauseKind, ClauseWord, StatementKind};
+use crate::syntax::ast::{self, ClauseWord, StatementKind};
 
 /// What follows from a trigger's never being true, and from its always being so if that is a fault.
 type Outcomes = (&'static str, Option<&'static str>);
@@ -253,15 +254,6 @@ impl Judge<'_> {
 
 fn refute_in_each(claim: &Claim, stretches: impl Iterator<Item = Stretch>) -> Option<Vec<Cause>> {
     Some(stretches.map(|stretch| refute(claim, Some(&stretch))).collect::<Option<Vec<_>>>()?.concat())
-}
-
-fn trigger_of(clause: &ClauseKind) -> Option<&ast::Expr> {
-    match clause {
-        ClauseKind::When(when) | ClauseKind::Invalidate(when) | ClauseKind::CancelIf(when) => Some(when),
-        ClauseKind::Reload { when, .. } | ClauseKind::Roll { when, .. } | ClauseKind::Exit { when, .. } => Some(when),
-        ClauseKind::Stop { when, .. } => when.as_ref().map(|when| &when.value),
-        _ => None,
-    }
 }
 
 fn described(range: Interval) -> String {

@@ -13,7 +13,7 @@ use crate::check::checker::Checker;
 use crate::check::expression::DEEPEST;
 use crate::check::expression::algebra::Readings;
 use crate::check::expression::value::{Owner, Place, Role, Value};
-use crate::check::imports::Kind;
+use crate::check::imports::{Kind, stdlib};
 use crate::check::typed::{BarField, ExprKind, MarketSeries, PlanFlag, TradeSeries, Type};
 use crate::diagnostic::{Diagnostic, Span};
 use crate::market::Cycle;
@@ -168,6 +168,11 @@ impl Checker<'_> {
             .spellings(name.span.file)
             .map(|name| name as &str)
             .chain(builtins.map(|name| name as &str));
+        // A name that only lacks its IMPORT is as likely to be meant as one in sight.
+        let importable = stdlib::entries().iter().filter(|entry| {
+            entry.kind == Kind::Value && entry.signature.ends_with(')') == called && entry.name != name.key()
+        });
+        let known = known.chain(importable.map(|entry| entry.name.as_str()));
         let what = if called { "function" } else { "series, LET or PARAM" };
         let error = self.unknown(what, name, known.chain(others.filter(|_| !called)))?;
         let error = match self.scope.plans.find(name) {

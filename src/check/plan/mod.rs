@@ -5,7 +5,9 @@ mod hold;
 mod level;
 mod pricing;
 pub(super) mod proof;
+pub(super) mod shape;
 mod short;
+pub(super) mod stake;
 mod ticket;
 mod upkeep;
 pub(super) mod written;
@@ -25,7 +27,7 @@ use crate::syntax::ast::{self, Clause, ClauseKind, ClauseWord, Expr};
 use level::Position;
 use pricing::Order;
 use ticket::Terms;
-use written::{has_first_stop, is_obscure, is_short, lacks, ticket_of, trades_options};
+use written::{has_first_stop, is_obscure, is_short, lacks, ticket_of, trades_options, trigger_of};
 
 impl Checker<'_> {
     /// What it gives is whole only if nothing was reported. `arms` gets the plans that it arms.
@@ -273,6 +275,7 @@ impl Checker<'_> {
 }
 
 fn empty(written: &ast::Plan, span: Span) -> Plan {
+    let trigger_span = |clause: &Clause| Some((clause.kind.word()?, trigger_of(&clause.kind)?.span));
     Plan {
         name: written.name.text.clone(),
         span,
@@ -296,6 +299,7 @@ fn empty(written: &ast::Plan, span: Span) -> Plan {
         invalidates: Vec::new(),
         cancels: Vec::new(),
         arms: Vec::new(),
+        trigger_spans: written.clauses.iter().filter_map(trigger_span).collect(),
     }
 }
 

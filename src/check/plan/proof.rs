@@ -1,9 +1,8 @@
 //! What bounds each plan's loss, in words.
 
 use super::cover::uncovered;
-use crate::check::typed::{
-    Arithmetic, Ceiling, Document, ExprId, ExprKind, Leg, LevelKind, Plan, Roll, Side, Size, Stop, Strike, Ticket,
-};
+use super::shape::{count, dollars_apart};
+use crate::check::typed::{Ceiling, Document, ExprId, Leg, LevelKind, Plan, Roll, Side, Size, Stop, Strike, Ticket};
 use crate::diagnostic::Sources;
 use crate::market::{Money, Number, Right};
 
@@ -110,7 +109,7 @@ impl Prover<'_> {
 
     /// Whether the legs are one bought and one sold, of one right, expiry and size.
     fn is_vertical(&self, legs: &[&Leg]) -> bool {
-        let kind = |leg: &Leg| Some((leg.option?.right, leg.option?.days_to_expiry, self.contracts(leg)?));
+        let kind = |leg: &Leg| Some((leg.option?.right, leg.option?.days_to_expiry, count(&self.document.exprs, leg)?));
         matches!(legs, [a, b] if a.side != b.side && kind(a).is_some() && kind(a) == kind(b))
     }
 
@@ -119,7 +118,9 @@ impl Prover<'_> {
         let widths = legs.chunks(2).map(|pair| match pair {
             [a, b] if self.is_vertical(pair) => match (a.option?.strike, b.option?.strike) {
                 (Strike::Offset(a), Strike::Offset(b)) => Some((false, Number::whole(a - b).abs())),
-                (first, Strike::Near(second)) => Some((true, self.dollars_apart(first, second)?.abs())),
+                (first, Strike::Near(second)) => {
+                    Some((true, dollars_apart(&self.document.exprs, first, second)?.abs()))
+                }
                 _ => None,
             },
             _ => None,
@@ -134,23 +135,6 @@ impl Prover<'_> {
             }
             _ => String::new(),
         }
-    }
-
-    fn dollars_apart(&self, first: Strike, second: ExprId) -> Option<Number> {
-        match (first, &self.document.exprs[second].kind) {
-            (_, &ExprKind::Arithmetic(Arithmetic::Add | Arithmetic::Subtract, from, step))
-                if self.document.exprs[from].kind == ExprKind::PreviousStrike =>
-            {
-                self.constant(step)
-            }
-            (Strike::Near(first), _) => Some(self.constant(first)? - self.constant(second)?),
-            _ => None,
-        }
-    }
-
-    /// A size in money stands for one.
-    fn contracts(&self, leg: &Leg) -> Option<Number> {
-        if let Size::Quantity(size) = leg.size { self.constant(size) } else { Some(Number::whole(1)) }
     }
 
     fn spent(&self, legs: &[&Leg]) -> String {
@@ -171,7 +155,7 @@ impl Prover<'_> {
     }
 
     fn constant(&self, id: ExprId) -> Option<Number> {
-        if let ExprKind::Const(value) = self.document.exprs[id].kind { Some(value) } else { None }
+        self.document.exprs.constant(id)
     }
 
     fn text(&self, id: ExprId) -> String {

@@ -11,6 +11,15 @@ pub fn ticket_of(clause: &Clause) -> Option<&ast::Ticket> {
     }
 }
 
+pub fn trigger_of(clause: &ClauseKind) -> Option<&ast::Expr> {
+    match clause {
+        ClauseKind::When(when) | ClauseKind::Invalidate(when) | ClauseKind::CancelIf(when) => Some(when),
+        ClauseKind::Reload { when, .. } | ClauseKind::Roll { when, .. } | ClauseKind::Exit { when, .. } => Some(when),
+        ClauseKind::Stop { when, .. } => when.as_ref().map(|when| &when.value),
+        _ => None,
+    }
+}
+
 /// Whether the plan has its entry, and no fault has taken a ticket from it.
 pub fn is_whole(written: &ast::Plan, plan: &Plan) -> bool {
     let tickets = written.clauses.iter().filter(|clause| clause.kind.word().is_none_or(ClauseWord::has_ticket));

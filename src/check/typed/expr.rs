@@ -290,6 +290,10 @@ impl ExprKind {
 }
 
 impl Exprs {
+    pub fn constant(&self, id: ExprId) -> Option<Number> {
+        if let ExprKind::Const(number) = self[id].kind { Some(number) } else { None }
+    }
+
     /// An expression and all that is beneath it, each once.
     pub fn nodes_of(&self, root: ExprId) -> impl Iterator<Item = &Expr> {
         let (mut nodes, mut visited) = (IndexSet::<_, foldhash::fast::RandomState>::from_iter([root]), 0);

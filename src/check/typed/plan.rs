@@ -3,6 +3,7 @@
 use super::{Ceiling, Clock, ExprId, RegimeTag, Side, Using};
 use crate::diagnostic::Span;
 use crate::market::{Duration, Number, Right};
+use crate::syntax::ast::ClauseWord;
 
 #[derive(Clone, Debug)]
 pub struct Plan {
@@ -37,6 +38,8 @@ pub struct Plan {
     pub cancels: Vec<ExprId>,
     /// The plans that its entry arms, as places in `Document::plans`.
     pub arms: Vec<usize>,
+    /// Where each clause's trigger is written. A trigger's own span may lie in a `LET`.
+    pub trigger_spans: Vec<(ClauseWord, Span)>,
 }
 
 impl Plan {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use crate::check::typed::Ceiling;
-use crate::check::{Analysis, Proof, prove};
+use crate::check::{Analysis, Proof, Readings, prove};
 use crate::cli::failure::Failure;
 use crate::cli::print;
 use crate::diagnostic::Finding;
@@ -11,9 +11,10 @@ use crate::market::Number;
 
 pub fn print(analyses: &[Analysis], ok: bool, mended: Option<String>) -> Result<(), Failure> {
     let mut report = Report { format: 1, ok, diagnostics: Vec::new(), plans: Vec::new(), mended };
-    for Analysis { sources, diagnostics, checked, .. } in analyses {
+    for Analysis { sources, diagnostics, checked, account, .. } in analyses {
         report.diagnostics.extend(diagnostics.iter().map(|diagnostic| Finding::new(diagnostic, sources)));
         let Some(document) = checked else { continue };
+        let readings = Readings::new(document, account);
         report.plans.extend(document.plans.iter().map(|plan| {
             let Proof { bounded_by, reason } = prove(plan, document, sources);
             let (budget_r, budget_of_equity) = match plan.budget {
@@ -27,6 +28,7 @@ pub fn print(analyses: &[Analysis], ok: bool, mended: Option<String>) -> Result<
                 budget_of_equity,
                 bounded_by,
                 reason,
+                reading: readings.of(plan).join(" "),
                 file: sources.name(plan.span.file),
             }
         }));
@@ -54,5 +56,6 @@ struct Plan<'a> {
     budget_of_equity: Option<Number>,
     bounded_by: &'static str,
     reason: String,
+    reading: String,
     file: &'a str,
 }

@@ -7,8 +7,9 @@ use std::path::{Path, PathBuf};
 
 use super::failure::{self, Failure};
 use super::files::write_whole;
+use super::flags::SettingsFlags;
 use super::{document, print};
-use crate::check::{self, Analysis};
+use crate::check::{self, Analysis, Readings};
 use crate::diagnostic::{Diagnostic, FileId, printable};
 use crate::report::{counted, table};
 
@@ -26,6 +27,8 @@ pub struct Arguments {
     /// Exit with 1 on warnings too
     #[arg(long)]
     deny_warnings: bool,
+    #[command(flatten)]
+    settings: SettingsFlags,
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
@@ -35,7 +38,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         if arguments.fix && path == *"-" {
             mended_input = Some(analysis.sources.text(FileId::default()).to_owned());
         }
-        analyses.push(analysis);
+        analyses.push(analysis.on(arguments.settings.settings().account()));
     }
     let passes = |analysis: &Analysis| {
         analysis.checked.is_some() && (!arguments.deny_warnings || analysis.diagnostics.is_empty())
@@ -74,20 +77,22 @@ fn print_text(analyses: &[Analysis], out: &mut impl Write) -> Result<(), Failure
         verdict.extend(
             Some(analysis.diagnostics.len() - errors).filter(|count| *count > 0).map(|count| counted(count, "warning")),
         );
-        let text =
-            format!("{}: {}\n{}", analysis.sources.name(FileId::default()), verdict.join(", "), proofs(analysis));
+        let text = format!("{}: {}\n{}", analysis.sources.name(FileId::default()), verdict.join(", "), plans(analysis));
         document::print_diagnostics(&analysis.diagnostics, &analysis.sources);
         out.write_all(printable(&text).as_bytes())?;
     }
     Ok(())
 }
 
-fn proofs(analysis: &Analysis) -> String {
+fn plans(analysis: &Analysis) -> String {
     let Some(document) = &analysis.checked else { return String::new() };
     let rows = document.plans.iter().map(|plan| {
         let each = if plan.using.is_watchlist() { " a symbol" } else { "" };
         let reason = check::prove(plan, document, &analysis.sources).reason;
         vec![plan.name.clone(), format!("risks at most {}{each}", plan.budget), format!("bounded by {reason}")]
     });
-    table("lll", &rows.collect::<Vec<_>>())
+    let rows = table("lll", &rows.collect::<Vec<_>>());
+    let readings = Readings::new(document, &analysis.account);
+    let plans = rows.lines().zip(&document.plans);
+    plans.map(|(row, plan)| format!("{row}\n    {}\n", readings.of(plan).join("\n    "))).collect()
 }

@@ -136,7 +136,10 @@ impl Arguments {
     /// Every document's errors are printed before any stops the grade.
     fn documents(&self) -> Result<Vec<(String, Checked)>, Failure> {
         let paths: indexmap::IndexSet<_> = document::paths(&self.files)?.into_iter().collect();
-        let load = |path: &PathBuf| Ok((document::name_of(path), document::load(path, &self.set)?));
+        let account = self.money.settings().account();
+        let load = |path: &PathBuf| {
+            Ok((document::name_of(path), document::accept(document::analyse(path, &self.set)?.on(account))?))
+        };
         paths.iter().map(load).collect::<Vec<_>>().into_iter().collect()
     }
 }

@@ -60,7 +60,8 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
-    let document = document::load_runnable(&arguments.file, &arguments.set, arguments.author.is_wanted())?;
+    let analysis = document::analyse(&arguments.file, &arguments.set)?.on(arguments.settings.settings().account());
+    let document = document::accept_runnable(analysis, arguments.author.is_wanted())?;
     if document.unlisted().is_some() {
         return Err(Failure::Usage(
             "`USING *` takes its symbols from tapes, and a live run has none; list them".into(),

@@ -36,6 +36,8 @@ pub struct Mend {
     pub text: String,
     pub diagnostic: Diagnostic,
     is_guess: bool,
+    /// For a guess by spelling, how far the word is from its text.
+    slips: Option<usize>,
 }
 
 impl<'t> Fault<'t> {
@@ -85,7 +87,7 @@ impl<'t> Fault<'t> {
         let text = format!("{lead}{text}{trail}");
         let title = if text.trim().is_empty() { "remove it".into() } else { format!("write `{}`", text.trim()) };
         let diagnostic = Diagnostic::error(code, span, message).fix(title, span, &text);
-        Mend { replaces, span, text, diagnostic, is_guess: false }
+        Mend { replaces, span, text, diagnostic, is_guess: false, slips: None }
     }
 
     /// Puts text after the token before `at`.
@@ -97,7 +99,7 @@ impl<'t> Fault<'t> {
             _ => (tokens[at - 1].span, tokens[at - 1].span.after()),
         };
         let diagnostic = Diagnostic::error(code, blamed, message).fix(title, span, text);
-        Mend { replaces: at..at, span: blamed, text: text.into(), diagnostic, is_guess: true }
+        Mend { replaces: at..at, span: blamed, text: text.into(), diagnostic, is_guess: true, slips: None }
     }
 }
 
@@ -110,6 +112,18 @@ impl Mend {
     fn unsure(mut self) -> Self {
         self.diagnostic.fixes.iter_mut().for_each(|fix| fix.needs_choice = true);
         self
+    }
+
+    /// Whether the other is a guess by spelling that is as near as this one.
+    pub fn is_rivalled_by(&self, other: &Self) -> bool {
+        self.slips.zip(other.slips).is_some_and(|(own, others)| others <= own)
+    }
+
+    /// Offers both, and leaves the choice to the author.
+    pub fn or(mut self, rival: Self) -> Self {
+        let help = format!("`{}` is as near", rival.text.trim());
+        self.diagnostic.fixes.extend(rival.diagnostic.fixes);
+        self.unsure().help(&help)
     }
 
     fn help(self, help: &str) -> Self {

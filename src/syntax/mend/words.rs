@@ -117,11 +117,12 @@ fn misspellings(fault: &Fault, at: usize) -> Vec<Mend> {
         for keyword in Keyword::ALL {
             let Some(distance) = slip_distance(&written, keyword.spelling()) else { continue };
             let message = format!("`{}` is not a keyword; did you mean `{keyword}`?", name.text);
-            near.push((distance, fault.replace(at..at + length, keyword.spelling(), "E0105", message).guess()));
+            let mend = fault.replace(at..at + length, keyword.spelling(), "E0105", message).guess();
+            near.push(Mend { slips: Some(distance), ..mend });
         }
     }
-    near.sort_by_key(|&(distance, _)| distance);
-    near.into_iter().map(|(_, mend)| mend).collect()
+    near.sort_by_key(|mend| mend.slips);
+    near
 }
 
 /// The count of slips from `written` to `keyword`, if it is few enough for the word's length.
