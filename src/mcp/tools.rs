@@ -35,6 +35,7 @@ struct Parameter {
     description: &'static str,
 }
 
+const TOPIC: Parameter = Parameter { name: "topic", kind: "string", description: "options or portfolios" };
 const DOCUMENT: Parameter = Parameter { name: "document", kind: "string", description: "Whole Kestrel source text" };
 const TAPE: Parameter = Parameter { name: "tape", kind: "string", description: "An alias from `tapes`, such as t1" };
 const EPISODE: Parameter =
@@ -47,12 +48,12 @@ const CARD: Declaration = Declaration {
     word: "card",
     description: "The whole Kestrel language of bounded trading plans. Read it before writing a document.",
     required: &[],
-    optional: &[],
+    optional: &[TOPIC],
 };
 const CHECK: Declaration = Declaration {
     name: Name::Check,
     word: "check",
-    description: "Find a document's errors. Gives the text with sure fixes applied, and what bounds each plan's loss.",
+    description: "Find a document's errors. Gives the text with sure fixes applied, and what each plan will do.",
     required: &[DOCUMENT],
     optional: &[],
 };

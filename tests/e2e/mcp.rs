@@ -96,6 +96,8 @@ fn documents_are_checked_mended_and_formatted() {
     let visit = visit().file("mine.kst", "LET level = 1\n");
     let client = Client::start(&visit, "");
     assert_eq!(client.ok("card", json!({})), visit.run("card").stdout.trim_end());
+    assert_eq!(client.ok("card", json!({"topic": "options"})), visit.run("card options").stdout.trim_end());
+    assert!(client.error("card", json!({"topic": "bonds"})).contains("options and portfolios"));
     let formatted = visit.run_with(&["fmt", "-"], HOLD).exits(0).stdout;
     assert_eq!(client.ok("format", json!({"document": HOLD})), formatted.trim_end());
     let replies = [
@@ -106,6 +108,20 @@ fn documents_are_checked_mended_and_formatted() {
     ]
     .map(|document| client.ok("check", json!({"document": document})));
     insta::assert_snapshot!(replies.join("\n\n"));
+}
+
+#[test]
+fn check_knows_the_servers_account_and_envelope() {
+    let visit = visit().file("narrow.kst", "USING SPY\n");
+    let checked = |flags, allowance| {
+        let document = format!("USING SPY {allowance} PLAN p budget 1R DO buy 100 @ 410 STOP 395");
+        Client::start(&visit, flags).ok("check", json!({"document": document}))
+    };
+    assert!(checked("", "").contains("W0403"));
+    let fitting = checked("--r-usd 2000", "");
+    assert!(!fitting.contains("W0403") && fitting.contains("reading: ") && fitting.contains("$2,000"), "{fitting}");
+    assert!(!checked("", "RISK allowance 5%").contains("W0403"));
+    assert!(checked("--document narrow.kst", "RISK allowance 5%").contains("only the starting document"));
 }
 
 #[test]
