@@ -10,12 +10,18 @@ KESTRELC   the kestrelc binary, if it is not on the path
 
 import json
 import os
+import re
 import subprocess
 import sys
+import time
+import urllib.error
 import urllib.request
 
 Chat = list[dict[str, str]]
 
+# The seconds before each further request. Their sum must stay well inside --agent-timeout.
+PAUSES = [1, 2, 4, 8, 16]
+LONGEST_PAUSE = 20
 FIELDS = {"document": str, "journal": str, "flatten": bool}
 FORMAT = """Reply with one JSON object and nothing else. Each field is optional, and {} changes nothing.
 "document": a whole Kestrel document, which replaces the standing one
@@ -39,8 +45,8 @@ def main() -> None:
             chat.append({"role": "user", "content": f"Mend these errors:\n{message['text']}"})
         else:
             # Each wake starts afresh, so that prompts do not grow with the run.
-            standing = answer.get("document") or standing
-            chat = [system, {"role": "user", "content": f"Your last document:\n{standing}\n\n{message['frame']}"}]
+            standing = message.get("document") or answer.get("document") or standing
+            chat = [system, {"role": "user", "content": f"The standing document:\n{standing}\n\n{message['frame']}"}]
         answer = ask(chat)
         print(json.dumps(answer), flush=True)
 
@@ -63,16 +69,45 @@ def ask(chat: Chat) -> dict[str, object]:
 
 
 def complete(chat: Chat) -> str:
-    body = json.dumps({"model": os.environ["LLM_MODEL"], "messages": chat}).encode()
-    url = os.environ["LLM_URL"].rstrip("/") + "/chat/completions"
+    """The model's reply, without its thinking, which may hold braces and drafts."""
     try:
-        request = urllib.request.Request(url, body, {"Content-Type": "application/json"})
-        if key := os.environ.get("LLM_KEY"):
-            request.add_unredirected_header("Authorization", f"Bearer {key}")
-        with urllib.request.urlopen(request) as response:
-            return str(json.load(response)["choices"][0]["message"]["content"])
-    except (OSError, ValueError, LookupError, TypeError) as error:
+        body = post(json.dumps({"model": os.environ["LLM_MODEL"], "messages": chat}).encode())
+    except (OSError, ValueError) as error:
         sys.exit(f"llm.py: no completion from LLM_URL: {error!r}")
+    try:
+        content = json.loads(body)["choices"][0]["message"]["content"] or ""
+        if isinstance(content, list):
+            content = "".join(block["text"] for block in content if block["type"] == "text")
+        # Some endpoints leave the opening tag out, and a reply that is cut short has no closing one.
+        return re.sub(r"(?s)\A.*</think(ing)?>|<think(ing)?>.*", "", content).strip()
+    except (ValueError, LookupError, TypeError):
+        sys.exit(f"llm.py: no completion from LLM_URL: {excerpt(body)}")
+
+
+def post(body: bytes) -> bytes:
+    """Tries again while the endpoint is busy or failing."""
+    url = os.environ["LLM_URL"].rstrip("/") + "/chat/completions"
+    request = urllib.request.Request(url, body, {"Content-Type": "application/json"})
+    if key := os.environ.get("LLM_KEY"):
+        request.add_unredirected_header("Authorization", f"Bearer {key}")
+    pauses = iter(PAUSES)
+    while True:
+        try:
+            with urllib.request.urlopen(request) as response:
+                return bytes(response.read())
+        except urllib.error.HTTPError as error:
+            fault = f"llm.py: HTTP {error.code} from LLM_URL: {excerpt(error.read())}"
+            pause = next(pauses, None)
+            if pause is None or not (error.code == 429 or error.code >= 500):
+                sys.exit(fault)
+            asked = error.headers.get("Retry-After", "")
+            pause = min(int(asked), LONGEST_PAUSE) if asked.isdecimal() else pause
+            print(f"{fault}; trying again in {pause}s", file=sys.stderr)
+            time.sleep(pause)
+
+
+def excerpt(body: bytes) -> str:
+    return repr(body.decode(errors="replace").strip()[:500])
 
 
 if __name__ == "__main__":

@@ -67,7 +67,7 @@ module.exports = grammar({
     wake: ($) =>
       seq(
         keyword("WAKE"), field("name", $.name), choice($.when, $.schedule),
-        repeat(choice($.deliver, $.priority, seq($.budget, keyword("wakes/day")))),
+        repeat(choice($.deliver, $.priority, seq($.budget, keyword("wakes/day")), keyword("urgent"))),
       ),
     schedule: ($) => seq(choice(moment(), keyword("every")), $._sum),
     deliver: ($) => seq(keyword("DELIVER"), $.name),

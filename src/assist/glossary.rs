@@ -76,6 +76,7 @@ pub fn keyword(keyword: Keyword) -> &'static str {
         AtClockUtc => "true from this time of day in UTC",
         Every => "wakes at this interval",
         Deliver => "the view that this wake shows",
+        Urgent => "the wake does not wait for the band's spacing, and still counts",
         All => "every plan of the document",
         Over => "the dates to grade",
         Fill => "the fill model to grade under",

@@ -1,6 +1,8 @@
-//! The `chain` pane: the strikes nearest the money, of the expiry that the document trades.
+//! The `chain` pane: the strikes that are held, and those nearest the money of the expiry that the document trades.
 
 use std::collections::{BTreeMap, BTreeSet};
+
+use indexmap::IndexSet;
 
 use super::fit::Block;
 use crate::market::{Price, SymbolId};
@@ -25,14 +27,22 @@ pub fn block<'a>(now: &'a Situation, symbol: SymbolId, strikes: Option<u32>) -> 
     };
     expiries.remove(&expiry);
     listed.retain(|(_, option)| dte(option) == expiry);
-    listed.sort_by_key(|(id, option)| (option.contract.right, market.name(*id)));
-    let mut by_strike: BTreeMap<Price, Vec<String>> = BTreeMap::new();
     let mut nearest: Vec<Price> = listed.iter().map(|(_, option)| option.contract.strike).collect();
     nearest.sort_by_key(|strike| ((*strike - spot).abs(), *strike));
     nearest.dedup();
     nearest.truncate(strikes.unwrap_or(DEFAULT_STRIKES).min(MAX_STRIKES) as usize);
-    for contract in listed.iter().filter(|(_, option)| nearest.contains(&option.contract.strike)) {
-        by_strike.entry(contract.1.contract.strike).or_default().push(cell(now, *contract, spot, is_today));
+
+    // A row is a strike of an expiry. Those that are held are the last to be cut.
+    let (held, row_of) = (held(now, symbol), |option: &OptionQuotes| (dte(option), option.contract.strike));
+    let held_rows: IndexSet<_> = held.iter().map(|(_, option)| row_of(option)).collect();
+    let mut rows = held_rows.clone();
+    rows.extend(nearest.iter().map(|strike| (expiry, *strike)));
+    listed.extend(held);
+    listed.sort_by_key(|(id, option)| (option.contract.right, market.name(*id)));
+    listed.dedup_by_key(|(id, _)| *id);
+    let mut cells: BTreeMap<(u32, Price), Vec<String>> = BTreeMap::new();
+    for contract in listed.iter().filter(|(_, option)| rows.contains(&row_of(option))) {
+        cells.entry(row_of(contract.1)).or_default().push(cell(now, *contract, spot, is_today));
     }
 
     let mut others: Vec<_> = expiries.iter().take(MAX_EXPIRIES).map(|days| format!("{days}dte")).collect();
@@ -40,12 +50,24 @@ pub fn block<'a>(now: &'a Situation, symbol: SymbolId, strikes: Option<u32>) -> 
     let others = if others.is_empty() { String::new() } else { format!(" (also {})", others.join(" ")) };
     let quotes = if is_today { "bid ask" } else { "last session's mid," };
     let title = format!("chain {expiry}dte of {name}{others}: {quotes} delta iv%");
-    Block::new("chain", nearest.len(), move |kept| {
-        let rows = by_strike.iter().filter(|(strike, _)| nearest[..kept].contains(strike)).map(|(strike, cells)| {
-            format!("\n{}{}", cells.join(" | "), if *strike == nearest[0] { " ATM" } else { "" })
+    Block::new("chain", rows.len(), move |kept| {
+        let is_kept = |row: &(u32, Price)| rows.get_index_of(row).is_some_and(|index| index < kept);
+        let lines = cells.iter().filter(|(row, _)| is_kept(row)).map(|(row @ (days, strike), cells)| {
+            let place = match *days == expiry {
+                true if nearest.first() == Some(strike) => " ATM".into(),
+                true => String::new(),
+                false => format!(" at {days}dte"),
+            };
+            format!("\n{}{place}{}", cells.join(" | "), if held_rows.contains(row) { " held" } else { "" })
         });
-        title.clone() + &rows.collect::<String>()
+        title.clone() + &lines.collect::<String>()
     })
+}
+
+fn held<'a>(now: &Situation<'a>, symbol: SymbolId) -> Vec<Listed<'a>> {
+    let (market, legs) = (now.market, now.plans.iter().flat_map(|plan| &plan.position).flat_map(|held| &held.legs));
+    let options = legs.filter_map(|&(id, _)| Some((id, market[id].option.as_deref()?)));
+    options.filter(|(_, option)| option.underlier == symbol && option.expiry.date >= market.hours.date).collect()
 }
 
 /// The contracts that a plan could choose, and whether this Session has quoted them. Until it does,

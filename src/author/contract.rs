@@ -27,11 +27,17 @@ pub struct Frame {
     pub day: u32,
     /// Negative before the bell.
     pub since_open_ms: i64,
-    /// The wakes that are due: the document's own, `open`, `fill`, `close` or `backstop`.
+    /// The wakes that are due: the document's own, `open`, `fill`, `halt`, `close` or `backstop`.
     pub names: Vec<String>,
     /// The fixed block and the view's panes.
     #[serde(rename = "frame")]
     pub text: String,
+    /// The standing document, in the first frame that an author is shown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub document: Option<String>,
+    /// The same in every frame, until the `Conversation` takes it out. It has not passed the fence.
+    #[serde(skip)]
+    pub(super) standing: String,
 }
 
 /// An author's reply. The default changes nothing.

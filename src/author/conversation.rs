@@ -15,6 +15,7 @@ pub struct Conversation {
     author: Box<dyn Author>,
     journal: Vec<JournalEntry>,
     counter: Counter,
+    has_shown_document: bool,
 }
 
 impl WakeHandler for Conversation {
@@ -34,7 +35,7 @@ impl WakeHandler for Conversation {
 
 impl Conversation {
     pub fn new(author: Box<dyn Author>) -> Self {
-        Self { author, journal: Vec::new(), counter: Counter::default() }
+        Self { author, journal: Vec::new(), counter: Counter::default(), has_shown_document: false }
     }
 
     /// Starts from the notes of a run that is resumed.
@@ -46,7 +47,12 @@ impl Conversation {
     pub fn answer(&mut self, frame: Option<Frame>, starting: &Checked) -> Decision {
         let mut decision = Decision::default();
         let outcome = match frame {
-            Some(frame) => self.ask(&frame, starting, &mut decision),
+            Some(mut frame) => {
+                let standing = std::mem::take(&mut frame.standing);
+                let is_first = !std::mem::replace(&mut self.has_shown_document, true);
+                frame.document = is_first.then(|| fence::mask(&standing));
+                self.ask(&frame, starting, &mut decision)
+            }
             None => Err(NoAnswer::new("a frame could not be shown without the risk of naming a date")),
         };
         Decision { stand_down: outcome.err().map(|why| why.to_string()), ..decision }

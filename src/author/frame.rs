@@ -14,12 +14,7 @@ const DEFAULT_BUDGET: u32 = 300;
 const UNSTATED_BUDGET: u32 = 2_000;
 
 /// Empty if the fence refuses it.
-pub fn render(
-    core: &SessionCore,
-    woken: &Woken,
-    journal: &[JournalEntry],
-    counter: &mut Counter,
-) -> Option<Frame> {
+pub fn render(core: &SessionCore, woken: &Woken, journal: &[JournalEntry], counter: &mut Counter) -> Option<Frame> {
     let now = core.situation(woken.time)?;
     let view = now.program.document.views.get(woken.view.unwrap_or(0));
     let mut panes = view.map_or_else(|| default_panes(&now), |view| view.panes.clone());
@@ -30,10 +25,20 @@ pub fn render(
     let budget = view.map_or(DEFAULT_BUDGET, |view| view.budget_tokens.unwrap_or(UNSTATED_BUDGET));
     let names: Vec<_> = woken.names.iter().map(ToString::to_string).collect();
     let blocks = blocks(&now, &panes, woken.view.unwrap_or(0), journal);
-    let text = fit(&head::write(&now, &names), &blocks, budget as usize, counter);
+    let (budget, book) = (budget as usize, head::book(&now));
+    // A long book takes only half of the budget, so that it does not crowd the market out.
+    let excess = if book.contains('\n') { counter.excess(&book, budget / 2) } else { 0 };
+    let text = fit(&format!("{}\n{book}", head::status(&now, woken)), &blocks, budget + excess, counter);
     names.iter().chain([&text]).try_for_each(|text| fence::guard(text)).ok()?;
     let since_open_ms = (woken.time - now.market.hours.open).0 / 1_000_000;
-    Some(Frame { day: now.day, since_open_ms, names, text })
+    Some(Frame {
+        day: now.day,
+        since_open_ms,
+        names,
+        text,
+        document: None,
+        standing: now.program.document.canonical.clone(),
+    })
 }
 
 /// The bars are of a length that suits how often the author is woken.

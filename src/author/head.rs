@@ -4,27 +4,38 @@
 //! then read as a date.
 
 use super::fence;
-use crate::market::{Action, Calendar, Money, Quantity, Side, SymbolId, Timestamp};
-use crate::session::{Fill, InboxEvent, Item, Note, OrderFacts, PlanFacts, PositionFacts, Situation};
+use crate::market::{Action, Calendar, Duration, Money, Quantity, Side, SymbolId, Timestamp};
+use crate::session::{Fill, InboxEvent, Item, Note, OrderFacts, PlanFacts, PositionFacts, Situation, Woken};
 use crate::venue::Kind;
 use crate::wording::number::{compact, dollars, duration, gain, price, rounded};
 use crate::wording::{Audience, kind};
 
 /// In characters.
 const LONGEST_MESSAGE: usize = 300;
+const MAX_NAMES: usize = 10;
 
 /// A receipt on one masked line.
 pub fn told(note: &Note) -> String {
     fence::excerpt(&Audience::Agent.note(note), LONGEST_MESSAGE)
 }
 
-pub fn write(now: &Situation, names: &[String]) -> String {
-    let mut lines = vec![clock_line(now, names), risk_line(now)];
+/// The lines about the Session.
+pub fn status(now: &Situation, woken: &Woken) -> String {
+    let mut lines = vec![clock_line(now, woken)];
+    lines.extend(waited_line(now, woken));
+    lines.push(risk_line(now));
     lines.extend(
         now.inbox.stand_down.iter().filter(|_| now.is_stood_down).map(|it| format!("STOOD DOWN: {}", told(it))),
     );
     lines.extend(now.inbox.halt.iter().filter(|_| now.is_halted).map(|halt| format!("HALTED: {}", told(halt))));
     lines.extend(now.answer_due_in.map(|wait| format!("your last answer takes effect in {}", duration(wait))));
+    lines.extend(now.inbox.delivered.has_flatten.then(|| return_line(now)));
+    lines.join("\n")
+}
+
+/// The lines that grow with the trading: positions, orders, and what has happened to them.
+pub fn book(now: &Situation) -> String {
+    let mut lines: Vec<String> = Vec::new();
     let positions = now.plans.iter().filter_map(|plan| Some(position_line(now, plan, plan.position.as_ref()?)));
     let orders = now.plans.iter().flat_map(|plan| plan.orders.iter().map(move |order| order_line(now, plan, order)));
     let (positions, orders): (Vec<_>, Vec<_>) = (positions.collect(), orders.collect());
@@ -46,7 +57,7 @@ pub fn write(now: &Situation, names: &[String]) -> String {
     lines.join("\n")
 }
 
-fn clock_line(now: &Situation, names: &[String]) -> String {
+fn clock_line(now: &Situation, woken: &Woken) -> String {
     let zone = if now.market.calendar == Calendar::Crypto { "UTC" } else { "ET" };
     let left =
         |from| format!("time_left {}{}", duration(now.ends - from), if now.ends_flat { " then flatten" } else { "" });
@@ -56,7 +67,42 @@ fn clock_line(now: &Situation, names: &[String]) -> String {
         None => format!("outside the window; close in {}", duration(now.market.hours.close - now.time)),
     };
     let (day, time) = (now.day, clock(now, now.time));
-    format!("d{day} {time} {zone} wake {}; {trading}; wakes left {}", names.join(" + "), compact(now.wakes_left.into()))
+    format!(
+        "d{day} {time} {zone} wake {}; {trading}; wakes left {}",
+        woken.names.join(" + "),
+        compact(now.wakes_left.into())
+    )
+}
+
+fn waited_line(now: &Situation, woken: &Woken) -> Option<String> {
+    let late = woken.names.iter().zip(&woken.since).filter(|(_, since)| **since < now.time);
+    let late = late.map(|(name, &since)| {
+        let is_today = since >= now.market.hours.open - Duration::minutes(5);
+        let since = if is_today { clock(now, since) } else { "an earlier session".into() };
+        let truth = now.is_true(name).map_or("", |is_true| if is_true { ", still true" } else { ", no longer true" });
+        format!("{name} since {since}{truth}")
+    });
+    let late: Vec<_> = late.collect();
+    (!late.is_empty()).then(|| format!("waited: {}", late.join("; ")))
+}
+
+/// `flatten` closes positions and ends no plan, which an author is apt to forget.
+fn return_line(now: &Situation) -> String {
+    let is_open = now.opens.is_some() && !now.is_halted;
+    let is_today = |plan: &&PlanFacts| is_open && plan.entries_left > 0;
+    let plans = now.plans.iter().filter(|plan| !now.is_stood_down && (plan.comes_back || is_today(plan)));
+    let (today, later): (Vec<_>, Vec<_>) = plans.partition(is_today);
+    let groups = [(today, "this session"), (later, "next session")].into_iter().filter(|(plans, _)| !plans.is_empty());
+    let groups = groups.map(|(plans, when)| {
+        let names: Vec<_> = plans.iter().take(MAX_NAMES).map(|plan| &*plan.name).collect();
+        let more = plans.len() - names.len();
+        let more = if more > 0 { format!(" and {} more", compact(more as f64)) } else { String::new() };
+        format!("{}{more} {when}", names.join(", "))
+    });
+    match groups.collect::<Vec<_>>().join("; ") {
+        none if none.is_empty() => "after flatten, no plan will enter again".into(),
+        plans => format!("after flatten, will enter again if triggered: {plans}"),
+    }
 }
 
 fn risk_line(now: &Situation) -> String {
@@ -67,8 +113,10 @@ fn risk_line(now: &Situation) -> String {
 }
 
 fn position_line(now: &Situation, plan: &PlanFacts, position: &PositionFacts) -> String {
+    let delta = position.delta.map(|delta| delta.to_f64().map_or("unknown".into(), |delta| rounded(delta, 2)));
+    let delta = delta.map_or(String::new(), |delta| format!(" delta {delta}"));
     let mut line = format!(
-        "position {}: {}; basis {}{} mark {} pnl {}; ",
+        "position {}: {}; basis {}{} mark {} pnl {}{delta}; ",
         plan.name,
         legs(now, plan.exec, &position.legs, ["long", "short"]),
         price(position.basis),

@@ -37,6 +37,13 @@ impl Counter {
             tokens <= budget
         })
     }
+
+    /// By how many tokens a text is over a budget.
+    pub fn excess(&mut self, text: &str, budget: usize) -> usize {
+        let lines = text.split_inclusive('\n').filter(|_| text.len() > budget);
+        let counts = lines.map(|line| kept(&mut self.lines, line, || count_line(line, &mut self.phrases)));
+        counts.sum::<usize>().saturating_sub(budget)
+    }
 }
 
 /// Each three digits of a number are a token, and what stands around them is cut as it would be alone. That fails for

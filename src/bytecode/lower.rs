@@ -139,6 +139,7 @@ impl<'a> Lowering<'a> {
             view: wake.view,
             priority: wake.priority,
             budget: wake.budget_per_session,
+            is_urgent: wake.is_urgent,
         };
         let timer = match &wake.cause {
             WakeCause::InMinutes(length) => WakeTrigger::InMinutes(*length),

@@ -129,6 +129,7 @@ impl ExprLowering<'_> {
             ExprKind::OpeningHigh(length) => Op::OpeningHigh(self.feed(place, FeedKind::OpeningRange(length))),
             ExprKind::OpeningLow(length) => Op::OpeningLow(self.feed(place, FeedKind::OpeningRange(length))),
             ExprKind::Velocity(length) => Op::Velocity(self.feed(place, FeedKind::Velocity(length))),
+            ExprKind::Volatility(days) => Op::Fact(Fact::Volatility(place.symbol, days)),
             ExprKind::Bar { field, timeframe, ago } => {
                 let bars = self.feed(place, FeedKind::Bars(timeframe));
                 let latest = self.emit(Op::Bar(bars, field));

@@ -92,6 +92,8 @@ pub enum Fact {
     Plan(u32, PlanFlag),
     Anchor(Anchor),
     PreviousStrike,
+    /// That of a symbol's options at the money, so many days out.
+    Volatility(SymbolId, u32),
 }
 
 impl Op {

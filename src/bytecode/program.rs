@@ -299,6 +299,7 @@ pub struct WakeCode {
     pub view: Option<usize>,
     pub priority: i32,
     pub budget: Option<u32>,
+    pub is_urgent: bool,
 }
 
 #[derive(Debug, PartialEq)]

@@ -16,6 +16,8 @@ pub enum Failure {
     Usage(String),
     /// A tape or file was refused.
     Refused(String),
+    /// The agent never started, or was ended.
+    AgentLost(String),
     /// The reader of standard output has gone, and wants no more.
     ClosedPipe,
 }
@@ -33,7 +35,7 @@ impl Failure {
     /// What is still to be told.
     pub fn message(&self) -> Option<&str> {
         match self {
-            Self::Usage(message) | Self::Refused(message) => Some(message),
+            Self::Usage(message) | Self::Refused(message) | Self::AgentLost(message) => Some(message),
             Self::Reported | Self::ClosedPipe => None,
         }
     }
@@ -44,6 +46,7 @@ impl Failure {
             Self::Reported => 1,
             Self::Usage(_) => 2,
             Self::Refused(_) => 3,
+            Self::AgentLost(_) => 4,
         })
     }
 }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::document;
 use super::failure::Failure;
+use super::files::unwritable;
 use super::flags::{SettingsFlags, TapeFlags};
 use crate::market::Calendar;
 use crate::mcp::{self, Launch, Shelf};
@@ -20,6 +21,12 @@ pub struct Arguments {
     /// The starting document, whose RISK and activeWindow the agent can only narrow
     #[arg(long, value_name = "FILE")]
     document: Option<PathBuf>,
+    /// Trade none of each tape's first N sessions, which only warm the series
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    warm_up: usize,
+    /// Save each episode that reaches its end in a folder below this one, as `run --out` would
+    #[arg(long, value_name = "DIR", requires = "episodes")]
+    out: Option<PathBuf>,
     #[command(flatten)]
     settings: SettingsFlags,
     #[command(flatten)]
@@ -35,6 +42,17 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let options = arguments.tape.options(Calendar::Nyse.into());
     let shelf = Shelf::open(&arguments.tapes, options, envelope.as_ref().map(|envelope| envelope.calendar))
         .map_err(Failure::Refused)?;
-    let (settings, has_episodes) = (arguments.settings.settings(), arguments.episodes);
-    mcp::serve(Launch { shelf, settings, envelope: envelope.map(Arc::new), has_episodes }).map_err(Failure::Refused)
+    if let Some(out) = &arguments.out {
+        std::fs::create_dir_all(out).map_err(|error| unwritable(out, &error))?;
+    }
+    let launch = Launch {
+        shelf,
+        settings: arguments.settings.settings(),
+        envelope: envelope.map(Arc::new),
+        has_episodes: arguments.episodes,
+        warm_up: arguments.warm_up,
+        out: arguments.out.clone(),
+        tape_flags: arguments.tape.words(),
+    };
+    mcp::serve(launch).map_err(Failure::Refused)
 }

@@ -51,7 +51,7 @@ pub struct InstanceBlotter {
     /// Each calendar year's return, for both.
     #[serde(default)]
     pub years: Vec<Year>,
-    /// What was assumed, skipped or refused in the tape's files.
+    /// What was assumed, skipped or refused in the tape's files, after a `stand_down` if any Session has one.
     pub receipts: Vec<Receipt>,
     /// One for each market day.
     pub sessions: Vec<Blotter>,
@@ -85,6 +85,10 @@ impl InstanceBlotter {
             total_return: span.total_return,
             baseline_return: span.baseline_return,
         });
+        let mut own = Vec::new();
+        for receipt in sessions.iter().flat_map(|session| session.receipts.iter()).filter(|it| it.is_stand_down()) {
+            Receipt::tally(&mut own, &receipt.kind, receipt.count, || receipt.message.clone());
+        }
         Ok(Self {
             format: FORMAT,
             instance_run_id: run_id(&sessions),
@@ -103,7 +107,7 @@ impl InstanceBlotter {
             baseline: Returns::of_baseline(&closings, sessions_per_year).figures(),
             years: years.collect(),
             closings,
-            receipts,
+            receipts: [own, receipts].concat(),
             sessions,
             activity: Some(totals.activity),
         })

@@ -28,9 +28,7 @@ impl WakeHandler for Waiting {
     fn handle(&mut self, core: &mut SessionCore, woken: &Woken) -> Decision {
         core.inbox().into_iter().for_each(|inbox| inbox.put_back());
         let earlier = self.take();
-        let others = earlier.iter().flat_map(|earlier| earlier.names.iter()).filter(|name| !woken.names.contains(name));
-        let names = woken.names.iter().chain(others).cloned().collect();
-        *self.lock() = Some(Woken { names, time: woken.time, view: woken.view.or(earlier.and_then(|it| it.view)) });
+        *self.lock() = Some(woken.after(earlier));
         Decision::default()
     }
 }

@@ -15,6 +15,11 @@ pub struct Receipt {
 }
 
 impl Receipt {
+    /// The one kind that a run repeats from its Sessions, since it puts the whole result in doubt.
+    pub(crate) fn is_stand_down(&self) -> bool {
+        self.kind == "stand_down"
+    }
+
     /// Counts occurrences in a list that has one receipt of each kind, with its first message.
     pub(crate) fn tally(receipts: &mut Vec<Self>, kind: &str, count: u64, message: impl FnOnce() -> String) {
         match receipts.iter_mut().find(|receipt| receipt.kind == kind) {

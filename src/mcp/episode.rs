@@ -8,6 +8,7 @@ use super::play::Run;
 use super::{Reply, STACK_BYTES};
 use crate::author::{Answer, Author, Conversation, Frame, NoAnswer, Rejection};
 use crate::check::typed::Checked;
+use crate::session::Settings;
 
 /// Dropping it ends its thread.
 pub struct Episode {
@@ -16,6 +17,9 @@ pub struct Episode {
     /// What the agent was last shown.
     turn: Turn,
     pub starting: Arc<Checked>,
+    pub settings: Settings,
+    /// Its answers so far, from which it can be played again.
+    pub given: Vec<Answer>,
     /// The thread plays on only while this lives.
     _interest: Arc<()>,
 }
@@ -31,7 +35,7 @@ impl Episode {
     /// Runs to the first wake.
     pub fn start(run: Run) -> Result<Self, String> {
         let ((answers, answered), (show, turns), interest) = (mpsc::channel(), mpsc::channel(), Arc::new(()));
-        let (wanted, starting) = (Arc::downgrade(&interest), run.starting.clone());
+        let (wanted, starting, settings) = (Arc::downgrade(&interest), run.starting.clone(), run.settings.clone());
         let play = move || {
             let author = Client { show: show.clone(), answered };
             let handler = Box::new(Conversation::new(Box::new(author)));
@@ -44,17 +48,29 @@ impl Episode {
         started.map_err(|error| format!("cannot start the episode: {error}"))?;
         match next(&turns) {
             Turn::Stopped(why) => Err(why),
-            turn => Ok(Self { answers, turns, turn, starting, _interest: interest }),
+            turn => Ok(Self { answers, turns, turn, starting, settings, given: Vec::new(), _interest: interest }),
         }
     }
 
     /// Runs to the next wake. An episode that is over stays as it ended.
     pub fn step(&mut self, answer: Answer) {
         if self.is_live() {
+            self.given.push(answer.clone());
             // A thread that has gone is found out by waiting for it.
             let _ = self.answers.send(answer);
             self.turn = next(&self.turns);
         }
+    }
+
+    /// The episode as it stood before its last step, given its `run` anew.
+    pub fn before_last_step(&self, run: Run) -> Result<Self, String> {
+        let mut earlier = Self::start(run)?;
+        self.given[..self.given.len().saturating_sub(1)].iter().for_each(|answer| earlier.step(answer.clone()));
+        Ok(earlier)
+    }
+
+    pub fn has_ended(&self) -> bool {
+        matches!(self.turn, Turn::Ended(_))
     }
 
     pub fn is_live(&self) -> bool {

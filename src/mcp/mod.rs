@@ -5,7 +5,9 @@
 
 mod documents;
 mod episode;
+mod input;
 mod play;
+mod saving;
 mod server;
 mod shelf;
 mod survey;
@@ -14,6 +16,7 @@ mod tools;
 
 use std::fmt::Display;
 use std::io::{self, Write};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use server::serve;
@@ -32,6 +35,11 @@ pub struct Launch {
     /// The starting document of every run.
     pub envelope: Option<Arc<Checked>>,
     pub has_episodes: bool,
+    /// How many of a tape's first Sessions only warm the series.
+    pub warm_up: usize,
+    /// Where episodes are saved, and the flags that their tapes are read with.
+    pub out: Option<PathBuf>,
+    pub tape_flags: Vec<String>,
 }
 
 /// A tool's text, or that of its error. Neither has passed the fence yet.

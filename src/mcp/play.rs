@@ -18,10 +18,11 @@ const MAX_IDLE_PLANS: usize = 10;
 
 /// A run that is ready, and may be sent to another thread.
 pub struct Run {
-    alias: String,
-    tape: Tape,
+    pub alias: String,
+    pub tape: Tape,
     pub starting: Arc<Checked>,
-    settings: Settings,
+    pub settings: Settings,
+    pub period: Period,
 }
 
 /// Within an envelope, the document takes over at the first briefing, as an author's would.
@@ -55,7 +56,10 @@ pub fn summary(result: &InstanceBlotter) -> String {
 impl Run {
     pub fn new(launch: &Launch, entry: &Entry, starting: Arc<Checked>) -> Result<Self, String> {
         let tape = launch.shelf.tape(entry, &starting)?;
-        Ok(Self { alias: entry.alias.clone(), tape, starting, settings: launch.settings.clone() })
+        let (alias, survey) = (entry.alias.clone(), launch.shelf.survey(entry)?);
+        let too_short = || format!("{alias} has no session after those that warm the series; choose another tape");
+        let from = (launch.warm_up > 0).then(|| survey.day(launch.warm_up).ok_or_else(too_short)).transpose()?;
+        Ok(Self { alias, tape, starting, settings: launch.settings.clone(), period: Period { from, to: None } })
     }
 
     pub fn play(
@@ -63,8 +67,8 @@ impl Run {
         handler: Option<Box<dyn WakeHandler>>,
         is_wanted: impl Fn() -> bool,
     ) -> Result<InstanceBlotter, String> {
-        let Self { alias, mut tape, starting, settings } = self;
-        let mut instance = Instance::new(starting, settings, Period::default(), Mode::Trade { is_read: false });
+        let Self { alias, mut tape, starting, settings, period } = self;
+        let mut instance = Instance::new(starting, settings, period, Mode::Trade { is_read: false });
         if let Some(handler) = handler {
             instance.attach(handler);
         }

@@ -12,7 +12,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use tokio::sync::Mutex;
 
 use super::toolbox::Toolbox;
-use super::{Launch, Reply, STACK_BYTES, tools};
+use super::{Launch, Reply, STACK_BYTES, input, tools};
 use crate::author::fence;
 
 /// Answers a client until it closes standard input.
@@ -22,7 +22,7 @@ pub fn serve(launch: Launch) -> Result<(), String> {
     let tools = tools::offered(&launch).map(tools::Declaration::tool).collect();
     let server = Server { tools, toolbox: Arc::new(Mutex::new(Toolbox::new(launch))) };
     let outcome = runtime.block_on(async {
-        match server.serve(rmcp::transport::stdio()).await {
+        match server.serve((input::sifted(), tokio::io::stdout())).await {
             Ok(service) => service.waiting().await.map(drop).map_err(|error| format!("the server stopped: {error}")),
             Err(ServerInitializeError::ConnectionClosed(_)) => Ok(()),
             Err(ServerInitializeError::TransportError { error, .. }) => match error.error.downcast_ref::<io::Error>() {
@@ -60,10 +60,11 @@ impl ServerHandler for Server {
     async fn call_tool(
         &self,
         request: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let mut toolbox = self.toolbox.clone().lock_owned().await;
-        let call = move || toolbox.call(&request.name, request.arguments.unwrap_or_default());
+        let tool = toolbox.find(&request.name).map_err(|why| ErrorData::invalid_params(fence::mask(&why), None))?;
+        let call = move || toolbox.call(tool, request.arguments.unwrap_or_default(), &|| context.ct.is_cancelled());
         let reply = tokio::task::spawn_blocking(call).await;
         Ok(fenced(reply.unwrap_or_else(|_| Err("the tool failed; the server's log says why".into()))).into())
     }

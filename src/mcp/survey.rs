@@ -45,6 +45,11 @@ impl Survey {
         self.symbols.contains(&Symbol::new(UNNAMED)).then_some(only)
     }
 
+    /// The day of the Session that so many come before.
+    pub fn day(&self, ordinal: usize) -> Option<Date> {
+        self.sessions.iter().nth(ordinal).copied()
+    }
+
     pub fn is_crypto(&self) -> bool {
         self.calendar == Calendar::Crypto
     }

@@ -324,6 +324,12 @@ impl Market {
         })
     }
 
+    /// The contracts on an underlier that this session or the last has had events of.
+    pub(super) fn recent_chain(&self, underlier: SymbolId) -> impl Iterator<Item = &OptionQuotes> {
+        let recent = self.last_sessions.iter().zip(&self.instruments).filter(|(last, _)| **last + 1 >= self.session);
+        recent.filter_map(move |(_, it)| it.option.as_deref().filter(|option| option.underlier == underlier))
+    }
+
     /// The contracts on an underlier that have been quoted this session.
     pub fn chain(&self, underlier: SymbolId) -> impl Iterator<Item = (SymbolId, &OptionQuotes)> + Clone {
         self.active.iter().filter_map(move |&id| {

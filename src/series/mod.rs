@@ -17,6 +17,7 @@ mod ticks;
 mod valuation;
 mod value;
 mod vectors;
+mod volatility;
 mod whole_mean;
 
 pub use bars::{BarBuilder, Print, bar_end};

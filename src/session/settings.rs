@@ -51,6 +51,12 @@ pub struct Settings {
     pub agent_latency: Duration,
     /// Replaces the kind of the document's `BAND`.
     pub band: Option<BandKind>,
+    /// Whether a later document's `BAND` may pass the starting one's.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) is_band_open: bool,
+    /// Whether a stop's fill waits for the spacing and a halt wakes nobody, as in format 1.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) spaces_stops: bool,
 }
 
 impl FillModel {
@@ -84,6 +90,8 @@ impl Default for Settings {
             leverage: Number::whole(1),
             agent_latency: Duration::ZERO,
             band: None,
+            is_band_open: false,
+            spaces_stops: false,
         }
     }
 }

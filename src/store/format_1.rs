@@ -17,7 +17,7 @@ pub const KEPT: &str = "format-1";
 /// The settings under which today's engine trades as that of format 1 did under `saved`. A setting whose default
 /// would change an old result gets its old value here.
 pub fn settings(saved: Settings) -> Settings {
-    Settings { participation: None, margin_rate: Number::ZERO, ..saved }
+    Settings { participation: None, margin_rate: Number::ZERO, spaces_stops: true, ..saved }
 }
 
 /// The first fill, trade or closing equity that differs. With `until`, the replayed Session is still open, and has

@@ -4,6 +4,7 @@
 //! last, so that it never stands beside Buses that it does not describe.
 
 use std::fs::File;
+use std::ops::Range;
 use std::path::Path;
 
 use memchr::memmem;
@@ -29,6 +30,8 @@ pub struct SavedRun {
     resumes: bool,
     /// The earlier run's Buses.
     saved: Vec<SavedBus>,
+    /// The later ones, which this run makes anew.
+    given_up: Range<usize>,
     /// Those that will replace Buses of an earlier format, once all of them agree.
     migrated: Vec<Vec<u8>>,
     /// Whether this run has begun to change the folder.
@@ -68,6 +71,7 @@ impl SavedRun {
             manifest: manifest.migrated(saved_manifest.as_ref().and_then(|saved| saved.migrated_from)),
             resumes,
             saved: Vec::new(),
+            given_up: 0..0,
             migrated: Vec::new(),
             is_writing: false,
             journal: Vec::new(),
@@ -118,6 +122,19 @@ impl SavedRun {
         self.ordinal = instance.blotters().len();
         self.open_bus()?;
         Ok(start)
+    }
+
+    /// If the last wakes of a resumed run all stood it down for such a cause, gives up the Sessions from the first of
+    /// them on, as if the run had been killed there, and gives that wake's time. It must come before the first event.
+    pub fn go_back_to(&mut self, is_cause: fn(&str) -> bool) -> Result<Option<Timestamp>, StoreError> {
+        let wakes = self.saved.iter().enumerate().flat_map(|(day, bus)| bus.wakes.iter().map(move |wake| (day, wake)));
+        let lost = wakes.rev().map_while(|(day, (time, answer))| {
+            is_cause(answer.as_ref()?.1.stand_down.as_deref()?).then_some((day, *time))
+        });
+        let Some((day, time)) = lost.last().filter(|_| self.resumes && !self.earlier.is_old()) else { return Ok(None) };
+        self.given_up = day..self.saved.len();
+        self.saved.truncate(day);
+        self.open_bus().map(|()| Some(time))
     }
 
     /// Where the earlier run's tape ended, if the replay will come by there.
@@ -180,8 +197,8 @@ impl SavedRun {
     }
 
     pub fn finish(&mut self, result: &InstanceBlotter, instance: &Instance) -> Result<(), StoreError> {
-        if self.ordinal < self.saved.len() {
-            let saved = report::counted(self.saved.len(), "session");
+        if self.ordinal < self.saved.len() || (!self.given_up.is_empty() && !self.is_writing) {
+            let saved = report::counted(self.saved.len().max(self.given_up.end), "session");
             return Err(self.holds_another(format!("it has {saved}, and this run only {}", self.ordinal)));
         }
         if self.is_final() {
@@ -272,6 +289,7 @@ impl SavedRun {
         [RESULT, PACKED_RESULT, FILLS, TRADES]
             .into_iter()
             .try_for_each(|name| files::remove(&self.folder.path(name)))?;
+        self.given_up.clone().rev().try_for_each(|ordinal| files::remove(&self.folder.path(&bus_name(ordinal))))?;
         ["", BUSES].into_iter().try_for_each(|name| files::remove_drafts(&self.folder.path(name)))?;
         // The manifest decides which run the folder holds, so it is a new run's first file and a migration's last.
         if self.earlier.is_old() {

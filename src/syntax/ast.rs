@@ -224,6 +224,7 @@ pub struct Wake {
     pub priority: Option<Expr>,
     /// The `n` of `BUDGET n wakes/day`.
     pub budget: Option<Expr>,
+    pub is_urgent: bool,
 }
 
 #[derive(Clone, Debug)]

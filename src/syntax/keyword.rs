@@ -44,7 +44,7 @@ keywords! {
     Allowance "allowance" Positions "positions" PerSymbol "per-symbol" Symbols "symbols"
     Tape "tape" Levels "levels" Chain "chain" Plans "plans" Fills "fills" Journal "journal" Show "show"
     InMinutes "inMinutes" AtClockEt "atClockET" AtClockUtc "atClockUTC" Every "every" Deliver "DELIVER"
-    WakesPerDay "wakes/day"
+    WakesPerDay "wakes/day" Urgent "urgent"
     All "all" Over "OVER" Fill "FILL" Vs "VS" Ungated "ungated" Null "null" By "BY" Sweep "SWEEP" Step "step"
     Buy "buy" Sell "sell" Short "short" Call "C" Put "P" Max "max" Frac "frac" Trail "trail"
     Peg "peg" Fix "fix" Cap "cap" Floor "floor" Esc "esc"

@@ -72,7 +72,7 @@ fn head(tokens: &[Token], context: Context) -> Head {
         (Some(keyword @ (Write | Roll)), Context::Plan) if !tokens[0].declared || has_clause_form(tokens) => {
             Head::Clause(keyword)
         }
-        (Some(keyword @ (Deliver | Priority | Budget)), Context::Wake) => Head::WakeItem(keyword),
+        (Some(keyword @ (Deliver | Priority | Budget | Urgent)), Context::Wake) => Head::WakeItem(keyword),
         (Some(keyword), _) if keyword.opens_statement() => Head::Statement(keyword),
         (Some(keyword), _) if keyword.opens_phrase() => Head::Clause(keyword),
         _ => Head::Stray,
@@ -138,7 +138,7 @@ impl Cutter<'_> {
             (_, Stop) => before.kind != Kind::At,
             // After a trigger or a ticket, `for 3d` would read as `held` or as a time to hold.
             (Head::Clause(item), For) => item.clause().is_some_and(|item| item <= ClauseWord::Using),
-            (Head::Statement(Wake), Deliver | Priority | Budget) => self.tokens[2..at]
+            (Head::Statement(Wake), Deliver | Priority | Budget | Urgent) => self.tokens[2..at]
                 .iter()
                 .take(32)
                 .any(|token| token.is_any(&[When, InMinutes, AtClockEt, AtClockUtc, Every])),

@@ -46,6 +46,7 @@ impl Tree {
             (Item::Deliver(view), Some(StatementKind::Wake(wake))) => wake.deliver = Some(view),
             (Item::WakePriority(priority), Some(StatementKind::Wake(wake))) => wake.priority = Some(priority),
             (Item::WakeBudget(budget), Some(StatementKind::Wake(wake))) => wake.budget = Some(budget),
+            (Item::Urgent, Some(StatementKind::Wake(wake))) => wake.is_urgent = true,
             _ => {}
         }
         Ok(())
@@ -218,7 +219,7 @@ fn remains(keyword: Keyword, tokens: &[Token]) -> StatementKind {
         Keyword::View => StatementKind::View(View { name, budget: None, panes: Vec::new() }),
         Keyword::Wake => {
             let cause = Spanned { value: WakeCause::Invalid, span };
-            StatementKind::Wake(Wake { name, cause, deliver: None, priority: None, budget: None })
+            StatementKind::Wake(Wake { name, cause, deliver: None, priority: None, budget: None, is_urgent: false })
         }
         Keyword::Plan => {
             let unknown = Clause { kind: ClauseKind::Invalid(None), keyword: tokens[0].span, span };

@@ -187,6 +187,7 @@ fn form(head: Head) -> Option<&'static str> {
         (Head::Clause(_), Regime) => "regime {intraday: trend}",
         (Head::WakeItem(_), Budget) => "BUDGET 3 wakes/day",
         (Head::WakeItem(_), Priority) => "PRIORITY 2",
+        (Head::WakeItem(_), Urgent) => "WAKE drop WHEN spot < LOD urgent",
         (_, Import) => "IMPORT macd FROM std/momentum",
         (_, Using) => "USING SPY`, `USING AAPL, MSFT`, `USING BTC-USD crypto` or `USING signal SPX exec SPY 0dte",
         (_, Param) => "PARAM fast = 10",

@@ -78,6 +78,12 @@ impl Audience {
             Note::WakeDropped { wakes, spacing } => format!(
                 "wakes were dropped: the band allows {wakes} a session, {spacing} apart, and a wake's BUDGET may allow fewer; see BAND"
             ),
+            Note::BandLimited { wakes, backstop } => format!(
+                "the new BAND applies only in part: it cannot pass the run's own, so a session has {} wakes and a backstop of {backstop}", self.figure(wakes)
+            ),
+            Note::StopNotLoosened { plan, stop } => {
+                format!("{plan}: its stop stays at {}, since the stop of an open position can only tighten", self.figure(stop))
+            }
             Note::EntriesPaused { cause } => format!("nothing opens while {cause}; exits go on working"),
             Note::BrokerRefused { plan, cause } => format!("{plan}: the broker refused its order: {cause}"),
             Note::StandDown { cause } => {

@@ -26,8 +26,9 @@ class Run:
             env={"KESTRELC": KESTRELC, "no_proxy": "*", **environment},
             capture_output=True,
             encoding="utf-8",
-            check=True,
+            check=False,
         )
+        self.status = done.returncode
         sessions = json.loads(done.stdout)["sessions"]
         self.stderr = done.stderr
         self.fills = [(fill["plan"], fill["reason"]) for session in sessions for fill in session["fills"]]
@@ -37,6 +38,7 @@ class Run:
 class Rules(unittest.TestCase):
     def test_it_trades_both_plans_and_flattens(self) -> None:
         run = Run("rules.py", "SPY", "2024-03-08")
+        self.assertEqual(run.status, 0)
         self.assertNotIn("stand_down", run.receipts)
         self.assertEqual({plan for plan, reason in run.fills if reason == "entry"}, {"breakout", "dip"})
         self.assertIn("flatten", [reason for _, reason in run.fills])
@@ -48,8 +50,8 @@ class Rules(unittest.TestCase):
 
 
 class Model(unittest.TestCase):
-    def run_against(self, *replies: str, status: int = 200) -> Run:
-        """The mock gives these replies in turn, and `{}` from then on."""
+    def run_against(self, *replies: object) -> Run:
+        """The mock gives these replies in turn, and `{}` from then on. A number is the status of an error."""
         script = iter(replies)
         self.requests: list[dict[str, Any]] = []
         requests = self.requests
@@ -58,9 +60,12 @@ class Model(unittest.TestCase):
             def do_POST(self) -> None:
                 body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
                 requests.append({"path": self.path, "key": self.headers["Authorization"], **body})
-                self.send_response(status)
+                reply = next(script, "{}")
+                self.send_response(reply if isinstance(reply, int) else 200)
+                self.send_header("Retry-After", "0")
                 self.end_headers()
-                self.wfile.write(json.dumps({"choices": [{"message": {"content": next(script, "{}")}}]}).encode())
+                completion = {"choices": [{"message": {"content": reply}}]}
+                self.wfile.write(json.dumps({"error": "no luck"} if isinstance(reply, int) else completion).encode())
 
             def log_message(self, format: str, *args: object) -> None:
                 pass
@@ -84,6 +89,7 @@ class Model(unittest.TestCase):
         self.assertEqual((first["path"], first["key"]), ("/v1/chat/completions", "Bearer made-up"))
         self.assertEqual(first["model"], "mock")
         self.assertIn(subprocess.check_output([KESTRELC, "card"], encoding="utf-8"), first["messages"][0]["content"])
+        self.assertIn("RISK day-loss", self.prompt(0))
         self.assertRegex(self.prompt(1), r"E\d{4}")
         self.assertIn(GOOD, self.prompt(-1))
         self.assertNotIn("2024-03", json.dumps(self.requests))
@@ -97,9 +103,23 @@ class Model(unittest.TestCase):
         self.assertEqual(len(self.requests), 3)
 
     def test_a_failing_endpoint_stands_the_run_down(self) -> None:
-        run = self.run_against(status=500)
-        self.assertIn("stand_down", run.receipts)
-        self.assertIn("HTTPError 500", run.stderr)
+        for status, requests in [(500, 6), (401, 1)]:
+            run = self.run_against(*[status] * 9)
+            self.assertEqual((run.status, len(self.requests)), (4, requests))
+            self.assertIn("stand_down", run.receipts)
+            self.assertRegex(run.stderr, f"HTTP {status}.*no luck")
+
+    def test_a_busy_endpoint_is_asked_again(self) -> None:
+        run = self.run_against(429, 503, json.dumps({"document": GOOD}))
+        self.assertEqual((run.status, run.fills[0]), (0, ("mine", "entry")))
+
+    def test_thinking_is_no_part_of_the_answer(self) -> None:
+        draft, answer = 'Maybe {"flatten": true}?', json.dumps({"document": GOOD})
+        blocks = [{"type": "thinking", "thinking": draft}, {"type": "text", "text": answer}]
+        for reply in [f"<think>{draft}</think>\n{answer}", f"{draft}</think>{answer}", blocks]:
+            self.assertIn(("mine", "entry"), self.run_against(reply).fills)
+        self.assertIn(("mine", "entry"), self.run_against(f"<think>{draft}", None, answer).fills)
+        self.assertIn("one JSON object", self.prompt(2))
 
     def test_there_is_no_default_endpoint(self) -> None:
         self.assertIn("set LLM_URL", Run("llm.py", "Trade SPY.", "2024-03-04", LLM_MODEL="mock").stderr)

@@ -57,6 +57,7 @@ fn an_agent_hears_every_wake_and_then_the_end() {
     assert!(
         visit.read("seen").starts_with(r#"{"type":"wake","day":0,"since_open_ms":-300000,"names":["open"],"frame":""#)
     );
+    assert!(wakes[0]["document"].as_str().unwrap().contains("TP 120") && wakes[1].get("document").is_none());
     assert!(end["type"] == "end" && end["summary"].is_string(), "{end}");
     assert_eq!(visit.read("farewell"), "done\n");
 }
@@ -88,7 +89,8 @@ fn a_faulty_agent_stands_the_run_down_while_exits_work() {
         (r#"echo '{"flatten": "yes"}'; sleep 600"#, NONSENSE, "expected a boolean"),
     ] {
         let visit = visit(&format!("{UNTIL_W}\n{fault}"));
-        let result = run(&visit, "--json --out saved").exits(0).says(detail).json();
+        let result = run(&visit, "--json --out saved").exits(4).says(detail).json();
+        assert_eq!(result["receipts"][0]["kind"], "stand_down", "{fault}");
         assert_eq!(stand_down(&result), Some(reason), "{fault}");
         assert_eq!(fills(&result), ["early entry", "early tp"], "{fault}");
         assert!(visit.read("saved/result.json").contains(result["instance_run_id"].as_str().unwrap()));
@@ -100,7 +102,7 @@ fn a_late_answer_is_never_taken() {
     let late =
         r#"sleep 0.3; while :; do echo '{"document": "USING XYZ PLAN a budget 1R DO buy 1"}'; read -r line; done"#;
     let ids = [(late, "50ms"), ("sleep 600", "80ms")].map(|(agent, timeout)| {
-        let result = run(&visit(agent), &format!("--json --agent-timeout {timeout}")).exits(0).says(timeout).json();
+        let result = run(&visit(agent), &format!("--json --agent-timeout {timeout}")).exits(4).says(timeout).json();
         assert_eq!((stand_down(&result), fills(&result).len()), (Some("the agent did not answer in time"), 0));
         result["instance_run_id"].clone()
     });
@@ -135,11 +137,17 @@ fn the_agent_ends_when_the_run_is_killed() {
 }
 
 #[test]
-fn a_command_that_cannot_start_is_wrong_usage() {
+fn a_command_that_cannot_start_stands_the_run_down() {
+    let command = ["run", "plan.kst", "tape.csv", "--json", "--agent", r"C:\absent\agent.exe"];
+    let result = visit("").run_with(&command, "").exits(4).says(r"the agent `C:\absent\agent.exe`").json();
+    assert_eq!((stand_down(&result), fills(&result).len()), (Some("the agent did not start"), 0));
+    assert_eq!(result["receipts"][0]["kind"], "stand_down");
+}
+
+#[test]
+fn a_command_that_cannot_be_read_is_wrong_usage() {
     let visit = visit("");
-    for (command, why) in
-        [("./absent", "cannot start the agent `./absent`"), (" ", "name a program"), ("sh 'a", "quote")]
-    {
+    for (command, why) in [(" ", "name a program"), ("sh 'a", "quote")] {
         visit.run_with(&["run", "plan.kst", "tape.csv", "--out", "saved", "--agent", command], "").exits(2).says(why);
         assert!(!visit.path("saved").exists());
     }

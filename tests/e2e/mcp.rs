@@ -85,7 +85,9 @@ fn the_two_modes_exclude_each_other_and_their_tools_are_short() {
         let tools = client.tools();
         let names: Vec<_> = tools.iter().map(|tool| &*tool.name).collect();
         assert_eq!(names.join(" "), format!("card check format tapes {runs}"));
-        assert!(client.error(absent, json!({"document": HOLD, "tape": "t1"})).contains("has no tool"));
+        let call = client.service.as_ref().unwrap().call_tool(CallToolRequestParams::new(absent));
+        let refusal = client.runtime.block_on(call).unwrap_err().to_string();
+        assert!(refusal.contains("-32602") && refusal.contains("has no tool"), "{refusal}");
         let tokens = tiktoken_rs::o200k_base_singleton().encode_ordinary(&json!({"tools": tools}).to_string()).len();
         assert!(tokens < 800, "{tokens} tokens");
     }
@@ -158,9 +160,13 @@ fn the_server_ends_with_its_input_and_refuses_a_bad_launch() {
         json!({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": {"name": "start", "arguments": {"tape": "t1"}}}),
     ];
     let input = lines.map(|line| format!("{line}\n")).concat();
-    let output = visit.run_with(&["mcp", "--tapes", "tapes", "--episodes"], input).exits(0).stdout;
+    let output = visit.run_with(&["mcp", "--tapes", "tapes", "--episodes"], input.clone()).exits(0).stdout;
     let ids: Vec<_> = output.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()["id"].clone()).collect();
     assert_eq!(ids, [1, 2]);
+    assert!(output.contains("episode t1"), "{output}");
+    let output = visit.run_with(&["mcp", "--tapes", "tapes"], format!("{{\"id\": 1,\n\n{input}")).exits(0).stdout;
+    let replies: Vec<Value> = output.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+    assert_eq!((&replies[0]["error"]["code"], replies.len()), (&json!(-32700), 3), "{output}");
 
     visit.run("mcp --tapes missing").exits(3).says("cannot read the folder missing");
     visit.run("mcp --tapes empty").exits(3).says("holds no tapes");
@@ -193,6 +199,41 @@ fn a_backtest_says_why_nothing_was_traded() {
     let document = "USING SPY PLAN never budget 0.5R WHEN spot > 900 DO buy 1 PLAN large budget 0.01R DO buy 50";
     let replies = ["t1", "t2"].map(|tape| client.ok("backtest", json!({"document": document, "tape": tape})));
     insta::assert_snapshot!(replies.join("\n\n"));
+}
+
+#[test]
+fn an_episode_is_warmed_up_and_saved() {
+    let visit = visit();
+    let document = "USING SPY PLAN hold budget 1R WHEN close(1d) == 138 DO buy 1";
+    for folder in ["t1", "t1-2"] {
+        let client = Client::start(&visit, "--episodes --warm-up 1 --out saved");
+        assert!(client.ok("start", json!({"tape": "t1"})).contains("prior_close 138"));
+        client.error("step", json!({"document": "PLAN"}));
+        let replies = client.play(json!({"document": document, "journal": "in"}), json!({}));
+        assert!(replies.last().unwrap().contains("sessions 2, pnl +$139,"), "{replies:?}");
+        assert_eq!(visit.run(&format!("show saved/{folder} --json")).exits(0).json()["pnl"], "139");
+        assert!(visit.read(&format!("saved/{folder}/journal.json")).contains("\"in\""));
+        visit.run(&format!("verify saved/{folder} tapes")).exits(0);
+    }
+    let refusal = Client::start(&visit, "--episodes --warm-up 3").error("start", json!({"tape": "t1"}));
+    assert!(refusal.contains("no session after"), "{refusal}");
+}
+
+#[test]
+fn only_a_bare_start_leaves_the_band_open() {
+    let (visit, bare) = (visit(), json!({"tape": "t1"}));
+    for (flags, start, left) in [
+        ("--episodes --out saved", &bare, 399),
+        ("--episodes --band day", &bare, 11),
+        ("--episodes", &json!({"tape": "t1", "document": "USING SPY"}), 11),
+    ] {
+        let client = Client::start(&visit, flags);
+        client.ok("start", start.clone());
+        let replies = client.play(json!({"document": "USING SPY BAND scalp WAKE w atClockET 12:00"}), json!({}));
+        assert_eq!(replies.concat().matches(&format!("wakes left {left}\n")).count(), 3, "{replies:?}");
+        assert_eq!(replies[0].contains("band_limited"), left == 11);
+    }
+    visit.run("verify saved/t1 tapes").exits(0);
 }
 
 fn visit() -> Visit {

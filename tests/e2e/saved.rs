@@ -310,8 +310,44 @@ mod with_an_agent {
         visit.run_with(&words.collect::<Vec<_>>(), "")
     }
 
+    /// Without the standing document, which each process is shown once.
     fn wakes(visit: &Visit, name: &str) -> Vec<String> {
-        visit.read(name).lines().filter(|line| line.contains(r#""type":"wake""#)).map(str::to_owned).collect()
+        let bare = |line: &str| line.split(r#","document":"#).next().unwrap().trim_end_matches('}').to_owned();
+        visit.read(name).lines().filter(|line| line.contains(r#""type":"wake""#)).map(bare).collect()
+    }
+
+    fn die_in_d1(visit: &Visit, flags: &str) {
+        visit.write("agent.sh", AGENT.replace(r#"echo '{"flatten": true, "journal": "sold"}'"#, "exit 1"));
+        run(visit, flags).exits(4);
+        visit.write("agent.sh", AGENT);
+        fs::remove_file(visit.path("seen")).unwrap();
+    }
+
+    #[test]
+    fn resuming_goes_back_to_the_wake_at_which_the_agent_was_lost() {
+        let visit = visit();
+        die_in_d1(&visit, "tape.csv --out saved");
+        let lost = files(&visit, "saved");
+        visit.run("verify saved tape.csv").exits(0);
+        visit.run("run plan.kst tape.csv --out saved --resume").exits(0);
+        run(&visit, "tape.csv --out saved --resume --to 2024-03-04").exits(3).says("it has 3 sessions");
+        assert_eq!(files(&visit, "saved"), lost);
+
+        run(&visit, "tape.csv --out saved --resume").exits(0);
+        assert_eq!(files(&visit, "saved"), files(&visit, "whole"));
+        let first: serde_json::Value = serde_json::from_str(visit.read("seen").lines().next().unwrap()).unwrap();
+        assert!(first["day"] == 1 && first["document"].as_str().unwrap().contains("PLAN b"), "{first}");
+    }
+
+    #[test]
+    fn on_only_the_new_days_the_agent_is_woken_in_a_run_that_stands_down() {
+        let visit = visit();
+        die_in_d1(&visit, "tape.csv --out saved --to 2024-03-05");
+        visit.write("day.csv", days(&visit.read("tape.csv"), 2..3));
+        let result = run(&visit, "day.csv --out saved --resume --json").exits(0).json();
+        assert!(wakes(&visit, "seen")[0].contains("STOOD DOWN") && visit.read("seen").contains("PLAN b"));
+        let receipts = result["receipts"].as_array().unwrap();
+        assert_eq!(receipts.iter().filter(|receipt| receipt["kind"] == "stand_down").count(), 1);
     }
 
     #[test]

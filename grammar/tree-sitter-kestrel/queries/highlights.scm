@@ -20,7 +20,7 @@
   "plans" "fills" "journal" "show" "inMinutes" "atClockET" "atClockUTC" "every" "DELIVER" "wakes/day" "all"
   "OVER" "FILL" "VS" "ungated" "null" "BY" "SWEEP" "step" "buy" "sell" "C" "P" "max" "frac" "trail" "peg"
   "fix" "cap" "floor" "esc" "weekday" "phase" "open" "mid" "close" "once" "for" "short" "shorts"
-  "allowance" "positions" "per-symbol" "symbols"
+  "allowance" "positions" "per-symbol" "symbols" "urgent"
 ] @keyword.modifier
 
 [
@@ -46,4 +46,4 @@
 (call function: (identifier) @function.call)
 
 (call function: (identifier) @function.builtin
-  (#match? @function.builtin "^([oO][pP][eE][nN]|[hH][iI][gG][hH]|[lL][oO][wW]|[cC][lL][oO][sS][eE]|[vV][oO][lL][uU][mM][eE]|[oO][rR]_[hH][iI][gG][hH]|[oO][rR]_[lL][oO][wW]|[vV][eE][lL][oO][cC][iI][tT][yY]|[sS][mM][aA]|[eE][mM][aA]|[rR][sS][iI]|[sS][tT][dD][eE][vV]|[hH][iI][gG][hH][eE][sS][tT]|[lL][oO][wW][eE][sS][tT]|[aA][tT][rR]|[aA][gG][oO]|[lL][aA][sS][tT]_[wW][hH][eE][nN]|[aA][bB][sS]|[mM][iI][nN]|[mM][aA][xX]|[lL][eE][aA][nN]|[iI][fF]|[sS][uU][mM]|[cC][oO][rR][rR]|[bB][aA][rR][sS]_[sS][iI][nN][cC][eE]|[rR][aA][nN][kK]|[tT][oO][tT][aA][lL]|[sS][qQ][rR][tT]|[lL][oO][gG])$"))
+  (#match? @function.builtin "^([oO][pP][eE][nN]|[hH][iI][gG][hH]|[lL][oO][wW]|[cC][lL][oO][sS][eE]|[vV][oO][lL][uU][mM][eE]|[oO][rR]_[hH][iI][gG][hH]|[oO][rR]_[lL][oO][wW]|[vV][eE][lL][oO][cC][iI][tT][yY]|[sS][mM][aA]|[eE][mM][aA]|[rR][sS][iI]|[sS][tT][dD][eE][vV]|[hH][iI][gG][hH][eE][sS][tT]|[lL][oO][wW][eE][sS][tT]|[aA][tT][rR]|[aA][gG][oO]|[lL][aA][sS][tT]_[wW][hH][eE][nN]|[aA][bB][sS]|[mM][iI][nN]|[mM][aA][xX]|[lL][eE][aA][nN]|[iI][fF]|[sS][uU][mM]|[cC][oO][rR][rR]|[bB][aA][rR][sS]_[sS][iI][nN][cC][eE]|[rR][aA][nN][kK]|[tT][oO][tT][aA][lL]|[sS][qQ][rR][tT]|[lL][oO][gG]|[iI][vV])$"))

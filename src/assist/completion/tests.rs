@@ -65,7 +65,7 @@ fn each_place_offers_what_fits_and_not_what_does_not() {
         ("RISK ‸", "day-loss shorts", "halt"),
         ("~ DO buy 1 STOP ‸", "trail atr", "join"),
         ("~ DO buy 1 TP 1% ‸", "frac @", "AND"),
-        ("~ WHEN ‸ DO buy 1", "spot sma basis macd NOT", "join prev iv AND DO"),
+        ("~ WHEN ‸ DO buy 1", "spot sma basis macd NOT", "join prev dte AND DO"),
         ("~ WHEN ‸ DO buy 1 ATM C 0dte", "iv", "prev"),
         ("~ WHEN spot ‸", "> AND held DO", "spot WHEN"),
         ("~ WHEN (spot ‸", ">", "DO"),

@@ -109,6 +109,7 @@ pub const WAKE_OPTIONS: &[Word] = &[
     ("DELIVER", " $1", "the view to show"),
     ("PRIORITY", " ${1:1}", "its rank among the wakes"),
     ("BUDGET", " ${1:3} wakes/day", "how often it may wake the author"),
+    ("urgent", "", "do not wait for the spacing"),
 ];
 
 pub const BANDS: &[Word] = &[

@@ -71,3 +71,53 @@ fn showing_frames_changes_no_id() {
     assert!(attended.trades > 3);
     assert_eq!(attended.instance_run_id, play(document, tape.batches(), None).instance_run_id);
 }
+
+#[test]
+fn only_the_first_frame_has_the_standing_document() {
+    let (seen, _) = dispatch("USING SPY LET big = 20240304 WAKE w every 1h", synth("SPY", 1).batches(), json!([]));
+    assert_eq!(seen.frames[0].document.as_deref(), Some("USING SPY LET big = [date] WAKE w every 1h"));
+    assert!(seen.frames[1..].iter().all(|frame| frame.document.is_none()));
+    assert!(!format!("{:?}", seen.frames).contains("20240304"));
+}
+
+#[test]
+fn a_stop_that_is_not_loosened_is_told_of() {
+    let is_told = |old: &str, new: &str| {
+        let [old, new] = [old, new].map(|clauses| format!("{HOLDS} {clauses}"));
+        let (seen, result) = dispatch(&old, synth("SPY", 1).batches(), json!([{}, {}, {}, {}, {"document": new}]));
+        let is_told = transcript(&seen.frames).contains("stop_not_loosened: a: its stop stays at 4");
+        assert_eq!(is_told, has_receipt(&result, "stop_not_loosened"));
+        is_told
+    };
+    assert!(is_told("STOP -5%", "STOP -9%") && is_told("STOP -5%", "") && is_told("STOP trail 5%", "STOP trail 9%"));
+    assert!(!is_told("STOP -5%", "STOP -4%") && !is_told("", "STOP -4%"));
+    assert!(!is_told("STOP trail 5%", "STOP trail 5% TP +9%") && !is_told("STOP trail 5%", "STOP trail 4.99%"));
+}
+
+#[test]
+fn a_later_band_lasts_and_is_told_where_it_cannot_apply() {
+    let with = |band: &str| {
+        let document = format!("USING SPY {band} WAKE w every 1h");
+        transcript(&dispatch("USING SPY", synth("SPY", 2).batches(), json!([{"document": document}])).0.frames)
+    };
+    let told = "band_limited: the new BAND applies only in part: it cannot pass the run's own, so a session has 12";
+    assert!(with("BAND scalp").contains(told) && with("BAND day backstop 2h").contains(told));
+    let fewer = with("BAND day wakes 2");
+    assert!(!fewer.contains("band_limited") && fewer.contains("d1 11:30") && !fewer.contains("d1 12:30"), "{fewer}");
+}
+
+#[test]
+fn after_flatten_the_frame_names_the_plans_that_will_enter_again() {
+    let after = |plans: &str| {
+        let answers = json!([{}, {"flatten": true}]);
+        let frames = dispatch(&format!("USING SPY {plans}"), synth("SPY", 2).batches(), answers).0.frames;
+        assert_eq!(transcript(&frames).matches("after flatten").count(), 1);
+        frames[2].text.lines().find(|line| line.starts_with("after flatten")).unwrap().to_owned()
+    };
+    let ended = "PLAN a budget 0.1R once DO buy 1 STOP -5% PLAN b budget 0.1R for 1d DO buy 1 STOP -5%";
+    assert_eq!(after(ended), "after flatten, no plan will enter again");
+    assert_eq!(
+        after(&format!("{ended} PLAN c budget 0.1R DO buy 1 STOP -5% PLAN d budget 0.1R repeat 2 DO buy 1 STOP -5%")),
+        "after flatten, will enter again if triggered: d this session; c next session"
+    );
+}

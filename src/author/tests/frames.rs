@@ -101,3 +101,32 @@ fn a_receipt_asks_for_no_flag() {
         assert!(text.contains(mend) && !text.contains("--"), "{mend}{text}");
     }
 }
+
+#[test]
+fn a_wake_that_waited_says_since_when_and_whether_it_holds() {
+    let document = "USING SPY WAKE a atClockET 10:00 WAKE b atClockET 10:05 WAKE may WHEN clock >= 10:10
+        WAKE d WHEN clock >= 10:15 AND clock < 10:20";
+    let frames = frames(document, &synth("SPY", 1));
+    assert!(!frames[1].text.contains("waited"));
+    let line = "waited: b since 10:05; may since 10:10, still true; d since 10:15, no longer true";
+    assert_eq!(frames[2].text.lines().nth(1), Some(line));
+}
+
+#[test]
+fn many_positions_leave_room_for_the_market() {
+    let symbols = "A B C D E F G H I J K L M N O Q";
+    let document = format!("USING {} PLAN a budget 0.05R DO buy 1 STOP -5%", symbols.replace(' ', ", "));
+    let text = frames(&document, &synth(symbols, 1)).remove(1).text;
+    assert!(text.matches("\nposition ").count() == 16 && text.contains("\nlevels B: spot"), "{text}");
+}
+
+#[test]
+fn the_chain_shows_a_held_strike_of_another_expiry() {
+    let (strike_step, every) = (Price::whole(1), Duration::minutes(30));
+    let listing = Listing { expiries: Expiries::Daily, strikes: 10, strike_step, days_out: 2, every };
+    let document = "USING SPY VIEW v chain 1 WAKE w atClockET 11:00 DELIVER v
+        PLAN a budget 1R WHEN spot < 1 DO buy 1 ATM C 0dte PLAN b budget 1R DO buy 1 +3 C 2dte";
+    let frames = frames(document, &Synth { listing: Some(listing), ..synth("SPY", 1) });
+    let text = &named(&frames, "w").next().unwrap().text;
+    assert!(text.contains("chain 0dte") && text.ends_with(" at 2dte held") && text.contains(" delta 0."), "{text}");
+}

@@ -57,6 +57,7 @@ impl Checker<'_> {
             view: view?,
             priority: priority?.unwrap_or(0),
             budget_per_session: budget?,
+            is_urgent: wake.is_urgent,
         })
     }
 

@@ -40,6 +40,10 @@ impl Checker<'_> {
                 };
                 Some(self.market_node(kind, builtin.ty?, span))
             }
+            (Form::Volatility, [expiry]) => {
+                let days = self.expiry(expiry, at)?;
+                Some(self.market_node(ExprKind::Volatility(days), Type::Percent, span))
+            }
             (Form::Ago, [source, timeframe, bars]) => {
                 let (timeframe, bars) = (self.timeframe(timeframe, at), self.bars(bars, 0, at, "a count of bars"));
                 let source = self.source(source, timeframe, at)?;

@@ -12,7 +12,7 @@ statement: LET <name> ( n , Tf ) = <or> | REGIME <label> <label> WHEN <or> | bar
 statement: BAND <band> <spacing>? <wakes>? <backstop>? | RISK day-loss <sum> -> halt | RISK shorts <sum>
 statement: RISK allowance <sum> | RISK positions <sum> | RISK per-symbol <sum> | RISK symbols SPY , QQQ
 statement: activeWindow <days> <time> - <time> <zone> onClose <on-close> | VIEW <label> <budget>? <pane> <pane>*
-statement: WAKE <label> <cause> <priority>? <deliver>? <per-day>? | <plan> | <plan> | <plan> | <plan>
+statement: WAKE <label> <cause> <priority>? <deliver>? <urgent>? <per-day>? | <plan> | <plan> | <plan> | <plan>
 statement: GRADE <subject> <over>? <grade-part>* <fill>?
 using: USING <instruments> <expiry>? <crypto>?
 instruments: <symbol> <more-symbols>* | signal <symbol> exec <symbol>
@@ -34,6 +34,7 @@ on-close: flatten | hold
 pane: tape 5m | tape <single> 12 | levels | chain | chain 3 | plans | fills | journal | show <or>
 cause: WHEN <or> | inMinutes <sum> | atClockET <time> | atClockUTC <time> | every <sum>
 deliver: DELIVER <label>
+urgent: urgent
 per-day: BUDGET <amount> wakes/day
 subject: all | plan <label> | <label>
 over: OVER 2024 | OVER 2024-01 .. 2024-06-28

@@ -108,6 +108,7 @@ impl Terms {
             | ExprKind::Bar { .. }
             | ExprKind::OpeningHigh(_)
             | ExprKind::OpeningLow(_)
+            | ExprKind::Volatility(_)
             | ExprKind::Abs(_)
             | ExprKind::Trade(DaysHeld | TimeHeld | FillCount | DaysToExpiry | ImpliedVolatility) => {
                 Interval::NOT_NEGATIVE

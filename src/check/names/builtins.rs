@@ -48,6 +48,7 @@ pub(in crate::check) enum Form {
     OpeningHigh,
     OpeningLow,
     Velocity,
+    Volatility,
     Ago,
     LastWhen,
     Correlation,
@@ -161,6 +162,7 @@ builtins! {
     "or_high(d)" -> Price, Anywhere, OpeningHigh, "the high of the session's first d, once that is over", "spot > or_high(15m)";
     "or_low(d)" -> Price, Anywhere, OpeningLow, "the low of the session's first d, once that is over", "spot < or_low(15m)";
     "velocity(d)" -> Percent, Anywhere, Velocity, "how far spot has moved in the last d", "velocity(5m) > 0.3%";
+    "iv(expiry)" -> Percent, Anywhere, Volatility, "the chain's implied volatility at the money, that far out", "iv(30dte) > 25%";
     "sma(n, tf[, source])", Anywhere, Indicator(Sma), "the plain average of n bars", "spot > sma(20, 5m)";
     "ema(n, tf[, source])", Anywhere, Indicator(Ema), "the exponential average of n bars", "ema(9, 5m) > ema(21, 5m)";
     "rsi(n, tf[, source])" -> Number, Anywhere, Indicator(Rsi), "Wilder's relative strength, from 0 to 100", "rsi(14, 5m) < 30";

@@ -80,6 +80,8 @@ pub enum ExprKind {
     OpeningHigh(Duration),
     OpeningLow(Duration),
     Velocity(Duration),
+    /// `iv(30dte)`: that of the symbol's options at the money, so many days out.
+    Volatility(u32),
     /// A completed bar. A bare `close` in a source is this, of that source's timeframe.
     Bar {
         field: BarField,

@@ -209,6 +209,7 @@ pub struct Wake {
     pub view: Option<usize>,
     pub priority: i32,
     pub budget_per_session: Option<u32>,
+    pub is_urgent: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

@@ -6,6 +6,7 @@
 mod process;
 
 use std::str::FromStr;
+use std::sync::{Arc, OnceLock};
 
 use serde::Serialize;
 use serde_json::{Map, Value};
@@ -22,6 +23,32 @@ pub struct Agent {
     /// The process, or why it was ended.
     process: Result<Process, NoAnswer>,
     timeout: Duration,
+    loss: Loss,
+}
+
+/// Why an agent is gone, once it is. It outlives the agent, which a run takes for its own.
+#[derive(Clone, Default)]
+pub struct Loss(Arc<OnceLock<&'static str>>);
+
+impl Loss {
+    pub fn has_come(&self) -> bool {
+        self.0.get().is_some()
+    }
+
+    /// How a command ends that has tried to give its result. A closed pipe must not turn the loss into success.
+    pub fn verdict(&self, printed: Result<(), Failure>) -> Result<(), Failure> {
+        match (printed, self.0.get()) {
+            (Ok(()) | Err(Failure::ClosedPipe), Some(reason)) => {
+                Err(Failure::AgentLost(format!("{reason}, and the run went on without it")))
+            }
+            (printed, _) => printed,
+        }
+    }
+
+    /// Whether that is the cause of a stand-down. No other cause speaks of an agent.
+    pub fn is_cause(cause: &str) -> bool {
+        cause.starts_with("the agent")
+    }
 }
 
 #[derive(Serialize)]
@@ -35,12 +62,23 @@ enum Message<'a> {
 impl Agent {
     pub fn start(command: &CommandLine, timeout: Duration) -> Result<Self, Failure> {
         let process = command.start().map_err(|cause| {
-            Failure::Usage(format!(
+            Failure::AgentLost(format!(
                 "cannot start the agent {cause}; --agent takes a program and its arguments, \
                  such as \"python3 agent.py\", or \"sh -c '…'\" for a line that needs a shell"
             ))
         })?;
-        Ok(Self { process: Ok(process), timeout })
+        Ok(Self { process: Ok(process), timeout, loss: Loss::default() })
+    }
+
+    /// One that cannot start is lost from the beginning, and stands the run down at its first wake.
+    pub fn start_or_lose(command: &CommandLine, timeout: Duration, loss: Loss) -> Self {
+        match Self::start(command, timeout) {
+            Ok(agent) => Self { loss, ..agent },
+            Err(failure) => {
+                let process = Err(lose(&loss, "the agent did not start", failure.message().unwrap_or_default()));
+                Self { process, timeout, loss }
+            }
+        }
     }
 
     fn ask(&mut self, message: &Message) -> Result<Answer, NoAnswer> {
@@ -64,10 +102,16 @@ impl Agent {
             Fault::Stray(lines) => (NONSENSE, format!("more than one line for a message: {}; {MEND}", excerpt(&lines))),
             Fault::Nonsense { line, why } => (NONSENSE, format!("{} in {}; {MEND}", cut(&why), excerpt(&line))),
         };
-        self.process = Err(NoAnswer::new(reason));
-        print::aside(format_args!("warning: {reason}, so the run stands down\n  {detail}"));
-        NoAnswer::new(reason)
+        let why = lose(&self.loss, reason, &detail);
+        self.process = Err(why.clone());
+        why
     }
+}
+
+fn lose(loss: &Loss, reason: &'static str, detail: &str) -> NoAnswer {
+    loss.0.get_or_init(|| reason);
+    print::aside(format_args!("warning: {reason}, so the run stands down\n  {detail}"));
+    NoAnswer::new(reason)
 }
 
 const NONSENSE: &str = "the agent wrote something that is not an answer";
@@ -131,8 +175,44 @@ impl FromStr for CommandLine {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        let mut words = shlex::split(text).ok_or("a quote is not closed, or a backslash ends it")?.into_iter();
+        let text = keeping_backslashes(text, cfg!(windows));
+        let mut words = shlex::split(&text).ok_or("a quote is not closed, or a backslash ends it")?.into_iter();
         let program = words.next().ok_or("name a program, such as \"python3 agent.py\"")?;
         Ok(Self { program, arguments: words.collect() })
+    }
+}
+
+/// Doubles the backslashes that belong to a Windows path: `all` of them, or those that could escape nothing.
+fn keeping_backslashes(text: &str, all: bool) -> String {
+    let (mut kept, mut quote, mut letters) = (String::new(), None, text.chars().peekable());
+    while let Some(letter) = letters.next() {
+        kept.push(letter);
+        let opens_name = letters.peek().is_some_and(|next| next.is_alphanumeric() || matches!(next, '.' | '_'));
+        match (letter, quote) {
+            ('\\', Some('\'')) => {}
+            ('\\', _) if all || opens_name => kept.push('\\'),
+            ('\\', _) => kept.extend(letters.next()),
+            ('\'' | '"', None) => quote = Some(letter),
+            _ => quote = quote.filter(|quote| *quote != letter),
+        }
+    }
+    kept
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_windows_path_keeps_its_backslashes() {
+        let words = |text, all| shlex::split(&keeping_backslashes(text, all)).unwrap();
+        for all in [false, true] {
+            assert_eq!(
+                words(r#"C:\py\python.exe ..\.a\_b.py "C:\my files\a.py" 'D:\it"s\b'"#, all),
+                [r"C:\py\python.exe", r"..\.a\_b.py", r"C:\my files\a.py", r#"D:\it"s\b"#]
+            );
+        }
+        assert_eq!(words(r#"\\host\$a "C:\b\" c"#, true), [r"\\host\$a", r"C:\b\", "c"]);
+        assert_eq!(words(r#"my\ agent "a\"b" \\n \' c\d"#, false), ["my agent", "a\"b", r"\n", "'", r"c\d"]);
     }
 }

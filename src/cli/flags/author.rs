@@ -3,8 +3,7 @@
 use std::io::{self, Write};
 
 use crate::author::{Answer, Author, Frame, NoAnswer, Rejection};
-use crate::cli::agent::{Agent, CommandLine};
-use crate::cli::failure::Failure;
+use crate::cli::agent::{Agent, CommandLine, Loss};
 use crate::diagnostic::printable;
 use crate::market::Duration;
 
@@ -20,6 +19,8 @@ pub struct AuthorFlags {
     /// Print what an agent sees at each wake; to standard error with --json or --follow
     #[arg(long)]
     pub frames: bool,
+    #[arg(skip)]
+    pub loss: Loss,
 }
 
 impl AuthorFlags {
@@ -28,18 +29,18 @@ impl AuthorFlags {
     }
 
     pub fn has_agent(&self) -> bool {
-        self.agent.is_some()
+        self.agent.is_some() && !self.loss.has_come()
     }
 
     /// Starts the agent, if there is one. Frames keep off a standard output that carries JSON.
-    pub fn author(&self, stdout_is_json: bool) -> Result<Option<Box<dyn Author>>, Failure> {
-        let agent = self.agent.as_ref().map(|command| Agent::start(command, self.agent_timeout)).transpose()?;
+    pub fn author(&self, stdout_is_json: bool) -> Option<Box<dyn Author>> {
+        let agent = self.agent.as_ref().map(|it| Agent::start_or_lose(it, self.agent_timeout, self.loss.clone()));
         if !self.frames {
-            return Ok(agent.map(|agent| Box::new(agent) as _));
+            return agent.map(|agent| Box::new(agent) as _);
         }
         let output: Box<dyn Write + Send> =
             if stdout_is_json { Box::new(io::stderr()) } else { Box::new(io::stdout()) };
-        Ok(Some(Box::new(Onlooker { agent, output })))
+        Some(Box::new(Onlooker { agent, output }))
     }
 }
 

@@ -37,7 +37,8 @@ impl WakeHandler for Handover {
     fn handle(&mut self, core: &mut SessionCore, woken: &Woken) -> Decision {
         let mut outlets = self.recorder.outlets();
         outlets.add(&core.take_lines());
-        match (self.replay.recall(woken), self.author.as_mut().filter(|_| outlets.may_ask())) {
+        let recalled = self.replay.recall(woken).filter(|_| outlets.retakes_from.is_none_or(|time| woken.time < time));
+        match (recalled, self.author.as_mut().filter(|_| outlets.may_ask())) {
             (Some(decision), _) => decision,
             (None, Some(Asked::InTurn(author))) => {
                 let known = author.journal().len();

@@ -96,7 +96,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let tell_skip = Some((|fault| print::aside(format_args!("warning: skipped {fault}"))) as fn(&TapeError));
     let options = TapeOptions { follow: arguments.follow, tell_skip, earlier, goes_on: has_journal, ..options };
     let mut tape = Tape::open(&arguments.tapes, &options)?;
-    let author = arguments.author.author(arguments.json || arguments.follow)?;
+    let author = arguments.author.author(arguments.json || arguments.follow);
     let begin = |folder| SavedRun::begin(folder, arguments.manifest(&document), arguments.resume);
     let (saved, replay) = arguments.out.as_deref().map(begin).transpose()?.unzip();
     let settings = saved.as_ref().map_or_else(|| arguments.settings.settings(), |saved| saved.settings().clone());
@@ -122,7 +122,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         folder.as_ref().map(|it| Recollection::of(it, &mut replay)).transpose()?.unwrap_or_default();
     let author = author.map(|author| arguments.asked(author, saved.as_ref().map_or(&[], SavedRun::journal), notes));
     let follows = arguments.follow.then(|| stopper.clone());
-    let recorder = Recorder::new(Outlets { saved, journal: journal.clone(), follows, printed, ..Outlets::default() });
+    let outlets = Outlets { saved, journal: journal.clone(), follows, printed, ..Outlets::default() };
+    let recorder = Recorder::new(Outlets { has_agent: arguments.author.has_agent(), ..outlets });
     if author.is_some() || replay.has_answers() {
         instance.attach(Box::new(Handover { replay, author, recorder: recorder.clone() }));
     }
@@ -158,7 +159,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     match () {
         _ if is_unread => Err(arguments.stopped("nobody reads its output any more")),
         _ if interrupt.has_come() => Err(arguments.stopped("it was interrupted")),
-        _ => written.and(printed),
+        _ => written.and(arguments.author.loss.verdict(printed)),
     }
 }
 

@@ -8,6 +8,7 @@ use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::author::JournalEntry;
+use crate::cli::agent::Loss;
 use crate::cli::failure::Failure;
 use crate::instance::{Instance, InstanceBlotter, Listener};
 use crate::live::Recollection;
@@ -30,6 +31,9 @@ pub struct Outlets {
     /// Whether the events are a journal's, of which an author that thinks aside has heard already.
     pub is_replaying: bool,
     pub is_unread: bool,
+    pub has_agent: bool,
+    /// The wake at which the saved run lost its agent, if this one is asked again from there.
+    pub retakes_from: Option<Timestamp>,
     /// What went wrong inside the Instance's calls, which cannot pass it on. Nothing is recorded afterwards.
     pub failure: Option<Failure>,
 }
@@ -41,9 +45,13 @@ impl Recorder {
 
     /// Finds where a resumed run starts, and listens from there.
     pub fn start(&self, tape: &mut dyn Batches, instance: &mut Instance) -> Result<Start, Failure> {
-        let Outlets { saved, journal, .. } = &mut *self.outlets();
+        let Outlets { saved, journal, has_agent, retakes_from, .. } = &mut *self.outlets();
         let start = saved.as_mut().map(|saved| saved.start(tape, instance)).transpose();
         journal.iter().filter(|_| start.is_err()).try_for_each(Journal::roll_back)?;
+        // What a live run has done cannot be taken back.
+        if *has_agent && journal.is_none() && matches!(start, Ok(Some(Start { is_from_checkpoint: false, .. }))) {
+            *retakes_from = saved.as_mut().map(|saved| saved.go_back_to(Loss::is_cause)).transpose()?.flatten();
+        }
         instance.listen(Box::new(self.clone()), saved.as_ref().and_then(SavedRun::cut));
         Ok(start?.unwrap_or_default())
     }

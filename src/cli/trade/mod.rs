@@ -82,6 +82,10 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
             print(&format!("\nAs the run stops\n{text}"));
         }
     };
+    let author = arguments.author.author(arguments.json);
+    if arguments.author.loss.has_come() {
+        return Err(Failure::AgentLost("nothing is sent to the broker without the agent".into()));
+    }
     let wish = Trade {
         document: Arc::new(document),
         settings: arguments.settings.settings(),
@@ -90,19 +94,20 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         quotes: arguments.quotes,
         last_day: arguments.to,
         flattens: arguments.flatten,
-        author: arguments.author.author(arguments.json)?,
+        author,
         must_stop: &|| interrupt.has_come(),
         tell: &mut tell,
     };
     let result = trade(wish, &mut *broker)?;
-    match () {
+    let printed = match () {
         _ if arguments.json => print::json(&result),
         _ if result.sessions.is_empty() => Ok(()),
         _ => {
-            Ok(io::stdout()
-                .write_all(report::summary(&document::name_of(&arguments.file), &result, &zone).as_bytes())?)
+            let summary = report::summary(&document::name_of(&arguments.file), &result, &zone);
+            io::stdout().write_all(summary.as_bytes()).map_err(Failure::from)
         }
-    }
+    };
+    arguments.author.loss.verdict(printed)
 }
 
 impl Arguments {

@@ -157,7 +157,8 @@ impl Instance {
     pub fn checkpoint<'a>(&self, result: &'a InstanceBlotter) -> Option<Checkpoint<'a>> {
         let progress = self.progress.as_deref()?;
         let (before, after) = (progress.before.as_ref()?, progress.after.as_ref()?);
-        let of_files = result.receipts.get(after.receipts.len()..).unwrap_or_default();
+        let of_sessions = usize::from(result.receipts.first().is_some_and(Receipt::is_stand_down));
+        let of_files = result.receipts.get(of_sessions + after.receipts.len()..).unwrap_or_default();
         let save = |state: &State<SessionCarry>| State {
             carry: state.carry.save(),
             sessions: state.sessions,

@@ -61,7 +61,7 @@ impl Client for Rooms<'_> {
                 return self.report(Report::Rejected(order));
             }
             Report::Filled(fill) => {
-                wakes.note_fill();
+                wakes.note_fill(state.orders.get(fill.order).is_some_and(|order| order.is_unfilled_stop()));
                 plans.filled(&fill, state)?;
             }
             Report::Triggered(order) => {

@@ -90,7 +90,7 @@ impl SessionCore {
         self.state.market.apply(event);
         self.state.machine.show_bars(self.state.market.tick);
         self.mark(events, is_venue_busy)?;
-        self.plans.enforce_limits(&mut self.state)?;
+        self.plans.enforce_limits(&mut self.state, || self.wakes.note_halt())?;
         self.state.machine.show_evaluation();
         self.act(true)
     }

@@ -86,7 +86,7 @@ impl SessionCore {
             self.plans.watch_option_stops(&mut self.state)?;
             return self.send_commands();
         }
-        self.plans.enforce_limits(&mut self.state)?;
+        self.plans.enforce_limits(&mut self.state, || self.wakes.note_halt())?;
         if is_due {
             self.evaluate();
         }
@@ -115,7 +115,11 @@ impl SessionCore {
         if self.state.orders.has_commands() || !self.venue.is_idle(events, &self.state.market) {
             self.let_venue_work(Stage::BarOpens, events)?;
         }
-        Ok(self.plans.halt_within_bar(events, false, &mut self.state)?)
+        self.plans.halt_within_bar(events, false, &mut self.state)?;
+        if self.plans.is_halted() {
+            self.wakes.note_halt();
+        }
+        Ok(())
     }
 
     /// A tape's bar belongs to the time before its tick, and a quote or trade to the time after.

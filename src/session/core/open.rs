@@ -212,7 +212,7 @@ impl SessionCore {
             }
             if self.is_trading() {
                 self.plans.pass_deadlines(&mut self.state)?;
-                self.plans.enforce_limits(&mut self.state)?;
+                self.plans.enforce_limits(&mut self.state, || self.wakes.note_halt())?;
             }
             if is_due {
                 self.evaluate();

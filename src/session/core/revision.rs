@@ -88,6 +88,7 @@ impl SessionCore {
         self.documents.name_in_header(&document, &state.settings);
         self.schedule.set_interval(document.bars_interval);
         self.wakes.succeed(&old, &counterparts, authored, state);
+        self.wakes.band_limit(&state.machine.program).into_iter().for_each(|note| state.note(note));
         Ok(self.plans.succeed(succession, &self.documents.starting().document, authored, state)?)
     }
 

@@ -1,7 +1,7 @@
 //! The facts that a frame is written from. Taking them changes nothing in the Session.
 
 use super::SessionCore;
-use crate::bytecode::{Program, Shown};
+use crate::bytecode::{Program, Shown, WakeTrigger};
 use crate::market::{Duration, Money, Timestamp};
 use crate::series::{History, Market, Value};
 use crate::session::log::Inbox;
@@ -67,6 +67,14 @@ impl SessionCore {
 }
 
 impl Situation<'_> {
+    /// Whether the trigger of the wake of that name holds, if it has one.
+    pub fn is_true(&self, wake: &str) -> Option<bool> {
+        match self.program.wakes.iter().find(|code| &*code.name == wake)?.trigger {
+            WakeTrigger::When(when) => Some(self.core.state.machine.is_true(when)),
+            _ => None,
+        }
+    }
+
     /// Reading writes registers that triggers share, so it is done on a copy of the machine.
     pub fn values(&self, shown: &[Shown]) -> Vec<Value> {
         let (state, mut copy) = (&self.core.state, None);

@@ -29,6 +29,9 @@ pub struct Bulletin {
     pub items: VecDeque<Item>,
     /// How many earlier ones there was no room for.
     pub left_out: u64,
+    /// Whether the author gave the order to flatten.
+    #[serde(default)]
+    pub has_flatten: bool,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -62,6 +65,7 @@ impl Inbox {
     pub fn put_back(&mut self) {
         let later = std::mem::replace(&mut self.gathering, std::mem::take(&mut self.delivered));
         self.gathering.left_out += later.left_out;
+        self.gathering.has_flatten |= later.has_flatten;
         later.items.into_iter().for_each(|item| self.gathering.add(item));
     }
 
@@ -78,6 +82,7 @@ impl Inbox {
                 }
                 (*time, InboxEvent::Receipt { note: note.clone(), count: *count })
             }
+            Record::Answer(answer) => return self.gathering.has_flatten |= answer.flatten,
             Record::Wake(_) => return self.deliver(),
             _ => return,
         };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use crate::market::{Duration, Money, Quantity, Symbol};
+use crate::market::{Duration, Money, Price, Quantity, Symbol};
 use crate::session::risk::Refusal;
 
 /// An option is named as `520C 2dte`, which tells no date.
@@ -101,6 +101,15 @@ pub enum Note {
         wakes: u32,
         spacing: Duration,
     },
+    /// What a later `BAND` is held to.
+    BandLimited {
+        wakes: u32,
+        backstop: Duration,
+    },
+    StopNotLoosened {
+        plan: Arc<str>,
+        stop: Price,
+    },
     /// The cause is the one that the answer gave.
     StandDown {
         cause: String,
@@ -142,6 +151,7 @@ impl Note {
             | Self::StaleMark { plan, .. }
             | Self::Delisted { plan, .. }
             | Self::BrokerRefused { plan, .. }
+            | Self::StopNotLoosened { plan, .. }
             | Self::AlsoResent { plan } => Some(plan),
             Self::NoPrice { symbol } | Self::SuspectedSplit { symbol, .. } => Some(symbol.as_str()),
             _ => None,

@@ -132,6 +132,10 @@ impl Order {
         self.reason
     }
 
+    pub fn is_unfilled_stop(&self) -> bool {
+        self.reason == Reason::Stop && self.filled == Quantity::ZERO
+    }
+
     pub fn side(&self) -> Side {
         self.side
     }

@@ -6,7 +6,7 @@ use super::Plans;
 use super::plan::Target;
 use crate::bytecode::ClauseId;
 use crate::market::{Legs, Money, Overflow, Price, Quantity, Side, SymbolId, Timestamp};
-use crate::series::Market;
+use crate::series::{Market, Value};
 use crate::session::PlanId;
 use crate::session::account::{Account, Portion, Position};
 use crate::session::log::{HeldPosition, PlanRecord, PositionRecord, Reason, TargetRecord};
@@ -19,6 +19,8 @@ pub struct PlanFacts {
     pub state: &'static str,
     pub budget: Money,
     pub entries_left: u32,
+    /// Whether it may enter in the next Session.
+    pub comes_back: bool,
     /// When its `ttl` ends.
     pub deadline: Option<Timestamp>,
     pub position: Option<PositionFacts>,
@@ -34,6 +36,8 @@ pub struct PositionFacts {
     pub basis: Price,
     pub mark: Option<Price>,
     pub pnl: Money,
+    /// That of one unit, if it holds options.
+    pub delta: Option<Value>,
     pub stop: Option<Price>,
     pub trails: bool,
     /// The level of each target that waits, if it is known, and the units that it closes.
@@ -72,12 +76,15 @@ impl Plans {
             side: Side::Buy,
             kind: Kind::Unpriced,
         });
+        let lasts = |(first, count): (u32, u32)| state.market.session + 1 < first.saturating_add(count);
+        let is_spent = plan.is_retired || plan.life.is_over || plan.life.has_had_its_one;
         Ok(PlanFacts {
             name: plan.name.clone(),
             exec: code.exec,
             state: self.state_of(id, state),
             budget: self.budget(id, state)?,
             entries_left: plan.entries_left(),
+            comes_back: !is_spent && plan.life.first_session.zip(code.sessions).is_none_or(lasts),
             deadline: plan.today.deadline.filter(|deadline| *deadline < Timestamp::NEVER),
             position: state.account.position(id).map(|held| self.position_facts(id, held, state)).transpose()?,
             orders: waiting.chain(sent).collect(),
@@ -122,6 +129,7 @@ impl Plans {
             basis: written(position.basis()),
             mark: position.legs().net(|leg| Some(state.market.mark(leg))).map(written),
             pnl: position.pnl(),
+            delta: position.legs().has_options().then(|| state.market.delta(position.legs(), state.now)),
             stop: exits.stop.map(written),
             trails: !exits.trails.is_empty(),
             targets,

@@ -8,12 +8,13 @@ use crate::session::state::State;
 impl Plans {
     /// What comes before the triggers, at every tick.
     #[inline(always)]
-    pub fn enforce_limits(&mut self, state: &mut State) -> Result<(), Overflow> {
+    pub fn enforce_limits(&mut self, state: &mut State, on_halt: impl FnOnce()) -> Result<(), Overflow> {
         if let Some(limit) = self.limit_to_watch() {
             let loss = -state.account.fair_pnl(&state.market, state.now)?;
             if loss >= limit {
                 self.is_halted = true;
                 state.note(Note::Halted { loss, limit });
+                on_halt();
                 self.flatten(Reason::Halt, state)?;
             }
         }

@@ -3,17 +3,23 @@
 use std::sync::Arc;
 
 use super::Plans;
+use super::levels::first_stop;
 use super::plan::{Life, Plan, Target, Today};
 use super::turn::rank_of;
 use crate::bytecode::{Likeness, PlanCode, PlanSource, Program};
 use crate::check::typed::{Document, Priority};
-use crate::market::{Money, Overflow, Timestamp};
+use crate::market::{Money, Overflow, Price, Timestamp};
 use crate::series::Value;
 use crate::session::PlanId;
+use crate::session::log::Note;
 use crate::session::state::State;
 
-/// For each plan of a new program, the plan whose state it takes over, and whether it is unchanged.
-pub struct Succession(Vec<Option<(PlanId, bool)>>);
+pub struct Succession {
+    /// For each plan of a new program, the plan whose state it takes over, and whether it is unchanged.
+    heirs: Vec<Option<(PlanId, bool)>>,
+    /// For each changed plan with a position, the stop that its old clauses name now.
+    old_stops: Vec<(PlanId, Option<Price>)>,
+}
 
 impl Plans {
     pub fn new(program: &Program) -> Self {
@@ -64,6 +70,7 @@ impl Plans {
             };
             heirs.push(found.map(|(id, old)| (*id, is_same(old))));
         }
+        let old_stops = self.stops_as_written(&heirs, state);
         let mut retired = Vec::new();
         for (id, code) in self.ids.clone().into_iter().zip(&old.plans) {
             match heirs.iter().position(|heir| heir.is_some_and(|(own, _)| own == id)) {
@@ -83,7 +90,18 @@ impl Plans {
                 }
             }
         }
-        (Succession(heirs), retired)
+        (Succession { heirs, old_stops }, retired)
+    }
+
+    /// Reading writes registers that triggers share, so it is done on a copy of the machine.
+    fn stops_as_written(&self, heirs: &[Option<(PlanId, bool)>], state: &State) -> Vec<(PlanId, Option<Price>)> {
+        let (mut copy, changed) = (None, heirs.iter().flatten().filter(|(_, is_same)| !is_same));
+        let stops = changed.filter_map(|&(id, _)| {
+            let (held, code) = (state.account.position(id)?, self.code(id, state));
+            let machine = copy.get_or_insert_with(|| state.machine.clone());
+            Some((id, first_stop(id, code, held.basis(), held.last_fill(), machine, self.onlooker(state))))
+        });
+        stops.collect()
     }
 
     /// A changed plan keeps its position, its count of entries, its losses, and the tiers that have filled and are
@@ -110,7 +128,7 @@ impl Plans {
     /// Takes up the program that now stands, and which was written at `authored`.
     pub fn succeed(
         &mut self,
-        Succession(heirs): Succession,
+        Succession { heirs, old_stops }: Succession,
         starting: &Document,
         authored: Timestamp,
         state: &mut State,
@@ -138,7 +156,14 @@ impl Plans {
             self.update_deadlines(id, state);
             let is_changed = heirs[index].is_some_and(|(_, is_same)| !is_same) && self[id].exits.exit.is_none();
             if let Some(position) = state.account.position(id).filter(|_| is_changed) {
+                let side = position.side();
                 let stop = self.read_stop(id, code, position.basis(), position.last_fill(), state);
+                // A stop that has moved by itself is ahead of its clause, which is no request to loosen it.
+                let old = old_stops.iter().find(|(own, _)| *own == id).and_then(|(_, old)| *old);
+                let is_asked = stop < old || (stop > old && !code.stops.iter().any(|stop| stop.trails));
+                if let Some(kept) = self[id].exits.stop.filter(|kept| is_asked && stop < Some(*kept)) {
+                    state.note(Note::StopNotLoosened { plan: code.name.clone(), stop: side.signed(kept) });
+                }
                 self.tighten_stop(id, stop, state);
                 self.place_exits(id, code, state)?;
             }

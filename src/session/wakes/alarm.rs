@@ -8,8 +8,8 @@ use crate::series::Market;
 pub struct Alarm {
     pub due: Timestamp,
     was_true: bool,
-    /// Whether it has fired, and waits for the spacing.
-    pub is_waiting: bool,
+    /// When it fired, if it waits for the spacing.
+    pub waiting: Option<Timestamp>,
     pub delivered: u32,
 }
 
@@ -25,7 +25,7 @@ impl Alarm {
                 if time >= now || now <= market.hours.open { time } else { Timestamp::NEVER }
             }
         };
-        Self { due, was_true: false, is_waiting: false, delivered: 0 }
+        Self { due, was_true: false, waiting: None, delivered: 0 }
     }
 
     /// Outside a window nothing fires, and only `inMinutes` stays due.
@@ -43,7 +43,7 @@ impl Alarm {
                 !std::mem::replace(&mut self.was_true, is_true) && is_true
             }
             _ if self.due > now => false,
-            WakeTrigger::InMinutes(_) => !self.is_waiting,
+            WakeTrigger::InMinutes(_) => self.waiting.is_none(),
             WakeTrigger::AtClock(_) | WakeTrigger::Every(_) => {
                 self.due = Self::new(code, now + Duration::NANOSECOND, market).due;
                 true

@@ -2,6 +2,7 @@
 
 use crate::check::typed::{Band, BandKind};
 use crate::market::Duration;
+use crate::session::Settings;
 
 #[derive(Clone, Copy, Debug)]
 pub struct WakeLimits {
@@ -31,8 +32,12 @@ impl WakeLimits {
         }
     }
 
-    /// A later band grants no more wakes and no longer backstop than the run's.
-    pub fn within(self, run: Self) -> Self {
-        Self { backstop: self.backstop.min(run.backstop), wakes: self.wakes.min(run.wakes), ..self }
+    /// What a later document's band makes of the run's limits. It grants no more wakes and no longer backstop.
+    pub fn under(self, band: Option<&Band>, settings: &Settings) -> Self {
+        match band.map(|band| Self::new(Some(band), None)) {
+            Some(own) if settings.is_band_open => own,
+            Some(own) => Self { backstop: own.backstop.min(self.backstop), wakes: own.wakes.min(self.wakes), ..own },
+            None => self,
+        }
     }
 }

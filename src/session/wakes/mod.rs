@@ -19,7 +19,8 @@ use crate::bytecode::{Program, Register, WakeCode, WakeTrigger};
 use crate::market::{Duration, Timestamp};
 use crate::series::Market;
 
-type Names<'a> = smallvec::SmallVec<[&'a str; 4]>;
+/// Each with the time at which it fell due.
+type Names<'a> = smallvec::SmallVec<[(&'a str, Timestamp); 4]>;
 
 const BRIEFING_LEAD: Duration = Duration::minutes(5);
 /// The most lists of names that are kept for sharing.
@@ -32,6 +33,8 @@ pub struct Woken {
     pub names: Arc<[Arc<str>]>,
     /// The index among the standing document's views of the one that the highest priority delivers.
     pub view: Option<usize>,
+    /// When each of the names fell due.
+    pub since: Vec<Timestamp>,
 }
 
 #[derive(Clone, Debug)]
@@ -43,7 +46,11 @@ pub struct Wakes {
     alarms: Vec<Alarm>,
     /// Whether there has been a fill since the last look.
     has_fill: bool,
-    fill_is_waiting: bool,
+    /// Since when a fill waits for the spacing.
+    waiting_fill: Option<Timestamp>,
+    /// Whether a stop has begun to fill since the last look, and whether the Session has halted.
+    has_stop: bool,
+    has_halt: bool,
     /// The frames of authored wakes and fills so far.
     delivered: u32,
     dropped: u64,
@@ -78,6 +85,18 @@ pub struct CarriedWakes {
 #[derive(Clone, Debug, Default)]
 struct NameLists(Vec<Arc<[Arc<str>]>>);
 
+impl Woken {
+    /// Takes in the wakes of an earlier frame that was never shown.
+    pub fn after(&self, earlier: Option<Self>) -> Self {
+        let mut all = indexmap::IndexMap::<_, _, foldhash::fast::RandomState>::default();
+        for woken in [self].into_iter().chain(&earlier) {
+            all.extend(woken.names.iter().cloned().zip(woken.since.iter().copied()));
+        }
+        let view = self.view.or(earlier.and_then(|earlier| earlier.view));
+        Self { time: self.time, names: all.keys().cloned().collect(), view, since: all.into_values().collect() }
+    }
+}
+
 impl Wakes {
     pub fn new(
         carried: CarriedWakes,
@@ -94,13 +113,16 @@ impl Wakes {
             }
             alarm
         });
-        let limits = WakeLimits::new(starting.document.band.as_ref(), settings.band);
+        let run_limits = WakeLimits::new(starting.document.band.as_ref(), settings.band);
+        let later_band = program.document.band.as_ref().filter(|_| !std::ptr::eq(starting, program));
         Self {
-            limits,
-            run_limits: limits,
+            limits: run_limits.under(later_band, settings),
+            run_limits,
             alarms: alarms.collect(),
             has_fill: carried.has_fill,
-            fill_is_waiting: false,
+            waiting_fill: None,
+            has_stop: false,
+            has_halt: false,
             delivered: 0,
             dropped: 0,
             last_authored: Timestamp::EARLIEST,
@@ -129,14 +151,25 @@ impl Wakes {
             if is_unchanged { self.alarms[index] } else { fresh }
         });
         self.alarms = alarms.collect();
-        let own = new.document.band.as_ref().map(|band| WakeLimits::new(Some(band), None));
-        self.limits = own.map_or(self.run_limits, |own| own.within(self.run_limits));
+        self.limits = self.run_limits.under(new.document.band.as_ref(), &state.settings);
         (self.has_triggers, self.next_look) = (new.has_wake_triggers(), Timestamp::EARLIEST);
         self.plan_briefing_after(self.briefed.max(state.now), state);
     }
 
-    pub fn note_fill(&mut self) {
+    /// A receipt, if the standing document's `BAND` asks for more than it gets.
+    pub fn band_limit(&self, program: &Program) -> Option<Note> {
+        let (own, WakeLimits { wakes, backstop, .. }) =
+            (WakeLimits::new(Some(program.document.band.as_ref()?), None), self.limits);
+        (own.wakes > wakes || own.backstop > backstop).then_some(Note::BandLimited { wakes, backstop })
+    }
+
+    pub fn note_fill(&mut self, is_stop: bool) {
         (self.has_fill, self.next_look) = (true, Timestamp::EARLIEST);
+        self.has_stop |= is_stop;
+    }
+
+    pub fn note_halt(&mut self) {
+        (self.has_halt, self.next_look) = (true, Timestamp::EARLIEST);
     }
 
     /// How many more frames authored wakes and fills may bring this Session.
@@ -187,8 +220,8 @@ impl Wakes {
         if time > open {
             state.advance_to(time);
         }
-        let names = self.lists.share(&["open"]);
-        self.wake(time, names, None, state);
+        let woken = self.woken(time, &[("open", time)], None, state);
+        self.wake(woken, state);
     }
 
     /// Authored wakes are looked at only if `is_due`.
@@ -213,67 +246,73 @@ impl Wakes {
     fn look(&mut self, is_due: bool, state: &mut State) {
         let (now, is_open, is_holding) = (state.now, state.windows.is_open(state.now), state.account.is_holding());
         let (mut names, mut view) = (Names::new(), None);
-        if is_due {
-            self.fire_alarms(is_open, state);
-            if is_open && now >= self.last_authored + self.limits.spacing {
-                view = self.take_waiting(&state.machine.program.wakes, now, &mut names);
+        let is_heeded = !state.settings.spaces_stops;
+        let has_stop = std::mem::take(&mut self.has_stop) && is_heeded;
+        let has_halt = std::mem::take(&mut self.has_halt) && is_heeded;
+        let is_urgent = (is_due && self.fire_alarms(is_open, state)) || has_stop || has_halt;
+        if (is_due || is_urgent) && std::mem::take(&mut self.has_fill) && (is_open || has_stop) {
+            match self.left() {
+                0 => self.dropped += 1,
+                _ => _ = self.waiting_fill.get_or_insert(now),
             }
+        }
+        if is_urgent || (is_due && is_open && now >= self.last_authored + self.limits.spacing) {
+            names.extend(has_halt.then_some(("halt", now)));
+            view = self.take_waiting(if is_open { &state.machine.program.wakes } else { &[] }, now, &mut names);
         }
         let end = state.windows.end_of_trading(state.market.hours.close);
         let mut ramp = self.limits.ramp.iter().map(|before| Timestamp(end.0 - before.0));
         if is_holding && is_open && ramp.clone().find(|mark| *mark > self.last_look).is_some_and(|mark| mark <= now) {
-            names.push("close");
+            names.push(("close", now));
         }
         if is_holding && names.is_empty() && now >= self.last_woken + self.limits.backstop {
-            names.push("backstop");
+            names.push(("backstop", now));
         }
-        let shared = (!names.is_empty()).then(|| self.lists.share(&names));
+        let woken = (!names.is_empty()).then(|| self.woken(now, &names, view, state));
         drop(names);
-        if let Some(names) = shared {
-            self.wake(now, names, view, state);
+        if let Some(woken) = woken {
+            self.wake(woken, state);
         }
 
         let mut next = ramp.find(|mark| *mark > now).unwrap_or(Timestamp::NEVER).min(state.windows.next_end());
         let (spaced, backstop) = (self.last_authored + self.limits.spacing, self.last_woken + self.limits.backstop);
         for alarm in &self.alarms {
-            next = next.min(if alarm.is_waiting { spaced } else { alarm.due });
+            next = next.min(if alarm.waiting.is_some() { spaced } else { alarm.due });
         }
-        for (applies, time) in [(self.has_fill, now), (self.fill_is_waiting, spaced), (is_holding, backstop)] {
+        for (applies, time) in [(self.has_fill, now), (self.waiting_fill.is_some(), spaced), (is_holding, backstop)] {
             next = if applies { next.min(time) } else { next };
         }
         (self.last_look, self.next_look) = (now, next);
     }
 
-    fn fire_alarms(&mut self, is_open: bool, state: &State) {
-        let has_room = self.left() > 0;
+    /// Gives whether an urgent one is now due.
+    fn fire_alarms(&mut self, is_open: bool, state: &State) -> bool {
+        let (has_room, mut is_urgent) = (self.left() > 0, false);
         for (alarm, code) in self.alarms.iter_mut().zip(&state.machine.program.wakes) {
             match alarm.fires(code, is_open, state.now, &state.machine, &state.market) {
                 true if has_room && code.budget.is_none_or(|budget| alarm.delivered < budget) => {
-                    alarm.is_waiting = true
+                    alarm.waiting.get_or_insert(state.now);
+                    is_urgent |= code.is_urgent;
                 }
                 true => (self.dropped, alarm.due) = (self.dropped + 1, code.due_after_firing(alarm.due)),
                 false => {}
             }
         }
-        if std::mem::take(&mut self.has_fill) && is_open {
-            self.fill_is_waiting |= has_room;
-            self.dropped += u64::from(!has_room);
-        }
+        is_urgent
     }
 
     /// Adds the names of the wakes that wait, highest priority first, and gives their view.
     fn take_waiting<'a>(&mut self, codes: &'a [WakeCode], now: Timestamp, names: &mut Names<'a>) -> Option<usize> {
         let mut waiting = Vec::new();
-        for (alarm, code) in self.alarms.iter_mut().zip(codes).filter(|(alarm, _)| alarm.is_waiting) {
-            (alarm.is_waiting, alarm.delivered, alarm.due) =
-                (false, alarm.delivered + 1, code.due_after_firing(alarm.due));
-            waiting.push(code);
+        for (alarm, code) in self.alarms.iter_mut().zip(codes) {
+            if let Some(since) = alarm.waiting.take() {
+                (alarm.delivered, alarm.due) = (alarm.delivered + 1, code.due_after_firing(alarm.due));
+                waiting.push((code, since));
+            }
         }
-        waiting.sort_by_key(|code| std::cmp::Reverse(code.priority));
-        waiting.iter().for_each(|code| names.push(&code.name));
-        if std::mem::take(&mut self.fill_is_waiting) {
-            names.push("fill");
-        }
+        waiting.sort_by_key(|(code, _)| std::cmp::Reverse(code.priority));
+        waiting.iter().for_each(|(code, since)| names.push((&code.name, *since)));
+        names.extend(self.waiting_fill.take().map(|since| ("fill", since)));
         // An author may have lowered the count since they fired.
         if self.left() == 0 {
             self.dropped += names.len() as u64;
@@ -281,11 +320,18 @@ impl Wakes {
         } else if !names.is_empty() {
             (self.delivered, self.last_authored) = (self.delivered + 1, now);
         }
-        waiting.iter().find_map(|code| code.view)
+        waiting.iter().find_map(|(code, _)| code.view)
     }
 
-    fn wake(&mut self, time: Timestamp, names: Arc<[Arc<str>]>, view: Option<usize>, state: &mut State) {
-        self.woken = state.log.inbox().map(|_| Woken { time, names: names.clone(), view });
+    /// Only an author is told since when, so a run without one allocates nothing.
+    fn woken(&mut self, time: Timestamp, names: &[(&str, Timestamp)], view: Option<usize>, state: &State) -> Woken {
+        let since = state.log.inbox().map_or_else(Vec::new, |_| names.iter().map(|(_, since)| *since).collect());
+        Woken { time, names: self.lists.share(names.iter().map(|(name, _)| *name)), view, since }
+    }
+
+    fn wake(&mut self, woken: Woken, state: &mut State) {
+        self.woken = state.log.inbox().map(|_| woken.clone());
+        let Woken { time, names, .. } = woken;
         state.log.write(Record::Wake(Wake { time, names }));
         (self.last_woken, self.next_look) = (time, Timestamp::EARLIEST);
     }
@@ -295,11 +341,11 @@ impl Wakes {
         if !has_traded {
             return CarriedWakes::default();
         }
-        let (mut due, mut count) = (Vec::new(), self.dropped + u64::from(self.fill_is_waiting));
+        let (mut due, mut count) = (Vec::new(), self.dropped + u64::from(self.waiting_fill.is_some()));
         for (alarm, code) in self.alarms.iter().zip(&state.machine.program.wakes) {
             let is_carried = matches!(code.trigger, WakeTrigger::InMinutes(_));
             due.push(if is_carried { alarm.due } else { Timestamp::NEVER });
-            count += u64::from(alarm.is_waiting && !is_carried);
+            count += u64::from(alarm.waiting.is_some() && !is_carried);
         }
         if count > 0 {
             let note = Note::WakeDropped { wakes: self.limits.wakes, spacing: self.limits.spacing };
@@ -319,11 +365,11 @@ impl CarriedWakes {
 }
 
 impl NameLists {
-    fn share(&mut self, names: &[&str]) -> Arc<[Arc<str>]> {
-        if let Some(known) = self.0.iter().find(|known| known.iter().map(|name| &**name).eq(names.iter().copied())) {
+    fn share<'a>(&mut self, names: impl Iterator<Item = &'a str> + Clone) -> Arc<[Arc<str>]> {
+        if let Some(known) = self.0.iter().find(|known| known.iter().map(|name| &**name).eq(names.clone())) {
             return known.clone();
         }
-        let list: Arc<[Arc<str>]> = names.iter().map(|name| Arc::from(*name)).collect();
+        let list: Arc<[Arc<str>]> = names.map(Arc::from).collect();
         self.0.extend((self.0.len() < MAX_LISTS).then(|| list.clone()));
         list
     }

@@ -100,7 +100,10 @@ fn opens_part(keyword: Keyword) -> bool {
     matches!(
         keyword,
         Budget | Ttl | Repeat | Once | For | Priority | Regime | When | Buy | Sell | Short | Esc | Deliver | From
-    ) || matches!(keyword, Tape | Levels | Chain | Plans | Fills | Journal | Show | Over | Fill | Vs | By | Sweep)
+    ) || matches!(
+        keyword,
+        Tape | Levels | Chain | Plans | Fills | Journal | Show | Over | Fill | Vs | By | Sweep | Urgent
+    )
 }
 
 /// Settles what each word's neighbour says about it.

@@ -40,6 +40,7 @@ pub enum Item {
     Deliver(Name),
     WakePriority(Expr),
     WakeBudget(Expr),
+    Urgent,
     Expression(Expr),
 }
 

@@ -179,7 +179,9 @@ fn wake<'t>(values: &Values<'t>) -> Rule<'t, StatementKind> {
     ]);
     let cause = cause.boxed().located().due("`WHEN`, `inMinutes`, `atClockET`, `atClockUTC` or `every`");
     (name("a name for the wake").then(cause))
-        .map(|(name, cause)| StatementKind::Wake(Wake { name, cause, deliver: None, priority: None, budget: None }))
+        .map(|(name, cause)| {
+            StatementKind::Wake(Wake { name, cause, deliver: None, priority: None, budget: None, is_urgent: false })
+        })
         .boxed()
 }
 
@@ -189,6 +191,7 @@ pub fn wake_item<'t>(values: &Values<'t>) -> Rule<'t, Item> {
         name("a view's name").map(Item::Deliver).boxed().after(Keyword::Deliver),
         values.value("a whole number").map(Item::WakePriority).boxed().after(Keyword::Priority),
         budget.map(Item::WakeBudget).boxed().after(Keyword::Budget),
+        word(Keyword::Urgent).map(|_| Item::Urgent).boxed(),
     ])
     .boxed()
 }

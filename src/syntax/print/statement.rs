@@ -83,7 +83,8 @@ fn wake(wake: &Wake) -> String {
     let deliver = wake.deliver.as_ref().map(|view| format!(" DELIVER {}", label(view))).unwrap_or_default();
     let (priority, budget) = (optional("PRIORITY", &wake.priority), optional("BUDGET", &wake.budget));
     let per_day = if budget.is_empty() { "" } else { " wakes/day" };
-    format!("WAKE {} {cause}{deliver}{priority}{budget}{per_day}", defined(&wake.name))
+    let urgent = if wake.is_urgent { " urgent" } else { "" };
+    format!("WAKE {} {cause}{deliver}{priority}{budget}{per_day}{urgent}", defined(&wake.name))
 }
 
 fn grade(grade: &Grade) -> String {

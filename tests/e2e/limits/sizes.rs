@@ -237,9 +237,11 @@ fn an_agent_that_says_too_much_is_refused_and_the_run_ends_well() {
         (format!(r#"{{"journal":{}}}"#, "[".repeat(MIB)), Some("stand_down")),
         (format!(r#"{{"document":"{}"}}"#, "#".repeat(2 * MIB)), Some("stand_down")),
     ] {
+        let status = if refusal.is_none() || answer.starts_with(r#"{"document""#) { 0 } else { 4 };
         visit.write("answer", answer + "\n");
         visit.write("agent.sh", "for _ in 1 2 3; do read -r _; cat answer; grep -q '^{\"doc' answer || break; done\nwhile read -r _; do echo {}; done");
-        let printed = capped(&visit, "kestrelc run plan.kst tape.csv --json --agent 'sh agent.sh'").exits(0).stdout;
+        let printed = capped(&visit, "kestrelc run plan.kst tape.csv --json --agent 'sh agent.sh'");
+        let printed = printed.exits(status).stdout;
         assert!(printed.contains(refusal.unwrap_or("\"fills\":[{")), "{printed:.2000}");
         assert_eq!(printed.contains("stand_down"), refusal.is_some());
     }

@@ -166,3 +166,19 @@ fn an_iron_condor_is_charged_one_side() {
     condor.run("--r-usd 40").has("pnl", "-40");
     condor.run("--r-usd 39").fills("");
 }
+
+/// At 100, the straddles of one and of four days imply volatilities near 0.34 and 0.23.
+#[test]
+fn a_flat_plan_reads_the_chains_volatility() {
+    let chain = "100; 100C@5 0.79 0.81; 100P@5 0.79 0.81; 110C@5 0.5 0.6; 100C@8 0.99 1.01; 100P@8 0.99 1.01";
+    for (trigger, fills) in [
+        ("iv(1dte) > 33% AND iv(1dte) < 35% AND iv(4dte) > 22% AND iv(4dte) < 24%", "d0 buy 1 100 entry"),
+        ("iv(2dte) < iv(1dte) AND iv(2dte) > iv(3dte) AND iv(3dte) > iv(4dte)", "d0 buy 1 100 entry"),
+        ("iv(0dte) == iv(1dte)", "d0 buy 1 100 entry"),
+        ("iv(5dte) > 1% OR iv(5dte) < 1%", ""),
+    ] {
+        super::plan(&format!("WHEN {trigger} DO buy 1")).twice(chain).fills(fills);
+    }
+    let later = super::plan("WHEN weekday tue AND iv(3dte) > 22% DO buy 1");
+    later.chain(chain).next_day().twice("100").fills("d1 buy 1 100 entry");
+}

@@ -64,3 +64,34 @@ fn a_watchlist_has_a_wake_for_each_symbol() {
         .bars("51, 51");
     assert_eq!(wakes(&case, ""), "14:25 open, 14:31 up:BBB, 14:32 up:AAA");
 }
+
+#[test]
+fn a_stop_wakes_at_once_and_a_target_waits() {
+    let with = |clauses: &str, last| {
+        let case = document(&format!("USING XYZ {clauses}")).bars(&format!("50, 50, 50, {last}, {last}"));
+        wakes(&case, "")
+    };
+    let plan = "PLAN a budget 1R DO buy 1 STOP 45 TP 55";
+    assert_eq!(with(plan, 40), "14:25 open, 14:32 fill, 14:34 fill");
+    assert_eq!(with(plan, 60), "14:25 open, 14:32 fill");
+    assert_eq!(with(&format!("BAND day wakes 1 {plan}"), 40), "14:25 open, 14:32 fill");
+    assert_eq!(with(&format!("barsInterval 2m {plan}"), 40), "14:25 open, 14:34 fill");
+    let window = "activeWindow daily 09:30-09:33 ET onClose hold";
+    assert_eq!(with(&format!("{window} {plan}"), 40), "14:25 open, 14:32 fill+close, 14:34 fill");
+}
+
+#[test]
+fn a_halt_wakes_at_once() {
+    let text = "USING XYZ RISK day-loss 0.1R -> halt PLAN a budget 1R DO buy 10";
+    assert_eq!(wakes(&document(text).bars("50, 50, 50, 30, 30"), ""), "14:25 open, 14:32 fill, 14:34 halt+fill");
+    assert_eq!(wakes(&document(text).trades("50, 50, 50, 30, 30"), ""), "14:25 open, 14:31 fill, 14:33 halt");
+}
+
+#[test]
+fn an_urgent_wake_brings_those_that_wait_and_still_counts() {
+    let text = "USING XYZ BAND day wakes 3 LET urgent = spot > 50
+        WAKE a inMinutes 1 WAKE b inMinutes 2 WAKE urgent WHEN urgent urgent";
+    let case = document(text).bars("50, 50, 51, 50, 51, 50, 51");
+    assert_eq!(wakes(&case, ""), "14:25 open, 14:31 a, 14:33 b+urgent, 14:35 urgent");
+    case.run("").receipt("wake_dropped", "allows 3");
+}
