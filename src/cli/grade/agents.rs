@@ -10,7 +10,7 @@ use super::Arguments;
 use super::tapes::{Tapes, pool};
 use crate::author::Conversation;
 use crate::check::typed::Checked;
-use crate::cli::agent::{Agent, CommandLine};
+use crate::cli::agent::{Agent, CommandLine, Loss};
 use crate::cli::failure::Failure;
 use crate::cli::play::play;
 use crate::cli::run::handover::{Asked, Handover};
@@ -30,6 +30,7 @@ struct Contest<'a> {
     blinded: Vec<Symbol>,
     settings: Settings,
     period: Period,
+    loss: Loss,
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
@@ -38,9 +39,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     };
     let (period, tapes) =
         (flags::period(arguments.from, arguments.to)?, Tapes::new(&arguments.tapes, &arguments.tape)?);
-    let document = tapes.list_symbols(document::load_runnable(file, &arguments.set, true)?, period.to)?;
-    let (document, blinded) = arguments.blind.apply(document)?;
     let settings = arguments.money.settings();
+    let document = document::accept_runnable(document::analyse(file, &arguments.set)?.on(settings.account()), true)?;
+    let (document, blinded) = arguments.blind.apply(tapes.list_symbols(document, period.to)?)?;
     let (band, fill) = (arguments.band.first().copied(), arguments.fill.first().copied().unwrap_or(settings.fill));
     let contest = Contest {
         arguments,
@@ -48,6 +49,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         blinded,
         settings: Settings { band, fill, ..settings },
         period,
+        loss: Loss::default(),
     };
 
     // A tape's fault is found before any agent has been paid for.
@@ -66,11 +68,11 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let mut episodes = played.into_iter().collect::<Result<Vec<_>, _>>()?.into_iter();
     let entrant = |agent: &CommandLine| (agent.to_string(), episodes.by_ref().take(count).collect());
     let comparison = Comparison::new(arguments.agents.iter().map(entrant).collect());
-    if arguments.output.json {
+    contest.loss.verdict(if arguments.output.json {
         print::json(&comparison)
     } else {
-        Ok(io::stdout().write_all(comparison.text().as_bytes())?)
-    }
+        io::stdout().write_all(comparison.text().as_bytes()).map_err(Failure::from)
+    })
 }
 
 impl Contest<'_> {
@@ -99,7 +101,7 @@ impl Contest<'_> {
         let saved = folder.map(|folder| SavedRun::begin(folder, self.manifest(), false)).transpose()?;
         let (mut tape, mut instance, usage) =
             (self.open(sequence)?, self.instance(saved.is_some()), Arc::<Mutex<_>>::default());
-        let author = Agent::start(agent, self.arguments.agent_timeout)?;
+        let author = Agent::start(agent, self.arguments.agent_timeout, self.loss.clone())?;
         let author =
             Conversation::new(Box::new(Metered { author, starting: self.document.clone(), usage: usage.clone() }));
         let recorder = Recorder::new(Outlets { saved: saved.map(|(saved, _)| saved), ..Outlets::default() });
