@@ -57,6 +57,15 @@ fn a_bad_tape_is_found_before_an_agent_starts() {
 }
 
 #[test]
+fn an_agent_that_dies_is_counted_and_fails_the_grade() {
+    let visit = visit("USING SPY", 1);
+    let words = ["grade", "plan.kst", "--tape", "0.csv", "--agent", "sh idler.sh", "--agent", "true", "--json"];
+    let result = visit.run_with(&words, "").exits(4).json();
+    assert_eq!(result["agents"][0]["runs"][0]["stand_downs"], 0);
+    assert_ne!(result["agents"][1]["runs"][0]["stand_downs"], 0);
+}
+
+#[test]
 fn blind_prices_show_no_name_or_level_and_keep_the_returns() {
     let visit =
         visit("USING SPY RISK allowance 100% PLAN a budget 1R WHEN spot of QQQ > spot of SPY / 2 DO hold 90%", 1);

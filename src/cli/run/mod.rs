@@ -88,7 +88,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     check_output("--trades", "trades.csv", arguments.trades.as_deref(), inputs())?;
     let text = document::read_text(&arguments.file)?;
     let analysis = document::analyse_text(&arguments.file, &text, &arguments.set);
-    let document = document::accept_runnable(analysis.on(arguments.settings.settings().account()), arguments.author.is_wanted())?;
+    let document =
+        document::accept_runnable(analysis.on(arguments.settings.settings().account()), arguments.author.is_wanted())?;
     let (document, blinded) =
         arguments.blind.apply(arguments.tape.list_symbols(document, &[&arguments.tapes], period.to)?)?;
     let document = Arc::new(document);
