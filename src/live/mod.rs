@@ -4,6 +4,7 @@
 //! `run` applies them. The Session's venue is a `relay`, which keeps its orders in a `book`. `wants` says what should be
 //! at the broker, the `desk` makes it so, and the `trader` goes round: news, the clock's work in `day`, and the desk.
 
+pub mod alpaca;
 mod book;
 pub mod broker;
 mod day;

@@ -6,7 +6,7 @@
 pub struct TapeError(String);
 
 impl TapeError {
-    pub(super) fn new(cause: impl Into<String>) -> Self {
+    pub(crate) fn new(cause: impl Into<String>) -> Self {
         Self(escaped(cause.into().chars(), |c| c != '\n'))
     }
 

@@ -1,6 +1,7 @@
-//! `kestrelc tape`: describing tapes, rewriting them in the plain layout, and making them up.
+//! `kestrelc tape`: describing tapes, rewriting them in the plain layout, making them up, and fetching them.
 
 mod convert;
+mod fetch;
 mod info;
 mod output;
 mod synth;
@@ -15,6 +16,8 @@ pub enum Command {
     Convert(convert::Arguments),
     /// Make up a tape; the same seed gives the same bytes
     Synth(synth::Arguments),
+    /// Download bars from Alpaca, with their splits and dividends
+    Fetch(fetch::Arguments),
 }
 
 pub fn run(command: &Command) -> Result<(), Failure> {
@@ -22,5 +25,6 @@ pub fn run(command: &Command) -> Result<(), Failure> {
         Command::Info(arguments) => info::run(arguments),
         Command::Convert(arguments) => convert::run(arguments),
         Command::Synth(arguments) => synth::run(arguments),
+        Command::Fetch(arguments) => fetch::run(arguments),
     }
 }

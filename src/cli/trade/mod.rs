@@ -15,6 +15,7 @@ use super::interrupt::Interrupt;
 use super::play::style;
 use super::{document, print};
 use crate::diagnostic::printable;
+use crate::live::alpaca::{Alpaca, Loopback};
 use crate::live::broker::Broker;
 use crate::live::{Told, Trade, trade};
 use crate::market::{Date, Duration};
@@ -29,8 +30,14 @@ const STATUS_LINES: usize = 20;
 pub struct Arguments {
     /// The document
     file: PathBuf,
+    /// A broker that is built in; its keys come from APCA_API_KEY_ID and APCA_API_SECRET_KEY
+    #[arg(long, value_name = "NAME", required_unless_present = "broker_cmd", conflicts_with = "broker_cmd")]
+    broker: Option<BrokerName>,
+    /// Send all that is for Alpaca to a stand-in on this machine
+    #[arg(long, value_name = "URL", conflicts_with = "broker_cmd")]
+    broker_url: Option<Loopback>,
     /// Start this command as the broker, and exchange lines of JSON with it
-    #[arg(long, value_name = "CMD", required = true)]
+    #[arg(long, value_name = "CMD")]
     broker_cmd: Option<CommandLine>,
     /// The run's folder; if it holds the run already, that goes on
     #[arg(long, value_name = "DIR")]
@@ -57,6 +64,11 @@ pub struct Arguments {
     settings: SettingsFlags,
     #[command(flatten)]
     author: AuthorFlags,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum BrokerName {
+    AlpacaPaper,
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
@@ -102,7 +114,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
 
 impl Arguments {
     fn broker(&self) -> Result<Box<dyn Broker>, Failure> {
-        let command = self.broker_cmd.as_ref().ok_or_else(|| Failure::Usage("name a broker".into()))?;
-        Ok(Box::new(Bridge::start(command)?))
+        Ok(match &self.broker_cmd {
+            Some(command) => Box::new(Bridge::start(command)?),
+            None => Box::new(Alpaca::new(self.broker_url).map_err(Failure::Usage)?),
+        })
     }
 }
