@@ -202,16 +202,17 @@ class Run:
         self.each_minute()
 
     def stop(self) -> Json:
-        """Ends the faults, and presses Ctrl-C once the run has had time to look at its orders."""
+        """Ends the faults, lets the run recover from them and its market orders fill, and presses Ctrl-C."""
+        minutes = 2 if self.server.faults.met.total() or self.kills else 0
         self.server.faults.chances.clear()
         self.server.trap = lambda point, request: None
         if self.process is None:
             self.start()
-        for _ in range(2):
-            with self.server.lock:
-                self.account.settle_requests()
-            self.set_clock(self.account.now + 31 * SECOND)
-            self.keep_step()
+        while minutes > 0 or any(
+            it.type == "market" and it.time_in_force != "cls" for it in self.account.open_orders()
+        ):
+            self.play_minute()
+            minutes -= 1
         assert self.process
         self.process.send_signal(signal.SIGINT)
         return self.result()

@@ -123,7 +123,9 @@ class Market:
             for bar in self.bars(symbol, length, until):
                 when = day_of(bar.start) if length == DAY else stamp(bar.start)
                 rows.append(f"{when},{symbol},{bar.open},{bar.high},{bar.low},{bar.close},{bar.volume}")
-        actions = [f"{it.day},{it.symbol},{it.split},{it.dividend}" for it in self.actions if it.symbol in symbols]
+        actions = [
+            f"{it.day},{it.symbol},{it.split if it.split > 1 else ''},{it.dividend or ''}" for it in self.actions
+        ]
         path.mkdir()
         (path / "bars.csv").write_text("\n".join(rows) + "\n")
         if actions:

@@ -5,6 +5,7 @@
 
 import http.client
 import json
+import logging
 import os
 import queue
 import re
@@ -126,6 +127,8 @@ class OfficialClient(Case):
     def setUp(self) -> None:
         super().setUp()
         self.enterContext(mock.patch.dict(os.environ, no_proxy="*", NO_PROXY="*"))
+        # Its streams warn when the stand-in goes.
+        logging.getLogger("alpaca").setLevel(logging.ERROR)
         self.server = self.serve("2024-03-08 10:00", 1, None, SPLIT)
         self.market = Run(self.server, self.folder, ["SPY", "BTC/USD"], [])
         self.trading: Any = client.TradingClient(KEY_ID, SECRET, url_override=self.server.url)

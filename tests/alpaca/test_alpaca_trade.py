@@ -19,7 +19,7 @@ from synthetic import DAY, MINUTE, Action, Json, new_york
 
 # In and out every few minutes: by a pair of a target and a stop, by the stop that is left, or at the market.
 BUSY = """USING SPY
-PLAN busy budget 1R repeat 99
+PLAN busy budget 0.5R repeat 99
   WHEN spot > sma(3, 1m)
   DO buy 10
   STOP -0.12%
@@ -34,7 +34,7 @@ PLAN fade budget 0.3R repeat 99 USING QQQ
   STOP +0.15%
   TP -0.15%
 """
-HOLD = "USING SPY PLAN hold budget 1R once DO buy 10 STOP -{}%"
+HOLD = "USING SPY PLAN hold budget 0.5R once DO buy 10 STOP -{}%"
 COIN = """USING BTC-USD crypto
 PLAN coin budget 1R repeat 99
   WHEN spot > sma(3, 1m)
@@ -75,14 +75,20 @@ def kill_at(run: Run, points: list[str], seed: int = 0, most_minutes: int = 0) -
 
 class Trading(Case):
     def assert_fills_of_backtest(self, run: Run, result: Json, at_least: int) -> None:
-        def told(fill: Json) -> tuple[object, ...]:
-            minute = round(datetime.fromisoformat(fill["time"]).timestamp() / 60) if run.has_prices else 0
-            return minute, *(fill[name] for name in ("plan", "symbol", "side", "qty", "price", "reason"))
+        def told(result: Json) -> dict[tuple[object, ...], int]:
+            """A stop may rest at the broker in slices, one beside each target."""
+            shares = Counter[tuple[object, ...]]()
+            for fill in fills(result):
+                minute = round(datetime.fromisoformat(fill["time"]).timestamp() / 60)
+                shares[minute, *(fill[name] for name in ("plan", "symbol", "side", "price", "reason"))] += int(
+                    fill["qty"]
+                )
+            return dict(shares)
 
         run.server.market.write_tape(run.folder / "tape", run.symbols, run.minute, MINUTE if run.has_prices else DAY)
         paths = [str(run.folder / name) for name in ("plan.kst", "tape")]
         backtest = json.loads(self.kestrelc("run", *paths, "--json", "--from", result["sessions"][0]["date"]))
-        self.assertEqual(sorted(map(told, fills(result))), sorted(map(told, fills(backtest))), run.said())
+        self.assertEqual(told(result), told(backtest), run.said())
         self.assertGreaterEqual(len(fills(result)), at_least)
         self.assertEqual(run.account.breaches, [])
 
@@ -161,12 +167,12 @@ class Trading(Case):
             self.assertEqual(run.account.stopped("SPY"), run.account.positions["SPY"])
 
         document = "USING SPY PLAN p budget 1R DO buy 10 STOP trail 0.3% TP +3% frac 0.5"
-        run = self.start(self.serve("2024-03-08 09:29"), document, ["SPY"])
+        run = self.start(self.serve("2024-03-08 09:29", 2), document, ["SPY"])
         run.each_minute = check
         run.play("2024-03-08 09:35")
         run.kill()
         self.assertEqual(run.account.stopped("SPY"), 10)
-        run.play("2024-03-08 15:00")
+        run.play("2024-03-08 11:30")
         self.assertEqual(run.account.positions["SPY"], 0)
         result = run.stop()
         self.assert_books_agree(run, result)

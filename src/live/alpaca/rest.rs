@@ -32,7 +32,7 @@ pub struct Rest {
     pub clock: Clock,
     /// Whether a request that may yet succeed is repeated here, and not left to the caller.
     pub is_patient: bool,
-    agent: ureq::Agent,
+    pub agent: ureq::Agent,
     trading: Budget,
     data: Budget,
 }

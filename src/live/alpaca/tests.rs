@@ -94,6 +94,17 @@ fn only_a_loopback_address_stands_in_for_the_paper_hosts() {
 }
 
 #[test]
+fn both_clients_can_begin_a_tls_handshake() {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (address, alpaca) = (listener.local_addr().unwrap(), served("SPY", Vec::new()).0);
+    let first_byte = move |_| BufReader::new(listener.accept().unwrap().0).bytes().next().unwrap().unwrap();
+    let server = std::thread::spawn(|| [(); 2].map(first_byte));
+    assert!(alpaca.rest.agent.get(format!("https://{address}")).call().is_err());
+    assert!(socket::Socket::open(&format!("wss://{address}")).is_err());
+    assert_eq!(server.join().unwrap(), [0x16; 2]);
+}
+
+#[test]
 fn faulty_keys_are_named_and_never_shown() {
     assert!(keys("", " ").err().unwrap().contains("set APCA_API_KEY_ID and APCA_API_SECRET_KEY"));
     assert!(keys(ID, "").err().unwrap().contains("set APCA_API_SECRET_KEY from"));
