@@ -162,6 +162,23 @@ class Trading(Case):
         self.assertIn("timeout", run.said())
         self.assertEqual([order.type for order in run.account.orders.values()], ["market", "stop"])
 
+    def test_an_order_that_arrives_just_ahead_of_its_repeat_counts_once(self) -> None:
+        def hold_back(point: str, request: Request) -> None:
+            if (point, request.method) == ("before", "POST"):
+                if request.body not in held:
+                    held.append(request.body)
+                    run.kill(downtime=0 * MINUTE)
+                    raise Cut
+                run.account.submit(json.loads(request.body))
+
+        held = list[bytes]()
+        run = self.start(self.serve("2024-03-08 09:29"), HOLD.format(5), ["SPY"])
+        run.server.trap = hold_back
+        run.play("2024-03-08 09:34")
+        self.assert_books_agree(run, run.stop())
+        self.assertEqual([order.type for order in run.account.orders.values()], ["market", "stop"])
+        self.assertEqual([request.body for request in run.server.requests if request.body], sorted(held * 2))
+
     def test_the_stop_rests_at_the_broker_and_fills_while_the_run_is_dead(self) -> None:
         def check() -> None:
             self.assertEqual(run.account.stopped("SPY"), run.account.positions["SPY"])
