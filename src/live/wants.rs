@@ -127,6 +127,10 @@ impl Moment<'_> {
     ) -> Vec<Sending> {
         let stop = closers.iter().copied().find(|working| working.order.role == Role::Stop);
         let mut left = stop.map(|stop| stop.order.legs.units());
+        // A stop that was hit is an exit, which leaves no room for a target that a late fill has brought.
+        if stop.is_none() && closers.iter().any(|it| it.order.role == Role::Exit && it.order.kind == Kind::Market) {
+            closers.retain(|working| working.order.role != Role::Target);
+        }
         // Never more than the broker has, which would open a position.
         for leg in closers
             .iter()

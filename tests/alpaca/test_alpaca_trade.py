@@ -195,6 +195,20 @@ class Trading(Case):
         self.assert_books_agree(run, result)
         self.assertEqual({fill["reason"] for fill in fills(result)}, {"entry", "stop"})
 
+    def test_a_late_part_of_an_entry_brings_no_target_into_the_way_of_its_stop(self) -> None:
+        server = self.serve("2024-03-08 09:29", 2, Faults(part=1, race=1))
+        run = self.start(server, HOLD.format(0.1) + " TP +3% frac 0.5", ["SPY"])
+        run.play("2024-03-08 09:30")
+        run.kill()
+        # Half fills, and the rest waits for its cancel, by when the price is under the stop.
+        (entry,) = run.account.orders.values()
+        run.account.fill(entry, Decimal(500), run.account.now)
+        entry.time_in_force, server.faults.chances["part"] = "cls", 0
+        run.play("2024-03-08 11:30")
+        run.start()
+        self.assert_books_agree(run, run.stop())
+        self.assertEqual((entry.filled, run.account.positions["SPY"], run.account.breaches), (10, 0, []))
+
     def test_ctrl_c_leaves_the_stop_and_flatten_closes_the_position(self) -> None:
         entry = " PLAN low budget 0.2R DO buy 1 @ spot - 5% STOP -1%"
         run = self.start(self.serve("2024-03-08 09:29"), HOLD.format(5) + entry, ["SPY"])
