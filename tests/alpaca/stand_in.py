@@ -160,12 +160,14 @@ class StandIn(ThreadingHTTPServer):
             case "PATCH", ["v2", "orders", name]:
                 return account.patch(self.order(name), json.loads(request.body)).wire()
             case "DELETE", ["v2", "orders", name]:
-                return account.cancel(self.order(name))
+                account.cancel(self.order(name))
+                return None
             case "GET", ["v2", "stocks", "bars"] | ["v1beta3", "crypto", "us", "bars"]:
                 return self.bars(query, "crypto" in request.path)
             case "GET", ["v1", "corporate-actions"]:
                 return self.actions(query)
-        account.require(False, 404, f"there is no {request.method} {request.path}")
+        account.breaches.append(f"there is no {request.method} {request.path}")
+        raise Refusal(404, account.breaches[-1])
 
     def order(self, name: str) -> Order:
         if name not in self.account.orders:
