@@ -59,6 +59,6 @@ pub use library::{
     compile_with, format,
 };
 pub use live::broker;
-pub use market::{DecimalError, Duration, Money, Number, Price, Quantity, Receipt, Side, Symbol, Timestamp};
+pub use market::{DecimalError, Duration, Margin, Money, Number, Price, Quantity, Receipt, Side, Symbol, Timestamp};
 pub use session::{Blotter, Fill, HeldPosition, Reason, Settings, Wake};
 pub use venue::FillModel;

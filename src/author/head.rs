@@ -4,7 +4,7 @@
 //! then read as a date.
 
 use super::fence;
-use crate::market::{Action, Calendar, Duration, Money, Quantity, Side, SymbolId, Timestamp};
+use crate::market::{Action, Duration, Money, Quantity, Side, SymbolId, Timestamp};
 use crate::session::{Fill, InboxEvent, Item, Note, OrderFacts, PlanFacts, PositionFacts, Situation, Woken};
 use crate::venue::Kind;
 use crate::wording::number::{compact, dollars, duration, gain, price, rounded};
@@ -58,7 +58,7 @@ pub fn book(now: &Situation) -> String {
 }
 
 fn clock_line(now: &Situation, woken: &Woken) -> String {
-    let zone = if now.market.calendar == Calendar::Crypto { "UTC" } else { "ET" };
+    let zone = now.market.calendar.zone();
     let left =
         |from| format!("time_left {}{}", duration(now.ends - from), if now.ends_flat { " then flatten" } else { "" });
     let trading = match now.opens {
@@ -165,6 +165,10 @@ pub fn item_line(now: &Situation, item: &Item) -> String {
         }
         InboxEvent::Action(symbol, Action::Dividend(amount)) => {
             format!("{symbol}: dividend of ${} a share; its earlier prices are restated", price(*amount))
+        }
+        InboxEvent::Action(symbol, Action::Roll(step)) => {
+            let side = if step.0 < 0 { "lower" } else { "higher" };
+            format!("{symbol}: rolled to a contract {} {side}; its earlier prices and levels moved too", price(step.abs()))
         }
         InboxEvent::Receipt { note, count: 1 } => format!("{}: {}", kind(note), told(note)),
         InboxEvent::Receipt { note, count } => format!("{} x{}: {}", kind(note), compact(*count as f64), told(note)),

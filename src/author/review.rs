@@ -6,7 +6,7 @@ use super::{Rejection, fence};
 use crate::check::typed::{Checked, Pane};
 use crate::check::{Analysis, Options, check, forbidden};
 use crate::diagnostic::{Diagnostic, Finding, Sources, Span};
-use crate::market::Calendar;
+use crate::market::{Calendar, Future, Root, Symbol};
 
 const MAX_DIAGNOSTICS: usize = 10;
 /// In characters.
@@ -24,14 +24,27 @@ pub fn review(text: &str, starting: &Checked) -> Analysis {
     });
     analysis.diagnostics.extend(grades.chain(forbidden(document, starting)));
     if document.calendar != calendar {
-        let (kind, mend) = match calendar {
-            Calendar::Crypto => ("crypto", "write `crypto` after the symbols of USING"),
-            Calendar::Nyse => ("NYSE", "take `crypto` out of USING"),
+        let mend = match calendar {
+            Calendar::Nyse => format!("take `{}` out of USING", document.calendar.as_written().trim_start()),
+            _ => format!("write `{}` after the symbols of USING", calendar.as_written().trim_start()),
         };
-        let message = format!("the run is on the {kind} calendar, and this document is not");
+        let message = format!("the run is on the {} calendar, and this document is not", calendar.row().name);
         analysis.diagnostics.push(Diagnostic::error("E0208", Span::default(), message).help(mend));
+    } else if let Some(symbol) = with_other_terms(document, starting) {
+        let message = format!("the run's account, which is in {}, cannot trade {symbol}", starting.currency());
+        let error = Diagnostic::error("E0208", Span::default(), message);
+        analysis.diagnostics.push(error.help("trade what the first document does"));
     }
     screen(analysis)
+}
+
+/// A pair that needs an account in another currency, or a root whose terms nobody has given.
+fn with_other_terms(document: &Checked, starting: &Checked) -> Option<Symbol> {
+    document.needs().traded.into_iter().find(|symbol| match document.calendar {
+        Calendar::Forex => document.currency() != starting.currency(),
+        Calendar::Futures => Root::of(symbol).is_none() && !starting.needs().traded.contains(symbol),
+        _ => false,
+    })
 }
 
 /// Refuses a document of which a frame would show a part that the fence stops.
@@ -46,6 +59,12 @@ pub fn screen(mut analysis: Analysis) -> Analysis {
 /// An error for each such part.
 pub fn dated_parts(document: &Checked) -> Vec<Diagnostic> {
     let mut errors = Vec::new();
+    let is_contract = |symbol: &Symbol| document.calendar == Calendar::Futures && Future::is_named(symbol);
+    for contract in document.symbols().into_iter().filter(is_contract) {
+        let span = narrowed(Span::default(), contract.as_str(), &document.sources);
+        let error = Diagnostic::error("E0215", span, "a contract's name tells the date, and frames show none");
+        errors.push(error.help(format!("write the root, `{}`, which is always the front one", Root::name_in(&contract))));
+    }
     for (what, text, span) in shown_parts(document) {
         if let Some(date) = fence::find(&text) {
             let span = narrowed(span, &text[date], &document.sources);

@@ -332,7 +332,7 @@ fn fill_series(column: &mut [Value], symbol: SymbolId, series: MarketSeries, tic
     let mut instrument = market[symbol].clone();
     match series {
         Spot => fill_field(column, BarField::Close, ticks),
-        Open | Gap | PriorClose | PriorHigh | PriorLow => {
+        Open | Gap | PriorClose | PriorHigh | PriorLow | PreHigh | PreLow | PreVolume => {
             column.fill(instrument_series(&instrument, series, market.tick, Default::default));
         }
         _ => {

@@ -46,6 +46,6 @@ fn spellings(series: MarketSeries) -> Option<(&'static str, &'static str)> {
         PriorClose => ("prior_close", "close(1d, 1)"),
         PriorHigh => ("prior_high", "high(1d, 1)"),
         PriorLow => ("prior_low", "low(1d, 1)"),
-        Spot | Bid | Ask | Mid | Last | Spread => return None,
+        Spot | Bid | Ask | Mid | Last | Spread | PreHigh | PreLow | PreVolume => return None,
     })
 }

@@ -1,4 +1,4 @@
-//! Works out which registers a symbol's split or dividend changes, and how.
+//! Works out which registers a symbol's split, dividend or roll changes, and how.
 //!
 //! A rank or a total has no operands, so no split reaches it: it is worked out afresh from the restated series, and an
 //! indicator keeps it as it was on its day.
@@ -33,16 +33,20 @@ pub struct Source {
 const UNCHANGED: Effect = Some(Degree { price: 0, volume: 0 });
 
 impl Effects {
-    pub fn new(ops: &[Op], feeds: &[Feed], plans: &[std::sync::Arc<PlanCode>]) -> Self {
+    /// Where prices `step`, as a roll makes them, no series is in proportion to them, and each is worked out again.
+    pub fn new(ops: &[Op], feeds: &[Feed], plans: &[std::sync::Arc<PlanCode>], step: bool) -> Self {
         let (mut effects, mut all) = (Self::default(), Vec::<SmallVec<[(SymbolId, Effect); 1]>>::new());
         for (register, op) in (0..).map(Register).zip(ops) {
-            let mut own =
-                SmallVec::from_iter(read_by(*op, feeds, plans).map(|(symbol, degree)| (symbol, Some(degree))));
+            let is_distance =
+                matches!(op, Op::Market(_, MarketSeries::Spread) | Op::Fact(Fact::Trade(_, TradeSeries::StopDistance)));
+            let read = read_by(*op, feeds, plans).filter(|(_, degree)| !step || (degree.price == 1 && !is_distance));
+            let mut own = SmallVec::from_iter(read.map(|(symbol, degree)| (symbol, Some(degree))));
             for &(symbol, _) in op.operands().flat_map(|operand| &all[operand.index()]) {
                 let of = |operand: Register| {
                     all[operand.index()].iter().find(|it| it.0 == symbol).map_or(UNCHANGED, |it| it.1)
                 };
-                let effect = effect_on(*op, ops, of);
+                let is_past = matches!(op, Op::Indicator { formula: Formula::Since, .. });
+                let effect = effect_on(*op, ops, of).filter(|_| !step || is_past);
                 if effect != UNCHANGED && !own.contains(&(symbol, effect)) {
                     own.push((symbol, effect));
                 }
@@ -73,7 +77,7 @@ fn read_by(op: Op, feeds: &[Feed], plans: &[std::sync::Arc<PlanCode>]) -> Option
     use TradeSeries::*;
     Some(match op {
         Op::Market(_, MarketSeries::Gap) => return None,
-        Op::Market(symbol, MarketSeries::Volume) => (symbol, Degree::VOLUME),
+        Op::Market(symbol, MarketSeries::Volume | MarketSeries::PreVolume) => (symbol, Degree::VOLUME),
         Op::Market(symbol, _) => (symbol, Degree::PRICE),
         Op::Bar(feed, BarField::Volume) => (feeds[feed as usize].symbol, Degree::VOLUME),
         Op::Bar(feed, _) | Op::OpeningHigh(feed) | Op::OpeningLow(feed) => (feeds[feed as usize].symbol, Degree::PRICE),

@@ -46,6 +46,7 @@ pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Option<Money
             &Vec::from_iter(builder.ops.iter().copied()),
             &Vec::from_iter(feeds.iter().copied()),
             &plans,
+            document.calendar == crate::market::Calendar::Futures,
         ),
         bar_sweep: Sweep::new(bar_code, &depths),
         on_bars,

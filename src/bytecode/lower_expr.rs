@@ -6,7 +6,7 @@ use super::maps::{IndexMap, IndexSet};
 use super::op::{Fact, Op, Register};
 use super::program::{Demands, Feed, FeedKind};
 use crate::check::typed::{Arithmetic, Clock, Comparison, Document, ExprId, ExprKind, Phase, PlanFlag, TradeSeries};
-use crate::market::{Duration, Money, SymbolId};
+use crate::market::{Duration, Money, Pair, SymbolId};
 use crate::series::{Formula, Market, Value};
 
 const PHASE_LENGTH: Duration = Duration::minutes(30);
@@ -125,7 +125,13 @@ impl ExprLowering<'_> {
                 self.demands_on(symbol).is_sampled = true;
                 Op::Percentile(a, percent)
             }
-            ExprKind::Market(series) => Op::Market(place.symbol, series),
+            ExprKind::Market(series) => {
+                if series.is_pre_market() {
+                    self.demands_on(place.symbol).reads_pre_market = true;
+                }
+                Op::Market(place.symbol, series)
+            }
+            ExprKind::Pip => Op::Const(Pair::of(self.market.name(place.symbol)).map(Pair::pip).into()),
             ExprKind::OpeningHigh(length) => Op::OpeningHigh(self.feed(place, FeedKind::OpeningRange(length))),
             ExprKind::OpeningLow(length) => Op::OpeningLow(self.feed(place, FeedKind::OpeningRange(length))),
             ExprKind::Velocity(length) => Op::Velocity(self.feed(place, FeedKind::Velocity(length))),
@@ -191,8 +197,10 @@ impl ExprLowering<'_> {
     }
 
     fn clock(&mut self, clock: &Clock) -> Op {
-        if clock.zone.as_ref().is_none_or(|zone| *zone == self.document.calendar.zone()) {
-            return Op::Const(clock.time.seconds.into());
+        // An exchange that is a table may open at another hour, and `clock` counts from the usual one.
+        let calendar = self.document.calendar;
+        if calendar.row().rules.is_some() && clock.zone.as_ref().is_none_or(|zone| *zone == calendar.zone()) {
+            return Op::Const(calendar.on_clock(clock.time).seconds.into());
         }
         let place = self.clocks.iter().position(|known| known == clock).unwrap_or_else(|| {
             self.clocks.push(clock.clone());

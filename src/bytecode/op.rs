@@ -22,7 +22,7 @@ pub struct Instruction {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     Const(Value),
-    /// A time of day in another zone, from `Program::clocks`; set at each open.
+    /// A time of day that moves against the open, from `Program::clocks`; set at each open.
     Clock(u32),
     Market(SymbolId, MarketSeries),
     Fact(Fact),

@@ -95,6 +95,7 @@ pub struct Demands {
     pub times: IndexSet<Option<Moment>>,
     /// Whether a percentile samples them.
     pub is_sampled: bool,
+    pub reads_pre_market: bool,
     /// A series of today or yesterday that a trigger reads beside a word of the calendar, and how bars spell it.
     pub dated_series: Option<(&'static str, &'static str)>,
 }

@@ -292,6 +292,9 @@ pub fn instrument_series(instrument: &Instrument, series: MarketSeries, tick: u6
         MarketSeries::PriorClose => instrument.prior.map(|day| day.close).into(),
         MarketSeries::PriorHigh => instrument.prior.map(|day| day.high).into(),
         MarketSeries::PriorLow => instrument.prior.map(|day| day.low).into(),
+        MarketSeries::PreHigh => instrument.pre_market.as_ref().map(|morning| morning.high).into(),
+        MarketSeries::PreLow => instrument.pre_market.as_ref().map(|morning| morning.low).into(),
+        MarketSeries::PreVolume => instrument.pre_market.as_ref().map(|morning| morning.volume).into(),
         MarketSeries::Gap => instrument.gap(),
         MarketSeries::Vwap => instrument.vwap(),
     }

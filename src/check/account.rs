@@ -1,7 +1,7 @@
 //! The money that a document will run with, which its text does not tell.
 
 use super::typed::{Ceiling, DEFAULT_CASH, DEFAULT_R, Document, Plan};
-use crate::market::{Money, Number, Quantity};
+use crate::market::{Calendar, Money, Number, Quantity, Root, Settlement, Terms};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Account {
@@ -11,6 +11,8 @@ pub struct Account {
     pub leverage: Number,
     /// Without one, the calendar's.
     pub lot: Option<Quantity>,
+    /// That of a root of futures which is not listed.
+    pub multiplier: Option<u32>,
     /// For an author's document, the limits of the one that the run starts from.
     pub starting: Option<Limits>,
 }
@@ -34,7 +36,7 @@ pub(super) enum Setter {
 
 impl Default for Account {
     fn default() -> Self {
-        Self { cash: DEFAULT_CASH, r_usd: None, leverage: Number::whole(1), lot: None, starting: None }
+        Self { cash: DEFAULT_CASH, r_usd: None, leverage: Number::whole(1), lot: None, multiplier: None, starting: None }
     }
 }
 
@@ -69,7 +71,26 @@ impl Account {
         }
     }
 
-    pub(super) fn buying_power(&self) -> Number {
+    /// The money in a point, for a size of one, if that is known and the same for all of a plan's symbols.
+    pub(super) fn point(&self, plan: &Plan, document: &Document) -> Option<Number> {
+        if document.calendar.row().terms.settlement == Settlement::Outright {
+            return Some(Number::whole(1));
+        }
+        let mut points = plan.using.pairs.iter().map(|pair| {
+            let terms = Terms::of(&pair.exec, document.calendar, self.multiplier);
+            let is_unlisted = document.calendar == Calendar::Futures && Root::of(&pair.exec).is_none();
+            let is_known = terms.settlement != Settlement::InversePair && (!is_unlisted || self.multiplier.is_some());
+            Some(Number::whole(terms.multiplier.try_into().ok()?)).filter(|_| is_known && plan.using.all.is_none())
+        });
+        points.next()?.filter(|first| points.all(|other| other == Some(*first)))
+    }
+
+    /// Futures take margin, and not their cost.
+    pub(super) fn most_spent(&self, document: &Document) -> Option<Number> {
+        (document.calendar != Calendar::Futures).then(|| self.buying_power())
+    }
+
+    fn buying_power(&self) -> Number {
         self.dollars(Ceiling::OfEquity(self.leverage))
     }
 

@@ -8,7 +8,8 @@ use sha2::{Digest, Sha256};
 
 use super::returns::{Baseline, Closing, Returns, Year, spans};
 use super::stats::{Exposure, Stats};
-use crate::market::{Calendar, Interval, Money, Number, Overflow, Price, Quantity, Receipt, SessionHours, Terms};
+use crate::check::typed::Document;
+use crate::market::{Calendar, Interval, Money, Number, Overflow, Price, Quantity, Receipt, SessionHours};
 use crate::session::{Activity, Blotter, FORMAT, Fill, Reason, SessionCarry, Settings, Settlement};
 
 /// What a whole run did. As JSON, it is what `kestrelc run --json` prints.
@@ -19,6 +20,9 @@ pub struct InstanceBlotter {
     pub format: u32,
     /// The SHA-256 of the Sessions' ids, each followed by a newline.
     pub instance_run_id: String,
+    /// That of every amount, as a code of ISO 4217.
+    #[serde(default = "dollars")]
+    pub currency: String,
     /// The events inside Sessions.
     pub events: u64,
     /// The change in equity.
@@ -61,6 +65,15 @@ pub struct InstanceBlotter {
     /// One for each Session; that result lacks them too.
     #[serde(skip)]
     pub(crate) closings: Vec<Closing>,
+    /// These two tell the terms of its symbols.
+    #[serde(skip)]
+    pub(crate) calendar: Calendar,
+    #[serde(skip)]
+    pub(crate) multiplier: Option<u32>,
+}
+
+fn dollars() -> String {
+    "USD".into()
 }
 
 impl InstanceBlotter {
@@ -69,9 +82,10 @@ impl InstanceBlotter {
         closings: Vec<Closing>,
         receipts: Vec<Receipt>,
         settings: &Settings,
-        calendar: Calendar,
+        document: &Document,
         totals: Totals,
     ) -> Result<Self, Overflow> {
+        let calendar = document.calendar;
         let trades = || sessions.iter().flat_map(|session| &session.trades).map(|trade| trade.pnl);
         let pnl: Money = sessions.iter().map(|session| session.pnl).sum();
         let baseline_pnl = totals.baseline_pnl(settings.cash)?;
@@ -92,6 +106,9 @@ impl InstanceBlotter {
         Ok(Self {
             format: FORMAT,
             instance_run_id: run_id(&sessions),
+            currency: document.currency().into(),
+            calendar,
+            multiplier: settings.multiplier,
             events: totals.events,
             pnl,
             realized_pnl: trades().sum(),
@@ -147,7 +164,7 @@ impl Totals {
         hours: SessionHours,
     ) -> Closing {
         self.exposure.add(session, &hours);
-        self.traded += session.fills.iter().map(traded_value).sum::<f64>();
+        self.traded += session.fills.iter().map(|fill| traded_value(fill, carry)).sum::<f64>();
         self.fees += session.fills.iter().map(|fill| fill.fee).sum();
         let equity = settlement.equity;
         self.events += settlement.events;
@@ -199,9 +216,9 @@ impl Totals {
 }
 
 /// What is booked without a market, such as an expiry, costs nothing and counts as nothing.
-fn traded_value(fill: &Fill) -> f64 {
+fn traded_value(fill: &Fill, carry: &SessionCarry) -> f64 {
     match fill.reason {
         Reason::Expiry | Reason::Assigned | Reason::Split | Reason::Delisted => 0.0,
-        _ => fill.qty.to_f64() * fill.price.to_f64() * f64::from(Terms::multiplier_of(&fill.symbol)),
+        _ => carry.terms(&fill.symbol).map_or(0.0, |terms| fill.qty.to_f64() * terms.value_of_one(fill.price).to_f64()),
     }
 }

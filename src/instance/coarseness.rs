@@ -38,6 +38,9 @@ pub fn check(program: &Program, market: &Market, symbol: SymbolId, bar: &Bar, en
         return refuse(format!("`{word}`; use daily bars"));
     }
 
+    if bar.is_daily() && demands.reads_pre_market {
+        return refuse("the prices from before the open; use an intraday tape with extended hours".into());
+    }
     if bar.is_daily() && demands.is_sampled {
         return refuse(
             "a percentile, which needs 30 samples of a minute within six Sessions; use `highest`, `lowest` or `zscore`, \

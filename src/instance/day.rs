@@ -8,7 +8,7 @@ pub fn missing_days(last: Option<SessionHours>, next: SessionHours, calendar: Ca
     let days = last.into_iter().flat_map(move |last| calendar.days_after(last.last_day(calendar)));
     let is_a_first =
         move |day: &Date| !next.interval().is_long() || calendar.session_around(*day, next.interval()).date == *day;
-    days.take_while(move |day| *day < next.date).filter(move |day| calendar.knows(*day)).filter(is_a_first)
+    days.take_while(move |day| *day < next.date).filter(move |day| calendar.knows(*day) && calendar.is_business_day(*day)).filter(is_a_first)
 }
 
 /// Orders a tick by symbol, then as bars, a quote and trades, so that the order of files changes

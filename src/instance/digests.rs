@@ -24,8 +24,8 @@ pub enum Hashing {
 impl Digests {
     /// A run with no plans that fills these in, since only a run knows which events each Session takes.
     pub fn hasher(&self, calendar: Calendar, period: Period) -> Instance {
-        let idle = if calendar == Calendar::Crypto { "USING NONE crypto" } else { "USING NONE" };
-        let idle = check("", idle, &Options::default()).checked.expect("the document is fixed");
+        let idle = format!("USING EURUSD{}", calendar.as_written());
+        let idle = check("", &idle, &Options::default()).checked.expect("the document is fixed");
         let mut hasher = Instance::new(Arc::new(idle), Settings::default(), period, Mode::Hash);
         hasher.forget_symbols();
         hasher.hashing = Hashing::Leads(self.clone());

@@ -1,7 +1,8 @@
 //! Takes a Session's wakes to whoever answers them, and the answers back.
 
 use crate::author::WakeHandler;
-use crate::market::{Duration, Event, Timestamp};
+use crate::market::{Duration, Event, SymbolId, Timestamp};
+use crate::series::Print;
 use crate::session::{Opening, SessionCarry, SessionCore, SessionError, Woken};
 
 type Handler = Option<Box<dyn WakeHandler>>;
@@ -10,11 +11,12 @@ type Handler = Option<Box<dyn WakeHandler>>;
 pub fn open(
     carry: Box<SessionCarry>,
     opening: Opening,
+    pre_market: &[(SymbolId, Print)],
     handler: &mut Handler,
 ) -> Result<Box<SessionCore>, SessionError> {
     let (hours, mut core) = (opening.hours, SessionCore::open(carry, opening)?);
     brief(&mut core, handler, hours.open + Duration::NANOSECOND)?;
-    core.start()?;
+    core.start(pre_market)?;
     core.take_wake().map_or(Ok(()), |woken| answer(&mut core, handler, &woken))?;
     Ok(core)
 }

@@ -3,6 +3,7 @@
 mod checkpoint;
 mod edges;
 mod live;
+mod morning;
 #[cfg(test)]
 mod replay;
 mod ticks;
@@ -80,6 +81,13 @@ pub struct Instance {
     closing_tick: Vec<Event>,
     /// The splits and dividends that wait for their Session.
     actions: Vec<(Timestamp, SymbolId, Action)>,
+    /// The rolls that wait for the open Session's close.
+    rolls: Vec<(SymbolId, Action)>,
+    morning: morning::Morning,
+    /// Whether the starting document does.
+    reads_pre_market: bool,
+    /// That of the open Session.
+    lunch: Option<(Timestamp, Timestamp)>,
     /// How long after the close a bar of the Session may still end.
     overhang: Duration,
     tested: Tested,
@@ -129,6 +137,7 @@ impl Instance {
     pub fn new(document: Arc<Checked>, settings: Settings, period: Period, mode: Mode) -> Self {
         Self {
             calendar: document.calendar,
+            reads_pre_market: document.exprs.pre_market().next().is_some(),
             document: document.clone(),
             totals: Totals::default(),
             progress: None,
@@ -147,7 +156,7 @@ impl Instance {
             trace: None,
             detail: Detail::Positions,
             unthinned: (0, 0),
-            stage: Stage::Between(Box::new(SessionCarry::first(document, settings.clone()))),
+            stage: Stage::Between(Box::new(SessionCarry::first(document.clone(), settings.clone()))),
             settings,
             mode,
             period,
@@ -159,6 +168,9 @@ impl Instance {
             usual_order: Vec::new(),
             closing_tick: Vec::new(),
             actions: Vec::new(),
+            rolls: Vec::new(),
+            morning: Default::default(),
+            lunch: None,
             overhang: Duration::ZERO,
             tested: Tested::default(),
             hours: None,
@@ -225,7 +237,7 @@ impl Instance {
         let (blotters, receipts) = (std::mem::take(&mut self.blotters), std::mem::take(&mut self.receipts));
         self.handler.iter_mut().for_each(|handler| handler.conclude(&blotters));
         let (closings, totals) = (std::mem::take(&mut self.closings), std::mem::take(&mut self.totals));
-        InstanceBlotter::new(blotters, closings, receipts, &self.settings, self.calendar, totals).map_err(|_| {
+        InstanceBlotter::new(blotters, closings, receipts, &self.settings, &self.document, totals).map_err(|_| {
             RunError("the P&L in R, or that of buying and holding, passes 10^18; raise --r-usd or lower --cash".into())
         })
     }
@@ -259,6 +271,16 @@ impl Instance {
 
     fn open_session(&mut self, hours: SessionHours) -> Result<(), RunError> {
         self.close_session()?;
+        if let Some(fault) = self.hours.is_none().then(|| self.settings.fault_for(&self.document)).flatten().filter(|_| matches!(self.mode, Mode::Trade { .. })) {
+            return Err(RunError(fault));
+        }
+        if let Some(last) = self.calendar.last_year().filter(|last| hours.date.year() > *last) {
+            let (name, date) = (self.calendar.row().name, hours.date);
+            return Err(RunError(format!(
+                "the holidays of {name} are known only to the end of {last}, and the tape reaches {date}; stop there with --to {last}-12-31"
+            )));
+        }
+        self.lunch = self.calendar.lunch(&hours);
         self.note_opening(hours.open);
         for day in missing_days(self.hours, hours, self.calendar) {
             self.tally(day, "missing_session", || format!("trading days have no events, the first being {day}"));
@@ -298,8 +320,8 @@ impl Instance {
                 paused: self.paused.clone(),
                 actions,
             };
-            let core =
-                dispatch::open(carry, opening, &mut self.handler).map_err(|error| RunError::at(hours.open, error))?;
+            let core = dispatch::open(carry, opening, &self.morning.take(hours.date), &mut self.handler);
+            let core = core.map_err(|error| RunError::at(hours.open, error))?;
             self.tested.open_session(core.program());
             if self.hours.is_some_and(|last| !self.is_traded(last.date)) {
                 self.tested = Tested::default();
@@ -322,7 +344,8 @@ impl Instance {
                 }
                 _ => None,
             };
-            let mut closed = core.close(digest).map_err(|error| RunError::at(hours.close, error))?;
+            let rolls = std::mem::take(&mut self.rolls);
+            let mut closed = core.close(digest, &rolls).map_err(|error| RunError::at(hours.close, error))?;
             self.progress.iter_mut().for_each(|progress| progress.note_fractions(closed.carry.market()));
             (self.venue, self.why) = (Some(closed.venue), closed.why);
             self.regime_notes.extend(closed.regime_notes);

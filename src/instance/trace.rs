@@ -97,6 +97,7 @@ impl Trace {
         let (track, mut taken) = (&mut self.tracks[index], Prices::default());
         match action {
             Action::Split(ratio) if ratio.new == ratio.old => {}
+            Action::Roll(_) => {}
             Action::Split(ratio) => (track.shares, taken.split) = (track.shares * ratio.to_f64(), Some(ratio.to_f64())),
             Action::Dividend(amount) => taken.dividend = Some(amount.to_f64() * track.shares),
         }

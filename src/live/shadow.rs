@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use indexmap::IndexMap;
 
 use crate::instance::InstanceBlotter;
-use crate::market::{Event, Money, Overflow, Quantity, Side, Symbol, SymbolId, Timestamp, Zone};
+use crate::market::{Calendar, Terms, Event, Money, Overflow, Quantity, Side, Symbol, SymbolId, Timestamp, Zone};
 use crate::report::{civil, counted, gain, table};
 use crate::series::Market;
 use crate::session::Settings;
@@ -78,7 +78,7 @@ impl Shadow {
         for fill in result.sessions.iter().flat_map(|session| &session.fills) {
             let simulated =
                 self.fills.get(&(fill.order, fill.symbol.clone())).and_then(|(qty, sum)| sum.per(*qty).ok());
-            let scale = Quantity(fill.qty.0 * i128::from(crate::market::Terms::multiplier_of(&fill.symbol)));
+            let scale = Quantity(fill.qty.0 * i128::from(Terms::of(&fill.symbol, Calendar::Nyse, None).multiplier));
             let better = |price| if fill.side == Side::Buy { price - fill.price } else { fill.price - price };
             let difference = simulated.and_then(|price| better(price).times(scale).ok());
             (total, compared) = (total + difference.unwrap_or_default(), compared + usize::from(difference.is_some()));

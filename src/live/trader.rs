@@ -140,6 +140,13 @@ impl<'a> Trader<'a> {
             )));
         }
 
+        if !matches!(document.calendar, Calendar::Nyse | Calendar::Crypto) {
+            return Err(LiveError::Refused(format!(
+                "the broker lacks the market `{}`, and trades only US shares, their options and coins; \
+                 to try this document on live prices, use `run --follow`",
+                document.calendar.row().name
+            )));
+        }
         let demands = Demands::of(&document, &settings, bar, quotes);
         let account = patiently(|| broker.start(&demands.wanted))?;
         let faults = demands.faults(&account, earlier.is_none().then_some(settings.cash));

@@ -1,4 +1,4 @@
-//! Splits and dividends, and what they make of a price.
+//! Splits, dividends and rolls, and what they make of a price.
 
 use std::fmt;
 
@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{BILLION, Number, Overflow, Price};
 
-/// What a company does to its shares overnight.
+/// What changes a symbol's prices overnight, though nothing has traded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Action {
@@ -14,6 +14,8 @@ pub enum Action {
     Split(Ratio),
     /// The cash for each share, counted after a split of the same day.
     Dividend(Price),
+    /// A root of futures moves on to its next contract, which is so much dearer. It comes at a close.
+    Roll(Price),
 }
 
 impl Action {
@@ -21,6 +23,7 @@ impl Action {
         match self {
             Self::Split(_) => "split",
             Self::Dividend(_) => "dividend",
+            Self::Roll(_) => "roll",
         }
     }
 
@@ -29,6 +32,7 @@ impl Action {
         match self {
             Self::Split(ratio) => ratio.divide(close),
             Self::Dividend(amount) => Ok(close - amount),
+            Self::Roll(step) => Ok(close + step),
         }
     }
 
@@ -36,7 +40,7 @@ impl Action {
     pub fn figure(self) -> Number {
         match self {
             Self::Split(ratio) => ratio.to_number(),
-            Self::Dividend(amount) => Number(amount.billionths()),
+            Self::Dividend(amount) | Self::Roll(amount) => Number(amount.billionths()),
         }
     }
 }

@@ -14,7 +14,7 @@ pub struct Leg {
     pub settlement: Settlement,
     /// Negative if short.
     pub qty: Quantity,
-    /// What was paid for it; negative if it was sold.
+    /// What was paid for it, in the currency of its prices; negative if it was sold.
     pub cost: Money,
 }
 
@@ -40,6 +40,30 @@ impl Leg {
     #[inline(always)]
     pub fn value_at(&self, price: Price) -> Result<Money, Overflow> {
         price.times(self.exposure())
+    }
+
+    #[inline(always)]
+    pub fn is_inverse(&self) -> bool {
+        self.settlement == Settlement::InversePair
+    }
+
+    /// An amount in the currency of its prices, changed to the account's at this price.
+    #[inline(always)]
+    pub fn in_account(&self, amount: Money, price: Price) -> Result<Money, Overflow> {
+        if self.is_inverse() { rarely(|| amount.share(Quantity::whole(1), Quantity(price.billionths()))) } else { Ok(amount) }
+    }
+
+    /// Its cost in the account's currency.
+    #[inline(always)]
+    pub fn outlay(&self) -> Money {
+        if self.is_inverse() { Money(self.qty.0) } else { self.cost }
+    }
+
+    /// The outlay, and what it has gained at this price.
+    #[inline(always)]
+    pub fn worth_at(&self, price: Price) -> Result<Money, Overflow> {
+        let value = self.value_at(price)?;
+        if self.is_inverse() { Ok(self.outlay() + self.in_account(value - self.cost, price)?) } else { Ok(value) }
     }
 }
 
@@ -68,7 +92,7 @@ impl Legs {
         if let Count::One(leg) = &self.0 { Some(leg) } else { None }
     }
 
-    /// The one leg, if it is of shares or coins.
+    /// The one leg, if it is no option.
     #[inline(always)]
     pub fn shares(&self) -> Option<&Leg> {
         self.single().filter(|leg| !leg.is_option())
@@ -135,6 +159,19 @@ impl Legs {
     #[inline(always)]
     pub fn cost(&self) -> Money {
         self.single().map_or_else(|| rarely(|| self.iter().map(|leg| leg.cost).sum()), |leg| leg.cost)
+    }
+
+    /// Their cost in the account's currency.
+    #[inline(always)]
+    pub fn outlay(&self) -> Money {
+        self.single().map_or_else(|| self.cost(), Leg::outlay)
+    }
+
+    /// Raises their cost by an amount in the account's currency.
+    #[inline(always)]
+    pub fn add_to_cost(&mut self, amount: Money) {
+        let leg = &mut self[0];
+        leg.cost += if leg.is_inverse() { amount.share(Quantity(leg.cost.0), leg.qty).unwrap_or_default() } else { amount };
     }
 
     /// The same ratio at another number of units, with the costs in proportion.

@@ -1,11 +1,13 @@
-//! The New York Stock Exchange's holidays and early closes, as rules and a table of exceptions.
+//! The New York Stock Exchange's holidays and early closes, from 2000 on, as rules and their exceptions.
 
 use jiff::civil::Weekday::{Friday, Monday, Saturday, Sunday, Thursday, Wednesday};
 use jiff::civil::{Date, date};
 
 use super::TimeOfDay;
+use super::calendar::Day;
 
-pub const FIRST_KNOWN_YEAR: i16 = 2000;
+pub const FIRST_YEAR: i16 = 2000;
+pub const FULL_DAY: Day = Day::new((9, 30), (16, 0));
 pub const EARLY_CLOSE: TimeOfDay = TimeOfDay::at(13, 0);
 
 /// September 11, Hurricane Sandy and days of mourning for presidents.
@@ -23,9 +25,13 @@ const SPECIAL_CLOSURES: [Date; 10] = [
 ];
 const SPECIAL_EARLY_CLOSES: [Date; 2] = [date(2002, 7, 5), date(2003, 12, 26)];
 
+pub fn day(date: Date) -> Option<Day> {
+    trades_on(date).then(|| if closes_early(date) { Day { close: EARLY_CLOSE, ..FULL_DAY } } else { FULL_DAY })
+}
+
 pub fn trades_on(day: Date) -> bool {
     let weekend = matches!(day.weekday(), Saturday | Sunday);
-    !weekend && (day.year() < FIRST_KNOWN_YEAR || !(is_holiday(day) || SPECIAL_CLOSURES.contains(&day)))
+    !weekend && !is_holiday(day) && !SPECIAL_CLOSURES.contains(&day)
 }
 
 pub fn closes_early(day: Date) -> bool {
@@ -34,7 +40,7 @@ pub fn closes_early(day: Date) -> bool {
         (7, 3, _) | (11, 23..=29, Friday) | (12, 24, _) => true,
         _ => SPECIAL_EARLY_CLOSES.contains(&day),
     };
-    by_rule && day.year() >= FIRST_KNOWN_YEAR && trades_on(day)
+    by_rule && trades_on(day)
 }
 
 fn is_holiday(day: Date) -> bool {
@@ -76,7 +82,6 @@ mod tests {
     #[test]
     fn holidays_move_off_weekends() {
         assert_eq!(days_of(2022, |day| !trades_on(day)), "01-17 02-21 04-15 05-30 06-20 07-04 09-05 11-24 12-26");
-        assert_eq!(days_of(1999, |day| !trades_on(day)), "");
     }
 
     #[test]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Price, Quantity};
+use super::{Calendar, Contract, Money, Number, Overflow, Pair, Price, Quantity, Root, Symbol};
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Terms {
@@ -21,24 +21,70 @@ pub enum Settlement {
     Outright,
     /// A premium is paid, and it ends at an expiry.
     AtExpiry,
+    /// It takes margin in place of its price.
+    OnMargin,
+    /// One currency for another, in which the account is. It earns or pays a swap in place of interest.
+    Pair,
+    /// The same where the account is in the first currency: a unit costs one, and what it gains is changed at its price.
+    InversePair,
+}
+
+/// What a futures contract sets aside.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Margin {
+    /// Of its value, as a fraction of one.
+    Share(Number),
+    /// So much for each contract.
+    Each(Money),
+}
+
+impl Margin {
+    pub(crate) const USUAL: Self = Self::Share(Number(100_000_000));
+
+    /// For so many contracts, which are worth `value` together.
+    pub(crate) fn on(self, contracts: Quantity, value: Money) -> Result<Money, Overflow> {
+        match self {
+            Self::Share(share) => value.abs().times(share),
+            Self::Each(sum) => sum.times(Number(contracts.0.abs())),
+        }
+    }
 }
 
 impl Terms {
-    pub const US_SHARE: Self = Self {
+    pub const SHARE: Self = Self {
         multiplier: 1,
         lot: Quantity::whole(1),
         ticks: [Price(10_000_000), Price(100_000)],
         settlement: Settlement::Outright,
     };
-    pub const US_OPTION: Self = Self { multiplier: 100, settlement: Settlement::AtExpiry, ..Self::US_SHARE };
-    pub const COIN: Self = Self { lot: Quantity(10), ticks: [Price(1); 2], ..Self::US_SHARE };
+    pub const US_OPTION: Self = Self { multiplier: 100, settlement: Settlement::AtExpiry, ..Self::SHARE };
+    pub const COIN: Self = Self { lot: Quantity(10), ticks: [Price(1); 2], ..Self::SHARE };
 
     pub fn tick_at(&self, price: Price) -> Price {
         self.ticks[usize::from(price.abs() < Price::whole(1))]
     }
 
-    /// The dollars that one of a symbol gains for each point of its price.
-    pub fn multiplier_of(symbol: &super::Symbol) -> u32 {
-        super::Contract::parse(symbol).map_or(1, |_| Self::US_OPTION.multiplier)
+    /// `multiplier` is that of a root which is not listed.
+    pub fn of(symbol: &Symbol, calendar: Calendar, multiplier: Option<u32>) -> Self {
+        let usual = calendar.row().terms;
+        match (usual.settlement, Root::of(symbol), Pair::of(symbol)) {
+            _ if Contract::parse(symbol).is_some() => Self::US_OPTION,
+            (Settlement::OnMargin, Some(root), _) => Self { multiplier: root.multiplier, ticks: [root.tick; 2], ..usual },
+            (Settlement::OnMargin, None, _) => Self { multiplier: multiplier.unwrap_or(1), ..usual },
+            (Settlement::Pair, _, Some(pair)) => {
+                let settlement = if pair.is_inverse() { Settlement::InversePair } else { Settlement::Pair };
+                Self { ticks: [Price(pair.pip().0 / 10); 2], settlement, ..usual }
+            }
+            _ => usual,
+        }
+    }
+
+    /// The full value of a quantity of one, in the account's currency.
+    pub fn value_of_one(&self, price: Price) -> Money {
+        match self.settlement {
+            Settlement::InversePair => Money::whole(1),
+            _ => Money(price.billionths() * i128::from(self.multiplier)),
+        }
     }
 }

@@ -167,7 +167,7 @@ impl FromStr for Duration {
 }
 serde_as_text!(Duration);
 
-/// A reading of a wall clock, in seconds after midnight; 24:00 is the day's end.
+/// A reading of a wall clock, in seconds after midnight; 24:00 is the day's end. A Session that crosses midnight counts on from there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct TimeOfDay {
     pub seconds: u32,
@@ -175,6 +175,7 @@ pub struct TimeOfDay {
 
 impl TimeOfDay {
     pub const MIDNIGHT: Self = Self::at(0, 0);
+    pub const END: Self = Self::at(24, 0);
 
     /// The time since midnight.
     pub fn elapsed(self) -> Duration {
@@ -188,7 +189,8 @@ impl TimeOfDay {
 
 impl fmt::Display for TimeOfDay {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "{:02}:{:02}", self.seconds / 3600, self.seconds / 60 % 60)?;
+        let hour = if *self == Self::END { 24 } else { self.seconds / 3600 % 24 };
+        write!(f, "{hour:02}:{:02}", self.seconds / 60 % 60)?;
         match self.seconds % 60 {
             0 => Ok(()),
             second => write!(f, ":{second:02}"),

@@ -21,7 +21,7 @@ pub fn summary(title: &str, result: &InstanceBlotter, zone: &Zone) -> String {
         (Some(first), Some(last)) => {
             let (sessions, events) = (counted(result.sessions.len(), "session"), counted(result.events, "event"));
             let until = if first.date == last.date { String::new() } else { format!(" to {}", last.date) };
-            let head = format!("{title}: {sessions}, {}{until}, {events}\n", first.date);
+            let head = format!("{title}: {sessions}, {}{until}, {events}\n", first.date) + &currency_line(result);
             vec![
                 head,
                 figures(result),
@@ -38,7 +38,15 @@ pub fn summary(title: &str, result: &InstanceBlotter, zone: &Zone) -> String {
     };
     let sections = sections.into_iter().chain([receipts(result), format!("Run {}\n", result.instance_run_id)]);
     let page = sections.filter(|section| !section.is_empty()).collect::<Vec<_>>().join("\n");
-    printable(&page)
+    printable(&crate::wording::in_currency(page, &result.currency))
+}
+
+fn currency_line(result: &InstanceBlotter) -> String {
+    match (&*result.currency, result.calendar) {
+        ("USD", _) => String::new(),
+        (_, crate::market::Calendar::Xlon) => "Amounts are in GBP, or in pence if the tape's prices are.\n".into(),
+        (currency, _) => format!("Amounts are in {currency}.\n"),
+    }
 }
 
 /// Whether it lasted a year or more.

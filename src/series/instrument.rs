@@ -20,6 +20,8 @@ pub struct Instrument {
     pub today: Option<Day>,
     pub prior: Option<Print>,
     pub option: Option<Box<OptionQuotes>>,
+    /// This morning's prices from before the open.
+    pub pre_market: Option<Box<Print>>,
     /// Whether a bar of it has had a volume above zero. Until then a zero only says that the tape has none.
     pub has_volume: bool,
     /// What all its splits and dividends have multiplied its first prices by, if it has had any.
@@ -96,7 +98,9 @@ impl Instrument {
             let volume = Value::from(day.bar.volume).0;
             by.print(&mut day.bar);
             day.earlier = day.earlier.map(|(high, low)| (by.price(high), by.price(low)));
-            day.weighted_moves *= by.factor() * Value::from(day.bar.volume).0 / volume;
+            if by.step.is_none() {
+                day.weighted_moves *= by.factor() * Value::from(day.bar.volume).0 / volume;
+            }
         }
         *self.restated_by.get_or_insert(1.0) *= by.factor();
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::option_quotes::OptionQuotes;
 use super::{Instrument, Print, Restatement, TickBatch};
 use crate::market::{
-    Calendar, Contract, Date, Duration, Event, EventKind, Leg, Legs, Money, Price, Quantity, Quote, SessionHours,
+    Calendar, Contract, Date, Duration, Event, EventKind, Leg, Legs, Margin, Money, Price, Quantity, Quote, SessionHours, Settlement,
     Symbol, SymbolId, SymbolTable, Terms, Timeframe, Timestamp, WeekAndMonth,
 };
 
@@ -33,6 +33,12 @@ pub struct Market {
     tick_size: Option<Price>,
     /// Replaces that of shares and coins.
     lot: Option<Quantity>,
+    /// That of a root of futures which is not listed.
+    multiplier: Option<u32>,
+    /// Only futures take it.
+    pub margin: Option<Margin>,
+    /// By symbol, in a market whose symbols differ in them.
+    own_terms: Vec<Terms>,
     symbols: SymbolTable,
     instruments: Vec<Instrument>,
     /// These two are by symbol, and apart from the instruments so that an open need not walk through those. The first
@@ -41,6 +47,7 @@ pub struct Market {
     last_sessions: Vec<u32>,
     /// Whether this session's events have all been daily bars of shares or coins, which leave nothing to forget.
     is_daily: bool,
+    with_pre_market: Vec<SymbolId>,
 }
 
 impl Market {
@@ -61,11 +68,15 @@ impl Market {
             stale_after,
             tick_size,
             lot: None,
+            multiplier: None,
+            margin: None,
+            own_terms: Vec::new(),
             symbols,
             instruments,
             is_active,
             last_sessions,
             is_daily: true,
+            with_pre_market: Vec::new(),
         }
     }
 
@@ -77,6 +88,7 @@ impl Market {
             session,
             tick: u64::MAX / 2,
             symbols: self.symbols.clone(),
+            own_terms: self.own_terms.clone(),
             instruments: vec![Instrument::default(); count],
             is_active: vec![false; count],
             last_sessions: vec![0; count],
@@ -93,6 +105,9 @@ impl Market {
                 (self.intern(&contract.underlier()), self.calendar.expiry_session(contract.expiry));
             Box::new(OptionQuotes::new(contract, underlier, expiry))
         });
+        if self.calendar.row().terms.settlement != Settlement::Outright {
+            self.own_terms.push(Terms::of(symbol, self.calendar, self.multiplier));
+        }
         self.instruments.push(Instrument::with_option(option));
         self.is_active.push(false);
         self.last_sessions.push(0);
@@ -104,7 +119,7 @@ impl Market {
     }
 
     pub fn terms(&self, id: SymbolId) -> &Terms {
-        if self[id].option.is_some() { &Terms::US_OPTION } else { &self.calendar.row().terms }
+        if self[id].option.is_some() { &Terms::US_OPTION } else { self.own_terms.get(id.index()).unwrap_or(&self.calendar.row().terms) }
     }
 
     /// So much of an instrument, at no cost yet.
@@ -113,8 +128,22 @@ impl Market {
         Leg { symbol, multiplier, settlement, qty, cost: Money::ZERO }
     }
 
-    pub fn with_lot(self, lot: Option<Quantity>) -> Self {
-        Self { lot, ..self }
+    /// It must come before the first symbol.
+    pub fn with_terms(self, lot: Option<Quantity>, multiplier: Option<u32>, margin: Margin) -> Self {
+        let margin = Some(margin).filter(|_| self.calendar.row().terms.settlement == Settlement::OnMargin);
+        Self { lot, multiplier, margin, ..self }
+    }
+
+    /// Whether it is a futures contract that may be held no later than the close of `day`.
+    pub fn ends_by(&self, id: SymbolId, day: Date) -> bool {
+        let last_day = || crate::market::Future::named(self.name(id))?.last_day_held();
+        self.margin.is_some() && last_day().is_some_and(|last| last <= day)
+    }
+
+    /// They last until the next open.
+    pub fn set_pre_market(&mut self, id: SymbolId, prices: Print) {
+        self.instruments[id.index()].pre_market = Some(Box::new(prices));
+        self.with_pre_market.push(id);
     }
 
     #[inline(always)]
@@ -169,6 +198,7 @@ impl Market {
         let last_day = hours.last_day(self.calendar);
         self.week_and_month = [last_day, self.calendar.next_last_day(&hours).unwrap_or(last_day)].map(WeekAndMonth::of);
         self.sessions_until_stale = hours.sessions_in(Self::DAYS_UNTIL_STALE);
+        self.with_pre_market.drain(..).for_each(|id| self.instruments[id.index()].pre_market = None);
         self.active.iter().for_each(|id| self.is_active[id.index()] = false);
         if std::mem::replace(&mut self.is_daily, true) {
             return;

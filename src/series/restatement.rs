@@ -1,4 +1,4 @@
-//! What a split or a dividend makes of a symbol's earlier prices and volumes.
+//! What a split, a dividend or a roll makes of a symbol's earlier prices and volumes.
 
 use super::{Print, Value};
 use crate::market::{Action, Price, Volume};
@@ -10,6 +10,8 @@ pub struct Restatement {
     denominator: i128,
     /// Whether volumes are divided by it.
     moves_volumes: bool,
+    /// For a roll, what is added to prices in place of that.
+    pub step: Option<Price>,
 }
 
 /// The powers of a symbol's prices and of its volumes to which a series is in proportion.
@@ -25,10 +27,11 @@ impl Restatement {
         let after = action.restate(close).ok().filter(|after| *after > Price::ZERO)?;
         Some(match action {
             Action::Split(ratio) => {
-                Self { numerator: ratio.old.into(), denominator: ratio.new.into(), moves_volumes: true }
+                Self { numerator: ratio.old.into(), denominator: ratio.new.into(), moves_volumes: true, step: None }
             }
-            Action::Dividend(_) => {
-                Self { numerator: after.billionths(), denominator: close.billionths(), moves_volumes: false }
+            Action::Dividend(_) | Action::Roll(_) => {
+                let step = if let Action::Roll(step) = action { Some(step) } else { None };
+                Self { numerator: after.billionths(), denominator: close.billionths(), moves_volumes: false, step }
             }
         })
     }
@@ -38,6 +41,9 @@ impl Restatement {
     }
 
     pub fn price(self, price: Price) -> Price {
+        if let Some(step) = self.step {
+            return price + step;
+        }
         let scaled = (price.billionths() * self.numerator + self.denominator / 2 * price.billionths().signum())
             / self.denominator;
         Price::from_billionths(scaled).unwrap_or(price)
@@ -54,6 +60,9 @@ impl Restatement {
 
     /// A whole count of billionths stays whole, so that it still equals the price that it came from.
     pub fn value(self, Value(value): Value, degree: Degree) -> Value {
+        if let Some(step) = self.step {
+            return Value(value + Value::from(step).0 * f64::from(degree.price));
+        }
         let power = degree.price - if self.moves_volumes { degree.volume } else { 0 };
         let [above, below] = [self.numerator, self.denominator].map(|term| libm::pow(term as f64, power.abs().into()));
         let scaled = if power >= 0 { value * (above / below) } else { value * (below / above) };

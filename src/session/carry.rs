@@ -64,7 +64,7 @@ impl SessionCarry {
     pub fn first(document: Arc<Checked>, settings: Settings) -> Self {
         let settings = settings.for_document(&document);
         let mut market =
-            Market::new(document.calendar, settings.stale_after, settings.tick_size).with_lot(settings.lot);
+            Market::new(document.calendar, settings.stale_after, settings.tick_size).with_terms(settings.lot, settings.multiplier, settings.margin);
         let program = Arc::new(lower(document.clone(), &[], settings.fixed_r(&document, None), &mut market));
         Self::with(Arc::new(settings), market, Machine::new(program))
     }
@@ -100,6 +100,10 @@ impl SessionCarry {
 
     pub fn has_history(&self) -> bool {
         self.kept.history.is_some()
+    }
+
+    pub fn terms(&self, symbol: &crate::market::Symbol) -> Option<&crate::market::Terms> {
+        self.kept.market.find(symbol).map(|id| self.kept.market.terms(id))
     }
 
     pub fn invested(&self) -> Money {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::check::Account;
 use crate::check::typed::{BandKind, Ceiling, DEFAULT_CASH, DEFAULT_R, Document};
-use crate::market::{Duration, Money, Number, Price, Quantity};
+use crate::market::{Calendar, Duration, Margin, Money, Number, Price, Quantity, Root};
 use crate::venue::{Costs, FillModel};
 
 /// What a run assumes about money and fills. Every field enters the run's ids, unless it is at its default.
@@ -30,7 +30,7 @@ pub struct Settings {
     pub tick_size: Option<Price>,
     /// The fee for each share or coin.
     pub fee_per_share: Price,
-    /// The fee for each option contract.
+    /// The fee for each option or futures contract.
     pub fee_per_contract: Price,
     /// The fee in basis points of what is traded.
     pub fee_bps: Number,
@@ -48,6 +48,12 @@ pub struct Settings {
     pub margin_rate: Number,
     /// How many times the equity positions may be worth.
     pub leverage: Number,
+    /// The money in a point of a root of futures that is not listed.
+    pub multiplier: Option<u32>,
+    /// What a futures contract sets aside.
+    pub margin: Margin,
+    /// What a long and a short in a currency earn a year, as fractions of one; negative if they pay.
+    pub swap: Option<[Number; 2]>,
     /// How long an author's answer takes to come into force.
     pub agent_latency: Duration,
     /// Replaces the kind of the document's `BAND`.
@@ -89,6 +95,9 @@ impl Default for Settings {
             cash_rate: Number::ZERO,
             margin_rate: Number(80_000_000),
             leverage: Number::whole(1),
+            multiplier: None,
+            margin: Margin::USUAL,
+            swap: None,
             agent_latency: Duration::ZERO,
             band: None,
             is_band_open: false,
@@ -120,11 +129,48 @@ impl Settings {
             ("cash_rate", is_within(self.cash_rate, Self::MAX_RATE)),
             ("margin_rate", is_within(self.margin_rate, Self::MAX_RATE)),
             ("leverage", self.leverage >= Number::whole(1) && is_within(self.leverage, Self::MAX_LEVERAGE)),
+            ("multiplier", self.multiplier != Some(0)),
+            (
+                "margin",
+                match self.margin {
+                    Margin::Share(share) => share > Number::ZERO && is_within(share, 1),
+                    Margin::Each(sum) => sum > Money::ZERO,
+                },
+            ),
+            ("swap", self.swap.iter().flatten().all(|rate| is_within(rate.abs(), Self::MAX_RATE))),
             ("latency", self.latency >= Duration::ZERO),
             ("agent_latency", self.agent_latency >= Duration::ZERO),
             ("stale_after", self.stale_after >= Duration::ZERO),
         ];
         checks.into_iter().find(|(_, is_sound)| !is_sound).map(|(name, _)| name)
+    }
+
+    /// Why these do not tell the terms of what a document trades.
+    pub(crate) fn fault_for(&self, document: &Document) -> Option<String> {
+        let is_futures = document.calendar == Calendar::Futures;
+        let traded = if is_futures { document.needs().traded } else { Vec::new() };
+        let unlisted = traded.iter().find(|symbol| Root::of(symbol).is_none()).map(Root::name_in);
+        Some(match unlisted {
+            Some(root) if self.multiplier.is_none() || self.tick_size.is_none() => {
+                format!("the terms of {root} futures are not known; give them with --multiplier and --tick-size")
+            }
+            Some(root) if traded.iter().any(|other| Root::name_in(other) != root) => {
+                format!("--multiplier and --tick-size tell of one root; give {root} a document of its own")
+            }
+            None if self.multiplier.is_some() => {
+                "--multiplier is for a root of futures whose terms are not known; leave it out".into()
+            }
+            _ if !is_futures && self.margin != Margin::USUAL => {
+                "--margin is for futures; to borrow for anything else, give --leverage".into()
+            }
+            _ if is_futures && self.leverage != Number::whole(1) => {
+                "futures borrow nothing, so --leverage does not apply; give --margin".into()
+            }
+            _ if document.calendar != Calendar::Forex && self.swap.is_some() => {
+                "--swap is for currencies; write `forex` after the symbols of USING".into()
+            }
+            _ => return None,
+        })
     }
 
     /// A setting that changes nothing for this starting document enters no id.
@@ -136,7 +182,7 @@ impl Settings {
     /// What a check needs to know of these.
     pub(crate) fn account(&self) -> Account {
         let r_usd = (self.overrules_allowance || self.r_usd != DEFAULT_R).then_some(self.r_usd);
-        Account { cash: self.cash, r_usd, leverage: self.leverage, lot: self.lot, starting: None }
+        Account { cash: self.cash, r_usd, leverage: self.leverage, lot: self.lot, multiplier: self.multiplier, starting: None }
     }
 
     /// 1R is the least of these: the run's, and that of a later document which stands.

@@ -40,7 +40,7 @@ impl State {
     pub fn flattens_tonight(&self) -> bool {
         let (calendar, today, end) = (self.market.calendar, self.market.hours.date, self.windows.next_flatten());
         let next_open = || calendar.days_after(today).next().map(|day| calendar.hours(day).open);
-        !calendar.is_continuous() && end < Timestamp::NEVER && next_open().is_some_and(|open| end <= open)
+        end < Timestamp::NEVER && !calendar.runs_on(&self.market.hours) && next_open().is_some_and(|open| end <= open)
     }
 
     pub fn note(&mut self, note: Note) {
@@ -89,12 +89,18 @@ impl State {
 
     /// Books a trade that no venue fills, under an order of its own.
     pub fn settle(&mut self, id: PlanId, plan: &Arc<str>, trade: &Trade, reason: Reason) -> Result<Booked, Overflow> {
+        self.write_trade(id, plan, trade, reason)?;
+        self.account.apply(id, Booking::Settlement(trade), &self.market)
+    }
+
+    /// Puts such a trade on the Bus, and not in the account.
+    pub fn write_trade(&mut self, id: PlanId, plan: &Arc<str>, trade: &Trade, reason: Reason) -> Result<(), Overflow> {
         let side = Side::paying(trade.net_price()?);
         let draft = Draft::new(id, Role::Exit, reason, side, trade.legs.clone(), self.arrival);
         let (orders, to) = self.orders_at(self.now);
         let order = orders.record(&draft, plan, to);
         self.write_fills(order, plan, trade, self.now, reason);
-        self.account.apply(id, Booking::Settlement(trade), &self.market)
+        Ok(())
     }
 
     #[inline(always)]

@@ -71,7 +71,7 @@ fn run(plan: &str, script: &[Step]) -> (Blotter, Vec<(Role, i64)>) {
     let venue: Box<dyn Venue> = Box::new(Scripted { script: script.to_vec(), book: Arc::clone(&book) });
     let opening = Opening::new(Calendar::Nyse.hours(jiff::civil::date(2024, 3, 4)), Mode::Trade { is_read: false });
     let mut core = SessionCore::open(Box::new(carry), Opening { venue: Some(venue), ..opening }).unwrap();
-    core.start().unwrap();
+    core.start(&[]).unwrap();
     for event in (0..10).map(|start| bar(start, [100; 4])) {
         core.tick(event.time, &[event], 1).unwrap();
     }
@@ -79,7 +79,7 @@ fn run(plan: &str, script: &[Step]) -> (Blotter, Vec<(Role, i64)>) {
         Some((order.role, order.legs[0].qty.as_whole()?)).filter(|_| !is_cancelled)
     };
     let orders = book.lock().unwrap().orders.iter().filter_map(working).collect();
-    let closed = core.close(None).unwrap();
+    let closed = core.close(None, &[]).unwrap();
     let (blotter, _) = closed.blotter.unwrap();
 
     let sold = |fill: &Fill| if fill.side == Side::Sell { fill.qty } else { -fill.qty };

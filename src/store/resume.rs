@@ -34,7 +34,7 @@ impl Start {
         instance: &mut Instance,
     ) -> Result<Self, StoreError> {
         let (mut start, calendar, checkpoint) = (Self::default(), instance.calendar(), folder.checkpoint());
-        let day_of = |bus: &SavedBus| calendar.zone().date(bus.header.open);
+        let day_of = |bus: &SavedBus| calendar.date_at(bus.header.open);
         let first_day = match &checkpoint {
             Ok(checkpoint) => Some(checkpoint.first_day(calendar)),
             Err(_) => buses.first().map(day_of),

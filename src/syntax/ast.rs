@@ -98,7 +98,15 @@ pub struct Using {
     pub instruments: Instruments,
     /// `0dte`, or a name that holds an Expiry.
     pub expiry: Option<Expr>,
-    pub crypto: Option<Span>,
+    /// Without one, the NYSE.
+    pub market: Option<Spanned<Market>>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Market {
+    /// `crypto`, `futures` or `forex`.
+    Of(crate::market::Calendar),
+    On(Name),
 }
 
 #[derive(Clone, Debug)]

@@ -85,6 +85,8 @@ pub enum Unit {
     Percent,
     /// `25bp`
     BasisPoints,
+    /// `20pips`
+    Pips,
     /// `2x`
     Multiple,
     /// `16delta`

@@ -38,7 +38,7 @@ keywords! {
     And "AND" Or "OR" Not "NOT"
 
     Write "WRITE" Roll "ROLL" Budget "budget" Ttl "ttl" Repeat "repeat" Once "once" For "for" Priority "priority"
-    From "FROM" Signal "signal" Exec "exec" Crypto "crypto"
+    From "FROM" Signal "signal" Exec "exec" Crypto "crypto" Futures "futures" Forex "forex" On "on"
     Scalp "scalp" Day "day" Swing "swing" Position "position" Spacing "spacing" Backstop "backstop" Wakes "wakes"
     Daily "daily" OnClose "onClose" Flatten "flatten" Hold "hold" DayLoss "day-loss" Halt "halt" Shorts "shorts"
     Allowance "allowance" Positions "positions" PerSymbol "per-symbol" Symbols "symbols"

@@ -4,12 +4,13 @@ use super::ast::{Literal, Unit};
 use crate::market::{Cycle, Date, Number, TimeOfDay, Zone};
 
 /// Each unit that follows its number, in its one spelling.
-pub const UNITS: [(Unit, &str); 8] = [
+pub const UNITS: [(Unit, &str); 9] = [
     (Unit::Bare, ""),
     (Unit::Percent, "%"),
     (Unit::R, "R"),
     (Unit::Cents, "c"),
     (Unit::BasisPoints, "bp"),
+    (Unit::Pips, "pips"),
     (Unit::Multiple, "x"),
     (Unit::Delta, "delta"),
     (Unit::Dte, "dte"),
@@ -30,7 +31,7 @@ pub fn amount(text: &str) -> Option<Literal> {
     if let Some(dollars) = digits.strip_prefix('$') {
         return Some(Literal::Amount(number(dollars).filter(|_| unit.is_empty())?, Unit::Dollars));
     }
-    let number = number(digits)?;
+    let (number, unit) = (number(digits)?, if unit.eq_ignore_ascii_case("pip") { "pips" } else { unit });
     if let Some(&(unit, _)) = UNITS.iter().find(|(_, spelling)| spelling.eq_ignore_ascii_case(unit)) {
         return Some(Literal::Amount(number, unit));
     }

@@ -210,7 +210,7 @@ fn remains(keyword: Keyword, tokens: &[Token]) -> StatementKind {
     match keyword {
         Keyword::Let => StatementKind::Let(definition(invalid)),
         Keyword::Param => StatementKind::Param(definition(invalid)),
-        Keyword::Using => StatementKind::Using(Using { instruments: Instruments::Invalid, expiry: None, crypto: None }),
+        Keyword::Using => StatementKind::Using(Using { instruments: Instruments::Invalid, expiry: None, market: None }),
         Keyword::Import => StatementKind::Import(Import { names: imported_names(rest), path: None }),
         Keyword::Regime => StatementKind::Regime(Regime {
             tag: RegimeTag { regime: name, tag: name_at(&rest[length..]).0 },

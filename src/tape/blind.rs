@@ -112,7 +112,7 @@ fn scaled(mut kind: EventKind, first: i128) -> EventKind {
             price(&mut trade.price);
             size(&mut trade.size.0);
         }
-        EventKind::Action(Action::Dividend(amount)) => price(amount),
+        EventKind::Action(Action::Dividend(amount) | Action::Roll(amount)) => price(amount),
         _ => {}
     }
     kind

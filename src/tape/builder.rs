@@ -10,6 +10,7 @@ use indexmap::IndexMap;
 use super::actions::{Origin, Steps};
 use super::clock::Clock;
 use super::error::{Fault, quoted};
+use super::fronts::is_spread;
 use super::ledger::{Ledger, Remark};
 use super::names::Names;
 use super::sieve::Skipper;
@@ -20,7 +21,7 @@ use super::survey::{Reading, Sample};
 use super::venues::Venues;
 use super::{BarStamp, TapeError, bar_length};
 use crate::market::{
-    Bar, Duration, Event, EventKind, Interval, Price, Quantity, Quote, Symbol, SymbolId, Timestamp, Trade, Volume,
+    Bar, Calendar, Duration, Event, EventKind, Interval, Price, Quantity, Quote, Symbol, SymbolId, Timestamp, Trade, Volume,
     Zone, rarely,
 };
 
@@ -204,6 +205,9 @@ impl Builder {
         let (start, mut end, interval) = self.span(stamp, symbol, length.interval)?;
         let mut bar = Bar { start, open, high, low, close, volume, interval };
         if low <= Price::ZERO || open.min(close) < low || open.max(close) > high {
+            if self.is_spread(symbol) {
+                return Ok(());
+            }
             // A copy is mended, so that the usual bar can stay in registers.
             (bar.high, bar.low) = self.mended_range(Bar { start, open, high, low, close, volume, interval })?;
         }
@@ -262,6 +266,13 @@ impl Builder {
         Ok(())
     }
 
+    /// A root's file at Databento has the spreads between its contracts too, such as `ESZ3-ESH4`, whose prices may be
+    /// negative. No document trades them.
+    #[cold]
+    fn is_spread(&self, symbol: SymbolId) -> bool {
+        self.clock.calendar == Calendar::Futures && is_spread(&self.ledger.name(symbol))
+    }
+
     #[cold]
     fn mended_range(&self, mut bar: Bar) -> Result<(Price, Price), String> {
         let Bar { open, high, low, close, .. } = bar;
@@ -300,6 +311,9 @@ impl Builder {
     pub fn quote(&mut self, stamp: Stamp, symbol: SymbolId, quote: Quote) -> Result<(), Fault> {
         let least = quote.bid.min(quote.ask);
         if least < Price::ZERO {
+            if self.is_spread(symbol) {
+                return Ok(());
+            }
             return Err(format!("a price of {least} is negative; leave a missing side empty").into());
         }
         let time = self.tick_time(stamp)?;
@@ -309,7 +323,7 @@ impl Builder {
     #[inline(always)]
     pub fn trade(&mut self, stamp: Stamp, symbol: SymbolId, trade: Trade) -> Result<(), Fault> {
         if trade.price <= Price::ZERO {
-            return Err(not_positive("price", trade.price).into());
+            return if self.is_spread(symbol) { Ok(()) } else { Err(not_positive("price", trade.price).into()) };
         }
         let time = self.tick_time(stamp)?;
         self.push(time, symbol, EventKind::Trade(trade))
@@ -382,7 +396,7 @@ impl Builder {
             let (start, end) = self.clock.day_of_bar(stamp, self.is_stamped_at_end(), self.reading.is_stamped_on_eves);
             let interval = stated.or(self.reading.bar).map(Interval::of).filter(|interval| interval.is_long());
             let Some(interval) = interval else { return Ok((start, end, Interval::Day)) };
-            if self.clock.calendar.is_continuous() && start.0 % Duration::DAY.0 != 0 {
+            if self.clock.calendar.never_closes() && start.0 % Duration::DAY.0 != 0 {
                 let cause = "a coin's weeks and months begin at midnight UTC, and this bar's close would be known early; \
                              export bars in UTC, or daily ones";
                 return Err(Fault::OfFile(cause.into()));

@@ -10,8 +10,6 @@ use super::ledger::Ledger;
 use super::stamp::{DAY, HOUR, Stamp, Written};
 use crate::market::{Calendar, Date, Duration, Interval, SessionHours, TimeOfDay, Timestamp, Zone};
 
-/// From this time of day, a daily bar's stamp is that of the next Session.
-const EVENING: TimeOfDay = TimeOfDay::at(17, 0);
 
 pub struct Clock {
     pub calendar: Calendar,
@@ -77,7 +75,7 @@ impl Clock {
     pub fn day_of_bar(&self, stamp: Stamp, is_stamped_at_end: bool, on_eves: bool) -> (Timestamp, Timestamp) {
         let hours = match stamp.written {
             Written::DateAlone => self.hours(stamp.wall.div_euclid(DAY)),
-            _ if self.calendar.is_continuous() => {
+            _ if self.calendar.never_closes() => {
                 let time = self.instant(stamp);
                 // The last second of a day stands for its end.
                 let end = Timestamp(time.0 + (-time.0).rem_euclid(DAY));
@@ -93,7 +91,7 @@ impl Clock {
     /// The week or month of a bar whose stamp is that of the day which starts at `start`. A Sunday may begin its week
     /// or end it, and to begin it makes no close known early.
     pub fn session_of_long_bar(&self, start: Timestamp, interval: Interval, is_stamped_at_end: bool) -> SessionHours {
-        let day = self.calendar.zone().date(start);
+        let day = self.calendar.date_at(start);
         let is_an_eve = interval == Interval::Week && day.weekday() == Weekday::Sunday && !is_stamped_at_end;
         self.calendar.session_around(if is_an_eve { day.tomorrow().unwrap_or(day) } else { day }, interval)
     }
@@ -101,9 +99,11 @@ impl Clock {
     fn session_of_stamp(&self, time: Timestamp, is_stamped_at_end: bool, on_eves: bool) -> Date {
         let zone = self.calendar.zone();
         let (date, clock) = (zone.date(time), zone.time_of_day(time));
+        let ((open, close), opens_on_the_eve) = (self.calendar.regular_hours(), self.calendar.opens_on_the_eve());
+        let evening = if opens_on_the_eve { open } else { TimeOfDay { seconds: close.seconds + 3600 } };
         let next = match () {
-            () if on_eves && clock > self.calendar.regular_hours().0 => date.tomorrow().ok(),
-            () if clock >= EVENING && !is_stamped_at_end => self.calendar.days_after(date).next(),
+            () if on_eves && (opens_on_the_eve || clock > open) => date.tomorrow().ok(),
+            () if clock >= evening && !is_stamped_at_end => self.calendar.days_after(date).next(),
             () => None,
         };
         next.unwrap_or(date)
@@ -132,10 +132,11 @@ impl Clock {
         let day = wall.div_euclid(DAY);
         if !self.zone_given {
             if let Some((first, last)) = self.calendar.extended_hours()
-                && !(first.elapsed().0..=last.elapsed().0).contains(&(wall - day * DAY))
+                && (wall - first.elapsed().0).rem_euclid(DAY) > (last.elapsed() - first.elapsed()).0
             {
+                let what = if self.calendar.is_exchange() { "stocks" } else { self.calendar.row().name };
                 return Err(Fault::OfFile(format!(
-                    "{} names no zone, and in New York it would be outside the hours of stocks, {first} to {last}; \
+                    "{} names no zone, and in New York it would be outside the hours of {what}, {first} to {last}; \
                      give the zone that the times are in, as in --tz UTC",
                     Zone::UTC.civil(Timestamp(wall))
                 )));

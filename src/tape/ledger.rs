@@ -10,7 +10,7 @@ use super::error::Fault;
 use super::hours::KnownHours;
 use super::table::letters;
 use super::{TapeError, TapeOptions};
-use crate::market::{Receipt, Symbol, SymbolId, SymbolTable};
+use crate::market::{Calendar, Receipt, Root, Symbol, SymbolId, SymbolTable};
 
 const MAX_SYMBOLS: usize = 2_000_000;
 /// This many bad rows, if they are half of a file, show that it is misread.
@@ -74,6 +74,14 @@ impl Ledger {
     /// The document's symbol of this name, or failing that of these letters: `BTCUSDT` is `BTC/USDT`.
     pub fn needed(&self, name: &str) -> Option<&Symbol> {
         self.needed.get(Symbol::new(name).as_str()).or_else(|| self.needed.get(&letters(name).collect::<String>()))
+    }
+
+    /// The same for a file's name, which may also be that of a contract of one of its roots.
+    pub fn needed_by_name(&self, stem: &str) -> Option<Symbol> {
+        let own = Symbol::new(stem);
+        let is_of_a_root = |needed: &Symbol| Root::name_in(needed) == Root::name_in(&own);
+        let is_a_contract = || self.options.needs.calendar == Calendar::Futures && self.options.needs.symbols.iter().any(is_of_a_root);
+        self.needed(stem).cloned().or_else(|| is_a_contract().then(|| own.clone()))
     }
 
     pub fn intern(&self, symbol: &Symbol) -> Result<SymbolId, Fault> {

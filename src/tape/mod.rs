@@ -2,7 +2,8 @@
 //!
 //! Each `source` is first read by a `survey`, which learns what no single row tells: the length of its bars, how its
 //! dates are written and whether it is in order. Then its format's `decoder` hands rows, most through a `table`, to a
-//! `builder` of events. A file that needs it goes through `sort` and `trim`, the files `merge`, and the `gate` checks
+//! `builder` of events. A file that needs it goes through `sort` and `trim`, the files `merge`, `fronts` makes a root
+//! of its futures, and the `gate` checks
 //! what comes out. Last, the `actions` that the surveys found join the stream.
 
 mod actions;
@@ -14,6 +15,7 @@ mod contain;
 mod dbn;
 mod decoder;
 mod error;
+mod fronts;
 mod gate;
 mod hours;
 mod lean;
@@ -196,6 +198,7 @@ fn read_all(
     let mut gate = Gate::new(&sources, ledger.clone());
     let mut aliases = Aliases::new(ledger.clone());
     let is_live = sources.iter().any(Source::is_live);
+    let mut fronts = fronts::Fronts::of(&ledger, is_live);
     let mut actions = actions::Delivery::new(ledger.clone(), is_live);
     let files = survey::plan_all(sources, &ledger)?;
     let mut stream = merge::merged(files.into_iter().map(|file| file.events).collect(), is_live);
@@ -219,10 +222,12 @@ fn read_all(
     };
     let end_of = |day| ledger.options.needs.calendar.zone().instant(day, TimeOfDay::at(24, 0));
     let (until, mut is_over) = (ledger.options.last_day.map_or(Timestamp::NEVER, end_of), false);
-    while !is_over && stream.refill(&mut rows)? {
+    while !is_over {
+        let has_more = stream.refill(&mut rows)?;
         aliases.apply(&mut rows)?;
+        fronts.iter_mut().try_for_each(|fronts| fronts.apply(&mut rows, !has_more))?;
         gate.admit(&mut rows)?;
-        is_over = rows.events.last().is_some_and(|last| last.time > until);
+        is_over = !has_more || rows.events.last().is_some_and(|last| last.time > until);
         actions.admit(&mut rows.events, false, &aliases)?;
         hand_over(&rows)?;
     }

@@ -33,8 +33,8 @@ pub struct Names {
 impl Names {
     pub fn new(source: &Source, ledger: Rc<Ledger>) -> Self {
         let options = &ledger.options;
-        let own = source.stem().and_then(|stem| ledger.needed(stem));
-        let implied = source.symbol.as_ref().or(own).cloned().or_else(|| match options.needs.symbols.as_slice() {
+        let own = source.stem().and_then(|stem| ledger.needed_by_name(stem));
+        let implied = source.symbol.clone().or(own).or_else(|| match options.needs.symbols.as_slice() {
             _ if source.is_beside_named => None,
             _ if options.unnamed.is_some() => options.unnamed.clone(),
             [] => Some(Symbol::new(source.stem().unwrap_or("X"))),

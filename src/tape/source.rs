@@ -125,7 +125,7 @@ impl Source {
             }
         }
         for given in sources.chunk_by_mut(|a, b| a.argument == b.argument) {
-            let has_named = given.iter().any(|source| source.stem().and_then(|stem| ledger.needed(stem)).is_some());
+            let has_named = given.iter().any(|source| source.stem().and_then(|stem| ledger.needed_by_name(stem)).is_some());
             given.iter_mut().for_each(|source| source.is_beside_named = has_named);
         }
         let one_of_many = sources.len() > MAX_OPEN_FILES;

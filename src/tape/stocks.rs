@@ -5,11 +5,12 @@ use std::mem;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::fronts::is_spread;
 use super::ledger::Ledger;
 use super::source::Source;
 use super::stream::{Rows, Stream};
 use super::{Tape, TapeError, TapeOptions, split_symbol, survey};
-use crate::market::{Batch, Contract, List, Symbol, TimeOfDay, Timestamp};
+use crate::market::{Batch, Calendar, Contract, List, Root, Symbol, TimeOfDay, Timestamp};
 
 /// Every symbol but options that has a price by the last day, in alphabetical order.
 pub fn stocks(tapes: &[String], options: &TapeOptions) -> Result<Vec<Symbol>, TapeError> {
@@ -29,6 +30,9 @@ pub fn stocks(tapes: &[String], options: &TapeOptions) -> Result<Vec<Symbol>, Ta
         while tape.next_batch(&mut Batch::default())? {}
     }
     symbols.retain(|symbol| Contract::parse(symbol).is_none());
+    if calendar == Calendar::Futures {
+        symbols = symbols.iter().filter(|symbol| !is_spread(symbol)).map(|it| Symbol::new(Root::name_in(it))).collect();
+    }
     Ok(Vec::from_iter(symbols))
 }
 

@@ -265,7 +265,7 @@ impl WrittenBar {
         let (length, lasted) = (bar.interval.length(), event.time - bar.start);
         let day = bar.is_daily().then(|| calendar.session_from(event)).flatten().filter(|day| day.close == event.time);
         // A closed day has no Session of its own.
-        let day = day.or_else(|| bar.is_daily().then(|| calendar.hours(calendar.zone().date(bar.start))));
+        let day = day.or_else(|| bar.is_daily().then(|| calendar.hours(calendar.date_at(bar.start))));
         let day = day.filter(|day| day.close == event.time && (day.open == bar.start || lasted == Duration::ZERO));
         let (start, whole) = match day {
             Some(day) => (day.open, day.close - day.open),

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::market::{BILLION, Leg, Legs, Money, Number, Overflow, Price, Timestamp, rarely};
+use crate::market::{BILLION, Leg, Legs, Money, Number, Overflow, Price, Settlement, Timestamp, rarely};
 use crate::series::Market;
 
 #[derive(Clone, Copy, Debug)]
@@ -102,10 +102,10 @@ impl Costs {
         if slips && self.slippage_bps != Number::ZERO {
             price += leg.side().signed(price.abs().basis_points(self.slippage_bps)?);
         }
-        let each = if leg.is_option() { self.fee_per_contract } else { self.fee_per_share };
+        let each = if matches!(leg.settlement, Settlement::AtExpiry | Settlement::OnMargin) { self.fee_per_contract } else { self.fee_per_share };
         let mut fee = if each == Price::ZERO { Money::ZERO } else { each.times(leg.qty.abs())? };
         if self.fee_bps != Number::ZERO {
-            fee += leg.value_at(price)?.abs().basis_points(self.fee_bps)?;
+            fee += leg.in_account(leg.value_at(price)?, price)?.abs().basis_points(self.fee_bps)?;
         }
         Ok((price, fee))
     }

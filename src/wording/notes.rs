@@ -7,6 +7,7 @@ impl Audience {
     pub fn note(self, note: &Note) -> String {
         match note {
             Note::NoCosts => "fills carry no fees or slippage; set them with --fee-per-share, --fee-per-contract, --fee-bps or --slippage-bps".into(),
+            Note::NoSwap => "currencies were held overnight and neither earned nor paid a swap; give the yearly rates with --swap".into(),
             Note::OptimisticFills => "market orders fill at the last price, which has passed by the time that it is known; nobody can trade so".into(),
             Note::CalendarUnknown => {
                 "holidays and early closes are unknown this far back, so the day counts as a full session".into()

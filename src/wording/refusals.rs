@@ -25,6 +25,7 @@ impl Audience {
                 let mend = self.flag(", or raise --cash or --leverage");
                 format!("it needs {} of cash, and {} is free; trade less{mend}", needed.dollars(), free.dollars())
             }
+            Refusal::ContractEnded => "the contract has reached its last day or first notice; trade a later one, or the root".into(),
             Refusal::ExitsUnfilled => "it needed what exits would free, and they had not filled by the close".into(),
             &Refusal::OverShorts { value, used, limit } => {
                 format!("it shorts {}{}, over the {} that RISK shorts allows; trade less", value.dollars(), beside(used), limit.dollars())

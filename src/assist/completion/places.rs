@@ -122,7 +122,9 @@ impl Offers<'_> {
         } else if cursor.has(Signal) && !cursor.has(Exec) {
             self.words(&[EXEC]);
         } else {
-            self.new_words(&[CRYPTO]);
+            if ![Crypto, Futures, Forex, On].into_iter().any(|word| cursor.has(word)) {
+                self.words(MARKETS);
+            }
             self.next_phrase();
         }
     }

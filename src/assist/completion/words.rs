@@ -52,7 +52,12 @@ pub const TRAIL: Word = ("trail", " ${1:1%}", "follow the price at this distance
 pub const STOP_WHEN: Word = ("WHEN", " ${1:fills.count > 1}", "move the stop here on a trigger");
 pub const SIGNAL: Word = ("signal", " ${1:SPX} exec ${2:SPY}", "read one instrument and trade another");
 pub const EXEC: Word = ("exec", "", "the instrument to trade");
-pub const CRYPTO: Word = ("crypto", "", "UTC days, and fractions of a coin");
+pub const MARKETS: &[Word] = &[
+    ("crypto", "", "UTC days, and fractions of a coin"),
+    ("futures", "", "contracts on margin, from 18:00 to 17:00 ET"),
+    ("forex", "", "pairs of currencies"),
+    ("on", " ${1:XLON}", "another exchange's days and hours"),
+];
 
 pub const SIDES: &[Word] =
     &[("buy", "", "a long leg"), ("sell", "", "a short leg of options"), ("short", "", "borrowed shares")];

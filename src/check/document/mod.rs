@@ -1,6 +1,7 @@
 //! Checks a document statement by statement.
 
 mod author;
+mod market;
 mod rename;
 pub(super) mod risk;
 pub(super) mod using;

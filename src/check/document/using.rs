@@ -1,4 +1,4 @@
-//! `USING`: the instruments, the default expiry and the document's one calendar.
+//! `USING`: the instruments, and the default expiry.
 
 use indexmap::IndexMap;
 
@@ -6,7 +6,7 @@ use crate::check::checker::{Checker, optional};
 use crate::check::expression::value::Place;
 use crate::check::typed::{Instruments, Type, Using};
 use crate::diagnostic::{Diagnostic, FileId, Span};
-use crate::market::{Calendar, Symbol};
+use crate::market::Symbol;
 use crate::syntax::ast::{self, ClauseKind, ClauseWord, Expr, Statement, StatementKind};
 
 const FURTHEST_EXPIRY_DAYS: i64 = 3650;
@@ -44,7 +44,7 @@ impl Checker<'_> {
                 _ => {}
             }
         }
-        self.calendar = self.one_calendar(&all);
+        self.calendar = self.one_market(&all);
         match own {
             Some((using, _)) => self.using(using),
             None => self.no_using(document),
@@ -78,21 +78,6 @@ impl Checker<'_> {
         self.refuse(error.help("start with a line such as `USING SPY` or `USING BTC-USD crypto`"))
     }
 
-    fn one_calendar(&mut self, all: &[(&ast::Using, Span)]) -> Option<Calendar> {
-        let mut sound = all.iter().filter(|(using, _)| !matches!(using.instruments, ast::Instruments::Invalid));
-        let (first, first_span) = sound.next()?;
-        let mut calendar = Some(if first.crypto.is_some() { Calendar::Crypto } else { Calendar::Nyse });
-        for (using, span) in sound.filter(|(using, _)| using.crypto.is_some() != first.crypto.is_some()) {
-            let kind = |using: &ast::Using| if using.crypto.is_some() { "crypto" } else { "the NYSE's calendar" };
-            let error = Diagnostic::error("E0208", *span, "a document has one calendar")
-                .label(kind(using))
-                .also(*first_span, kind(first))
-                .help("write `crypto` after every USING or after none; stocks and coins need a document each");
-            calendar = self.refuse(error);
-        }
-        calendar
-    }
-
     pub fn using(&mut self, written: &ast::Using) -> Option<Market> {
         let pair = |signal: &ast::Name, exec: &ast::Name| Instruments {
             signal: Symbol::new(&signal.text),
@@ -104,8 +89,8 @@ impl Checker<'_> {
             ast::Instruments::Pair { signal, exec } => vec![pair(signal, exec)],
             ast::Instruments::Symbols(symbols) => self.symbols(symbols).map(Instruments::of).collect(),
         };
-        if let (Some(expiry), Some(_)) = (&written.expiry, written.crypto) {
-            return self.options_on_crypto(expiry.span);
+        if let Some(expiry) = &written.expiry {
+            self.may_have_options(expiry.span)?;
         }
         let days_to_expiry = optional(written.expiry.as_ref(), |expiry| self.expiry(expiry, Place::DOCUMENT))?;
         let all = if let ast::Instruments::All(star) = written.instruments { Some(star) } else { None };
@@ -126,11 +111,6 @@ impl Checker<'_> {
     pub fn expiry(&mut self, expr: &Expr, at: Place) -> Option<u32> {
         let value = self.typed(expr, Type::Expiry, at, "an expiry")?;
         self.whole_in(value, 0..=FURTHEST_EXPIRY_DAYS, "an expiry in days").map(|days| days as u32)
-    }
-
-    pub fn options_on_crypto<T>(&mut self, span: Span) -> Option<T> {
-        let error = Diagnostic::error("E0410", span, "options are not traded on crypto").label("this is for options");
-        self.refuse(error.help("trade the coin itself, as in `buy 0.25` or `buy $500`"))
     }
 }
 

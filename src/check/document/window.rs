@@ -29,12 +29,15 @@ impl Checker<'_> {
             return self
                 .refuse(error.also(*other, "and this one").help("join them, or end one where the other starts"));
         }
-        if self.calendar == Some(Calendar::Nyse)
-            && !sample_sessions().any(|day| window.spans(day.open, day.close).next().is_some())
+        if let Some(calendar) = self.calendar
+            && !sample_sessions(calendar).any(|day| window.spans(day.open, day.close).next().is_some())
         {
             let error =
                 Diagnostic::error("E0506", span, "the market is never open in this window").label("always closed");
-            return self.refuse(error.help("stocks trade mon-fri 09:30-16:00 ET; for coins, add `crypto` to USING"));
+            return self.refuse(error.help(match calendar {
+                Calendar::Nyse => "stocks trade mon-fri 09:30-16:00 ET; for coins, add `crypto` to USING".into(),
+                _ => format!("it trades {}", calendar.describe_hours()),
+            }));
         }
         earlier.push((window, span));
         Some(())

@@ -15,6 +15,7 @@ use algebra::Readings;
 use crate::check::names::Word;
 use crate::check::typed::{Arithmetic, Clock, ExprKind, Type};
 use crate::diagnostic::{Diagnostic, Span};
+use crate::market::Calendar;
 use crate::market::{Number, Symbol};
 use crate::syntax::ast::{self, BinaryOp, Expr, Literal, Name, Spanned, UnaryOp, Unit};
 use value::{Place, Sign, Value};
@@ -71,9 +72,15 @@ impl Checker<'_> {
                 (ExprKind::Const(Number(length.0.into())), Readings::only(Type::Duration))
             }
             Literal::Amount(amount, Unit::R) => (ExprKind::Risk(*amount), Readings::only(Type::Money)),
+            Literal::Amount(amount, Unit::Pips) => {
+                self.only_in(|calendar| calendar == Calendar::Forex, span, "a pip is a step of a currency pair", "write `forex` after the symbols of USING, or a distance such as `20c`")?;
+                let count = self.node(ExprKind::Const(*amount), Readings::only(Type::Number), span, &[]).id;
+                let pip = self.node(ExprKind::Pip, Readings::only(Type::Distance), span, &[]).id;
+                (ExprKind::Arithmetic(crate::check::typed::Arithmetic::Multiply, count, pip), Readings::only(Type::Distance))
+            }
             Literal::Amount(amount, unit) => {
                 let (readings, per_one) = match unit {
-                    Unit::Bare => (Readings::BARE, 1),
+                    Unit::Bare | Unit::Pips => (Readings::BARE, 1),
                     Unit::Dollars | Unit::R => (Readings::DOLLARS, 1),
                     Unit::Cents => (Readings::only(Type::Distance).or(Type::Price), 100),
                     Unit::Percent => (Readings::only(Type::Percent), 100),

@@ -1,5 +1,6 @@
 //! The rules of time: timeframes, lengths within a session, times of day and `ttl`.
 
+use jiff::ToSpan;
 use jiff::civil::date;
 
 use super::algebra::Readings;
@@ -27,7 +28,7 @@ impl Checker<'_> {
         let days = length.is_multiple_of(Duration::DAY).then_some(length.0 / Duration::DAY.0);
         let error = || value.error("E0312", "a timeframe is under 24h, or a whole number of sessions").label("neither");
         match days {
-            Some(days) if value.traits.in_days || self.calendar == Some(Calendar::Crypto) => {
+            Some(days) if value.traits.in_days || self.calendar.is_some_and(Calendar::is_continuous) => {
                 Some(Timeframe::Sessions(days as u32))
             }
             None if length < Duration::DAY && !value.traits.in_days => Some(Timeframe::Intraday(length)),
@@ -61,7 +62,7 @@ impl Checker<'_> {
     /// `time_held >= 5d`, where the market closes.
     pub(super) fn doubt_days_held(&mut self, held: Value, length: Value) {
         let is_held = self.exprs[held.id].kind == ExprKind::Trade(TradeSeries::TimeHeld);
-        let is_doubtful = is_held && length.traits.in_days && self.calendar == Some(Calendar::Nyse);
+        let is_doubtful = is_held && length.traits.in_days && self.calendar.is_some_and(|it| !it.never_closes());
         let Some(seconds) = self.constant(length).filter(|_| is_doubtful) else { return };
         let days = seconds.billionths().unsigned_abs().div_ceil(Duration::DAY.0 as u128);
         let warning = Diagnostic::warning("W0506", held.place(), "`time_held` counts nights and weekends");
@@ -78,13 +79,11 @@ impl Checker<'_> {
     }
 
     fn within_session(&mut self, code: &'static str, length: Duration, value: Value, what: &str) -> Option<Duration> {
-        let session = match self.calendar {
-            Some(calendar) if length <= calendar.session_length() => return Some(length),
-            Some(Calendar::Nyse) => "6.5h",
-            Some(Calendar::Crypto) => "24h",
-            None => return Some(length),
+        let Some(session) = self.calendar.map(Calendar::session_length).filter(|session| length > *session) else {
+            return Some(length);
         };
-        let error = value.error(code, format!("{what} is longer than a session")).label(format!("more than {session}"));
+        let hours = Number(i128::from(session.0) / 3600);
+        let error = value.error(code, format!("{what} is longer than a session")).label(format!("more than {hours}h"));
         self.refuse(error.help("it starts afresh at each open; to look across days, use daily bars or `days_held`"))
     }
 
@@ -165,9 +164,10 @@ impl Checker<'_> {
     }
 
     pub fn phase(&mut self, phase: Phase, span: Span) -> Option<ExprKind> {
-        if self.calendar == Some(Calendar::Crypto) {
-            let error = Diagnostic::error("E0509", span, "crypto has no opening or closing phase");
-            return self.refuse(error.label("for stocks only").help("name the hours instead, as in `clock < 00:30`"));
+        if let Some(calendar) = self.calendar.filter(|calendar| calendar.is_continuous()) {
+            let message = format!("{} has no opening or closing phase", calendar.row().name);
+            let error = Diagnostic::error("E0509", span, message).label("for a market that closes each day");
+            return self.refuse(error.help("name the hours instead, as in `clock < 00:30`"));
         }
         Some(ExprKind::Phase(phase))
     }
@@ -222,18 +222,19 @@ impl Checker<'_> {
     }
 }
 
-pub fn sample_sessions() -> impl Iterator<Item = SessionHours> {
-    let days = SAMPLE_WEEKS.into_iter().flat_map(|sunday| Calendar::Nyse.days_after(sunday).take(5));
-    days.map(|day| Calendar::Nyse.hours(day))
+/// A holiday among them counts as a full day.
+pub fn sample_sessions(calendar: Calendar) -> impl Iterator<Item = SessionHours> {
+    let days = SAMPLE_WEEKS.into_iter().flat_map(|sunday| sunday.series(1.day()).take(7));
+    days.filter(move |day| calendar.row().weekdays.contains(day.weekday())).map(move |day| calendar.hours(day))
 }
 
 /// Whether that time comes after the open and by the close, in some season.
 fn is_in_session(clock: &Clock, calendar: Calendar) -> bool {
     let (open, close) = calendar.regular_hours();
     match clock.zone.as_ref().filter(|zone| **zone != calendar.zone()) {
-        None => open < clock.time && clock.time <= close,
-        Some(_) if calendar == Calendar::Crypto => true,
-        Some(zone) => sample_sessions().any(|day| {
+        None => open < calendar.on_clock(clock.time) && calendar.on_clock(clock.time) <= close,
+        Some(_) if calendar.is_continuous() => true,
+        Some(zone) => sample_sessions(calendar).any(|day| {
             let instants = [day.open, day.close].map(|edge| zone.instant(zone.date(edge), clock.time));
             instants.iter().any(|instant| day.open < *instant && *instant <= day.close)
         }),

@@ -11,7 +11,7 @@ pub const CODES: [&str; 2] = ["W0403", "W0406"];
 pub fn warnings(document: &Document, account: &Account) -> Vec<Diagnostic> {
     let warning = |plan: &Plan| {
         let rooms = first_stops(plan).map(|stop| stake::room(&document.exprs, stop)).collect();
-        Purse { document, account, plan, rooms, budget: account.budget(plan, document) }.warning()
+        Purse { document, account, plan, rooms, budget: account.budget(plan, document), point: account.point(plan, document) }.warning()
     };
     document.plans.iter().filter_map(warning).collect()
 }
@@ -22,6 +22,7 @@ struct Purse<'a> {
     plan: &'a Plan,
     rooms: Vec<Room>,
     budget: Number,
+    point: Option<Number>,
 }
 
 impl Purse<'_> {
@@ -31,7 +32,7 @@ impl Purse<'_> {
             return self.options(ticket);
         }
         let (leg, exprs) = (&ticket.legs[0], &self.document.exprs);
-        let stake = stake::shares(exprs, self.plan, &self.rooms, ticket, self.plan.when, self.account.cash);
+        let stake = stake::shares(exprs, self.plan, &self.rooms, ticket, self.plan.when, self.account.cash, self.point);
         (self.entry(leg, stake))
             .or_else(|| self.over_a_limit(leg, stake.cost?))
             .or_else(|| self.under_a_lot(leg, stake))
@@ -91,7 +92,7 @@ impl Purse<'_> {
         let mut first_refused = None;
         for (ticket, when, times) in plan.tickets[1..].iter().map(|ticket| (ticket, None, 1)).chain(reloads) {
             let each =
-                stake::shares(&self.document.exprs, plan, tightest.as_slice(), ticket, when, self.account.cash).risk;
+                stake::shares(&self.document.exprs, plan, tightest.as_slice(), ticket, when, self.account.cash, self.point).risk;
             let Some(each) = each.filter(|_| is_of_shares(ticket)) else { break };
             risk += each.times(Number(i128::from(times) * i128::from(BILLION))).ok()?;
             first_refused = first_refused.or((risk > self.budget).then_some(&ticket.legs[0]));
@@ -159,7 +160,7 @@ impl Purse<'_> {
             ),
             (
                 least_spent,
-                Some(account.buying_power()),
+                account.most_spent(document),
                 "that the account can spend",
                 "trade less; or give it more `--cash`",
             ),
@@ -189,7 +190,7 @@ impl Purse<'_> {
             }
             _ => stake.quantity?,
         };
-        (quantity < lot && !self.plan.holds).then(|| {
+        (quantity < lot.times(self.point?).ok()? && !self.plan.holds).then(|| {
             Diagnostic::warning("W0406", leg.span, format!("the size of plan `{}` rounds to nothing", self.plan.name))
                 .label(format!("this is under one lot of {lot}"))
                 .help("trade more; or allow fractions with `--lot`")

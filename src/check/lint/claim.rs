@@ -108,7 +108,7 @@ impl Reader<'_> {
                     .map_or_else(itself, Claim::Impossible)
             }
             (ExprKind::Weekday(days), _) => Claim::Falls(if truth { days.0 } else { !days.0 & 0x7f }, span),
-            (ExprKind::Phase(phase), _) => in_phase(*phase, truth, span),
+            (ExprKind::Phase(phase), _) => in_phase(*phase, truth, span, self.checker.calendar.unwrap_or_default()),
             (ExprKind::SinceArming(wait), true) => {
                 let open = self.checker.calendar.map_or(0, |calendar| seconds(calendar.regular_hours().0));
                 let from = |subject, low| Claim::Lies(subject, Interval::from(low), Cause::Part(span));
@@ -194,9 +194,9 @@ fn lies(subject: Subject, comparison: Comparison, edge: Interval, span: Span) ->
     Claim::Lies(subject, range, Cause::Part(span))
 }
 
-fn in_phase(phase: Phase, truth: bool, span: Span) -> Claim {
+fn in_phase(phase: Phase, truth: bool, span: Span, calendar: Calendar) -> Claim {
     let half_hour = seconds(TimeOfDay::at(0, 30));
-    let opening_ends = seconds(Calendar::Nyse.regular_hours().0) + half_hour;
+    let opening_ends = seconds(calendar.regular_hours().0) + half_hour;
     let is = |subject, comparison, edge, truth: bool| {
         lies(subject, if truth { comparison } else { opposite(comparison) }, Interval::only(edge), span)
     };

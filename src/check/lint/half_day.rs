@@ -5,17 +5,19 @@ use super::schedule::{Stretch, clock_range, length, seconds};
 use super::terms::Interval;
 use crate::check::typed::{Comparison, ExprId, ExprKind, Exprs, Phase, Plan};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::market::{Calendar, Duration, EARLY_CLOSE, OnClose, Window};
+use crate::market::{Calendar, Duration, OnClose, TimeOfDay, Window};
 
-#[derive(Default)]
 struct Times {
+    calendar: Calendar,
+    early_close: TimeOfDay,
     /// Each comparison that waits past an early close, and for what time.
     late: Vec<(Span, Interval)>,
     counts_back: bool,
 }
 
-pub fn warnings(exprs: &Exprs, plan: &Plan, active: &[Stretch], windows: &[Window]) -> Vec<Diagnostic> {
-    let mut times = Times::default();
+pub fn warnings(exprs: &Exprs, plan: &Plan, active: &[Stretch], windows: &[Window], calendar: Calendar) -> Vec<Diagnostic> {
+    let Some(early_close) = calendar.row().early_close else { return Vec::new() };
+    let mut times = Times { calendar, early_close, late: Vec::new(), counts_back: false };
     plan.exits.iter().filter(|exit| exit.frac.is_none()).for_each(|exit| times.gather(exprs, exit.when));
     let flattens = !windows.is_empty() && windows.iter().all(|window| window.on_close == OnClose::Flatten);
     if flattens || times.counts_back {
@@ -23,11 +25,11 @@ pub fn warnings(exprs: &Exprs, plan: &Plan, active: &[Stretch], windows: &[Windo
     }
     // A time that no day reaches has a warning of its own.
     times.late.retain(|(_, time)| active.iter().any(|stretch| time.low <= stretch.last.0));
-    times.late.into_iter().map(|(span, time)| warning(span, minutes_left(time, active), plan)).collect()
+    times.late.into_iter().map(|(span, time)| warning(span, minutes_left(time, active), plan, early_close)).collect()
 }
 
-fn warning(span: Span, minutes: Option<i128>, plan: &Plan) -> Diagnostic {
-    let message = format!("a half day closes at {EARLY_CLOSE}, before this EXIT's time");
+fn warning(span: Span, minutes: Option<i128>, plan: &Plan, early_close: TimeOfDay) -> Diagnostic {
+    let message = format!("a half day closes at {early_close}, before this EXIT's time");
     let warning = Diagnostic::warning("W0502", span, message).label("on such a day the position stays open overnight");
     let Some(minutes) = minutes else {
         return warning.help("add an exit that counts back from the end of trading, such as `EXIT T-10`");
@@ -73,8 +75,8 @@ impl Times {
                 Comparison::Greater | Comparison::GreaterOrEqual | Comparison::Equal,
                 ExprKind::Clock(clock),
             ) => {
-                let time = clock_range(clock, Calendar::Nyse);
-                if time.low + i128::from(comparison == Comparison::Greater) > seconds(EARLY_CLOSE) {
+                let time = clock_range(clock, self.calendar);
+                if time.low + i128::from(comparison == Comparison::Greater) > seconds(self.early_close) {
                     self.late.push((span, time));
                 }
             }

@@ -116,7 +116,11 @@ impl Checker<'_> {
 
 /// Replaces the warnings of a sound document that depend on the account.
 pub fn weigh(document: &Document, account: &Account, diagnostics: &mut Vec<Diagnostic>) {
-    let is_overruled = |code| code == "W0404" && Some(account.allowance(document).0) != document.allowance;
+    let is_overruled = |code| match code {
+        "W0404" => Some(account.allowance(document).0) != document.allowance,
+        "W0508" => account.multiplier.is_some(),
+        _ => false,
+    };
     diagnostics.retain(|found| !afford::CODES.contains(&found.code) && !is_overruled(found.code));
     diagnostics.extend(afford::warnings(document, account));
     diagnostics.sort_by_key(Diagnostic::span);

@@ -29,7 +29,7 @@ impl Stretch {
         let (open, close) = calendar.regular_hours();
         let close = seconds(close);
         Self {
-            days: (if calendar == Calendar::Nyse { 0x1f } else { 0x7f }, Cause::Hours),
+            days: (calendar.row().weekdays.0, Cause::Hours),
             first: (seconds(open), Cause::Hours),
             last: (close, Cause::Hours),
             end: (!has_windows).then_some(close),
@@ -44,7 +44,7 @@ impl Stretch {
         let seasons = if windows.first()?.zone == calendar.zone() { &SAMPLE_WEEKS[..1] } else { &SAMPLE_WEEKS };
         let mut days_of = IndexMap::<_, u8>::new();
         for day in
-            seasons.iter().flat_map(|sunday| sunday.series(1.day()).take(7)).filter(|day| calendar.trades_on(*day))
+            seasons.iter().flat_map(|sunday| sunday.series(1.day()).take(7)).filter(|day| calendar.row().weekdays.contains(day.weekday()))
         {
             let hours = calendar.hours(day);
             for span in windows.iter().flat_map(|window| window.spans(hours.open, hours.close)) {
@@ -73,7 +73,7 @@ impl Stretch {
 /// The earliest and the latest that a time can be, as summer time moves its zone against the calendar's.
 pub fn clock_range(clock: &Clock, calendar: Calendar) -> Interval {
     let Some(zone) = clock.zone.as_ref().filter(|zone| **zone != calendar.zone()) else {
-        return Interval::only(seconds(clock.time));
+        return Interval::only(seconds(calendar.on_clock(clock.time)));
     };
     let mut times = SAMPLE_WEEKS.map(|sunday| {
         let hours = calendar.hours(sunday + 3.days());

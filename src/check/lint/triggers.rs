@@ -11,7 +11,7 @@ use crate::check::checker::Checker;
 use crate::check::plan::written::trigger_of;
 use crate::check::typed::{Document, ExprId, Plan, Ttl, WakeCause};
 use crate::diagnostic::{Diagnostic, Span};
-use crate::market::{Calendar, EARLY_CLOSE, Number};
+use crate::market::Number;
 use crate::syntax::ast::{self, ClauseWord, StatementKind};
 
 /// What follows from a trigger's never being true, and from its always being so if that is a fault.
@@ -64,8 +64,8 @@ pub fn warnings(checker: &Checker, written: &Outline, document: &Document) -> Ve
     let armed_later: IndexSet<_> = document.plans.iter().flat_map(|plan| &plan.arms).collect();
     for (place, plan) in document.plans.iter().enumerate() {
         judge.plan(plan, &active, arms_at_the_open && !armed_later.contains(&place));
-        if is_whole && checker.calendar == Some(Calendar::Nyse) {
-            judge.warnings.extend(half_day::warnings(&checker.exprs, plan, &active, &document.windows));
+        if let Some(calendar) = checker.calendar.filter(|_| is_whole) {
+            judge.warnings.extend(half_day::warnings(&checker.exprs, plan, &active, &document.windows, calendar));
         }
     }
     for wake in &document.wakes {
@@ -185,8 +185,8 @@ impl Judge<'_> {
         let causes = refute_in_each(claim, stretches.iter().copied())?;
         // A trigger that only a half day meets may be meant to find one, unless a deadline is what stops it.
         let has_deadline = causes.iter().any(|cause| matches!(cause, Cause::Ttl | Cause::Window));
-        if !has_deadline && self.checker.calendar == Some(Calendar::Nyse) {
-            refute_in_each(claim, stretches.iter().map(|stretch| stretch.closing_at(seconds(EARLY_CLOSE))))?;
+        if let Some(close) = self.early_close().filter(|_| !has_deadline) {
+            refute_in_each(claim, stretches.iter().map(|stretch| stretch.closing_at(close)))?;
         }
         Some(causes)
     }
@@ -197,7 +197,7 @@ impl Judge<'_> {
             let session = self.session.first().filter(|_| denial.reads_the_time())?;
             let (first, last) = ((session.first.0 - 1, Cause::Hours), (session.last.0 + 1, Cause::Hours));
             let widened = Stretch { days: (0x7f, Cause::Hours), first, last, end: None, ..*session };
-            refute_in_each(denial, [widened, Stretch { close: seconds(EARLY_CLOSE), ..widened }].into_iter())
+            refute_in_each(denial, [widened, Stretch { close: self.early_close().unwrap_or(widened.close), ..widened }].into_iter())
         })?;
         let help = match causes.contains(&Cause::Hours) {
             true => self.hours(),
@@ -222,12 +222,12 @@ impl Judge<'_> {
         self.pointing(warning.label("waits for another time"), causes, "this sets the time", site).help(help)
     }
 
+    fn early_close(&self) -> Option<i128> {
+        self.checker.calendar?.row().early_close.map(seconds)
+    }
+
     fn hours(&self) -> String {
-        let days = if self.checker.calendar == Some(Calendar::Crypto) {
-            "daily 00:00-24:00 UTC"
-        } else {
-            "mon-fri 09:30-16:00 ET"
-        };
+        let days = self.checker.calendar.unwrap_or_default().describe_hours();
         format!("a session is {days}, and times are on the 24-hour clock")
     }
 

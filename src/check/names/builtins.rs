@@ -136,6 +136,9 @@ builtins! {
     "prior_close" -> Price, Anywhere, Market(M::PriorClose), "the last session's close", "spot > prior_close";
     "prior_high" -> Price, Anywhere, Market(M::PriorHigh), "the last session's high", "spot > prior_high";
     "prior_low" -> Price, Anywhere, Market(M::PriorLow), "the last session's low", "spot < prior_low";
+    "pre_high" -> Price, Anywhere, Market(M::PreHigh), "this morning's high from 04:00 to the open, on the NYSE", "spot > pre_high";
+    "pre_low" -> Price, Anywhere, Market(M::PreLow), "this morning's low from 04:00 to the open, on the NYSE", "spot < pre_low";
+    "pre_volume" -> Quantity, Anywhere, Market(M::PreVolume), "all that traded from 04:00 to the open, on the NYSE", "pre_volume > 100000";
     "gap" -> Percent, Anywhere, Market(M::Gap), "the move from the last close to this open", "gap < -1%";
     "VWAP" -> Price, Anywhere, Market(M::Vwap), "the session's average price, weighted by volume", "spot crosses above VWAP";
     "volume" -> Quantity, Anywhere, Market(M::Volume), "all that has traded this session; in a source, in that bar", "volume > 1000000";

@@ -244,6 +244,11 @@ impl Checker<'_> {
             (Form::SourceBar(field), Some(timeframe)) => bar(field, timeframe),
             (Form::Market(MarketSeries::Open), Some(timeframe)) => bar(BarField::Open, timeframe),
             (Form::Market(MarketSeries::Volume), Some(timeframe)) => bar(BarField::Volume, timeframe),
+            (Form::Market(series), _) if series.is_pre_market() => {
+                let help = "`prior_high`, `prior_low` and `gap` tell of the night in any market";
+                self.only_in(|calendar| calendar == crate::market::Calendar::Nyse, span, "only the NYSE has a morning before its open", help)?;
+                ExprKind::Market(series)
+            }
             (Form::Market(series), _) => ExprKind::Market(series),
             (Form::TimeOfDay, _) => ExprKind::TimeOfDay,
             (Form::TimeLeft, _) => ExprKind::TimeLeft,

@@ -49,7 +49,7 @@ pub fn literal_type(expr: &Expr) -> Option<Type> {
         ExprKind::Literal(Literal::Amount(_, unit)) => match unit {
             Unit::Bare => Type::Number,
             Unit::Dollars | Unit::R => Type::Money,
-            Unit::Cents => Type::Distance,
+            Unit::Cents | Unit::Pips => Type::Distance,
             Unit::Percent | Unit::BasisPoints => Type::Percent,
             Unit::Multiple => Type::Multiple,
             Unit::Delta => Type::Delta,

@@ -1,4 +1,5 @@
 //! Never naked: shares are sold only by `short`, in a plan that has a stop and holds nothing else.
+//! Futures need a stop on either side.
 
 use super::written::{has_first_stop, legs};
 use crate::check::checker::Checker;
@@ -35,7 +36,12 @@ impl Checker<'_> {
     }
 
     pub(super) fn short_plan(&mut self, plan: &ast::Plan) {
-        let Some(short) = legs(plan).find(|leg| leg.is_short && leg.option.is_none()) else { return };
+        let Some(short) = legs(plan).find(|leg| leg.is_short && leg.option.is_none()) else {
+            if let Some(long) = legs(plan).next().filter(|_| self.calendar == Some(Calendar::Futures)) {
+                self.need_stop(plan, long, "a future", "STOP -1%");
+            }
+            return;
+        };
         if let Some(other) = legs(plan).find(|leg| leg.side.value == Side::Buy || leg.option.is_some()) {
             let (message, help) = match other.option {
                 Some(_) => ("a short plan holds no options", "give the options a plan of their own"),
@@ -47,14 +53,18 @@ impl Checker<'_> {
             let error = Diagnostic::error("E0418", other.span, message).label("not in this plan");
             self.report(error.also(short.span, "this makes it short").help(help));
         }
+        self.need_stop(plan, short, "a short", "STOP 2%");
+    }
+
+    fn need_stop(&mut self, plan: &ast::Plan, leg: &ast::Leg, what: &str, example: &str) {
         if !has_first_stop(plan) {
             let waiting = plan.clauses.iter().find_map(|clause| match &clause.kind {
                 ClauseKind::Stop { when, .. } => when.as_ref(),
                 _ => None,
             });
-            let error = Diagnostic::error("E0417", short.side.span, "a short needs a STOP that stands from the start")
+            let error = Diagnostic::error("E0417", leg.side.span, format!("{what} needs a STOP that stands from the start"))
                 .label("nothing bounds its loss")
-                .help("add one without a WHEN, such as `STOP 2%`; the plan's own WHEN goes before DO");
+                .help(format!("add one without a WHEN, such as `{example}`; the plan's own WHEN goes before DO"));
             self.report(waiting.into_iter().fold(error, |error, when| error.also(when.span, "this STOP waits")));
         }
     }

@@ -10,6 +10,7 @@ use crate::market::{Money, Number};
 /// A ticket of shares or coins alone.
 #[derive(Clone, Copy)]
 pub struct Shares {
+    /// Times the multiplier.
     pub quantity: Option<Number>,
     pub cost: Option<Number>,
     pub risk: Option<Number>,
@@ -72,6 +73,7 @@ pub fn shares(
     ticket: &Ticket,
     when: Option<ExprId>,
     cash: Money,
+    point: Option<Number>,
 ) -> Shares {
     let (leg, mut price) = (&ticket.legs[0], fixed_price(exprs, ticket));
     let size = largest(exprs, leg.size.amount());
@@ -83,13 +85,14 @@ pub fn shares(
             {
                 price = when.and_then(|when| least_spot(exprs, when));
             }
+            let size = size.zip(point).and_then(|(size, point)| size.times(point).ok());
             (size, size.zip(price).and_then(|(size, price)| size.times(price).ok()))
         }
         Size::Notional(_) => (None, size),
         Size::OfEquity(_) => (None, size.and_then(|share| share.times(Number(cash.0)).ok())),
         Size::Risk(_) => (None, None),
     };
-    let quantity = quantity.or_else(|| cost?.over(price?).ok());
+    let quantity = quantity.or_else(|| cost?.over(point.and(price)?).ok());
     let loss = |room: &Room| match *room {
         Room::Share(share) => cost?.times(share).ok(),
         Room::Dollars(distance) => quantity?.times(distance).ok(),

@@ -31,8 +31,8 @@ impl Checker<'_> {
         let pricing =
             self.pricing(written.pricing.as_ref(), if is_plain { Order::Entry } else { Order::Legs }, terms.at);
         let first_option = written.legs.iter().position(|leg| leg.option.is_some());
-        if let (Some(place), Some(Calendar::Crypto)) = (first_option, self.calendar) {
-            return self.options_on_crypto(written.legs[place].span);
+        if let Some(place) = first_option {
+            self.may_have_options(written.legs[place].span)?;
         }
         let legs = every(written.legs.iter().enumerate().map(|(place, leg)| {
             let role = if first_option < Some(place) { Role::LaterStrike } else { Role::Plain };
@@ -93,10 +93,11 @@ impl Checker<'_> {
         };
         let (message, help) = match calendar {
             Calendar::Crypto => ("the smallest part of a coin is 0.00000001", "round it to eight places"),
-            Calendar::Nyse if is_option => {
+            Calendar::Forex => ("a size counts units of the first currency", "for a tenth of a lot, write `10000`"),
+            _ if is_option || calendar == Calendar::Futures => {
                 ("contracts are traded whole", "write a whole number, or size by risk: `0.2R`")
             }
-            Calendar::Nyse => (
+            _ => (
                 "shares are traded whole",
                 "write a whole number, or size by risk (`0.2R`); for a coin, add `crypto` to USING",
             ),

@@ -127,6 +127,8 @@ impl Reader<'_> {
             Some(Right::Call) => "call",
             Some(Right::Put) => "put",
             None if self.document.calendar == Calendar::Crypto => "coin",
+            None if self.document.calendar == Calendar::Futures => "contract",
+            None if self.document.calendar == Calendar::Forex => "unit",
             None => "share",
         };
         match (leg.size, &self.exprs[leg.size.amount()].kind) {

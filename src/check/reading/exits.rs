@@ -3,7 +3,7 @@
 use super::Reader;
 use crate::check::account::{dollars, percent};
 use crate::check::typed::{Comparison, ExprId, ExprKind, Level, LevelKind, OrderKind, Phase, Side, Size, Stop};
-use crate::market::{Calendar, EARLY_CLOSE, Number, OnClose, Quantity};
+use crate::market::{Calendar, Number, OnClose, Quantity};
 use crate::syntax::ast::ClauseWord;
 
 /// On which days a trigger is sure to come true before the close.
@@ -139,10 +139,10 @@ impl Reader<'_> {
                 (ExprKind::TimeLeft, Less | LessOrEqual, ExprKind::Const(left)) if *left > Number::ZERO => Days::All,
                 (ExprKind::TimeOfDay, Greater | GreaterOrEqual, ExprKind::Clock(clock))
                     if clock.zone.as_ref().is_none_or(|zone| *zone == calendar.zone())
-                        && clock.time < calendar.regular_hours().1
+                        && calendar.on_clock(clock.time) < calendar.regular_hours().1
                         && self.document.windows.iter().all(|it| it.zone == calendar.zone() && clock.time < it.end) =>
                 {
-                    if calendar == Calendar::Nyse && clock.time >= EARLY_CLOSE {
+                    if calendar.row().early_close.is_some_and(|early| calendar.on_clock(clock.time) >= early) {
                         Days::Full
                     } else {
                         Days::All

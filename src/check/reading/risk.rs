@@ -46,7 +46,7 @@ impl Reader<'_> {
 
     fn shares(&self, entry: &Ticket) -> String {
         let rooms: Vec<_> = first_stops(self.plan).map(|stop| stake::room(self.exprs, stop)).collect();
-        let stake = stake::shares(self.exprs, self.plan, &rooms, entry, self.plan.when, self.account.cash);
+        let stake = stake::shares(self.exprs, self.plan, &rooms, entry, self.plan.when, self.account.cash, self.account.point(self.plan, self.document));
         let (size, budget) = (entry.legs[0].size, self.budget());
         let fate = if matches!(size, Size::OfEquity(_)) { "cut down" } else { "refused" };
         let what = if rooms.is_empty() {
@@ -61,7 +61,8 @@ impl Reader<'_> {
             return format!("{what}{}{most} {}{at}{over}", if rooms.is_empty() { "," } else { "" }, dollars(risk));
         }
         let dearest = |share: Number| {
-            let cost = budget.over(share).ok()?.min(self.account.buying_power());
+            let cost = budget.over(share).ok()?;
+            let cost = self.account.most_spent(self.document).map_or(cost, |most| cost.min(most));
             Some(format!(", so the entry is refused at any price above {}", dollars(cost.over(stake.quantity?).ok()?)))
         };
         match rooms[..] {

@@ -77,6 +77,8 @@ pub enum ExprKind {
     /// That percentile, from 1 to 99, of the expression's own samples.
     Percentile(ExprId, u8),
     Market(MarketSeries),
+    /// One pip of the pair that is read.
+    Pip,
     OpeningHigh(Duration),
     OpeningLow(Duration),
     Velocity(Duration),
@@ -172,6 +174,10 @@ pub enum MarketSeries {
     PriorClose,
     PriorHigh,
     PriorLow,
+    /// These three are of the morning before the open.
+    PreHigh,
+    PreLow,
+    PreVolume,
     /// The Percent from the prior close to the open.
     Gap,
     Vwap,
@@ -257,6 +263,12 @@ impl std::hash::Hash for Clock {
     }
 }
 
+impl MarketSeries {
+    pub fn is_pre_market(self) -> bool {
+        matches!(self, Self::PreHigh | Self::PreLow | Self::PreVolume)
+    }
+}
+
 impl ExprKind {
     /// That of the bars which it reads itself.
     pub fn timeframe(&self) -> Option<Timeframe> {
@@ -305,6 +317,11 @@ impl Exprs {
             visited += 1;
             Some(expr)
         })
+    }
+
+    /// Where they read the morning before the open.
+    pub fn pre_market(&self) -> impl Iterator<Item = Span> {
+        self.0.iter().filter(|it| matches!(it.kind, ExprKind::Market(series) if series.is_pre_market())).map(|it| it.span)
     }
 
     /// Whether any `of` has this symbol.

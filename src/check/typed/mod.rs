@@ -16,7 +16,7 @@ use super::grade::sweep::Sweep;
 
 use crate::diagnostic::{Sources, Span};
 pub use crate::market::Timeframe;
-use crate::market::{Calendar, Date, Duration, Money, Needs, Number, Overflow, Symbol, Window};
+use crate::market::{Calendar, Date, Duration, Money, Needs, Number, Overflow, Pair, Symbol, Window};
 use crate::syntax::ast::Versus;
 pub use crate::syntax::ast::{BandKind, Phase, Side};
 
@@ -88,6 +88,12 @@ impl Document {
     /// A `USING *` whose symbols have yet to be listed.
     pub fn unlisted(&self) -> Option<Span> {
         self.using.all.or_else(|| self.plans.iter().find_map(|plan| plan.using.all))
+    }
+
+    /// That of the account.
+    pub fn currency(&self) -> &'static str {
+        let first = self.using.pairs.first().filter(|_| self.calendar == Calendar::Forex);
+        first.and_then(|first| Pair::of(&first.exec)).map_or(self.calendar.row().currency, Pair::account_currency)
     }
 
     pub fn needs(&self) -> Needs {

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
 use crate::check::typed::BandKind;
-use crate::market::{Duration, Money, Number, Price, Quantity};
+use crate::market::{Duration, Margin, Money, Number, Price, Quantity};
 use crate::session::Settings;
 use crate::venue::FillModel;
 
@@ -41,13 +41,13 @@ pub struct MoneyFlags {
     /// How long a quote stays live
     #[arg(long, value_name = "DURATION", default_value_t = Settings::default().stale_after)]
     stale_after: Duration,
-    /// The step of limit and stop prices [default: 0.01, 0.0001 under $1, none for crypto]
+    /// The step of limit and stop prices [default: 0.01, 0.0001 under $1, or the market's own]
     #[arg(long, value_name = "PRICE", value_parser = positive::<Price>)]
     tick_size: Option<Price>,
     /// The fee for each share or coin
     #[arg(long, value_name = "DOLLARS", default_value = "0", value_parser = not_negative::<Price>)]
     fee_per_share: Price,
-    /// The fee for each option contract
+    /// The fee for each option or futures contract
     #[arg(long, value_name = "DOLLARS", default_value = "0", value_parser = not_negative::<Price>)]
     fee_per_contract: Price,
     /// The fee in basis points of what is traded
@@ -74,6 +74,15 @@ pub struct MoneyFlags {
     /// The yearly interest on cash borrowed
     #[arg(long, value_name = "PERCENT", default_value = "8%", value_parser = percent::<{ Settings::MAX_RATE }>)]
     margin_rate: Number,
+    /// The money in a point, for a root of futures whose terms are not known
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    multiplier: Option<u32>,
+    /// What a futures contract sets aside: a percent of its value, or a sum
+    #[arg(long, value_name = "AMOUNT", default_value = "10%", value_parser = margin)]
+    margin: Margin,
+    /// What a long and a short in a currency earn a year, such as -2%,0.5%
+    #[arg(long, value_name = "LONG,SHORT", allow_hyphen_values = true, value_parser = swap)]
+    swap: Option<[Number; 2]>,
     /// How long an agent's answer takes to come into force, in market time
     #[arg(long, value_name = "DURATION", default_value_t = Settings::default().agent_latency)]
     agent_latency: Duration,
@@ -101,6 +110,9 @@ impl MoneyFlags {
             r_usd: r_usd.unwrap_or(Settings::default().r_usd),
             overrules_allowance: r_usd.is_some(),
             lot: self.lot,
+            multiplier: self.multiplier,
+            margin: self.margin,
+            swap: self.swap,
             latency,
             stale_after,
             tick_size,
@@ -160,6 +172,24 @@ fn participation(text: &str) -> Result<Option<Number>, String> {
             share => Ok(Some(share)),
         },
     }
+}
+
+fn margin(text: &str) -> Result<Margin, String> {
+    match text.ends_with('%') {
+        true if percent::<1>(text)? == Number::ZERO => Err("it must be above zero".into()),
+        true => percent::<1>(text).map(Margin::Share),
+        false if positive::<Money>(text)? <= Money::whole(1) => Err("write a share with a percent sign, such as 5%".into()),
+        false => positive(text).map(Margin::Each),
+    }
+}
+
+fn swap(text: &str) -> Result<[Number; 2], String> {
+    let rate = |text: &str| match text.trim().strip_prefix('-') {
+        Some(paid) => percent::<{ Settings::MAX_RATE }>(paid).map(|rate| -rate),
+        None => percent::<{ Settings::MAX_RATE }>(text.trim().trim_start_matches('+')),
+    };
+    let (long, short) = text.split_once(',').ok_or("write a long's rate and a short's, such as -2%,0.5%")?;
+    Ok([rate(long)?, rate(short)?])
 }
 
 fn leverage(text: &str) -> Result<Number, String> {

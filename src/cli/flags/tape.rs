@@ -40,16 +40,32 @@ pub struct TapeFlags {
 
 /// For the commands that have no document to choose the calendar.
 #[derive(clap::Args)]
+#[group(id = "market", multiple = false)]
 pub struct CalendarFlag {
     /// Use the calendar of whole UTC days, not the NYSE's
     #[arg(long)]
     crypto: bool,
+    /// Use that of futures, from 18:00 to 17:00 ET
+    #[arg(long)]
+    futures: bool,
+    /// Use that of currencies, whose days end at 17:00 ET
+    #[arg(long)]
+    forex: bool,
+    /// Use that of another exchange, such as XLON
+    #[arg(long, value_name = "EXCHANGE", ignore_case = true, hide_possible_values = true, value_parser = exchange())]
+    on: Option<Calendar>,
 }
 
 impl CalendarFlag {
     pub fn get(&self) -> Calendar {
-        if self.crypto { Calendar::Crypto } else { Calendar::Nyse }
+        let flags = [(self.crypto, Calendar::Crypto), (self.futures, Calendar::Futures), (self.forex, Calendar::Forex)];
+        flags.into_iter().find_map(|(is_given, calendar)| is_given.then_some(calendar)).or(self.on).unwrap_or_default()
     }
+}
+
+fn exchange() -> impl TypedValueParser<Value = Calendar> {
+    PossibleValuesParser::new(Calendar::exchanges().map(|calendar| calendar.row().code))
+        .try_map(|code| Calendar::exchange(&code).ok_or("no such exchange"))
 }
 
 impl TapeFlags {

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use super::output::{FormatName, Output};
 use crate::cli::failure::Failure;
 use crate::cli::flags::{self, CalendarFlag};
-use crate::market::{Calendar, Contract, Date, Duration, Price, Symbol};
+use crate::market::{Calendar, Contract, Date, Duration, Price, Symbol, Terms};
 use crate::tape::{Expiries, Listing, Schedule, Synth, SynthKind, bar_length};
 
 #[derive(Args)]
@@ -33,9 +33,9 @@ pub struct Arguments {
     /// The length of bars, from 1s to 1d [default: 1m]
     #[arg(long, value_name = "LENGTH", value_parser = at_most_a_day)]
     bar: Option<Duration>,
-    /// The first price
-    #[arg(long, default_value = "100")]
-    price: Price,
+    /// The first price [default: 100, or a usual one for a future or a pair]
+    #[arg(long)]
+    price: Option<Price>,
     /// Split each symbol once in so many sessions
     #[arg(long, value_name = "N", conflicts_with = "options")]
     split_every: Option<NonZeroU16>,
@@ -55,7 +55,7 @@ pub struct Arguments {
 #[command(next_help_heading = "Option chains")]
 struct ChainFlags {
     /// Quote options on each symbol too; beside bars or trades, that takes JSON Lines or Parquet
-    #[arg(long, conflicts_with = "crypto")]
+    #[arg(long, conflicts_with = "market")]
     options: bool,
     /// How many strikes to list on each side of the money
     #[arg(long, value_name = "N", default_value_t = 10, requires = "options", value_parser = clap::value_parser!(u16).range(..=500))]
@@ -115,14 +115,20 @@ impl Arguments {
             (KindName::Trades, None) => SynthKind::Trades,
         };
         let calendar = self.calendar.get();
-        if calendar == Calendar::Crypto && self.bar.is_some_and(|length| !Duration::DAY.is_multiple_of(length)) {
-            return Err("with --crypto, --bar must divide a day evenly");
+        if calendar.is_continuous() && self.bar.is_some_and(|length| !Duration::DAY.is_multiple_of(length)) {
+            return Err("with --crypto or --forex, --bar must divide a day evenly");
         }
-        if !(Price(1_000)..=Price::whole(1_000_000)).contains(&self.price) {
+        let tick = Terms::of(&self.symbols[0], calendar, None).ticks[0];
+        let price = self.price.unwrap_or(match calendar {
+            Calendar::Futures => Price(tick.0 * 20_000),
+            Calendar::Forex => Price(tick.0 * 110_000),
+            _ => Price::whole(100),
+        });
+        if !(Price(1_000)..=Price::whole(1_000_000)).contains(&price) {
             return Err("--price must be from 0.000001 to 1000000");
         }
         let symbols = self.symbols.iter().cloned().collect::<IndexSet<_>>().into_iter().collect();
-        let (seed, from, sessions, price) = (self.seed, self.from, self.sessions.into(), self.price);
+        let (seed, from, sessions) = (self.seed, self.from, self.sessions.into());
         let schedule = Schedule {
             split_every: self.split_every,
             dividend_every: self.dividend_every,

@@ -94,11 +94,11 @@ impl Checkpoint<'_> {
     }
 
     pub fn first_day(&self, calendar: Calendar) -> Date {
-        calendar.zone().date(self.first_open)
+        calendar.date_at(self.first_open)
     }
 
     pub fn last_day(&self, calendar: Calendar) -> Date {
-        calendar.zone().date(self.last_open)
+        calendar.date_at(self.last_open)
     }
 
     /// Each symbol's close before the last day, and after it.

@@ -2,15 +2,17 @@
 
 use super::{Instance, Stage};
 use crate::instance::{RunError, coarseness};
-use crate::market::{Bar, Duration, Event, EventKind, Placing, SessionHours, SymbolId, Timestamp};
+use crate::market::{Action, Bar, Date, Event, EventKind, Placing, SessionHours, SymbolId, Timestamp};
 
 impl Instance {
     #[inline(never)]
     pub(super) fn sort_out_tick(&mut self) -> Result<(), RunError> {
         let mut events = std::mem::take(&mut self.tick);
-        let Some(time) = events.first().map(|event| event.time) else { return Ok(()) };
-        // At midnight the bars end one day, and the quotes and trades begin the next.
-        if self.calendar.is_continuous() && time.0 % Duration::DAY.0 == 0 {
+        if events.is_empty() {
+            return Ok(());
+        }
+        // Where days run on, the bars of a tick end one day, and its quotes and trades begin the next.
+        if self.calendar.is_continuous() {
             events.sort_by_key(|event| !matches!(event.kind, EventKind::Bar(_)));
         }
         if events.iter().any(is_action) {
@@ -52,6 +54,12 @@ impl Instance {
     fn take_action(&mut self, Event { time, symbol, kind }: Event) -> Result<(), RunError> {
         let EventKind::Action(action) = kind else { return Ok(()) };
         match &mut self.stage {
+            // One whose Session is not wanted does nothing.
+            _ if let Action::Roll(_) = action => {
+                let is_due = self.hours.is_some_and(|hours| (hours.close..=hours.close + self.overhang).contains(&time));
+                self.rolls.extend(is_due.then_some((symbol, action)));
+                Ok(())
+            }
             Stage::Open(core) if self.hours.is_some_and(|hours| time < hours.close) => {
                 if !core.takes_action_on(symbol) {
                     let (symbol, kind) = (core.market().name(symbol), action.name());
@@ -85,6 +93,10 @@ impl Instance {
                 return Ok(None);
             }
             self.open_session(hours)?;
+        }
+        if self.lunch.is_some_and(|lunch| is_within(&event, lunch)) {
+            self.skip(hours.date, &event);
+            return Ok(None);
         }
         if let EventKind::Bar(bar) = &mut event.kind {
             let length = bar.interval.length();
@@ -127,16 +139,30 @@ impl Instance {
         }
         let has_closed = !matches!(self.stage, Stage::Open(_)) && self.hours == Some(hours);
         if has_closed || self.calendar.placing(event, &hours) == Placing::Before {
-            if event.kind != EventKind::Clock {
-                let day =
-                    self.hours.filter(|open| event.time - open.close < hours.open - event.time).unwrap_or(hours).date;
-                self.tally(day, "outside_session", || {
-                    format!("events outside market hours were skipped, the first at {}", event.time)
-                });
+            let is_of_the_morning = !has_closed && self.morning.see(event, &hours, self.calendar);
+            if !(is_of_the_morning && self.reads_pre_market) {
+                let nearer = self.hours.filter(|open| event.time - open.close < hours.open - event.time);
+                self.skip(nearer.unwrap_or(hours).date, event);
             }
             return None;
         }
         Some(hours).filter(|hours| self.period.to.is_none_or(|to| hours.last_day(self.calendar) <= to))
+    }
+
+    fn skip(&mut self, day: Date, event: &Event) {
+        if event.kind != EventKind::Clock {
+            self.tally(day, "outside_session", || {
+                format!("events outside market hours were skipped, the first at {}", event.time)
+            });
+        }
+    }
+}
+
+/// Whether it has a price, and none from either end of a break.
+fn is_within(event: &Event, (from, to): (Timestamp, Timestamp)) -> bool {
+    match &event.kind {
+        EventKind::Bar(bar) => from <= bar.start && from < event.time && event.time <= to,
+        _ => event.has_prices() && from < event.time && event.time < to,
     }
 }
 

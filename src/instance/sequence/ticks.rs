@@ -85,7 +85,7 @@ impl Instance {
     ) -> Result<usize, RunError> {
         let is_watched =
             self.cut.is_some() || self.trace.is_some() || self.handler.is_some() || self.mode == Mode::Observe;
-        let (Stage::Open(core), Some(hours), false) = (&mut self.stage, self.hours, is_watched) else {
+        let (Stage::Open(core), Some(hours), false) = (&mut self.stage, self.hours, is_watched || self.lunch.is_some()) else {
             return Ok(index);
         };
         let mut ticks = batch_index.ticks_from(batch, index).filter(|_| core.takes_batches());
@@ -112,7 +112,7 @@ impl Instance {
     #[inline]
     pub fn end_tick(&mut self) -> Result<(), RunError> {
         let (Stage::Open(_), Some(hours)) = (&self.stage, &self.hours) else { return self.sort_out_tick() };
-        let is_ordinary = self.tick.iter().all(|event| is_ordinary(event, hours, &self.tested));
+        let is_ordinary = self.lunch.is_none() && self.tick.iter().all(|event| is_ordinary(event, hours, &self.tested));
         if is_ordinary { self.run_tick() } else { self.sort_out_tick() }
     }
 

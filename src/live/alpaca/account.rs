@@ -105,7 +105,7 @@ impl Asset {
     }
 
     pub fn tick_at(&self, price: Price) -> Price {
-        let usual = if self.is_coin() { Terms::COIN } else { Terms::US_SHARE }.tick_at(price);
+        let usual = if self.is_coin() { Terms::COIN } else { Terms::SHARE }.tick_at(price);
         self.price_increment.map(|step| step.0).filter(|step| *step > Price::ZERO).unwrap_or(usual)
     }
 

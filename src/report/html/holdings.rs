@@ -49,8 +49,8 @@ fn shares(result: &InstanceBlotter) -> impl Iterator<Item = (usize, Key, f64)> {
         let mut worths = IndexMap::<Key, f64>::new();
         for held in &session.positions {
             let key = Contract::parse(&held.symbol).map_or((held.symbol.clone(), false), |it| (it.underlier(), true));
-            let multiplier = f64::from(Terms::multiplier_of(&held.symbol));
-            *worths.entry(key).or_default() += held.qty.to_f64() * held.mark.to_f64() * multiplier;
+            let each = Terms::of(&held.symbol, result.calendar, result.multiplier).value_of_one(held.mark);
+            *worths.entry(key).or_default() += held.qty.to_f64() * each.to_f64();
         }
         worths.into_iter().map(move |(key, worth)| (index, key, worth / closing.equity.to_f64()))
     })

@@ -5,7 +5,7 @@
 /** @typedef {Node | string} Content */
 /** @typedef {string | number | null | undefined} Amount */
 
-/** @type {{version: string, report: unknown}} */
+/** @type {{version: string, report: {sign?: string}}} */
 const DATA = JSON.parse(document.getElementById("data")?.textContent ?? "");
 const DASH = "–";
 
@@ -90,7 +90,7 @@ function decimal(amount, least = 0, most = 2) {
 /** @param {Amount} amount */
 function dollars(amount, digits = 2) {
   if (amount == null) return DASH;
-  return `${Number(amount) < 0 ? "-" : ""}$${decimal(Math.abs(Number(amount)), digits, digits)}`;
+  return `${Number(amount) < 0 ? "-" : ""}${DATA.report.sign ?? "$"}${decimal(Math.abs(Number(amount)), digits, digits)}`;
 }
 
 /** @param {Amount} amount */

@@ -4,7 +4,8 @@
 "use strict";
 
 /**
- * @typedef {{name: string, text: string, set: string[][], tapes: string[], zone: string, id: string, events: number,
+ * @typedef {{name: string, text: string, set: string[][], tapes: string[], zone: string, id: string,
+ *   currency: string, events: number,
  *   pnl: string, ev_r: string, baseline_pnl: string, alpha: string, max_drawdown: string, dividends: string, trades: number,
  *   settings: Record<string, Amount>, stats: Record<string, Amount>, first_date: string | null,
  *   receipts: {kind: string, count: number, message: string}[],
@@ -58,7 +59,13 @@ function showHeadline(run) {
     (run.chart.symbols_left_out ? ` and ${decimal(run.chart.symbols_left_out)} more` : "");
   begin(
     run.name,
-    [`${symbols} from ${tapes}`, days, counted(run.session_count, "session"), counted(run.events, "event")].join(" · "),
+    [
+      `${symbols} from ${tapes}`,
+      days,
+      counted(run.session_count, "session"),
+      counted(run.events, "event"),
+      ...(run.currency === "USD" ? [] : [`amounts in ${run.currency}`]),
+    ].join(" · "),
   );
   const fees = Number(stats.fees) ? `after ${dollars(stats.fees)} in fees` : "with no fees";
   const dividends = Number(run.dividends) ? `; ${dollars(run.dividends)} of it is dividends` : "";

@@ -46,7 +46,7 @@ pub fn run_page(heading: &Heading, result: &InstanceBlotter, trace: &Trace) -> S
     let months = months.iter().map(|it| json!([it.end.year(), it.end.month(), it.total_return, it.baseline_return]));
     let data = json!({
         "baseline": result.baseline, "years": result.years, "months": months.collect::<Value>(),
-        "holdings": holdings(result),
+        "holdings": holdings(result), "currency": result.currency, "sign": crate::wording::currency_sign(&result.currency),
         "name": file_name(heading.name), "text": heading.text, "set": heading.set,
         "tapes": heading.tapes.iter().map(|tape| file_name(tape)).collect::<Value>(),
         "settings": heading.settings, "zone": zone.to_string(),

@@ -59,7 +59,7 @@ impl Account {
         let (worst, mut equity) = (if held > Quantity::ZERO { bar.low } else { bar.high }, self.equity());
         for position in self.holders(symbol).iter().filter_map(|plan| self.position(*plan)) {
             if position.last_entered() <= bar.start {
-                equity += position.legs()[0].value_at(worst)? - position.worth();
+                equity += position.legs()[0].worth_at(worst)? - position.worth();
             }
         }
         self.range.add(equity);
@@ -89,7 +89,7 @@ impl Account {
             if position.gap_session != market.session
                 && let (Some(leg), Some(today)) = (position.legs().shares(), &market[event.symbol].today)
             {
-                self.gap_pnl += leg.value_at(today.bar.open)? - position.worth();
+                self.gap_pnl += leg.worth_at(today.bar.open)? - position.worth();
                 position.gap_session = market.session;
             }
             let change = position.mark_and_reach(market)?;
@@ -128,7 +128,7 @@ impl Account {
         };
         let Some(first_print) = first_print else { return Ok(()) };
         for &(ref leg, carried) in legs.iter() {
-            self.gap_pnl += leg.value_at(first_print)? - carried;
+            self.gap_pnl += leg.worth_at(first_print)? - carried;
         }
         legs.clear();
         Ok(())
@@ -152,7 +152,8 @@ impl Account {
         let (mut others, mut shares) = (self.equity(), Some(0));
         for plan in holders {
             let position = self.position(*plan).filter(|held| held.last_entered() <= start)?;
-            let whole = position.legs().shares()?.exposure().as_whole();
+            let leg = position.legs().shares()?;
+            let whole = leg.exposure().as_whole().filter(|_| !leg.is_inverse());
             (others, shares) = (others - position.worth(), shares.zip(whole).map(|(sum, whole)| sum + whole));
         }
         let spots = ticks.spots();
@@ -164,7 +165,7 @@ impl Account {
             _ => rarely(|| {
                 let held = || holders.iter().filter_map(|plan| self.positions[plan.index()].as_ref());
                 let equity_at = |price: &Price| {
-                    held().try_fold(others, |sum, held| Some(sum + held.legs()[0].value_at(*price).ok()?))
+                    held().try_fold(others, |sum, held| Some(sum + held.legs()[0].worth_at(*price).ok()?))
                 };
                 let equities = (worsts.iter().zip(spots))
                     .map_while(|(worst, spot)| Some([equity_at(worst).filter(is_above)?, equity_at(spot)?]));

@@ -13,7 +13,7 @@ pub use position::{Booked, Excursions, Portion, Position};
 
 use super::PlanId;
 use super::log::EquityRange;
-use crate::market::{Leg, Legs, List, Money, Overflow, SymbolId, Timestamp, rarely};
+use crate::market::{Leg, Legs, List, Money, Overflow, Price, SymbolId, Timestamp, rarely};
 use crate::series::Market;
 use crate::venue::Trade;
 
@@ -53,6 +53,8 @@ pub enum Booking<'a> {
     Dividend(Money),
     /// The legs that it has become, at the same cost.
     Split(&'a Legs),
+    /// A future is closed and opened again in a contract that is dearer by `step`. The trade goes on.
+    Roll { trades: &'a [Trade; 2], step: Price },
 }
 
 impl Account {
@@ -83,12 +85,21 @@ impl Account {
             }
         };
         let (cash, booked) = match booking {
+            Booking::Trade { trade, time, is_entry, is_new_order, .. } if trade.legs[0].is_inverse() => rarely(|| {
+                let paid = |position: &Position| position.legs().outlay() - position.realized();
+                let before = paid(position);
+                position.book(trade, time, is_entry, is_new_order).map(|booked| (before - paid(position), booked))
+            })?,
             Booking::Trade { trade, time, is_entry, is_new_order, .. } => {
                 (-trade.legs.cost() - trade.fees, position.book(trade, time, is_entry, is_new_order)?)
             }
             Booking::Settlement(trade) => (-trade.legs.cost(), position.settle(trade)?),
             Booking::Dividend(cash) => (cash, position.earn(cash)),
             Booking::Split(legs) => (Money::ZERO, position.split(legs)?),
+            Booking::Roll { trades, step } => {
+                let cash = -trades.iter().map(|trade| trade.legs.cost() + trade.fees).sum::<Money>();
+                (cash, position.roll(step, cash)?)
+            }
         };
         self.cash += cash;
         if let Some(pnl) = booked.round_trip {

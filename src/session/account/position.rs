@@ -178,6 +178,14 @@ impl Position {
         Ok(booked)
     }
 
+    /// Its cost moves with its prices. Whatever else the roll took of the cash is a loss.
+    pub(super) fn roll(&mut self, step: Price, cash: Money) -> Result<Booked, Overflow> {
+        let moved = self.legs[0].value_at(step)?;
+        self.legs[0].cost += moved;
+        (self.basis, self.last_fill) = (self.basis + self.legs[0].side().signed(step), self.last_fill + step);
+        Ok(self.earn(cash + moved))
+    }
+
     /// The held leg of which `traded` closes all or part.
     #[inline(always)]
     pub fn closed_by(&self, traded: &Leg) -> Option<&Leg> {
@@ -198,14 +206,14 @@ impl Position {
         }
         legs.add(&closed);
         self.open_fees -= fees;
-        Ok(closed.cost() - trade.legs.cost() - trade.fees - fees)
+        Ok(closed[0].in_account(closed.cost() - trade.legs.cost(), trade.prices[0].0)? - trade.fees - fees)
     }
 
     /// Gives the change in its worth.
     #[inline(always)]
     pub(super) fn mark(&mut self, market: &Market) -> Result<Money, Overflow> {
         let worth = match self.legs.single() {
-            Some(leg) => leg.value_at(market.mark(leg))?,
+            Some(leg) => leg.worth_at(market.mark(leg))?,
             None => rarely(|| self.legs.iter().map(|leg| leg.value_at(market.mark(leg))).sum::<Result<_, _>>())?,
         };
         Ok(worth - std::mem::replace(&mut self.worth, worth))
@@ -218,14 +226,14 @@ impl Position {
             return rarely(|| self.mark(market).inspect(|_| self.reach(self.worth)));
         };
         let price = market.mark(leg);
-        let worth = leg.value_at(price)?;
+        let worth = leg.worth_at(price)?;
         self.reach_prices([price; 2]);
         Ok(worth - std::mem::replace(&mut self.worth, worth))
     }
 
     #[inline(always)]
     fn reach(&mut self, worth: Money) {
-        self.excursions = self.excursions.with(worth - self.legs.cost() + self.realized());
+        self.excursions = self.excursions.with(worth - self.legs.outlay() + self.realized());
     }
 
     /// Takes in a low and a high, which count only if it holds just shares or coins.
@@ -240,7 +248,7 @@ impl Position {
         let PriceRange { low, high } = std::mem::take(&mut self.reached);
         if let Some(&leg) = self.legs.shares().filter(|_| low <= high) {
             for price in [low, high] {
-                if let Ok(worth) = leg.value_at(price) {
+                if let Ok(worth) = leg.worth_at(price) {
                     self.reach(worth);
                 }
             }
@@ -253,7 +261,7 @@ impl Position {
 
     /// From now on its risk and its loss count from its mark, or else from its cost.
     pub(super) fn count_from_mark(&mut self, from_mark: bool) {
-        self.carried = if from_mark { self.worth - self.legs.cost() } else { Money::ZERO };
+        self.carried = if from_mark { self.worth - self.legs.outlay() } else { Money::ZERO };
     }
 
     pub fn carried(&self) -> Money {
@@ -264,7 +272,7 @@ impl Position {
     #[inline(always)]
     pub fn legs_at_risk(&self) -> Legs {
         let mut legs = self.legs.clone();
-        legs[0].cost += self.carried;
+        legs.add_to_cost(self.carried);
         legs
     }
 
@@ -314,7 +322,7 @@ impl Position {
     }
 
     pub fn pnl(&self) -> Money {
-        self.worth - self.legs.cost() + self.realized()
+        self.worth - self.legs.outlay() + self.realized()
     }
 
     /// The units that a portion comes to, less those `done`: one lot at least, and no more than is held.

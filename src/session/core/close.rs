@@ -1,7 +1,7 @@
 //! The close: last flattening, expiry, the settlement, and the carry that is handed on.
 
 use super::{SessionCore, ShortcutCounts};
-use crate::market::{Overflow, SymbolId};
+use crate::market::{Action, Overflow, SymbolId};
 use crate::session::carry::{Kept, SessionCarry};
 use crate::session::log::{Blotter, Log, Note, OwedEvaluation, Record, Settlement};
 use crate::session::plans::{RegimeNote, Why};
@@ -28,8 +28,8 @@ pub struct Closed {
 }
 
 impl SessionCore {
-    /// `digest` is that of its events, if it has not hashed them itself.
-    pub fn close(mut self: Box<Self>, digest: Option<String>) -> Result<Closed, SessionError> {
+    /// `digest` is that of its events, if it has not hashed them itself. `rolls` take effect after the last trade.
+    pub fn close(mut self: Box<Self>, digest: Option<String>, rolls: &[(SymbolId, Action)]) -> Result<Closed, SessionError> {
         let (close, is_trading) = (self.state.market.hours.close, self.is_trading());
         self.state.now = close;
         self.complete_bars(close);
@@ -37,7 +37,15 @@ impl SessionCore {
             self.let_venue_work(Stage::Close, &[])?;
         }
         let wakes = self.wakes.close(is_trading, &mut self.state);
-        let changed = if is_trading { self.end_day()? } else { Vec::new() };
+        if is_trading {
+            self.end_day()?;
+        }
+        for &(symbol, roll) in rolls {
+            self.book_action(symbol, roll)?;
+            self.send_commands()?;
+        }
+        // The Bus knows plans by name, so namesakes come together.
+        let changed = if is_trading { self.plans.with_namesakes(self.state.orders.take_changed()) } else { Vec::new() };
         let digest = digest.or_else(|| self.digest.take().map(|own| own.finish()));
         let settlement = is_trading.then(|| self.settle(digest.clone().unwrap_or_default(), &changed)).transpose()?;
         self.history.iter_mut().for_each(|history| history.close_session(&self.state.market));
@@ -84,8 +92,7 @@ impl SessionCore {
         })
     }
 
-    /// Gives the plans whose orders have changed this Session. The Bus knows plans by name, so namesakes come together.
-    fn end_day(&mut self) -> Result<Vec<PlanId>, SessionError> {
+    fn end_day(&mut self) -> Result<(), SessionError> {
         let (plans, fresh_at) = self.plans.begin_close(&mut self.state)?;
         for id in plans {
             let must_flatten = self.plans.last_orders(id, fresh_at, &mut self.state);
@@ -97,7 +104,7 @@ impl SessionCore {
         self.send_commands()?;
         self.note_suspected_splits();
         self.note_unpriced_symbols();
-        Ok(self.plans.with_namesakes(self.state.orders.take_changed()))
+        Ok(())
     }
 
     fn note_suspected_splits(&mut self) {

@@ -1,8 +1,8 @@
 //! How a Session opens from a carry.
 
 use super::{Mode, SessionCore, ShortcutCounts};
-use crate::market::{Action, Date, Duration, Ratio, SessionHours, SymbolId, WindowSpan};
-use crate::series::Restatement;
+use crate::market::{Action, Calendar, Date, Duration, Ratio, SessionHours, SymbolId, WindowSpan};
+use crate::series::{Print, Restatement};
 use crate::session::SessionError;
 use crate::session::carry::{Kept, SessionCarry};
 use crate::session::log::{FORMAT, Log, Note, OwedEvaluation, Record};
@@ -65,8 +65,10 @@ impl SessionCore {
         let mut log = log.unwrap_or_default();
         log.open(mode == Mode::Trade { is_read: true }, history.is_some().then(|| std::mem::take(inbox)));
         let (now, arrival, is_venue_new) = (hours.open, Arrival::at(hours.open), venue.is_none());
+        // Files of currencies count ticks or millions where others have a size.
+        let participation = settings.participation.filter(|_| market.calendar != Calendar::Forex);
         let venue = venue.unwrap_or_else(|| {
-            Box::new(Simulator::new(settings.fill, settings.costs(), settings.participation, takes_shortcuts))
+            Box::new(Simulator::new(settings.fill, settings.costs(), participation, takes_shortcuts))
         });
         let (owed_evaluation, window) = (kept.owed_evaluation, kept.window);
         // The rooms are large, so each goes straight from one box to the other.
@@ -184,7 +186,7 @@ impl SessionCore {
     }
 
     /// One of a symbol that has had no price changes nothing.
-    fn book_action(&mut self, symbol: SymbolId, action: Action) -> Result<(), SessionError> {
+    pub(super) fn book_action(&mut self, symbol: SymbolId, action: Action) -> Result<(), SessionError> {
         let (name, state) = (self.state.market.name(symbol).clone(), &mut self.state);
         let Some(close) = state.market[symbol].spot else { return Ok(()) };
         let by = Restatement::new(action, close).ok_or_else(|| SessionError::ImpossibleAction {
@@ -202,8 +204,9 @@ impl SessionCore {
         Ok(())
     }
 
-    /// Rings the bell, and evaluates the last Session's closing tick if it had one.
-    pub fn start(&mut self) -> Result<(), SessionError> {
+    /// Rings the bell, and evaluates the last Session's closing tick if it had one. That tick knows nothing of the
+    /// morning's prices.
+    pub fn start(&mut self, pre_market: &[(SymbolId, Print)]) -> Result<(), SessionError> {
         let owed = std::mem::replace(&mut self.owed_evaluation, OwedEvaluation::None);
         if let OwedEvaluation::ClosingTick { is_due, is_daily } = owed {
             let (latency, open) = (self.state.settings.latency, self.state.now);
@@ -222,6 +225,15 @@ impl SessionCore {
             }
         }
         self.state.market.end_days();
+        let is_read = self.is_trading() && self.program().demands.values().any(|demands| demands.reads_pre_market);
+        let State { market, log, now, .. } = &mut self.state;
+        for &(id, prices) in pre_market {
+            market.set_pre_market(id, prices);
+            if is_read {
+                let (symbol, Print { high, low, volume, .. }) = (market.name(id), prices);
+                log.write(Record::PreMarket { time: *now, symbol, high, low, volume: volume.known() });
+            }
+        }
         self.state.machine.mark_dirty();
         Ok(())
     }

@@ -53,7 +53,7 @@ impl SessionCore {
             wakes_left: self.wakes.left(),
             spacing: self.wakes.spacing(),
             pnl: state.account.pnl(),
-            cash: state.account.cash(),
+            cash: state.account.spendable(&state.market),
             r_usd: plans.one_r(),
             risk_used: plans.risk_in_use(state).ok()?,
             day_loss: plans.day_loss(),

@@ -18,7 +18,7 @@ impl SessionCore {
         for session in &history.sessions {
             let hours = session.hours;
             let mut core = SessionCore::open(carry, Opening::new(hours, Mode::Observe))?;
-            core.start()?;
+            core.start(&[])?;
             let now = self.state.now.min(hours.close);
             if session.minutes.is_empty() && !session.days.is_empty() {
                 let days = session.days.iter().map(|(symbol, day)| {
@@ -43,7 +43,7 @@ impl SessionCore {
                 carry = Box::new(SessionCarry::with(core.state.settings, core.state.market, core.state.machine));
                 break;
             }
-            carry = core.close(None)?.carry;
+            carry = core.close(None, &[])?.carry;
         }
         carry.machine.takes_minutes_only = false;
         Ok(carry.machine)

@@ -14,6 +14,7 @@ pub enum Note {
     NoCosts,
     OptimisticFills,
     CalendarUnknown,
+    NoSwap,
     EntryRefused {
         plan: Arc<str>,
         why: Box<Refusal>,
@@ -130,7 +131,7 @@ impl Note {
 
     /// Whether an author hears of it. The rest say nothing of its trading, and the last would tell the era.
     pub fn is_told(&self) -> bool {
-        !matches!(self, Self::NoCosts | Self::OptimisticFills | Self::CalendarUnknown)
+        !matches!(self, Self::NoCosts | Self::NoSwap | Self::OptimisticFills | Self::CalendarUnknown)
     }
 
     /// The plan or the symbol that it is about.

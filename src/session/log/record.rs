@@ -31,13 +31,13 @@ pub enum Reason {
     Flatten,
     /// `RISK day-loss`.
     Halt,
-    /// An option settled.
+    /// An option settled, or a futures contract was closed before its end.
     Expiry,
     /// A short option was assigned, and shares moved at its strike.
     Assigned,
     /// A `WRITE`.
     Write,
-    /// A `ROLL`.
+    /// A `ROLL`, or a future that moved on to its next contract.
     Roll,
     /// A split that an option cannot follow.
     Split,
@@ -112,7 +112,15 @@ pub enum Record<'a> {
         why: &'static str,
     },
     Fill(Fill),
-    /// A split or a dividend took effect.
+    /// What a symbol did before the open, if the document reads that.
+    PreMarket {
+        time: Timestamp,
+        symbol: &'a Symbol,
+        high: Price,
+        low: Price,
+        volume: Option<Quantity>,
+    },
+    /// A split, a dividend or a roll took effect.
     Action {
         time: Timestamp,
         symbol: &'a Symbol,

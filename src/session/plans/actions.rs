@@ -22,6 +22,9 @@ impl Plans {
         by: Restatement,
         state: &mut State,
     ) -> Result<(), Overflow> {
+        if let Action::Roll(step) = action {
+            return self.roll_root(symbol, step, by, state);
+        }
         let holders = |plans: &Self, state: &State| plans.in_order(state.account.holders(symbol).to_vec());
         let held = |state: &State| {
             let positions = state.account.holders(symbol).iter().filter_map(|id| state.account.position(*id));
@@ -36,7 +39,7 @@ impl Plans {
         contracts.retain(|contract| *contract != symbol);
         let successors = match action {
             Action::Split(_) => state.market.split_chain(symbol, &contracts, by),
-            Action::Dividend(_) => Vec::new(),
+            _ => Vec::new(),
         };
         for id in holders(self, state) {
             state.orders.note_change(id);
@@ -47,6 +50,7 @@ impl Plans {
                     self.split(id, ratio, by, successor, state)?;
                 }
                 Action::Dividend(amount) => self.pay_dividend(id, amount, state)?,
+                Action::Roll(_) => {}
             }
         }
         state.account.restate(symbol, &was_held, &state.market)
@@ -56,7 +60,7 @@ impl Plans {
     /// its time value.
     fn settle_before(&mut self, id: PlanId, action: Action, state: &mut State) -> Result<(), Overflow> {
         match action {
-            Action::Split(Ratio { old: 1, .. }) => Ok(()),
+            Action::Split(Ratio { old: 1, .. }) | Action::Roll(_) => Ok(()),
             Action::Split(_) => self
                 .close_at(id, |leg, _| leg.is_option(), Reason::Split, |leg, market| Some(market.mark(leg)), state)
                 .map(drop),
@@ -126,7 +130,7 @@ impl Plans {
         }
     }
 
-    fn move_levels(&mut self, id: PlanId, moved: impl Fn(Price) -> Price, state: &mut State) -> Result<(), Overflow> {
+    pub(super) fn move_levels(&mut self, id: PlanId, moved: impl Fn(Price) -> Price, state: &mut State) -> Result<(), Overflow> {
         let Some((symbol, basis)) = state.account.position(id).map(|held| (held.legs()[0].symbol, held.basis())) else {
             return Ok(());
         };

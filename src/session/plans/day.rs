@@ -2,7 +2,7 @@
 
 use super::Plans;
 use super::plan::{Target, Today};
-use crate::market::{Money, Number, OnClose, Overflow, Timestamp, WindowSpan};
+use crate::market::{Calendar, Money, Number, OnClose, Overflow, Timestamp, WindowSpan};
 use crate::session::PlanId;
 use crate::session::log::{Note, Record};
 use crate::session::state::State;
@@ -70,9 +70,14 @@ impl Plans {
     /// Books the interest and the borrow fees of the days since the last close.
     pub fn finance(&mut self, days: i64, state: &mut State) -> Result<(), Overflow> {
         let earns = state.settings.cash_rate != Number::ZERO;
-        if earns || state.account.margin(state.settings.leverage).is_some() || state.account.cash() < Money::ZERO {
+        let swaps = state.market.calendar == Calendar::Forex && state.account.is_holding();
+        if swaps && state.settings.swap.is_none() {
+            state.note(Note::NoSwap);
+        }
+        let borrows = state.account.margin(state.settings.leverage, &state.market).is_some();
+        if earns || swaps || borrows || state.account.cash() < Money::ZERO {
             let collateral = self.committed(state)?.collateral;
-            let cash = state.account.finance(days, collateral, &state.settings)?;
+            let cash = state.account.finance(days, collateral, &state.settings, &state.market)?;
             if cash != Money::ZERO {
                 state.log.write(Record::Financing { time: state.now, cash });
             }
@@ -91,7 +96,8 @@ impl Plans {
         }
         self.touched_and([]).into_iter().for_each(|id| self.end_entries(id, "close", state));
         self.delist(state)?;
-        let time = (!calendar.is_continuous()).then(|| state.windows.last_flatten().min(hours.close));
+        self.end_contracts(state)?;
+        let time = (!calendar.runs_on(&hours)).then(|| state.windows.last_flatten().min(hours.close));
         Ok((self.touched_and(state.account.option_holders().iter().copied()), time))
     }
 

@@ -18,7 +18,7 @@ impl Plans {
                 self.flatten(Reason::Halt, state)?;
             }
         }
-        if let Some(needed) = state.account.margin(state.settings.leverage)
+        if let Some(needed) = state.account.margin(state.settings.leverage, &state.market)
             && let equity = state.account.equity()
             && equity + equity < needed
         {
@@ -39,7 +39,7 @@ impl Plans {
     pub fn equity_floor(&self, state: &State) -> Option<Money> {
         self.limit_to_watch()
             .map(|limit| state.account.range().open - limit)
-            .max(state.account.margin_floor(state.settings.leverage))
+            .max(state.account.margin_floor(state.settings.leverage, &state.market))
     }
 
     /// Halts if the coming bar of the one symbol that is held reaches the limit, at its open or else anywhere. Each
@@ -90,7 +90,7 @@ impl Plans {
         state.account.holders(symbol).iter().try_fold(-state.account.pnl(), |loss, id| {
             let Some(position) = state.account.position(*id) else { return Ok(loss) };
             let last = self[*id].exits.stop.map_or(price, |stop| stop.min(side.signed(bar.open)).max(price));
-            Ok(loss + position.worth() - position.legs()[0].value_at(side.signed(last))?)
+            Ok(loss + position.worth() - position.legs()[0].worth_at(side.signed(last))?)
         })
     }
 }

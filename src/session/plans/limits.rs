@@ -117,7 +117,7 @@ impl Plans {
             budget: self.budget(id, state)?,
             allowance: one_r,
             is_share_of_equity: self.ceilings.is_share_of_equity,
-            cash: account.buying_power(state.settings.leverage)?,
+            cash: account.buying_power(state.settings.leverage, &state.market)?,
             shorts: (account.short_value(), shorts),
             in_symbol,
             positions: self.ceilings.positions.filter(|_| account.position(id).is_none()),
@@ -141,12 +141,12 @@ impl Plans {
 
     /// The cash that no short leg may call for.
     pub(super) fn free_cash(&self, account: &Account, market: &Market) -> Result<Money, Overflow> {
-        if account.short_value() == Money::ZERO && account.option_holders().is_empty() {
+        if account.short_value() == Money::ZERO && account.option_holders().is_empty() && market.margin.is_none() {
             return Ok(account.cash());
         }
         account
             .positions()
-            .try_fold(account.cash(), |cash, (id, _)| Ok(cash - self.held(id, account, market)?.collateral))
+            .try_fold(account.spendable(market), |cash, (id, _)| Ok(cash - self.held(id, account, market)?.collateral))
     }
 }
 

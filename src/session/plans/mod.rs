@@ -11,6 +11,7 @@ mod entry;
 mod exit;
 mod expiry;
 mod facts;
+mod futures;
 mod halt;
 mod hold;
 mod levels;

@@ -55,7 +55,7 @@ impl Plans {
                     self[id].exits.stop.max(self.read_stop(id, code, execution.price, execution.price.abs(), state));
                 Commitment::of(&one.legs, stop, &state.market)?.ok_or(Refusal::ShortWithoutStop)?.risk
             }
-            _ => one.legs.cost().abs(),
+            _ => one.legs.outlay().abs(),
         };
         let units = if each > Money::ZERO { money.0.checked_mul(unit.units().0).ok_or(Overflow)? / each.0 } else { 0 };
         let units = Quantity::from_billionths(units)?.round_down(state.market.lot(unit));

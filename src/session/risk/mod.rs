@@ -18,7 +18,7 @@ use crate::venue::Trade;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Commitment {
     pub risk: Money,
-    /// The cash that short legs may call for.
+    /// The cash that short legs may call for, or the margin of futures.
     pub collateral: Money,
     /// How many plans hold a position, or are entering one.
     pub positions: u32,
@@ -63,18 +63,23 @@ impl Commitment {
     pub fn of(legs: &Legs, stop: Option<Price>, market: &Market) -> Result<Option<Self>, Overflow> {
         let shares = legs.shares();
         if let Some((leg, stop)) = shares.zip(stop) {
-            let risk = (leg.cost - leg.value_at(leg.side().signed(stop).max(Price::ZERO))?)
-                .max(Money(leg.cost.0.abs() / 1000));
+            let (stop, outlay) = (leg.side().signed(stop).max(Price::ZERO), leg.outlay());
+            let loss = if stop > Price::ZERO { outlay - leg.worth_at(stop)? } else { outlay };
             // A short sets aside its proceeds, and as much again.
-            return Ok(Some(Self { risk, collateral: (-leg.cost - leg.cost).max(Money::ZERO), positions: 1 }));
+            let collateral = match market.margin {
+                Some(margin) => margin.on(leg.qty, leg.cost)?,
+                None => (-outlay - outlay).max(Money::ZERO),
+            };
+            return Ok(Some(Self { risk: loss.max(Money(outlay.0.abs() / 1000)), collateral, positions: 1 }));
         }
         if shares.is_some_and(|leg| !leg.is_long()) {
             return Ok(None);
         }
         let payoff = if legs.has_options() { worst_payoff(legs, market)? } else { Some(Money::ZERO) };
+        let margin = market.margin.map(|margin| margin.on(legs.units(), legs.cost())).transpose()?;
         Ok(payoff.map(|payoff| Self {
-            risk: (legs.cost() - payoff).max(Money::ZERO),
-            collateral: (-payoff).max(Money::ZERO),
+            risk: (legs.outlay() - payoff).max(Money::ZERO),
+            collateral: margin.unwrap_or((-payoff).max(Money::ZERO)),
             positions: 1,
         }))
     }
@@ -119,7 +124,7 @@ pub fn project(
         }
     }
     let stop = stop.max(stop_at(basis, trade.net_price()?.abs()));
-    legs[0].cost += carried;
+    legs.add_to_cost(carried);
     let after = Commitment::of(&legs, stop, market)?.ok_or(if legs.has_options() {
         Refusal::Uncovered
     } else {
@@ -129,10 +134,10 @@ pub fn project(
     Ok(Projection {
         stop,
         has_options: legs.has_options(),
-        shorted: if legs.has_options() { Money::ZERO } else { (-trade.legs.cost()).max(Money::ZERO) },
+        shorted: if legs.has_options() { Money::ZERO } else { (-trade.legs.outlay()).max(Money::ZERO) },
         added_risk,
-        invested: if trade.legs.has_options() { added_risk } else { trade.legs.cost().abs() },
-        cash_needed: trade.legs.cost() + trade.fees + after.collateral,
+        invested: if trade.legs.has_options() { added_risk } else { trade.legs.outlay().abs() },
+        cash_needed: trade.fees + after.collateral + if market.margin.is_some() { Money::ZERO } else { trade.legs.outlay() },
     })
 }
 

@@ -52,6 +52,7 @@ pub enum Refusal {
     Opposed {
         plan: Arc<str>,
     },
+    ContractEnded,
     Uncovered,
     LegsCancelOut,
     StopNotBelow {

@@ -6,7 +6,7 @@ use super::expression::{CLOCK_ZONES, Values};
 use super::grade::grade;
 use super::terminal::*;
 use super::{Item, Rule};
-use crate::market::OnClose;
+use crate::market::{Calendar, OnClose};
 use crate::syntax::ast::*;
 use crate::syntax::keyword::Keyword;
 use crate::syntax::token::{Kind, leading_name};
@@ -49,10 +49,19 @@ pub fn using<'t>(values: &Values<'t>) -> Rule<'t, Using> {
     // An unknown word here is far likelier a symbol that lacks its comma.
     let is_expiry = one(|token| (token.declared || matches!(token.kind, Kind::Amount | Kind::Open)).then_some(()));
     let expiry = is_expiry.rewind().ignore_then(values.single.clone()).boxed();
-    let crypto = word(Keyword::Crypto).map(|word| word.span).boxed();
-    let crypto_first = crypto.clone().then(expiry.clone().or_not()).map(|(crypto, expiry)| (expiry, Some(crypto)));
-    (instruments.then(crypto_first.or(expiry.or_not().then(crypto.or_not())).boxed()))
-        .map(|(instruments, (expiry, crypto))| Using { instruments, expiry, crypto })
+    let kind = word_of(&[
+        (Keyword::Crypto, Calendar::Crypto),
+        (Keyword::Futures, Calendar::Futures),
+        (Keyword::Forex, Calendar::Forex),
+    ]);
+    let exchange = name("an exchange such as `XLON`").map(Market::On).boxed().after(Keyword::On);
+    let market = kind.map(|kind| Market::Of(kind.value)).or(exchange).boxed().located();
+    // A name that the document defines is an expiry.
+    let is_market = one(|token| (!token.declared || token.is(Keyword::Crypto)).then_some(()));
+    let market = is_market.rewind().ignore_then(market).boxed();
+    let market_first = market.clone().then(expiry.clone().or_not()).map(|(market, expiry)| (expiry, Some(market)));
+    (instruments.then(market_first.or(expiry.or_not().then(market.or_not())).boxed()))
+        .map(|(instruments, (expiry, market))| Using { instruments, expiry, market })
         .boxed()
         .after(Keyword::Using)
 }

@@ -8,7 +8,7 @@ use crate::syntax::literal::{amount, split_unit, time_of_day};
 use crate::syntax::phrase::Head;
 use crate::syntax::token::{Kind, Token, text_of};
 
-const UNIT_NAMES: [(&str, &[&str]); 11] = [
+const UNIT_NAMES: [(&str, &[&str]); 12] = [
     ("ms", &["ms", "msec", "millis", "milliseconds"]),
     ("s", &["s", "sec", "secs", "second", "seconds"]),
     ("m", &["m", "min", "mins", "minute", "minutes"]),
@@ -16,6 +16,7 @@ const UNIT_NAMES: [(&str, &[&str]); 11] = [
     ("d", &["d", "day", "days"]),
     ("%", &["%", "pct", "percent"]),
     ("bp", &["bp", "bps"]),
+    ("pips", &["pip", "pips"]),
     ("R", &["r"]),
     ("x", &["x"]),
     ("delta", &["delta", "deltas"]),

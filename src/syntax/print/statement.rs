@@ -42,7 +42,11 @@ pub fn using(using: &Using) -> String {
         Instruments::All(_) => "*".into(),
         Instruments::Invalid => "?".into(),
     };
-    format!("USING {instruments}{}{}", optional("", &using.expiry), using.crypto.map_or("", |_| " crypto"))
+    let market = using.market.as_ref().map(|market| match &market.value {
+        Market::Of(calendar) => calendar.as_written(),
+        Market::On(exchange) => format!(" on {}", symbol(exchange)),
+    });
+    format!("USING {instruments}{}{}", optional("", &using.expiry), market.unwrap_or_default())
 }
 
 fn definition(Definition { name, parameters, value }: &Definition) -> String {

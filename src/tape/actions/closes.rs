@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Aliases;
 use super::book::Listed;
-use crate::market::{Action, BILLION, Calendar, Date, Event, EventKind, Price, Ratio, SessionHours, Symbol};
+use crate::market::{Action, BILLION, Date, Event, EventKind, Price, Ratio, SessionHours, Symbol};
 use crate::tape::ledger::{Ledger, Remark};
 use crate::tape::{TapeError, lean};
 
@@ -70,6 +70,7 @@ impl Close {
                 Action::Dividend(amount) => {
                     paid = Price::from_billionths((paid + amount).billionths()).map_err(|_| too_large())?
                 }
+                Action::Roll(_) => {}
                 Action::Split(ratio) => {
                     let product = |first: Ratio| Ratio::of(first.to_number().times(ratio.to_number()).ok()?);
                     let whole = split.map_or(Some(ratio), product).ok_or_else(too_large)?;
@@ -157,7 +158,7 @@ impl Night<'_> {
         let (options, name, date) = (&self.ledger.options, self.ledger.name(self.event.symbol), self.date);
         let calendar = options.needs.calendar;
         let is_stock =
-            calendar != Calendar::Crypto && !name.as_str().starts_with('^') && !lean::is_known_index(name.as_str());
+            calendar.is_exchange() && !name.as_str().starts_with('^') && !lean::is_known_index(name.as_str());
         let is_known = aliases.names_of(&name).any(|name| self.ledger.book.borrow().splits_known.contains(name));
         if !is_stock || is_known || options.prices_adjusted || calendar.days_after(eve).next() != Some(date) {
             return Ok(());

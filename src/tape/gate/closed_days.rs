@@ -3,18 +3,21 @@
 use std::rc::Rc;
 
 use indexmap::{IndexMap, IndexSet};
+use jiff::ToSpan;
 use jiff::civil::Weekday;
 
-use crate::market::{Date, Event, Price, SessionHours, Symbol, SymbolId, TimeOfDay, Timestamp};
+use crate::market::{Calendar, Date, Event, Price, SessionHours, Symbol, SymbolId, TimeOfDay, Timestamp};
 use crate::tape::ledger::Ledger;
 
 /// So many weekends settle it before the tape ends.
 const TELLING_WEEKENDS: u32 = 3;
+/// Fewer may be stray rows.
+const TELLING_HOLIDAYS: usize = 3;
 
 pub struct ClosedDays {
     ledger: Rc<Ledger>,
     traded: IndexSet<Symbol>,
-    /// The end of the latest event's date, and that date if it is at a weekend.
+    /// The end of the latest event's date, and that date if the market is closed all through it.
     day: (Timestamp, Option<Date>),
     moves: IndexMap<SymbolId, Option<Moves>>,
 }
@@ -28,6 +31,8 @@ struct Moves {
     weekends: u32,
     /// On Saturdays and on Sundays.
     has_moved: [bool; 2],
+    /// How many holidays it moved on, and the last of them.
+    holidays: (usize, Option<Date>),
 }
 
 impl ClosedDays {
@@ -39,10 +44,11 @@ impl ClosedDays {
     /// Takes an event outside market hours, whose symbol was at the price `before`.
     pub fn see(&mut self, event: &Event, before: Price, days: &[SessionHours]) -> Result<(), String> {
         if event.time >= self.day.0 {
-            let zone = self.ledger.options.needs.calendar.zone();
-            let date = zone.date(event.time);
-            let is_weekend = matches!(date.weekday(), Weekday::Saturday | Weekday::Sunday);
-            self.day = (zone.instant(date, TimeOfDay::at(24, 0)), is_weekend.then_some(date));
+            let calendar = self.ledger.options.needs.calendar;
+            let date = calendar.zone().date(event.time);
+            let is_an_eve = calendar.opens_on_the_eve() && date.tomorrow().is_ok_and(|next| calendar.trades_on(next));
+            let is_closed = !calendar.trades_on(date) && !is_an_eve;
+            self.day = (calendar.zone().instant(date, TimeOfDay::END), is_closed.then_some(date));
         }
         let Some(date) = self.day.1.filter(|_| event.price().is_some_and(|price| price != before)) else {
             return Ok(());
@@ -54,6 +60,10 @@ impl ClosedDays {
             .entry(event.symbol)
             .or_insert_with(|| self.traded.contains(&self.ledger.name(event.symbol)).then(first));
         let Some(moves) = moves else { return Ok(()) };
+        if !matches!(date.weekday(), Weekday::Saturday | Weekday::Sunday) {
+            moves.holidays.0 += usize::from(moves.holidays.1.replace(date) != Some(date));
+            return Ok(());
+        }
         moves.in_week = if std::mem::replace(&mut moves.week, week) == week { moves.in_week + 1 } else { 1 };
         moves.has_moved[usize::from(date.weekday() == Weekday::Sunday)] = true;
         moves.weekends += u32::from(moves.in_week == 2);
@@ -61,7 +71,24 @@ impl ClosedDays {
     }
 
     pub fn finish(&self, days: &[SessionHours]) -> Result<(), String> {
-        self.moves.keys().try_for_each(|symbol| self.check(*symbol, days))
+        self.moves.keys().try_for_each(|symbol| self.check(*symbol, days))?;
+        self.moves.iter().try_for_each(|(symbol, moves)| self.check_holidays(*symbol, moves.as_ref().map_or(0, |it| it.holidays.0), days))
+    }
+
+    fn check_holidays(&self, symbol: SymbolId, moved: usize, days: &[SessionHours]) -> Result<(), String> {
+        let ([first, .., last], true) = (days, moved >= TELLING_HOLIDAYS) else { return Ok(()) };
+        let calendar = self.ledger.options.needs.calendar;
+        let dates = first.date.series(1.day()).take_while(|date| *date <= last.date);
+        let holidays = dates.filter(|date| calendar.row().weekdays.contains(date.weekday()) && !calendar.trades_on(*date)).count();
+        if 2 * moved <= holidays {
+            return Ok(());
+        }
+        let symbol = self.ledger.name(symbol);
+        let mend = match Calendar::by_ending(&symbol).filter(|own| *own != calendar) {
+            Some(own) => format!("write `USING {symbol}{}`", own.as_written()),
+            None => format!("name its exchange with `on`, as in `USING {symbol} on XLON`, or write `futures` or `forex` there"),
+        };
+        Err(format!("{symbol} moves on {moved} holidays of {}, when its stops would not be watched; {mend}", the(calendar)))
     }
 
     fn check(&self, symbol: SymbolId, days: &[SessionHours]) -> Result<(), String> {
@@ -79,10 +106,16 @@ impl ClosedDays {
         }
         let symbol = self.ledger.name(symbol);
         Err(format!(
-            "{symbol} moves at weekends, when the NYSE is closed and its stops would not be watched; \
-             if it is a coin, write `USING {symbol} crypto`"
+            "{symbol} moves at weekends, when {} is closed and its stops would not be watched; \
+             if it is a coin, write `USING {symbol} crypto`",
+            the(self.ledger.options.needs.calendar)
         ))
     }
+}
+
+fn the(calendar: Calendar) -> String {
+    let name = calendar.row().name;
+    if calendar.is_exchange() { format!("the {name}") } else { format!("the {name} market") }
 }
 
 /// Weeks run from Monday.

@@ -133,7 +133,7 @@ impl Holes {
             ],
         };
         for (from, to) in
-            holes.into_iter().flatten().filter(|(from, to)| track.is_watched && *to - *from >= SHORTEST_HOLE)
+            holes.into_iter().flatten().filter(|(from, to)| track.is_watched && *to - *from >= SHORTEST_HOLE && *to - *from - lunch_within(*from, *to, self.calendar) >= SHORTEST_HOLE)
         {
             self.ledger.remark(Remark::MissingHours, 1, || {
                 let (zone, symbol) = (self.calendar.zone(), self.ledger.name(event.symbol));
@@ -181,4 +181,9 @@ impl Track {
             self.missed.get_or_insert((0, first.date)).0 += missed.len() as u64;
         }
     }
+}
+
+fn lunch_within(from: Timestamp, to: Timestamp, calendar: Calendar) -> Duration {
+    let lunch = calendar.lunch(&calendar.hours(calendar.date_at(from)));
+    lunch.map(|(start, end)| end.min(to) - start.max(from)).unwrap_or_default().max(Duration::ZERO)
 }

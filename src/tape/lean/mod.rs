@@ -72,6 +72,7 @@ fn class_by_prices(path: &LeanPath, sample: &str, options: &TapeOptions) -> Clas
     let has_fractions = sample.lines().any(|line| line.split_once(',').is_some_and(|(_, rest)| rest.contains('.')));
     match () {
         () if path.contract.is_some() => Class::Option,
+        () if path.month.is_some() => Class::Future,
         () if zones::is_known_index(&path.ticker) => Class::Index,
         () if !has_fractions && options.needs.calendar != Calendar::Crypto => Class::Equity,
         () if path.quotes && options.needs.calendar != Calendar::Crypto => Class::Forex,
@@ -81,9 +82,11 @@ fn class_by_prices(path: &LeanPath, sample: &str, options: &TapeOptions) -> Clas
 
 fn symbol(path: &LeanPath, class: Class, source: &Source) -> Result<String, String> {
     match (class, &path.contract, &source.symbol) {
-        (Class::Future, ..) => {
-            Err("Lean's futures are not read; give its equity, option, index, crypto or forex".into())
-        }
+        (Class::OptionOnFuture, ..) => Err("options on futures are not read; give the folder of the futures".into()),
+        (Class::Future, ..) => match &path.month {
+            Some(month) => Ok(format!("{}{month}", path.ticker)),
+            None => Err("the name of this Lean futures file lacks its contract's month".into()),
+        },
         (Class::Option, None, _) => Err("the name of this Lean option file lacks its right, strike or expiry".into()),
         (Class::Option, _, Some(given)) => Err(format!("the file names its own contract; give it without `{given}=`")),
         (_, contract, _) => Ok(format!("{}{}", path.ticker, contract.as_deref().unwrap_or_default())),

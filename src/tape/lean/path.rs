@@ -2,7 +2,7 @@
 
 use std::path::{self, Path, PathBuf};
 
-use crate::market::Duration;
+use crate::market::{Date, Duration, Future, Symbol};
 use crate::tape::stamp::midnight;
 
 /// Folders of Lean's data that hold no prices.
@@ -26,6 +26,8 @@ pub struct LeanPath {
     pub ticker: String,
     /// What follows the ticker in an option's symbol.
     pub contract: Option<String>,
+    /// The same for a future.
+    pub month: Option<String>,
     pub quotes: bool,
 }
 
@@ -37,6 +39,7 @@ pub enum Class {
     Crypto,
     Forex,
     Future,
+    OptionOnFuture,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -65,7 +68,7 @@ impl LeanPath {
             None => shelf.is_some() || (zipped && zip.split('_').next() == Some(words[0])),
         };
         let ticker = words[0].to_uppercase();
-        is_lean.then(|| Self { shelf, resolution, day, ticker, contract: contract(&words), quotes: has("quote") })
+        is_lean.then(|| Self { shelf, resolution, day, ticker, contract: contract(&words), month: month(&words), quotes: has("quote") })
     }
 }
 
@@ -108,6 +111,13 @@ fn contract(words: &[&str]) -> Option<String> {
     date(expiry).map(|_| format!("{}{letter}{:08}", &expiry[2..], strike / 10))
 }
 
+/// Names end as in `trade_201312` or `trade_201312_20131220`.
+fn month(words: &[&str]) -> Option<String> {
+    let word = words[1..].iter().find(|word| word.len() == 6 && date(&format!("{word}01")).is_some())?;
+    let month = Date::new(word[..4].parse().ok()?, word[4..].parse().ok()?, 1).ok()?;
+    Some(Future { root: Symbol::new(""), month }.symbol().to_string())
+}
+
 /// The midnight of `YYYYMMDD`.
 pub fn date(text: &str) -> Option<i64> {
     let number = i64::from(text.parse::<u32>().ok().filter(|_| text.len() == 8)?);
@@ -122,7 +132,8 @@ impl Class {
             "index" => Self::Index,
             "crypto" | "cryptofuture" => Self::Crypto,
             "forex" | "cfd" => Self::Forex,
-            "future" | "futureoption" => Self::Future,
+            "future" => Self::Future,
+            "futureoption" => Self::OptionOnFuture,
             _ => return None,
         })
     }
@@ -135,6 +146,7 @@ impl Class {
             Self::Crypto => "crypto",
             Self::Forex => "forex",
             Self::Future => "future",
+            Self::OptionOnFuture => "option on a future",
         }
     }
 

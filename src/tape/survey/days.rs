@@ -20,7 +20,7 @@ pub struct Days {
 
 impl Days {
     pub fn new(calendar: Calendar) -> Self {
-        Self { calendar, spans: IndexMap::new(), is_zone_assumed: false, is_settled: calendar.is_continuous() }
+        Self { calendar, spans: IndexMap::new(), is_zone_assumed: false, is_settled: !calendar.is_exchange() }
     }
 
     pub fn see(&mut self, stamp: Stamp, clock: &Clock) {

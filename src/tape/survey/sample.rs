@@ -76,7 +76,7 @@ impl Sample {
         };
         let mut is_stamped_on_eves = false;
         match self.stated.or(bar) {
-            Some(Duration::DAY) if clock.calendar.is_continuous() || is_stamped_at_end => {}
+            Some(Duration::DAY) if clock.calendar.never_closes() || is_stamped_at_end => {}
             Some(Duration::DAY) => is_stamped_on_eves = self.is_stamped_on_eves(clock)?,
             Some(length) if length > Duration::DAY => {}
             _ if self.is_live => {}

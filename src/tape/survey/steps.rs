@@ -79,7 +79,7 @@ impl Steps {
         }
         let zone = self.calendar.zone();
         let all = self.of(true).flat_map(<[_]>::array_windows);
-        let is_in_a_day = |[a, b]: &&[Timestamp; 2]| match self.calendar.is_continuous() {
+        let is_in_a_day = |[a, b]: &&[Timestamp; 2]| match !self.calendar.is_exchange() {
             true => *b - *a < SHORTEST_DAY,
             false => *b - *a < SHORTEST_DAY && zone.date(*a) == zone.date(*b),
         };
@@ -159,7 +159,7 @@ impl Steps {
         let most = |is_one: &dyn Fn(&[Day; 2]) -> bool| {
             steps.len() > 1 && 4 * steps.iter().filter(|step| is_one(step)).count() >= 3 * steps.len()
         };
-        let first_weekday = if self.calendar.is_continuous() { 7 } else { 5 };
+        let first_weekday = if self.calendar.never_closes() { 7 } else { 5 };
         let is_at_a_weeks_edge = |day: &Day| !(2..first_weekday).contains(&(day.since_monday() + 1));
         let is_at_a_months_edge = |day: &Day| !(5..day.date().days_in_month() - 3).contains(&day.date().day());
         if most(&|step| (6..=8).contains(&days(step)) && step.iter().any(is_at_a_weeks_edge)) {
@@ -180,7 +180,7 @@ impl Steps {
         // The calendar is asked only if the days that simply follow each other are too few.
         let is_sparse = 3 * steps.iter().filter(|step| days(step) <= 1).count() < steps.len()
             && 3 * steps.iter().filter(is_one_day).count() < steps.len()
-            && (steps.len() > 1 || self.calendar.is_continuous());
+            && (steps.len() > 1 || self.calendar.never_closes());
         if !is_weekly && !is_sparse {
             return Ok(());
         }

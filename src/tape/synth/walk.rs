@@ -4,8 +4,8 @@ use super::actions::Company;
 use super::random::Random;
 use super::{Synth, SynthKind};
 use crate::market::{
-    Action, BILLION, Bar, Calendar, Duration, Event, EventKind, Interval, Price, Quantity, Quote, SessionHours,
-    SymbolId, Timestamp, Trade,
+    Action, BILLION, Bar, Calendar, Duration, Event, EventKind, Future, Interval, Price, Quantity, Quote, SessionHours,
+    Symbol, SymbolId, Terms, Timestamp, Trade,
 };
 
 const DOLLARS_A_DAY: f64 = 4e8;
@@ -42,9 +42,13 @@ struct Day {
 
 impl Walk {
     pub fn new(synth: &Synth, symbol: SymbolId) -> Self {
-        let random = Random::new(synth.seed, synth.symbols[symbol.index()].as_str());
-        let (calendar, kind, start) = (synth.calendar, synth.kind, synth.price.to_f64());
-        Self { random, symbol, calendar, kind, start, tick: tick(synth), level: 0.0, unrest: 0.0, day: None }
+        let (name, calendar, kind) = (&synth.symbols[symbol.index()], synth.calendar, synth.kind);
+        // A root's contracts move together, and each month further off adds a little to the price.
+        let contract = Future::traded_in(name, synth.from.year()).filter(|_| calendar == Calendar::Futures);
+        let random = Random::new(synth.seed, contract.as_ref().map_or(name, |contract| &contract.root).as_str());
+        let days_off = contract.map_or(0, |contract| synth.from.duration_until(contract.month).as_hours() / 24);
+        let start = synth.price.to_f64() * (1.0 + days_off.clamp(-3650, 3650) as f64 / 10_000.0);
+        Self { random, symbol, calendar, kind, start, tick: tick(synth, name), level: 0.0, unrest: 0.0, day: None }
     }
 
     /// Moves the price by the company's actions before the session of this number, and gives them.
@@ -53,6 +57,7 @@ impl Walk {
         for action in &actions {
             match action {
                 Action::Split(ratio) => self.start /= ratio.to_f64(),
+                Action::Roll(_) => {}
                 Action::Dividend(amount) => self.level += libm::log(1.0 - amount.to_f64() / self.price().to_f64()),
             }
         }
@@ -62,7 +67,11 @@ impl Walk {
     pub fn session(&mut self, hours: SessionHours) -> Vec<Event> {
         let day = self.open(hours);
         let (mut events, mut now) = (Vec::new(), hours.open);
+        let lunch = self.calendar.lunch(&hours).filter(|_| self.kind != SynthKind::Bars(Duration::DAY));
         while now < hours.close {
+            if let Some((_, end)) = lunch.filter(|(start, end)| (*start..*end).contains(&now)) {
+                now = end;
+            }
             let (next, time, kind) = match self.kind {
                 SynthKind::Bars(length) => {
                     let end = if length == Duration::DAY { hours.close } else { now + length };
@@ -84,9 +93,13 @@ impl Walk {
 
     fn open(&mut self, hours: SessionHours) -> Day {
         self.unrest = 0.9 * self.unrest + 0.12 * self.random.normal();
-        let usual = if self.calendar == Calendar::Crypto { 0.025 } else { 0.009 };
+        let usual = match self.calendar {
+            Calendar::Crypto => 0.025,
+            Calendar::Forex => 0.005,
+            _ => 0.009,
+        };
         let volatility = usual * libm::exp(self.unrest);
-        if self.day.is_some() && self.calendar == Calendar::Nyse {
+        if self.day.is_some() && self.calendar.is_exchange() {
             self.level += 0.5 * volatility * self.random.normal();
         }
         let trends = self.random.uniform() < TRENDING_SHARE;
@@ -99,9 +112,9 @@ impl Walk {
     /// How busy the market is, as a multiple of the day's average.
     fn activity(&self, day: &Day, time: Timestamp) -> f64 {
         let elapsed = (time - day.hours.open).0 as f64 / (day.hours.close - day.hours.open).0 as f64;
-        match self.calendar {
-            Calendar::Nyse => 0.6 + 3.0 * libm::exp(-12.0 * elapsed) + 1.8 * libm::exp(-12.0 * (1.0 - elapsed)),
-            Calendar::Crypto => 1.0 + 0.35 * libm::cos(std::f64::consts::TAU * (elapsed - 0.65)),
+        match self.calendar.is_exchange() {
+            true => 0.6 + 3.0 * libm::exp(-12.0 * elapsed) + 1.8 * libm::exp(-12.0 * (1.0 - elapsed)),
+            false => 1.0 + 0.35 * libm::cos(std::f64::consts::TAU * (elapsed - 0.65)),
         }
     }
 
@@ -155,11 +168,12 @@ impl Walk {
 }
 
 /// A cent, unless the price is too small for that: stocks go to a hundredth of one, and coins keep five digits.
-fn tick(synth: &Synth) -> Price {
+fn tick(synth: &Synth, symbol: &Symbol) -> Price {
     let cent = BILLION / 100;
     Price(match synth.calendar {
-        Calendar::Nyse if synth.price >= Price::whole(1) => cent,
-        Calendar::Nyse if synth.price.0 >= cent => cent / 100,
+        Calendar::Futures | Calendar::Forex => Terms::of(symbol, synth.calendar, None).tick_at(synth.price).0,
+        calendar if calendar.is_exchange() && synth.price >= Price::whole(1) => cent,
+        calendar if calendar.is_exchange() && synth.price.0 >= cent => cent / 100,
         _ => 10i64.pow(synth.price.0.ilog10().saturating_sub(4)).min(cent),
     })
 }

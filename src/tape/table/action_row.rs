@@ -145,7 +145,7 @@ impl Row<'_, '_> {
             Some(Event { time, kind: EventKind::Bar(_), .. }) if calendar.is_continuous() => {
                 calendar.zone().date(time - Duration::NANOSECOND)
             }
-            Some(event) => calendar.zone().date(event.start()),
+            Some(event) => calendar.date_at(event.start()),
             None => builder.clock.date(self.stamp),
         };
         if !(1900..2100).contains(&date.year()) {
