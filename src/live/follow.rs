@@ -7,9 +7,11 @@ use crate::session::Decision;
 use crate::store::{Answer, Batches, Folder, Journal, Replay, StoreError};
 use crate::tape::Tape;
 
+type Entries = Box<dyn Iterator<Item = Result<(String, Entry), StoreError>>>;
+
 pub struct Followed {
     /// Empty once it has been played.
-    earlier: Option<Box<dyn Iterator<Item = Result<(String, Entry), StoreError>>>>,
+    earlier: Option<Entries>,
     /// The journal's last tick, until the tape is past it.
     seen: Vec<Row>,
     /// Empty for a run that only plays its journal.

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::visit::{Outcome, Visit};
 
 const SIDE: &str = "date,symbol,split,dividend\n";
-const HOLD: &str = "USING A PLAN p budget 1R DO buy 1 STOP -90%";
+const HOLD: &str = "USING A PLAN p budget 1R WHEN true DO buy 1 STOP -90%";
 
 /// Daily bars from rows such as `04 A 100`, which is a day of March 2024, a symbol and a price; further cells follow.
 fn days(more_headings: &str, rows: &str) -> String {

@@ -6,7 +6,7 @@ use serde_json::Value;
 use crate::visit::{Outcome, Visit};
 
 const BUYER: &str = r#"read -r _; echo '{"document": "PLAN"}'; read -r _
-echo '{"document": "USING SPY PLAN b budget 1R once DO buy 5 STOP -50%"}'; while read -r _; do echo '{}'; done"#;
+echo '{"document": "USING SPY PLAN b budget 1R once DO buy 5 STOP -20%"}'; while read -r _; do echo '{}'; done"#;
 const IDLER: &str = r#"while read -r line; do printf '%s\n' "$line" >> seen; echo '{}'; done"#;
 
 fn visit(document: &str, tapes: u32) -> Visit {

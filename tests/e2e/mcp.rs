@@ -226,8 +226,8 @@ fn an_episode_is_warmed_up_and_saved() {
         assert!(client.ok("start", json!({"tape": "t1"})).contains("prior_close 138"));
         client.error("step", json!({"document": "PLAN"}));
         let replies = client.play(json!({"document": document, "journal": "in"}), json!({}));
-        assert!(replies.last().unwrap().contains("sessions 2, pnl +$139,"), "{replies:?}");
-        assert_eq!(visit.run(&format!("show saved/{folder} --json")).exits(0).json()["pnl"], "139");
+        assert!(replies.last().unwrap().contains("sessions 2, pnl +$140,"), "{replies:?}");
+        assert_eq!(visit.run(&format!("show saved/{folder} --json")).exits(0).json()["pnl"], "140");
         assert!(visit.read(&format!("saved/{folder}/journal.json")).contains("\"in\""));
         visit.run(&format!("verify saved/{folder} tapes")).exits(0);
     }

@@ -332,6 +332,7 @@ mod with_an_agent {
         visit.run("run plan.kst tape.csv --out saved --resume").exits(0);
         run(&visit, "tape.csv --out saved --resume --to 2024-03-04").exits(3).says("it has 3 sessions");
         assert_eq!(files(&visit, "saved"), lost);
+        fs::remove_file(visit.path("seen")).unwrap();
 
         run(&visit, "tape.csv --out saved --resume").exits(0);
         assert_eq!(files(&visit, "saved"), files(&visit, "whole"));

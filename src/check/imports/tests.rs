@@ -25,7 +25,10 @@ fn project(text: &str, set: &[(&str, &str)]) -> Analysis {
     let files = text.split('|').map(|file| file.trim().split_once(' ').unwrap());
     let files: Vec<(String, String)> = files.map(|(name, text)| (name.into(), text.into())).collect();
     let set = set.iter().map(|&(name, value)| (name.into(), value.into())).collect();
-    check("main", &files[0].1.clone(), &Options { set, importer: Some(Arc::new(Memory(files))) })
+    let mut analysis = check("main", &files[0].1.clone(), &Options { set, importer: Some(Arc::new(Memory(files))) });
+    // For brevity, these plans leave out their WHEN.
+    analysis.diagnostics.retain(|found| found.code != "W0310");
+    analysis
 }
 
 #[track_caller]

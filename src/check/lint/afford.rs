@@ -245,7 +245,7 @@ mod tests {
             "~ WHEN spot < 150 DO buy 300 STOP -2%",
             "USING signal SPX exec SPY PLAN a budget 1R WHEN spot > 5000 DO buy 50 STOP -2%",
             "~ DO buy $150000 STOP -0.1%",
-            "~ DO buy 30 @ 410 RELOAD WHEN gap < 0 buy 30 @ 415 STOP 395 STOP basis WHEN gap < 0",
+            "~ WHEN true DO buy 30 @ 410 RELOAD WHEN gap < 0 buy 30 @ 415 STOP 395 STOP basis WHEN gap < 0",
             "~ DO sell 1 16delta P 45dte, buy 1 (prev - 6) P",
             "~ DO sell 1 90delta P 45dte, buy 1 (prev - 20) P",
         ] {

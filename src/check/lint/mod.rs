@@ -49,7 +49,8 @@ impl Checker<'_> {
         warnings.extend(self.undefined_tags(written));
         warnings.extend(self.unused_views(written));
         warnings.into_iter().for_each(|warning| self.report(warning));
-        let mut told: Vec<_> = self.diagnostics.iter().map(Diagnostic::span).collect();
+        // That of a plan which enters every day spans its whole ticket, and says nothing of what is in it.
+        let mut told: Vec<_> = self.diagnostics.iter().filter(|it| it.code != "W0310").map(Diagnostic::span).collect();
         told.sort();
         for slip in slips::warnings(self, written, document) {
             // A trigger or a time that has its own diagnostic needs no second.

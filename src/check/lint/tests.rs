@@ -130,7 +130,8 @@ fn what_can_happen_gets_no_warning() {
             "true EXIT clock >= 15:00 activeWindow daily 09:30-15:55 ET onClose flatten",
         ],
     );
-    let overnight = "USING BTC crypto activeWindow sun 23:00-02:00 UTC onClose hold PLAN a budget 1R DO buy 1 STOP -1%";
+    let overnight =
+        "USING BTC crypto activeWindow sun 23:00-02:00 UTC onClose hold PLAN a budget 1R once DO buy 1 STOP -1%";
     assert_eq!(codes(&format!("{overnight} EXIT weekday mon AND T-10")), "");
     assert_eq!(codes(&format!("{overnight} EXIT gap > 0 AND clock > 1:30")), "");
     assert_eq!(

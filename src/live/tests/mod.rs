@@ -169,7 +169,7 @@ impl Trial {
     }
 
     /// Starts it again after each death, which may cut a line of the journal short. Gives how many there were too.
-    fn to_the_end(&mut self) -> (InstanceBlotter, usize) {
+    fn run_to_the_end(&mut self) -> (InstanceBlotter, usize) {
         for deaths in 0.. {
             match self.once(None) {
                 Ok(result) => return (result, deaths),
@@ -287,7 +287,7 @@ fn so_it_does_on_daily_bars_and_in_coins() {
 fn killed_before_and_after_each_order_and_cancel_it_sends_none_twice_and_loses_no_fill() {
     for (seed, (text, ..)) in (0..).zip(documents()) {
         let mut trial = Trial::new(&text, Habits { dies_at_every_order: true, ..Habits::default() }, seed);
-        let (result, deaths) = trial.to_the_end();
+        let (result, deaths) = trial.run_to_the_end();
         assert!(deaths >= 2 * trial.broker.orders.len() && deaths > 0, "{text}");
         trial.check_books(&result, &text);
         let trades = |result: &InstanceBlotter| {
@@ -314,7 +314,7 @@ fn under_faults_and_deaths_it_ends_with_the_brokers_positions_behind_their_stops
         };
         let mut trial = Trial::new(&text, habits, seed);
         trial.stop_at = trial.broker.candles.last().unwrap().start - Duration::minutes(50);
-        trial.to_the_end();
+        trial.run_to_the_end();
         // The last reports may have been lost, as at any stop.
         (trial.broker.habits.faults, trial.broker.habits.deaths) = (0, 0);
         let (result, context) = (trial.once(None).unwrap(), format!("{text}, seed {seed}"));

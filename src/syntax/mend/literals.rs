@@ -141,8 +141,10 @@ fn ttl(fault: &Fault) -> Option<Mend> {
         let message = "a `ttl` that counts from arming takes a `+`";
         return Some(fault.replace(1..2, &format!("+{}", found.text), "E0115", message));
     }
-    let in_header =
-        matches!(fault.phrase.head, Head::Statement(Plan) | Head::Clause(Budget | Repeat | Priority | Regime | Using));
+    let in_header = matches!(
+        fault.phrase.head,
+        Head::Statement(Plan) | Head::Clause(Budget | Repeat | Once | For | Priority | Regime | Using)
+    );
     if !in_header || !found.is(Within) {
         return None;
     }

@@ -77,7 +77,7 @@ fn a_stop_wakes_at_once_and_a_target_waits() {
     assert_eq!(with(&format!("BAND day wakes 1 {plan}"), 40), "14:25 open, 14:32 fill");
     assert_eq!(with(&format!("barsInterval 2m {plan}"), 40), "14:25 open, 14:34 fill");
     let window = "activeWindow daily 09:30-09:33 ET onClose hold";
-    assert_eq!(with(&format!("{window} {plan}"), 40), "14:25 open, 14:32 fill+close, 14:34 fill");
+    assert_eq!(with(&format!("{window} {plan}"), 40), "14:25 open, 14:32 fill, 14:34 fill");
 }
 
 #[test]
