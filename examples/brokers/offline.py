@@ -53,7 +53,8 @@ class Broker:
     def history(self, request: Json) -> Json:
         is_known = request["bar"] == "1m" and request["symbol"] == self.symbol
         events = [self.event(bar) for bar in self.bars[: self.state.bar] if is_known]
-        return {"events": [it for it in events if moment(request["from"]) < moment(it["time"]) <= moment(request["to"])]}
+        after, until = moment(request["from"]), moment(request["to"])
+        return {"events": [it for it in events if after < moment(it["time"]) <= until]}
 
     def news(self, request: Json) -> Json:
         """Takes one step, and stops at a fill, so that the run can answer it before the price moves on."""
@@ -79,9 +80,9 @@ class Broker:
     def submit(self, request: Json) -> Json:
         if request["id"] in self.state.orders:
             return {"refused": "that id has been used"}
-        order = request | {"state": {"id": request["id"], "status": "open"}, "bar": self.state.bar + self.state.is_moving}
-        self.state.orders[request["id"]] = order
-        return dict(order["state"])
+        state = {"id": request["id"], "status": "open"}
+        self.state.orders[request["id"]] = request | {"state": state, "bar": self.state.bar + self.state.is_moving}
+        return dict(state)
 
     def cancel(self, request: Json) -> Json:
         state = self.order(request)["order"]

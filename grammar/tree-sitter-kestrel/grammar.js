@@ -2,7 +2,7 @@
 
 const RESERVED =
   "IMPORT|USING|PARAM|LET|REGIME|BAND|barsInterval|activeWindow|RISK|VIEW|WAKE|PLAN|GRADE|WHEN|DO|ALSO|RELOAD|TP|STOP|EXIT|INVALIDATE|CANCEL-IF|ARM|AND|OR|NOT";
-const UNITS = "%|bp|R|c|x|delta|dte|ns|us|ms|s|m|h|d|w|mo";
+const UNITS = "%|bp|R|c|x|delta|dte|pips|pip|ns|us|ms|s|m|h|d|w|mo";
 const NUMBER = /([0-9]+(\.[0-9]+)?|\.[0-9]+)([eE]-[0-9]+)?/;
 const WORD = /[\p{L}_][\p{L}0-9_]*/u;
 
@@ -17,7 +17,7 @@ module.exports = grammar({
     document: ($) => repeat($._statement),
     _statement: ($) =>
       choice(
-        $.import, $.using, $.param, $.let, $.regime, $.band, $.bars_interval, $.active_window,
+        $.import, $.using, $.param, $.let, $.input, $.regime, $.band, $.bars_interval, $.active_window,
         $.risk, $.view, $.wake, $.plan, $.grade,
       ),
 
@@ -26,8 +26,10 @@ module.exports = grammar({
       seq(
         keyword("USING"),
         choice(seq(keyword("signal"), $._symbol, keyword("exec"), $._symbol), "*", list($._symbol)),
-        optional(choice(seq($._single, optional(keyword("crypto"))), seq(keyword("crypto"), optional($._single)))),
+        optional(choice(seq($._single, optional($._market)), seq($._market, optional($._single)))),
       ),
+    _market: ($) => choice(keyword("crypto"), keyword("futures"), keyword("forex"), seq(keyword("on"), $.name)),
+    input: ($) => seq(keyword("INPUT"), field("name", $.identifier)),
     param: ($) => seq(keyword("PARAM"), field("name", $.identifier), "=", field("value", $._expression)),
     let: ($) =>
       seq(keyword("LET"), field("name", $.identifier), optional($.parameters), "=", field("value", $._expression)),

@@ -10,6 +10,7 @@ pub fn keyword(keyword: Keyword) -> &'static str {
         From => "the file or module that an `IMPORT` reads",
         Using => "the symbols to watch and trade; inside a plan, that plan's own",
         Param => "a named constant, which `--set` and `SWEEP` can change",
+        Input => "makes the tape's column of this name a series; each value stands until the next",
         Let => "a name for a formula, with or without parameters",
         Regime => "tags the market while a trigger holds; in a plan's header, the tags that it needs to enter",
         Band => "how often the author is woken",

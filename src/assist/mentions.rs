@@ -203,7 +203,7 @@ impl Walk<'_> {
             }
             Binary(_, left, right) => self.exprs([&**left, &**right]),
             Group(inner) | Unary(_, inner) | InMinutes(inner) | AtClock(_, inner) | TMinus(inner) => self.expr(inner),
-            Literal(_) | Weekday(_) | Phase(_) | Invalid => {}
+            Literal(_) | Weekday(_) | Phase(_) | Column(_) | Invalid => {}
         }
     }
 

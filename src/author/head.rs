@@ -168,7 +168,10 @@ pub fn item_line(now: &Situation, item: &Item) -> String {
         }
         InboxEvent::Action(symbol, Action::Roll(step)) => {
             let side = if step.0 < 0 { "lower" } else { "higher" };
-            format!("{symbol}: rolled to a contract {} {side}; its earlier prices and levels moved too", price(step.abs()))
+            format!(
+                "{symbol}: rolled to a contract {} {side}; its earlier prices and levels moved too",
+                price(step.abs())
+            )
         }
         InboxEvent::Receipt { note, count: 1 } => format!("{}: {}", kind(note), told(note)),
         InboxEvent::Receipt { note, count } => format!("{} x{}: {}", kind(note), compact(*count as f64), told(note)),

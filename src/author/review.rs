@@ -35,6 +35,11 @@ pub fn review(text: &str, starting: &Checked) -> Analysis {
         let error = Diagnostic::error("E0208", Span::default(), message);
         analysis.diagnostics.push(error.help("trade what the first document does"));
     }
+    if let Some(column) = document.exprs.inputs().difference(&starting.exprs.inputs()).next() {
+        let error =
+            Diagnostic::error("E0222", Span::default(), format!("the run's tapes were not read for `INPUT {column}`"));
+        analysis.diagnostics.push(error.help("read only the columns that the first document does"));
+    }
     screen(analysis)
 }
 
@@ -63,7 +68,8 @@ pub fn dated_parts(document: &Checked) -> Vec<Diagnostic> {
     for contract in document.symbols().into_iter().filter(is_contract) {
         let span = narrowed(Span::default(), contract.as_str(), &document.sources);
         let error = Diagnostic::error("E0215", span, "a contract's name tells the date, and frames show none");
-        errors.push(error.help(format!("write the root, `{}`, which is always the front one", Root::name_in(&contract))));
+        errors
+            .push(error.help(format!("write the root, `{}`, which is always the front one", Root::name_in(&contract))));
     }
     for (what, text, span) in shown_parts(document) {
         if let Some(date) = fence::find(&text) {

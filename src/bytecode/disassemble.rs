@@ -182,6 +182,7 @@ impl Listing<'_> {
             Op::Fact(Fact::Plan(index, flag)) => format!("{} {}", words(flag), plan(index)),
             Op::Fact(Fact::Anchor(anchor)) => format!("ticket_{}", words(anchor)),
             Op::Fact(Fact::Weekday(days)) => format!("weekday {:07b}", days.0.reverse_bits() >> 1),
+            Op::Fact(Fact::Input(_, input)) => format!("input {}", self.market.name(input)).replace('\t', " "),
             Op::Fact(Fact::Volatility(symbol, days)) => format!("iv {} {days}dte", self.market.name(symbol)),
             Op::Fact(fact) => words(fact),
             Op::Calendar(word) => words(word),

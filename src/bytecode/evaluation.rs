@@ -157,6 +157,7 @@ fn cause_of(op: Op, cause: Cause, runs: u32, feeds: &IndexSet<Feed>, plans: &[Ar
             (events_of(plans[plan as usize].exec), 1)
         }
         Op::Velocity(_) | Op::Percentile(..) | Op::Rank { .. } | Op::Total(_) => (Cause::Anything, 1),
+        Op::Fact(Fact::Input(_, input)) => (events_of(input), 1),
         Op::Fact(Fact::Volatility(..)) => (Cause::Anything, 1),
         Op::CrossesAbove(..) => (cause, runs + 1),
         _ => (cause, runs),

@@ -31,6 +31,7 @@ pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Option<Money
     let wakes = document.wakes.iter().flat_map(|wake| lowering.wake(wake)).collect();
     let baseline = document.using.pairs.iter().map(|pair| lowering.place(pair).exec).collect();
     let plans = lowering.plans(&sources, own.len());
+    let lines = lowering.exprs.lines();
 
     let Lowering { exprs: ExprLowering { builder, feeds, clocks, demands, .. }, triggers } = lowering;
     let mut readers = vec![smallvec::SmallVec::new(); builder.ops.len()];
@@ -62,6 +63,8 @@ pub fn lower(document: Arc<Checked>, retired: &[PlanSource], r_usd: Option<Money
         r_usd,
         baseline,
         shown,
+        has_inputs: demands.values().any(|own| !own.inputs.is_empty()),
+        lines,
         demands,
     }
 }

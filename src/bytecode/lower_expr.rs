@@ -131,6 +131,11 @@ impl ExprLowering<'_> {
                 }
                 Op::Market(place.symbol, series)
             }
+            ExprKind::Input(ref column) => {
+                let input = self.market.intern(&self.market.name(place.symbol).input(column));
+                self.demands_on(place.symbol).inputs.insert(input, column.clone());
+                Op::Fact(Fact::Input(place.symbol, input))
+            }
             ExprKind::Pip => Op::Const(Pair::of(self.market.name(place.symbol)).map(Pair::pip).into()),
             ExprKind::OpeningHigh(length) => Op::OpeningHigh(self.feed(place, FeedKind::OpeningRange(length))),
             ExprKind::OpeningLow(length) => Op::OpeningLow(self.feed(place, FeedKind::OpeningRange(length))),

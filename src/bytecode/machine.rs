@@ -407,6 +407,14 @@ impl Machine {
         value
     }
 
+    /// The same for one that writes few registers, outside a batch.
+    pub fn glance(&mut self, routine: &Routine, context: &impl Context) -> Value {
+        let before = Vec::from_iter(routine.code.iter().map(|step| self.value(step.target)));
+        let value = self.read(routine, context);
+        routine.code.iter().zip(before).for_each(|(step, value)| self.registers.values[step.target.index()] = value);
+        value
+    }
+
     pub fn read(&mut self, routine: &Routine, context: &impl Context) -> Value {
         if self.ahead.are_registers_behind && !routine.is_constant {
             self.catch_up();

@@ -11,6 +11,7 @@ mod effects;
 mod evaluation;
 mod groups;
 mod likeness;
+mod lines;
 mod lower;
 mod lower_expr;
 mod lower_group;

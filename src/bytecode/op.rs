@@ -94,6 +94,8 @@ pub enum Fact {
     PreviousStrike,
     /// That of a symbol's options at the money, so many days out.
     Volatility(SymbolId, u32),
+    /// A symbol, and what one of its columns goes by.
+    Input(SymbolId, SymbolId),
 }
 
 impl Op {

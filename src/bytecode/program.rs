@@ -46,6 +46,9 @@ pub struct Program {
     pub baseline: Vec<SymbolId>,
     /// The expressions of each view's `show` panes.
     pub shown: Vec<Vec<Shown>>,
+    pub has_inputs: bool,
+    /// The averages and bands that the plans read.
+    pub lines: Vec<Line>,
     /// What each symbol's bars must be able to tell.
     pub demands: IndexMap<SymbolId, Demands>,
 }
@@ -86,6 +89,14 @@ pub struct Shown {
     pub value: Routine,
 }
 
+/// A series that a chart draws beside a symbol's prices.
+#[derive(Debug)]
+pub struct Line {
+    pub label: String,
+    pub symbol: SymbolId,
+    pub value: Routine,
+}
+
 /// What a program asks of one symbol's prices.
 #[derive(Debug, Default)]
 pub struct Demands {
@@ -96,6 +107,8 @@ pub struct Demands {
     /// Whether a percentile samples them.
     pub is_sampled: bool,
     pub reads_pre_market: bool,
+    /// The columns that are read, by what each goes by.
+    pub inputs: IndexMap<SymbolId, String>,
     /// A series of today or yesterday that a trigger reads beside a word of the calendar, and how bars spell it.
     pub dated_series: Option<(&'static str, &'static str)>,
 }

@@ -36,7 +36,14 @@ pub(super) enum Setter {
 
 impl Default for Account {
     fn default() -> Self {
-        Self { cash: DEFAULT_CASH, r_usd: None, leverage: Number::whole(1), lot: None, multiplier: None, starting: None }
+        Self {
+            cash: DEFAULT_CASH,
+            r_usd: None,
+            leverage: Number::whole(1),
+            lot: None,
+            multiplier: None,
+            starting: None,
+        }
     }
 }
 

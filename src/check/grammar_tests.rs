@@ -29,10 +29,10 @@ fn each_grammar_has_the_keywords_of_the_lexer() {
 
 #[test]
 fn statements_clauses_and_reserved_words_are_the_lexers() {
-    assert_eq!(textmate(&["statement"]), keywords(Keyword::opens_statement));
+    assert_eq!(textmate(&["statement"]), keywords(|it| it.opens_statement() || it == Keyword::Input));
     assert_eq!(
         textmate(&["statement", "clause"]),
-        keywords(|it| it.opens_phrase() || matches!(it, Keyword::Write | Keyword::Roll))
+        keywords(|it| it.opens_phrase() || matches!(it, Keyword::Input | Keyword::Write | Keyword::Roll))
     );
     assert_eq!(captured(TREE_SITTER, r#"const RESERVED =\s+"([^"]+)""#), keywords(Keyword::is_reserved));
 }
@@ -44,11 +44,12 @@ fn each_grammar_has_the_units_of_the_lexer() {
     let short = letters().chain(letters().flat_map(|first| letters().map(move |second| format!("{first}{second}"))));
     let units: Words = short
         .chain(literal::UNITS.iter().map(|(_, spelling)| spelling.to_lowercase()))
+        .chain(["pip".into()])
         .filter(|unit| !unit.is_empty() && literal::amount(&format!("5{unit}")).is_some())
         .collect();
     assert_eq!(textmate(&["amount"]), units);
     assert_eq!(captured(TREE_SITTER, r#"const UNITS = "([^"]+)""#), units);
-    assert_eq!(captured(&EBNF.replace(['\'', ' '], ""), r"\nunit=([^;]+);"), units);
+    assert_eq!(captured(&EBNF.replace(['\'', ' '], "").replace("\n|", "|"), r"\nunit=([^;]+);"), units);
 }
 
 #[test]

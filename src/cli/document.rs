@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use walkdir::WalkDir;
@@ -20,22 +20,41 @@ const MAX_SHOWN: usize = 100;
 
 /// The document in a file, or on standard input for `-`, with these `PARAM`s replaced.
 pub fn load(path: &Path, set: &[(String, String)]) -> Result<Checked, Failure> {
-    accept(analyse(path, set)?)
+    Desk::default().accept(analyse(path, set)?)
 }
 
-/// A document to run, in which a `GRADE` has no part.
-pub fn accept_runnable(mut analysis: Analysis, has_author: bool) -> Result<Checked, Failure> {
-    analysis.checked = analysis.checked.map(Checked::without_grades);
-    accept(if has_author { author::screen(analysis) } else { analysis })
+/// Where a command's documents come from, and where their diagnostics go. By default, files and standard error.
+#[derive(Default)]
+pub struct Desk {
+    /// A document that is in no file, and the path that stands for it.
+    pub text: Option<(PathBuf, String)>,
+    pub told: Option<Arc<Mutex<String>>>,
 }
 
-/// Prints the errors and warnings on standard error, and gives the document if it may run.
-pub fn accept(analysis: Analysis) -> Result<Checked, Failure> {
-    if let Some(message) = analysis.usage_error {
-        return Err(Failure::Usage(message));
+impl Desk {
+    pub fn read(&self, path: &Path) -> Result<String, Failure> {
+        self.text.as_ref().filter(|(own, _)| own == path).map_or_else(|| read_text(path), |(_, text)| Ok(text.clone()))
     }
-    print_diagnostics(&analysis.diagnostics, &analysis.sources);
-    analysis.checked.ok_or(Failure::Reported)
+
+    /// A document to run, in which a `GRADE` has no part.
+    pub fn accept_runnable(&self, mut analysis: Analysis, has_author: bool) -> Result<Checked, Failure> {
+        analysis.checked = analysis.checked.map(Checked::without_grades);
+        self.accept(if has_author { author::screen(analysis) } else { analysis })
+    }
+
+    /// Tells of the errors and warnings, and gives the document if it may run.
+    pub fn accept(&self, analysis: Analysis) -> Result<Checked, Failure> {
+        if let Some(message) = analysis.usage_error {
+            return Err(Failure::Usage(message));
+        }
+        match self.told.as_ref().and_then(|told| told.lock().ok()) {
+            Some(mut told) => told.extend(
+                analysis.diagnostics.iter().take(MAX_SHOWN).map(|found| render(found, &analysis.sources, false)),
+            ),
+            None => print_diagnostics(&analysis.diagnostics, &analysis.sources),
+        }
+        analysis.checked.ok_or(Failure::Reported)
+    }
 }
 
 pub fn print_diagnostics(diagnostics: &[Diagnostic], sources: &Sources) {

@@ -41,7 +41,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let check = |symbol| check_expression(&arguments.expr, calendar, symbol);
     let named = arguments.symbol.as_deref().map(Symbol::new);
     // The expression is checked before any tape is opened, and bound to its symbol afterwards.
-    let others = document::accept(check(Symbol::new("")))?.symbols().split_off(1);
+    let others = document::Desk::default().accept(check(Symbol::new("")))?.symbols().split_off(1);
     let symbols = named.iter().flat_map(|named| [named].into_iter().chain(&others)).cloned().collect();
     let options = TapeOptions {
         unnamed: named.clone(),
@@ -80,10 +80,9 @@ fn first_symbol(tape: &mut Tape, named_by_of: &[Symbol], batches: &mut Vec<Batch
     let (mut names, mut batch) = (Vec::new(), Batch::default());
     while tape.next_batch(&mut batch)? {
         names.extend_from_slice(&batch.new_symbols);
-        let prints = batch
-            .events
-            .iter()
-            .filter(|event| !matches!(event.kind, EventKind::Action(_) | EventKind::Regime(_) | EventKind::Clock));
+        let prints = batch.events.iter().filter(|event| {
+            !matches!(event.kind, EventKind::Action(_) | EventKind::Regime(_) | EventKind::Input(_) | EventKind::Clock)
+        });
         let found = (prints.map(|event| &names[event.symbol.index()]))
             .map(|name| Contract::parse(name).map_or(name.clone(), |contract| contract.underlier()))
             .find(|symbol| !named_by_of.contains(symbol));

@@ -1,7 +1,6 @@
 //! The ways in which a command fails, and the exit status of each.
 
 use std::io;
-use std::process::ExitCode;
 
 use crate::instance::RunError;
 use crate::live::LiveError;
@@ -40,14 +39,14 @@ impl Failure {
         }
     }
 
-    pub fn status(&self) -> ExitCode {
-        ExitCode::from(match self {
+    pub fn status(&self) -> u8 {
+        match self {
             Self::ClosedPipe => 0,
             Self::Reported => 1,
             Self::Usage(_) => 2,
             Self::Refused(_) => 3,
             Self::AgentLost(_) => 4,
-        })
+        }
     }
 }
 

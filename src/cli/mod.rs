@@ -18,6 +18,8 @@ mod mcp;
 mod new;
 mod play;
 mod print;
+#[cfg(feature = "python")]
+mod python;
 mod run;
 mod show;
 mod tape;
@@ -58,7 +60,7 @@ enum Command {
     /// Replay a saved run, and name the first record that differs
     Verify(verify::Arguments),
     /// Print an expression's value after each tick, as CSV
-    Eval(eval::Arguments),
+    Eval(Box<eval::Arguments>),
     /// Print the bytecode that a document compiles to
     Disasm(disasm::Arguments),
     /// Describe or convert tapes, or make one up
@@ -85,13 +87,20 @@ enum Command {
 
 /// Runs the `kestrelc` command with this process's arguments.
 pub fn main() -> ExitCode {
-    let outcome = match Arguments::try_parse() {
-        Ok(arguments) => dispatch(arguments.command),
+    status_of(std::env::args_os().collect()).into()
+}
+
+/// The first word is the program's name.
+fn status_of(words: Vec<std::ffi::OsString>) -> u8 {
+    let outcome = match Arguments::try_parse_from(&words) {
+        Ok(arguments) => {
+            dispatch(arguments.command, &Vec::from_iter(words.iter().skip(2).map(|word| word.to_string_lossy().into())))
+        }
         Err(fault) if fault.use_stderr() => fault.exit(),
         Err(help) => help.print().map_err(Failure::from),
     };
     match outcome {
-        Ok(()) => ExitCode::SUCCESS,
+        Ok(()) => 0,
         Err(failure) => {
             if let Some(message) = failure.message() {
                 print::aside(format_args!("error: {message}"));
@@ -101,14 +110,14 @@ pub fn main() -> ExitCode {
     }
 }
 
-fn dispatch(command: Command) -> Result<(), Failure> {
+fn dispatch(command: Command, words: &[String]) -> Result<(), Failure> {
     match command {
         Command::Check(arguments) => check::run(&arguments),
         Command::Fmt(arguments) => fmt::run(&arguments),
         Command::Explain(arguments) => explain::run(&arguments),
         Command::Run(arguments) => run::run(&arguments),
         Command::Trade(arguments) => trade::run(&arguments),
-        Command::Grade(arguments) => grade::run(&arguments),
+        Command::Grade(arguments) => grade::run(&arguments, words),
         Command::Show(arguments) => show::run(&arguments),
         Command::Verify(arguments) => verify::run(&arguments),
         Command::Eval(arguments) => eval::run(&arguments),

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use indexmap::{IndexMap, IndexSet};
 
 use super::label::Label;
+use super::rank::Choosing;
 use crate::check::Variant;
 use crate::check::typed::{BandKind, Checked, Grade};
 use crate::instance::Period;
-use crate::market::{Needs, Number, grouped};
+use crate::market::{Needs, grouped};
 use crate::session::Settings;
 use crate::syntax::ast::Versus;
 use crate::venue::FillModel;
@@ -24,8 +25,7 @@ pub struct Axes {
     /// The `PARAM`s that were set, and so are not swept.
     pub fixed: Vec<String>,
     pub settings: Settings,
-    /// The share of each run's Sessions that is kept out of the ranking.
-    pub holdout: Option<Number>,
+    pub choosing: Choosing,
 }
 
 pub struct Grid {

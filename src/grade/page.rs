@@ -38,7 +38,17 @@ impl Report {
                 "early": holdout.early, "rest": holdout.rest,
             })
         });
+        let sweeps = self
+            .sweeps
+            .iter()
+            .take(MAX_HOLDOUTS)
+            .map(|it| json!([names.of(&self.cells[it.cell].label), it.sentence()]));
+        let walks = self.walks.iter().take(MAX_HOLDOUTS).map(|walk| {
+            let steps = walk.choices.iter().take(MAX_RUNS).map(|it| json!([it.from, it.to, names.of(&self.cells[it.cell].label), it.pnl]));
+            json!({"tape": walk.tape, "pnl": walk.figures.pnl, "hold": walk.figures.baseline_pnl, "steps": steps.collect::<Value>()})
+        });
         crate::report::grid_page(&json!({
+            "rank_by": self.rank_by.name(), "sweeps": sweeps.collect::<Value>(), "walks": walks.collect::<Value>(),
             "documents": documents.iter().take(3).collect::<Vec<_>>(), "document_count": documents.len(),
             "cell_count": self.variants, "run_count": self.runs, "failure_count": self.failed,
             "holdout_count": self.holdouts.len(), "overview": overview(&own),
@@ -116,7 +126,7 @@ fn map(title: &str, axes: &[usize], cells: &[&CellReport], winners: &[&Label]) -
     let mut tiles = vec![vec![Value::Null; columns.len()]; rows.len()];
     for cell in cells {
         if let Some((column, row)) = columns.get_index_of(&param(cell, 0).1).zip(rows.get_index_of(&param(cell, 1).1)) {
-            let Measures { pnl, alpha, ev_r, max_drawdown, trades, baseline_pnl } = &cell.measures;
+            let Measures { pnl, alpha, ev_r, max_drawdown, trades, baseline_pnl, .. } = &cell.measures;
             let medians = [pnl, alpha, ev_r, max_drawdown, trades, baseline_pnl]
                 .map(|spread| spread.as_ref().map(|spread| (spread.median.to_f64() * 100.0).round() / 100.0));
             tiles[row][column] = json!([medians, winners.contains(&&*cell.label)]);

@@ -1,4 +1,4 @@
-//! A grid's result: each cell's distributions, and how each sweep's winner did on held-out Sessions.
+//! A grid's result: each cell's distributions, and each sweep's winner: how far to believe it, and how it did later.
 
 use std::cmp::Reverse;
 use std::sync::Arc;
@@ -9,8 +9,10 @@ use serde::Serialize;
 use super::distribution::Distribution;
 use super::label::Label;
 use super::run::{Figures, Halves, WEEKDAYS};
-use super::{FORMAT, Run};
+use super::walk::Walk;
+use super::{Choosing, FORMAT, RankBy, Run, deflated};
 use crate::diagnostic::as_text;
+use crate::instance::number;
 use crate::market::{BILLION, Number};
 use crate::venue::FillModel;
 
@@ -25,6 +27,10 @@ pub struct Report {
     pub lacks_holdout: bool,
     pub(super) cells: Vec<CellReport>,
     pub(super) holdouts: Vec<Holdout>,
+    pub(super) rank_by: RankBy,
+    pub(super) sweeps: Vec<Sweep>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub(super) walks: Vec<Walk>,
 }
 
 #[derive(Serialize)]
@@ -54,6 +60,10 @@ pub struct Measures {
     pub baseline_pnl: Option<Distribution>,
     pub alpha: Option<Distribution>,
     pub trades: Option<Distribution>,
+    pub sharpe: Option<Distribution>,
+    pub cagr: Option<Distribution>,
+    pub calmar: Option<Distribution>,
+    pub score: Option<Distribution>,
 }
 
 #[derive(Serialize)]
@@ -69,9 +79,23 @@ pub struct Holdout {
     pub rest: Distribution,
 }
 
+/// The variants of one `GRADE` under one band and fill model, if there are several.
+#[derive(Serialize)]
+pub struct Sweep {
+    /// The winner's place among the cells.
+    pub cell: usize,
+    pub winner: IndexMap<String, String>,
+    pub tried: usize,
+    pub sharpe: Option<Number>,
+    /// What the best of as many tries reaches by luck.
+    pub sharpe_by_luck: Option<Number>,
+    /// The chance that the winner's true Sharpe ratio is above that.
+    pub deflated_sharpe: Option<Number>,
+}
+
 impl Report {
     /// `runs` holds every cell's run of the first tape, then of the second, and so on.
-    pub fn new(runs: Vec<Run>, variants: usize, holdout: Option<Number>) -> Self {
+    pub fn new(runs: Vec<Run>, variants: usize, Choosing { rank_by, holdout, .. }: Choosing) -> Self {
         let (count, failed) = (runs.len(), runs.iter().filter(|run| run.outcome.is_err()).count());
         let lacks_holdout =
             holdout.is_some() && runs.iter().flat_map(|run| &run.outcome).any(|run| run.holdout.is_none());
@@ -80,9 +104,33 @@ impl Report {
             let error = outcome.as_ref().err().cloned();
             gathered[index % variants].1.push(RunReport { tape, figures: outcome.ok(), error });
         }
-        let cells: Vec<_> = gathered.into_iter().map(|(label, runs)| CellReport::new(label, runs)).collect();
-        let holdouts = holdout.map_or(Vec::new(), |share| holdouts(&cells, share));
-        Self { format: FORMAT, runs: count, variants, failed, lacks_holdout, cells, holdouts }
+        let mut cells: Vec<_> = gathered.into_iter().map(|(label, runs)| CellReport::new(label, runs)).collect();
+        let contests = contests(&cells);
+        let winners = Vec::from_iter(contests.iter().filter_map(|places| Some((winner(&cells, places)?, places))));
+        let holdouts = winners.iter().filter_map(|(cell, places)| Holdout::of(&cells, *cell, places.len(), holdout?));
+        let holdouts = Vec::from_iter(holdouts);
+        let sweeps = winners
+            .iter()
+            .filter(|(_, places)| places.len() > 1)
+            .map(|(cell, places)| Sweep::of(&cells, *cell, places));
+        let sweeps = sweeps.collect();
+        // Whoever saw the others' later results would choose by them.
+        let losers = cells.iter_mut().enumerate().filter(|(place, _)| !holdouts.iter().any(|it| it.cell == *place));
+        for run in losers.flat_map(|(_, cell)| &mut cell.runs) {
+            run.figures.iter_mut().flat_map(|figures| &mut figures.holdout).for_each(|halves| halves.rest = None);
+        }
+        Self {
+            format: FORMAT,
+            runs: count,
+            variants,
+            failed,
+            lacks_holdout,
+            cells,
+            holdouts,
+            rank_by,
+            sweeps,
+            walks: Vec::new(),
+        }
     }
 
     pub fn first_error(&self) -> Option<&str> {
@@ -91,8 +139,7 @@ impl Report {
 
     /// One row for each run.
     pub fn runs_csv(&self) -> csv::Result<Vec<u8>> {
-        const HEADINGS: &str =
-            "document,variant,tape,instance_run_id,pnl,ev_r,max_drawdown,baseline_pnl,alpha,trades,error";
+        const HEADINGS: &str = "document,variant,tape,instance_run_id,pnl,ev_r,max_drawdown,baseline_pnl,alpha,trades,error,sharpe,cagr,calmar";
         let mut csv = csv::Writer::from_writer(Vec::new());
         csv.write_record(HEADINGS.split(','))?;
         for (label, run) in self.cells.iter().flat_map(|cell| cell.runs.iter().map(|run| (&cell.label, run))) {
@@ -103,8 +150,10 @@ impl Report {
                 row.push(run.instance_run_id.clone());
                 row.extend(amounts.iter().map(Number::to_string).chain([run.trades.to_string()]));
             }
-            row.resize(HEADINGS.split(',').count() - 1, String::new());
+            let ratios = run.figures.as_ref().map_or([None; 3], |run| [run.sharpe, run.cagr, run.calmar]);
+            row.resize(HEADINGS.split(',').count() - 1 - ratios.len(), String::new());
             row.push(as_text(run.error.as_deref().unwrap_or_default()));
+            row.extend(ratios.map(|ratio| ratio.map(|it| it.to_string()).unwrap_or_default()));
             csv.write_record(row)?;
         }
         csv.into_inner().map_err(|error| error.into_error().into())
@@ -115,6 +164,8 @@ impl CellReport {
     fn new(label: Arc<Label>, runs: Vec<RunReport>) -> Self {
         let figures: Vec<_> = runs.iter().filter_map(|run| run.figures.as_ref()).collect();
         let spread = |measure: fn(&Figures) -> Number| Distribution::of(figures.iter().copied().map(measure));
+        let where_known =
+            |measure: fn(&Figures) -> Option<Number>| Distribution::of(figures.iter().copied().filter_map(measure));
         let measures = Measures {
             pnl: spread(|run| run.pnl),
             ev_r: spread(|run| run.ev_r),
@@ -122,13 +173,26 @@ impl CellReport {
             baseline_pnl: spread(|run| run.baseline_pnl),
             alpha: spread(|run| run.alpha),
             trades: spread(|run| Number(i128::from(run.trades) * i128::from(BILLION))),
+            sharpe: where_known(|run| run.sharpe),
+            cagr: where_known(|run| run.cagr),
+            calmar: where_known(|run| run.calmar),
+            score: where_known(|run| run.score),
         };
         let by = label.dimensions.iter().map(|dimension| (dimension.clone(), split(&figures, dimension))).collect();
         Self { label, runs, measures, by }
     }
 
-    pub fn half(&self, half: fn(Halves) -> Number) -> Option<Distribution> {
-        Distribution::of(self.runs.iter().filter_map(|run| run.figures.as_ref()?.holdout).map(half))
+    fn figures(&self) -> impl Iterator<Item = &Figures> {
+        self.runs.iter().filter_map(|run| run.figures.as_ref())
+    }
+
+    fn half(&self, half: fn(Halves) -> Option<Number>) -> Option<Distribution> {
+        Distribution::of(self.figures().filter_map(|run| half(run.holdout?)))
+    }
+
+    /// One that has lost fewer runs comes first, and then one with a higher mean score.
+    fn standing(&self) -> (usize, Option<Number>) {
+        (self.figures().count(), self.measures.score.as_ref().map(|score| score.mean))
     }
 }
 
@@ -137,7 +201,7 @@ pub fn varies_fill(cells: &[CellReport]) -> bool {
 }
 
 pub fn holds_out(cells: &[CellReport]) -> bool {
-    cells.iter().any(|cell| cell.half(|halves| halves.early).is_some())
+    cells.iter().any(|cell| cell.figures().any(|run| run.holdout.is_some()))
 }
 
 /// Each variant with its rivals after it.
@@ -145,13 +209,9 @@ pub fn with_rivals(cells: &[CellReport]) -> Vec<&[CellReport]> {
     cells.chunk_by(|_, next| next.label.versus.is_some()).collect()
 }
 
-/// The same by mean P&L: that of the early Sessions, if some are held out.
 pub fn best_first(cells: &[CellReport]) -> Vec<&[CellReport]> {
-    let (is_early, mut ranked) = (holds_out(cells), with_rivals(cells));
-    ranked.sort_by_cached_key(|rivals| {
-        let pnl = if is_early { rivals[0].half(|halves| halves.early) } else { rivals[0].measures.pnl.clone() };
-        Reverse(pnl.map(|pnl| (pnl.count, pnl.mean)))
-    });
+    let mut ranked = with_rivals(cells);
+    ranked.sort_by_cached_key(|rivals| Reverse(rivals[0].standing()));
     ranked
 }
 
@@ -169,19 +229,75 @@ fn split(runs: &[&Figures], dimension: &str) -> IndexMap<String, Distribution> {
     keys.into_iter().filter_map(|key| Some((key.clone(), spread(key)?))).collect()
 }
 
-/// The winner has the best mean early P&L of those that lost fewest runs; of equals, it is the first.
-fn holdouts(cells: &[CellReport], share: Number) -> Vec<Holdout> {
-    let mut sweeps = IndexMap::<_, Vec<_>>::new();
+/// The places of the cells that compete with each other.
+pub fn contests(cells: &[CellReport]) -> Vec<Vec<usize>> {
+    let mut contests = IndexMap::<_, Vec<_>>::new();
     for (index, cell) in cells.iter().enumerate().filter(|(_, cell)| cell.label.versus.is_none()) {
         let Label { document, grade, band, fill, .. } = &*cell.label;
-        sweeps.entry((document, *grade, band.map(|band| band as u8), *fill as u8)).or_default().push(index);
+        contests.entry((document, *grade, band.map(|band| band as u8), *fill as u8)).or_default().push(index);
     }
-    let holdout = |places: &Vec<usize>| {
-        let ranked = places.iter().rev().filter_map(|index| Some((*index, cells[*index].half(|halves| halves.early)?)));
-        let (cell, early) = ranked.max_by_key(|(_, early)| (early.count, early.mean))?;
+    contests.into_values().collect()
+}
+
+/// Of equals, the first.
+fn winner(cells: &[CellReport], places: &[usize]) -> Option<usize> {
+    places
+        .iter()
+        .rev()
+        .copied()
+        .max_by_key(|place| cells[*place].standing())
+        .filter(|place| cells[*place].standing().0 > 0)
+}
+
+impl Holdout {
+    fn of(cells: &[CellReport], cell: usize, tried: usize, share: Number) -> Option<Self> {
         let Label { document, grade, params: winner, .. } = Label::clone(&cells[cell].label);
-        let rest = cells[cell].half(|halves| halves.rest)?;
-        Some(Holdout { document, grade, cell, share, winner, tried: places.len(), early, rest })
-    };
-    sweeps.values().filter_map(holdout).collect()
+        let (early, rest) = (cells[cell].half(|halves| Some(halves.early))?, cells[cell].half(|halves| halves.rest)?);
+        Some(Self { document, grade, cell, share, winner, tried, early, rest })
+    }
+}
+
+impl Sweep {
+    /// Tapes may cover the same days, so several count as one of their mean length.
+    fn of(cells: &[CellReport], cell: usize, places: &[usize]) -> Self {
+        let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
+        let sharpe_of = |place: usize| cells[place].measures.sharpe.as_ref().map(|sharpe| sharpe.mean);
+        // A variant that never trades has gained nothing.
+        let sharpes = Vec::from_iter(places.iter().map(|place| sharpe_of(*place).map_or(0.0, Number::to_f64)));
+        let (tries, centre) = (places.len() as f64, mean(&sharpes));
+        let variance = sharpes.iter().map(|sharpe| (sharpe - centre) * (sharpe - centre)).sum::<f64>() / (tries - 1.0);
+        let (bar, sharpe) = (deflated::by_luck(tries, variance), sharpe_of(cell));
+        let own = |read: fn(&Figures) -> Option<f64>| mean(&Vec::from_iter(cells[cell].figures().filter_map(read)));
+        let winner = sharpe.map(|sharpe| deflated::Winner {
+            sharpe: sharpe.to_f64(),
+            sessions: own(|run| Some(run.sessions as f64)),
+            sessions_per_year: own(|run| Some(run.sessions_per_year.into())),
+            skew: own(|run| Some(run.skew?.to_f64())),
+            kurtosis: own(|run| Some(run.kurtosis?.to_f64())),
+        });
+        let deflated_sharpe = winner.and_then(|winner| number(winner.chance_above(bar)));
+        Self {
+            cell,
+            winner: cells[cell].label.params.clone(),
+            tried: places.len(),
+            sharpe,
+            sharpe_by_luck: number(bar),
+            deflated_sharpe,
+        }
+    }
+
+    pub fn sentence(&self) -> String {
+        const ENOUGH: f64 = 0.95;
+        let Some(((own, bar), chance)) = self.sharpe.zip(self.sharpe_by_luck).zip(self.deflated_sharpe) else {
+            return "The winner has no deflated Sharpe ratio, since its returns do not vary or are too few.".into();
+        };
+        let [own, bar, chance] = [own, bar, chance].map(Number::to_f64);
+        let verdict = if chance >= ENOUGH { "it is unlikely to be luck" } else { "it may well be luck" };
+        format!(
+            "The winner's Sharpe ratio is {own:.2}, and luck alone would give the best of {} about {bar:.2}.\n\
+             Its deflated Sharpe ratio, the chance that it really beats that, is {:.0}%: {verdict}.",
+            self.tried,
+            (chance * 100.0).floor()
+        )
+    }
 }

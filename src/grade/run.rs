@@ -7,8 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::grid::{Axes, Cell};
 use super::label::Label;
+use super::rank::RankBy;
 use crate::check::typed::Checked;
-use crate::instance::{Detail, Hashing, Instance, InstanceBlotter};
+use crate::instance::{Detail, Hashing, Instance, InstanceBlotter, number, run_id};
 use crate::market::{BILLION, Batch, Date, Money, Number};
 use crate::series::BatchIndex;
 use crate::session::{Mode, RegimeNote, Settings};
@@ -23,6 +24,7 @@ pub struct Run {
     pub outcome: Result<Figures, String>,
 }
 
+/// Under a holdout, all are of the early Sessions alone.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Figures {
     pub instance_run_id: String,
@@ -32,6 +34,20 @@ pub struct Figures {
     pub baseline_pnl: Number,
     pub alpha: Number,
     pub trades: u64,
+    pub sharpe: Option<Number>,
+    /// These two are empty for under a year.
+    pub cagr: Option<Number>,
+    pub calmar: Option<Number>,
+    /// What it is ranked by.
+    pub score: Option<Number>,
+    /// What deflating its Sharpe ratio takes.
+    pub sessions: usize,
+    pub sessions_per_year: u32,
+    pub skew: Option<Number>,
+    pub kurtosis: Option<Number>,
+    /// For each step of a walk, the day on which it starts, and the score of the Sessions before that.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<(String, Option<Number>)>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub holdout: Option<Halves>,
     /// The P&L under each key of each dimension.
@@ -43,7 +59,9 @@ pub struct Figures {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Halves {
     pub early: Number,
-    pub rest: Number,
+    /// A report keeps only the winner's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rest: Option<Number>,
 }
 
 /// A run that is taking its tape.
@@ -96,11 +114,18 @@ impl<'a> Runner<'a> {
             let result = instance.finish().map_err(|error| error.to_string())?;
             Ok((result, instance.regime_notes))
         };
-        let (result, _) = finish(run)?;
+        let (mut result, _) = finish(run)?;
         if result.sessions.is_empty() {
             return Err("the tape has no Session in the days that are graded; see OVER, --from and --to".into());
         }
-        let watched = watching.map(finish).transpose()?;
+        let mut watched = watching.map(finish).transpose()?;
+        let early = axes.choosing.holdout.and_then(|share| early_sessions(result.sessions.len(), share));
+        let holdout = early.map(|count| {
+            let whole = result.pnl;
+            watched.iter_mut().for_each(|(result, _)| result.sessions.truncate(count));
+            keep_first(&mut result, count, axes.settings.cash);
+            Halves { early: Number(result.pnl.0), rest: Some(Number((whole - result.pnl).0)) }
+        });
         let split = |dimension: &str| match (dimension.strip_prefix("regime."), &watched) {
             (Some(name), Some((result, notes))) => {
                 by_regime(result, notes, self.label.regimes().take_while(|regime| *regime != name).count())
@@ -108,29 +133,65 @@ impl<'a> Runner<'a> {
             _ if dimension == "plan" => sums(round_trips(&result).map(|(_, plan, pnl)| (plan.to_string(), pnl))),
             _ => by_date(&result, dimension),
         };
+        let (rank_by, windows) =
+            (axes.choosing.rank_by, axes.choosing.walk.iter().flat_map(|steps| steps.windows(result.sessions.len())));
         Ok(Figures {
             by: self.label.dimensions.iter().map(|dimension| (dimension.clone(), split(dimension))).collect(),
-            holdout: axes.holdout.and_then(|share| halves(&result, share)),
+            holdout,
+            steps: windows
+                .map(|window| (result.sessions[window.end].date.to_string(), rank_by.score(&result, window)))
+                .collect(),
+            ..Figures::of(&result, rank_by)
+        })
+    }
+}
+
+impl Figures {
+    /// It must have a Session.
+    pub fn of(result: &InstanceBlotter, rank_by: RankBy) -> Self {
+        let all = 0..result.sessions.len();
+        let returns = result.returns(all.clone());
+        let (figures, [skew, kurtosis]) = (returns.figures(), returns.shape().map(number));
+        Self {
+            instance_run_id: result.instance_run_id.clone(),
             pnl: Number(result.pnl.0),
             ev_r: result.ev_r,
             max_drawdown: Number(result.max_drawdown.0),
             baseline_pnl: Number(result.baseline_pnl.0),
             alpha: Number(result.alpha.0),
             trades: result.trades,
-            instance_run_id: result.instance_run_id,
-        })
+            sharpe: figures.sharpe,
+            cagr: figures.cagr,
+            calmar: figures.cagr.and_then(|_| RankBy::Calmar.score(result, all.clone())),
+            score: rank_by.score(result, all),
+            sessions: result.sessions.len(),
+            sessions_per_year: result.sessions_per_year(),
+            skew,
+            kurtosis,
+            steps: Vec::new(),
+            holdout: None,
+            by: IndexMap::new(),
+        }
     }
 }
 
 /// Each half has at least one Session.
-fn halves(result: &InstanceBlotter, share: Number) -> Option<Halves> {
-    let (count, one) = (result.sessions.len(), i128::from(BILLION));
-    if count < 2 {
-        return None;
-    }
+fn early_sessions(count: usize, share: Number) -> Option<usize> {
+    let one = i128::from(BILLION);
     let held_out = ((count as i128 * share.0 + one / 2) / one) as usize;
-    let early: Money = result.sessions[..count - held_out.clamp(1, count - 1)].iter().map(|session| session.pnl).sum();
-    Some(Halves { early: Number(early.0), rest: Number((result.pnl - early).0) })
+    (count > 1).then(|| count - held_out.clamp(1, count - 1))
+}
+
+/// Makes all that `Figures` reads of a result tell of its first Sessions alone.
+fn keep_first(result: &mut InstanceBlotter, count: usize, cash: Money) {
+    result.sessions.truncate(count);
+    result.closings.truncate(count);
+    let (last, days) = (result.closings[count - 1], result.sessions.iter().zip(&result.closings));
+    result.ev_r = days.filter_map(|(session, closing)| session.pnl.ratio(closing.one_r).ok()).sum();
+    result.baseline_pnl = number(last.baseline - 1.0).and_then(|gain| cash.times(gain).ok()).unwrap_or_default();
+    (result.pnl, result.max_drawdown) = (last.equity - cash, last.max_drawdown);
+    (result.alpha, result.instance_run_id) = (result.pnl - result.baseline_pnl, run_id(&result.sessions));
+    result.trades = result.sessions.iter().map(|session| session.trades.len() as u64).sum();
 }
 
 fn by_date(result: &InstanceBlotter, dimension: &str) -> IndexMap<String, Number> {

@@ -5,8 +5,7 @@ use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::{FORMAT, Report, Run};
-use crate::market::Number;
+use super::{Choosing, FORMAT, Report, Run};
 
 /// Shard `index` of `count`, from 1.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -23,7 +22,11 @@ pub struct Shard {
     shard: Part,
     cells: usize,
     tapes: usize,
-    holdout: Option<Number>,
+    #[serde(flatten)]
+    choosing: Choosing,
+    /// For a walk, the words after `kestrelc grade`, with which the merge makes its one run.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    words: Vec<String>,
     runs: Vec<Run>,
 }
 
@@ -51,9 +54,15 @@ impl FromStr for Part {
 }
 
 impl Shard {
-    pub fn new(grid: String, shard: Part, of: &super::Grid, runs: Vec<Run>) -> Self {
-        let (cells, tapes, holdout) = (of.cells.len(), of.axes.tapes, of.axes.holdout);
-        Self { format: FORMAT, grid, shard, cells, tapes, holdout, runs }
+    pub fn new(grid: String, shard: Part, of: &super::Grid, words: &[String], runs: Vec<Run>) -> Self {
+        let (cells, tapes, choosing) = (of.cells.len(), of.axes.tapes, of.axes.choosing);
+        let words = if choosing.walk.is_some() { words.to_vec() } else { Vec::new() };
+        Self { format: FORMAT, grid, shard, cells, tapes, choosing, words, runs }
+    }
+
+    /// The grid's id and the command's words, if it is of a walk.
+    pub fn walk(&self) -> Option<(String, Vec<String>)> {
+        self.choosing.walk.map(|_| (self.grid.clone(), self.words.clone()))
     }
 
     fn is_whole(&self) -> bool {
@@ -67,7 +76,7 @@ impl Shard {
 /// Takes each shard with the name of its file, in any order.
 pub fn merge(mut shards: Vec<(String, Shard)>) -> Result<Report, String> {
     let (first_name, first) = shards.first().ok_or("there is no shard to merge")?;
-    let (count, cells, holdout) = (first.shard.count, first.cells, first.holdout);
+    let (count, cells, choosing) = (first.shard.count, first.cells, first.choosing);
     for (name, shard) in &shards {
         if !shard.is_whole() {
             return Err(format!("{name} is damaged, or from another version of kestrelc; grade that shard again"));
@@ -95,5 +104,5 @@ pub fn merge(mut shards: Vec<(String, Shard)>) -> Result<Report, String> {
             "shard {index}/{count} is missing, with {given} of {count} given; make it with --shard {index}/{count}"
         ));
     }
-    Ok(Report::new(shards.into_iter().flat_map(|(_, shard)| shard.runs).collect(), cells, holdout))
+    Ok(Report::new(shards.into_iter().flat_map(|(_, shard)| shard.runs).collect(), cells, choosing))
 }

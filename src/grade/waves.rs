@@ -132,6 +132,9 @@ impl Spans<'_> {
     /// `spent` lends its memory.
     fn next(&mut self, spent: Option<Span>) -> Arc<Span> {
         self.index += 1;
+        if let Err(error) = self.waves.options.given.check() {
+            return Arc::new(Span { end: Some(Err(error.to_string())), ..Span::default() });
+        }
         if let Some(span) = self.kept.as_ref().and_then(|kept| kept.get(self.index - 1)) {
             return span.clone();
         }

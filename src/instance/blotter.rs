@@ -72,11 +72,25 @@ pub struct InstanceBlotter {
     pub(crate) multiplier: Option<u32>,
 }
 
+fn sessions_per_year(closings: &[Closing], calendar: Calendar) -> u32 {
+    calendar.sessions_per_year(closings.iter().map(|closing| closing.hours.interval()).max().unwrap_or(Interval::Day))
+}
+
 fn dollars() -> String {
     "USD".into()
 }
 
 impl InstanceBlotter {
+    /// The course of some of its Sessions, of which there must be one.
+    pub(crate) fn returns(&self, range: std::ops::Range<usize>) -> Returns {
+        let (sessions, closings) = (&self.sessions[range.clone()], &self.closings[range]);
+        Returns::of_run(sessions, closings, closings[0].equity - sessions[0].pnl, self.sessions_per_year())
+    }
+
+    pub(crate) fn sessions_per_year(&self) -> u32 {
+        sessions_per_year(&self.closings, self.calendar)
+    }
+
     pub(super) fn new(
         sessions: Vec<Blotter>,
         closings: Vec<Closing>,
@@ -90,8 +104,7 @@ impl InstanceBlotter {
         let pnl: Money = sessions.iter().map(|session| session.pnl).sum();
         let baseline_pnl = totals.baseline_pnl(settings.cash)?;
         let settings = &Settings { r_usd: totals.mean_r().unwrap_or(settings.r_usd), ..settings.clone() };
-        let interval = closings.iter().map(|closing| closing.hours.interval()).max();
-        let sessions_per_year = calendar.sessions_per_year(interval.unwrap_or(Interval::Day));
+        let sessions_per_year = sessions_per_year(&closings, calendar);
         let stats = Stats::new(&sessions, &closings, &totals, settings, sessions_per_year)?;
         let years = spans(&closings, settings.cash, calendar, |day| day.year()).into_iter().map(|span| Year {
             year: span.end.year(),
@@ -183,7 +196,14 @@ impl Totals {
             gains += known.map_or(0.0, |(first, last)| (last - first).0 as f64 / first.0 as f64);
         }
         let baseline = 1.0 + gains / self.baseline.len().max(1) as f64;
-        Closing { hours, equity: equity.close, invested: carry.invested(), baseline }
+        Closing {
+            hours,
+            equity: equity.close,
+            invested: carry.invested(),
+            baseline,
+            one_r: settlement.one_r,
+            max_drawdown: self.max_drawdown,
+        }
     }
 
     fn ev_r(&self) -> Result<Number, Overflow> {

@@ -8,7 +8,9 @@ pub fn missing_days(last: Option<SessionHours>, next: SessionHours, calendar: Ca
     let days = last.into_iter().flat_map(move |last| calendar.days_after(last.last_day(calendar)));
     let is_a_first =
         move |day: &Date| !next.interval().is_long() || calendar.session_around(*day, next.interval()).date == *day;
-    days.take_while(move |day| *day < next.date).filter(move |day| calendar.knows(*day) && calendar.is_business_day(*day)).filter(is_a_first)
+    days.take_while(move |day| *day < next.date)
+        .filter(move |day| calendar.knows(*day) && calendar.is_business_day(*day))
+        .filter(is_a_first)
 }
 
 /// Orders a tick by symbol, then as bars, a quote and trades, so that the order of files changes
@@ -18,7 +20,7 @@ pub fn normalise(tick: &mut Vec<Event>, market: &Market) {
         EventKind::Bar(bar) => (0, event.time - bar.start),
         EventKind::Quote(_) => (1, Duration::ZERO),
         EventKind::Trade(_) => (2, Duration::ZERO),
-        EventKind::Action(_) | EventKind::Regime(_) | EventKind::Clock => (3, Duration::ZERO),
+        EventKind::Action(_) | EventKind::Regime(_) | EventKind::Input(_) | EventKind::Clock => (3, Duration::ZERO),
     };
     let order = |a: &Event, b: &Event| market.order(a.symbol, b.symbol).then_with(|| rank(a).cmp(&rank(b)));
     // A stable sort takes half as much memory again, even with nothing to move.

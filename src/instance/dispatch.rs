@@ -1,9 +1,12 @@
 //! Takes a Session's wakes to whoever answers them, and the answers back.
 
+use std::sync::Arc;
+
 use crate::author::WakeHandler;
+use crate::check::typed::Checked;
 use crate::market::{Duration, Event, SymbolId, Timestamp};
 use crate::series::Print;
-use crate::session::{Opening, SessionCarry, SessionCore, SessionError, Woken};
+use crate::session::{Decision, Opening, SessionCarry, SessionCore, SessionError, Woken};
 
 type Handler = Option<Box<dyn WakeHandler>>;
 
@@ -11,10 +14,14 @@ type Handler = Option<Box<dyn WakeHandler>>;
 pub fn open(
     carry: Box<SessionCarry>,
     opening: Opening,
+    revision: Option<Arc<Checked>>,
     pre_market: &[(SymbolId, Print)],
     handler: &mut Handler,
 ) -> Result<Box<SessionCore>, SessionError> {
     let (hours, mut core) = (opening.hours, SessionCore::open(carry, opening)?);
+    if revision.is_some() {
+        core.decide(hours.open, Decision { document: revision, flatten: false, stand_down: None })?;
+    }
     brief(&mut core, handler, hours.open + Duration::NANOSECOND)?;
     core.start(pre_market)?;
     core.take_wake().map_or(Ok(()), |woken| answer(&mut core, handler, &woken))?;

@@ -16,7 +16,7 @@ pub use blotter::{InstanceBlotter, run_id};
 pub use digests::{Digests, Hashing};
 pub use listener::{Cut, Listener};
 pub use profile::{Holding, Profile, Profiler};
-pub use returns::{Baseline, Year, spans};
+pub use returns::{Baseline, Year, number, spans};
 pub use sequence::{Checkpoint, Detail, Instance, Period};
 pub use stats::Stats;
 pub use trace::{Point, Prices, Trace};

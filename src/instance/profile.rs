@@ -161,6 +161,7 @@ impl Profiler {
                 kind: action.name(),
                 value: action.figure(),
             }),
+            EventKind::Input(_) => {}
             EventKind::Regime(_) => profile.events.regimes += 1,
             EventKind::Clock => profile.events.clocks += 1,
         }

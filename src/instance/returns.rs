@@ -49,6 +49,9 @@ pub struct Closing {
     pub invested: Money,
     /// What buying and holding had made of one dollar.
     pub baseline: f64,
+    pub one_r: Money,
+    /// The run's deepest so far.
+    pub max_drawdown: Money,
 }
 
 /// Sessions that follow each other, such as those of a month.
@@ -126,6 +129,19 @@ impl Returns {
             volatility: number(self.deviation() * self.sessions_per_year.sqrt()),
             sharpe: self.mean_over(self.deviation()),
         }
+    }
+
+    /// The gain for each year, compounded, however short the run.
+    pub fn yearly_gain(&self) -> Option<f64> {
+        Some(libm::pow(self.growth.last()?.max(0.0), 1.0 / self.years) - 1.0)
+    }
+
+    /// The skew and the kurtosis of the Sessions' returns. Those of a normal distribution are 0 and 3.
+    pub fn shape(&self) -> [f64; 2] {
+        let mean = self.mean();
+        let moment =
+            |power| self.each.iter().map(|gain| libm::pow(gain - mean, power)).sum::<f64>() / self.each.len() as f64;
+        [moment(3.0) / libm::pow(moment(2.0), 1.5), moment(4.0) / (moment(2.0) * moment(2.0))]
     }
 
     pub fn sortino(&self) -> Option<Number> {

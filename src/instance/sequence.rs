@@ -83,6 +83,10 @@ pub struct Instance {
     actions: Vec<(Timestamp, SymbolId, Action)>,
     /// The rolls that wait for the open Session's close.
     rolls: Vec<(SymbolId, Action)>,
+    /// The values of columns that wait for their Session to open.
+    inputs: Vec<Event>,
+    /// The documents that take over at the opens of these days, the latest first.
+    revisions: Vec<(Date, Arc<Checked>)>,
     morning: morning::Morning,
     /// Whether the starting document does.
     reads_pre_market: bool,
@@ -169,6 +173,8 @@ impl Instance {
             closing_tick: Vec::new(),
             actions: Vec::new(),
             rolls: Vec::new(),
+            inputs: Vec::new(),
+            revisions: Vec::new(),
             morning: Default::default(),
             lunch: None,
             overhang: Duration::ZERO,
@@ -196,6 +202,14 @@ impl Instance {
             carry.keep_history();
         }
         self.handler = Some(handler);
+    }
+
+    /// Has each document take over at the open of its day, as an author's would. It must come before the first event.
+    pub fn revise(&mut self, revisions: Vec<(Date, Arc<Checked>)>) {
+        if let Stage::Between(carry) = &mut self.stage {
+            carry.keep_history();
+        }
+        self.revisions = revisions.into_iter().rev().collect();
     }
 
     /// Hands each Session's last lines to `listener` as it closes, and tells it when the tape reaches `cut`.
@@ -226,6 +240,7 @@ impl Instance {
     pub fn finish(&mut self) -> Result<InstanceBlotter, RunError> {
         self.end_tick()?;
         self.close_session()?;
+        self.refuse_missing_inputs()?;
         if let (Stage::Between(carry), Some(last)) = (&self.stage, self.blotters.last_mut()) {
             last.positions = carry.positions();
             self.totals.count_activity(carry);
@@ -240,6 +255,22 @@ impl Instance {
         InstanceBlotter::new(blotters, closings, receipts, &self.settings, &self.document, totals).map_err(|_| {
             RunError("the P&L in R, or that of buying and holding, passes 10^18; raise --r-usd or lower --cash".into())
         })
+    }
+
+    /// An author's later document may read only what the tape was read for, so the standing one tells.
+    fn refuse_missing_inputs(&mut self) -> Result<(), RunError> {
+        let Stage::Between(carry) = &mut self.stage else { return Ok(()) };
+        let (program, market) = (carry.program().clone(), carry.market());
+        for (symbol, demands) in program.demands.iter().filter(|(symbol, _)| market[**symbol].spot.is_some()) {
+            if let Some((_, column)) = demands.inputs.iter().find(|(input, _)| !market.inputs.contains_key(*input)) {
+                let symbol = market.name(*symbol);
+                return Err(RunError(format!(
+                    "the document reads `INPUT {column}`, and no tape of {symbol} has such a column; add it to its rows, \
+                     or give a file with the header `time,symbol,{column}`"
+                )));
+            }
+        }
+        Ok(())
     }
 
     /// The Bus's lines since the last call, if the mode keeps them.
@@ -271,7 +302,13 @@ impl Instance {
 
     fn open_session(&mut self, hours: SessionHours) -> Result<(), RunError> {
         self.close_session()?;
-        if let Some(fault) = self.hours.is_none().then(|| self.settings.fault_for(&self.document)).flatten().filter(|_| matches!(self.mode, Mode::Trade { .. })) {
+        if let Some(fault) = self
+            .hours
+            .is_none()
+            .then(|| self.settings.fault_for(&self.document))
+            .flatten()
+            .filter(|_| matches!(self.mode, Mode::Trade { .. }))
+        {
             return Err(RunError(fault));
         }
         if let Some(last) = self.calendar.last_year().filter(|last| hours.date.year() > *last) {
@@ -319,8 +356,10 @@ impl Instance {
                 why,
                 paused: self.paused.clone(),
                 actions,
+                inputs: self.inputs.extract_if(.., |input| input.time <= hours.open).collect(),
             };
-            let core = dispatch::open(carry, opening, &self.morning.take(hours.date), &mut self.handler);
+            let revision = self.revisions.pop_if(|(day, _)| *day <= hours.date).map(|(_, document)| document);
+            let core = dispatch::open(carry, opening, revision, &self.morning.take(hours.date), &mut self.handler);
             let core = core.map_err(|error| RunError::at(hours.open, error))?;
             self.tested.open_session(core.program());
             if self.hours.is_some_and(|last| !self.is_traded(last.date)) {

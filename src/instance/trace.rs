@@ -13,6 +13,8 @@ pub struct Trace {
     pub symbols: Vec<Symbol>,
     /// How many of the document's symbols have no chart.
     pub symbols_left_out: usize,
+    /// For each symbol, the labels of the starting document's lines.
+    pub lines: Vec<Vec<String>>,
     pub points: Vec<Point>,
     /// The ticks in each point but the last.
     pub stride: u64,
@@ -53,6 +55,8 @@ pub struct Point {
     pub is_in_window: bool,
     /// One for each symbol.
     pub prices: Vec<Prices>,
+    /// For each symbol, its lines at the last of them.
+    pub lines: Vec<Vec<Option<f64>>>,
 }
 
 /// Prices are those of one of the symbol's first shares, so that a split makes no cliff. Of several stops or fills of a
@@ -106,12 +110,14 @@ impl Trace {
 
     /// Takes in a tick that `core` has just run.
     #[inline(never)]
-    pub(super) fn tick(&mut self, core: &SessionCore, time: Timestamp, events: &[Event]) {
+    pub(super) fn tick(&mut self, core: &mut SessionCore, time: Timestamp, events: &[Event]) {
         let start_of = |event: &Event| if let EventKind::Bar(bar) = event.kind { bar.start } else { time };
         let (pnl, drawdown) = self.mark(core.equity_range());
         let tracks = self.tracks.iter_mut().zip(&self.symbols);
         let prices = tracks.map(|(track, symbol)| track.at_tick(core, symbol, events)).collect();
+        let lines = self.read_lines(core);
         self.push(Point {
+            lines,
             start: events.iter().map(start_of).min().unwrap_or(time),
             pnl,
             baseline_pnl: 0.0,
@@ -122,6 +128,23 @@ impl Trace {
         });
         self.draw_baseline(core);
         self.draw_fills(core.fills());
+    }
+
+    /// An author's later documents have none.
+    fn read_lines(&mut self, core: &mut SessionCore) -> Vec<Vec<Option<f64>>> {
+        if core.is_revised() || core.program().lines.is_empty() {
+            return Vec::new();
+        }
+        let ids = Vec::from_iter(self.symbols.iter().map(|symbol| core.symbol_id(symbol)));
+        if self.lines.is_empty() {
+            let of = |id| core.program().lines.iter().filter(move |line| Some(line.symbol) == id);
+            self.lines = ids.iter().map(|id| of(*id).map(|line| line.label.clone()).collect()).collect();
+        }
+        let values = ids.into_iter().zip(&self.tracks).map(|(id, track)| {
+            let values = id.map(|id| core.lines_on(id)).unwrap_or_default();
+            values.into_iter().map(|value| Some(value? * track.shares)).collect()
+        });
+        values.collect()
     }
 
     /// Takes in what a Session did after its last tick.
@@ -196,7 +219,7 @@ impl Track {
             EventKind::Bar(bar) => Some([bar.open, bar.high, bar.low, bar.close]),
             EventKind::Trade(trade) => Some([trade.price; 4]),
             EventKind::Quote(quote) => quote.middle().map(|middle| [middle; 4]),
-            EventKind::Action(_) | EventKind::Regime(_) | EventKind::Clock => None,
+            EventKind::Action(_) | EventKind::Regime(_) | EventKind::Input(_) | EventKind::Clock => None,
         });
         let scaled = |price: Price| price.to_f64() * self.shares;
         let (candle, stop) = (candles.map(|candle| candle.map(scaled)).reduce(joined), core.stop_on(id).map(scaled));

@@ -76,6 +76,7 @@ pub enum RowKind {
     Trade(Price, Quantity),
     Action(Action),
     Regime(Symbol),
+    Input(Option<crate::market::Number>),
     Clock,
 }
 
@@ -88,6 +89,7 @@ impl Row {
             EventKind::Trade(trade) => RowKind::Trade(trade.price, trade.size),
             EventKind::Action(action) => RowKind::Action(action),
             EventKind::Regime(tag) => RowKind::Regime(names[tag.index()].clone()),
+            EventKind::Input(value) => RowKind::Input(value),
             EventKind::Clock => RowKind::Clock,
         };
         Self(time, symbol, kind)
@@ -113,6 +115,7 @@ pub fn batch_of(rows: &[Row], symbols: &mut SymbolTable) -> Batch {
             RowKind::Trade(price, size) => EventKind::Trade(Trade { price, size }),
             RowKind::Action(action) => EventKind::Action(action),
             RowKind::Regime(ref tag) => EventKind::Regime(symbols.intern(tag)),
+            RowKind::Input(value) => EventKind::Input(value),
             RowKind::Clock => EventKind::Clock,
         };
         Event { time: *time, symbol, kind }

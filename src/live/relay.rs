@@ -7,7 +7,8 @@ use super::broker::Holding;
 use crate::market::{Event, EventKind, Legs, Money, Overflow, Price, Quantity, Side, SymbolId, Timestamp};
 use crate::series::Market;
 use crate::venue::{
-    Change, Client, Command, Execution, Filled, Kind, OrderId, Owner, Report, Reserved, Role, Simulator, Stage, Venue,
+    Change, Client, Command, Execution, Filled, Kind, OrderId, Owner, Report, Reserved, Role, Shown, Simulator, Stage,
+    Venue,
 };
 
 /// After so many refusals of a stop, its position is closed.
@@ -79,7 +80,7 @@ impl Sifted<'_> {
         }
         let hours = self.session.market().hours;
         let time = time.unwrap_or(self.session.now()).clamp(hours.open, hours.close);
-        let fill = Filled { order, trade, time, shown: Quantity::ZERO, is_ambiguous: false, is_at_last_price: false };
+        let fill = Filled { order, trade, time, shown: Shown::Unknown, is_ambiguous: false, is_at_last_price: false };
         self.session.report(Report::Filled(fill)).map(|()| true)
     }
 

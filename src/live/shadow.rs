@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 use indexmap::IndexMap;
 
 use crate::instance::InstanceBlotter;
-use crate::market::{Calendar, Terms, Event, Money, Overflow, Quantity, Side, Symbol, SymbolId, Timestamp, Zone};
+use crate::market::{Calendar, Event, Money, Overflow, Quantity, Side, Symbol, SymbolId, Terms, Timestamp, Zone};
 use crate::report::{civil, counted, gain, table};
 use crate::series::Market;
 use crate::session::Settings;

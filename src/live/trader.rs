@@ -147,6 +147,12 @@ impl<'a> Trader<'a> {
                 document.calendar.row().name
             )));
         }
+        if let Some(column) = document.exprs.inputs().first() {
+            let mend = "give it to `run --follow` on a live tape that has the column";
+            return Err(LiveError::Refused(format!(
+                "the document reads `INPUT {column}`, which no broker's feed has; {mend}"
+            )));
+        }
         let demands = Demands::of(&document, &settings, bar, quotes);
         let account = patiently(|| broker.start(&demands.wanted))?;
         let faults = demands.faults(&account, earlier.is_none().then_some(settings.cash));

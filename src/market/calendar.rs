@@ -137,7 +137,8 @@ impl Calendar {
     /// Whether the next Session opens as this one closes.
     #[inline]
     pub(crate) fn runs_on(self, hours: &SessionHours) -> bool {
-        self.is_continuous() && (self.never_closes() || (!hours.interval().is_long() && hours.date.weekday() != Weekday::Friday))
+        self.is_continuous()
+            && (self.never_closes() || (!hours.interval().is_long() && hours.date.weekday() != Weekday::Friday))
     }
 
     pub(crate) fn opens_on_the_eve(self) -> bool {
@@ -167,9 +168,11 @@ impl Calendar {
             (EventKind::Bar(bar), false) => {
                 (event.time <= hours.open, event.time > hours.close && bar.start >= hours.close)
             }
-            (EventKind::Bar(bar), true) => {
-                (event.time <= hours.open, event.time > hours.close && (bar.start >= hours.close || self.runs_on(hours)))
-            }
+            (EventKind::Bar(bar), true) => (
+                event.time <= hours.open,
+                event.time > hours.close && (bar.start >= hours.close || self.runs_on(hours)),
+            ),
+            (EventKind::Input(_), _) => (event.time <= hours.open, event.time > hours.close),
             (_, false) => (event.time < hours.open, event.time > hours.close),
             (_, true) => (event.time < hours.open, event.time >= hours.close),
         };
@@ -301,7 +304,11 @@ mod tests {
             let code = format!("{calendar:?}").replace("Nyse", "XNYS");
             assert!(calendar.row().code.eq_ignore_ascii_case(&code), "{code}");
             assert!(calendar.knows(date(2026, 6, 1)) && calendar.zone() == calendar.row().zone.parse().unwrap());
-            assert_eq!(calendar.day(date(2025, 6, 3)).filter(|_| calendar.is_exchange()).unwrap_or(calendar.row().hours), calendar.row().hours, "{code}");
+            assert_eq!(
+                calendar.day(date(2025, 6, 3)).filter(|_| calendar.is_exchange()).unwrap_or(calendar.row().hours),
+                calendar.row().hours,
+                "{code}"
+            );
         }
     }
 
@@ -323,7 +330,8 @@ mod tests {
         let (futures, monday) = (Calendar::Futures, date(2024, 3, 11));
         assert_eq!(hours(futures, monday), "2024-03-10T22:00:00Z 2024-03-11T21:00:00Z");
         assert_eq!(hours(Calendar::Forex, monday), "2024-03-10T21:00:00Z 2024-03-11T21:00:00Z");
-        let at = |hour, zone: Option<Zone>| futures.instant(&futures.hours(monday), TimeOfDay::at(hour, 0), zone.as_ref());
+        let at =
+            |hour, zone: Option<Zone>| futures.instant(&futures.hours(monday), TimeOfDay::at(hour, 0), zone.as_ref());
         let times = [at(19, None), at(9, None), at(23, Some(Zone::UTC)), at(8, Some(Zone::UTC))];
         assert_eq!(times.map(|time| time.to_string()[8..13].to_owned()), ["10T23", "11T13", "10T23", "11T08"]);
         assert_eq!(times.map(|time| futures.date_at(time)), [monday; 4]);

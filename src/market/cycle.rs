@@ -67,7 +67,8 @@ impl CalendarWord {
         let others = |cycle: Cycle, step: fn(Date) -> Result<Date, jiff::Error>| {
             let number = |day| cycle.number(WeekAndMonth::of(day));
             let days = std::iter::successors(step(day).ok(), |day| step(*day).ok());
-            days.take_while(|other| number(*other) == number(day)).filter(|day| calendar.is_business_day(*day)).count() as u32
+            days.take_while(|other| number(*other) == number(day)).filter(|day| calendar.is_business_day(*day)).count()
+                as u32
         };
         let (week, month) = (Cycle::Weeks(1), Cycle::Months(1));
         match self {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Duration, Price, Quantity, Symbol, SymbolId, Timestamp};
+use super::{Action, Duration, Number, Price, Quantity, Symbol, SymbolId, Timestamp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Event {
@@ -31,8 +31,13 @@ impl Event {
             EventKind::Bar(bar) => Some(bar.close),
             EventKind::Quote(quote) => quote.middle(),
             EventKind::Trade(trade) => Some(trade.price),
-            EventKind::Action(_) | EventKind::Regime(_) | EventKind::Clock => None,
+            EventKind::Action(_) | EventKind::Regime(_) | EventKind::Input(_) | EventKind::Clock => None,
         }
+    }
+
+    #[inline(always)]
+    pub fn is_input(&self) -> bool {
+        matches!(self.kind, EventKind::Input(_))
     }
 
     /// That of a weekly or monthly bar.
@@ -56,6 +61,8 @@ pub enum EventKind {
     Action(Action),
     /// Sets a regime's tag, which is numbered in the same table as the symbols.
     Regime(SymbolId),
+    /// A value of a column, under the name that `Symbol::input` gives. An empty one only tells that the column is there.
+    Input(Option<Number>),
     /// Only moves time on.
     Clock,
 }

@@ -21,7 +21,13 @@ pub struct Root {
 }
 
 const fn index(name: &'static str, multiplier: u32, tick: i64) -> Root {
-    Root { name, multiplier, tick: Price(tick), months: QUARTERS, ends: |first| back(third(first, Weekday::Friday)?, 0) }
+    Root {
+        name,
+        multiplier,
+        tick: Price(tick),
+        months: QUARTERS,
+        ends: |first| back(third(first, Weekday::Friday)?, 0),
+    }
 }
 
 pub const ROOTS: [Root; 10] = [
@@ -125,7 +131,8 @@ impl Future {
     /// The day at whose close the root leaves it: the last before the week in which it ends. Nothing if it is never the
     /// front one.
     pub fn roll_day(&self) -> Option<Date> {
-        let end = self.end().filter(|_| Root::of(&self.root).is_some_and(|root| root.months.contains(self.letter())))?;
+        let end =
+            self.end().filter(|_| Root::of(&self.root).is_some_and(|root| root.months.contains(self.letter())))?;
         back(end - (end.weekday().to_monday_zero_offset() + 1).days(), 0)
     }
 }
@@ -141,7 +148,10 @@ mod tests {
         assert_eq!(read("ESH0", 2019).unwrap(), "2020-03-01");
         assert_eq!(read("6EH99", 1998).unwrap(), "1999-03-01");
         assert_eq!(read("CLF2025", 2024).unwrap(), "2025-01-01");
-        assert_eq!(["ES", "6E", "ESZ3-ESH4", "ESA24", "Z24", "ESZ123"].map(|name| read(name, 2024)), [const { None }; 6]);
+        assert_eq!(
+            ["ES", "6E", "ESZ3-ESH4", "ESA24", "Z24", "ESZ123"].map(|name| read(name, 2024)),
+            [const { None }; 6]
+        );
         assert_eq!(Future::named(&Symbol::new("ESZ3")), None);
         assert_eq!(["ESZ13", "ES=F", "es.c.0", "ES"].map(|name| Root::of(&Symbol::new(name)).unwrap().name), ["ES"; 4]);
     }
@@ -150,7 +160,8 @@ mod tests {
     fn each_root_ends_and_rolls_by_its_own_rule() {
         let days = |name| {
             let future = Future::named(&Symbol::new(name)).unwrap();
-            [future.roll_day(), future.last_day_held(), future.end()].map(|day| day.map_or("-".into(), |day| day.to_string()))
+            [future.roll_day(), future.last_day_held(), future.end()]
+                .map(|day| day.map_or("-".into(), |day| day.to_string()))
         };
         assert_eq!(days("ESH24"), ["2024-03-08", "2024-03-14", "2024-03-15"]);
         // Its third Friday is Juneteenth.

@@ -50,7 +50,11 @@ impl Leg {
     /// An amount in the currency of its prices, changed to the account's at this price.
     #[inline(always)]
     pub fn in_account(&self, amount: Money, price: Price) -> Result<Money, Overflow> {
-        if self.is_inverse() { rarely(|| amount.share(Quantity::whole(1), Quantity(price.billionths()))) } else { Ok(amount) }
+        if self.is_inverse() {
+            rarely(|| amount.share(Quantity::whole(1), Quantity(price.billionths())))
+        } else {
+            Ok(amount)
+        }
     }
 
     /// Its cost in the account's currency.
@@ -171,7 +175,8 @@ impl Legs {
     #[inline(always)]
     pub fn add_to_cost(&mut self, amount: Money) {
         let leg = &mut self[0];
-        leg.cost += if leg.is_inverse() { amount.share(Quantity(leg.cost.0), leg.qty).unwrap_or_default() } else { amount };
+        leg.cost +=
+            if leg.is_inverse() { amount.share(Quantity(leg.cost.0), leg.qty).unwrap_or_default() } else { amount };
     }
 
     /// The same ratio at another number of units, with the costs in proportion.

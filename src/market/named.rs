@@ -93,7 +93,7 @@ impl NamedEvent {
             EventKind::Bar(bar) => bar.open.min(bar.low).min(bar.close) > Price::ZERO,
             EventKind::Trade(trade) => trade.price > Price::ZERO && trade.size >= Quantity::ZERO,
             EventKind::Quote(quote) => quote.bid.min(quote.ask) >= Price::ZERO,
-            EventKind::Action(_) | EventKind::Regime(_) | EventKind::Clock => true,
+            EventKind::Action(_) | EventKind::Regime(_) | EventKind::Input(_) | EventKind::Clock => true,
         };
         if is_sound { Ok(kind) } else { refuse("prices must be above zero, and sizes cannot be negative") }
     }

@@ -48,8 +48,12 @@ mod tests {
 
     #[test]
     fn the_account_is_in_dollars_if_they_are_on_either_side() {
-        let read = |name| Pair::of(&Symbol::new(name)).map(|pair| format!("{} {}", pair.account_currency(), pair.pip()));
-        assert_eq!(["EURUSD=X", "usd/jpy", "GBP_JPY"].map(|name| read(name).unwrap()), ["USD 0.0001", "USD 0.01", "JPY 0.01"]);
+        let read =
+            |name| Pair::of(&Symbol::new(name)).map(|pair| format!("{} {}", pair.account_currency(), pair.pip()));
+        assert_eq!(
+            ["EURUSD=X", "usd/jpy", "GBP_JPY"].map(|name| read(name).unwrap()),
+            ["USD 0.0001", "USD 0.01", "JPY 0.01"]
+        );
         assert_eq!(["EURUSS", "USDUSD", "EUR", "ÉÉUSD"].map(read), [const { None }; 4]);
     }
 }

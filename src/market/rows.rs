@@ -97,7 +97,18 @@ const fn exchange(
 ) -> CalendarRow {
     let hours = Day::new((open / 100, open % 100), (close / 100, close % 100));
     let early_close = if early == 0 { None } else { Some(TimeOfDay::at(early / 100, early % 100)) };
-    CalendarRow { name: code, code, endings, currency, zone, hours, early_close, extended_hours: None, rules: None, ..NYSE }
+    CalendarRow {
+        name: code,
+        code,
+        endings,
+        currency,
+        zone,
+        hours,
+        early_close,
+        extended_hours: None,
+        rules: None,
+        ..NYSE
+    }
 }
 
 const fn with_lunch(row: CalendarRow, from: TimeOfDay, to: TimeOfDay) -> CalendarRow {
@@ -117,8 +128,16 @@ pub(super) static ROWS: [CalendarRow; super::Calendar::ALL.len()] = [
     exchange("XMAD", &["MC"], "EUR", "Europe/Madrid", [900, 1730, 1400]),
     exchange("XSWX", &["SW"], "CHF", "Europe/Zurich", [900, 1730, 0]),
     exchange("XTSE", &["TO"], "CAD", "America/Toronto", [930, 1600, 1300]),
-    with_lunch(exchange("XTKS", &["T"], "JPY", "Asia/Tokyo", [900, 1530, 0]), TimeOfDay::at(11, 30), TimeOfDay::at(12, 30)),
-    with_lunch(exchange("XHKG", &["HK"], "HKD", "Asia/Hong_Kong", [930, 1600, 1200]), TimeOfDay::at(12, 0), TimeOfDay::at(13, 0)),
+    with_lunch(
+        exchange("XTKS", &["T"], "JPY", "Asia/Tokyo", [900, 1530, 0]),
+        TimeOfDay::at(11, 30),
+        TimeOfDay::at(12, 30),
+    ),
+    with_lunch(
+        exchange("XHKG", &["HK"], "HKD", "Asia/Hong_Kong", [930, 1600, 1200]),
+        TimeOfDay::at(12, 0),
+        TimeOfDay::at(13, 0),
+    ),
     exchange("XASX", &["AX"], "AUD", "Australia/Sydney", [1000, 1600, 1410]),
     exchange("XBOM", &["BO", "NS"], "INR", "Asia/Kolkata", [915, 1530, 0]),
     exchange("BVMF", &["SA"], "BRL", "America/Sao_Paulo", [1000, 1800, 0]),

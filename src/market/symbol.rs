@@ -20,6 +20,11 @@ impl Symbol {
         Self(name.trim().to_uppercase().into())
     }
 
+    /// What the values of one of its columns go by. No symbol of a tape has such a character.
+    pub(crate) fn input(&self, column: &str) -> Self {
+        Self::new(&format!("{self}\t{column}"))
+    }
+
     /// The symbol's text.
     pub fn as_str(&self) -> &str {
         &self.0
@@ -40,6 +45,8 @@ pub struct Needs {
     pub symbols: Vec<Symbol>,
     /// Those among them that it trades.
     pub traded: Vec<Symbol>,
+    /// The further columns that it reads.
+    pub inputs: Vec<String>,
 }
 
 impl From<Calendar> for Needs {

@@ -70,7 +70,9 @@ impl Terms {
         let usual = calendar.row().terms;
         match (usual.settlement, Root::of(symbol), Pair::of(symbol)) {
             _ if Contract::parse(symbol).is_some() => Self::US_OPTION,
-            (Settlement::OnMargin, Some(root), _) => Self { multiplier: root.multiplier, ticks: [root.tick; 2], ..usual },
+            (Settlement::OnMargin, Some(root), _) => {
+                Self { multiplier: root.multiplier, ticks: [root.tick; 2], ..usual }
+            }
             (Settlement::OnMargin, None, _) => Self { multiplier: multiplier.unwrap_or(1), ..usual },
             (Settlement::Pair, _, Some(pair)) => {
                 let settlement = if pair.is_inverse() { Settlement::InversePair } else { Settlement::Pair };

@@ -80,7 +80,7 @@ impl Survey {
                     EventKind::Bar(bar) => (bar.start, bar.interval.length().0),
                     EventKind::Quote(_) => (event.time, -2),
                     EventKind::Trade(_) => (event.time, -3),
-                    EventKind::Action(_) | EventKind::Regime(_) | EventKind::Clock => continue,
+                    EventKind::Action(_) | EventKind::Regime(_) | EventKind::Input(_) | EventKind::Clock => continue,
                 };
                 if seen.insert((event.symbol.index(), form)) {
                     survey.note_kind(&names[event.symbol.index()], event);

@@ -56,7 +56,7 @@ impl Instrument {
                 (self.quote, self.quote_time, self.quote_tick) = (*quote, event.time, tick);
                 Print::at(quote.middle().filter(|_| self.last.is_none())?, Volume::NONE)
             }
-            EventKind::Action(_) | EventKind::Regime(_) | EventKind::Clock => return None,
+            EventKind::Action(_) | EventKind::Regime(_) | EventKind::Input(_) | EventKind::Clock => return None,
         };
         (self.spot, self.spot_time) = (Some(print.close), event.time);
         if !matches!(event.kind, EventKind::Quote(_)) {

@@ -1,5 +1,6 @@
 //! Every instrument's latest prices, by index.
 
+use std::collections::BTreeMap;
 use std::ops::Index;
 
 use serde::{Deserialize, Serialize};
@@ -7,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::option_quotes::OptionQuotes;
 use super::{Instrument, Print, Restatement, TickBatch};
 use crate::market::{
-    Calendar, Contract, Date, Duration, Event, EventKind, Leg, Legs, Margin, Money, Price, Quantity, Quote, SessionHours, Settlement,
-    Symbol, SymbolId, SymbolTable, Terms, Timeframe, Timestamp, WeekAndMonth,
+    Calendar, Contract, Date, Duration, Event, EventKind, Leg, Legs, Margin, Money, Number, Price, Quantity, Quote,
+    SessionHours, Settlement, Symbol, SymbolId, SymbolTable, Terms, Timeframe, Timestamp, WeekAndMonth,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -48,6 +49,8 @@ pub struct Market {
     /// Whether this session's events have all been daily bars of shares or coins, which leave nothing to forget.
     is_daily: bool,
     with_pre_market: Vec<SymbolId>,
+    /// The latest value of each column that the tape has.
+    pub inputs: BTreeMap<SymbolId, Option<Number>>,
 }
 
 impl Market {
@@ -77,6 +80,7 @@ impl Market {
             last_sessions,
             is_daily: true,
             with_pre_market: Vec::new(),
+            inputs: BTreeMap::new(),
         }
     }
 
@@ -119,7 +123,11 @@ impl Market {
     }
 
     pub fn terms(&self, id: SymbolId) -> &Terms {
-        if self[id].option.is_some() { &Terms::US_OPTION } else { self.own_terms.get(id.index()).unwrap_or(&self.calendar.row().terms) }
+        if self[id].option.is_some() {
+            &Terms::US_OPTION
+        } else {
+            self.own_terms.get(id.index()).unwrap_or(&self.calendar.row().terms)
+        }
     }
 
     /// So much of an instrument, at no cost yet.
@@ -275,7 +283,7 @@ impl Market {
     /// Takes in an event, and gives the update of `spot` if it makes one.
     #[inline(always)]
     pub fn apply(&mut self, event: &Event) -> Option<Print> {
-        if matches!(event.kind, EventKind::Action(_) | EventKind::Regime(_) | EventKind::Clock) {
+        if matches!(event.kind, EventKind::Action(_) | EventKind::Regime(_) | EventKind::Input(_) | EventKind::Clock) {
             return None;
         }
         let instrument = &mut self.instruments[event.symbol.index()];

@@ -63,8 +63,11 @@ impl SessionCarry {
     /// What the first Session starts from.
     pub fn first(document: Arc<Checked>, settings: Settings) -> Self {
         let settings = settings.for_document(&document);
-        let mut market =
-            Market::new(document.calendar, settings.stale_after, settings.tick_size).with_terms(settings.lot, settings.multiplier, settings.margin);
+        let mut market = Market::new(document.calendar, settings.stale_after, settings.tick_size).with_terms(
+            settings.lot,
+            settings.multiplier,
+            settings.margin,
+        );
         let program = Arc::new(lower(document.clone(), &[], settings.fixed_r(&document, None), &mut market));
         Self::with(Arc::new(settings), market, Machine::new(program))
     }

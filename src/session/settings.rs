@@ -182,7 +182,14 @@ impl Settings {
     /// What a check needs to know of these.
     pub(crate) fn account(&self) -> Account {
         let r_usd = (self.overrules_allowance || self.r_usd != DEFAULT_R).then_some(self.r_usd);
-        Account { cash: self.cash, r_usd, leverage: self.leverage, lot: self.lot, multiplier: self.multiplier, starting: None }
+        Account {
+            cash: self.cash,
+            r_usd,
+            leverage: self.leverage,
+            lot: self.lot,
+            multiplier: self.multiplier,
+            starting: None,
+        }
     }
 
     /// 1R is the least of these: the run's, and that of a later document which stands.

@@ -52,7 +52,7 @@ impl Venue for Scripted {
                 order: order.id,
                 trade,
                 time: client.now(),
-                shown: Quantity::ZERO,
+                shown: crate::venue::Shown::Unknown,
                 is_ambiguous: false,
                 is_at_last_price: false,
             };

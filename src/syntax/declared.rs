@@ -25,6 +25,11 @@ impl Declared {
                 words.extend(head.map(|token| token.text.to_lowercase()));
             }
         }
+        // `input` is no reserved word, so it may be one of those names.
+        if !words.contains("input") {
+            let inputs = tokens.array_windows().filter(|[word, name]| word.is(Keyword::Input) && name.is_identifier());
+            words.extend(inputs.map(|[_, name]| name.text.to_lowercase()));
+        }
         Self(words)
     }
 

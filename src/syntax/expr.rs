@@ -51,6 +51,8 @@ pub enum ExprKind {
     AtClock(ClockZone, Box<Expr>),
     /// `T-10`: what follows the hyphen, which is a literal or a name.
     TMinus(Box<Expr>),
+    /// What `INPUT` gives its name, as a `LET` would: the tape's column of that name, in lower case.
+    Column(String),
     Invalid,
 }
 

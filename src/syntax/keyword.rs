@@ -37,7 +37,7 @@ keywords! {
 
     And "AND" Or "OR" Not "NOT"
 
-    Write "WRITE" Roll "ROLL" Budget "budget" Ttl "ttl" Repeat "repeat" Once "once" For "for" Priority "priority"
+    Input "INPUT" Write "WRITE" Roll "ROLL" Budget "budget" Ttl "ttl" Repeat "repeat" Once "once" For "for" Priority "priority"
     From "FROM" Signal "signal" Exec "exec" Crypto "crypto" Futures "futures" Forex "forex" On "on"
     Scalp "scalp" Day "day" Swing "swing" Position "position" Spacing "spacing" Backstop "backstop" Wakes "wakes"
     Daily "daily" OnClose "onClose" Flatten "flatten" Hold "hold" DayLoss "day-loss" Halt "halt" Shorts "shorts"

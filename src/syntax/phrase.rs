@@ -72,6 +72,9 @@ fn head(tokens: &[Token], context: Context) -> Head {
         (Some(keyword @ (Write | Roll)), Context::Plan) if !tokens[0].declared || has_clause_form(tokens) => {
             Head::Clause(keyword)
         }
+        (Some(Input), _) if !tokens[0].declared && tokens.get(1).is_some_and(Token::is_identifier) => {
+            Head::Statement(Input)
+        }
         (Some(keyword @ (Deliver | Priority | Budget | Urgent)), Context::Wake) => Head::WakeItem(keyword),
         (Some(keyword), _) if keyword.opens_statement() => Head::Statement(keyword),
         (Some(keyword), _) if keyword.opens_phrase() => Head::Clause(keyword),

@@ -208,7 +208,7 @@ fn remains(keyword: Keyword, tokens: &[Token]) -> StatementKind {
         Definition { name, parameters: Vec::new(), value }
     };
     match keyword {
-        Keyword::Let => StatementKind::Let(definition(invalid)),
+        Keyword::Let | Keyword::Input => StatementKind::Let(definition(invalid)),
         Keyword::Param => StatementKind::Param(definition(invalid)),
         Keyword::Using => StatementKind::Using(Using { instruments: Instruments::Invalid, expiry: None, market: None }),
         Keyword::Import => StatementKind::Import(Import { names: imported_names(rest), path: None }),

@@ -191,6 +191,7 @@ fn form(head: Head) -> Option<&'static str> {
         (_, Import) => "IMPORT macd FROM std/momentum",
         (_, Using) => "USING SPY`, `USING AAPL, MSFT`, `USING BTC-USD crypto` or `USING signal SPX exec SPY 0dte",
         (_, Param) => "PARAM fast = 10",
+        (_, Input) => "INPUT score",
         (_, Let) => "LET stretched = spot > VWAP + 1%",
         (_, Regime) => "REGIME intraday trend WHEN spot > VWAP",
         (_, Band) => "BAND day spacing 5m backstop 20m wakes 40",

@@ -21,8 +21,8 @@ use super::survey::{Reading, Sample};
 use super::venues::Venues;
 use super::{BarStamp, TapeError, bar_length};
 use crate::market::{
-    Bar, Calendar, Duration, Event, EventKind, Interval, Price, Quantity, Quote, Symbol, SymbolId, Timestamp, Trade, Volume,
-    Zone, rarely,
+    Bar, Calendar, Duration, Event, EventKind, Interval, Price, Quantity, Quote, Symbol, SymbolId, Timestamp, Trade,
+    Volume, Zone, rarely,
 };
 
 /// Gathers the events of one pass over a file.
@@ -341,6 +341,32 @@ impl Builder {
         let (name, tag) = (self.ledger.intern(&Symbol::new(name))?, self.ledger.intern(&Symbol::new(tag))?);
         let time = self.clock.moment(stamp)?;
         self.push(time, name, EventKind::Regime(tag))
+    }
+
+    pub fn is_surveying(&self) -> bool {
+        self.sample.is_some()
+    }
+
+    /// That of a row with no prices. pandas writes a date as its midnight, which would be known a day early.
+    pub fn time_of_input(&mut self, stamp: Stamp) -> Result<Timestamp, Fault> {
+        match self
+            .clock
+            .date_of_midnight(stamp)
+            .filter(|_| self.clock.calendar.is_exchange() || stamp.written == Written::DateAlone)
+        {
+            Some(day) => Ok(self.clock.hours(day).close),
+            None => Ok(self.clock.instant(stamp)),
+        }
+    }
+
+    pub fn input(
+        &mut self,
+        time: Timestamp,
+        symbol: SymbolId,
+        value: Option<crate::market::Number>,
+    ) -> Result<(), Fault> {
+        self.venue = None;
+        self.push(time, symbol, EventKind::Input(value))
     }
 
     pub fn clock_event(&mut self, stamp: Stamp) -> Result<(), Fault> {

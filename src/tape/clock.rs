@@ -10,7 +10,6 @@ use super::ledger::Ledger;
 use super::stamp::{DAY, HOUR, Stamp, Written};
 use crate::market::{Calendar, Date, Duration, Interval, SessionHours, TimeOfDay, Timestamp, Zone};
 
-
 pub struct Clock {
     pub calendar: Calendar,
     zone: Zone,

@@ -73,6 +73,9 @@ impl Stream for Reader {
 
 /// The decoder that the first bytes call for, whatever the file's name.
 fn by_content(source: &Source, pass: Pass, ledger: &Ledger) -> Result<Box<dyn Decoder>, TapeError> {
+    if let Some(frame) = source.frame() {
+        return Ok(Box::new(Parquet::of_frame(&source.name, frame, ledger)?));
+    }
     Ok(match source.start()? {
         parquet::MAGIC => Box::new(Parquet::open(source, pass, ledger)?),
         start if dbn::is_magic(start) => Box::new(Dbn::open(source, pass, ledger)?),

@@ -11,7 +11,8 @@ use super::error::Fault;
 use super::ledger::Ledger;
 use super::stream::{Place, Rows};
 use crate::market::{
-    Action, Calendar, Date, Event, EventKind, Future, List, Placing, Price, Root, SessionHours, Symbol, SymbolId, Timestamp,
+    Action, Calendar, Date, Event, EventKind, Future, List, Placing, Price, Root, SessionHours, Symbol, SymbolId,
+    Timestamp,
 };
 
 const CALENDAR: Calendar = Calendar::Futures;
@@ -57,14 +58,17 @@ struct Meaning {
 /// `ESZ3-ESH4`, or a butterfly such as `CL:BF F4-G4-H4`.
 pub fn is_spread(symbol: &Symbol) -> bool {
     let first_leg = symbol.as_str().split_once('-').map(|(first, _)| Symbol::new(first));
-    symbol.as_str().contains(':') && symbol.as_str().contains(' ') || first_leg.is_some_and(|leg| Future::is_named(&leg))
+    symbol.as_str().contains(':') && symbol.as_str().contains(' ')
+        || first_leg.is_some_and(|leg| Future::is_named(&leg))
 }
 
 impl Fronts {
     /// Nothing unless the document has futures.
     pub fn of(ledger: &Rc<Ledger>, is_live: bool) -> Option<Self> {
-        let needs = Some(&ledger.options.needs).filter(|needs| needs.calendar == CALENDAR && !needs.symbols.is_empty())?;
-        let contracts = needs.symbols.iter().filter_map(|symbol| Some((Future::named(symbol)?, symbol.clone()))).collect();
+        let needs =
+            Some(&ledger.options.needs).filter(|needs| needs.calendar == CALENDAR && !needs.symbols.is_empty())?;
+        let contracts =
+            needs.symbols.iter().filter_map(|symbol| Some((Future::named(symbol)?, symbol.clone()))).collect();
         let roots = needs.symbols.iter().filter(|symbol| !Future::is_named(symbol)).map(|symbol| {
             (Symbol::new(Root::name_in(symbol)), Chain { symbol: symbol.clone(), front: None, prices: BTreeMap::new() })
         });
@@ -88,7 +92,9 @@ impl Fronts {
             };
             let Meaning { root, own } = self.meaning(event.symbol, &hours)?;
             if let Some((index, symbol, front)) = root.filter(|_| CALENDAR.placing(&event, &hours) == Placing::Inside) {
-                if self.roots[index].front.is_none() && !self.choose_first(index, &given.events[row..], &hours, is_last)? {
+                if self.roots[index].front.is_none()
+                    && !self.choose_first(index, &given.events[row..], &hours, is_last)?
+                {
                     given.move_to(row, &mut self.held);
                     return Ok(());
                 }
@@ -126,14 +132,22 @@ impl Fronts {
 
     /// The first front is the earliest contract of its Session that has yet to be rolled, or else the latest. Gives
     /// false if it takes more of the Session's `events` to tell.
-    fn choose_first(&mut self, index: usize, events: &[Event], hours: &SessionHours, is_last: bool) -> Result<bool, TapeError> {
+    fn choose_first(
+        &mut self,
+        index: usize,
+        events: &[Event],
+        hours: &SessionHours,
+        is_last: bool,
+    ) -> Result<bool, TapeError> {
         let count = events.iter().take_while(|event| CALENDAR.placing(event, hours) != Placing::After).count();
         if count == events.len() && count < MAX_HELD_EVENTS && !is_last && !self.is_live {
             return Ok(false);
         }
         let mut months = std::collections::BTreeSet::new();
         for event in events[..count].iter().filter(|event| event.has_prices()) {
-            if let Some((_, _, Front::Month(month))) = self.meaning(event.symbol, hours)?.root.filter(|root| root.0 == index) {
+            if let Some((_, _, Front::Month(month))) =
+                self.meaning(event.symbol, hours)?.root.filter(|root| root.0 == index)
+            {
                 months.insert(month);
             }
         }
@@ -141,7 +155,8 @@ impl Fronts {
         if months.len() > 1 && Root::of(&chain.symbol).is_none() {
             return Err(chain.without_a_rule());
         }
-        let first = months.iter().find(|month| chain.contract(**month).roll_day() >= Some(hours.date)).or(months.last());
+        let first =
+            months.iter().find(|month| chain.contract(**month).roll_day() >= Some(hours.date)).or(months.last());
         chain.front = Some(first.map_or(Front::Continuous, |month| Front::Month(*month)));
         Ok(true)
     }

@@ -80,7 +80,8 @@ impl Ledger {
     pub fn needed_by_name(&self, stem: &str) -> Option<Symbol> {
         let own = Symbol::new(stem);
         let is_of_a_root = |needed: &Symbol| Root::name_in(needed) == Root::name_in(&own);
-        let is_a_contract = || self.options.needs.calendar == Calendar::Futures && self.options.needs.symbols.iter().any(is_of_a_root);
+        let is_a_contract =
+            || self.options.needs.calendar == Calendar::Futures && self.options.needs.symbols.iter().any(is_of_a_root);
         self.needed(stem).cloned().or_else(|| is_a_contract().then(|| own.clone()))
     }
 

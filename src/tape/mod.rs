@@ -15,6 +15,7 @@ mod contain;
 mod dbn;
 mod decoder;
 mod error;
+mod frame;
 mod fronts;
 mod gate;
 mod hours;
@@ -52,7 +53,7 @@ use std::{mem, thread};
 pub use actions::{Announced, LastClose, SymbolChange};
 pub use blind::alias;
 pub use error::TapeError;
-pub use options::{BarStamp, DateOrder, TapeOptions, bar_length};
+pub use options::{BarStamp, DateOrder, Given, TapeOptions, bar_length};
 pub use parquet::ParquetWriter;
 pub use paths::{files, may_be_tape, split_symbol};
 pub use scratch::Scratch;
@@ -60,6 +61,11 @@ pub use stocks::stocks;
 pub use synth::{Expiries, Listing, Schedule, Synth, SynthKind};
 pub use table::Columns;
 pub use write::{Format, WriteError, Writer};
+#[cfg(feature = "python")]
+pub use {
+    frame::{Cells, Frame},
+    parquet::Meaning,
+};
 
 use crate::market::{Batch, Receipt, TimeOfDay, Timestamp};
 use actions::Aliases;
@@ -95,7 +101,7 @@ impl Drop for Closing {
 impl Tape {
     /// Opens tapes, each a file, a folder, `-` or `SYMBOL=path`. Faults in their content come from `next_batch`.
     pub fn open(tapes: &[String], options: &TapeOptions) -> Result<Self, TapeError> {
-        let meter = Arc::new(Meter { tell_skip: options.tell_skip, ..Meter::default() });
+        let meter = Arc::new(Meter { tell_skip: options.tell_skip, given: options.given.clone(), ..Meter::default() });
         let sources = Source::list(tapes, options.follow, &meter)?;
         let (queue, (announce, start), (conclude, end)) = (Arc::<Queue>::default(), mpsc::channel(), mpsc::channel());
         let (options, is_live) = (options.clone(), sources.iter().any(Source::is_live));
@@ -123,6 +129,7 @@ impl Tape {
 
     /// Replaces `batch` with the next events, or empties it and returns false at the end.
     pub fn next_batch(&mut self, batch: &mut Batch) -> Result<bool, TapeError> {
+        self.meter.given.check()?;
         let is_taken = self.queue.take(batch);
         if let Ok(announced) = self.start.try_recv() {
             self.announced = announced;

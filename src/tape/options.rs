@@ -1,5 +1,9 @@
 //! What the caller knows about a tape that the tape does not say.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use super::frame::Frame;
 use super::{Columns, LastClose, TapeError};
 use crate::market::{Date, Duration, Interval, Needs, Symbol, Zone};
 
@@ -41,6 +45,22 @@ pub struct TapeOptions {
     pub only_reports_splits: bool,
     /// The closes that the tapes go on from, if they hold only later days. Of a symbol's, the last before them counts.
     pub earlier: Vec<LastClose>,
+    pub given: Given,
+}
+
+/// What a program in the same process gives beside the names of files.
+#[derive(Clone, Debug, Default)]
+pub struct Given {
+    /// Tapes that are in memory, each under a name that stands for its path.
+    pub frames: Arc<indexmap::IndexMap<String, Arc<Frame>>>,
+    /// Once it is set, reading fails.
+    pub is_stopped: Arc<AtomicBool>,
+}
+
+impl Given {
+    pub fn check(&self) -> Result<(), TapeError> {
+        if self.is_stopped.load(Ordering::Relaxed) { Err(TapeError::new("it was interrupted")) } else { Ok(()) }
+    }
 }
 
 /// The end of a bar that its stamp marks.

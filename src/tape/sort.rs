@@ -110,6 +110,7 @@ fn encode((event, place): &Row) -> Words {
         EventKind::Trade(trade) => (3, [trade.price.0, 0, 0, 0, 0], trade.size),
         EventKind::Regime(tag) => (4, [tag.0.into(), 0, 0, 0, 0], Quantity::ZERO),
         EventKind::Action(_) => unreachable!("actions join the stream after it is sorted"),
+        EventKind::Input(value) => (6, [value.is_some().into(), 0, 0, 0, 0], Quantity(value.unwrap_or_default().0)),
         EventKind::Clock => (5, [0; 5], Quantity::ZERO),
     };
     let (high, low) = halves(size);
@@ -135,6 +136,7 @@ fn decode([file, line, time, symbol, tag, a, b, c, d, e, high, low]: Words) -> R
         2 => EventKind::Quote(Quote { bid: Price(a), ask: Price(b), bid_size: whole(c, d), ask_size: size }),
         3 => EventKind::Trade(Trade { price: Price(a), size }),
         4 => EventKind::Regime(SymbolId(a as u32)),
+        6 => EventKind::Input((a == 1).then_some(crate::market::Number(size.0))),
         _ => EventKind::Clock,
     };
     let event = Event { time: Timestamp(time), symbol: SymbolId(symbol as u32), kind };

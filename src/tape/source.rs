@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 use super::archive::{self, Entry, MAGIC_BYTES, Packing};
+use super::frame::Frame;
 use super::ledger::Ledger;
 use super::scratch::{Scratch, set_aside};
 use super::span::{Handle, Span};
@@ -29,6 +30,7 @@ pub struct Meter {
     /// The lines of a live tape that were skipped, and who is told of each.
     pub skipped: Mutex<Vec<Receipt>>,
     pub tell_skip: Option<fn(&TapeError)>,
+    pub given: super::Given,
 }
 
 /// One file of events.
@@ -59,6 +61,7 @@ enum Origin {
     Live(Arc<Mutex<Vec<u8>>>),
     /// A file in a zip, and its path as if the zip were a folder.
     Entry(Arc<Source>, Entry, PathBuf),
+    Frame(Arc<Frame>),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -84,6 +87,7 @@ impl Source {
                 Origin::File(path)
             };
             let found = match path {
+                _ if let Some(frame) = meter.given.frames.get(path) => vec![Origin::Frame(frame.clone())],
                 "-" if follow => vec![Origin::Live(Arc::default())],
                 "-" => vec![Origin::Pipe(None, OnceLock::new())],
                 _ => paths::files(Path::new(path))?.into_iter().map(on_disk).collect(),
@@ -92,7 +96,8 @@ impl Source {
                 return Err(TapeError::in_file(path, "this folder holds no tapes"));
             }
             for origin in found {
-                let name = origin.path().map_or("standard input".into(), |path| path.display().to_string());
+                let unnamed = if path == "-" { "standard input" } else { path };
+                let name = origin.path().map_or(unnamed.into(), |path| path.display().to_string());
                 let index = sources.len() as u32;
                 sources.push(Self {
                     index,
@@ -125,7 +130,8 @@ impl Source {
             }
         }
         for given in sources.chunk_by_mut(|a, b| a.argument == b.argument) {
-            let has_named = given.iter().any(|source| source.stem().and_then(|stem| ledger.needed_by_name(stem)).is_some());
+            let has_named =
+                given.iter().any(|source| source.stem().and_then(|stem| ledger.needed_by_name(stem)).is_some());
             given.iter_mut().for_each(|source| source.is_beside_named = has_named);
         }
         let one_of_many = sources.len() > MAX_OPEN_FILES;
@@ -149,7 +155,7 @@ impl Source {
 
     fn packing(&self) -> io::Result<Option<Packing>> {
         match self.origin {
-            Origin::Live(_) => Ok(None),
+            Origin::Live(_) | Origin::Frame(_) => Ok(None),
             Origin::Entry(..) => Ok(Some(Packing::Zip)),
             Origin::File(_) | Origin::Pipe(..) => Ok(Packing::of(start_of(&self.stored_start, || self.on_disk())?)),
         }
@@ -181,6 +187,10 @@ impl Source {
     pub fn is_one_of_many_on_disk(&self) -> bool {
         let origin = if let Origin::Entry(zip, ..) = &self.origin { &zip.origin } else { &self.origin };
         self.one_of_many && matches!(origin, Origin::File(_))
+    }
+
+    pub fn frame(&self) -> Option<&Arc<Frame>> {
+        if let Origin::Frame(frame) = &self.origin { Some(frame) } else { None }
     }
 
     pub fn is_entry(&self) -> bool {
@@ -260,6 +270,7 @@ impl Source {
         Ok(match &self.origin {
             Origin::File(_) | Origin::Pipe(..) => span(self, 0..u64::MAX)?,
             Origin::Entry(zip, entry, _) => span(zip, entry.span.clone())?,
+            Origin::Frame(_) => return Err(io::ErrorKind::Unsupported.into()),
             Origin::Live(taken) => {
                 let again = Cursor::new(taken.lock().unwrap_or_else(PoisonError::into_inner).clone());
                 match pass {
@@ -281,7 +292,7 @@ impl Source {
                     copy.get_or_init(|| file).try_clone()?
                 }
             },
-            Origin::Live(_) | Origin::Entry(..) => return Err(io::ErrorKind::NotSeekable.into()),
+            Origin::Live(_) | Origin::Entry(..) | Origin::Frame(_) => return Err(io::ErrorKind::NotSeekable.into()),
         };
         file.rewind()?;
         Ok(file)
@@ -302,7 +313,7 @@ impl Origin {
     fn path(&self) -> Option<&Path> {
         match self {
             Self::File(path) | Self::Pipe(Some(path), _) | Self::Entry(.., path) => Some(path),
-            Self::Pipe(None, _) | Self::Live(_) => None,
+            Self::Pipe(None, _) | Self::Live(_) | Self::Frame(_) => None,
         }
     }
 }
@@ -339,7 +350,7 @@ struct Metered {
 
 impl Read for Metered {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.meter.abandoned.load(Relaxed) {
+        if self.meter.abandoned.load(Relaxed) || self.meter.given.check().is_err() {
             return Err(io::Error::other("the tape was dropped"));
         }
         let count = self.inner.read(buffer)?;

@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use super::fronts::is_spread;
 use super::ledger::Ledger;
-use super::source::Source;
+use super::source::{Meter, Source};
 use super::stream::{Rows, Stream};
 use super::{Tape, TapeError, TapeOptions, split_symbol, survey};
-use crate::market::{Batch, Calendar, Contract, List, Root, Symbol, TimeOfDay, Timestamp};
+use crate::market::{Batch, Calendar, Contract, List, Needs, Root, Symbol, TimeOfDay, Timestamp};
 
 /// Every symbol but options that has a price by the last day, in alphabetical order.
 pub fn stocks(tapes: &[String], options: &TapeOptions) -> Result<Vec<Symbol>, TapeError> {
@@ -22,7 +22,8 @@ pub fn stocks(tapes: &[String], options: &TapeOptions) -> Result<Vec<Symbol>, Ta
     }
     let calendar = options.needs.calendar;
     let until = options.last_day.map_or(Timestamp::NEVER, |day| calendar.zone().instant(day, TimeOfDay::at(24, 0)));
-    let options = TapeOptions { needs: calendar.into(), ..options.clone() };
+    let options =
+        TapeOptions { needs: Needs { inputs: options.needs.inputs.clone(), ..calendar.into() }, ..options.clone() };
     let mut symbols = priced(tapes, options.clone(), until)?;
     if symbols.is_empty() {
         // The checks of a whole tape may say why.
@@ -38,7 +39,10 @@ pub fn stocks(tapes: &[String], options: &TapeOptions) -> Result<Vec<Symbol>, Ta
 
 fn priced(tapes: &[String], options: TapeOptions, until: Timestamp) -> Result<BTreeSet<Symbol>, TapeError> {
     let ledger = Ledger::new(options);
-    let sources = Source::unzip(Source::list(tapes, false, &Arc::default())?, &ledger)?;
+    let sources = Source::unzip(
+        Source::list(tapes, false, &Arc::new(Meter { given: ledger.options.given.clone(), ..Meter::default() }))?,
+        &ledger,
+    )?;
     let (mut symbols, mut rows, mut is_priced) = (BTreeSet::new(), Rows::default(), Vec::new());
     for mut file in survey::plan_all(sources, &ledger)? {
         if let Some((symbol, _)) = file.only_symbol.filter(|(_, time)| *time <= until) {

@@ -114,7 +114,9 @@ impl<W: Write> Writer<W> {
             EventKind::Quote(_) => Table::Quotes,
             EventKind::Trade(_) => Table::Trades,
             EventKind::Action(_) => return Ok(()),
-            EventKind::Regime(_) | EventKind::Clock => return Err(unfit("regime and clock events")),
+            EventKind::Regime(_) | EventKind::Input(_) | EventKind::Clock => {
+                return Err(unfit("regime and clock events"));
+            }
         };
         match (self.table, needed) {
             (None, Table::Bars(Some(length))) if !stamps_show(length, batch, self.calendar) => {
@@ -185,6 +187,7 @@ impl<W: Write> Writer<W> {
                 row.raw(Field::Name, name.to_lowercase());
                 row.raw(Field::Value, self.names[tag.index()].to_lowercase());
             }
+            EventKind::Input(_) => unreachable!("only a document reads further columns"),
             EventKind::Clock => row.open(event.time, "clock"),
         }
         for field in &self.action_columns {

@@ -44,7 +44,7 @@ impl PriceBand {
                 self.holds_range(trade.price, trade.price)
                     && (quote.bid.max(quote.ask) == Price::ZERO || self.holds_quote(quote))
             }
-            EventKind::Action(_) | EventKind::Regime(_) | EventKind::Clock => true,
+            EventKind::Action(_) | EventKind::Regime(_) | EventKind::Input(_) | EventKind::Clock => true,
         }
     }
 

@@ -102,7 +102,11 @@ impl Costs {
         if slips && self.slippage_bps != Number::ZERO {
             price += leg.side().signed(price.abs().basis_points(self.slippage_bps)?);
         }
-        let each = if matches!(leg.settlement, Settlement::AtExpiry | Settlement::OnMargin) { self.fee_per_contract } else { self.fee_per_share };
+        let each = if matches!(leg.settlement, Settlement::AtExpiry | Settlement::OnMargin) {
+            self.fee_per_contract
+        } else {
+            self.fee_per_share
+        };
         let mut fee = if each == Price::ZERO { Money::ZERO } else { each.times(leg.qty.abs())? };
         if self.fee_bps != Number::ZERO {
             fee += leg.in_account(leg.value_at(price)?, price)?.abs().basis_points(self.fee_bps)?;

@@ -50,12 +50,21 @@ pub struct Filled {
     pub order: OrderId,
     pub trade: Trade,
     pub time: Timestamp,
-    /// The size that the market displayed if it filled regardless, or zero.
-    pub shown: Quantity,
+    pub shown: Shown,
     /// Whether its bar reached a target too or, for an entry, an opposite entry.
     pub is_ambiguous: bool,
     /// Whether it took a price that had passed, since which its position then counts as held.
     pub is_at_last_price: bool,
+}
+
+/// What the size that a market displayed did to a fill.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Shown {
+    Unknown,
+    /// It was the most that could fill.
+    Capped,
+    /// The order filled regardless of this size.
+    Ignored(Quantity),
 }
 
 /// The value of the entries that are at a broker, where none can be tested again as it fills.

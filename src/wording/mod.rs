@@ -45,6 +45,25 @@ pub fn with_message(line: &[u8]) -> Option<Vec<u8>> {
     Some([start, format!(r#","message":{message}"#).as_bytes(), &line[start.len()..]].concat())
 }
 
+/// One character, so that tables keep their columns. A currency with none of its own has the sign for any.
+pub fn currency_sign(currency: &str) -> char {
+    match currency {
+        "USD" | "CAD" | "AUD" | "NZD" | "HKD" | "SGD" | "MXN" | "BRL" => '$',
+        "EUR" => '€',
+        "GBP" => '£',
+        "JPY" | "CNH" | "CNY" => '¥',
+        "INR" => '₹',
+        _ => '¤',
+    }
+}
+
+/// Gives each amount of a text, which was written as dollars, the sign of this currency.
+pub fn in_currency(text: String, currency: &str) -> String {
+    let sign = currency_sign(currency);
+    let is_amount = |at: usize| text[at + 1..].starts_with(|next: char| next.is_ascii_digit());
+    text.char_indices().map(|(at, old)| if old == '$' && is_amount(at) { sign } else { old }).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -72,23 +91,4 @@ mod tests {
         assert!(line.ends_with(b"check the symbols of the new document\"}\n"));
         assert_eq!(with_message(b"{\"type\":\"wake\"}\n"), None);
     }
-}
-
-/// One character, so that tables keep their columns. A currency with none of its own has the sign for any.
-pub fn currency_sign(currency: &str) -> char {
-    match currency {
-        "USD" | "CAD" | "AUD" | "NZD" | "HKD" | "SGD" | "MXN" | "BRL" => '$',
-        "EUR" => '€',
-        "GBP" => '£',
-        "JPY" | "CNH" | "CNY" => '¥',
-        "INR" => '₹',
-        _ => '¤',
-    }
-}
-
-/// Gives each amount of a text, which was written as dollars, the sign of this currency.
-pub fn in_currency(text: String, currency: &str) -> String {
-    let sign = currency_sign(currency);
-    let is_amount = |at: usize| text[at + 1..].starts_with(|next: char| next.is_ascii_digit());
-    text.char_indices().map(|(at, old)| if old == '$' && is_amount(at) { sign } else { old }).collect()
 }

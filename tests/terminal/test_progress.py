@@ -11,7 +11,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 KESTRELC = os.path.abspath(os.environ.get("KESTRELC", ROOT / "target/debug/kestrelc"))
-DOCUMENT = "USING SPY PARAM n = 1 PLAN a budget 1R DO buy n STOP -1% GRADE all SWEEP n 1..3"
+DOCUMENT = "USING SPY PARAM n = 1 PLAN a budget 1R WHEN true DO buy n STOP -1% GRADE all SWEEP n 1..3"
 # Its first answer takes longer than a run may last without a bar.
 SLOW_RUN = ["run", "a.kst", "a.csv", "--agent", "sh -c 'sleep 1; while read -r line; do echo {}; done'"]
 GRADE = ["grade", "a.kst", "--tape", "a.csv"]

@@ -12,6 +12,7 @@ pub const STATEMENTS: &[Word] = &[
     ("USING", " ${1:SPY}", "the instrument to read and trade"),
     ("LET", " ${1:name} = ${2:spot > VWAP}", "a name for an expression"),
     ("PARAM", " ${1:name} = ${2:10}", "a literal that a run or a sweep can replace"),
+    ("INPUT", " ${1:score}", "a column of the tape, as a series"),
     ("IMPORT", " ${2:macd} FROM ${1:std/momentum}", "names from a module or another file"),
     ("WAKE", " ${1:name} WHEN ${2:spot > HOD}", "when to call the author"),
     ("VIEW", " ${1:name} tape ${2:5m} levels", "what the author sees on waking"),

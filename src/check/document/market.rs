@@ -25,7 +25,8 @@ const NICKNAMES: [(&str, &str); 13] = [
 
 impl Checker<'_> {
     pub(super) fn one_market(&mut self, all: &[(&ast::Using, Span)]) -> Option<Calendar> {
-        let sound = Vec::from_iter(all.iter().filter(|(using, _)| !matches!(using.instruments, ast::Instruments::Invalid)));
+        let sound =
+            Vec::from_iter(all.iter().filter(|(using, _)| !matches!(using.instruments, ast::Instruments::Invalid)));
         let calendars = every(sound.iter().map(|(using, _)| self.calendar_of(using)))?;
         let (first, first_span) = (*calendars.first()?, sound[0].1);
         let mut calendar = Some(first);
@@ -38,7 +39,10 @@ impl Checker<'_> {
             let error = Diagnostic::error("E0208", *span, "a document has one calendar")
                 .label(kind(other))
                 .also(first_span, kind(first))
-                .help(format!("write `{}` after every USING or after none; two markets need a document each", word.trim_start()));
+                .help(format!(
+                    "write `{}` after every USING or after none; two markets need a document each",
+                    word.trim_start()
+                ));
             calendar = self.refuse(error);
         }
         let traded = Vec::from_iter(sound.iter().flat_map(|(using, _)| traded(using)));
@@ -59,8 +63,11 @@ impl Checker<'_> {
         };
         Calendar::exchange(&name.text).or_else(|| {
             let codes = NICKNAMES.map(|(code, _)| code);
-            let error = Diagnostic::error("E0220", name.span, format!("no exchange is called {}", self.quote(name.span))).label("unknown");
-            let nicknamed = NICKNAMES.iter().find(|(_, names)| names.split(' ').any(|it| it.eq_ignore_ascii_case(&name.text)));
+            let error =
+                Diagnostic::error("E0220", name.span, format!("no exchange is called {}", self.quote(name.span)))
+                    .label("unknown");
+            let nicknamed =
+                NICKNAMES.iter().find(|(_, names)| names.split(' ').any(|it| it.eq_ignore_ascii_case(&name.text)));
             self.refuse(match nicknamed {
                 Some((code, _)) => error.help(format!("its days and hours are those of `{code}`")).replace_with(*code),
                 None => did_you_mean(&error, &name.text, &codes)
@@ -89,8 +96,11 @@ impl Checker<'_> {
         let symbol = Symbol::new(&name.text);
         let (root, roots) = (Root::name_in(&symbol), ROOTS.map(|root| root.name));
         if Future::is_named(&symbol) && Future::named(&symbol).is_none() {
-            let error = Diagnostic::error("E0221", name.span, format!("`{symbol}` does not tell its year")).label("one in every ten years");
-            self.report(error.help(format!("write two digits of it, as in `{root}Z24`, or `{root}` for the front contract")));
+            let error = Diagnostic::error("E0221", name.span, format!("`{symbol}` does not tell its year"))
+                .label("one in every ten years");
+            self.report(
+                error.help(format!("write two digits of it, as in `{root}Z24`, or `{root}` for the front contract")),
+            );
         } else if Root::of(&symbol).is_none() {
             let near = nearest(root, &roots);
             let known = match near[..] {
@@ -106,10 +116,19 @@ impl Checker<'_> {
         let mut first = None;
         for name in traded {
             let Some(pair) = Pair::of(&Symbol::new(&name.text)) else {
-                let error = Diagnostic::error("E0221", name.span, format!("{} is no pair of currencies", self.quote(name.span))).label("unknown");
+                let error = Diagnostic::error(
+                    "E0221",
+                    name.span,
+                    format!("{} is no pair of currencies", self.quote(name.span)),
+                )
+                .label("unknown");
                 let pairs = Vec::from_iter(CURRENCIES.iter().flat_map(|a| CURRENCIES.map(|b| format!("{a}{b}"))));
                 let near = did_you_mean(&error, &name.text, &Vec::from_iter(pairs.iter().map(String::as_str)));
-                self.report(near.unwrap_or_else(|| error.help(format!("write two of {}, as in `EURUSD`", CURRENCIES.join(", ")))));
+                self.report(
+                    near.unwrap_or_else(|| {
+                        error.help(format!("write two of {}, as in `EURUSD`", CURRENCIES.join(", ")))
+                    }),
+                );
                 continue;
             };
             let (currency, span) = *first.get_or_insert((pair.account_currency(), name.span));
@@ -117,7 +136,10 @@ impl Checker<'_> {
                 let error = Diagnostic::error("E0208", name.span, "a document has one currency")
                     .label(format!("this needs an account in {}", pair.account_currency()))
                     .also(span, format!("and this one in {currency}"));
-                self.report(error.help("trade pairs that all have USD, or all end in one currency; others need a document each"));
+                self.report(
+                    error
+                        .help("trade pairs that all have USD, or all end in one currency; others need a document each"),
+                );
             }
         }
     }

@@ -2,14 +2,17 @@
 
 use crate::check::imports::stdlib;
 
-const TOPICS: [(&str, &str); 2] =
-    [("options", include_str!("card-options.md")), ("portfolios", include_str!("card-portfolios.md"))];
+const TOPICS: [(&str, &str); 3] = [
+    ("options", include_str!("card-options.md")),
+    ("portfolios", include_str!("card-portfolios.md")),
+    ("markets", include_str!("card-markets.md")),
+];
 
 fn card() -> String {
     include_str!("card.md").replace("{std}", &modules())
 }
 
-pub fn card_topics() -> [&'static str; 2] {
+pub fn card_topics() -> [&'static str; TOPICS.len()] {
     TOPICS.map(|(topic, _)| topic)
 }
 
@@ -17,7 +20,7 @@ pub fn card_topics() -> [&'static str; 2] {
 pub fn card_of(topic: Option<&str>) -> Result<String, String> {
     let Some(topic) = topic else { return Ok(card()) };
     let found = TOPICS.iter().find(|(name, _)| name.eq_ignore_ascii_case(topic));
-    found.map(|&(_, text)| text.into()).ok_or_else(|| format!("the topics are {}", card_topics().join(" and ")))
+    found.map(|&(_, text)| text.into()).ok_or_else(|| format!("the topics are {}", card_topics().join(", ")))
 }
 
 fn modules() -> String {

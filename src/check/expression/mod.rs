@@ -56,6 +56,7 @@ impl Checker<'_> {
             Written::Phase(phase) => self.phase(*phase, span)?,
             Written::InMinutes(minutes) => ExprKind::SinceArming(self.minutes(minutes, at)?),
             Written::AtClock(zone, time) => self.at_clock(*zone, time, span, at)?,
+            Written::Column(name) => return Some(self.node(ExprKind::Input(name.clone()), Readings::BARE, span, &[])),
             Written::TMinus(minutes) => self.before_the_end(minutes, span, at)?,
         };
         Some(self.condition_node(condition, span, &[]))
@@ -73,10 +74,18 @@ impl Checker<'_> {
             }
             Literal::Amount(amount, Unit::R) => (ExprKind::Risk(*amount), Readings::only(Type::Money)),
             Literal::Amount(amount, Unit::Pips) => {
-                self.only_in(|calendar| calendar == Calendar::Forex, span, "a pip is a step of a currency pair", "write `forex` after the symbols of USING, or a distance such as `20c`")?;
+                self.only_in(
+                    |calendar| calendar == Calendar::Forex,
+                    span,
+                    "a pip is a step of a currency pair",
+                    "write `forex` after the symbols of USING, or a distance such as `20c`",
+                )?;
                 let count = self.node(ExprKind::Const(*amount), Readings::only(Type::Number), span, &[]).id;
                 let pip = self.node(ExprKind::Pip, Readings::only(Type::Distance), span, &[]).id;
-                (ExprKind::Arithmetic(crate::check::typed::Arithmetic::Multiply, count, pip), Readings::only(Type::Distance))
+                (
+                    ExprKind::Arithmetic(crate::check::typed::Arithmetic::Multiply, count, pip),
+                    Readings::only(Type::Distance),
+                )
             }
             Literal::Amount(amount, unit) => {
                 let (readings, per_one) = match unit {

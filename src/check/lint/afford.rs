@@ -11,7 +11,15 @@ pub const CODES: [&str; 2] = ["W0403", "W0406"];
 pub fn warnings(document: &Document, account: &Account) -> Vec<Diagnostic> {
     let warning = |plan: &Plan| {
         let rooms = first_stops(plan).map(|stop| stake::room(&document.exprs, stop)).collect();
-        Purse { document, account, plan, rooms, budget: account.budget(plan, document), point: account.point(plan, document) }.warning()
+        Purse {
+            document,
+            account,
+            plan,
+            rooms,
+            budget: account.budget(plan, document),
+            point: account.point(plan, document),
+        }
+        .warning()
     };
     document.plans.iter().filter_map(warning).collect()
 }
@@ -91,8 +99,16 @@ impl Purse<'_> {
         let tightest = if plan.side() == Side::Buy { prices.max() } else { prices.min() }.map(Room::UpTo);
         let mut first_refused = None;
         for (ticket, when, times) in plan.tickets[1..].iter().map(|ticket| (ticket, None, 1)).chain(reloads) {
-            let each =
-                stake::shares(&self.document.exprs, plan, tightest.as_slice(), ticket, when, self.account.cash, self.point).risk;
+            let each = stake::shares(
+                &self.document.exprs,
+                plan,
+                tightest.as_slice(),
+                ticket,
+                when,
+                self.account.cash,
+                self.point,
+            )
+            .risk;
             let Some(each) = each.filter(|_| is_of_shares(ticket)) else { break };
             risk += each.times(Number(i128::from(times) * i128::from(BILLION))).ok()?;
             first_refused = first_refused.or((risk > self.budget).then_some(&ticket.legs[0]));

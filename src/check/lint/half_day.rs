@@ -15,7 +15,13 @@ struct Times {
     counts_back: bool,
 }
 
-pub fn warnings(exprs: &Exprs, plan: &Plan, active: &[Stretch], windows: &[Window], calendar: Calendar) -> Vec<Diagnostic> {
+pub fn warnings(
+    exprs: &Exprs,
+    plan: &Plan,
+    active: &[Stretch],
+    windows: &[Window],
+    calendar: Calendar,
+) -> Vec<Diagnostic> {
     let Some(early_close) = calendar.row().early_close else { return Vec::new() };
     let mut times = Times { calendar, early_close, late: Vec::new(), counts_back: false };
     plan.exits.iter().filter(|exit| exit.frac.is_none()).for_each(|exit| times.gather(exprs, exit.when));

@@ -43,8 +43,10 @@ impl Stretch {
         let session = Self::session(calendar, true);
         let seasons = if windows.first()?.zone == calendar.zone() { &SAMPLE_WEEKS[..1] } else { &SAMPLE_WEEKS };
         let mut days_of = IndexMap::<_, u8>::new();
-        for day in
-            seasons.iter().flat_map(|sunday| sunday.series(1.day()).take(7)).filter(|day| calendar.row().weekdays.contains(day.weekday()))
+        for day in seasons
+            .iter()
+            .flat_map(|sunday| sunday.series(1.day()).take(7))
+            .filter(|day| calendar.row().weekdays.contains(day.weekday()))
         {
             let hours = calendar.hours(day);
             for span in windows.iter().flat_map(|window| window.spans(hours.open, hours.close)) {

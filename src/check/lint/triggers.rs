@@ -197,7 +197,10 @@ impl Judge<'_> {
             let session = self.session.first().filter(|_| denial.reads_the_time())?;
             let (first, last) = ((session.first.0 - 1, Cause::Hours), (session.last.0 + 1, Cause::Hours));
             let widened = Stretch { days: (0x7f, Cause::Hours), first, last, end: None, ..*session };
-            refute_in_each(denial, [widened, Stretch { close: self.early_close().unwrap_or(widened.close), ..widened }].into_iter())
+            refute_in_each(
+                denial,
+                [widened, Stretch { close: self.early_close().unwrap_or(widened.close), ..widened }].into_iter(),
+            )
         })?;
         let help = match causes.contains(&Cause::Hours) {
             true => self.hours(),

@@ -246,7 +246,12 @@ impl Checker<'_> {
             (Form::Market(MarketSeries::Volume), Some(timeframe)) => bar(BarField::Volume, timeframe),
             (Form::Market(series), _) if series.is_pre_market() => {
                 let help = "`prior_high`, `prior_low` and `gap` tell of the night in any market";
-                self.only_in(|calendar| calendar == crate::market::Calendar::Nyse, span, "only the NYSE has a morning before its open", help)?;
+                self.only_in(
+                    |calendar| calendar == crate::market::Calendar::Nyse,
+                    span,
+                    "only the NYSE has a morning before its open",
+                    help,
+                )?;
                 ExprKind::Market(series)
             }
             (Form::Market(series), _) => ExprKind::Market(series),

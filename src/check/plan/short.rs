@@ -62,9 +62,10 @@ impl Checker<'_> {
                 ClauseKind::Stop { when, .. } => when.as_ref(),
                 _ => None,
             });
-            let error = Diagnostic::error("E0417", leg.side.span, format!("{what} needs a STOP that stands from the start"))
-                .label("nothing bounds its loss")
-                .help(format!("add one without a WHEN, such as `{example}`; the plan's own WHEN goes before DO"));
+            let error =
+                Diagnostic::error("E0417", leg.side.span, format!("{what} needs a STOP that stands from the start"))
+                    .label("nothing bounds its loss")
+                    .help(format!("add one without a WHEN, such as `{example}`; the plan's own WHEN goes before DO"));
             self.report(waiting.into_iter().fold(error, |error, when| error.also(when.span, "this STOP waits")));
         }
     }

@@ -46,7 +46,15 @@ impl Reader<'_> {
 
     fn shares(&self, entry: &Ticket) -> String {
         let rooms: Vec<_> = first_stops(self.plan).map(|stop| stake::room(self.exprs, stop)).collect();
-        let stake = stake::shares(self.exprs, self.plan, &rooms, entry, self.plan.when, self.account.cash, self.account.point(self.plan, self.document));
+        let stake = stake::shares(
+            self.exprs,
+            self.plan,
+            &rooms,
+            entry,
+            self.plan.when,
+            self.account.cash,
+            self.account.point(self.plan, self.document),
+        );
         let (size, budget) = (entry.legs[0].size, self.budget());
         let fate = if matches!(size, Size::OfEquity(_)) { "cut down" } else { "refused" };
         let what = if rooms.is_empty() {

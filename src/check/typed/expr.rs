@@ -79,6 +79,8 @@ pub enum ExprKind {
     Market(MarketSeries),
     /// One pip of the pair that is read.
     Pip,
+    /// The latest value of a tape's column, named in lower case.
+    Input(String),
     OpeningHigh(Duration),
     OpeningLow(Duration),
     Velocity(Duration),
@@ -319,9 +321,17 @@ impl Exprs {
         })
     }
 
+    /// The columns that they read.
+    pub fn inputs(&self) -> IndexSet<&String> {
+        self.0.iter().filter_map(|it| if let ExprKind::Input(name) = &it.kind { Some(name) } else { None }).collect()
+    }
+
     /// Where they read the morning before the open.
     pub fn pre_market(&self) -> impl Iterator<Item = Span> {
-        self.0.iter().filter(|it| matches!(it.kind, ExprKind::Market(series) if series.is_pre_market())).map(|it| it.span)
+        self.0
+            .iter()
+            .filter(|it| matches!(it.kind, ExprKind::Market(series) if series.is_pre_market()))
+            .map(|it| it.span)
     }
 
     /// Whether any `of` has this symbol.

@@ -100,7 +100,12 @@ impl Document {
         let pairs =
             [&self.using].into_iter().chain(self.plans.iter().map(|plan| &plan.using)).flat_map(|using| &using.pairs);
         let traded: IndexSet<_> = pairs.map(|pair| pair.exec.clone()).collect();
-        Needs { calendar: self.calendar, symbols: self.symbols(), traded: traded.into_iter().collect() }
+        Needs {
+            calendar: self.calendar,
+            symbols: self.symbols(),
+            traded: traded.into_iter().collect(),
+            inputs: self.exprs.inputs().into_iter().cloned().collect(),
+        }
     }
 }
 

@@ -4,12 +4,10 @@ use serde::Serialize;
 
 use crate::check::typed::Ceiling;
 use crate::check::{Analysis, Proof, Readings, prove};
-use crate::cli::failure::Failure;
-use crate::cli::print;
 use crate::diagnostic::Finding;
 use crate::market::Number;
 
-pub fn print(analyses: &[Analysis], ok: bool, mended: Option<String>) -> Result<(), Failure> {
+pub fn report(analyses: &[Analysis], ok: bool, mended: Option<String>) -> impl Serialize {
     let mut report = Report { format: 1, ok, diagnostics: Vec::new(), plans: Vec::new(), mended };
     for Analysis { sources, diagnostics, checked, account, .. } in analyses {
         report.diagnostics.extend(diagnostics.iter().map(|diagnostic| Finding::new(diagnostic, sources)));
@@ -33,7 +31,7 @@ pub fn print(analyses: &[Analysis], ok: bool, mended: Option<String>) -> Result<
             }
         }));
     }
-    print::json(&report)
+    report
 }
 
 #[derive(Serialize)]

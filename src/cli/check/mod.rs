@@ -1,6 +1,6 @@
 //! `kestrelc check`.
 
-mod json;
+pub mod json;
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -45,7 +45,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     };
     let ok = analyses.iter().all(passes);
     let printed = match mended_input {
-        text if arguments.json => json::print(&analyses, ok, text),
+        text if arguments.json => super::print::json(&json::report(&analyses, ok, text)),
         Some(text) => {
             print_text(&analyses, &mut io::stderr()).and_then(|()| Ok(io::stdout().write_all(text.as_bytes())?))
         }
@@ -67,21 +67,24 @@ fn fix(path: &Path) -> Result<Analysis, Failure> {
 
 fn print_text(analyses: &[Analysis], out: &mut impl Write) -> Result<(), Failure> {
     for analysis in analyses {
-        let errors = analysis.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
-        let (fixable, errors) = (errors.clone().filter_map(Diagnostic::sure_fix).count(), errors.count());
-        let mut verdict = vec![match &analysis.checked {
-            Some(checked) => format!("ok, {}", counted(checked.plans.len(), "plan")),
-            None if fixable > 0 => format!("{} ({fixable} that --fix mends)", counted(errors, "error")),
-            None => counted(errors, "error"),
-        }];
-        verdict.extend(
-            Some(analysis.diagnostics.len() - errors).filter(|count| *count > 0).map(|count| counted(count, "warning")),
-        );
-        let text = format!("{}: {}\n{}", analysis.sources.name(FileId::default()), verdict.join(", "), plans(analysis));
         document::print_diagnostics(&analysis.diagnostics, &analysis.sources);
-        out.write_all(printable(&text).as_bytes())?;
+        out.write_all(printable(&verdict(analysis)).as_bytes())?;
     }
     Ok(())
+}
+
+/// A line that counts what was found, and the plans if they may run.
+pub fn verdict(analysis: &Analysis) -> String {
+    let errors = analysis.diagnostics.iter().filter(|diagnostic| diagnostic.is_error());
+    let (fixable, errors) = (errors.clone().filter_map(Diagnostic::sure_fix).count(), errors.count());
+    let mut verdict = vec![match &analysis.checked {
+        Some(checked) => format!("ok, {}", counted(checked.plans.len(), "plan")),
+        None if fixable > 0 => format!("{} ({fixable} that --fix mends)", counted(errors, "error")),
+        None => counted(errors, "error"),
+    }];
+    let warnings = analysis.diagnostics.len() - errors;
+    verdict.extend((warnings > 0).then(|| counted(warnings, "warning")));
+    format!("{}: {}\n{}", analysis.sources.name(FileId::default()), verdict.join(", "), plans(analysis))
 }
 
 fn plans(analysis: &Analysis) -> String {

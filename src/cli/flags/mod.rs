@@ -31,3 +31,13 @@ pub fn assignment(text: &str) -> Result<(String, String), String> {
     let (name, value) = text.split_once('=').ok_or("write the PARAM's name and its new value, such as fast=12")?;
     Ok((name.trim().to_owned(), value.trim().to_owned()))
 }
+
+/// Reads the words that follow a command's name.
+pub fn parse<T: clap::Args + clap::FromArgMatches>(words: &[String]) -> Result<T, Failure> {
+    let matches = T::augment_args(clap::Command::new("kestrelc").no_binary_name(true)).try_get_matches_from(words);
+    matches.and_then(|matches| T::from_arg_matches(&matches)).map_err(|error| {
+        let text = error.to_string();
+        let cause = text.trim_start_matches("error: ").split("\nUsage:").next().unwrap_or_default();
+        Failure::Usage(cause.split("\nFor more information").next().unwrap_or_default().trim_end().into())
+    })
+}

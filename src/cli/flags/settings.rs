@@ -178,7 +178,9 @@ fn margin(text: &str) -> Result<Margin, String> {
     match text.ends_with('%') {
         true if percent::<1>(text)? == Number::ZERO => Err("it must be above zero".into()),
         true => percent::<1>(text).map(Margin::Share),
-        false if positive::<Money>(text)? <= Money::whole(1) => Err("write a share with a percent sign, such as 5%".into()),
+        false if positive::<Money>(text)? <= Money::whole(1) => {
+            Err("write a share with a percent sign, such as 5%".into())
+        }
         false => positive(text).map(Margin::Each),
     }
 }

@@ -6,7 +6,7 @@ use clap::{Args, FromArgMatches};
 use crate::check::typed::Checked;
 use crate::cli::failure::Failure;
 use crate::market::{Calendar, Date, Duration, Interval, Needs, Zone};
-use crate::tape::{BarStamp, Columns, DateOrder, TapeOptions, bar_length, stocks};
+use crate::tape::{BarStamp, Columns, DateOrder, Given, TapeOptions, bar_length, stocks};
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Reading tapes")]
@@ -36,6 +36,8 @@ pub struct TapeFlags {
     /// The prices already allow for splits and dividends, so skip those
     #[arg(long)]
     prices_adjusted: bool,
+    #[arg(skip)]
+    pub given: Given,
 }
 
 /// For the commands that have no document to choose the calendar.
@@ -70,7 +72,8 @@ fn exchange() -> impl TypedValueParser<Value = Calendar> {
 
 impl TapeFlags {
     pub fn options(&self, needs: Needs) -> TapeOptions {
-        let Self { tz, bar, bar_stamp, columns, date_order, sort, skip_bad_rows, prices_adjusted } = self.clone();
+        let Self { tz, bar, bar_stamp, columns, date_order, sort, skip_bad_rows, prices_adjusted, given } =
+            self.clone();
         TapeOptions {
             tz,
             bar,
@@ -81,6 +84,7 @@ impl TapeFlags {
             skip_bad_rows,
             prices_adjusted,
             needs,
+            given,
             ..TapeOptions::default()
         }
     }
@@ -117,7 +121,7 @@ impl TapeFlags {
 
     /// The flags that were given, as they are written on a command line.
     pub fn words(&self) -> Vec<String> {
-        let Self { tz, bar, bar_stamp, columns, date_order, sort, skip_bad_rows, prices_adjusted } = self;
+        let Self { tz, bar, bar_stamp, columns, date_order, sort, skip_bad_rows, prices_adjusted, .. } = self;
         let words = [
             tz.as_ref().map(|zone| format!("--tz={zone}")),
             bar.map(|length| format!("--bar={}", Interval::name(length))),

@@ -40,7 +40,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let (period, tapes) =
         (flags::period(arguments.from, arguments.to)?, Tapes::new(&arguments.tapes, &arguments.tape)?);
     let settings = arguments.money.settings();
-    let document = document::accept_runnable(document::analyse(file, &arguments.set)?.on(settings.account()), true)?;
+    let document = document::Desk::default()
+        .accept_runnable(document::analyse(file, &arguments.set)?.on(settings.account()), true)?;
     let (document, blinded) = arguments.blind.apply(tapes.list_symbols(document, period.to)?)?;
     let (band, fill) = (arguments.band.first().copied(), arguments.fill.first().copied().unwrap_or(settings.fill));
     let contest = Contest {

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 
-use clap::builder::TypedValueParser;
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 
 use super::agent::CommandLine;
 use super::failure::Failure;
@@ -16,7 +16,7 @@ use super::files::{check_page_path, write_whole};
 use super::flags::{self, BlindFlag, MoneyFlags, TapeFlags};
 use super::{document, print};
 use crate::check::typed::{BandKind, Checked};
-use crate::grade::{self, Axes, Grid, Part, Report, Shard};
+use crate::grade::{self, Axes, Choosing, Grid, Part, RankBy, Report, Shard, Steps};
 use crate::market::{Date, Duration, Number};
 use crate::venue::FillModel;
 use tapes::Tapes;
@@ -58,6 +58,12 @@ pub struct Arguments {
     /// Rank a sweep without this share of the last Sessions, such as 30%, and report the winner on them
     #[arg(long, value_name = "PERCENT", value_parser = share)]
     holdout: Option<Number>,
+    /// What makes one variant of a sweep better than another; calmar is CAGR over drawdown
+    #[arg(long, value_name = "MEASURE", default_value = "pnl", value_parser = rank_by())]
+    rank_by: RankBy,
+    /// Choose the best variant on each so many Sessions, and trade it for the next so many, such as 750,250
+    #[arg(long, value_name = "CHOOSE,TRADE", conflicts_with = "holdout")]
+    walk: Option<Steps>,
     /// How many runs go at once [default: one for each core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..).try_map(NonZeroU16::try_from))]
     jobs: Option<NonZeroU16>,
@@ -70,7 +76,7 @@ pub struct Arguments {
     #[command(flatten)]
     output: Output,
     /// An agent to run over each tape, from the one document; repeat it to compare each with the first
-    #[arg(long = "agent", value_name = "CMD", help_heading = "Agents", conflicts_with_all = ["shard", "holdout", "html"])]
+    #[arg(long = "agent", value_name = "CMD", help_heading = "Agents", conflicts_with_all = ["shard", "holdout", "walk", "rank_by", "html"])]
     agents: Vec<CommandLine>,
     /// How long to wait for each of an agent's answers, in real time
     #[arg(long, value_name = "DURATION", default_value = "120s", value_parser = flags::timeout, help_heading = "Agents")]
@@ -80,7 +86,9 @@ pub struct Arguments {
     #[command(flatten)]
     money: MoneyFlags,
     #[command(flatten)]
-    tape: TapeFlags,
+    pub tape: TapeFlags,
+    #[arg(skip)]
+    pub desk: document::Desk,
 }
 
 #[derive(clap::Subcommand)]
@@ -105,37 +113,91 @@ struct Output {
     html: Option<PathBuf>,
 }
 
-pub fn run(arguments: &Arguments) -> Result<(), Failure> {
+/// `words` are those after `kestrelc grade`.
+pub fn run(arguments: &Arguments, words: &[String]) -> Result<(), Failure> {
     if let Some(Command::Merge { shards, output }) = &arguments.command {
         check_page_path(output.html.as_deref(), shards.iter().map(PathBuf::as_path))?;
-        let shards = shards.iter().map(|path| read_shard(path)).collect::<Result<_, _>>()?;
-        return output.show(&grade::merge(shards).map_err(Failure::Refused)?);
+        return output.show(&merge(shards)?);
     }
     if !arguments.agents.is_empty() {
         return agents::run(arguments);
-    } else if arguments.blind.blind_prices {
-        return Err(Failure::Usage("--blind-prices hides the market from an agent; give --agent too".into()));
     }
-    let axes = arguments.axes()?;
-    let documents = arguments.documents()?;
-    let tapes = Tapes::new(&arguments.tapes, &arguments.tape)?;
-    let listed = |(name, document)| Ok((name, tapes.list_symbols(document, axes.period.to)?));
-    let documents = documents.into_iter().map(listed).collect::<Result<Vec<_>, Failure>>()?;
-    let grid = Grid::new(&documents, axes).map_err(Failure::Refused)?;
-    let inputs = tapes.paths().chain(arguments.files.iter().map(PathBuf::as_path));
-    check_page_path(arguments.output.html.as_deref(), inputs)?;
     if let Some(part) = arguments.shard {
-        return print::json(&Shard::new(tapes.grid_id(&grid)?, part, &grid, tapes.run(&grid, part, arguments.jobs)?));
+        let (grid, tapes) = arguments.grid()?;
+        return print::json(&Shard::new(
+            tapes.grid_id(&grid)?,
+            part,
+            &grid,
+            words,
+            tapes.run(&grid, part, arguments.jobs)?,
+        ));
     }
-    if let Some(folder) = &arguments.out {
-        claim(folder, &tapes.grid_id(&grid)?)?;
-    }
-    let report = Report::new(tapes.run(&grid, Part::WHOLE, arguments.jobs)?, grid.cells.len(), arguments.holdout);
-    let saved = arguments.out.as_deref().map_or(Ok(()), |folder| save(folder, &report));
+    let (report, saved) = whole(arguments)?;
     saved.and(arguments.output.show(&report))
 }
 
+/// The same as `run`, for a caller that shows the report itself.
+#[cfg(feature = "python")]
+pub fn report(arguments: &Arguments) -> Result<Report, Failure> {
+    if !arguments.agents.is_empty() {
+        return Err(Failure::Usage("only the kestrelc command compares agents; here, give each to `run`".into()));
+    }
+    let (report, saved) = whole(arguments)?;
+    saved.and(verdict(&report)).and(arguments.output.write_page(&report)).map(|()| report)
+}
+
+fn verdict(report: &Report) -> Result<(), Failure> {
+    let error = report.first_error().filter(|_| report.failed == report.runs);
+    error.map_or(Ok(()), |error| Err(Failure::Refused(format!("no run succeeded: {error}"))))
+}
+
+/// The report of all the runs, and whether it could be saved.
+fn whole(arguments: &Arguments) -> Result<(Report, Result<(), Failure>), Failure> {
+    let (grid, tapes) = arguments.grid()?;
+    if let Some(folder) = &arguments.out {
+        claim(folder, &tapes.grid_id(&grid)?)?;
+    }
+    let mut report = Report::new(tapes.run(&grid, Part::WHOLE, arguments.jobs)?, grid.cells.len(), grid.axes.choosing);
+    tapes.walk(&grid, &mut report)?;
+    let saved = arguments.out.as_deref().map_or(Ok(()), |folder| save(folder, &report));
+    Ok((report, saved))
+}
+
+/// A walk is a run that only the whole report can plan, so it needs the documents and tapes here too.
+fn merge(paths: &[PathBuf]) -> Result<Report, Failure> {
+    let shards: Vec<_> = paths.iter().map(|path| read_shard(path)).collect::<Result<_, _>>()?;
+    let walk = shards.first().and_then(|(_, shard)| shard.walk());
+    let mut report = grade::merge(shards).map_err(Failure::Refused)?;
+    if let Some((id, words)) = walk {
+        let elsewhere = || {
+            let mend = "merge them where the shards' command finds the same files";
+            Failure::Refused(format!(
+                "these shards are of a --walk, whose last run needs their documents and tapes; {mend}"
+            ))
+        };
+        let arguments: Arguments = flags::parse(&words).map_err(|_| elsewhere())?;
+        let (grid, tapes) = arguments.grid().map_err(|_| elsewhere())?;
+        if tapes.grid_id(&grid)? != id {
+            return Err(elsewhere());
+        }
+        tapes.walk(&grid, &mut report)?;
+    }
+    Ok(report)
+}
+
 impl Arguments {
+    fn grid(&self) -> Result<(Grid, Tapes<'_>), Failure> {
+        if self.blind.blind_prices {
+            return Err(Failure::Usage("--blind-prices hides the market from an agent; give --agent too".into()));
+        }
+        let (axes, documents, tapes) = (self.axes()?, self.documents()?, Tapes::new(&self.tapes, &self.tape)?);
+        let listed = |(name, document)| Ok((name, tapes.list_symbols(document, axes.period.to)?));
+        let documents = documents.into_iter().map(listed).collect::<Result<Vec<_>, Failure>>()?;
+        let grid = Grid::new(&documents, axes).map_err(Failure::Refused)?;
+        check_page_path(self.output.html.as_deref(), tapes.paths().chain(self.files.iter().map(PathBuf::as_path)))?;
+        Ok((grid, tapes))
+    }
+
     fn axes(&self) -> Result<Axes, Failure> {
         Ok(Axes {
             tapes: self.tapes.len(),
@@ -144,7 +206,7 @@ impl Arguments {
             period: flags::period(self.from, self.to)?,
             fixed: self.set.iter().map(|(name, _)| name.clone()).collect(),
             settings: self.money.settings(),
-            holdout: self.holdout,
+            choosing: Choosing { rank_by: self.rank_by, holdout: self.holdout, walk: self.walk },
         })
     }
 
@@ -153,7 +215,10 @@ impl Arguments {
         let paths: indexmap::IndexSet<_> = document::paths(&self.files)?.into_iter().collect();
         let account = self.money.settings().account();
         let load = |path: &PathBuf| {
-            Ok((document::name_of(path), document::accept(document::analyse(path, &self.set)?.on(account))?))
+            Ok((
+                document::name_of(path),
+                self.desk.accept(document::analyse_text(path, &self.desk.read(path)?, &self.set).on(account))?,
+            ))
         };
         paths.iter().map(load).collect::<Vec<_>>().into_iter().collect()
     }
@@ -162,7 +227,7 @@ impl Arguments {
 impl Output {
     /// A page that cannot be written does not cost the result, which may have taken hours.
     fn show(&self, report: &Report) -> Result<(), Failure> {
-        let written = self.html.as_ref().map_or(Ok(()), |path| write_whole(path, report.page().as_bytes()));
+        let written = self.write_page(report);
         let printed = match self.json {
             true => print::json(report),
             false => io::stdout().write_all(report.text().as_bytes()).map_err(Failure::from),
@@ -170,10 +235,11 @@ impl Output {
         if report.lacks_holdout {
             print::aside("warning: --holdout needs two Sessions or more, and leaves out runs of one");
         }
-        match report.first_error().filter(|_| report.failed == report.runs) {
-            Some(error) => Err(Failure::Refused(format!("no run succeeded: {error}"))),
-            None => written.and(printed),
-        }
+        verdict(report).and(written).and(printed)
+    }
+
+    fn write_page(&self, report: &Report) -> Result<(), Failure> {
+        self.html.as_ref().map_or(Ok(()), |path| write_whole(path, report.page().as_bytes()))
     }
 }
 
@@ -203,6 +269,17 @@ fn save(folder: &Path, report: &Report) -> Result<(), Failure> {
     write_whole(&folder.join(SAVED_RUNS), &report.runs_csv().map_err(io::Error::from)?)?;
     let json = serde_json::to_string(report).map_err(io::Error::from)? + "\n";
     write_whole(&folder.join(SAVED_REPORT), json.as_bytes())
+}
+
+fn rank_by() -> impl TypedValueParser<Value = RankBy> {
+    let calmar = PossibleValue::new("calmar").aliases(["cagr-over-drawdown", "cagr/drawdown", "mar"]);
+    let words = ["pnl", "sharpe", "cagr"].map(PossibleValue::new).into_iter().chain([calmar]);
+    PossibleValuesParser::new(words).map(|word| match &*word {
+        "pnl" => RankBy::Pnl,
+        "sharpe" => RankBy::Sharpe,
+        "cagr" => RankBy::Cagr,
+        _ => RankBy::Calmar,
+    })
 }
 
 fn share(text: &str) -> Result<Number, &'static str> {

@@ -15,9 +15,9 @@ use crate::check::typed::Checked;
 use crate::cli::failure::Failure;
 use crate::cli::flags::TapeFlags;
 use crate::cli::play;
-use crate::grade::{Grid, Part, Run, Sequence, Waves};
+use crate::grade::{Grid, Part, Report, Run, Sequence, Waves};
 use crate::market::Date;
-use crate::tape::{self, TapeOptions, split_symbol};
+use crate::tape::{self, Tape, TapeOptions, split_symbol};
 
 /// Room to check the deepest document.
 const STACK_BYTES: usize = 16 << 20;
@@ -72,6 +72,13 @@ impl<'a> Tapes<'a> {
         Ok(runs.into_iter().map(|(_, run)| run).collect())
     }
 
+    pub fn walk(&self, grid: &Grid, report: &mut Report) -> Result<(), Failure> {
+        let open = |tape: usize, needs, last_day| {
+            Tape::open(&self.sequences[tape].parts, &TapeOptions { last_day, ..self.flags.options(needs) })
+        };
+        report.walk(grid, &open).map_err(Failure::Refused)
+    }
+
     /// Groups the runs that read the same tape in the same way.
     fn waves<'g>(&'g self, grid: &'g Grid, places: std::ops::Range<usize>) -> impl Iterator<Item = Waves<'g>> {
         let mut groups = IndexMap::new();
@@ -91,7 +98,7 @@ impl<'a> Tapes<'a> {
     pub fn grid_id(&self, grid: &Grid) -> Result<String, Failure> {
         let mut hash = Sha256::new();
         let names: Vec<_> = self.sequences.iter().map(|sequence| &sequence.name).collect();
-        let whole = (env!("CARGO_PKG_VERSION"), &grid.axes.settings, grid.axes.holdout, self.flags.words(), names);
+        let whole = (env!("CARGO_PKG_VERSION"), &grid.axes.settings, grid.axes.choosing, self.flags.words(), names);
         serde_json::to_writer(&mut hash, &whole).map_err(io::Error::from)?;
         for cell in &grid.cells {
             serde_json::to_writer(&mut hash, &(&cell.label, &cell.subject.variant)).map_err(io::Error::from)?;

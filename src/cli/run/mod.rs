@@ -17,9 +17,9 @@ use crate::author::{Author, Conversation, JournalEntry};
 use crate::check::typed::Checked;
 use crate::instance::{Detail, Instance, InstanceBlotter, Period, Trace};
 use crate::live::{Followed, Recollection, Thinker, Waiting};
-use crate::market::{Calendar, Date, Symbol, Zone};
+use crate::market::{Date, Symbol};
 use crate::report;
-use crate::session::{Mode, Settings};
+use crate::session::Mode;
 use crate::store::{Folder, Manifest, SavedRun, Start};
 use crate::tape::{Tape, TapeError, TapeOptions, split_symbol};
 use handover::{Asked, Handover};
@@ -69,31 +69,65 @@ pub struct Arguments {
     #[command(flatten)]
     blind: BlindFlag,
     #[command(flatten)]
-    tape: TapeFlags,
+    pub tape: TapeFlags,
+    #[arg(skip)]
+    pub desk: document::Desk,
 }
 
 #[derive(serde::Serialize)]
-struct Explained<'a> {
+pub struct Explained<'a> {
     #[serde(flatten)]
-    result: &'a InstanceBlotter,
+    pub result: &'a InstanceBlotter,
     #[serde(skip_serializing_if = "Option::is_none")]
-    why: Option<&'a [report::Explanation]>,
+    pub why: Option<&'a [report::Explanation]>,
+}
+
+impl Explained<'_> {
+    pub fn text(&self, name: &str) -> String {
+        let zone = &self.result.calendar.zone();
+        report::summary(name, self.result, zone) + &report::why_page(self.why.unwrap_or_default(), zone)
+    }
+}
+
+/// What a program in the same process wants of a run.
+#[derive(Default)]
+pub struct Wishes {
+    pub author: Option<Box<dyn Author>>,
+    pub keeps_fills: bool,
+    pub draws_page: bool,
+}
+
+pub struct Ran {
+    pub result: InstanceBlotter,
+    pub why: Option<Vec<report::Explanation>>,
+    #[cfg_attr(not(feature = "python"), expect(dead_code, reason = "the command writes it to a file"))]
+    pub page: Option<String>,
+    /// Whether it reached its tape's end, and its files were written.
+    pub ending: Result<(), Failure>,
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
+    let Ran { result, why, ending, .. } = trade(arguments, Wishes::default())?;
+    let printed = arguments.print(&Explained { result: &result, why: why.as_deref() });
+    // The process ends next, and freeing a long run piece by piece would only delay that.
+    std::mem::forget(result);
+    ending.and(arguments.verdict(printed))
+}
+
+pub fn trade(arguments: &Arguments, wishes: Wishes) -> Result<Ran, Failure> {
     let period = flags::period(arguments.from, arguments.to)?;
     arguments.check_inputs()?;
     let inputs = || arguments.tape_paths().chain([&*arguments.file]);
     check_page_path(arguments.html.as_deref(), inputs())?;
     check_output("--trades", "trades.csv", arguments.trades.as_deref(), inputs())?;
-    let text = document::read_text(&arguments.file)?;
+    let text = arguments.desk.read(&arguments.file)?;
     let analysis = document::analyse_text(&arguments.file, &text, &arguments.set);
-    let document =
-        document::accept_runnable(analysis.on(arguments.settings.settings().account()), arguments.author.is_wanted())?;
+    let has_author = arguments.author.is_wanted() || wishes.author.is_some();
+    let document = arguments.desk.accept_runnable(analysis.on(arguments.settings.settings().account()), has_author)?;
     let (document, blinded) =
         arguments.blind.apply(arguments.tape.list_symbols(document, &[&arguments.tapes], period.to)?)?;
     let document = Arc::new(document);
-    let (calendar, zone) = (document.calendar, document.calendar.zone());
+    let (calendar, has_agent) = (document.calendar, wishes.author.is_some());
     let resumed = arguments.out.as_deref().filter(|_| arguments.resume).and_then(|out| Folder::open(out).ok());
     let has_journal = resumed.as_ref().is_some_and(Folder::has_journal);
     let earlier = resumed.map(|folder| folder.last_closes()).unwrap_or_default();
@@ -101,20 +135,21 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let tell_skip = Some((|fault| print::aside(format_args!("warning: skipped {fault}"))) as fn(&TapeError));
     let options = TapeOptions { follow: arguments.follow, tell_skip, earlier, goes_on: has_journal, ..options };
     let mut tape = Tape::open(&arguments.tapes, &options)?;
-    let author = arguments.author.author(arguments.json || arguments.follow);
+    let author = wishes.author.or_else(|| arguments.author.author(arguments.json || arguments.follow));
     let begin = |folder| SavedRun::begin(folder, arguments.manifest(&document, &blinded), arguments.resume);
     let (saved, replay) = arguments.out.as_deref().map(begin).transpose()?.unzip();
     let settings = saved.as_ref().map_or_else(|| arguments.settings.settings(), |saved| saved.settings().clone());
     let is_read = saved.is_some() || arguments.follow;
     let is_watched = is_read || arguments.why || author.is_some() || tape.is_live();
-    let trace = arguments.html.as_ref().map(|_| Box::new(Trace::new(document.symbols(), settings.cash)));
+    let trace = (arguments.html.is_some() || wishes.draws_page)
+        .then(|| Box::new(Trace::new(document.symbols(), settings.cash)));
     let mut instance = Instance::new(document, settings.clone(), period, Mode::Trade { is_read });
     if arguments.why {
         instance.ask_why();
     }
     instance.detail = match () {
         _ if is_read || arguments.json || trace.is_some() => Detail::Positions,
-        _ if is_watched || arguments.trades.is_some() => Detail::Fills,
+        _ if is_watched || wishes.keeps_fills || arguments.trades.is_some() => Detail::Fills,
         _ => Detail::Summary,
     };
     instance.trace = trace;
@@ -128,7 +163,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let author = author.map(|author| arguments.asked(author, saved.as_ref().map_or(&[], SavedRun::journal), notes));
     let follows = arguments.follow.then(|| stopper.clone());
     let outlets = Outlets { saved, journal: journal.clone(), follows, printed, ..Outlets::default() };
-    let recorder = Recorder::new(Outlets { has_agent: arguments.author.has_agent(), ..outlets });
+    let recorder = Recorder::new(Outlets { has_agent: has_agent || arguments.author.has_agent(), ..outlets });
     if author.is_some() || replay.has_answers() {
         instance.attach(Box::new(Handover { replay, author, recorder: recorder.clone() }));
     }
@@ -156,19 +191,35 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let result = recorder.finish(played, &instance)?;
     let is_unread = recorder.outlets().is_unread;
     let why = instance.take_why().map(|why| report::explain(&why, &result));
-    let written = arguments.write_page(&text, &settings, &result, instance.trace.as_deref(), calendar);
+    let page = instance.trace.as_deref().map(|trace| {
+        let (name, set, tapes) = (&document::name_of(&arguments.file), &arguments.set, &arguments.tapes);
+        report::run_page(
+            &report::Heading { name, text: &text, set, tapes, settings: &settings, calendar },
+            &result,
+            trace,
+        )
+    });
+    let written =
+        arguments.html.as_ref().zip(page.as_ref()).map_or(Ok(()), |(path, page)| write_whole(path, page.as_bytes()));
     let written = written.and(arguments.write_trades(&result));
-    let printed = arguments.print(&result, why.as_deref(), &zone);
-    // The process ends next, and freeing a long run piece by piece would only delay that.
-    std::mem::forget(result);
-    match () {
+    let ending = match () {
         _ if is_unread => Err(arguments.stopped("nobody reads its output any more")),
         _ if interrupt.has_come() => Err(arguments.stopped("it was interrupted")),
-        _ => written.and(arguments.author.loss.verdict(printed)),
-    }
+        _ => written,
+    };
+    Ok(Ran { result, why, page, ending })
 }
 
 impl Arguments {
+    pub fn name(&self) -> String {
+        document::name_of(&self.file)
+    }
+
+    /// The loss of the agent counts before what else has happened.
+    pub fn verdict(&self, printed: Result<(), Failure>) -> Result<(), Failure> {
+        self.author.loss.verdict(printed)
+    }
+
     fn tape_paths(&self) -> impl Iterator<Item = &Path> {
         self.tapes.iter().map(|tape| Path::new(split_symbol(tape).1))
     }
@@ -220,32 +271,17 @@ impl Arguments {
         Manifest { blinded: blinded.to_vec(), tape_flags: self.tape.words(), ..plain }
     }
 
-    fn write_page(
-        &self,
-        text: &str,
-        settings: &Settings,
-        result: &InstanceBlotter,
-        trace: Option<&Trace>,
-        calendar: Calendar,
-    ) -> Result<(), Failure> {
-        let Some((path, trace)) = self.html.as_ref().zip(trace) else { return Ok(()) };
-        let name = &document::name_of(&self.file);
-        let heading = report::Heading { name, text, set: &self.set, tapes: &self.tapes, settings, calendar };
-        write_whole(path, report::run_page(&heading, result, trace).as_bytes())
-    }
-
     fn write_trades(&self, result: &InstanceBlotter) -> Result<(), Failure> {
         let Some(path) = &self.trades else { return Ok(()) };
         write_whole(path, &report::trades_csv(result).map_err(|error| unwritable(path, &error.into()))?)
     }
 
     /// With `--follow`, standard output holds only JSON lines.
-    fn print(&self, result: &InstanceBlotter, why: Option<&[report::Explanation]>, zone: &Zone) -> Result<(), Failure> {
+    fn print(&self, explained: &Explained) -> Result<(), Failure> {
         if self.json {
-            return print::json(&Explained { result, why });
+            return print::json(explained);
         }
-        let text = report::summary(&document::name_of(&self.file), result, zone)
-            + &report::why_page(why.unwrap_or_default(), zone);
+        let text = explained.text(&self.name());
         let out: &mut dyn Write = if self.follow { &mut io::stderr() } else { &mut io::stdout() };
         Ok(out.write_all(text.as_bytes())?)
     }

@@ -73,7 +73,7 @@ enum BrokerName {
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let analysis = document::analyse(&arguments.file, &arguments.set)?.on(arguments.settings.settings().account());
-    let document = document::accept_runnable(analysis, arguments.author.is_wanted())?;
+    let document = document::Desk::default().accept_runnable(analysis, arguments.author.is_wanted())?;
     if document.unlisted().is_some() {
         return Err(Failure::Usage(
             "`USING *` takes its symbols from tapes, and a live run has none; list them".into(),

@@ -13,7 +13,7 @@ impl Instance {
         }
         // Where days run on, the bars of a tick end one day, and its quotes and trades begin the next.
         if self.calendar.is_continuous() {
-            events.sort_by_key(|event| !matches!(event.kind, EventKind::Bar(_)));
+            events.sort_by_key(|event| !matches!(event.kind, EventKind::Bar(_) | EventKind::Input(_)));
         }
         if events.iter().any(is_action) {
             for event in events.extract_if(.., |event| is_action(event)) {
@@ -56,7 +56,8 @@ impl Instance {
         match &mut self.stage {
             // One whose Session is not wanted does nothing.
             _ if let Action::Roll(_) = action => {
-                let is_due = self.hours.is_some_and(|hours| (hours.close..=hours.close + self.overhang).contains(&time));
+                let is_due =
+                    self.hours.is_some_and(|hours| (hours.close..=hours.close + self.overhang).contains(&time));
                 self.rolls.extend(is_due.then_some((symbol, action)));
                 Ok(())
             }
@@ -81,6 +82,12 @@ impl Instance {
 
     /// Gives an event as its Session takes it, once that Session is open; or drops it.
     fn admit(&mut self, mut event: Event) -> Result<Option<Event>, RunError> {
+        if event.is_input() {
+            let is_open = matches!(self.stage, Stage::Open(_));
+            let is_due = is_open && self.hours.is_some_and(|hours| event.time <= hours.close);
+            self.inputs.extend((!is_due).then_some(event));
+            return Ok(is_due.then_some(event));
+        }
         let Some(hours) = self.session_of(&event) else { return Ok(None) };
         if matches!(event.kind, EventKind::Quote(quote) if quote.is_crossed()) {
             self.tally(hours.date, "crossed_quote", || {

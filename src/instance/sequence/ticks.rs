@@ -85,7 +85,8 @@ impl Instance {
     ) -> Result<usize, RunError> {
         let is_watched =
             self.cut.is_some() || self.trace.is_some() || self.handler.is_some() || self.mode == Mode::Observe;
-        let (Stage::Open(core), Some(hours), false) = (&mut self.stage, self.hours, is_watched || self.lunch.is_some()) else {
+        let (Stage::Open(core), Some(hours), false) = (&mut self.stage, self.hours, is_watched || self.lunch.is_some())
+        else {
             return Ok(index);
         };
         let mut ticks = batch_index.ticks_from(batch, index).filter(|_| core.takes_batches());
@@ -121,6 +122,11 @@ impl Instance {
         let (Stage::Open(core), Some(time)) = (&mut self.stage, self.tick.first().map(|event| event.time)) else {
             return Ok(());
         };
+        // Those that came after the open and before the first price go with that.
+        if !self.inputs.is_empty() {
+            let early = self.inputs.extract_if(.., |input| input.time <= time).map(|input| Event { time, ..input });
+            self.tick.splice(..0, Vec::from_iter(early));
+        }
         if self.cut.is_some()
             && self.cut.take_if(|cut| cut.ordinal == self.blotters.len() && cut.is_in(&self.tick, core)).is_some()
         {
@@ -128,7 +134,8 @@ impl Instance {
             let start = self.tick.iter().map(start).fold(time, Ord::min);
             self.listener.iter_mut().for_each(|listener| listener.reached_cut(&core.take_lines(), start));
         }
-        let count = self.tick.iter().filter(|event| !matches!(event.kind, EventKind::Clock)).count();
+        let count =
+            self.tick.iter().filter(|event| !matches!(event.kind, EventKind::Clock | EventKind::Input(_))).count();
         let is_usual = |tick: &[Event], usual: &[SymbolId]| {
             tick.len() == usual.len() && tick.iter().zip(usual).all(|(event, symbol)| event.symbol == *symbol)
         };
@@ -173,6 +180,6 @@ fn is_ordinary(event: &Event, hours: &SessionHours, tested: &Tested) -> bool {
             EventKind::Bar(bar) => bar.start >= hours.open && tested.contains(event.symbol, bar.interval.length()),
             EventKind::Quote(quote) => !quote.is_crossed(),
             EventKind::Trade(_) => true,
-            EventKind::Action(_) | EventKind::Regime(_) | EventKind::Clock => false,
+            EventKind::Action(_) | EventKind::Regime(_) | EventKind::Input(_) | EventKind::Clock => false,
         }
 }

@@ -4,8 +4,9 @@
 "use strict";
 
 /**
- * @typedef {{name: string, candles: Column[], stop: Column, buy: Column, sell: Column,
- *   option_buy: Column, option_sell: Column, assigned: Column, dividend: Column, split: Column}} SymbolTrace
+ * @typedef {{name: string, candles: Column[], lines: [string, Column][], stop: Column, buy: Column,
+ *   sell: Column, option_buy: Column, option_sell: Column, assigned: Column, dividend: Column,
+ *   split: Column}} SymbolTrace
  */
 /**
  * @typedef {object} Trace
@@ -79,6 +80,7 @@ class Charts {
   /** @param {SymbolTrace} symbol */
   prices(symbol) {
     const marks = [
+      ...symbol.lines.map(([label, values], place) => line(label, values, `line-${(place % 3) + 1}`, 1.25)),
       levels("Stop", symbol.stop, "stop"),
       flags("Dividend", symbol.dividend, "gain"),
       flags("Split", symbol.split, "accent", true),

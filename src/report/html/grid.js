@@ -16,7 +16,8 @@
  * @typedef {{documents: string[], document_count: number, overview: Overview, maps: {count: number, drawn: HeatMap[]},
  *   cells: Cell[], cell_count: number, holdouts: Holdout[], holdout_count: number,
  *   runs: [cell: string, tape: string, figures: [string, string, number, string] | null][], run_count: number,
- *   failures: string[][], failure_count: number}} Grid
+ *   failures: string[][], failure_count: number, rank_by: string, sweeps: string[][],
+ *   walks: {tape: string, pnl: string, hold: string, steps: string[][]}[]}} Grid
  */
 
 const MEASURES = ["pnl", "alpha", "ev_r", "max_drawdown", "trades", "baseline_pnl"];
@@ -30,6 +31,14 @@ showGrid(/** @type {Grid} */ (DATA.report));
 /** @param {Grid} grid */
 function showGrid(grid) {
   showVerdict(grid);
+  if (grid.sweeps.length) {
+    section("Luck", "", ...grid.sweeps.map(([winner, verdict]) => element("p", "", `${winner}. ${verdict}`)));
+  }
+  for (const { tape, pnl, hold, steps } of grid.walks) {
+    const rows = steps.map(([from, to, choice, made]) => [from, to, choice, gain(made)]);
+    const sum = `As one run over ${tape}, it made ${dollars(pnl)}; buying and holding made ${dollars(hold)}.`;
+    section("Walking forward", sum, table("lllr", ["From", "To", "Choice", "P&L"], rows));
+  }
   if (grid.holdouts.length) {
     section("Holdout", shown(grid.holdouts.length, grid.holdout_count, "sweep"), ...grid.holdouts.flatMap(holdout));
   }
@@ -114,14 +123,14 @@ function showHistogram({ tried, pnl, histogram }) {
 }
 
 /** @param {Grid} grid @param {number} place */
-function measureParts({ maps, cells, cell_count, run_count, holdouts }, place) {
+function measureParts({ maps, cells, cell_count, run_count, holdouts, rank_by }, place) {
   const spread = run_count > cell_count ? "'s range, quartiles and median over the tapes" : "";
   const measure = MEASURES[place];
   const spreads = cells.map((cell) => ({ name: cell.name, spread: cell.measures[measure] }));
   return [
     ...maps.drawn.flatMap((map) => heatMap(map, place)),
     shown(maps.drawn.length, maps.count, "map"),
-    element("h3", "", `Each cell${spread}, best mean ${holdouts.length ? "early " : ""}P&L first`),
+    element("h3", "", `Each cell${spread}, best mean ${holdouts.length ? "early " : ""}${rank_by} first`),
     shown(cells.length, cell_count, "cell"),
     boxPlots(measure, spreads),
   ];

@@ -111,8 +111,12 @@ fn chart(trace: &Trace, zone: &Zone) -> Value {
         let prices =
             |read: &dyn Fn(Prices) -> Option<f64>| figures(&|prices| Some(trace.in_last_shares(index, read(prices)?)));
         let candles = [0, 1, 2, 3].map(|part| prices(&|prices| prices.candle.map(|candle| candle[part])));
+        let lines = trace.lines.get(index).into_iter().flatten().enumerate().map(|(line, label)| {
+            let price = |point: &Point| Some(trace.in_last_shares(index, (*point.lines.get(index)?.get(line)?)?));
+            json!([label, column(&|point| json!(price(point).and_then(|price| format!("{price:.6e}").parse::<f64>().ok())))])
+        });
         json!({
-            "name": symbol, "candles": candles, "stop": prices(&|prices| prices.stop),
+            "name": symbol, "candles": candles, "lines": lines.collect::<Value>(), "stop": prices(&|prices| prices.stop),
             "buy": prices(&|prices| prices.buy), "sell": prices(&|prices| prices.sell),
             "option_buy": prices(&|prices| prices.option_buy), "option_sell": prices(&|prices| prices.option_sell),
             "assigned": prices(&|prices| prices.assigned), "dividend": prices(&|prices| prices.dividend),

@@ -26,7 +26,13 @@ impl Account {
     }
 
     /// Books the interest and the fees of so many days, and gives their sum. `collateral` is not free cash.
-    pub fn finance(&mut self, days: i64, collateral: Money, settings: &Settings, market: &Market) -> Result<Money, Overflow> {
+    pub fn finance(
+        &mut self,
+        days: i64,
+        collateral: Money,
+        settings: &Settings,
+        market: &Market,
+    ) -> Result<Money, Overflow> {
         let over_the_days = |amount: Money, rate: Number| {
             amount
                 .max(Money::ZERO)

@@ -21,6 +21,14 @@ impl SessionCore {
         self.state.market.find(symbol)
     }
 
+    /// The symbol's lines, in the program's order. Reading them leaves the machine as it was.
+    pub fn lines_on(&mut self, symbol: SymbolId) -> Vec<Option<f64>> {
+        let program = self.program().clone();
+        let lines = program.lines.iter().filter(|line| line.symbol == symbol);
+        let (machine, reader) = self.plans.reader(&mut self.state);
+        lines.map(|line| machine.glance(&line.value, &reader).to_f64()).collect()
+    }
+
     pub fn stop_on(&self, symbol: SymbolId) -> Option<Price> {
         self.plans.stop_on(symbol, &self.state)
     }

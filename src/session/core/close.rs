@@ -29,7 +29,11 @@ pub struct Closed {
 
 impl SessionCore {
     /// `digest` is that of its events, if it has not hashed them itself. `rolls` take effect after the last trade.
-    pub fn close(mut self: Box<Self>, digest: Option<String>, rolls: &[(SymbolId, Action)]) -> Result<Closed, SessionError> {
+    pub fn close(
+        mut self: Box<Self>,
+        digest: Option<String>,
+        rolls: &[(SymbolId, Action)],
+    ) -> Result<Closed, SessionError> {
         let (close, is_trading) = (self.state.market.hours.close, self.is_trading());
         self.state.now = close;
         self.complete_bars(close);

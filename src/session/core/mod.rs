@@ -156,7 +156,7 @@ impl SessionCore {
     /// lapse before the next one.
     #[inline(always)]
     fn ends_the_day(&self, events: &[Event]) -> bool {
-        self.state.now >= self.state.market.hours.close || (!events.is_empty() && events.iter().all(is_daily_bar))
+        self.state.now >= self.state.market.hours.close || are_daily_bars(events)
     }
 
     #[inline(always)]
@@ -185,7 +185,7 @@ impl SessionCore {
         self.update_series(events);
         let market = &mut self.state.market;
         let is_due = self.mode == Mode::Observe || self.schedule.is_due(self.state.now, events, market);
-        if self.mode == Mode::Observe && !events.is_empty() && events.iter().all(is_daily_bar) {
+        if self.mode == Mode::Observe && are_daily_bars(events) {
             market.order_date = market.calendar.session_after(&market.hours).unwrap_or(market.hours).date;
         }
         if self.mode == Mode::WarmUp && self.ends_the_day(events) {
@@ -205,6 +205,10 @@ impl SessionCore {
     fn apply_all(&mut self, events: &[Event]) {
         let now = self.state.now;
         self.complete_bars(now - Duration::NANOSECOND);
+        // A row's values are known with its bar.
+        if self.state.machine.program.has_inputs {
+            self.take_inputs(events);
+        }
         events.iter().filter(is_bar).for_each(|event| self.apply(event));
         if now < self.state.market.hours.close {
             self.complete_bars(now);
@@ -222,8 +226,21 @@ impl SessionCore {
             }
         } else if let EventKind::Regime(tag) = event.kind {
             self.plans.set_tape_tag(event.symbol, tag);
+        } else if event.is_input() {
+            self.take_inputs(std::slice::from_ref(event));
         } else {
             self.state.machine.mark_symbol(event.symbol);
+        }
+    }
+
+    #[inline(never)]
+    fn take_inputs(&mut self, events: &[Event]) {
+        for event in events {
+            if let EventKind::Input(value) = event.kind {
+                let known = self.state.market.inputs.entry(event.symbol).or_default();
+                *known = value.or(*known);
+                self.state.machine.mark_symbol(event.symbol);
+            }
         }
     }
 
@@ -286,4 +303,9 @@ fn is_bar(event: &&Event) -> bool {
 
 fn is_daily_bar(event: &Event) -> bool {
     matches!(event.kind, EventKind::Bar(bar) if bar.is_daily())
+}
+
+#[inline(always)]
+fn are_daily_bars(events: &[Event]) -> bool {
+    events.iter().all(|event| is_daily_bar(event) || event.is_input()) && events.iter().any(is_daily_bar)
 }

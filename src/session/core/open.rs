@@ -1,7 +1,7 @@
 //! How a Session opens from a carry.
 
 use super::{Mode, SessionCore, ShortcutCounts};
-use crate::market::{Action, Calendar, Date, Duration, Ratio, SessionHours, SymbolId, WindowSpan};
+use crate::market::{Action, Calendar, Date, Duration, Event, Ratio, SessionHours, SymbolId, WindowSpan};
 use crate::series::{Print, Restatement};
 use crate::session::SessionError;
 use crate::session::carry::{Kept, SessionCarry};
@@ -28,6 +28,8 @@ pub struct Opening {
     pub paused: Option<String>,
     /// The splits and dividends of the night before.
     pub actions: Vec<(SymbolId, Action)>,
+    /// The values of columns that have come since the last close.
+    pub inputs: Vec<Event>,
 }
 
 impl Opening {
@@ -42,6 +44,7 @@ impl Opening {
             why: None,
             paused: None,
             actions: Vec::new(),
+            inputs: Vec::new(),
         }
     }
 }
@@ -49,7 +52,7 @@ impl Opening {
 impl SessionCore {
     /// A briefing may follow, and then `start` must.
     pub fn open(mut carry: Box<SessionCarry>, opening: Opening) -> Result<Box<Self>, SessionError> {
-        let Opening { hours, mode, venue, takes_shortcuts, hashes_events, log, why, paused, actions } = opening;
+        let Opening { hours, mode, venue, takes_shortcuts, hashes_events, log, why, paused, actions, inputs } = opening;
         let SessionCarry { settings, machine, documents, kept } = &mut *carry;
         let Kept { market, account, plans, history, inbox, .. } = kept;
         let (last, document) = (market.hours, machine.program.document.clone());
@@ -106,6 +109,10 @@ impl SessionCore {
             last_close: last.close,
             history: carry.kept.history,
         });
+        if !inputs.is_empty() {
+            core.digest.iter_mut().for_each(|digest| digest.add_all(&inputs, &core.state.market));
+            core.take_inputs(&inputs);
+        }
         if core.is_trading() {
             core.begin_trading(last.date, window, is_venue_new)?;
             core.note_pause(paused.as_deref());

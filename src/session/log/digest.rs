@@ -28,6 +28,7 @@ enum Kind {
     Name,
     /// A quantity too wide for a field, which then holds -1.
     Wide,
+    Input,
 }
 
 #[derive(Clone)]
@@ -92,6 +93,10 @@ impl EventDigest {
             EventKind::Regime(tag) => {
                 self.turn_to(*tag, market);
                 self.pack(Kind::Regime, event, [self.numbers[event.symbol.index()].into()]);
+            }
+            EventKind::Input(value) => {
+                let value = value.map_or(i128::MIN, |value| value.0);
+                self.pack(Kind::Input, event, [value as u64, (value >> 64) as u64]);
             }
             EventKind::Action(_) => {}
             EventKind::Clock => self.pack(Kind::Clock, event, []),

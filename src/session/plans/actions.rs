@@ -130,7 +130,12 @@ impl Plans {
         }
     }
 
-    pub(super) fn move_levels(&mut self, id: PlanId, moved: impl Fn(Price) -> Price, state: &mut State) -> Result<(), Overflow> {
+    pub(super) fn move_levels(
+        &mut self,
+        id: PlanId,
+        moved: impl Fn(Price) -> Price,
+        state: &mut State,
+    ) -> Result<(), Overflow> {
         let Some((symbol, basis)) = state.account.position(id).map(|held| (held.legs()[0].symbol, held.basis())) else {
             return Ok(());
         };

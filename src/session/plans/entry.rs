@@ -139,7 +139,9 @@ impl Plans {
         state: &mut State,
     ) -> Verdict<(Legs, Kind, Execution)> {
         let first = &ticket.legs[0];
-        if state.market.margin.is_some() && state.market.ends_by(code.exec, state.market.hours.date.yesterday().map_err(|_| Overflow)?) {
+        if state.market.margin.is_some()
+            && state.market.ends_by(code.exec, state.market.hours.date.yesterday().map_err(|_| Overflow)?)
+        {
             Err(Refusal::ContractEnded)?;
         }
         let legs = match code.holds {

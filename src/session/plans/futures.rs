@@ -11,7 +11,13 @@ use crate::venue::{Execution, Trade};
 
 impl Plans {
     /// At a close, moves a root on to a contract that is dearer by `step`. It restates the market too.
-    pub fn roll_root(&mut self, root: SymbolId, step: Price, by: Restatement, state: &mut State) -> Result<(), Overflow> {
+    pub fn roll_root(
+        &mut self,
+        root: SymbolId,
+        step: Price,
+        by: Restatement,
+        state: &mut State,
+    ) -> Result<(), Overflow> {
         let mut rolls = Vec::new();
         for (id, leg) in self.holders_of(root, state) {
             rolls.push((id, [at_market(closing(leg), Price::ZERO, state)?, at_market(leg, step, state)?]));

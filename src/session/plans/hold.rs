@@ -60,7 +60,8 @@ impl Plans {
             _ if size.0 <= 0.0 => Some(Quantity::ZERO),
             (Sizing::Quantity, ..) => size.to_quantity(),
             (_, Some(money), Some(price)) => Some(Quantity::from_billionths(
-                money.0.checked_mul(BILLION.into()).ok_or(Overflow)? / state.market.terms(code.exec).value_of_one(price).0,
+                money.0.checked_mul(BILLION.into()).ok_or(Overflow)?
+                    / state.market.terms(code.exec).value_of_one(price).0,
             )?),
             _ => None,
         })

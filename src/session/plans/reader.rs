@@ -92,6 +92,9 @@ impl Context for Reader<'_> {
             Fact::OneR => Some(plans.one_r()).filter(|one_r| one_r.0 > 0).into(),
             Fact::BookPnl => self.account.pnl().into(),
             Fact::Volatility(symbol, days) => self.market.volatility(symbol, days).map(Value::from_f64).into(),
+            Fact::Input(symbol, input) => {
+                self.market.inputs.get(&input).copied().flatten().filter(|_| !self.market.is_stale(symbol)).into()
+            }
             Fact::Trade(plan, series) => self.trade(id(plan), series),
             Fact::Plan(index, flag) => {
                 let (plan, is_done) = (&plans[id(index)], plans.is_done(id(index), self.account));

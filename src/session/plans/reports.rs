@@ -4,14 +4,14 @@ use super::Plans;
 use super::levels::rounded_stop;
 use super::plan::{Exits, Target};
 use crate::bytecode::ClauseId;
-use crate::market::{List, Money, Overflow, Price, Quantity, Timestamp};
+use crate::market::{List, Money, Overflow, Price, Timestamp};
 use crate::session::PlanId;
 use crate::session::account::{Booked, Excursions};
 use crate::session::log::{Note, Reason, Record};
 use crate::session::orders::Progress;
 use crate::session::risk::same_loss;
 use crate::session::state::State;
-use crate::venue::{Command, Filled, OrderId, Role, Trade};
+use crate::venue::{Command, Filled, OrderId, Role, Shown, Trade};
 
 impl Plans {
     /// Books a fill, whatever has become of its order or its plan.
@@ -26,11 +26,14 @@ impl Plans {
         }
         let booked = state.book(fill, self.name(id), progress)?;
         if !progress.is_complete {
-            self.filled_in_part(*order, trade.legs.units(), progress, state);
+            self.filled_in_part(fill, progress, state);
         }
-        if fill.shown.0 > 0 && trade.legs.units() > fill.shown {
+        if let Shown::Ignored(shown) = fill.shown
+            && shown.0 > 0
+            && trade.legs.units() > shown
+        {
             let (plan, units) = (self.name(id).clone(), trade.legs.units());
-            state.note(Note::OverDisplayedSize { plan, units, shown: fill.shown });
+            state.note(Note::OverDisplayedSize { plan, units, shown });
         }
         if progress.is_complete && !is_entry {
             self.forget(*order, Target::Done);
@@ -60,7 +63,8 @@ impl Plans {
 
     /// If its clause's order is sent again, it must be for the rest alone.
     #[inline(never)]
-    fn filled_in_part(&mut self, order: OrderId, units: Quantity, progress: Progress, state: &mut State) {
+    fn filled_in_part(&mut self, fill: &Filled, progress: Progress, state: &mut State) {
+        let (order, units) = (fill.order, fill.trade.legs.units());
         let plan = self.edit(order.owner);
         let also = plan
             .entry_of(order)
@@ -68,7 +72,7 @@ impl Plans {
             .filter(|clause| matches!(clause, ClauseId::Ticket(1..)));
         let tier = plan.exits.tiers().find(|(_, tier)| tier.order() == Some(order)).map(|(clause, _)| clause);
         also.or(tier).into_iter().for_each(|clause| plan.exits.add_done(clause, units));
-        if let Some(rest) = state.orders.get(order).filter(|_| progress.is_first) {
+        if let Some(rest) = state.orders.get(order).filter(|_| progress.is_first && fill.shown == Shown::Capped) {
             state.note(Note::FilledInParts {
                 plan: plan.name.clone(),
                 units,

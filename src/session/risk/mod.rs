@@ -137,7 +137,9 @@ pub fn project(
         shorted: if legs.has_options() { Money::ZERO } else { (-trade.legs.outlay()).max(Money::ZERO) },
         added_risk,
         invested: if trade.legs.has_options() { added_risk } else { trade.legs.outlay().abs() },
-        cash_needed: trade.fees + after.collateral + if market.margin.is_some() { Money::ZERO } else { trade.legs.outlay() },
+        cash_needed: trade.fees
+            + after.collateral
+            + if market.margin.is_some() { Money::ZERO } else { trade.legs.outlay() },
     })
 }
 

@@ -213,6 +213,7 @@ impl<'d> Speller<'d> {
             | ExprKind::InMinutes(inner)
             | ExprKind::AtClock(_, inner)
             | ExprKind::TMinus(inner) => self.expression(inner),
+            ExprKind::Column(_) => {}
             ExprKind::Phase(_) | ExprKind::Invalid => {}
         }
     }

@@ -19,6 +19,7 @@ pub fn statement<'t>(values: &Values<'t>) -> Rule<'t, StatementKind> {
         plan.boxed().after(Keyword::Plan),
         definition(values).after(Keyword::Let),
         param(values).after(Keyword::Param),
+        input().after(Keyword::Input),
         using(values).map(StatementKind::Using).boxed(),
         import().after(Keyword::Import),
         regime(values).after(Keyword::Regime),
@@ -74,6 +75,14 @@ fn param<'t>(values: &Values<'t>) -> Rule<'t, StatementKind> {
     (identifier().then(assigned(values)))
         .map(|(name, value)| StatementKind::Param(Definition { name, parameters: Vec::new(), value }))
         .boxed()
+}
+
+fn input<'t>() -> Rule<'t, StatementKind> {
+    let definition = |name: Name| {
+        let value = Expr::new(ExprKind::Column(name.key()), name.span);
+        StatementKind::Let(Definition { name, parameters: Vec::new(), value })
+    };
+    identifier().map(definition).boxed()
 }
 
 fn definition<'t>(values: &Values<'t>) -> Rule<'t, StatementKind> {

@@ -24,6 +24,7 @@ pub fn expression(expr: &Expr) -> String {
         ExprKind::Phase(Phase::Close) => "phase close".into(),
         ExprKind::InMinutes(minutes) => format!("inMinutes {}", expression(minutes)),
         ExprKind::AtClock(zone, time) => format!("{} {}", zone.spelling(), expression(time)),
+        ExprKind::Column(name) => name.clone(),
         ExprKind::TMinus(minutes) => format!("T-{}", expression(minutes)),
         ExprKind::Invalid => "?".into(),
     }

@@ -14,6 +14,9 @@ pub fn statement(statement: &Statement) -> String {
         }
         StatementKind::Using(written) => using(written),
         StatementKind::Param(written) => format!("PARAM {}", definition(written)),
+        StatementKind::Let(Definition { value: Expr { kind: ExprKind::Column(name), .. }, .. }) => {
+            format!("INPUT {name}")
+        }
         StatementKind::Let(written) => format!("LET {}", definition(written)),
         StatementKind::Regime(Regime { tag, when }) => {
             format!("REGIME {} {} WHEN {}", label(&tag.regime), label(&tag.tag), expression(when))

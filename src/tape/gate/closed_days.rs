@@ -72,23 +72,31 @@ impl ClosedDays {
 
     pub fn finish(&self, days: &[SessionHours]) -> Result<(), String> {
         self.moves.keys().try_for_each(|symbol| self.check(*symbol, days))?;
-        self.moves.iter().try_for_each(|(symbol, moves)| self.check_holidays(*symbol, moves.as_ref().map_or(0, |it| it.holidays.0), days))
+        self.moves.iter().try_for_each(|(symbol, moves)| {
+            self.check_holidays(*symbol, moves.as_ref().map_or(0, |it| it.holidays.0), days)
+        })
     }
 
     fn check_holidays(&self, symbol: SymbolId, moved: usize, days: &[SessionHours]) -> Result<(), String> {
         let ([first, .., last], true) = (days, moved >= TELLING_HOLIDAYS) else { return Ok(()) };
         let calendar = self.ledger.options.needs.calendar;
         let dates = first.date.series(1.day()).take_while(|date| *date <= last.date);
-        let holidays = dates.filter(|date| calendar.row().weekdays.contains(date.weekday()) && !calendar.trades_on(*date)).count();
+        let holidays =
+            dates.filter(|date| calendar.row().weekdays.contains(date.weekday()) && !calendar.trades_on(*date)).count();
         if 2 * moved <= holidays {
             return Ok(());
         }
         let symbol = self.ledger.name(symbol);
         let mend = match Calendar::by_ending(&symbol).filter(|own| *own != calendar) {
             Some(own) => format!("write `USING {symbol}{}`", own.as_written()),
-            None => format!("name its exchange with `on`, as in `USING {symbol} on XLON`, or write `futures` or `forex` there"),
+            None => format!(
+                "name its exchange with `on`, as in `USING {symbol} on XLON`, or write `futures` or `forex` there"
+            ),
         };
-        Err(format!("{symbol} moves on {moved} holidays of {}, when its stops would not be watched; {mend}", the(calendar)))
+        Err(format!(
+            "{symbol} moves on {moved} holidays of {}, when its stops would not be watched; {mend}",
+            the(calendar)
+        ))
     }
 
     fn check(&self, symbol: SymbolId, days: &[SessionHours]) -> Result<(), String> {

@@ -132,9 +132,11 @@ impl Holes {
                 is_intraday.then_some((hours.open, start)),
             ],
         };
-        for (from, to) in
-            holes.into_iter().flatten().filter(|(from, to)| track.is_watched && *to - *from >= SHORTEST_HOLE && *to - *from - lunch_within(*from, *to, self.calendar) >= SHORTEST_HOLE)
-        {
+        for (from, to) in holes.into_iter().flatten().filter(|(from, to)| {
+            track.is_watched
+                && *to - *from >= SHORTEST_HOLE
+                && *to - *from - lunch_within(*from, *to, self.calendar) >= SHORTEST_HOLE
+        }) {
             self.ledger.remark(Remark::MissingHours, 1, || {
                 let (zone, symbol) = (self.calendar.zone(), self.ledger.name(event.symbol));
                 let (date, [from, to]) = (zone.date(from), [from, to].map(|time| zone.time_of_day(time)));

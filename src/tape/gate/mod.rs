@@ -49,7 +49,8 @@ impl Gate {
                 return Err(self.files.refusal(place, step_back(self.latest - event.time, is_live)));
             }
             self.latest = event.time;
-            let (this, first) = (event.long_interval(), *self.long_interval.get_or_insert(event.long_interval()));
+            let this = event.long_interval();
+            let first = if event.is_input() { this } else { *self.long_interval.get_or_insert(this) };
             if this != first {
                 let bars = this.or(first).map(Interval::adjective).unwrap_or_default();
                 let cause = format!(

@@ -68,7 +68,15 @@ impl LeanPath {
             None => shelf.is_some() || (zipped && zip.split('_').next() == Some(words[0])),
         };
         let ticker = words[0].to_uppercase();
-        is_lean.then(|| Self { shelf, resolution, day, ticker, contract: contract(&words), month: month(&words), quotes: has("quote") })
+        is_lean.then(|| Self {
+            shelf,
+            resolution,
+            day,
+            ticker,
+            contract: contract(&words),
+            month: month(&words),
+            quotes: has("quote"),
+        })
     }
 }
 

@@ -26,7 +26,9 @@ pub fn of(class: Class, market: Option<&str>, ticker: &str) -> Option<&'static s
         (Class::Index, "hkfe") => "Asia/Hong_Kong",
         (Class::Index, "ose") => "Asia/Tokyo",
         (Class::Index, "krx") => "Asia/Seoul",
-        (Class::Crypto, _) | (Class::Future, "usa" | "cme" | "cbot" | "nymex" | "comex") | (Class::Forex, "oanda") => "UTC",
+        (Class::Crypto, _) | (Class::Future, "usa" | "cme" | "cbot" | "nymex" | "comex") | (Class::Forex, "oanda") => {
+            "UTC"
+        }
         // Five hours behind UTC all year.
         (Class::Forex, "fxcm") => "Etc/GMT+5",
         _ => return None,

@@ -16,6 +16,7 @@ use super::dictionary::{Dictionary, Places};
 use super::meaning::{Meaning, nanos, unscaled};
 use super::numbers;
 use crate::series::with_vectors;
+use crate::tape::frame::{Cells, Lent};
 use crate::tape::stamp::Stamp;
 use crate::tape::text::scan::LastDate;
 
@@ -53,14 +54,31 @@ enum Values {
 }
 
 struct Typed<T: DataType> {
-    reader: Box<ColumnReaderImpl<T>>,
+    supply: Supply<T>,
     /// By row. That of a null means nothing.
     values: Vec<T::T>,
+}
+
+enum Supply<T: DataType> {
+    Pages(Box<ColumnReaderImpl<T>>),
+    /// With the count of those that have been read.
+    Lent(Lent<T::T>, usize),
 }
 
 impl Column {
     pub fn new(index: usize, meaning: Meaning, present: i16) -> Self {
         Self { index, meaning, present, levels: Vec::new(), values: Values::Same(None) }
+    }
+
+    pub fn lent(meaning: Meaning, cells: Cells) -> Self {
+        let values = match cells {
+            Cells::Integers(values) => Values::Int64(Typed::lent(values)),
+            Cells::Floats(values) => Values::Float(Typed::lent(values)),
+            Cells::Doubles(values) => Values::Double(Typed::lent(values)),
+            Cells::Texts(values) => Values::Bytes(Typed::lent(values)),
+            Cells::Text(text) => Values::Same(Some(text)),
+        };
+        Self { values, ..Self::new(0, meaning, 0) }
     }
 
     /// What every row of a group holds, if its statistics show that to be one text, or null.
@@ -225,12 +243,23 @@ fn convert<T: Copy>(values: &[T], to: &mut [i64], convert: impl Fn(T) -> i64) {
 
 impl<T: DataType> Typed<T> {
     fn new(reader: ColumnReaderImpl<T>) -> Self {
-        Self { reader: Box::new(reader), values: Vec::new() }
+        Self { supply: Supply::Pages(Box::new(reader)), values: Vec::new() }
+    }
+
+    fn lent(values: Lent<T::T>) -> Self {
+        Self { supply: Supply::Lent(values, 0), values: Vec::new() }
     }
 
     fn read(&mut self, count: usize, levels: &mut Vec<i16>, present: i16) -> Result<()> {
         self.values.clear();
-        let (rows, ..) = self.reader.read_records(count, Some(levels), None, &mut self.values)?;
+        let (rows, ..) = match &mut self.supply {
+            Supply::Pages(reader) => reader.read_records(count, Some(levels), None, &mut self.values)?,
+            Supply::Lent(all, done) => {
+                *done += count;
+                self.values.extend_from_slice((**all).as_ref().get(*done - count..*done).ok_or_else(too_few_rows)?);
+                return Ok(());
+            }
+        };
         let unplaced = self.values.len();
         if unplaced == count {
             levels.clear();

@@ -21,6 +21,7 @@ use parquet::errors::ParquetError;
 use parquet::file::metadata::RowGroupMetaData;
 use parquet::file::reader::{ChunkReader, FileReader, Length, SerializedFileReader};
 
+pub use meaning::Meaning;
 pub use write::ParquetWriter;
 
 use super::TapeError;
@@ -28,6 +29,7 @@ use super::builder::Builder;
 use super::contain::contained;
 use super::decoder::{Decoder, Shape};
 use super::error::quoted;
+use super::frame::Frame;
 use super::ledger::Ledger;
 use super::source::{Pass, Source, unreadable};
 use super::span::{Handle, Span};
@@ -41,7 +43,8 @@ pub const MAGIC: &[u8] = b"PAR1";
 
 pub struct Parquet {
     name: String,
-    file: SerializedFileReader<Chunks>,
+    /// Empty for a frame, which is one group.
+    file: Option<SerializedFileReader<Chunks>>,
     reader: TableReader,
     /// Nothing for one that is not read.
     columns: Vec<Option<Column>>,
@@ -68,17 +71,38 @@ impl Parquet {
         let (fast, mut shape) = (FastPath::new(&table), table.shape());
         shape.mixes_kinds &= !has_one_kind(&table, &columns, file.metadata().row_groups());
         let reader = TableReader::new(table, "Parquet", DecimalMark::Point);
-        Ok(Self { name, file, reader, columns, fast, shape, next_group: 0, left_in_group: 0 })
+        Ok(Self { name, file: Some(file), reader, columns, fast, shape, next_group: 0, left_in_group: 0 })
+    }
+
+    pub fn of_frame(name: &str, frame: &Frame, ledger: &Ledger) -> Result<Self, TapeError> {
+        let all = Vec::from_iter(frame.columns.iter().map(|(name, meaning, _)| (name.clone(), Some(*meaning))));
+        let table = heading::table(&all, ledger).map_err(|cause| TapeError::in_file(name, cause))?;
+        let mut columns = Vec::from_iter(all.iter().map(|_| None));
+        for index in heading::needed(&table) {
+            columns[index] = Some(Column::lent(frame.columns[index].1, frame.columns[index].2.clone()));
+        }
+        let (fast, shape) = (FastPath::new(&table), table.shape());
+        let reader = TableReader::new(table, "a frame", DecimalMark::Point);
+        Ok(Self {
+            name: name.into(),
+            file: None,
+            reader,
+            columns,
+            fast,
+            shape,
+            next_group: 0,
+            left_in_group: frame.rows,
+        })
     }
 
     /// Fills the columns with the next rows, and counts them.
     fn advance(&mut self, most: usize) -> Result<usize, TapeError> {
         let read = || {
             while self.left_in_group == 0 {
-                if self.next_group == self.file.num_row_groups() {
+                let Some(file) = self.file.as_ref().filter(|file| self.next_group < file.num_row_groups()) else {
                     return Ok(0);
-                }
-                let group = self.file.get_row_group(self.next_group)?;
+                };
+                let group = file.get_row_group(self.next_group)?;
                 self.columns.iter_mut().flatten().try_for_each(|column| column.start(&*group))?;
                 self.left_in_group = group.metadata().num_rows().try_into()?;
                 self.next_group += 1;

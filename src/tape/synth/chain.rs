@@ -66,7 +66,7 @@ impl Chain {
             EventKind::Bar(bar) => bar.close,
             EventKind::Quote(quote) => quote.bid.middle(quote.ask),
             EventKind::Trade(trade) => trade.price,
-            EventKind::Action(_) | EventKind::Regime(_) | EventKind::Clock => return,
+            EventKind::Action(_) | EventKind::Regime(_) | EventKind::Input(_) | EventKind::Clock => return,
         };
         let time = event.time;
         let today = self.today.filter(|today| time <= today.close).unwrap_or_else(|| self.open(NYSE.zone().date(time)));

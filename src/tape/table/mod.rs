@@ -3,6 +3,7 @@
 mod action_row;
 mod columns;
 mod habits;
+mod inputs;
 mod layouts;
 mod mark;
 mod option_row;
@@ -39,6 +40,8 @@ pub struct Table {
     titled: Vec<(Field, String)>,
     /// The one symbol that the header names.
     pub ticker: Option<String>,
+    /// The columns that the document reads with `INPUT`, each with its name there.
+    pub inputs: Vec<(usize, String)>,
 }
 
 impl Table {
@@ -71,6 +74,8 @@ impl Table {
         table.find_close();
         table.drop_summaries();
         table.find_actions();
+        let wanted = ledger.options.needs.inputs.iter();
+        table.inputs = wanted.filter_map(|name| Some((table.column_headed(name)?, name.clone()))).collect();
         table
     }
 
@@ -78,7 +83,15 @@ impl Table {
     pub fn by_place(layout: &'static Layout, places: &[Option<Field>], width: usize) -> Self {
         let mut fields = places.to_vec();
         fields.resize(width.max(places.len()), None);
-        Self { headings: Vec::new(), layout, fields, parts: Vec::new(), titled: Vec::new(), ticker: None }
+        Self {
+            headings: Vec::new(),
+            layout,
+            fields,
+            parts: Vec::new(),
+            titled: Vec::new(),
+            ticker: None,
+            inputs: Vec::new(),
+        }
     }
 
     /// For rows whose columns `--columns` lists in order.
@@ -147,6 +160,12 @@ impl Table {
             || self.titled.iter().any(|(titled, _)| *titled == field)
     }
 
+    pub fn has_only_inputs(&self) -> bool {
+        let tells_more =
+            || Field::PRICES.iter().chain(&Field::OF_ACTIONS).chain([&Field::Kind]).any(|field| self.has(*field));
+        !self.inputs.is_empty() && !tells_more()
+    }
+
     pub fn has_time(&self) -> bool {
         self.has(Field::Time) || self.has(Field::Date)
     }
@@ -186,7 +205,7 @@ impl Table {
     pub fn lacks(&self) -> Option<Field> {
         match () {
             () if !self.has_time() => Some(Field::Time),
-            () if self.has(Field::Kind) => None,
+            () if self.has(Field::Kind) || self.has_only_inputs() => None,
             () => Kind::of(|field| self.has(field)).err(),
         }
     }

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use super::action_row::ActionReader;
 use super::habits::Habits;
+use super::inputs::InputReader;
 use super::{DecimalMark, Field, Kind, Record, Table, same_name};
 use crate::tape::TapeError;
 use crate::tape::builder::Builder;
@@ -19,11 +20,12 @@ pub struct TableReader {
     habits: Option<Habits>,
     /// Only in the pass that reads actions.
     pub actions: Option<ActionReader>,
+    inputs: InputReader,
 }
 
 impl TableReader {
     pub fn new(table: Table, format: &'static str, mark: DecimalMark) -> Self {
-        Self { table, format, mark, habits: None, actions: None }
+        Self { table, format, mark, habits: None, actions: None, inputs: InputReader::default() }
     }
 
     /// Whether the rows from here on can be read as they stand.
@@ -31,6 +33,7 @@ impl TableReader {
         self.habits.as_ref().is_some_and(Habits::leave_rows_alone)
             && self.table.parts.is_empty()
             && self.table.titled.is_empty()
+            && self.table.inputs.is_empty()
     }
 
     /// Reads a row, of which `cell` gives each column's text.
@@ -74,11 +77,16 @@ impl TableReader {
         let Some(habits) = &mut self.habits else { return Ok(()) };
         let mut build = |record: &mut Record| {
             let before = builder.rows.events.len();
-            builder.row(
-                |builder| if habits.mend(record, stamp, builder)? { record.build(stamp, builder) } else { Ok(()) },
-            )?;
+            builder.row(|builder| {
+                if !self.table.has_only_inputs() && habits.mend(record, stamp, builder)? {
+                    record.build(stamp, builder)?;
+                }
+                let own = builder.rows.events[before..].last().copied();
+                self.inputs.read(&self.table.inputs, cell, record, (stamp, own), builder)
+            })?;
             let Some(actions) = &self.actions else { return Ok(()) };
-            actions.read(record, stamp, builder.rows.events[before..].last().copied(), builder)
+            let own = builder.rows.events[before..].iter().rfind(|event| !event.is_input()).copied();
+            actions.read(record, stamp, own, builder)
         };
         if self.table.parts.is_empty() {
             return build(&mut record);

@@ -221,6 +221,18 @@ impl<'a> Record<'a> {
         }
     }
 
+    /// A cell of this row that is none of its fields.
+    pub fn number(&self, name: &str, text: &str) -> Result<Option<crate::market::Number>, Fault> {
+        if is_empty(text) {
+            return Ok(None);
+        }
+        let number = self
+            .mark
+            .plain(text)
+            .and_then(|plain| plain.parse().map_err(|error: crate::market::DecimalError| error.to_string()));
+        Ok(Some(number.map_err(|cause| format!("the {name}, {}, is {cause}", quoted(text)))?))
+    }
+
     pub fn amount<T: FromStr<Err: Display>>(&self, field: Field) -> Result<Option<T>, Fault> {
         let text = self.text(field);
         if is_empty(text) {

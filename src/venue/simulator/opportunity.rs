@@ -108,7 +108,7 @@ impl<'a> SymbolEvents<'a> {
             }
             EventKind::Trade(trade) => Some(trade.price),
             EventKind::Quote(_) => None,
-            EventKind::Action(_) | EventKind::Regime(_) | EventKind::Clock => return None,
+            EventKind::Action(_) | EventKind::Regime(_) | EventKind::Input(_) | EventKind::Clock => return None,
         };
         let quote = match self.events[0].kind {
             EventKind::Quote(quote) => quote,
