@@ -78,5 +78,7 @@ class Texts:
             self.frames.append((name, lend(tapes)))
             return [name]
         if not isinstance(tapes, Iterable):
-            raise TypeError(f"a tape is a path or a frame, or a list or a dict of those, and not {type(tapes).__name__}")
+            raise TypeError(
+                f"a tape is a path or a frame, or a list or a dict of those, and not {type(tapes).__name__}"
+            )
         return [name for tape in tapes for name in self.of(tape)]

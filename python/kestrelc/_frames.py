@@ -18,7 +18,7 @@ def lend(frame: Any) -> _native.Frame:
         named = of_pandas(frame)
     else:
         table = pa.table(frame.collect() if hasattr(frame, "collect") else frame)
-        named = list(zip(table.column_names, table.columns))
+        named = list(zip(table.column_names, table.columns, strict=True))
     plain_columns = [(name, values) for name, column in named if (values := plain(column)) is not None]
     return _native.Frame(pa.record_batch([it for _, it in plain_columns], names=[name for name, _ in plain_columns]))
 
@@ -44,7 +44,9 @@ def plain(column: Any) -> Any:
         column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
     kind, types = column.type, pa.types
     if types.is_dictionary(kind):
-        return plain(column.cast(pa.large_string()) if types.is_string_view(kind.value_type) else column.dictionary_decode())
+        return plain(
+            column.cast(pa.large_string()) if types.is_string_view(kind.value_type) else column.dictionary_decode()
+        )
     if types.is_floating(kind):
         column = column if kind.bit_width > 16 else column.cast(pa.float32())
         return column.fill_null(float("nan")) if column.null_count else column

@@ -30,23 +30,24 @@ pub enum Zone {
     Utc,
     NewYork,
     London,
+    HongKong,
 }
 
 impl Zone {
     pub fn name(self) -> &'static str {
-        ["UTC", "ET", "Europe/London"][self as usize]
+        ["UTC", "ET", "Europe/London", "Asia/Hong_Kong"][self as usize]
     }
 
     /// The days on which its clocks go forward and back.
     pub fn changes(self) -> Option<[Date; 2]> {
-        [None, Some([date(3, 10), date(11, 3)]), Some([date(3, 31), date(10, 27)])][self as usize]
+        [None, Some([date(3, 10), date(11, 3)]), Some([date(3, 31), date(10, 27)]), None][self as usize]
     }
 
     /// How far it is ahead of UTC. Both zones change between 01:00 and 03:00, which nothing generated names.
     pub fn offset(self, date: Date, clock: Time) -> Time {
         let wall = date * DAY + clock - 2 * HOUR;
         let is_summer = self.changes().is_some_and(|[forward, back]| (forward * DAY..back * DAY).contains(&wall));
-        (if self == Self::NewYork { -5 } else { 0 } + i64::from(is_summer)) * HOUR
+        ([0, -5, 0, 8][self as usize] + i64::from(is_summer)) * HOUR
     }
 
     pub fn instant(self, date: Date, clock: Time) -> Time {
@@ -59,19 +60,45 @@ pub struct Hours {
     pub date: Date,
     pub open: Time,
     pub close: Time,
+    /// Its start and its end.
+    pub lunch: Option<[Time; 2]>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Exchange {
+    Nyse,
+    Crypto,
+    /// The days of these two are stated only from 28 October to 23 December.
+    Futures,
+    HongKong,
+}
+
+impl Exchange {
+    /// That of a clock time without one.
+    pub fn zone(self) -> Zone {
+        [Zone::NewYork, Zone::Utc, Zone::NewYork, Zone::HongKong][self as usize]
+    }
+
+    fn hours(self, day: Date) -> Option<Hours> {
+        let at = |hour, minute| self.zone().instant(day, clock(hour, minute));
+        let is_holiday = HOLIDAYS.iter().any(|&(month, nth)| date(month, nth) == day);
+        let is_half = HALF_DAYS.contains(&day);
+        let (open, close) = match self {
+            Self::Crypto => (at(0, 0), at(24, 0)),
+            _ if day % 7 >= 5 => return None,
+            Self::Nyse if is_holiday => return None,
+            Self::Nyse => (at(9, 30), if is_half { at(13, 0) } else { at(16, 0) }),
+            Self::HongKong => (at(9, 30), at(16, 0)),
+            Self::Futures if is_holiday || is_half => (at(-6, 0), at(13, if is_half { 15 } else { 0 })),
+            Self::Futures => (at(-6, 0), at(17, 0)),
+        };
+        Some(Hours { date: day, open, close, lunch: (self == Self::HongKong).then(|| [at(12, 0), at(13, 0)]) })
+    }
 }
 
 /// The market days from `first` to the end of the year.
-pub fn days_from(first: Date, is_crypto: bool) -> impl Iterator<Item = Hours> {
-    let is_open = |day: &Date| day % 7 < 5 && HOLIDAYS.iter().all(|&(month, nth)| date(month, nth) != *day);
-    (first..=date(12, 31)).filter(move |day| is_crypto || is_open(day)).map(move |date| {
-        let close = if HALF_DAYS.contains(&date) { clock(13, 0) } else { clock(16, 0) };
-        let [open, close] = match is_crypto {
-            true => [date * DAY, (date + 1) * DAY],
-            false => [clock(9, 30), close].map(|clock| Zone::NewYork.instant(date, clock)),
-        };
-        Hours { date, open, close }
-    })
+pub fn days_from(first: Date, exchange: Exchange) -> impl Iterator<Item = Hours> {
+    (first..=date(12, 31)).filter_map(move |day| exchange.hours(day))
 }
 
 pub fn write_date(date: Date) -> String {

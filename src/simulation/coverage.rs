@@ -83,7 +83,7 @@ impl Coverage {
         self.take_in_account(run, session);
         self.note("held over a gap", blotter["gap_pnl"] != "0");
         if let Some(next) = run.market.sessions.get(session + 1).filter(|_| !list(&blotter["positions"]).is_empty()) {
-            let due = super::calendar::days_from(day.hours.date + 1, run.scenario.tape.is_crypto).next();
+            let due = super::calendar::days_from(day.hours.date + 1, run.scenario.tape.exchange).next();
             self.note("held over a missing day", due != Some(next.hours));
         }
     }
@@ -155,7 +155,7 @@ impl Coverage {
         let traded = match (has_options, deal.fills.len()) {
             (true, 1) => "an option",
             (true, _) => "a spread",
-            _ if tape.is_crypto => "coins",
+            _ if tape.is_crypto() => "coins",
             _ if (deal.fills[0].qty < 0) == deal.is_entry() => "a short",
             _ => "shares",
         };
@@ -196,7 +196,7 @@ impl Coverage {
             ("with latency", settings.latency > 0 && !terms.is_empty()),
             ("on a touch", is_limit && settings.fills_on_touch),
             ("on a strict cross", is_limit && !settings.fills_on_touch),
-            ("on a half day", !tape.is_crypto && HALF_DAYS.contains(&day.hours.date)),
+            ("on a half day", !tape.is_crypto() && HALF_DAYS.contains(&day.hours.date)),
             ("of a stop that a gap passed", is_gap),
             ("in a window after the clocks went forward", went_forward),
             ("in a window after the clocks went back", went_back),

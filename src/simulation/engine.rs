@@ -50,7 +50,8 @@ impl Reading {
 /// Writes some days of a tape to a new folder, and reads them back.
 pub fn read(tape: &generate::Tape, days: &[Day], folder: &Path) -> Vec<Batch> {
     tape.write(days, folder);
-    let calendar = if tape.is_crypto { Calendar::Crypto } else { Calendar::Nyse };
+    let calendar = [Calendar::Nyse, Calendar::Crypto, Calendar::Futures, Calendar::exchange("XHKG").unwrap()]
+        [tape.exchange as usize];
     let options = TapeOptions { bar_stamp: Some(BarStamp::Open), needs: calendar.into(), ..TapeOptions::default() };
     let mut reader = Tape::open(&[folder.display().to_string()], &options).unwrap();
     let (mut batches, mut batch) = (Vec::new(), Batch::default());
@@ -158,6 +159,18 @@ pub fn result(text: &str, settings: &Value, from: Date, batches: &[Batch]) -> Re
     let period = Period { from: Some(write_date(from).parse().unwrap()), to: None };
     let mut instance = Instance::new(checked(text)?, settings, period, Mode::Trade { is_read: false });
     Ok(json!(trade(&mut instance, batches)?.1))
+}
+
+/// The result of a run, if it is the same without shortcuts and when resumed after every Session.
+pub fn result_by_every_path(text: &str, settings: &Value, tape: &Reading) -> Result<Value, String> {
+    let (document, settings): (_, Settings) = (checked(text)?, serde_json::from_value(settings.clone()).unwrap());
+    let fresh = || Instance::new(document.clone(), settings.clone(), Period::default(), Mode::Trade { is_read: true });
+    let mut slow = fresh();
+    slow.take_no_shortcuts();
+    let (quick, slow) = (json!(trade(&mut fresh(), &tape.whole)?.1), json!(trade(&mut slow, &tape.whole)?.1));
+    let others = [("without shortcuts", slow), ("when resumed", super::resume::run(fresh, &tape.days)?)];
+    let differing = others.iter().find(|(_, other)| other["sessions"] != quick["sessions"]);
+    differing.map_or(Ok(quick.clone()), |(how, _)| Err(format!("the run differs {how}")))
 }
 
 /// An expression's value for `AAA` after each tick, which is NaN if it is unknown. Empty if it does not check.

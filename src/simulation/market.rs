@@ -297,12 +297,14 @@ impl<'a> Session<'a> {
     fn new(Day { hours, rows, .. }: &'a Day) -> Self {
         let mut kept = BTreeMap::<_, Vec<_>>::new();
         for row in rows {
+            let is_bar = matches!(row.event, Event::Bar { .. });
             let counts = match row.event {
                 Event::Bar { start, .. } => start >= hours.open && row.time <= hours.close,
                 Event::Quote { bid: Some(bid), ask: Some(ask) } if bid > ask => false,
                 _ => (hours.open..=hours.close).contains(&row.time),
             };
-            if counts {
+            if counts && hours.lunch.is_none_or(|[start, end]| row.time <= start || row.time >= end + i64::from(is_bar))
+            {
                 kept.entry(row.symbol.as_str()).or_default().push(row);
             }
         }

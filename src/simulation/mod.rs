@@ -58,10 +58,11 @@ fn generated_runs_keep_the_rules() {
     let outcomes = seeds.map(|seed| {
         let folder =
             tempfile::Builder::new().prefix("seed-").disable_cleanup(chosen.is_some()).tempdir_in(&root).unwrap();
-        let findings = panic::catch_unwind(|| simulate(seed, folder.path())).unwrap_or_else(|_| Findings {
-            faults: vec![("run", "it panicked; --nocapture shows where".into())],
-            ..Findings::default()
-        });
+        let findings =
+            panic::catch_unwind(|| simulate(&mut Dice(seed), Tape::new, folder.path())).unwrap_or_else(|_| Findings {
+                faults: vec![("run", "it panicked; --nocapture shows where".into())],
+                ..Findings::default()
+            });
         (seed, findings)
     });
     let (mut coverage, mut faults, mut pins) = (Coverage::default(), BTreeMap::<_, Vec<_>>::new(), Pins::read());
@@ -88,9 +89,8 @@ fn generated_runs_keep_the_rules() {
 }
 
 /// Leaves the tape in `folder`, with each document, its settings, its Buses and its result.
-fn simulate(seed: u64, folder: &Path) -> Findings {
-    let dice = &mut Dice(seed);
-    let tape = Tape::new(dice);
+fn simulate(dice: &mut Dice, tape: impl FnOnce(&mut Dice) -> Tape, folder: &Path) -> Findings {
+    let tape = tape(dice);
     let (reading, mut coverage, mut faults) = (Reading::new(&tape, folder), Coverage::default(), Vec::new());
     let mut facts = String::new();
     for index in 0..DOCUMENTS_A_SEED {

@@ -18,7 +18,7 @@ pub struct Frame {
 
 /// A missing value is NaN, or an empty text.
 #[derive(Clone)]
-#[cfg_attr(not(any(test, feature = "python")), expect(dead_code, reason = "only Python has frames"))]
+#[cfg_attr(not(feature = "python"), expect(dead_code, reason = "only Python has frames"))]
 pub enum Cells {
     Integers(Lent<i64>),
     Floats(Lent<f32>),

@@ -55,7 +55,9 @@ class Offline(unittest.TestCase):
             self.until(words, signal.SIGKILL, *COMMAND)
             self.assertIn("ok", self.output(KESTRELC, "verify", "demo"))
         self.output(*COMMAND)
-        states = [order["state"] for order in json.loads((self.folder / "demo/broker.json").read_text())["orders"].values()]
+        states = [
+            order["state"] for order in json.loads((self.folder / "demo/broker.json").read_text())["orders"].values()
+        ]
         at_broker = sum(int(state[part]["qty"]) for state in states for part in ("filled", "stopped") if part in state)
         self.assertEqual(self.fills("show", "demo").total(), at_broker)
         self.assertGreater(at_broker, 0)

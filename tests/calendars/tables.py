@@ -22,7 +22,7 @@ def schedule(exchange: str, first: int, last: int) -> dict[date, str]:
     calendar = calendars.get_calendar(exchange, start=f"{first}-01-01", end=f"{last}-12-31")
     columns = [calendar.schedule[name] for name in ("open", "break_start", "break_end", "close")]
     clocks = [column.dt.tz_convert(calendar.tz).dt.strftime("%H%M").fillna("") for column in columns]
-    return {day.date(): "-".join(filter(None, times)) for day, *times in zip(calendar.sessions, *clocks)}
+    return {day.date(): "-".join(filter(None, times)) for day, *times in zip(calendar.sessions, *clocks, strict=True)}
 
 
 def table(exchange: str) -> Iterator[str]:

@@ -31,6 +31,8 @@ class Tables(unittest.TestCase):
             with self.subTest(exchange):
                 calendar = tables.calendars.get_calendar(exchange, start="2024-10-01", end="2025-03-31", side="left")
                 starts = [start for start in calendar.minutes if start.minute % 5 == 0]
-                got = [datetime.fromisoformat(time) for time in synth(exchange, "2024-10-01", len(calendar.sessions), "5m")]
+                got = [
+                    datetime.fromisoformat(time) for time in synth(exchange, "2024-10-01", len(calendar.sessions), "5m")
+                ]
                 self.assertEqual(got, starts)
                 self.assertEqual(got[-1] + timedelta(minutes=5), calendar.closes.iloc[-1])

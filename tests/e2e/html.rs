@@ -44,6 +44,14 @@ fn the_charts_follow_a_trade_worked_by_hand() {
 }
 
 #[test]
+fn an_average_that_the_document_reads_is_drawn() {
+    let visit = visit().file("a.kst", "USING SPY PLAN a budget 1R WHEN spot > sma(2, 1m) AND rsi(2, 1m) > 0 DO buy 1");
+    visit.run("run a.kst t.csv --html a.html").exits(0);
+    let lines = &report(&visit)["chart"]["symbols"][0]["lines"];
+    assert_eq!(lines, &json!([["sma(2, 1m)", [null, 101.0, 100.5, 98.0]]]));
+}
+
+#[test]
 fn an_option_fill_is_drawn_at_the_price_of_its_underlier() {
     let quotes = "time,symbol,bid,ask
 2024-03-04T14:31:00Z,SPY240304C00100000,1,1.1

@@ -80,7 +80,7 @@ impl Reader<'_> {
             }
             _ => {
                 let widest = match (stake.quantity, stake.cost) {
-                    (Some(quantity), _) => budget.over(quantity).ok().map(dollars),
+                    (Some(quantity), _) => budget.over(quantity).ok().map(distance),
                     (_, Some(cost)) => budget.over(cost).ok().map(|share| percent(to_basis_points(share))),
                     _ => None,
                 };
@@ -136,6 +136,15 @@ impl Reader<'_> {
                 )
             }
         }
+    }
+}
+
+/// Cents are too coarse for a currency's.
+fn distance(amount: Number) -> String {
+    if amount.0 < i128::from(BILLION / 10) {
+        format!("${}", Number(amount.0 / 10_000 * 10_000))
+    } else {
+        dollars(amount)
     }
 }
 

@@ -15,9 +15,14 @@ impl Instance {
         if self.calendar.is_continuous() {
             events.sort_by_key(|event| !matches!(event.kind, EventKind::Bar(_) | EventKind::Input(_)));
         }
+        let mut rolls = Vec::new();
         if events.iter().any(is_action) {
-            for event in events.extract_if(.., |event| is_action(event)) {
-                self.take_action(event)?;
+            for Event { time, symbol, kind } in events.extract_if(.., |event| is_action(event)) {
+                match kind {
+                    EventKind::Action(roll @ Action::Roll(_)) => rolls.push((time, symbol, roll)),
+                    EventKind::Action(action) => self.take_action(time, symbol, action)?,
+                    _ => {}
+                }
             }
         }
         let mut kept = 0;
@@ -36,6 +41,11 @@ impl Instance {
             }
         }
         events.truncate(kept);
+        // A daily bar has only now opened the Session that its roll ends. One whose Session is not wanted does nothing.
+        for (time, symbol, roll) in rolls {
+            let is_due = self.hours.is_some_and(|hours| (hours.close..=hours.close + self.overhang).contains(&time));
+            self.rolls.extend(is_due.then_some((symbol, roll)));
+        }
         self.tick = events;
         self.run_tick()
     }
@@ -51,16 +61,8 @@ impl Instance {
     }
 
     /// One that comes after its Session has opened takes effect at once, unless its symbol has traded there.
-    fn take_action(&mut self, Event { time, symbol, kind }: Event) -> Result<(), RunError> {
-        let EventKind::Action(action) = kind else { return Ok(()) };
+    fn take_action(&mut self, time: Timestamp, symbol: SymbolId, action: Action) -> Result<(), RunError> {
         match &mut self.stage {
-            // One whose Session is not wanted does nothing.
-            _ if let Action::Roll(_) = action => {
-                let is_due =
-                    self.hours.is_some_and(|hours| (hours.close..=hours.close + self.overhang).contains(&time));
-                self.rolls.extend(is_due.then_some((symbol, action)));
-                Ok(())
-            }
             Stage::Open(core) if self.hours.is_some_and(|hours| time < hours.close) => {
                 if !core.takes_action_on(symbol) {
                     let (symbol, kind) = (core.market().name(symbol), action.name());

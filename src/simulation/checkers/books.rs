@@ -125,7 +125,7 @@ impl Books {
         if record["reason"] == "assigned" && is_at_the_open && !is_option {
             *self.unpaid.entry(plan.to_owned()).or_default() += amount::times(self.dividend, qty);
         }
-        let lot = if run.scenario.tape.is_crypto { 10 } else { amount::ONE };
+        let lot = if run.scenario.tape.is_crypto() { 10 } else { amount::ONE };
         ensure!(qty != 0 && qty % lot == 0, "{record} is not of whole lots");
 
         self.cash -= cost + fee;

@@ -57,7 +57,7 @@ pub fn causes(run: &Run, deal: &Deal) -> Vec<Cause> {
     if is_last
         && order.is_at_the_market()
         && !order.may_open()
-        && !run.scenario.tape.is_crypto
+        && !run.scenario.tape.is_crypto()
         && run.flattenings.contains(&deal.time)
     {
         let last = run.market.standing_offer(deal.session, &legs, Purpose::Close, deal.time);

@@ -140,7 +140,7 @@ impl<'a> Run<'a> {
 fn flattenings(Scenario { tape, document, .. }: &Scenario) -> Vec<Time> {
     let mut times = Vec::new();
     for day in &tape.days {
-        let next_open = calendar::days_from(day.hours.date + 1, tape.is_crypto).next().unwrap().open;
+        let next_open = calendar::days_from(day.hours.date + 1, tape.exchange).next().unwrap().open;
         let ends = document.spans(day.hours).into_iter().filter(|span| span.flattens).map(|span| span.end);
         times.extend(ends.map(|end| if end <= next_open { end.min(day.hours.close) } else { end }));
     }

@@ -3,7 +3,7 @@
 use super::dice::Dice;
 use super::document::Document;
 use super::tape::Tape;
-use crate::simulation::calendar::Time;
+use crate::simulation::calendar::{Exchange, Time};
 
 /// The file that every path of an `IMPORT` leads to.
 pub const LIBRARY: &str = "USING AAA RISK shorts 900%
@@ -64,7 +64,7 @@ impl Author {
         ];
         let attempts = Vec::from_iter(attempts.into_iter().chain(ATTEMPTS.map(String::from)));
         documents.extend(
-            (0..if tape.is_crypto { 0 } else { 4 })
+            (0..if tape.exchange == Exchange::Nyse { 4 } else { 0 })
                 .map(|_| attempts[dice.between(0, attempts.len() as i64 - 1) as usize].clone()),
         );
         Self { seed: dice.between(0, i64::MAX - 1) as u64, documents, hostile, is_reviewed: false }

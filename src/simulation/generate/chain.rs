@@ -45,7 +45,7 @@ pub struct Chain {
 impl Chain {
     /// Some expire on days of the tape, and some on the two market days after it.
     pub fn new(dice: &mut Dice, days: &[Day]) -> Self {
-        let after = calendar::days_from(days[days.len() - 1].hours.date + 1, false).take(2);
+        let after = calendar::days_from(days[days.len() - 1].hours.date + 1, calendar::Exchange::Nyse).take(2);
         let expiries = days.iter().map(|day| day.hours).filter(|_| !dice.one_in(4)).chain(after);
         let strikes = [96, 98, 100, 102, 104].into_iter().flat_map(|at| [(true, at * ONE), (false, at * ONE)]);
         let listed = Vec::from_iter(expiries.flat_map(|Hours { date: expiry, .. }| {

@@ -3,7 +3,7 @@
 use super::dice::Dice;
 use super::tape::Tape;
 use crate::simulation::amount::{self, ONE};
-use crate::simulation::calendar::{DAY, MINUTE};
+use crate::simulation::calendar::{DAY, Exchange, MINUTE};
 
 pub struct Writer<'a> {
     pub dice: &'a mut Dice,
@@ -26,7 +26,7 @@ impl Writer<'_> {
             self.one_of(&["WHEN {trigger}", "WHEN {trigger}", "WHEN {trigger}", ""]),
             self.one_of(&["DO {ticket}"]),
             self.one_of(&["", "", "", "ALSO {ticket}", "RELOAD WHEN {trigger} {ticket} max 3"]),
-            self.one_of(&stops[usize::from(is_short)..]),
+            self.one_of(&stops[usize::from(is_short || self.tape.exchange == Exchange::Futures)..]),
             self.one_of(&[
                 "",
                 "",
@@ -166,7 +166,7 @@ impl Writer<'_> {
             "exit" => self.one_of(&["{trigger}", "{trigger}", "days_held >= 1", "time_held > 40m", "T-30"]),
             "ticket" => self.one_of(&["[buy|short] {size} {limit}"]),
             "size" => {
-                let lot = if self.tape.is_crypto { 10 } else { ONE };
+                let lot = if self.tape.is_crypto() { 10 } else { ONE };
                 let count = self.dice.pick(&[90, 350, 4_000]) * ONE * ONE / self.tape.price / lot * lot;
                 self.one_of(&[&amount::write(count.max(lot)), "$300", "$5000", "0.02R", "0.1R"])
             }

@@ -40,7 +40,7 @@ impl Document {
         let windows = Window::some(dice, tape);
         let mut plans: Vec<_> = (0..dice.between(1, 3)).map(|index| Plan::new(dice, tape, index)).collect();
         let limits = [("$1500", (1_500 * ONE, 0)), ("4%", (0, 4 * CENT)), ("300%", (0, 3 * ONE))];
-        let (limit, shorts) = if !tape.is_crypto && dice.one_in(2) { dice.pick(&limits) } else { ("", (0, 0)) };
+        let (limit, shorts) = if !tape.is_crypto() && dice.one_in(2) { dice.pick(&limits) } else { ("", (0, 0)) };
         let limit = if limit.is_empty() { String::new() } else { format!("RISK shorts {limit}") };
         let mut writer = Writer { dice, tape };
         let mut lines = vec![writer.using(), writer.limit(), limit, writer.wake()];
@@ -64,7 +64,7 @@ impl Document {
     }
 
     pub(super) fn patient(dice: &mut Dice, tape: &Tape) -> Self {
-        let (is_short, has_options) = (!tape.is_crypto && dice.one_in(3), !tape.contracts.is_empty());
+        let (is_short, has_options) = (!tape.is_crypto() && dice.one_in(3), !tape.contracts.is_empty());
         let mut writer = Writer { dice, tape };
         let clauses = sided(&writer.patient_clauses(has_options).join("\n"), is_short);
         let (has_stop, part) = (clauses.contains("STOP"), clauses.contains("1 frac").then_some(ONE / 2));
@@ -89,7 +89,7 @@ impl Document {
 
 impl Plan {
     fn new(dice: &mut Dice, tape: &Tape, index: i64) -> Self {
-        let zone = if tape.is_crypto { Zone::Utc } else { Zone::NewYork };
+        let zone = tape.exchange.zone();
         let ttls = [Ttl::After(97 * MINUTE), Ttl::After(180 * MINUTE), Ttl::At(zone, clock(14, 30))];
         let ttl = (tape.bar != DAY && dice.one_in(4)).then(|| dice.pick(&ttls));
         let (name, budget) = (format!("p{index}"), dice.pick(&[10, 40, 60, 100, 100]) * CENT);
@@ -114,8 +114,7 @@ impl Writer<'_> {
             _ => self.dice.pick(&["AAA, BBB", "AAA, BBB", "signal BBB exec AAA"]),
         };
         let market = match self.tape.contracts.is_empty() {
-            true if self.tape.is_crypto => "crypto",
-            true => "",
+            true => ["", "crypto", "futures", "on XHKG"][self.tape.exchange as usize],
             false => self.dice.pick(&["0dte", "1dte"]),
         };
         format!("USING {symbols} {market}")

@@ -6,7 +6,7 @@ use std::path::Path;
 use super::action::Action;
 use super::tape::{Day, Event, Row, Tape};
 use crate::simulation::amount::{self, Amount, ONE};
-use crate::simulation::calendar::{self, DAY, HOUR, MINUTE, Time, Zone};
+use crate::simulation::calendar::{self, DAY, HOUR, MINUTE, Time};
 
 impl Tape {
     /// Makes a folder with a file for each kind of event that those days have.
@@ -52,7 +52,7 @@ impl Tape {
                 fields.extend(prices.map(|(name, at)| price(name, Some(at))));
                 fields.push(("volume", to_buy));
                 if self.bar == DAY {
-                    fields[0].1 = calendar::write_date(start / DAY);
+                    fields[0].1 = calendar::write_date((row.time - 1) / DAY);
                     fields.push(("interval", "1d".into()));
                 } else {
                     fields[0].1 = self.stamp(start);
@@ -70,7 +70,7 @@ impl Tape {
 
     fn stamp(&self, time: Time) -> String {
         match self.is_local {
-            true => calendar::write_time(time + Zone::NewYork.offset(time / DAY, 12 * HOUR)),
+            true => calendar::write_time(time + self.exchange.zone().offset(time / DAY, 12 * HOUR)),
             false => calendar::write_time(time) + "Z",
         }
     }

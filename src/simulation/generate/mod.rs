@@ -21,7 +21,7 @@ pub use tape::{Day, Event, Row, Tape};
 use serde_json::{Value, json};
 
 use super::amount::{self, Amount, CENT, ONE};
-use super::calendar::{MINUTE, SECOND, Time};
+use super::calendar::{Exchange, MINUTE, SECOND, Time};
 
 pub struct Scenario<'a> {
     pub tape: &'a Tape,
@@ -79,6 +79,7 @@ pub struct Settings {
     pub borrow_rate: Amount,
     pub cash_rate: Amount,
     pub margin_rate: Amount,
+    is_future: bool,
 }
 
 impl Settings {
@@ -87,7 +88,7 @@ impl Settings {
         // So little cash is called in after a small move.
         let accounts = [(100_000, 1), (100_000, 1), (100_000, 1), (12_000, 1), (3_000, 2), (20, 200), (20, 200)];
         let (cash, leverage) = dice.pick(if has_options { &accounts[..4] } else { &accounts });
-        Self {
+        let settings = Self {
             cash: cash * ONE,
             r_usd: dice.pick(if has_options { &[1_000, 25_000, 25_000] } else { &[1_000, 1_000, 150] }) * ONE,
             fills_on_touch: dice.one_in(3),
@@ -106,7 +107,12 @@ impl Settings {
             borrow_rate: dice.pick(&[CENT / 2, 30 * CENT]),
             cash_rate: dice.pick(&[0, 0, 4 * CENT]),
             margin_rate: dice.pick(&[8 * CENT, 0]),
-        }
+            is_future: tape.exchange == Exchange::Futures,
+        };
+        // At a dollar a point and full margin, a contract has the books of a share that is never financed.
+        let (fee_per_share, fee_per_contract, borrow_rate, cash_rate, margin_rate) = Default::default();
+        let plain = Self { fee_per_share, fee_per_contract, borrow_rate, cash_rate, margin_rate, ..settings };
+        if settings.is_future { Self { tick_size: Some(CENT), leverage: ONE, ..plain } } else { settings }
     }
 
     /// As a Bus's `session` record has them.
@@ -133,6 +139,9 @@ impl Settings {
         });
         if self.r_usd > 0 {
             json["r_usd"] = amount::write(self.r_usd).into();
+        }
+        if self.is_future {
+            (json["multiplier"], json["margin"]) = (1.into(), "100%".into());
         }
         json
     }

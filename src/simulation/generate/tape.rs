@@ -7,11 +7,11 @@ use super::chain::{Chain, Contract};
 use super::dice::Dice;
 use super::walk::{Feed, Walk};
 use crate::simulation::amount::{Amount, CENT, ONE};
-use crate::simulation::calendar::{self, DAY, Date, Hours, MINUTE, Time, date};
+use crate::simulation::calendar::{self, DAY, Date, Exchange, Hours, MINUTE, Time, date};
 
 #[derive(Clone)]
 pub struct Tape {
-    pub is_crypto: bool,
+    pub exchange: Exchange,
     /// The length of bars; a day for daily ones, beside which there are only end-of-day chains.
     pub bar: Time,
     pub symbols: Vec<&'static str>,
@@ -22,7 +22,7 @@ pub struct Tape {
     /// Whether its sizes are small enough to cap orders.
     pub is_thin: bool,
     pub is_csv: bool,
-    /// Whether times are written in New York's, without a zone.
+    /// Whether times are written in the exchange's, without a zone.
     pub is_local: bool,
 }
 
@@ -60,21 +60,35 @@ impl Tape {
     pub fn new(dice: &mut Dice) -> Self {
         let (is_crypto, has_options) =
             dice.pick(&[(false, false), (false, false), (true, false), (false, true), (false, true)]);
+        Self::on(dice, if is_crypto { Exchange::Crypto } else { Exchange::Nyse }, has_options)
+    }
+
+    pub fn is_crypto(&self) -> bool {
+        self.exchange == Exchange::Crypto
+    }
+
+    pub fn on(dice: &mut Dice, exchange: Exchange, has_options: bool) -> Self {
+        let (is_crypto, is_future) = (exchange == Exchange::Crypto, exchange == Exchange::Futures);
         let bar = match is_crypto || has_options {
+            // A half day ends at a quarter past.
+            _ if is_future => dice.pick(&[15 * MINUTE, 15 * MINUTE, 15 * MINUTE, DAY]),
             true => dice.pick(&[15 * MINUTE, 15 * MINUTE, 30 * MINUTE, 30 * MINUTE, DAY]),
             false => dice.pick(&[MINUTE, 5 * MINUTE, 5 * MINUTE, 5 * MINUTE, 30 * MINUTE, DAY, DAY]),
         };
         let (step, steps) = match (is_crypto, has_options) {
             (true, _) => dice.pick(&[(137_731, 5_000), (713 * CENT, 8_000)]),
-            (_, true) => (CENT, 10_000),
+            _ if has_options || exchange != Exchange::Nyse => (CENT, 10_000),
             _ => dice.pick(&[(CENT, 5_000), (CENT, 5_000), (ONE / 10_000, 9_950)]),
         };
-        let symbols =
-            if !has_options && dice.one_in(if bar == DAY { 1 } else { 3 }) { vec!["AAA", "BBB"] } else { vec!["AAA"] };
+        let symbols = if !has_options && !is_future && dice.one_in(if bar == DAY { 1 } else { 3 }) {
+            vec!["AAA", "BBB"]
+        } else {
+            vec!["AAA"]
+        };
         // The prices of one of two symbols stop for some Sessions, or for good.
-        let silent =
-            (bar == DAY && !has_options && !dice.one_in(3)).then(|| (dice.pick(&symbols), 4..dice.pick(&[11, 99, 99])));
-        let mut days = Self::days(dice, bar, is_crypto, has_options, silent.is_some());
+        let silent = (bar == DAY && !has_options && !is_future && !dice.one_in(3))
+            .then(|| (dice.pick(&symbols), 4..dice.pick(&[11, 99, 99])));
+        let mut days = Self::days(dice, bar, exchange, has_options, silent.is_some());
         let mut chain = if has_options { Chain::new(dice, &days) } else { Chain::default() };
         // A calm tape has the long runs of like ticks that the engine's shortcuts need.
         let (calm, is_thin) = (dice.pick(&[8, 25, 200]), dice.one_in(3));
@@ -89,7 +103,7 @@ impl Tape {
                 |index: &usize| silent.as_ref().is_none_or(|(of, days)| *of != symbol || !days.contains(index));
             let mut days =
                 Vec::from_iter((0..).zip(&mut days).filter(|(index, _)| is_priced(index)).map(|(_, day)| day));
-            if !is_crypto && !dice.one_in(3) {
+            if !is_crypto && !is_future && !dice.one_in(3) {
                 action::scatter(dice, symbol, step, has_options, &mut days);
             }
             for day in days {
@@ -105,10 +119,10 @@ impl Tape {
         }
         let contracts = chain.all;
         let (is_csv, is_local) = (dice.one_in(2), !is_crypto && dice.one_in(3));
-        Self { is_crypto, bar, symbols, price: step * Amount::from(steps), contracts, days, is_thin, is_csv, is_local }
+        Self { exchange, bar, symbols, price: step * Amount::from(steps), contracts, days, is_thin, is_csv, is_local }
     }
 
-    fn days(dice: &mut Dice, bar: Time, is_crypto: bool, has_options: bool, is_long: bool) -> Vec<Day> {
+    fn days(dice: &mut Dice, bar: Time, exchange: Exchange, has_options: bool, is_long: bool) -> Vec<Day> {
         let count = if is_long {
             27
         } else if bar == DAY {
@@ -116,8 +130,13 @@ impl Tape {
         } else {
             dice.between(2, 4)
         };
-        let first = dice.pick(&LANDMARKS) - dice.between(0, count) - if is_long { 40 } else { 0 };
-        let all = calendar::days_from(first, is_crypto).take_while(|hours| hours.date <= date(12, 27));
+        let (first, last) = match exchange {
+            Exchange::Nyse | Exchange::Crypto => {
+                (dice.pick(&LANDMARKS) - dice.between(0, count) - if is_long { 40 } else { 0 }, date(12, 27))
+            }
+            _ => ((dice.pick(&[date(11, 3), date(11, 29)]) - dice.between(0, count)).max(date(10, 28)), date(12, 20)),
+        };
+        let all = calendar::days_from(first, exchange).take_while(|hours| hours.date <= last);
         let mut days: Vec<_> =
             all.take(count as usize).map(|hours| Day { hours, actions: Vec::new(), rows: Vec::new() }).collect();
         // A run stops if the day on which a held option expires is missing.

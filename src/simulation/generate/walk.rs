@@ -58,6 +58,7 @@ impl Walk {
                 path.push((time + delay, self.step * Amount::from(self.steps)));
             }
         }
+        path.retain(|(time, _)| hours.lunch.is_none_or(|[start, end]| !(start..end).contains(time)));
         path
     }
 
@@ -67,6 +68,9 @@ impl Walk {
             // Prices so wild that any use of them shows.
             path.insert(0, (hours.open - SECOND, path[0].1 / 2));
             path.push((hours.close + SECOND, path[0].1 * 4));
+        }
+        if let Some([start, _]) = hours.lunch.filter(|_| self.bar != DAY && dice.one_in(2)) {
+            path.insert(path.partition_point(|(time, _)| *time < start), (start + 40 * MINUTE, path[0].1 * 3));
         }
         let mut events =
             if matches!(self.feed, Feed::Bars | Feed::BarsAndQuotes) { self.bars(hours, &path) } else { vec![] };

@@ -4,8 +4,8 @@ use std::fmt;
 
 use super::dice::Dice;
 use super::tape::Tape;
-use crate::simulation::calendar::Zone::{self, London, NewYork, Utc};
-use crate::simulation::calendar::{self, DAY, Hours, Time, clock};
+use crate::simulation::calendar::Zone::{self, HongKong, London, NewYork, Utc};
+use crate::simulation::calendar::{self, DAY, Exchange, Hours, Time, clock};
 
 pub struct Window {
     /// As written, and counted from Monday.
@@ -48,16 +48,31 @@ const CRYPTO: [Choice; 7] = [
     (London, &[(800, 1630)]),
     (London, &[(2300, 700)]),
 ];
+const FUTURES: [Choice; 5] = [
+    WHOLE_DAY,
+    (NewYork, &[(1800, 600)]),
+    (NewYork, &[(2200, 400), (1000, 1200)]),
+    (NewYork, &[(1500, 1900)]),
+    (London, &[(800, 1630)]),
+];
+const HONG_KONG: [Choice; 4] = [
+    (HongKong, &[(930, 1600)]),
+    (HongKong, &[(1000, 1200), (1300, 1500)]),
+    (HongKong, &[(1100, 1230)]),
+    (Utc, &[(300, 600)]),
+];
 
 impl Window {
     pub(super) fn some(dice: &mut Dice, tape: &Tape) -> Vec<Self> {
         // No edge may fall inside a bar.
-        let (zone, hours) = match (tape.is_crypto, tape.bar) {
+        let (zone, hours) = match (tape.exchange, tape.bar) {
             _ if dice.one_in(2) => return Vec::new(),
-            (true, DAY) => return Vec::new(),
-            (false, DAY) => WHOLE_DAY,
-            (true, _) => dice.pick(&CRYPTO),
-            (false, _) => dice.pick(&NYSE),
+            (Exchange::Nyse, DAY) => WHOLE_DAY,
+            (_, DAY) => return Vec::new(),
+            (Exchange::Nyse, _) => dice.pick(&NYSE),
+            (Exchange::Crypto, _) => dice.pick(&CRYPTO),
+            (Exchange::Futures, _) => dice.pick(&FUTURES),
+            (Exchange::HongKong, _) => dice.pick(&HONG_KONG),
         };
         let daily = ("daily", &[0, 1, 2, 3, 4, 5, 6][..]);
         let days = dice.pick(&[daily, daily, ("mon-fri", &[0, 1, 2, 3, 4]), ("mon,wed,fri-sat", &[0, 2, 4, 5])]);

@@ -121,7 +121,7 @@ fn plans(dice: &mut Dice, symbols: &str) -> String {
 fn no_author_widens_a_limit() {
     let met = Mutex::new(BTreeSet::new());
     let fills = for_seeds(24, |dice, folder| {
-        let is_fit = |tape: &Tape| !tape.is_crypto && tape.symbols.len() == 2;
+        let is_fit = |tape: &Tape| !tape.is_crypto() && tape.symbols.len() == 2;
         let mut tape = std::iter::repeat_with(|| Tape::new(dice)).find(is_fit).unwrap();
         // Without its action, a split is a gap.
         tape.days.iter_mut().for_each(|day| day.actions.clear());

@@ -1,6 +1,7 @@
 //! Rules that need scenarios of their own, such as two runs whose tapes say the same thing in two ways.
 
 mod ceilings;
+mod markets;
 mod mirror;
 mod restatement;
 

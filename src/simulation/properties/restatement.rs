@@ -67,11 +67,12 @@ fn compare(dice: &mut Dice, folder: &Path, actions: &[Action]) -> Result<usize, 
 /// Bars that end near $50, with a few actions in their first two thirds. Prices have six places, so that few are equal.
 fn tape(dice: &mut Dice, choices: &[Action]) -> Tape {
     let (bar, count) = dice.pick(&[(DAY, 45), (30 * MINUTE, 12)]);
-    let mut days = Vec::from_iter(calendar::days_from(date(4, 1), false).take(count).map(|hours| Day {
-        hours,
-        actions: Vec::new(),
-        rows: Vec::new(),
-    }));
+    let mut days =
+        Vec::from_iter(calendar::days_from(date(4, 1), calendar::Exchange::Nyse).take(count).map(|hours| Day {
+            hours,
+            actions: Vec::new(),
+            rows: Vec::new(),
+        }));
     for symbol in ["AAA", "BBB", dice.pick(&SYMBOLS)] {
         let day = &mut days[dice.between(1, count as i64 * 2 / 3) as usize];
         if day.actions.iter().all(|(other, _)| *other != symbol) {
@@ -104,7 +105,7 @@ fn tape(dice: &mut Dice, choices: &[Action]) -> Tape {
     }
     let (symbols, contracts) = (SYMBOLS.to_vec(), BTreeMap::new());
     Tape {
-        is_crypto: false,
+        exchange: calendar::Exchange::Nyse,
         bar,
         symbols,
         price: 50 * ONE,
