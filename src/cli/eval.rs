@@ -10,7 +10,7 @@ use super::{document, files, print};
 use crate::check::check_expression;
 use crate::check::typed::{Pane, Type};
 use crate::instance::{Instance, Period};
-use crate::market::{Batch, Contract, EventKind, Needs, Number, Symbol};
+use crate::market::{Batch, Calendar, Contract, EventKind, Needs, Number, Symbol};
 use crate::report::time_of_day;
 use crate::series::Value;
 use crate::session::{Mode, Settings};
@@ -62,11 +62,12 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         writeln!(rows, "time,value")?;
         let result = play(&mut tape, &mut instance, true, |instance| {
             let mut observed = instance.take_observed().into_iter();
-            Ok(observed.try_for_each(|(time, value)| writeln!(rows, "{time},{}", text(value, ty)))?)
+            Ok(observed.try_for_each(|(time, value)| writeln!(rows, "{time},{}", text(value, ty, calendar)))?)
         });
         receipts = result?.receipts;
         others.iter().chain([&symbol]).find(|symbol| !instance.has_priced(symbol)).map_or(Ok(()), |missing| {
-            let mend = format!("add a tape, read a file as it with {missing}=FILE, or for a coin pass --crypto");
+            let mend =
+                format!("add a tape, read a file as it with {missing}=FILE, or name its market, as with --crypto");
             Err(Failure::Refused(format!("the tapes have no prices for {missing} inside a Session; {mend}")))
         })
     })?;
@@ -99,11 +100,11 @@ fn first_symbol(tape: &mut Tape, named_by_of: &[Symbol], batches: &mut Vec<Batch
 }
 
 /// A Percent is a fraction of one, and a Duration is in seconds, so that a spreadsheet can use them.
-fn text(value: Value, ty: Type) -> String {
+fn text(value: Value, ty: Type, calendar: Calendar) -> String {
     match (value.to_number(), ty) {
         (None, _) => String::new(),
         (_, Type::Bool) => value.is_true().to_string(),
-        (_, Type::Clock) => time_of_day(value),
+        (_, Type::Clock) => time_of_day(value, calendar.opens_on_the_eve()),
         (Some(number), _) if number.abs().0 == Number::LIMIT => format!("{:.14e}", value.to_f64().unwrap_or_default()),
         (Some(number), _) => number.to_string(),
     }

@@ -228,7 +228,7 @@ fn shown(value: Value, ty: Type, digits: u32) -> String {
     };
     let plain = |value: Value| value.to_number().map_or("unknown".into(), |number| rounded(number).to_string());
     match ty {
-        Type::Clock => time_of_day(value),
+        Type::Clock => time_of_day(value, true),
         Type::Percent => format!("{}%", plain(Value(value.0 * 100.0))),
         Type::Duration => length(Duration(value.0 as i64)),
         _ => plain(value),

@@ -11,7 +11,7 @@ use super::generate::{self, Author, Day, Scenario};
 use crate::author::WakeHandler;
 use crate::check::{self, ImportFault, ImportedFile, Importer, typed::Checked};
 use crate::instance::{Instance, InstanceBlotter, Period};
-use crate::market::{Batch, Calendar};
+use crate::market::{Batch, Calendar, Needs, Symbol};
 use crate::session::{Decision, Mode, SessionCore, Settings, Woken};
 use crate::tape::{BarStamp, Tape, TapeOptions};
 
@@ -52,7 +52,10 @@ pub fn read(tape: &generate::Tape, days: &[Day], folder: &Path) -> Vec<Batch> {
     tape.write(days, folder);
     let calendar = [Calendar::Nyse, Calendar::Crypto, Calendar::Futures, Calendar::exchange("XHKG").unwrap()]
         [tape.exchange as usize];
-    let options = TapeOptions { bar_stamp: Some(BarStamp::Open), needs: calendar.into(), ..TapeOptions::default() };
+    // A root is made of its contracts only if it is asked for.
+    let symbols = tape.symbols.iter().filter(|_| calendar == Calendar::Futures).map(|name| Symbol::new(name)).collect();
+    let needs = Needs { symbols, ..calendar.into() };
+    let options = TapeOptions { bar_stamp: Some(BarStamp::Open), needs, ..TapeOptions::default() };
     let mut reader = Tape::open(&[folder.display().to_string()], &options).unwrap();
     let (mut batches, mut batch) = (Vec::new(), Batch::default());
     while reader.next_batch(&mut batch).unwrap() {

@@ -29,8 +29,8 @@ fn a_sweep_has_the_ids_of_run_and_is_tested_on_the_holdout() {
     let grid = visit.run("grade a.kst --tape up.csv down.csv --holdout 30% --json").exits(0).json();
     assert_eq!((&grid["runs"], &grid["variants"]), (&json!(6), &json!(3)));
     let cell = &grid["cells"][1];
-    assert_eq!(cell["runs"][1]["instance_run_id"], id_of(&visit, "a.kst down.csv --set n=2"));
-    assert_eq!(cell["runs"][0]["instance_run_id"], id_of(&visit, "bare.kst up.csv --set n=2"));
+    assert_eq!(cell["runs"][1]["instance_run_id"], id_of(&visit, "a.kst down.csv --set n=2 --to 2024-03-05"));
+    assert_eq!(cell["runs"][0]["instance_run_id"], id_of(&visit, "bare.kst up.csv --set n=2 --to 2024-03-05"));
     assert_eq!(cell["by"]["weekday"]["mon"]["mean"], "4");
     assert_eq!(cell["by"]["plan"]["a"], cell["measures"]["pnl"]);
     let holdout = &grid["holdouts"][0];

@@ -45,5 +45,5 @@ fn a_tape_without_the_column_or_with_a_word_in_it_is_refused() {
     let visit =
         Visit::new().file("p.kst", PLAN).file("t.csv", PRICES).file("w.csv", with_scores(["0", "high", "", "", ""]));
     visit.run("run p.kst t.csv").exits(3).says("score");
-    visit.run("run p.kst w.csv").exits(3).says("w.csv:3").says("high");
+    visit.run("run p.kst w.csv").exits(3).says("w.csv, line 3").says("high");
 }

@@ -84,14 +84,14 @@ fn a_named_contract_is_closed_before_its_last_day() {
 #[test]
 fn an_unknown_root_needs_its_terms() {
     let (document, rows) = ("USING SI futures PLAN a budget 1R once DO buy 1 STOP -5%", EVENING.replace("ES", "SI"));
-    attempt(document, &rows, "").exits(2).says("--multiplier and --tick-size");
+    attempt(document, &rows, "").exits(3).says("--multiplier and --tick-size");
     assert_eq!(run(document, &rows, "--multiplier 10 --tick-size 0.005")["pnl"], "290");
 }
 
 #[test]
 fn yen_are_changed_to_dollars_at_the_price_of_the_exit() {
-    let rows = "2024-03-04 10:00 USDJPY 150; 2024-03-04 10:01 USDJPY 150; 2024-03-04 10:02 USDJPY 160";
-    let result = run("USING USDJPY forex PLAN a budget 1R once DO buy 16000 STOP 100pips TP 200pips", rows, "");
+    let rows = "2024-03-04 10:00 USDJPY 150; 2024-03-04 10:01 USDJPY 150; 2024-03-04 10:02 USDJPY 161";
+    let result = run("USING USDJPY forex PLAN a budget 1R once DO buy 16000 STOP 100pips TP 1000pips", rows, "");
     assert_eq!((fills(&result), &result["pnl"]), ("buy 16000 150 entry; sell 16000 160 tp".into(), &"1000".into()));
 }
 
@@ -138,7 +138,7 @@ fn a_symbol_that_moves_on_the_holidays_is_refused() {
 
 #[test]
 fn the_morning_is_read_but_not_traded() {
-    let rows = "2024-03-04 03:59 A 200; 2024-03-04 08:00 A 105; 2024-03-04 09:30 A 104; 2024-03-04 09:31 A 106; 2024-03-04 09:32 A 107";
+    let rows = "2024-03-04 08:00 A 105; 2024-03-04 09:30 A 104; 2024-03-04 09:31 A 106; 2024-03-04 09:32 A 107";
     let document = "USING A PLAN a budget 1R WHEN spot > pre_high DO buy 1";
     assert_eq!(fills(&run(document, rows, "")), "buy 1 107 entry");
     attempt(document, "2024-03-04 A 1; 2024-03-05 A 1", "").exits(3).says("pre_high");
@@ -147,7 +147,7 @@ fn the_morning_is_read_but_not_traded() {
 #[test]
 fn trade_refuses_a_market_that_no_broker_has() {
     let visit = Visit::new().file("p.kst", format!("{ES} DO buy 1 STOP -5%"));
-    assert!(visit.run("trade p.kst --broker true --out live").says("futures").status > 0);
+    assert!(visit.run("trade p.kst --broker-cmd true --out live").says("futures").status > 0);
 }
 
 #[test]

@@ -99,7 +99,7 @@ fn documents_are_checked_mended_and_formatted() {
     let client = Client::start(&visit, "");
     assert_eq!(client.ok("card", json!({})), visit.run("card").stdout.trim_end());
     assert_eq!(client.ok("card", json!({"topic": "options"})), visit.run("card options").stdout.trim_end());
-    assert!(client.error("card", json!({"topic": "bonds"})).contains("options and portfolios"));
+    assert!(client.error("card", json!({"topic": "bonds"})).contains("options, portfolios, markets"));
     let formatted = visit.run_with(&["fmt", "-"], HOLD).exits(0).stdout;
     assert_eq!(client.ok("format", json!({"document": HOLD})), formatted.trim_end());
     let replies = [

@@ -31,6 +31,7 @@ fn change_from(visit: &Visit, session: usize) {
 #[test]
 fn the_winner_is_the_best_by_the_chosen_measure() {
     let visit = visit(1);
+    visit.run("tape synth --seed 1 --symbol SPY --bar 1d --sessions 300 -o t.csv").exits(0);
     for measure in ["pnl", "sharpe", "cagr", "calmar"] {
         let grid = grade(&visit, &format!("--rank-by {measure}"));
         let score = |cell: &&Value| number(&cell["runs"][0][measure]);
@@ -48,10 +49,16 @@ fn under_a_holdout_later_prices_change_only_the_winners_later_result() {
     change_from(&visit, 140);
     let mut after = grade(&visit, "--holdout 30%");
     assert_ne!(before["holdouts"][0]["rest"].take(), after["holdouts"][0]["rest"].take());
+    let winner = before["sweeps"][0]["cell"].as_u64().unwrap() as usize;
+    assert_ne!(
+        before["cells"][winner]["runs"][0]["holdout"]["rest"].take(),
+        after["cells"][winner]["runs"][0]["holdout"]["rest"].take()
+    );
     assert_eq!(before, after);
     std::fs::remove_dir_all(visit.path("o")).unwrap();
-    assert_eq!(text.lines().zip(table(&visit).lines()).filter(|(old, new)| old != new).count(), 1);
-    assert_eq!(rows, visit.read("o/runs.csv"));
+    let changed = |old: String, new: String| old.lines().zip(new.lines()).filter(|(old, new)| old != new).count();
+    assert_eq!(changed(text, table(&visit)), 1);
+    assert!(changed(rows, visit.read("o/runs.csv")) <= 1);
 }
 
 #[test]

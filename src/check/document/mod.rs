@@ -99,7 +99,8 @@ impl<'a> Checker<'a> {
         let panes = vec![Pane::Show { label: canonical.clone(), value }];
         let views = vec![View { name: "expression".into(), span: expr.span, budget_tokens: None, panes }];
         let using = Using::of(vec![Instruments::of(symbol)]);
-        Some(Document { canonical, views, exprs: std::mem::take(&mut self.exprs), ..empty(calendar, using) })
+        let (exprs, sources) = (std::mem::take(&mut self.exprs), self.sources.clone().into());
+        Some(Document { canonical, views, exprs, sources, ..empty(calendar, using) })
     }
 
     /// Whether no statement of this kind came before; `first` remembers the one that did.

@@ -3,6 +3,7 @@
 
 use super::{Run, Verdict, ensure};
 use crate::simulation::amount::{self, Amount, write};
+use crate::simulation::calendar::Exchange;
 use crate::simulation::ledger::{Account, Deal};
 
 pub fn check(run: &Run) -> Verdict {
@@ -45,11 +46,14 @@ fn may_borrow(run: &Run, deal: &Deal) -> Amount {
     let best =
         |symbol: &str, qty: Amount| amount::times(run.market.marks(deal.session, symbol)[usize::from(qty > 0)], qty);
     let extra = run.scenario.settings.leverage - amount::ONE;
-    if extra == 0 {
-        return 0;
-    }
     let others = deal.after.iter().filter(|(plan, _)| **plan != deal.order.plan).map(|(_, account)| account);
     let legs = others.chain([&deal.before]).flat_map(|account| &account.legs);
+    // The open gains of futures are cash.
+    if run.scenario.tape.exchange == Exchange::Futures {
+        return legs.map(|(symbol, (qty, cost))| best(symbol, *qty) - cost).sum();
+    } else if extra == 0 {
+        return 0;
+    }
     let paid: Amount = deal.fills.iter().map(|fill| amount::times(fill.price, fill.qty) + fill.fee).sum();
     amount::times(extra, deal.cash + paid + legs.map(|(symbol, (qty, _))| best(symbol, *qty)).sum::<Amount>())
 }

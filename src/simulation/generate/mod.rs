@@ -141,7 +141,7 @@ impl Settings {
             json["r_usd"] = amount::write(self.r_usd).into();
         }
         if self.is_future {
-            (json["multiplier"], json["margin"]) = (1.into(), "100%".into());
+            (json["multiplier"], json["margin"]) = (1.into(), json!({"share": "1"}));
         }
         json
     }

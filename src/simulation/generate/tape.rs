@@ -118,7 +118,7 @@ impl Tape {
             }
         }
         let contracts = chain.all;
-        let (is_csv, is_local) = (dice.one_in(2), !is_crypto && dice.one_in(3));
+        let (is_csv, is_local) = (dice.one_in(2), !is_crypto && !is_future && dice.one_in(3));
         Self { exchange, bar, symbols, price: step * Amount::from(steps), contracts, days, is_thin, is_csv, is_local }
     }
 

@@ -58,7 +58,8 @@ impl Walk {
                 path.push((time + delay, self.step * Amount::from(self.steps)));
             }
         }
-        path.retain(|(time, _)| hours.lunch.is_none_or(|[start, end]| !(start..end).contains(time)));
+        let lunch = hours.lunch.filter(|_| self.bar != DAY);
+        path.retain(|(time, _)| lunch.is_none_or(|[start, end]| !(start..end).contains(time)));
         path
     }
 

@@ -145,11 +145,14 @@ fn a_write_that_fails_halfway_leaves_every_file_as_it_was() {
 
 #[test]
 fn a_saved_run_that_meets_a_full_disk_keeps_its_sessions_and_can_be_resumed() {
-    let visit = visit();
+    // Its Bus is larger than the cap, and the run's other files are smaller.
+    let visit = visit().file("plan.kst", "USING X PLAN p budget 1R repeat 9 WHEN true DO buy 1 EXIT true");
     visit.run("tape synth --seed 1 --symbol X --sessions 2 --bar 30m -o days.csv").exits(0);
     visit.run("run plan.kst days.csv --to 2024-03-04 --out saved").exits(0);
     let (first_day, resume) = (visit.read("saved/bus/d0.jsonl"), "run plan.kst days.csv --out saved --resume --json");
-    capped(&visit, &format!("{SMALL_DISK} kestrelc {resume}")).exits(3).says("cannot write saved/bus/d1.jsonl");
+    capped(&visit, &format!("trap '' XFSZ; ulimit -f 2; kestrelc {resume}"))
+        .exits(3)
+        .says("cannot write saved/bus/d1.jsonl");
     assert_eq!(visit.read("saved/bus/d0.jsonl"), first_day);
     visit.run("verify saved days.csv").exits(3).says("unfinished");
     assert_eq!(visit.run(resume).exits(0).json(), visit.run("run plan.kst days.csv --json").json());

@@ -212,7 +212,7 @@ fn a_half_day_flattens_at_its_last_price() {
 #[test]
 fn a_day_before_the_calendar_is_a_full_session() {
     let case = plan("DO buy 1");
-    case.visit.write("tape/old.csv", "time,price\n1999-11-26 15:30,100\n1999-11-26 15:31,101\n");
+    case.visit.write("tape/old.csv", "time,price\n1950-11-24 15:30,100\n1950-11-24 15:31,101\n");
     case.fills("d0 buy 1 101 entry").receipt("calendar_unknown", "");
 }
 
