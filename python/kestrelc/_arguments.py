@@ -70,7 +70,7 @@ class Texts:
             return [os.fspath(tapes)]
         if isinstance(tapes, Mapping):
             return [f"{symbol}={name}" for symbol, tape in tapes.items() for name in self.of(tape)]
-        if hasattr(tapes, "__arrow_c_stream__") or hasattr(tapes, "columns"):
+        if any(hasattr(tapes, name) for name in ("__arrow_c_stream__", "collect", "columns")):
             # The command needs neither pandas nor Arrow, and they are slow to load.
             from ._frames import lend
 

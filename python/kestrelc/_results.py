@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 TEXTS = ("plan", "symbol", "document", "variant", "tape", "instance_run_id", "error")
+AMOUNTS = ("price", "entry_price", "exit_price", "fee", "fees", "pnl", "best", "worst", "max_drawdown", "alpha")
 
 
 class Check:
@@ -110,8 +111,9 @@ class Grade:
 def table(csv: bytes) -> "pd.DataFrame":
     import pandas as pd
 
+    kinds = dict.fromkeys(TEXTS, "str") | dict.fromkeys(AMOUNTS, "float64")
     # NA is a symbol, and no missing value.
-    frame = pd.read_csv(io.BytesIO(csv), dtype=dict.fromkeys(TEXTS, str), keep_default_na=False, na_values=[""])
+    frame = pd.read_csv(io.BytesIO(csv), dtype=kinds, keep_default_na=False, na_values=[""])
     times = [name for name in frame.columns if name in ("time", "opened", "closed")]
     return frame.assign(**{name: pd.to_datetime(frame[name], utc=True, format="ISO8601") for name in times})
 

@@ -86,6 +86,8 @@ pub struct Sweep {
     pub cell: usize,
     pub winner: IndexMap<String, String>,
     pub tried: usize,
+    /// Those of the winner's average run.
+    pub sessions: usize,
     pub sharpe: Option<Number>,
     /// What the best of as many tries reaches by luck.
     pub sharpe_by_luck: Option<Number>,
@@ -268,9 +270,10 @@ impl Sweep {
         let variance = sharpes.iter().map(|sharpe| (sharpe - centre) * (sharpe - centre)).sum::<f64>() / (tries - 1.0);
         let (bar, sharpe) = (deflated::by_luck(tries, variance), sharpe_of(cell));
         let own = |read: fn(&Figures) -> Option<f64>| mean(&Vec::from_iter(cells[cell].figures().filter_map(read)));
+        let sessions = own(|run| Some(run.sessions as f64));
         let winner = sharpe.map(|sharpe| deflated::Winner {
             sharpe: sharpe.to_f64(),
-            sessions: own(|run| Some(run.sessions as f64)),
+            sessions,
             sessions_per_year: own(|run| Some(run.sessions_per_year.into())),
             skew: own(|run| Some(run.skew?.to_f64())),
             kurtosis: own(|run| Some(run.kurtosis?.to_f64())),
@@ -280,6 +283,7 @@ impl Sweep {
             cell,
             winner: cells[cell].label.params.clone(),
             tried: places.len(),
+            sessions: sessions as usize,
             sharpe,
             sharpe_by_luck: number(bar),
             deflated_sharpe,
@@ -288,11 +292,17 @@ impl Sweep {
 
     pub fn sentence(&self) -> String {
         const ENOUGH: f64 = 0.95;
+        // The ratio takes a mean of returns to be normal, which that of a few is not.
+        const FEWEST_SESSIONS: usize = 30;
         let Some(((own, bar), chance)) = self.sharpe.zip(self.sharpe_by_luck).zip(self.deflated_sharpe) else {
             return "The winner has no deflated Sharpe ratio, since its returns do not vary or are too few.".into();
         };
         let [own, bar, chance] = [own, bar, chance].map(Number::to_f64);
-        let verdict = if chance >= ENOUGH { "it is unlikely to be luck" } else { "it may well be luck" };
+        let verdict = match chance >= ENOUGH {
+            true if self.sessions < FEWEST_SESSIONS => "but so few Sessions cannot rule luck out",
+            true => "it is unlikely to be luck",
+            false => "it may well be luck",
+        };
         format!(
             "The winner's Sharpe ratio is {own:.2}, and luck alone would give the best of {} about {bar:.2}.\n\
              Its deflated Sharpe ratio, the chance that it really beats that, is {:.0}%: {verdict}.",

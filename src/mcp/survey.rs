@@ -57,7 +57,7 @@ impl Survey {
     /// A document that watches the first symbol and trades nothing.
     pub fn blank_document(&self) -> String {
         let symbol = self.symbols.first().map_or(UNNAMED, Symbol::as_str);
-        format!("USING {symbol}{}\n", if self.is_crypto() { " crypto" } else { "" })
+        format!("USING {symbol}{}\n", self.calendar.as_written())
     }
 
     fn read(files: &[String], options: &TapeOptions) -> Result<Self, TapeError> {
@@ -150,9 +150,9 @@ impl fmt::Display for Survey {
         if let more @ 1.. = self.symbols.len().saturating_sub(MAX_SYMBOLS_SHOWN) {
             write!(f, " and {more} more")?;
         }
-        let crypto = if self.is_crypto() { " crypto" } else { "" };
+        let market = self.calendar.as_written();
         let kinds = self.kinds.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
         let sessions = self.sessions.len();
-        write!(f, "{crypto}; {kinds}; {sessions} session{}", if sessions == 1 { "" } else { "s" })
+        write!(f, "{market}; {kinds}; {sessions} session{}", if sessions == 1 { "" } else { "s" })
     }
 }

@@ -75,7 +75,11 @@ impl Toolbox {
         let entry = self.launch.shelf.find(arguments.required("tape"))?;
         let document = documents::admit(arguments.required("document"), self.launch.envelope.as_deref())?;
         let skips_nights = document.calendar == Calendar::Nyse && self.launch.shelf.survey(entry)?.is_crypto();
-        let note = if skips_nights { "\nonly NYSE hours were traded, since USING does not say `crypto`" } else { "" };
+        let note = if skips_nights {
+            "\nonly NYSE hours were traded, since USING names no market such as `crypto` or `futures`"
+        } else {
+            ""
+        };
         play::backtest(&self.launch, entry, document).map(|result| play::summary(&result) + note)
     }
 

@@ -15,6 +15,7 @@ ROOT = Path(__file__).resolve().parents[2]
 KESTRELC = os.environ.get("KESTRELC", str(ROOT / "target/debug/kestrelc"))
 LINE = next(line for line in (ROOT / "docs/live.md").read_text().splitlines() if line.startswith("kestrelc trade"))
 COMMAND = [KESTRELC, *shlex.split(LINE.replace("broker.json", "broker.json --pace 0"))[1:]]
+assert LINE in (ROOT / "docs/tutorial.md").read_text(), "the tutorial shows another command"
 
 
 class Offline(unittest.TestCase):

@@ -83,6 +83,25 @@ fn a_run_saved_in_format_1_verifies_and_resumes() {
     }
 }
 
+/// The run of format 1, over that folder's files. It is never to be made anew either.
+#[test]
+fn a_run_saved_in_format_2_verifies_and_resumes() {
+    let visit = copy_of("tests/saved/format-1", ".");
+    fs::remove_dir_all(visit.path("run")).unwrap();
+    let sample = copy_of("tests/saved/format-2", "run");
+    fs::rename(sample.path("run"), visit.path("run")).unwrap();
+    let saved = json(&visit.read("run/result.json"));
+    assert_eq!((&saved["format"], &json(&printed(&visit, "show run --json", &[]))), (&2.into(), &saved));
+    let verdict = printed(&visit, "verify run synthetic-first-days.jsonl", &ELSEWHERE);
+    assert!(verdict.starts_with("run: ok, 3 sessions replayed to the same bytes"), "{verdict}");
+    if cfg!(unix) {
+        let resumed = json(&printed(&visit, visit.read("resume").trim_end(), &[]));
+        let (old, new) = resumed["sessions"].as_array().unwrap().split_at(3);
+        let ids = |sessions: &[Value]| Vec::from_iter(sessions.iter().map(|session| session["sim_run_id"].clone()));
+        assert_eq!((ids(old), new.len()), (ids(saved["sessions"].as_array().unwrap()), 2));
+    }
+}
+
 /// Without the ids and the fields that depend on the format.
 fn without_ids(sessions: &[Value]) -> Vec<Value> {
     let mut sessions = sessions.to_vec();

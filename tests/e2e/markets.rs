@@ -151,6 +151,11 @@ fn trade_refuses_a_market_that_no_broker_has() {
 }
 
 #[test]
+fn a_future_cannot_be_blinded() {
+    attempt(&format!("{ES} DO buy 1 STOP -5%"), EVENING, "--blind-prices").exits(2).says("cannot rename futures");
+}
+
+#[test]
 fn each_market_can_be_made_up_and_read_back() {
     for (flag, using) in [("--futures", "NQ futures"), ("--forex", "USDJPY forex"), ("--on XHKG", "HSBC on XHKG")] {
         let visit =

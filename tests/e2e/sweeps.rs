@@ -100,3 +100,12 @@ fn the_winner_on_a_random_walk_is_seldom_called_real() {
     let deflated = |seed| number(&grade(&visit(seed), "--rank-by sharpe")["sweeps"][0]["deflated_sharpe"]);
     assert!((100..130).filter(|seed| deflated(*seed) >= 0.95).count() <= 2);
 }
+
+#[test]
+fn a_week_is_too_short_to_call_a_winner_real() {
+    let sweep = "USING SPY PARAM n = 1 PLAN a budget 1R once DO buy n STOP -50% GRADE a SWEEP n 1, 2";
+    let rows = [100, 100, 101, 102, 103, 104, 105, 106, 107, 108].iter().zip([4, 5, 6, 7, 8, 11, 12, 13, 14, 15]);
+    let rows = String::from_iter(rows.map(|(price, day)| format!("2024-03-{day:02},{price}\n")));
+    let visit = Visit::new().file("p.kst", sweep).file("t.csv", format!("date,close\n{rows}"));
+    assert!(visit.run("grade p.kst --tape t.csv").exits(0).stdout.contains("so few Sessions cannot rule luck out"));
+}

@@ -24,6 +24,10 @@ impl BlindFlag {
                 "--blind-prices rescales prices, so `{price}` would mean something else; {mend}"
             )));
         }
+        if document.calendar.opens_on_the_eve() || !document.exprs.inputs().is_empty() {
+            let why = "--blind-prices cannot rename futures or currencies, or rescale an INPUT; leave the flag out";
+            return Err(Failure::Usage(why.into()));
+        }
         let real = document.named_symbols();
         let names = real.iter().cloned().zip((0..).map(alias)).collect();
         Ok((document.renamed(&names).map_err(Failure::Refused)?, real))

@@ -42,25 +42,25 @@ pub struct Arguments {
     #[arg(long, value_name = "DATE", value_parser = flags::date)]
     to: Option<Date>,
     /// Print the result as JSON
-    #[arg(long)]
+    #[arg(long, help_heading = "Results")]
     json: bool,
     /// Show how often each condition of each plan held, what blocked it, and the nearest miss
-    #[arg(long)]
+    #[arg(long, help_heading = "Results")]
     why: bool,
     /// Write a report with charts to this file, as one page that works offline
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Results")]
     html: Option<PathBuf>,
     /// Write a row for each round trip to this CSV file, with its P&L and its best and worst excursion
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help_heading = "Results")]
     trades: Option<PathBuf>,
     /// Save the result, the fills, the trades, the journal and each Session's Bus in this folder
-    #[arg(long, value_name = "DIR")]
+    #[arg(long, value_name = "DIR", help_heading = "Saving and going on")]
     out: Option<PathBuf>,
     /// Go on from the last Session that --out holds, with a longer tape or only the new days
-    #[arg(long, requires = "out")]
+    #[arg(long, requires = "out", help_heading = "Saving and going on")]
     resume: bool,
     /// Read a live tape from standard input (-), and print each Bus record as it happens
-    #[arg(long, conflicts_with_all = ["sort", "blind_prices"])]
+    #[arg(long, conflicts_with_all = ["sort", "blind_prices"], help_heading = "Saving and going on")]
     follow: bool,
     #[command(flatten)]
     settings: SettingsFlags,
