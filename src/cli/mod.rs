@@ -44,7 +44,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     /// Find every error in documents, and say what their plans will do
-    Check(check::Arguments),
+    Check(Box<check::Arguments>),
     /// Lay documents out in the one standard way
     Fmt(fmt::Arguments),
     /// Say why a diagnostic's rule exists, with a wrong and a right example

@@ -85,6 +85,7 @@ pub struct Instance {
     rolls: Vec<(SymbolId, Action)>,
     /// The values of columns that wait for their Session to open.
     inputs: Vec<Event>,
+    reads_inputs: bool,
     /// The documents that take over at the opens of these days, the latest first.
     revisions: Vec<(Date, Arc<Checked>)>,
     morning: morning::Morning,
@@ -141,6 +142,7 @@ impl Instance {
     pub fn new(document: Arc<Checked>, settings: Settings, period: Period, mode: Mode) -> Self {
         Self {
             calendar: document.calendar,
+            reads_inputs: !document.exprs.inputs().is_empty(),
             reads_pre_market: document.exprs.pre_market().next().is_some(),
             document: document.clone(),
             totals: Totals::default(),
@@ -262,11 +264,15 @@ impl Instance {
         let Stage::Between(carry) = &mut self.stage else { return Ok(()) };
         let (program, market) = (carry.program().clone(), carry.market());
         for (symbol, demands) in program.demands.iter().filter(|(symbol, _)| market[**symbol].spot.is_some()) {
-            if let Some((_, column)) = demands.inputs.iter().find(|(input, _)| !market.inputs.contains_key(*input)) {
+            if let Some((_, column)) = demands
+                .inputs
+                .iter()
+                .find(|(input, _)| !market.inputs.contains_key(*input) && !self.symbols.contains(input))
+            {
                 let symbol = market.name(*symbol);
                 return Err(RunError(format!(
-                    "the document reads `INPUT {column}`, and no tape of {symbol} has such a column; add it to its rows, \
-                     or give a file with the header `time,symbol,{column}`"
+                    "the document reads `INPUT {column}`, and no tape of {symbol} has such a column; add it to \
+                     the rows named {symbol}, or give a file with the header `time,symbol,{column}`"
                 )));
             }
         }

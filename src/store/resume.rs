@@ -73,7 +73,7 @@ impl Start {
         is_wanted: impl Fn(&Event) -> bool,
     ) -> Result<Option<Date>, StoreError> {
         let day_of = |event: &Event| {
-            let hours = calendar.session_from(event).filter(|_| event.kind != EventKind::Clock)?;
+            let hours = calendar.session_from(event).filter(|_| event.kind != EventKind::Clock && !event.is_input())?;
             (calendar.placing(event, &hours) == Placing::Inside).then_some(hours.date)
         };
         let (mut held, mut day) = (std::mem::take(&mut self.batches).into_iter(), None);

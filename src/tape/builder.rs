@@ -347,7 +347,8 @@ impl Builder {
         self.sample.is_some()
     }
 
-    /// That of a row with no prices. pandas writes a date as its midnight, which would be known a day early.
+    /// That of a row with no prices. pandas writes a date as its midnight, which would be known a day early. A time
+    /// may be the start of the bar that the value comes of, so the bar that ends then must not see it.
     pub fn time_of_input(&mut self, stamp: Stamp) -> Result<Timestamp, Fault> {
         match self
             .clock
@@ -355,7 +356,7 @@ impl Builder {
             .filter(|_| self.clock.calendar.is_exchange() || stamp.written == Written::DateAlone)
         {
             Some(day) => Ok(self.clock.hours(day).close),
-            None => Ok(self.clock.instant(stamp)),
+            None => Ok(self.clock.instant(stamp) + crate::market::Duration::NANOSECOND),
         }
     }
 

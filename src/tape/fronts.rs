@@ -11,8 +11,8 @@ use super::error::Fault;
 use super::ledger::Ledger;
 use super::stream::{Place, Rows};
 use crate::market::{
-    Action, Calendar, Date, Event, EventKind, Future, List, Placing, Price, Root, SessionHours, Symbol, SymbolId,
-    Timestamp,
+    Action, Calendar, Date, Duration, Event, EventKind, Future, List, Placing, Price, Root, SessionHours, Symbol,
+    SymbolId, Timestamp,
 };
 
 const CALENDAR: Calendar = Calendar::Futures;
@@ -37,8 +37,10 @@ pub struct Fronts {
 struct Chain {
     symbol: Symbol,
     front: Option<Front>,
-    /// Each one's last price in this Session.
-    prices: BTreeMap<Date, Price>,
+    /// Each one's last price in this Session, and its time.
+    prices: BTreeMap<Date, (Price, Timestamp)>,
+    /// How much dearer than the front each was when their prices were nearest in time, and how near that was.
+    steps: BTreeMap<Date, (Price, Duration)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -70,7 +72,10 @@ impl Fronts {
         let contracts =
             needs.symbols.iter().filter_map(|symbol| Some((Future::named(symbol)?, symbol.clone()))).collect();
         let roots = needs.symbols.iter().filter(|symbol| !Future::is_named(symbol)).map(|symbol| {
-            (Symbol::new(Root::name_in(symbol)), Chain { symbol: symbol.clone(), front: None, prices: BTreeMap::new() })
+            (
+                Symbol::new(Root::name_in(symbol)),
+                Chain { symbol: symbol.clone(), front: None, prices: BTreeMap::new(), steps: BTreeMap::new() },
+            )
         });
         let (hours, latest, meanings, held) = Default::default();
         Some(Self { ledger: ledger.clone(), is_live, roots: roots.collect(), contracts, hours, latest, meanings, held })
@@ -186,7 +191,8 @@ impl Chain {
         if let Front::Month(month) = of
             && let Some(price) = event.price()
         {
-            self.prices.insert(month, price);
+            self.prices.insert(month, (price, event.time));
+            self.note_steps(event);
         }
         match (self.front, of) {
             (Some(Front::Month(month)), Front::Continuous) | (Some(Front::Continuous), Front::Month(month)) => {
@@ -199,18 +205,31 @@ impl Chain {
         }
     }
 
+    /// A thin contract's last price may be hours old, and what the market has done since is no part of the step.
+    fn note_steps(&mut self, event: &Event) {
+        let Some(Front::Month(front)) = self.front else { return };
+        let Some(&(own, time)) = self.prices.get(&front) else { return };
+        let at_once = if matches!(event.kind, EventKind::Bar(_)) { Duration::ZERO } else { Duration::minutes(1) };
+        for (month, &(price, since)) in self.prices.iter().filter(|(month, _)| **month > front) {
+            let apart = (time.max(since) - time.min(since)).max(at_once);
+            if self.steps.get(month).is_none_or(|(_, nearest)| apart <= *nearest) {
+                self.steps.insert(*month, (price - own, apart));
+            }
+        }
+    }
+
     /// Ends a Session. If the root moves on, gives how much dearer the next contract is. It waits for a Session in
     /// which both have a price.
     fn roll(&mut self, today: Date) -> Result<Option<Price>, TapeError> {
-        let prices = mem::take(&mut self.prices);
+        let (prices, steps) = (mem::take(&mut self.prices), mem::take(&mut self.steps));
         let Some(Front::Month(month)) = self.front else { return Ok(None) };
         if Root::of(&self.symbol).is_none() && prices.keys().any(|other| *other != month) {
             return Err(self.without_a_rule());
         }
-        let is_next = |(other, _): &(&Date, &Price)| **other > month && self.contract(**other).roll_day() > Some(today);
+        let is_next = |other: &&Date| **other > month && self.contract(**other).roll_day() > Some(today);
         let is_due = self.contract(month).roll_day() <= Some(today);
-        let Some((next, price)) = prices.iter().find(is_next).filter(|_| is_due) else { return Ok(None) };
-        let Some(last) = prices.get(&month) else {
+        let Some(next) = prices.keys().find(is_next).filter(|_| is_due) else { return Ok(None) };
+        let Some((step, _)) = steps.get(next) else {
             let [old, new] = [month, *next].map(|month| self.contract(month).symbol());
             return Err(TapeError::new(format!(
                 "{} must roll from {old} to {new}, but no Session from its roll day to {today} has prices of both, \
@@ -219,7 +238,7 @@ impl Chain {
             )));
         };
         self.front = Some(Front::Month(*next));
-        Ok(Some(*price - *last))
+        Ok(Some(*step))
     }
 
     fn without_a_rule(&self) -> TapeError {

@@ -61,7 +61,7 @@ impl Audience {
             ),
             Note::FlattenFailed { plan } => {
                 let see = self.flag("; see --stale-after");
-                format!("{plan}: no fresh price was there to flatten at, so the exit stays owed until the next open{see}")
+                format!("{plan}: it is still held, since there was no fresh price to flatten at or the run stopped first{see}")
             }
             Note::StaleMark { plan, symbol, expired: false, .. } => {
                 format!("{plan}: {symbol} had no two-sided quote this session, so its mark is older")

@@ -22,7 +22,7 @@ impl Audience {
                 format!("{}, and RISK allowance gives the session {}", risks(risk, used), allowance.dollars())
             }
             Refusal::ShortOfCash { needed, free } => {
-                let mend = self.flag(", or raise --cash or --leverage");
+                let mend = self.flag(", or raise --cash or --leverage (for futures, lower --margin)");
                 format!("it needs {} of cash, and {} is free; trade less{mend}", needed.dollars(), free.dollars())
             }
             Refusal::ContractEnded => "the contract has reached its last day or first notice; trade a later one, or the root".into(),
@@ -63,7 +63,7 @@ impl Audience {
                 format!("{} buys nothing, since one {verb} {}; raise the size{flag}", money.dollars(), each.dollars())
             }
             Refusal::UnknownLimit => {
-                "its limit price is unknown; `bid`, `ask` and `mid` need a live quote, so on bars write `@ spot`".into()
+                "its price is unknown; an indicator must warm up, and `bid`, `ask` and `mid` need a live quote, so on bars write `@ spot`".into()
             }
             Refusal::NoPrice { symbol } => format!("{symbol} has no price yet; wait for one with `WHEN spot > 0`"),
             Refusal::NoQuote { contract, side } => {

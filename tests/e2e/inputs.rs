@@ -47,3 +47,31 @@ fn a_tape_without_the_column_or_with_a_word_in_it_is_refused() {
     visit.run("run p.kst t.csv").exits(3).says("score");
     visit.run("run p.kst w.csv").exits(3).says("w.csv, line 3").says("high");
 }
+
+#[test]
+fn a_file_of_values_with_the_stamps_of_the_bars_gives_no_glimpse_of_them() {
+    let rows =
+        |cells: fn(u32) -> String| String::from_iter((0..5).map(|n| format!("2024-03-04 09:3{n},A,{}\n", cells(n))));
+    let bars = rows(|n| format!("1{n},1{n},1{n},1{n}"));
+    let visit = Visit::new().file("p.kst", PLAN).file("t.csv", format!("time,symbol,open,high,low,close\n{bars}"));
+    visit.write("s.csv", format!("time,symbol,score\n{}", rows(|n| u32::from(n >= 2).to_string())));
+    assert_eq!(prices_paid(&visit, "t.csv s.csv"), ["13"]);
+}
+
+#[test]
+fn a_run_resumed_with_only_the_new_days_has_the_ids_of_one_made_in_one_go() {
+    let (whole, late) =
+        (with_scores(["0", "", "", "", ""]), "time,symbol,score\n2024-03-04,A,0\n2024-03-06 18:00,A,1\n");
+    let lines = Vec::from_iter(whole.lines());
+    let visit = Visit::new().file("p.kst", PLAN).file("t.csv", &whole).file("s.csv", late);
+    let visit =
+        visit.file("old.csv", lines[..4].join("\n")).file("new.csv", [&lines[..1], &lines[4..]].concat().join("\n"));
+    let result = |tapes: &str| visit.run(&format!("run p.kst {tapes} --json")).exits(0).json();
+    let in_one_go = result("t.csv s.csv");
+    assert_eq!(prices_paid(&visit, "t.csv s.csv").len(), 1);
+    for (folder, again) in [("a", ""), ("b", "s.csv")] {
+        result(&format!("old.csv s.csv --out {folder}"));
+        let resumed = result(&format!("new.csv {again} --out {folder} --resume"));
+        assert_eq!(resumed["instance_run_id"], in_one_go["instance_run_id"], "{again}");
+    }
+}

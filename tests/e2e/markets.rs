@@ -69,6 +69,31 @@ fn a_position_and_its_stop_roll_at_the_close_before_the_week_of_expiry() {
 }
 
 #[test]
+fn the_step_of_a_roll_is_taken_when_both_contracts_have_a_price() {
+    let rows = "2024-03-08 09:59 ESH24 5000; 2024-03-08 10:00 ESH24 5000; 2024-03-08 10:00 ESM24 5060; \
+        2024-03-08 16:00 ESH24 5020; 2024-03-11 10:00 ESM24 5080";
+    let result = run(&format!("{ES} DO buy 1 STOP -5%"), rows, "");
+    assert_eq!(fills(&result), "buy 1 5000 entry; sell 1 5020 roll; buy 1 5080 roll");
+    assert_eq!(result["pnl"], "1000");
+}
+
+#[test]
+fn the_swap_on_dollars_against_yen_is_the_same_at_any_price() {
+    let rows = "2024-03-04 USDJPY 150; 2024-03-05 USDJPY 150; 2024-03-06 USDJPY 160; 2024-03-07 USDJPY 160";
+    let result = run("USING USDJPY forex PLAN a budget 1R once DO buy 36000 STOP 100pips", rows, "--swap=-10%,0%");
+    assert_eq!(result["financing"], "-20");
+}
+
+#[test]
+fn what_would_be_misread_in_another_market_is_refused() {
+    let check = |text: &str| Visit::new().file("p.kst", format!("{text} DO buy 1 STOP -1%")).run("check p.kst");
+    let yen = "USING EURUSD forex PLAN a budget 1R WHEN (spot - prior_close) of USDJPY > 150pips";
+    check(yen).exits(1).says("a pip of USDJPY is not");
+    check(&yen.replace("150pips", "150c")).exits(0);
+    check("USING HSBC on XHKG PLAN a budget 1R WHEN atClockET 11:00").exits(1).says("clock >= 11:00");
+}
+
+#[test]
 fn a_roll_without_a_price_of_both_contracts_is_refused() {
     let rows = "2024-03-06 ESH24 5000; 2024-03-07 ESH24 5000; 2024-03-11 ESM24 5080; 2024-03-12 ESM24 5080";
     attempt(&format!("{ES} DO buy 1 STOP -5%"), rows, "").exits(3).says("must roll from ESH24 to ESM24");

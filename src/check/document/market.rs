@@ -2,6 +2,7 @@
 
 use crate::check::checker::{Checker, every};
 use crate::check::names::spelling::{did_you_mean, nearest};
+use crate::check::typed::Document;
 use crate::diagnostic::{Diagnostic, Span};
 use crate::market::{CURRENCIES, Calendar, Future, Pair, ROOTS, Root, Symbol};
 use crate::syntax::ast::{self, Name};
@@ -142,6 +143,17 @@ impl Checker<'_> {
                 );
             }
         }
+    }
+
+    /// A pip of the yen is a hundred of the euro's.
+    pub(super) fn foreign_pips(&mut self, document: &Document) {
+        let pip = |symbol: &Symbol| Pair::of(symbol).map(Pair::pip);
+        let own = || document.plans.iter().flat_map(|plan| &plan.using.pairs).map(|pair| pip(&pair.signal));
+        let mut found = self.exprs.pips_beside_others().into_iter();
+        let Some((span, symbol)) = found.find(|(_, symbol)| own().any(|own| own != pip(symbol))) else { return };
+        let error = Diagnostic::error("E0222", span, format!("a pip of {symbol} is not one of the plan's own pair"));
+        let help = format!("write it as a distance in the price of {symbol}, where `50c` is 0.50");
+        self.report(error.label("in the plan's own pips").help(help));
     }
 
     /// Refuses what the document's market lacks.

@@ -74,6 +74,7 @@ impl<'a> Checker<'a> {
         if !risks.contains_key(&RiskKind::Shorts) && !is_broken {
             self.unasked_shorts(&document);
         }
+        self.foreign_pips(&document);
         self.arm_cycles(&arms);
         self.scalp_interval(&document, bars_interval);
         self.unused_definitions();

@@ -96,7 +96,7 @@ impl Checker<'_> {
         let meant = meant(number, Number(number.0 * 100));
         let warning =
             price.warning("W0303", format!("this is read as a price of ${number}")).label("a bare number is a price");
-        self.report(warning.help(format!("write `{meant}` if it is a fraction, or `${number}` if it is the price")));
+        self.report(warning.help(format!("write {meant} if it is a fraction, or `${number}` if it is the price")));
     }
 
     pub fn known_now(&mut self, value: Value, what: &str) -> Option<Number> {

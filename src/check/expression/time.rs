@@ -143,6 +143,14 @@ impl Checker<'_> {
 
     /// The time after `atClockET` or `atClockUTC`.
     pub fn clock_in(&mut self, zone: ClockZone, time: &Expr, at: Place) -> Option<Clock> {
+        if zone == ClockZone::Et {
+            self.only_in(
+                |calendar| !["Asia/", "Australia/"].iter().any(|east| calendar.row().zone.starts_with(east)),
+                time.span,
+                "`atClockET` reads New York's clock, where it is night while this exchange trades",
+                "for local time, write `clock >= 11:00`",
+            )?;
+        }
         let zone = if zone == ClockZone::Et { Zone::new_york() } else { Zone::UTC };
         let value = self.expr(time, at)?;
         let clock = self.clock(value, "the time of `atClock`")?;

@@ -134,8 +134,10 @@ impl Checker<'_> {
         let (kind, ty) = self.level_kind(value, purpose, has_options)?;
         if kind == LevelKind::Price && at.owner == (Owner::Plan { options: Some(false) }) {
             self.doubt_fraction(value, |fraction, percent| match purpose {
-                Purpose::Stop if percent > Number::whole(50) && !position.is_short => format!("{fraction}x"),
-                _ => format!("{percent}%"),
+                Purpose::Stop if percent > Number::whole(50) && !position.is_short => {
+                    format!("`{fraction}%` for a percent, `{fraction}x`")
+                }
+                _ => format!("`{fraction}%` for a percent, `{percent}%`"),
             });
         }
         let value = self.fitted(value, ty)?;

@@ -148,7 +148,7 @@ impl Checker<'_> {
         if self.constant(value).is_some_and(|price| price <= Number::ZERO) {
             return self.out_of_range(value, "a strike's price", "above zero");
         }
-        self.doubt_fraction(value, |_, delta| format!("{delta}delta"));
+        self.doubt_fraction(value, |_, delta| format!("`{delta}delta`"));
         self.fitted(value, Type::Price).map(|price| Strike::Near(price.id))
     }
 }

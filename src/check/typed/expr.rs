@@ -326,6 +326,21 @@ impl Exprs {
         self.0.iter().filter_map(|it| if let ExprKind::Input(name) = &it.kind { Some(name) } else { None }).collect()
     }
 
+    /// Each comparison of pips with another symbol's series: where the pips are, and that symbol.
+    pub fn pips_beside_others(&self) -> Vec<(Span, &Symbol)> {
+        let other =
+            |id| self.nodes_of(id).find_map(|it| if let ExprKind::Of(_, of) = &it.kind { Some(of) } else { None });
+        let pips = |id| self.nodes_of(id).find(|it| matches!(it.kind, ExprKind::Pip)).filter(|_| other(id).is_none());
+        let has_pips = self.0.iter().any(|it| matches!(it.kind, ExprKind::Pip));
+        let sides = self.0.iter().filter(|_| has_pips).filter_map(|it| match it.kind {
+            ExprKind::Compare(_, a, b) | ExprKind::CrossesAbove(a, b) | ExprKind::CrossesBelow(a, b) => {
+                Some([(a, b), (b, a)])
+            }
+            _ => None,
+        });
+        sides.flatten().filter_map(|(a, b)| Some((pips(a)?.span, other(b)?))).collect()
+    }
+
     /// Where they read the morning before the open.
     pub fn pre_market(&self) -> impl Iterator<Item = Span> {
         self.0

@@ -11,7 +11,9 @@ use super::{Instance, Period, Stage};
 use crate::instance::blotter::Totals;
 use crate::instance::returns::Closing;
 use crate::instance::{InstanceBlotter, run_id};
-use crate::market::{BILLION, Calendar, Date, Duration, Receipt, SessionHours, Symbol, Timestamp};
+use crate::market::{
+    BILLION, Calendar, Date, Duration, Event, EventKind, Number, Receipt, SessionHours, Symbol, SymbolId, Timestamp,
+};
 use crate::series::Market;
 use crate::session::{Blotter, Note, RoundTrip, SavedCarry, SessionCarry};
 use crate::tape::LastClose;
@@ -45,6 +47,8 @@ struct State<Carry> {
     /// Those of the latest Session.
     hours: Option<SessionHours>,
     overhang: Duration,
+    /// Those that wait for a later Session.
+    inputs: Vec<(Timestamp, SymbolId, Option<Number>)>,
     totals: Totals,
     receipts: Vec<Receipt>,
 }
@@ -164,6 +168,7 @@ impl Instance {
             sessions: state.sessions,
             hours: state.hours,
             overhang: state.overhang,
+            inputs: state.inputs.clone(),
             totals: state.totals.clone(),
             receipts: [&state.receipts, of_files].concat(),
         };
@@ -196,6 +201,9 @@ impl Instance {
         self.closings = closings.iter().take(state.sessions).copied().collect();
         Unwritten::give_back(unwritten, &mut self.blotters);
         self.hours = state.hours;
+        let inputs = state.inputs.into_iter();
+        self.inputs =
+            inputs.map(|(time, symbol, value)| Event { time, symbol, kind: EventKind::Input(value) }).collect();
         (self.overhang, self.totals, self.receipts) = (state.overhang, state.totals, state.receipts);
         if let Some(progress) = &mut self.progress {
             (progress.first_open, progress.with_fractions) = (Some(first_open), with_fractions);
@@ -219,11 +227,16 @@ impl Instance {
 
     fn state(&self) -> Option<State<SessionCarry>> {
         let Stage::Between(carry) = &self.stage else { return None };
+        let written = |event: &Event| match event.kind {
+            EventKind::Input(value) => Some((event.time, event.symbol, value)),
+            _ => None,
+        };
         Some(State {
             carry: SessionCarry::clone(carry),
             sessions: self.blotters.len(),
             hours: self.hours,
             overhang: self.overhang,
+            inputs: self.inputs.iter().filter_map(written).collect(),
             totals: self.totals.clone(),
             receipts: self.receipts.clone(),
         })

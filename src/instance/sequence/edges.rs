@@ -86,9 +86,13 @@ impl Instance {
     fn admit(&mut self, mut event: Event) -> Result<Option<Event>, RunError> {
         if event.is_input() {
             let is_open = matches!(self.stage, Stage::Open(_));
-            let is_due = is_open && self.hours.is_some_and(|hours| event.time <= hours.close);
-            self.inputs.extend((!is_due).then_some(event));
-            return Ok(is_due.then_some(event));
+            let has_come = self.hours.is_some_and(|hours| event.time <= hours.close);
+            // A resumed run may be given again what it has had.
+            let waiting = self.inputs.iter().rev().skip_while(|other| other.time > event.time);
+            if !has_come && !waiting.take_while(|other| other.time == event.time).any(|other| *other == event) {
+                self.inputs.push(event);
+            }
+            return Ok((is_open && has_come).then_some(event));
         }
         let Some(hours) = self.session_of(&event) else { return Ok(None) };
         if matches!(event.kind, EventKind::Quote(quote) if quote.is_crossed()) {

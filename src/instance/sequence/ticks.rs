@@ -28,7 +28,10 @@ impl Instance {
             self.symbols_are_the_markets &= id.index() == self.symbols.len();
             self.symbols.push(id);
         }
-        if self.symbols_are_the_markets {
+        // An empty cell only shows that its column is there, which its symbol has now done.
+        let is_blank = |event: &Event| event.kind == EventKind::Input(None);
+        let has_blanks = self.reads_inputs && batch.events.iter().any(is_blank);
+        if self.symbols_are_the_markets && !has_blanks {
             return self.take(&batch.events, batch_index);
         }
         let mut events = std::mem::take(&mut self.renumbered);
@@ -39,7 +42,12 @@ impl Instance {
                 *tag = self.symbols[tag.index()];
             }
         }
-        let taken = self.take(&events, batch_index);
+        let taken = if has_blanks {
+            events.retain(|event| !is_blank(event));
+            self.take(&events, &BatchIndex::default())
+        } else {
+            self.take(&events, batch_index)
+        };
         self.renumbered = events;
         taken
     }

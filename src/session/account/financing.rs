@@ -1,6 +1,6 @@
 //! What is borrowed: how much may be, what a night of it costs, and when it is called in.
 
-use super::Account;
+use super::{Account, Position};
 use crate::market::{BILLION, Margin, Money, Number, Overflow, Quantity, Settlement, rarely};
 use crate::series::Market;
 use crate::session::Settings;
@@ -46,7 +46,10 @@ impl Account {
                     + over_the_days(proceeds - self.cash, settings.margin_rate)?
             }
             (_, Some(rates)) => {
-                let swaps = held().map(|held| over_the_days(held.worth().abs(), rates[usize::from(held.is_short())]));
+                // Dollars held against yen stay so many dollars.
+                let value =
+                    |held: &Position| if held.legs()[0].is_inverse() { held.legs().outlay() } else { held.worth() };
+                let swaps = held().map(|held| over_the_days(value(held).abs(), rates[usize::from(held.is_short())]));
                 -swaps.sum::<Result<Money, _>>()?
             }
             (_, None) => Money::ZERO,
