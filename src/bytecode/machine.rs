@@ -162,11 +162,11 @@ impl Machine {
 
     /// Takes over the state of every series that has a counterpart in `old`.
     pub fn adopt(&mut self, old: &Self, counterparts: &[Option<Register>]) {
-        let (mut old, hidden) = (std::borrow::Cow::Borrowed(old), Vec::from_iter(old.registers.hidden.keys().copied()));
+        // A stale symbol that only the new program reads was hidden as that warmed up.
+        let hidden = Vec::from_iter(old.registers.hidden.keys().chain(self.registers.hidden.keys()).copied());
+        let mut old = std::borrow::Cow::Borrowed(old);
         for &symbol in &hidden {
             old.to_mut().reveal(symbol);
-        }
-        while let Some((&symbol, _)) = self.registers.hidden.first_key_value() {
             self.reveal(symbol);
         }
         let (program, registers) = (&self.program, &mut self.registers);

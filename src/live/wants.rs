@@ -126,7 +126,8 @@ impl Moment<'_> {
         held: &mut IndexMap<Symbol, Quantity>,
     ) -> Vec<Sending> {
         let stop = closers.iter().copied().find(|working| working.order.role == Role::Stop);
-        let mut left = stop.map(|stop| stop.order.legs.units());
+        // The position is at least as large as its largest order, which is the stop unless that is missing.
+        let mut left = closers.iter().map(|working| working.order.legs.units()).max().unwrap_or_default();
         // A stop that was hit is an exit, which leaves no room for a target that a late fill has brought.
         if stop.is_none() && closers.iter().any(|it| it.order.role == Role::Exit && it.order.kind == Kind::Market) {
             closers.retain(|working| working.order.role != Role::Target);
@@ -140,8 +141,8 @@ impl Moment<'_> {
             let (Holding { symbol, qty }, units) = leg;
             if let Some(held) = held.get_mut(symbol) {
                 let there = if (held.0 > 0) == (qty.0 < 0) { held.abs() } else { Quantity::ZERO };
-                let most = Quantity(there.0 / (qty.0.abs() / units.0)).min(left.unwrap_or(units));
-                (*held, left) = (*held + Quantity(most.0 * (qty.0 / units.0)), Some(most));
+                let most = Quantity(there.0 / (qty.0.abs() / units.0)).min(left);
+                (*held, left) = (*held + Quantity(most.0 * (qty.0 / units.0)), most);
             }
         }
         closers.sort_by_key(|working| match working.order.kind {
@@ -152,10 +153,10 @@ impl Moment<'_> {
         let mut wants = Vec::new();
         for working in closers {
             let beside = stop.filter(|_| matches!(working.order.kind, Kind::Limit(_)) && !is_urgent(working));
-            let units = working.order.legs.units().min(left.unwrap_or(working.order.legs.units()));
+            let units = working.order.legs.units().min(left);
             if units > Quantity::ZERO && beside.is_none_or(|stop| self.can_pair(working, stop)) {
                 wants.push(self.want(working, units, beside));
-                left = left.map(|left| left - units);
+                left -= units;
             }
         }
         wants

@@ -131,3 +131,21 @@ fn a_carry_that_names_a_plan_tells_of_its_retired_namesake_too() {
     assert!(bus.contains(r#""symbol":"B","side":"sell""#) && !bus.contains(r#""symbol":"A","side""#), "{bus}");
     assert!(bus.lines().last().unwrap().contains(r#""legs":[["A","1","#), "{bus}");
 }
+
+#[cfg(unix)]
+#[test]
+fn a_new_document_cannot_read_a_symbol_whose_prices_have_stopped() {
+    let document = "USING signal B exec A PLAN p budget 1R once WHEN close(1d) > 0 DO buy 1 STOP -9%";
+    let agent = format!(
+        r#"while read -r line; do case $line in *'"day":10,'*) echo '{{"document": "{document}"}}';; *) echo {{}};; esac; done"#
+    );
+    let days = [4, 5, 6, 7, 8, 11, 12, 13, 14, 15, 18, 19, 20];
+    for (count, fills) in [(days.len(), 1), (3, 0)] {
+        let rows = |symbol, count| days.iter().take(count).map(move |day| format!("2024-03-{day:02},{symbol},10\n"));
+        let tape = format!("date,symbol,close\n{}", String::from_iter(rows("A", days.len()).chain(rows("B", count))));
+        let visit = Visit::new().file("p.kst", "USING A").file("t.csv", tape).file("agent.sh", &agent);
+        let result = visit.run_with(&["run", "p.kst", "t.csv", "--json", "--agent", "sh agent.sh"], "").exits(0).json();
+        let sessions = result["sessions"].as_array().unwrap().iter();
+        assert_eq!(sessions.map(|day| day["fills"].as_array().unwrap().len()).sum::<usize>(), fills, "{count} days");
+    }
+}

@@ -328,6 +328,16 @@ fn under_faults_and_deaths_it_ends_with_the_brokers_positions_behind_their_stops
     }
 }
 
+#[test]
+fn targets_with_no_stop_beside_them_sell_no_more_than_is_held() {
+    let text = format!("USING A\nPLAN a budget 1R {CROSS} DO buy 8 TP +0.4% frac 0.5 TP +1.1%");
+    let mut trial = Trial::new(&text, Habits::default(), 45);
+    trial.run_to_the_end();
+    let result = trial.once(None).unwrap();
+    assert!(result.sessions.iter().any(|session| session.fills.len() > 1));
+    trial.check_books(&result, &text);
+}
+
 fn fills_before_the_split(result: &InstanceBlotter) -> usize {
     result.sessions.iter().take(2).map(|session| session.fills.len()).sum()
 }
