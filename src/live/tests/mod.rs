@@ -334,7 +334,7 @@ fn targets_with_no_stop_beside_them_sell_no_more_than_is_held() {
     let mut trial = Trial::new(&text, Habits::default(), 45);
     trial.run_to_the_end();
     let result = trial.once(None).unwrap();
-    assert!(result.sessions.iter().any(|session| session.fills.len() > 1));
+    assert!(result.sessions.iter().flat_map(|session| &session.fills).count() > 1);
     trial.check_books(&result, &text);
 }
 
