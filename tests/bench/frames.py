@@ -10,6 +10,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import warnings
 from collections.abc import Callable
 from time import perf_counter
 
@@ -30,6 +31,7 @@ def main() -> int:
     parser.add_argument("--scale", type=float, default=1, help="of a million bars; default: 1")
     parser.add_argument("--turns", type=int, default=9, help="default: 9")
     options, bars = parser.parse_args(), WORKLOADS[0]
+    warnings.simplefilter("ignore", kestrelc.DocumentWarning)
     with tempfile.TemporaryDirectory() as folder:
         tape, days = os.path.join(folder, "synthetic.csv"), str(math.ceil(bars.days * options.scale))
         synth = ["tape", "synth", "--seed", "1", "--crypto", "--sessions", days, "-o", tape]
