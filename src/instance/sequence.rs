@@ -85,13 +85,14 @@ pub struct Instance {
     rolls: Vec<(SymbolId, Action)>,
     /// The values of columns that wait for their Session to open.
     inputs: Vec<Event>,
+    /// Whether the starting document has an `INPUT`.
     reads_inputs: bool,
     /// The documents that take over at the opens of these days, the latest first.
     revisions: Vec<(Date, Arc<Checked>)>,
     morning: morning::Morning,
-    /// Whether the starting document does.
+    /// Whether the starting document reads `pre_high`, `pre_low` or `pre_volume`.
     reads_pre_market: bool,
-    /// That of the open Session.
+    /// The start and the end of the open Session's lunch break.
     lunch: Option<(Timestamp, Timestamp)>,
     /// How long after the close a bar of the Session may still end.
     overhang: Duration,
@@ -308,12 +309,9 @@ impl Instance {
 
     fn open_session(&mut self, hours: SessionHours) -> Result<(), RunError> {
         self.close_session()?;
-        if let Some(fault) = self
-            .hours
-            .is_none()
-            .then(|| self.settings.fault_for(&self.document))
-            .flatten()
-            .filter(|_| matches!(self.mode, Mode::Trade { .. }))
+        if self.hours.is_none()
+            && matches!(self.mode, Mode::Trade { .. })
+            && let Some(fault) = self.settings.fault_for(&self.document)
         {
             return Err(RunError(fault));
         }
