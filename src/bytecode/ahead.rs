@@ -38,7 +38,7 @@ impl Machine {
         };
         let ticks = ticks.take(MAX_TICKS);
         columns.fill(ticks, &mut self.registers, &self.dirty.triggers, context);
-        ticks.warm(columns.changed_rows(ticks.len()));
+        ticks.prefetch(columns.changed_rows(ticks.len()));
         (self.ahead.rows, self.next_bar_end) = (0..ticks.len(), self.registers.next_bar_end());
         self.dirty.mark_all();
         ticks

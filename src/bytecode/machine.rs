@@ -14,7 +14,7 @@ use super::op::{Fact, Op, Register};
 use super::program::{FeedKind, Program, Routine};
 use super::registers::{FeedState, Memory, Registers};
 use super::sweep::Sweep;
-use crate::market::{Duration, SymbolId, Timeframe, Timestamp};
+use crate::market::{Duration, SymbolId, Timeframe, Timestamp, prefetch};
 use crate::series::{Market, Print, Value};
 
 /// What code reads from outside its registers.
@@ -236,6 +236,7 @@ impl Machine {
         self.mark_dirty();
     }
 
+    #[inline(always)]
     pub(super) fn feeds_of(&self, symbol: SymbolId) -> &[u32] {
         self.readers.get(symbol.index()).map_or(&[], |readers| &readers.feeds)
     }
@@ -257,6 +258,11 @@ impl Machine {
         if let Some(block) = self.readers.get(symbol.index()).and_then(|readers| readers.block) {
             self.dirty.mark(block);
         }
+    }
+
+    #[inline(always)]
+    pub fn prefetch_feeds(&self, symbol: SymbolId) {
+        self.feeds_of(symbol).iter().for_each(|feed| prefetch(&self.registers.feeds[*feed as usize]));
     }
 
     /// Feeds an update of `spot` to the symbol's series.

@@ -2,8 +2,6 @@
 //!
 //! Like operations come together, so each kind is one short loop that reads its state in order.
 
-use std::hint::black_box;
-
 use super::groups::Groups;
 use super::machine::Context;
 use super::maps::{IndexMap, IndexSet};
@@ -45,7 +43,7 @@ pub fn depths(ops: &IndexSet<Op>, groups: &Groups) -> Vec<u32> {
 
 impl Sweep {
     /// The state of so many indicators stays in the nearest cache.
-    const WARMED_TOGETHER: usize = 64;
+    const FETCHED_TOGETHER: usize = 64;
 
     /// Whether it is quicker than running so many of all the pieces of code one by one.
     #[inline(always)]
@@ -67,14 +65,13 @@ impl Sweep {
     pub fn run(&self, is_open: impl Fn(u32) -> bool, registers: &mut Registers, context: &impl Context) {
         let Registers { values, memories, feeds, tallies, .. } = registers;
         let (memories, values, feeds) = (&mut memories[..values.len()], &mut values[..], &mut feeds[..]);
-        for steps in self.loops.iter().flat_map(|steps| steps.chunks(Self::WARMED_TOGETHER)) {
-            if let Op::Indicator { .. } = steps[0].op
-                && is_open(steps[0].gate)
-            {
-                black_box(steps.iter().fold(0, |any, step| match &memories[step.target.index()] {
-                    Memory::Indicator(indicator) => any ^ indicator.warm(),
-                    _ => any,
-                }));
+        for steps in self.loops.iter().flat_map(|steps| steps.chunks(Self::FETCHED_TOGETHER)) {
+            if matches!(steps[0].op, Op::Indicator { .. }) && is_open(steps[0].gate) {
+                for step in steps {
+                    if let Memory::Indicator(indicator) = &memories[step.target.index()] {
+                        indicator.prefetch();
+                    }
+                }
             }
             // A loop for each of these kinds, in which the compiler keeps only that kind's code.
             macro_rules! loops {

@@ -102,6 +102,8 @@ pub fn check(program: &Program, market: &Market, symbol: SymbolId, bar: &Bar, en
 #[derive(Default)]
 pub struct Tested {
     lengths: Vec<Duration>,
+    /// Whether any is not a day.
+    has_others: bool,
     program: Option<Arc<Program>>,
 }
 
@@ -109,15 +111,18 @@ impl Tested {
     /// Forgets them if an author has brought another program.
     pub fn follow(&mut self, program: &Arc<Program>) {
         if self.program.as_ref().is_none_or(|known| !Arc::ptr_eq(known, program)) {
-            *self = Self { lengths: Vec::new(), program: Some(program.clone()) };
+            *self = Self { program: Some(program.clone()), ..Self::default() };
         }
     }
 
     /// What daily bars can tell is the same every day, unless the document has windows.
     pub fn open_session(&mut self, program: &Arc<Program>) {
         self.follow(program);
-        let is_kept = |length: &Duration| *length == Duration::DAY && program.document.windows.is_empty();
-        self.lengths.iter_mut().filter(|length| !is_kept(length)).for_each(|length| *length = Duration::ZERO);
+        if !program.document.windows.is_empty() {
+            self.lengths.clear();
+        } else if std::mem::take(&mut self.has_others) {
+            self.lengths.iter_mut().filter(|length| **length != Duration::DAY).for_each(|it| *it = Duration::ZERO);
+        }
     }
 
     #[inline]
@@ -130,6 +135,7 @@ impl Tested {
         if self.lengths.len() <= symbol.index() {
             self.lengths.resize(symbol.index() + 1, Duration::ZERO);
         }
+        self.has_others |= length != Duration::DAY;
         std::mem::replace(&mut self.lengths[symbol.index()], length) != length
     }
 }

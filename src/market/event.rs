@@ -244,6 +244,16 @@ impl Trade {
     }
 }
 
+/// How many of the first events share a time. It looks twice as far each step, since a tick may have thousands.
+#[inline(always)]
+pub fn same_time(events: &[Event]) -> usize {
+    let (time, mut known) = (events[0].time, 1);
+    while events.get(2 * known - 1).is_some_and(|event| event.time == time) {
+        known *= 2;
+    }
+    known + events[known..events.len().min(2 * known - 1)].partition_point(|event| event.time == time)
+}
+
 /// A run of events in time order. A tick may go on in the next batch.
 #[derive(Clone, Debug, Default)]
 pub struct Batch {

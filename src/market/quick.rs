@@ -1,10 +1,36 @@
-//! Keeps the path of an order short. It runs too seldom to stay in the processor's cache, so it costs by the byte.
+//! Spares the processor's cache. The path of an order runs too seldom to stay there, so it costs by the byte, and a wide
+//! watchlist's state does not fit.
 
 /// Runs the unusual case from code that lies elsewhere.
 #[cold]
 #[inline(never)]
 pub fn rarely<T>(work: impl FnOnce() -> T) -> T {
     work()
+}
+
+/// A loop over many symbols fetches what it needs of each so many steps early.
+pub const EVENTS_AHEAD: usize = 8;
+
+/// Has the processor fetch what will be wanted soon, while it goes on with other work.
+#[inline(always)]
+pub fn prefetch<T: ?Sized>(item: &T) {
+    prefetch_bytes(std::ptr::from_ref(item).cast(), size_of_val(item));
+}
+
+/// The same for the place of a list's first item, which it may not have yet.
+#[inline(always)]
+pub fn prefetch_room<T>(list: &Vec<T>) {
+    prefetch_bytes(list.as_ptr().cast(), size_of::<T>() * list.capacity().min(1));
+}
+
+#[inline(always)]
+fn prefetch_bytes(_start: *const i8, _count: usize) {
+    #[cfg(target_arch = "x86_64")]
+    if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
+        for line in 0.._count.div_ceil(64) {
+            sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_start.wrapping_add(64 * line));
+        }
+    }
 }
 
 pub trait List<T> {

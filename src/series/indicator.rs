@@ -80,18 +80,12 @@ impl Indicator {
         }
     }
 
-    /// Some of what the next `push` reads. Asking many indicators at once waits for the memory once, and not for each.
+    /// Fetches what the next `push` reads of a mean's window.
     #[inline(always)]
-    pub fn warm(&self) -> u64 {
-        let sample = match &self.state {
-            State::WholeMean(mean) => mean.oldest_sample(),
-            State::Mean(mean) => mean.window.get(mean.oldest),
-            State::Deviation(deviation) => deviation.window.front(),
-            State::Extreme { candidates, .. } => candidates.back().map(|(_, sample)| sample),
-            State::Delay { window, oldest } => window.get(*oldest),
-            _ => None,
-        };
-        sample.map_or(0, |sample| sample.to_bits())
+    pub fn prefetch(&self) {
+        if let State::WholeMean(mean) = &self.state {
+            mean.prefetch();
+        }
     }
 
     /// The same for as many samples as there are `results`. Their running `sums`, if known, speed a mean.

@@ -1,9 +1,7 @@
 //! Runs of ticks that are all alike, so that a loop over them asks nothing about each one's kind.
 
-use std::hint::black_box;
-
 use super::Print;
-use crate::market::{Event, EventKind, Price, Timestamp, Volume};
+use crate::market::{Event, EventKind, Price, Timestamp, Volume, prefetch, same_time};
 
 /// Where the runs of like ticks lie in a batch, with what most loops read. It holds for every run of the batch.
 #[derive(Default)]
@@ -44,7 +42,11 @@ impl BatchIndex {
         while start + Self::SHORTEST < batch.len() {
             let first = &batch[start];
             let count = match &first.kind {
-                _ if first.time == batch[start + 1].time || first.symbol != batch[start + 1].symbol => 0,
+                _ if first.time == batch[start + 1].time => {
+                    start += same_time(&batch[start..]) - 1;
+                    continue;
+                }
+                _ if first.symbol != batch[start + 1].symbol => 0,
                 EventKind::Bar(bar) => {
                     let (interval, length, mut end) = (bar.interval, first.time.0 - bar.start.0, bar.start.0);
                     ranges.iter_mut().for_each(|prices| prices.resize(batch.len(), Price::ZERO));
@@ -163,17 +165,11 @@ impl<'a> TickBatch<'a> {
         }
     }
 
-    /// Brings into the processor's cache the times, and the events around those places: the last to be passed, two
-    /// that are ticks, and the next to be passed. Asked for together they wait for the memory once, and not each in its turn.
-    pub fn warm(self, places: impl Iterator<Item = usize>) {
-        const TIMES_IN_A_CACHE_LINE: usize = 8;
-        let mut any = 0;
-        for place in places {
-            for event in self.skip(place.saturating_sub(1)).take(4).events() {
-                any ^= event.time.0 ^ event.start().0;
-            }
-        }
-        black_box(self.times().iter().step_by(TIMES_IN_A_CACHE_LINE).fold(any, |any, time| any ^ time.0));
+    /// Fetches the times, and the events around those places: the last to be passed, two that are ticks, and the next
+    /// to be passed.
+    pub fn prefetch(self, places: impl Iterator<Item = usize>) {
+        prefetch(self.times());
+        places.for_each(|place| prefetch(self.skip(place.saturating_sub(1)).take(4).events()));
     }
 
     /// Gives `take` each event's place and time, and the update of `spot` that it stands for.

@@ -16,6 +16,8 @@ pub struct WholeMean {
 
 impl WholeMean {
     const EXACT: f64 = (1u64 << f64::MANTISSA_DIGITS) as f64;
+    /// Beside this number a float has no room for a fraction.
+    const ROUNDER: f64 = Self::EXACT * 0.75;
 
     /// Of a full window, oldest first.
     pub fn of(window: &[f64], period: usize) -> Option<Self> {
@@ -27,17 +29,16 @@ impl WholeMean {
 
     #[inline(always)]
     pub fn takes(&self, sample: f64) -> bool {
-        self.misfit(sample) == 0
+        let size = sample.abs();
+        size <= self.largest && size + Self::ROUNDER - Self::ROUNDER == size
     }
 
-    /// Zero for a small whole number. It compares bits, so that a loop of it becomes vector instructions.
+    /// Zero for a sample that it takes. It compares bits, so that a loop of it becomes vector instructions.
     #[inline(always)]
     fn misfit(&self, sample: f64) -> u64 {
-        // Beside this number a float has no room for a fraction.
-        const ROUNDER: f64 = WholeMean::EXACT * 0.75;
         let size = sample.abs();
         (self.largest.to_bits().wrapping_sub(size.to_bits()) >> 63)
-            | ((size + ROUNDER - ROUNDER).to_bits() ^ size.to_bits())
+            | ((size + Self::ROUNDER - Self::ROUNDER).to_bits() ^ size.to_bits())
     }
 
     #[inline(always)]
@@ -85,8 +86,8 @@ impl WholeMean {
     }
 
     #[inline(always)]
-    pub fn oldest_sample(&self) -> Option<&f64> {
-        self.window.get(self.oldest)
+    pub fn prefetch(&self) {
+        self.window.get(self.oldest).into_iter().for_each(crate::market::prefetch);
     }
 
     /// Oldest first.

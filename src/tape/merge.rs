@@ -2,21 +2,15 @@
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, VecDeque};
-use std::iter;
 
 use super::TapeError;
 use super::stream::{BATCH_EVENTS, Pending, Rows, Stream};
-use crate::market::Timestamp;
-
-/// More streams than this are merged in groups first. To take a row from each of hundreds in turn misses every cache.
-const MAX_STREAMS: usize = 48;
-const GROUP_STREAMS: usize = 16;
+use crate::market::{EVENTS_AHEAD, Timestamp, prefetch};
 
 /// `is_live` if one of the streams may be long in answering.
 pub fn merged(streams: Vec<Pending>, is_live: bool) -> Box<dyn Stream> {
     match <[Pending; 1]>::try_from(streams) {
         Ok([only]) => Box::new(only),
-        Err(streams) if streams.len() > MAX_STREAMS && !is_live => merged(grouped(streams), false),
         Err(streams) => {
             let mut turns = Turns::default();
             streams.iter().enumerate().for_each(|(index, stream)| turns.push(Turn::new(stream.not_before, index)));
@@ -24,16 +18,6 @@ pub fn merged(streams: Vec<Pending>, is_live: bool) -> Box<dyn Stream> {
             Box::new(Merge { cursors, turns, is_live, fault: None })
         }
     }
-}
-
-fn grouped(streams: Vec<Pending>) -> Vec<Pending> {
-    let mut streams = streams.into_iter();
-    let next = || {
-        let group = Vec::from_iter(streams.by_ref().take(GROUP_STREAMS));
-        let not_before = group.iter().map(|stream| stream.not_before).min()?;
-        Some(Pending::new(not_before, || Ok(merged(group, false))))
-    };
-    iter::from_fn(next).collect()
 }
 
 struct Merge {
@@ -95,23 +79,51 @@ impl Turns {
     }
 }
 
+impl Merge {
+    /// Takes one row from each stream of the ring, for as long as its next row belongs at the ring's end. Gives whether
+    /// it took any.
+    #[inline(always)]
+    fn go_round(&mut self, rows: &mut Rows) -> bool {
+        let Turns { in_order, overtaken } = &mut self.turns;
+        let Some(mut last) = in_order.back().copied() else { return false };
+        let (ring, mut count) = (in_order.as_mut_slices().0, 0);
+        let other = overtaken.peek().map_or(Turn(i128::MAX), |other| other.0);
+        while let Some(&turn) = ring.get(count).filter(|turn| **turn < other) {
+            if let Some(Cursor { rows, next, .. }) =
+                ring.get(count + EVENTS_AHEAD).map(|it| &self.cursors[it.parts().1])
+            {
+                prefetch(rows.events.get(*next..*next + 2).unwrap_or_default());
+                prefetch(rows.places.get(*next..*next + 1).unwrap_or_default());
+            }
+            let index = turn.parts().1;
+            let cursor = &mut self.cursors[index];
+            let [event, next, ..] = &cursor.rows.events[cursor.next..] else { break };
+            if Turn::new(next.time, index) <= last {
+                break;
+            }
+            rows.push(*event, cursor.rows.places[cursor.next]);
+            last = Turn::new(next.time, index);
+            (ring[count], cursor.next, count) = (last, cursor.next + 1, count + 1);
+        }
+        in_order.rotate_left(count);
+        count > 0
+    }
+}
+
 impl Stream for Merge {
     fn append(&mut self, rows: &mut Rows) -> Result<bool, TapeError> {
         let (first, full) = (rows.events.len(), rows.events.len() + BATCH_EVENTS);
-        while self.fault.is_none()
-            && rows.events.len() < full
-            && let Some((time, index)) = self.turns.pop().map(Turn::parts)
-        {
+        while self.fault.is_none() && rows.events.len() < full {
+            if self.go_round(rows) {
+                continue;
+            }
+            let Some((time, index)) = self.turns.pop().map(Turn::parts) else { break };
             let cursor = &mut self.cursors[index];
             let ready = cursor.rows.events[cursor.next..].iter().take(full - rows.events.len());
             let other = self.turns.first();
             let due = ready.take_while(|event| event.time <= time || Turn::new(event.time, index) < other).count();
             rows.extend(&cursor.rows, cursor.next..cursor.next + due);
             cursor.next += due;
-            // A group gives about as many rows at each turn.
-            if (2..=GROUP_STREAMS).contains(&due) {
-                cursor.rows.prefetch(cursor.next..cursor.next + due + 1);
-            }
             if cursor.next == cursor.rows.events.len() {
                 // What is ready goes before a live stream is waited for.
                 if self.is_live && rows.events.len() > first {

@@ -58,6 +58,7 @@ pub use parquet::ParquetWriter;
 pub use paths::{files, may_be_tape, split_symbol};
 pub use scratch::Scratch;
 pub use stocks::stocks;
+pub use survey::Surveys;
 pub use synth::{Expiries, Listing, Schedule, Synth, SynthKind};
 pub use table::Columns;
 pub use write::{Format, WriteError, Writer};
@@ -207,7 +208,7 @@ fn read_all(
     let is_live = sources.iter().any(Source::is_live);
     let mut fronts = fronts::Fronts::of(&ledger, is_live);
     let mut actions = actions::Delivery::new(ledger.clone(), is_live);
-    let files = survey::plan_all(sources, &ledger)?;
+    let files = survey::plan_all(sources, &ledger, None)?;
     let mut stream = merge::merged(files.into_iter().map(|file| file.events).collect(), is_live);
     lean::read_actions(&ledger)?;
     let dropped = || TapeError::new("the tape was dropped");

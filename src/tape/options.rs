@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::frame::Frame;
-use super::{Columns, LastClose, TapeError};
+use super::{Columns, LastClose, Surveys, TapeError};
 use crate::market::{Date, Duration, Interval, Needs, Symbol, Zone};
 
 /// How to read tapes.
@@ -46,6 +46,8 @@ pub struct TapeOptions {
     /// The closes that the tapes go on from, if they hold only later days. Of a symbol's, the last before them counts.
     pub earlier: Vec<LastClose>,
     pub given: Given,
+    /// Those of the same tapes, with the same flags.
+    pub surveys: Surveys,
 }
 
 /// What a program in the same process gives beside the names of files.

@@ -11,8 +11,9 @@ use crate::market::Batch;
 /// Sees every batch, in order, before it is taken.
 pub type Chore = Box<dyn FnMut(&Batch) + Send>;
 
-/// The reader is at most this many batches ahead, and has time for the chore once it is half as many.
-const MOST: usize = 16;
+/// The reader is at most so many batches ahead, and has time for the chore once it is half as many. Few stay in the
+/// cache, so it is four more only each time that the taker has had to wait, as it does while Parquet is unpacked.
+const DEPTHS: (usize, usize) = (16, 48);
 /// So many wake the taker.
 const FEW: usize = 3;
 
@@ -33,6 +34,7 @@ struct State {
     is_at_chore: bool,
     is_reader_asleep: bool,
     is_taker_asleep: bool,
+    waits: usize,
     is_closed: bool,
 }
 
@@ -52,9 +54,9 @@ impl Queue {
             if (is_urgent || state.len() >= FEW) && std::mem::take(&mut state.is_taker_asleep) {
                 self.changed.notify_all();
             }
-            if state.len() >= MOST / 2 && state.has_chore_to_do() {
+            if state.len() >= state.depth() / 2 && state.has_chore_to_do() {
                 state = self.do_chore(state);
-            } else if state.len() < MOST {
+            } else if state.len() < state.depth() {
                 return Some(state.spent.pop().unwrap_or_default());
             } else {
                 state.is_reader_asleep = true;
@@ -71,7 +73,7 @@ impl Queue {
             let has_no_chore = state.chore.is_none() && !state.is_at_chore;
             if let Some(next) = if has_no_chore { state.unseen.pop_front() } else { state.seen.pop_front() } {
                 state.spent.push(std::mem::replace(batch, next));
-                if state.len() <= MOST / 2 && std::mem::take(&mut state.is_reader_asleep) {
+                if state.len() <= state.depth() / 2 && std::mem::take(&mut state.is_reader_asleep) {
                     drop(state);
                     self.changed.notify_all();
                 }
@@ -81,7 +83,7 @@ impl Queue {
             } else if state.is_closed {
                 return false;
             } else {
-                state.is_taker_asleep = true;
+                (state.is_taker_asleep, state.waits) = (true, state.waits + 1);
                 state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
             }
         }
@@ -112,6 +114,10 @@ impl Queue {
 impl State {
     fn len(&self) -> usize {
         self.seen.len() + self.unseen.len()
+    }
+
+    fn depth(&self) -> usize {
+        DEPTHS.1.min(DEPTHS.0 + 4 * self.waits)
     }
 
     fn has_chore_to_do(&self) -> bool {
@@ -172,7 +178,7 @@ mod tests {
                 scope.spawn(|| (0..).take_while(|number| queue.put(numbered(*number), true).is_some()).count());
             assert!(queue.take(&mut Batch::default()));
             queue.close();
-            assert!(reader.join().unwrap() <= MOST);
+            assert!(reader.join().unwrap() <= DEPTHS.1);
         });
     }
 }

@@ -221,9 +221,13 @@ impl Source {
         if self.one_of_many { 1 << 15 } else { 1 << 16 }
     }
 
-    /// The same for events. Surveys go one by one.
+    /// The same for events.
     pub fn batch_events(&self, pass: Pass) -> usize {
-        if self.one_of_many && pass == Pass::Final { 32 } else { BATCH_EVENTS }
+        match pass {
+            _ if !self.one_of_many => BATCH_EVENTS,
+            Pass::Survey => 128,
+            Pass::Final => 64,
+        }
     }
 
     pub fn meter(&self) -> &Arc<Meter> {

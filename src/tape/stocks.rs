@@ -12,7 +12,7 @@ use super::stream::{Rows, Stream};
 use super::{Tape, TapeError, TapeOptions, split_symbol, survey};
 use crate::market::{Batch, Calendar, Contract, List, Needs, Root, Symbol, TimeOfDay, Timestamp};
 
-/// Every symbol but options that has a price by the last day, in alphabetical order.
+/// Every symbol but options that has a price by the last day, in alphabetical order. It fills `options.surveys`.
 pub fn stocks(tapes: &[String], options: &TapeOptions) -> Result<Vec<Symbol>, TapeError> {
     let is_pipe = |path: &Path| path == "-" || path.exists() && !path.is_file() && !path.is_dir();
     if options.follow || tapes.iter().any(|tape| is_pipe(Path::new(split_symbol(tape).1))) {
@@ -44,7 +44,7 @@ fn priced(tapes: &[String], options: TapeOptions, until: Timestamp) -> Result<BT
         &ledger,
     )?;
     let (mut symbols, mut rows, mut is_priced) = (BTreeSet::new(), Rows::default(), Vec::new());
-    for mut file in survey::plan_all(sources, &ledger)? {
+    for mut file in survey::plan_all(sources, &ledger, Some(&ledger.options.surveys))? {
         if let Some((symbol, _)) = file.only_symbol.filter(|(_, time)| *time <= until) {
             symbols.insert(symbol);
             continue;

@@ -49,13 +49,6 @@ impl Rows {
         self.places.extend_from_slice(&other.places[rows]);
     }
 
-    /// Has the processor fetch rows that will be wanted soon.
-    #[inline(always)]
-    pub fn prefetch(&self, rows: Range<usize>) {
-        prefetch(self.events.get(rows.clone()).unwrap_or_default());
-        prefetch(self.places.get(rows).unwrap_or_default());
-    }
-
     /// Moves the rows from `first` on to the end of `other`.
     pub fn move_to(&mut self, first: usize, other: &mut Self) {
         other.extend(self, first..self.events.len());
@@ -64,18 +57,6 @@ impl Rows {
 
     pub fn iter(&self) -> impl Iterator<Item = (&Event, Place)> {
         self.events.iter().zip(self.places.iter().copied())
-    }
-}
-
-#[inline(always)]
-fn prefetch<T>(_items: &[T]) {
-    #[cfg(target_arch = "x86_64")]
-    if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
-        for line in 0..size_of_val(_items).div_ceil(64) {
-            sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T1 }>(
-                _items.as_ptr().cast::<i8>().wrapping_add(64 * line),
-            );
-        }
     }
 }
 

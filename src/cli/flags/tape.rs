@@ -6,7 +6,7 @@ use clap::{Args, FromArgMatches};
 use crate::check::typed::Checked;
 use crate::cli::failure::Failure;
 use crate::market::{Calendar, Date, Duration, Interval, Needs, Zone};
-use crate::tape::{BarStamp, Columns, DateOrder, Given, TapeOptions, bar_length, stocks};
+use crate::tape::{BarStamp, Columns, DateOrder, Given, Surveys, TapeOptions, bar_length, stocks};
 
 #[derive(clap::Args, Clone, Debug, Default)]
 #[command(next_help_heading = "Reading tapes")]
@@ -99,24 +99,28 @@ impl TapeFlags {
         TapeOptions { last_day, ..self.options(document.needs()) }
     }
 
-    /// Lists the symbols of a `USING *`, which must be the same in each sequence of tapes.
+    /// Lists the symbols of a `USING *`, which must be the same in each sequence of tapes. The surveys are the last one's.
     pub fn list_symbols(
         &self,
         document: Checked,
         sequences: &[&[String]],
         last_day: Option<Date>,
-    ) -> Result<Checked, Failure> {
+    ) -> Result<(Checked, Surveys), Failure> {
+        let (mut lists, mut surveys) = (Vec::new(), Surveys::default());
         if document.unlisted().is_none() {
-            return Ok(document);
+            return Ok((document, surveys));
         }
-        let options = self.options_for(&document, last_day);
-        let mut lists = sequences.iter().map(|tapes| stocks(tapes, &options)).collect::<Result<Vec<_>, _>>()?;
+        for tapes in sequences {
+            let options = self.options_for(&document, last_day);
+            lists.push(stocks(tapes, &options)?);
+            surveys = options.surveys;
+        }
         lists.dedup();
         if lists.len() > 1 {
             let mend = "grade them one at a time, or join them into one with commas";
             return Err(Failure::Refused(format!("`USING *` finds other stocks on each tape; {mend}")));
         }
-        document.over(lists.concat()).map_err(Failure::Refused)
+        Ok((document.over(lists.concat()).map_err(Failure::Refused)?, surveys))
     }
 
     /// The flags that were given, as they are written on a command line.

@@ -50,7 +50,7 @@ impl<'a> Tapes<'a> {
 
     pub fn list_symbols(&self, document: Checked, last_day: Option<Date>) -> Result<Checked, Failure> {
         let sequences: Vec<_> = self.sequences.iter().map(|sequence| &sequence.parts[..]).collect();
-        self.flags.list_symbols(document, &sequences, last_day)
+        Ok(self.flags.list_symbols(document, &sequences, last_day)?.0)
     }
 
     /// The runs of `part`, in the grid's order however many go at once.

@@ -124,8 +124,8 @@ pub fn trade(arguments: &Arguments, wishes: Wishes) -> Result<Ran, Failure> {
     let analysis = document::analyse_text(&arguments.file, &text, &arguments.set);
     let has_author = arguments.author.is_wanted() || wishes.author.is_some();
     let document = arguments.desk.accept_runnable(analysis.on(arguments.settings.settings().account()), has_author)?;
-    let (document, blinded) =
-        arguments.blind.apply(arguments.tape.list_symbols(document, &[&arguments.tapes], period.to)?)?;
+    let (document, surveys) = arguments.tape.list_symbols(document, &[&arguments.tapes], period.to)?;
+    let (document, blinded) = arguments.blind.apply(document)?;
     let document = Arc::new(document);
     let (calendar, has_agent) = (document.calendar, wishes.author.is_some());
     let resumed = arguments.out.as_deref().filter(|_| arguments.resume).and_then(|out| Folder::open(out).ok());
@@ -133,7 +133,8 @@ pub fn trade(arguments: &Arguments, wishes: Wishes) -> Result<Ran, Failure> {
     let earlier = resumed.map(|folder| folder.last_closes()).unwrap_or_default();
     let options = arguments.tape.options_for(&document, period.to).blinding(&blinded);
     let tell_skip = Some((|fault| print::aside(format_args!("warning: skipped {fault}"))) as fn(&TapeError));
-    let options = TapeOptions { follow: arguments.follow, tell_skip, earlier, goes_on: has_journal, ..options };
+    let options =
+        TapeOptions { follow: arguments.follow, tell_skip, earlier, goes_on: has_journal, surveys, ..options };
     let mut tape = Tape::open(&arguments.tapes, &options)?;
     let author = wishes.author.or_else(|| arguments.author.author(arguments.json || arguments.follow));
     let begin = |folder| SavedRun::begin(folder, arguments.manifest(&document, &blinded), arguments.resume);

@@ -4,7 +4,7 @@ use super::{Instance, Stage};
 use crate::instance::coarseness::Tested;
 use crate::instance::day::normalise;
 use crate::instance::{RunError, dispatch};
-use crate::market::{Batch, Event, EventKind, Placing, SessionHours, SymbolId};
+use crate::market::{Batch, Duration, Event, EventKind, Interval, Placing, SessionHours, SymbolId, same_time};
 use crate::series::BatchIndex;
 use crate::session::Mode;
 
@@ -65,13 +65,15 @@ impl Instance {
                     continue;
                 }
                 // On a live tape, the end of this new tick may be a night away.
-                if self.hours.as_ref().is_some_and(|hours| {
-                    event.time > hours.close + self.overhang && self.calendar.placing(event, hours) == Placing::After
-                }) {
+                if self.hours.as_ref().is_some_and(|hours| self.is_past(event, hours)) {
                     self.close_session()?;
                 }
             }
             let (tick, rest) = events.split_at(same_time(events));
+            if tick.len() > 1 && self.run_day(tick, rest.first())? {
+                events = rest;
+                continue;
+            }
             if self.tick.len() + tick.len() > MAX_TICK_EVENTS {
                 let cause = "more than 5,000,000 events share this time, which is the limit; give the rows finer times";
                 return Err(RunError(format!("at {}: {cause}", event.time)));
@@ -82,8 +84,8 @@ impl Instance {
         Ok(())
     }
 
-    /// Runs the events from `index` on where they lie, as long as each is an ordinary tick by itself, and nobody
-    /// watches single ticks. Gives the place after them.
+    /// Runs the events from `index` on where they lie, as long as each is an ordinary tick by itself.
+    /// Gives the place after them.
     #[inline(never)]
     fn run_ordinary_ticks(
         &mut self,
@@ -91,12 +93,8 @@ impl Instance {
         mut index: usize,
         batch_index: &BatchIndex,
     ) -> Result<usize, RunError> {
-        let is_watched =
-            self.cut.is_some() || self.trace.is_some() || self.handler.is_some() || self.mode == Mode::Observe;
-        let (Stage::Open(core), Some(hours), false) = (&mut self.stage, self.hours, is_watched || self.lunch.is_some())
-        else {
-            return Ok(index);
-        };
+        let is_plain = !self.is_watched() && self.lunch.is_none();
+        let (Stage::Open(core), Some(hours), true) = (&mut self.stage, self.hours, is_plain) else { return Ok(index) };
         let mut ticks = batch_index.ticks_from(batch, index).filter(|_| core.takes_batches());
         while let [event, next, ..] = &batch[index..]
             && event.time != next.time
@@ -115,6 +113,43 @@ impl Instance {
             index += 1;
         }
         Ok(index)
+    }
+
+    /// Runs a tick where it lies if it is a whole Session: a daily bar of each of the usual symbols, with the `next`
+    /// event on a later day. Gives whether it did.
+    #[inline(never)]
+    fn run_day(&mut self, tick: &[Event], next: Option<&Event>) -> Result<bool, RunError> {
+        let is_plain = self.takes_shortcuts && !self.is_watched() && self.tick.is_empty() && self.inputs.is_empty();
+        let is_new_day = matches!(self.stage, Stage::Between(_)) && tick[0].bar().is_some_and(|bar| bar.is_daily());
+        let Some(next) = next.filter(|_| is_plain && is_new_day && tick.len() == self.usual_order.len()) else {
+            return Ok(false);
+        };
+        let Some(hours) = self.calendar.session_from(&tick[0]).filter(|hours| {
+            (hours.close == tick[0].time && Some(*hours) != self.hours && self.is_traded(hours.last_day(self.calendar)))
+                && self.is_past(next, hours)
+        }) else {
+            return Ok(false);
+        };
+        self.open_session(hours)?;
+        let is_usual = |(event, symbol): (&Event, &SymbolId)| {
+            let is_a_day = event.bar().is_some_and(|bar| bar.interval == Interval::Day && bar.start == hours.open);
+            is_a_day && event.symbol == *symbol && self.tested.contains(*symbol, Duration::DAY)
+        };
+        let (Stage::Open(core), true) = (&mut self.stage, tick.iter().zip(&self.usual_order).all(is_usual)) else {
+            return Ok(false);
+        };
+        let ran = dispatch::tick(core, &mut None, hours.close, tick, tick.len());
+        ran.map(|()| true).map_err(|error| RunError::at(hours.close, error))
+    }
+
+    /// Whether anybody looks at single ticks.
+    fn is_watched(&self) -> bool {
+        self.cut.is_some() || self.trace.is_some() || self.handler.is_some() || self.mode == Mode::Observe
+    }
+
+    /// Whether no event from this one on can be of that Session.
+    fn is_past(&self, event: &Event, hours: &SessionHours) -> bool {
+        event.time > hours.close + self.overhang && self.calendar.placing(event, hours) == Placing::After
     }
 
     /// Runs the tick that has been gathered, to which no more events may come.
@@ -168,16 +203,6 @@ impl Instance {
         }
         Ok(())
     }
-}
-
-/// How many of the first events share a time. It looks twice as far each step, since a tick may have thousands.
-#[inline(always)]
-fn same_time(events: &[Event]) -> usize {
-    let (time, mut known) = (events[0].time, 1);
-    while events.get(2 * known - 1).is_some_and(|event| event.time == time) {
-        known *= 2;
-    }
-    known + events[known..events.len().min(2 * known - 1)].partition_point(|event| event.time == time)
 }
 
 /// Whether the open Session takes an event as it is.

@@ -1,7 +1,9 @@
 //! A Session's equity, marked at every tick, and the gap from the carry-marks to the first prints.
 
 use super::{Account, Position};
-use crate::market::{Bar, Event, EventKind, Leg, List, Money, Overflow, Price, Quantity, SymbolId, Timestamp, rarely};
+use crate::market::{
+    Bar, EVENTS_AHEAD, Event, EventKind, Leg, List, Money, Overflow, Price, Quantity, SymbolId, Timestamp, rarely,
+};
 use crate::series::{Market, TickBatch, with_vectors};
 use crate::session::log::EquityRange;
 
@@ -59,7 +61,7 @@ impl Account {
         let (worst, mut equity) = (if held > Quantity::ZERO { bar.low } else { bar.high }, self.equity());
         for position in self.holders(symbol).iter().filter_map(|plan| self.position(*plan)) {
             if position.last_entered() <= bar.start {
-                equity += position.legs()[0].worth_at(worst)? - position.worth();
+                equity += position.worth_at(worst)? - position.worth();
             }
         }
         self.range.add(equity);
@@ -69,7 +71,12 @@ impl Account {
     /// Takes in a tick, once the market has.
     #[inline(always)]
     pub fn mark(&mut self, events: &[Event], market: &Market) -> Result<(), Overflow> {
-        for event in events {
+        for (index, event) in events.iter().enumerate() {
+            if let Some(later) = events.get(index + EVENTS_AHEAD)
+                && let [plan, ..] = self.holders(later.symbol)
+            {
+                self.prefetch(*plan);
+            }
             if self.awaiting_print.get(event.symbol.index()).is_some_and(|legs| !legs.is_empty()) {
                 self.note_gap(event, market)?;
             }
@@ -87,9 +94,9 @@ impl Account {
         for plan in holders {
             let Some(position) = &mut self.positions[plan.index()] else { continue };
             if position.gap_session != market.session
-                && let (Some(leg), Some(today)) = (position.legs().shares(), &market[event.symbol].today)
+                && let (Some(_), Some(today)) = (position.legs().shares(), &market[event.symbol].today)
             {
-                self.gap_pnl += leg.worth_at(today.bar.open)? - position.worth();
+                self.gap_pnl += position.worth_at(today.bar.open)? - position.worth();
                 position.gap_session = market.session;
             }
             let change = position.mark_and_reach(market)?;
@@ -164,9 +171,8 @@ impl Account {
             Some(range) if is_above(&range.low) => self.range = range,
             _ => rarely(|| {
                 let held = || holders.iter().filter_map(|plan| self.positions[plan.index()].as_ref());
-                let equity_at = |price: &Price| {
-                    held().try_fold(others, |sum, held| Some(sum + held.legs()[0].worth_at(*price).ok()?))
-                };
+                let equity_at =
+                    |price: &Price| held().try_fold(others, |sum, held| Some(sum + held.worth_at(*price).ok()?));
                 let equities = (worsts.iter().zip(spots))
                     .map_while(|(worst, spot)| Some([equity_at(worst).filter(is_above)?, equity_at(spot)?]));
                 count = equities.map(|equities| equities.map(|equity| self.range.add(equity))).count();

@@ -13,7 +13,7 @@ pub use position::{Booked, Excursions, Portion, Position};
 
 use super::PlanId;
 use super::log::EquityRange;
-use crate::market::{Leg, Legs, List, Money, Overflow, Price, SymbolId, Timestamp, rarely};
+use crate::market::{Leg, Legs, List, Money, Overflow, Price, SymbolId, Timestamp, prefetch, rarely};
 use crate::series::Market;
 use crate::venue::Trade;
 
@@ -144,6 +144,11 @@ impl Account {
     #[inline(always)]
     pub fn position(&self, plan: PlanId) -> Option<&Position> {
         self.positions.get(plan.index())?.as_ref()
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, plan: PlanId) {
+        self.positions.get(plan.index()).into_iter().for_each(prefetch);
     }
 
     pub fn positions(&self) -> impl Iterator<Item = (PlanId, &Position)> {

@@ -13,6 +13,9 @@ use crate::venue::Trade;
 pub struct Position {
     legs: Legs,
     worth: Money,
+    /// What it gains for each point of the price, if that is whole and so small that no price overflows; or else zero.
+    #[serde(skip)]
+    exposure: i64,
     /// For shares or coins, the lowest and highest price since the last booking, which `excursions` has yet to take in.
     reached: PriceRange,
     last_entered: Timestamp,
@@ -209,11 +212,22 @@ impl Position {
         Ok(closed[0].in_account(closed.cost() - trade.legs.cost(), trade.prices[0].0)? - trade.fees - fees)
     }
 
-    /// Gives the change in its worth.
+    /// That of its first leg.
+    #[inline(always)]
+    pub(super) fn worth_at(&self, price: Price) -> Result<Money, Overflow> {
+        match self.exposure {
+            0 => self.legs[0].worth_at(price),
+            exposure => Ok(Money(price.billionths() * i128::from(exposure))),
+        }
+    }
+
+    /// It must follow each booking. Gives the change in its worth.
     #[inline(always)]
     pub(super) fn mark(&mut self, market: &Market) -> Result<Money, Overflow> {
+        let whole = self.legs.shares().filter(|leg| !leg.is_inverse()).and_then(|leg| leg.exposure().as_whole());
+        self.exposure = whole.filter(|whole| whole.abs() <= (Money::LIMIT / Price::LIMIT) as i64).unwrap_or(0);
         let worth = match self.legs.single() {
-            Some(leg) => leg.worth_at(market.mark(leg))?,
+            Some(leg) => self.worth_at(market.mark(leg))?,
             None => rarely(|| self.legs.iter().map(|leg| leg.value_at(market.mark(leg))).sum::<Result<_, _>>())?,
         };
         Ok(worth - std::mem::replace(&mut self.worth, worth))
@@ -226,7 +240,7 @@ impl Position {
             return rarely(|| self.mark(market).inspect(|_| self.reach(self.worth)));
         };
         let price = market.mark(leg);
-        let worth = leg.worth_at(price)?;
+        let worth = self.worth_at(price)?;
         self.reach_prices([price; 2]);
         Ok(worth - std::mem::replace(&mut self.worth, worth))
     }
@@ -246,9 +260,9 @@ impl Position {
     #[inline(always)]
     pub(super) fn count_reached(&mut self) {
         let PriceRange { low, high } = std::mem::take(&mut self.reached);
-        if let Some(&leg) = self.legs.shares().filter(|_| low <= high) {
+        if self.legs.shares().is_some() && low <= high {
             for price in [low, high] {
-                if let Ok(worth) = leg.worth_at(price) {
+                if let Ok(worth) = self.worth_at(price) {
                     self.reach(worth);
                 }
             }

@@ -24,7 +24,7 @@ use super::schedule::Schedule;
 use super::state::State;
 use super::wakes::{Documents, Wakes, Woken};
 use crate::bytecode::{Program, Routine};
-use crate::market::{Duration, Event, EventKind, Timestamp};
+use crate::market::{Duration, EVENTS_AHEAD, Event, EventKind, Timestamp, prefetch};
 use crate::series::{History, Market, Value};
 use crate::venue::{Stage, Venue};
 
@@ -209,7 +209,13 @@ impl SessionCore {
         if self.state.machine.program.has_inputs {
             self.take_inputs(events);
         }
-        events.iter().filter(is_bar).for_each(|event| self.apply(event));
+        for (index, event) in events.iter().enumerate().filter(|(_, event)| is_bar(event)) {
+            if let Some(later) = events.get(index + EVENTS_AHEAD) {
+                prefetch(&self.state.market[later.symbol]);
+                self.state.machine.prefetch_feeds(later.symbol);
+            }
+            self.apply(event);
+        }
         if now < self.state.market.hours.close {
             self.complete_bars(now);
         }

@@ -12,7 +12,7 @@ use smallvec::SmallVec;
 use super::PlanId;
 use super::account::{Portion, Position};
 use super::log::{Log, OrderPrice, PlanInstance, Reason, Record};
-use crate::market::{Leg, Legs, List, Overflow, Quantity, Side, Symbol, Timestamp, rarely};
+use crate::market::{Leg, Legs, List, Overflow, Quantity, Side, Symbol, Timestamp, prefetch_room, rarely};
 use crate::series::Market;
 use crate::venue::{self, Arrival, Change, Command, Kind, OrderId, Role};
 
@@ -284,6 +284,16 @@ impl Orders {
 
     pub fn get(&self, id: OrderId) -> Option<&Order> {
         self.lists.get(id.owner.index())?.iter().find(|order| order.terms.id == id)
+    }
+
+    #[inline(always)]
+    pub fn has_any_of(&self, plan: PlanId) -> bool {
+        self.lists.get(plan.index()).is_some_and(|list| !list.is_empty())
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, plan: PlanId) {
+        self.lists.get(plan.index()).into_iter().for_each(prefetch_room);
     }
 
     pub fn kind(&self, id: OrderId) -> Option<Kind> {

@@ -90,7 +90,7 @@ impl Plans {
         if let ClauseId::Roll(index) = clause {
             return Ok(self.draft_roll(id, code, index, entry, state)?);
         }
-        let ticket = code.ticket(clause).ok_or(Refusal::UnknownSize)?;
+        let Some(ticket) = code.ticket(clause) else { Err(Refusal::UnknownSize)? };
         let (mut legs, kind, execution) = self.resolve(id, code, ticket, state)?;
         if let done @ Quantity(1..) = self[id].exits.done_of(clause) {
             legs = legs.with_units((legs.units() - done).max(state.market.lot(&legs)))?;

@@ -102,6 +102,9 @@ impl Plans {
     /// Closes at its last price each position whose shares have gone long without one.
     pub(super) fn delist(&mut self, state: &mut State) -> Result<(), Overflow> {
         let market = &state.market;
+        if market.active.len() == market.symbols().len() {
+            return Ok(());
+        }
         // The Session that is closing counts too, and one missing month is no delisting.
         let sessions = market.hours.sessions_in(DAYS_UNTIL_DELISTED).max(2);
         let has_stopped = |symbol: &SymbolId| market.sessions_missed(*symbol) + 1 >= sessions;

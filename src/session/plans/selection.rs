@@ -37,7 +37,9 @@ impl Plans {
         if code.sizing != Sizing::Quantity {
             return Ok(Quantity::whole(1));
         }
-        let size = self.read(&code.size, Subject::Nothing, state).to_quantity().ok_or(Refusal::UnknownSize)?;
+        let Some(size) = self.read(&code.size, Subject::Nothing, state).to_quantity() else {
+            Err(Refusal::UnknownSize)?
+        };
         let lot = state.market.lot_of(symbol);
         if size < lot { Err(Refusal::UnderOneLot { size, lot }.into()) } else { Ok(size.round_down(lot)) }
     }

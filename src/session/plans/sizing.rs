@@ -98,8 +98,10 @@ impl Plans {
         let test = |units, state: &mut State| self.test(proposal, legs.with_units(units)?, limits, state);
         let (from, lot) = (legs.units(), state.market.lot(&legs));
         let may_cut = cut == Cut::ToFit || (cut == Cut::ToCash && matches!(*why, Refusal::ShortOfCash { .. }));
-        let to =
-            if may_cut { risk::largest_size(from, lot, |units| test(units, state).is_ok()) } else { Quantity::ZERO };
+        let to = match may_cut {
+            true => risk::largest_size(from, lot, why.likely_to_fit(from), |units| test(units, state).is_ok()),
+            false => Quantity::ZERO,
+        };
         let least_refused = if may_cut { to + lot } else { from };
         if may_wait && test(least_refused, state).is_err_and(|why| why.is_of_a_shared_limit()) && self.is_exiting(state)
         {

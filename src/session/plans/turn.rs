@@ -6,12 +6,15 @@ use super::plan::Target;
 use super::{Plans, Subject};
 use crate::bytecode::{ClauseId, PlanCode};
 use crate::check::typed::{OrderKind, Priority};
-use crate::market::{Overflow, Timestamp};
+use crate::market::{Overflow, Timestamp, prefetch, prefetch_room};
 use crate::series::Value;
 use crate::session::PlanId;
 use crate::session::log::{Note, Reason};
 use crate::session::state::State;
 use crate::venue::Kind;
+
+/// More plans than this would push each other out of the cache.
+const MAX_PREFETCHED: usize = 128;
 
 impl Plans {
     /// Works out the triggers, among them those that read a plan which has changed.
@@ -80,6 +83,9 @@ impl Plans {
             turns.retain(|id| !self[*id].is_dropped);
         }
         self.sort(&mut turns);
+        if turns.len() > 1 {
+            self.prefetch(&turns[..turns.len().min(MAX_PREFETCHED)], state);
+        }
         for &id in &turns {
             let triggers = &self.code(id, state).exit_triggers;
             if is_due && is_open && triggers.iter().any(|trigger| state.machine.is_true(*trigger)) {
@@ -120,6 +126,26 @@ impl Plans {
         turns.clear();
         self.taking_turns = turns;
         Ok(())
+    }
+
+    /// One of many plans acts too seldom to stay in the cache. Asked for together, they wait for the memory once.
+    #[inline(never)]
+    fn prefetch(&self, turns: &[PlanId], state: &State) {
+        for &id in turns {
+            prefetch(&self[id]);
+            prefetch(&**self.code(id, state));
+        }
+        for (&id, code) in turns.iter().map(|id| (id, self.code(*id, state))) {
+            prefetch(&*code.name);
+            prefetch(&code.tickets[..]);
+            prefetch(&code.exit_triggers[..]);
+            prefetch(state.market.name(code.exec).as_str());
+            prefetch_room(&self[id].entries);
+            state.orders.prefetch(id);
+            state.account.prefetch(id);
+        }
+        let tickets = turns.iter().filter_map(|id| self.code(*id, state).tickets.first());
+        tickets.for_each(|ticket| prefetch(&ticket.legs[..]));
     }
 
     /// Only for a plan that is about to enter, so that it does not matter how often plans take their turns.

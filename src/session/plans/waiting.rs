@@ -34,7 +34,8 @@ impl Queue {
 impl Plans {
     /// Whether any plan has an exit on its way to the market.
     pub(super) fn is_exiting(&self, state: &State) -> bool {
-        let sent = self.touched.iter().flat_map(|id| self[*id].sent()).filter_map(|sent| state.orders.get(sent.id));
+        let busy = self.touched.iter().filter(|id| state.orders.has_any_of(**id));
+        let sent = busy.flat_map(|id| self[*id].sent()).filter_map(|sent| state.orders.get(sent.id));
         sent.map(|order| order.terms()).any(|terms| terms.kind == Kind::Market && !terms.role.may_open())
     }
 

@@ -125,11 +125,9 @@ pub fn project(
     }
     let stop = stop.max(stop_at(basis, trade.net_price()?.abs()));
     legs.add_to_cost(carried);
-    let after = Commitment::of(&legs, stop, market)?.ok_or(if legs.has_options() {
-        Refusal::Uncovered
-    } else {
-        Refusal::ShortWithoutStop
-    })?;
+    let Some(after) = Commitment::of(&legs, stop, market)? else {
+        Err(if legs.has_options() { Refusal::Uncovered } else { Refusal::ShortWithoutStop })?
+    };
     let added_risk = after.risk + netted_cost.max(Money::ZERO) - held_risk;
     Ok(Projection {
         stop,
@@ -190,11 +188,17 @@ impl Limits {
     }
 }
 
-/// The most whole lots, fewer than `too_many` units, that `fit`. It may be none.
-pub fn largest_size(too_many: Quantity, lot: Quantity, mut fit: impl FnMut(Quantity) -> bool) -> Quantity {
+/// The most whole lots, fewer than `too_many` units, that `fit`. It may be none. A good guess only saves tries.
+pub fn largest_size(
+    too_many: Quantity,
+    lot: Quantity,
+    guess: Option<Quantity>,
+    mut fit: impl FnMut(Quantity) -> bool,
+) -> Quantity {
     let (mut fits, mut too_many) = (0, too_many.0 / lot.0);
+    let mut guesses = guess.into_iter().flat_map(|guess| [0, 1, -1].map(|more| guess.0 / lot.0 + more));
     while too_many - fits > 1 {
-        let lots = fits.midpoint(too_many);
+        let lots = guesses.find(|lots| (fits + 1..too_many).contains(lots)).unwrap_or(fits.midpoint(too_many));
         if fit(Quantity(lots * lot.0)) { fits = lots } else { too_many = lots }
     }
     Quantity(fits * lot.0)

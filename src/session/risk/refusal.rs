@@ -118,6 +118,20 @@ impl From<Overflow> for Box<Refusal> {
 }
 
 impl Refusal {
+    /// How many of the refused units would pass this limit, if what they take of it is in proportion.
+    pub fn likely_to_fit(&self, units: Quantity) -> Option<Quantity> {
+        let (asked, left) = match *self {
+            Self::OverBudget { risk: asked, used, budget: limit, .. }
+            | Self::OverShareOfEquity { risk: asked, used, allowance: limit }
+            | Self::OverAllowance { risk: asked, used, allowance: limit }
+            | Self::OverShorts { value: asked, used, limit }
+            | Self::OverPerSymbol { value: asked, used, limit } => (asked, limit - used),
+            Self::ShortOfCash { needed, free } => (needed, free),
+            _ => return None,
+        };
+        Some(Quantity(Money(units.0).share(Quantity(left.0), Quantity(asked.0)).ok()?.0))
+    }
+
     /// Whether another plan's exit could lift it.
     pub fn is_of_a_shared_limit(&self) -> bool {
         matches!(

@@ -62,7 +62,12 @@ fn the_budget_is_tested_first_then_the_allowance_and_then_the_cash() {
 
 #[test]
 fn a_cut_size_is_the_most_whole_lots_that_fit() {
-    let largest = |most| largest_size(Quantity::whole(100), Quantity::whole(5), |units| units <= Quantity::whole(most));
+    let largest = |most| {
+        let with =
+            |guess| largest_size(Quantity::whole(100), Quantity::whole(5), guess, |it| it <= Quantity::whole(most));
+        (-10..120).for_each(|guess| assert_eq!(with(Some(Quantity::whole(guess))), with(None)));
+        with(None)
+    };
     assert_eq!([4, 37, 100].map(largest), [0, 35, 95].map(Quantity::whole));
 }
 

@@ -249,7 +249,7 @@ impl Wakes {
         let is_heeded = !state.settings.spaces_stops;
         let has_stop = std::mem::take(&mut self.has_stop) && is_heeded;
         let has_halt = std::mem::take(&mut self.has_halt) && is_heeded;
-        let is_urgent = (is_due && self.fire_alarms(is_open, state)) || has_stop || has_halt;
+        let is_urgent = (is_due && !self.alarms.is_empty() && self.fire_alarms(is_open, state)) || has_stop || has_halt;
         if (is_due || is_urgent) && std::mem::take(&mut self.has_fill) && (is_open || has_stop) {
             match self.left() {
                 0 => self.dropped += 1,
@@ -257,7 +257,9 @@ impl Wakes {
             }
         }
         if is_urgent || (is_due && is_open && now >= self.last_authored + self.limits.spacing) {
-            names.extend(has_halt.then_some(("halt", now)));
+            if has_halt {
+                names.push(("halt", now));
+            }
             view = self.take_waiting(if is_open { &state.machine.program.wakes } else { &[] }, now, &mut names);
         }
         let end = state.windows.end_of_trading(state.market.hours.close);
@@ -312,7 +314,9 @@ impl Wakes {
         }
         waiting.sort_by_key(|(code, _)| std::cmp::Reverse(code.priority));
         waiting.iter().for_each(|(code, since)| names.push((&code.name, *since)));
-        names.extend(self.waiting_fill.take().map(|since| ("fill", since)));
+        if let Some(since) = self.waiting_fill.take() {
+            names.push(("fill", since));
+        }
         // An author may have lowered the count since they fired.
         if self.left() == 0 {
             self.dropped += names.len() as u64;

@@ -13,7 +13,7 @@ use crate::tape::lean::Shelved;
 
 pub const MAX_ACTIONS: usize = 2_000_000;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Book {
     /// The key's last part puts a split before a dividend.
     actions: BTreeMap<(Date, Symbol, bool), Listed>,

@@ -2,12 +2,14 @@
 
 mod ahead;
 mod days;
+mod kept;
 mod order;
 mod sample;
 mod steps;
 
 use std::rc::Rc;
 
+pub use kept::Surveys;
 pub use order::step_back;
 pub use sample::Sample;
 pub use steps::Steps;
@@ -36,6 +38,7 @@ pub struct Reading {
 }
 
 /// All that the survey of one file finds.
+#[derive(Clone)]
 struct Findings {
     order: Order,
     reading: Reading,
@@ -51,13 +54,14 @@ pub struct Plan {
     pub only_symbol: Option<(Symbol, Timestamp)>,
 }
 
-/// Some files may be passed over.
-pub fn plan_all(sources: Vec<Source>, ledger: &Rc<Ledger>) -> Result<Vec<Plan>, TapeError> {
+/// Some files may be passed over. What is found of the others goes into `kept`.
+pub fn plan_all(sources: Vec<Source>, ledger: &Rc<Ledger>, kept: Option<&Surveys>) -> Result<Vec<Plan>, TapeError> {
     let mut found = ahead::findings(&sources, &ledger.options).into_iter();
     let mut files = Vec::new();
     for source in sources {
         match found.next().unwrap_or_else(|| findings(&source, ledger))? {
             Some(mut findings) => {
+                kept.inspect(|kept| kept.keep(&source, &findings));
                 files.push(Plan { only_symbol: findings.only_symbol.take(), events: events(source, findings, ledger)? })
             }
             None => ledger.remark(Remark::FilesPassedOver, 1, || source.name.clone()),
@@ -69,6 +73,9 @@ pub fn plan_all(sources: Vec<Source>, ledger: &Rc<Ledger>) -> Result<Vec<Plan>, 
 /// Nothing if the file is passed over. The ledger is left as it was.
 fn findings(source: &Source, ledger: &Ledger) -> Result<Option<Findings>, TapeError> {
     let options = &ledger.options;
+    if let Some(known) = options.surveys.take(source, ledger) {
+        return Ok(Some(known));
+    }
     let mut reading = Reading { bar: options.bar, date_order: options.date_order, ..Reading::default() };
     loop {
         let scratch = ledger.scratch();

@@ -5,7 +5,7 @@ use indexmap::IndexSet;
 use crate::market::{Duration, Event, SymbolId, Timestamp};
 
 /// What is still true of the rows seen so far.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Order {
     /// The time, start and symbol of the last row.
     previous: Option<(Timestamp, Timestamp, SymbolId)>,
@@ -27,7 +27,7 @@ pub struct Order {
     step_back: Option<(u64, Duration)>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 struct Steps {
     forward: bool,
     back: bool,

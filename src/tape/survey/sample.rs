@@ -58,7 +58,8 @@ impl Sample {
         if self.is_live {
             return self.given.is_some() || self.steps.has_first_sign();
         }
-        (self.steps.is_complete() || (self.steps.is_empty() && !mixes_kinds)) && self.days.is_enough()
+        let is_plain = !mixes_kinds && (self.steps.is_empty() || self.steps.are_plainly_days());
+        (self.steps.is_complete() || is_plain) && self.days.is_enough()
     }
 
     pub fn reading(

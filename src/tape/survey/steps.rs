@@ -49,6 +49,14 @@ impl Steps {
         (self.count >= SAMPLE.0 && self.most_of_one >= SAMPLE.1) || self.count >= MAX_STAMPS
     }
 
+    /// Whether they are one symbol's dates, so close together that no later row could make them other than days.
+    pub fn are_plainly_days(&self) -> bool {
+        let mut all = self.stamps.iter();
+        let (Some(((_, false), dates)), None) = (all.next(), all.next()) else { return false };
+        let is_next_day = |[a, b]: &&[Timestamp; 2]| *b - *a <= Duration::DAY + HOUR && a < b;
+        dates.len() >= SAMPLE.1 && 2 * dates.array_windows().filter(is_next_day).count() > dates.len()
+    }
+
     pub fn has_times(&self) -> bool {
         self.of(true).next().is_some()
     }

@@ -136,7 +136,7 @@ impl Field {
         {
             return Some((*field, 0));
         }
-        let plain = NAMES.iter().find(|(_, names)| names[0] == name).map(|(field, _)| (*field, 1));
+        let plain = NAMES.iter().find(|(_, names)| names[0].eq_ignore_ascii_case(name)).map(|(field, _)| (*field, 1));
         let ranked = |(field, names): &(Self, &[&str])| {
             names.iter().position(|known| same_name(known, name)).map(|rank| (*field, rank + 1))
         };

@@ -12,8 +12,8 @@ pub enum DecimalMark {
 }
 
 impl DecimalMark {
-    /// The mark of the first of `amounts` that can be read in only one way, or the one that goes with the delimiter.
-    pub fn among(amounts: impl Iterator<Item = String>, delimiter: u8) -> Self {
+    /// The mark of the first of `amounts` that can be read in only one way, or else as the error a guess.
+    pub fn among(amounts: impl Iterator<Item = String>, delimiter: u8) -> Result<Self, Self> {
         let reads = |mark: Self, text: &str| mark.plain(text).is_ok_and(|plain| plain.parse::<f64>().is_ok());
         let mut has_point = false;
         let mut amounts = amounts.inspect(|text| has_point |= text.contains('.'));
@@ -22,7 +22,7 @@ impl DecimalMark {
             (false, true) => Some(Self::Comma),
             _ => None,
         });
-        shown.unwrap_or(match delimiter {
+        shown.ok_or(match delimiter {
             b',' => Self::Point,
             b';' if !has_point => Self::Comma,
             _ => Self::Unsure,

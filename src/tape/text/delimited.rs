@@ -35,14 +35,21 @@ impl Delimited {
         let (delimiter, table) = header::find(&mut lines, ledger)?;
         let mut cells = Cells::new(delimiter);
         lines.fill()?;
-        lines.look_ahead(MARK_SAMPLE_ROWS)?;
         let columns: Vec<_> = table.read_columns().filter(|(_, field)| field.is_amount()).collect();
-        let sample = lines.ready().split(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_empty());
-        let amounts = sample.take(MARK_SAMPLE_ROWS).flat_map(|line| {
-            cells.split(line);
-            Vec::from_iter(columns.iter().map(|(column, _)| cells.get(*column).into_owned()))
-        });
-        let mark = DecimalMark::among(amounts, delimiter);
+        let mut mark_in = |lines: &Lines| {
+            let sample = lines.ready().split(|byte| b"\r\n".contains(byte)).filter(|line| !line.is_empty());
+            let amounts = sample.take(MARK_SAMPLE_ROWS).flat_map(|line| {
+                cells.split(line);
+                Vec::from_iter(columns.iter().map(|(column, _)| cells.get(*column).into_owned()))
+            });
+            DecimalMark::among(amounts, delimiter)
+        };
+        let mut mark = mark_in(&lines);
+        if mark.is_err() {
+            lines.look_ahead(MARK_SAMPLE_ROWS)?;
+            mark = mark_in(&lines);
+        }
+        let (Ok(mark) | Err(mark)) = mark;
         let (fast, width) =
             (FastPath::new(&table, delimiter, mark), table.read_columns().map(|(column, _)| column + 1).max());
         let is_listed = table.headings.is_empty();

@@ -5,7 +5,7 @@
 use super::four::Four;
 use super::lines::Lines;
 use super::scan::{self, LastDate, PriceShape};
-use crate::market::{Price, Quantity, Quote, SymbolId, Trade};
+use crate::market::{Price, Quantity, Quote, SymbolId, Trade, prefetch};
 use crate::series::with_vectors;
 use crate::tape::builder::{Builder, Length, Spans};
 use crate::tape::stamp::{Stamp, Written};
@@ -118,18 +118,25 @@ impl FastPath {
         builder: &mut Builder,
     ) {
         let mut rest = lines.ready();
+        // Among many files, this one's text has left the cache since it was read.
+        prefetch(&rest[..rest.len().min(2048)]);
         let (mut line, spans, mut last) = (lines.number, builder.spans(Length::default()), None);
+        let mut last_cell = Cell::NONE;
         // No usual row starts as a comment does.
         while !builder.is_full() && (usual || !rest.starts_with(b"#")) {
             builder.place.line = line + 1;
             let mut row = Row::new(rest, kind, self);
             let mut figures = Figures::default();
-            let scanned =
-                if usual { self.scan_usual(&mut row) } else { self.scan_any(&mut row, actions.map(|_| &mut figures)) };
+            let scanned = if usual {
+                self.scan_usual(&mut row, last_cell)
+            } else {
+                self.scan_any(&mut row, actions.map(|_| &mut figures))
+            };
             let is_plain =
                 scanned.is_some() && row.end().is_some() && actions.is_none_or(|actions| actions.is_quiet(&figures));
-            if is_plain && (self.names_symbols || last.is_none()) {
+            if is_plain && (last.is_none() || (self.names_symbols && !row.repeats_symbol)) {
                 last = builder.names.id(row.symbol).ok();
+                last_cell = Cell::of(row.symbol, self.delimiter);
             }
             let (true, Some(symbol)) = (is_plain, last) else { break };
             if row.build(symbol, &spans, builder).is_none() {
@@ -145,11 +152,15 @@ impl FastPath {
     }
 
     #[inline(always)]
-    fn scan_usual(&mut self, row: &mut Row) -> Option<()> {
+    fn scan_usual(&mut self, row: &mut Row, last_symbol: Cell) -> Option<()> {
         let (prices, sizes) = amounts(row.kind);
         row.time(&mut self.date)?;
         if self.names_symbols {
-            row.symbol = row.next_cell()?.word()?;
+            row.next_cell()?;
+            match last_symbol.strip(row.rest) {
+                Some(rest) => (row.rest, row.repeats_symbol) = (rest, true),
+                None => row.symbol = row.word()?,
+            }
         }
         row.next_cell()?;
         if prices == 2
@@ -198,6 +209,31 @@ impl FastPath {
     }
 }
 
+/// A short cell with the delimiter after it, which one comparison knows again.
+#[derive(Clone, Copy)]
+struct Cell {
+    bytes: u64,
+    mask: u64,
+    length: usize,
+}
+
+impl Cell {
+    const NONE: Self = Self { bytes: 1, mask: 0, length: 0 };
+
+    #[inline(always)]
+    fn of(text: &[u8], delimiter: u8) -> Self {
+        let length @ ..8 = text.len() else { return Self::NONE };
+        let bytes = text.iter().rfold(delimiter.into(), |later: u64, byte| later << 8 | u64::from(*byte));
+        Self { bytes, mask: u64::MAX >> (56 - 8 * length), length }
+    }
+
+    /// The text from the delimiter on, if it starts with this cell.
+    #[inline(always)]
+    fn strip(self, text: &[u8]) -> Option<&[u8]> {
+        (u64::from_le_bytes(*text.first_chunk()?) & self.mask == self.bytes).then(|| &text[self.length % 8..])
+    }
+}
+
 /// The values of a row so far, and the text after them.
 struct Row<'a> {
     rest: &'a [u8],
@@ -206,6 +242,8 @@ struct Row<'a> {
     point: u8,
     stamp: Stamp,
     symbol: &'a [u8],
+    /// Then `symbol` is empty, and that of the row before stands.
+    repeats_symbol: bool,
     prices: [Price; 4],
     sizes: [Quantity; 2],
     has_size: bool,
@@ -216,7 +254,7 @@ impl<'a> Row<'a> {
     fn new(rest: &'a [u8], kind: Kind, &FastPath { delimiter, point, .. }: &FastPath) -> Self {
         let (stamp, prices, sizes) =
             (Stamp { wall: 0, written: Written::DateAlone }, [Price::ZERO; 4], [Quantity::ZERO; 2]);
-        Self { rest, kind, delimiter, point, stamp, symbol: &[], prices, sizes, has_size: false }
+        Self { rest, kind, delimiter, point, stamp, symbol: &[], repeats_symbol: false, prices, sizes, has_size: false }
     }
 
     #[inline(always)]

@@ -6,11 +6,14 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use memchr::{memchr, memchr_iter, memchr2, memmem, memrchr};
 
 use crate::market::Symbol;
+use crate::series::with_vectors;
 use crate::tape::TapeError;
 use crate::tape::sieve::Skipper;
 use crate::tape::source::{Pass, Source, unreadable};
 
 pub const MAX_LINE_BYTES: usize = 1 << 20;
+/// No event can go until every file has given its first, so those come from a small read.
+const FIRST_BYTES: usize = 1 << 12;
 const LOOK_AHEAD_BYTES: usize = 1 << 16;
 /// A zero among so many first bytes shows that a file is not text.
 const TELLING_BYTES: usize = 1 << 15;
@@ -23,6 +26,8 @@ pub struct Lines {
     pub live: Option<Skipper>,
     input: Option<Box<dyn Read>>,
     buffer: Vec<u8>,
+    /// What the buffer grows to.
+    usual_bytes: usize,
     /// Whole lines run from `start` to `whole`, and the beginning of another from there to `end`.
     start: usize,
     whole: usize,
@@ -41,8 +46,10 @@ pub fn text_of(source: &Source, pass: Pass) -> Result<Box<dyn Read>, TapeError> 
 impl Lines {
     pub fn new(source: &Source, pass: Pass) -> Result<Self, TapeError> {
         let (file, live, input) = (source.name.clone(), Skipper::of(source, pass), Some(text_of(source, pass)?));
-        let mut lines =
-            Self { file, number: 0, live, input, buffer: vec![0; source.buffer_bytes()], start: 0, whole: 0, end: 0 };
+        let usual_bytes = source.buffer_bytes();
+        let buffer =
+            vec![0; if pass == Pass::Final && source.is_one_of_many_on_disk() { FIRST_BYTES } else { usual_bytes }];
+        let mut lines = Self { file, number: 0, live, input, buffer, usual_bytes, start: 0, whole: 0, end: 0 };
         let filled = lines.fill();
         if memchr(0, &lines.buffer[..lines.end.min(TELLING_BYTES)]).is_some() {
             let cause =
@@ -106,6 +113,9 @@ impl Lines {
     }
 
     fn read_more(&mut self) -> Result<(), TapeError> {
+        if self.end > 0 && self.buffer.len() < self.usual_bytes {
+            self.buffer.resize(2 * self.buffer.len(), 0);
+        }
         self.buffer.copy_within(self.start..self.end, 0);
         (self.start, self.whole, self.end) = (0, 0, self.end - self.start);
         if self.end == self.buffer.len() {
@@ -146,16 +156,38 @@ impl Lines {
     /// Whether the symbol stands between `delimiter`s, quotes or line ends once for each line that is left.
     pub fn rest_names_only(&mut self, symbol: &Symbol, delimiter: u8) -> Result<bool, TapeError> {
         let finder = memmem::Finder::new(symbol.as_str());
+        let cell = [&[delimiter], finder.needle(), &[delimiter]].concat();
         let is_edge = |byte: Option<&u8>| byte.is_none_or(|byte| *byte == delimiter || b"\"\r\n".contains(byte));
         while self.fill()? {
             let text = self.ready();
             let alone = |at: &usize| is_edge(text[..*at].last()) && is_edge(text.get(at + finder.needle().len()));
             let count = memchr_iter(b'\n', text).count();
-            if finder.find_iter(text).filter(alone).count() != count {
+            if count_of(&cell, text) != count && finder.find_iter(text).filter(alone).count() != count {
                 return Ok(false);
             }
             self.skip(count as u64, text.len());
         }
         Ok(true)
     }
+}
+
+/// For a piece that is in every line, this is quicker than searching for each in turn.
+fn count_of(piece: &[u8], text: &[u8]) -> usize {
+    const BLOCK: usize = 128;
+    let whole = text.len().saturating_sub(piece.len()) / BLOCK * BLOCK;
+    let in_blocks = with_vectors(
+        #[inline(always)]
+        || {
+            let mut count = 0;
+            for start in (0..whole).step_by(BLOCK) {
+                let mut starts = [1u8; BLOCK];
+                for (bytes, wanted) in text[start..].array_windows::<BLOCK>().zip(piece) {
+                    starts.iter_mut().zip(bytes).for_each(|(is_start, byte)| *is_start &= u8::from(byte == wanted));
+                }
+                count += usize::from(starts.iter().sum::<u8>());
+            }
+            count
+        },
+    );
+    in_blocks + text[whole..].windows(piece.len()).filter(|other| *other == piece).count()
 }

@@ -1,7 +1,9 @@
 //! How much of each event is left for orders to take.
 
+use smallvec::SmallVec;
+
 use super::opportunity::{Opportunity, Source};
-use crate::market::{Leg, Legs, List, Number, Quantity, Side, Timestamp, rarely};
+use crate::market::{Leg, Legs, List, Number, Quantity, Side, SymbolId, Timestamp, prefetch, rarely};
 use crate::series::Market;
 
 pub struct Liquidity {
@@ -17,7 +19,7 @@ struct Taken {
     /// Of the two sides of its latest quote that filled something, with that quote's tick.
     quote: [(u64, Quantity); 2],
     /// The same for the bar or the trades of one tick, by their places in it.
-    prints: Vec<(u64, Quantity)>,
+    prints: SmallVec<[(u64, Quantity); 1]>,
 }
 
 /// What one leg draws on.
@@ -32,7 +34,10 @@ struct Pool {
 impl Taken {
     #[inline(always)]
     fn of(&mut self, pool: &Pool) -> &mut Quantity {
-        let (tick, taken) = if pool.is_quote { &mut self.quote[pool.index] } else { self.prints.grown_to(pool.index) };
+        if !pool.is_quote && self.prints.len() <= pool.index {
+            rarely(|| self.prints.resize(pool.index + 1, Default::default()));
+        }
+        let (tick, taken) = if pool.is_quote { &mut self.quote[pool.index] } else { &mut self.prints[pool.index] };
         if std::mem::replace(tick, pool.tick) != pool.tick {
             *taken = Quantity::ZERO;
         }
@@ -47,6 +52,11 @@ impl Liquidity {
 
     pub fn caps(&self) -> bool {
         self.participation.is_some()
+    }
+
+    #[inline(always)]
+    pub fn prefetch(&self, symbol: SymbolId) {
+        self.taken.get(symbol.index()).into_iter().for_each(prefetch);
     }
 
     /// The most of the legs' units that can fill, in whole sets.

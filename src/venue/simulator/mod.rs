@@ -116,9 +116,10 @@ impl Simulator {
                 Command::Submit(order) => {
                     let id = order.id;
                     self.has_new_entry |= order.role.may_open();
-                    order
-                        .legs
-                        .each(|leg| self.has_shorts |= order.role.may_open() && !leg.is_long() && !leg.is_option());
+                    order.legs.each(|leg| {
+                        self.has_shorts |= order.role.may_open() && !leg.is_long() && !leg.is_option();
+                        self.liquidity.prefetch(leg.symbol);
+                    });
                     match order.kind {
                         Kind::OnClose => self.at_close.push(id),
                         Kind::Market if self.model == FillModel::LastPrice => self.at_once.push(id),
