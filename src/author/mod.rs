@@ -19,7 +19,7 @@ pub use contract::{Answer, Author, Frame, NoAnswer, Rejection};
 pub use conversation::Conversation;
 pub use frame::render;
 pub use head::told;
-pub use review::{dated_parts, rejection, review, screen};
+pub use review::{dated_parts, refuse_dates, rejection, review};
 pub use summary::summary;
 
 use crate::session::{Blotter, Decision, SessionCore, Woken};

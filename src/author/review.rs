@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::{Rejection, fence};
 use crate::check::typed::{Checked, Pane};
 use crate::check::{Analysis, Options, check, forbidden};
-use crate::diagnostic::{Diagnostic, Finding, Sources, Span};
+use crate::diagnostic::{Diagnostic, DiagnosticJson, Sources, Span};
 use crate::market::{Calendar, Future, Root, Symbol};
 
 const MAX_DIAGNOSTICS: usize = 10;
@@ -40,7 +40,7 @@ pub fn review(text: &str, starting: &Checked) -> Analysis {
             Diagnostic::error("E0222", Span::default(), format!("the run's tapes were not read for `INPUT {column}`"));
         analysis.diagnostics.push(error.help("read only the columns that the first document does"));
     }
-    screen(analysis)
+    refuse_dates(analysis)
 }
 
 /// A pair that needs an account in another currency, or a root whose terms nobody has given.
@@ -53,12 +53,12 @@ fn with_other_terms(document: &Checked, starting: &Checked) -> Option<Symbol> {
 }
 
 /// Refuses a document of which a frame would show a part that the fence stops.
-pub fn screen(mut analysis: Analysis) -> Analysis {
+pub fn refuse_dates(mut analysis: Analysis) -> Analysis {
     let Some(document) = &analysis.checked else { return analysis };
     analysis.diagnostics.extend(dated_parts(document));
     analysis.diagnostics.sort_by_key(|diagnostic| (diagnostic.span().file.0, diagnostic.span().start));
     analysis.checked.take_if(|_| analysis.diagnostics.iter().any(Diagnostic::is_error));
-    analysis
+    analysis.pointed_at_imports()
 }
 
 /// An error for each such part.
@@ -108,7 +108,7 @@ pub fn rejection(analysis: &Analysis) -> Rejection {
     let (mut diagnostics, mut lines) = (Vec::new(), Vec::new());
     for diagnostic in errors.into_iter().chain(warnings).take(MAX_DIAGNOSTICS) {
         let diagnostic = masked(diagnostic.clone());
-        let mut json = serde_json::json!(Finding::new(&diagnostic, &analysis.sources));
+        let mut json = serde_json::json!(DiagnosticJson::new(&diagnostic, &analysis.sources));
         veil(&mut json);
         diagnostics.push(json);
         lines.push(line(&diagnostic, &analysis.sources));

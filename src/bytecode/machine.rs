@@ -21,7 +21,7 @@ use crate::series::{Market, Print, Value};
 pub trait Context {
     fn market(&self) -> &Market;
     fn now(&self) -> Timestamp;
-    /// One that the clock alone decides may be asked for a later time.
+    /// A fact that depends only on the clock may be asked for a later `now`.
     fn fact(&self, fact: Fact, now: Timestamp) -> Value;
 }
 
@@ -405,16 +405,8 @@ impl Machine {
         self.dirty.triggers[trigger.index()]
     }
 
-    /// Reads a routine, and leaves every register as it was.
-    pub fn peek(&mut self, routine: &Routine, context: &impl Context) -> Value {
-        let (values, ahead) = (self.registers.values.clone(), self.ahead.clone());
-        let value = self.read(routine, context);
-        (self.registers.values, self.ahead) = (values, ahead);
-        value
-    }
-
-    /// The same for one that writes few registers, outside a batch.
-    pub fn glance(&mut self, routine: &Routine, context: &impl Context) -> Value {
+    /// Reads a routine outside a batch, and leaves every register as it was.
+    pub fn read_and_restore(&mut self, routine: &Routine, context: &impl Context) -> Value {
         let before = Vec::from_iter(routine.code.iter().map(|step| self.value(step.target)));
         let value = self.read(routine, context);
         routine.code.iter().zip(before).for_each(|(step, value)| self.registers.values[step.target.index()] = value);

@@ -67,6 +67,8 @@ pub struct Analysis {
     pub references: Vec<Reference>,
     /// The path of each `IMPORT`, in whichever file, and the file that it leads to.
     pub imports: Vec<(Span, FileId)>,
+    /// By file, the path of the document's own `IMPORT` that leads to it.
+    pub entrances: Vec<Option<Span>>,
     /// With errors, the parts that did check. It is for editors, and cannot be run.
     pub draft: Option<typed::Document>,
     /// What its sizes were weighed against.
@@ -74,14 +76,29 @@ pub struct Analysis {
 }
 
 impl Analysis {
-    /// The same, for a run with that account.
-    pub fn on(self, account: Account) -> Self {
+    /// Works out again the warnings that depend on a run's money.
+    pub fn for_account(self, account: Account) -> Self {
         if account == self.account { self } else { Self { account, ..self }.weighed() }
     }
 
     fn weighed(mut self) -> Self {
         if let Some(document) = &self.checked {
             lint::weigh(document, &self.account, &mut self.diagnostics);
+        }
+        self.pointed_at_imports()
+    }
+
+    /// Ties each diagnostic about another file to the document, which is the only file that a fix may edit.
+    pub fn pointed_at_imports(mut self) -> Self {
+        for diagnostic in &mut self.diagnostics {
+            let is_foreign = |span: Span| span.file != FileId::ROOT;
+            let foreign = diagnostic.fixes.extract_if(.., |fix| fix.edits.iter().any(|edit| is_foreign(edit.span)));
+            let advice = foreign.map(|fix| fix.title).reduce(|first, second| format!("{first}, or {second}"));
+            diagnostic.help = diagnostic.help.take().or(advice);
+            let entrance = self.entrances.get(diagnostic.span().file.0 as usize).copied().flatten();
+            if let Some(path) = entrance.filter(|_| diagnostic.labels.iter().all(|label| is_foreign(label.span))) {
+                *diagnostic = diagnostic.clone().also(path, "imported here");
+            }
         }
         self
     }
@@ -110,16 +127,15 @@ pub fn check(name: &str, text: &str, options: &Options) -> Analysis {
     }
     let imports = files.targets.iter().map(|(path, file)| (*path, *file)).collect();
     let linked = files.link();
-    let mut analysis = match found.iter().find(|diagnostic| diagnostic.is_limit()) {
+    let analysis = match found.iter().find(|diagnostic| diagnostic.is_limit()) {
         Some(limit) => Analysis { diagnostics: vec![limit.clone()], ..Analysis::default() },
         None => {
             let mut checker = Checker::new(&sources, found);
             let document = checker.document(&linked);
-            checker.finish(document).weighed()
+            checker.finish(document)
         }
     };
-    analysis.diagnostics.iter_mut().for_each(|diagnostic| linked.imports.relate(diagnostic));
-    Analysis { sources, imports, ..analysis }
+    Analysis { sources, imports, entrances: linked.imports.entrances.clone(), ..analysis }.weighed()
 }
 
 /// Checks the `canonical` and `imports` of a checked document again, which needs none of its files.

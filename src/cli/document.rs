@@ -6,32 +6,30 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use walkdir::WalkDir;
 
 use super::failure::Failure;
 use super::imports::Disk;
 use crate::author;
 use crate::check::typed::Checked;
 use crate::check::{self, Analysis, Options};
-use crate::diagnostic::{Diagnostic, Sources, render};
-
-const MAX_BYTES: usize = 1 << 20;
-const MAX_SHOWN: usize = 100;
+use crate::diagnostic::{Diagnostic, Sources, render_all};
+use crate::lsp::{is_document_path, visible_files};
+use crate::syntax::MAX_BYTES;
 
 /// The document in a file, or on standard input for `-`, with these `PARAM`s replaced.
 pub fn load(path: &Path, set: &[(String, String)]) -> Result<Checked, Failure> {
-    Desk::default().accept(analyse(path, set)?)
+    DocumentIo::default().accept(analyse(path, set)?)
 }
 
 /// Where a command's documents come from, and where their diagnostics go. By default, files and standard error.
 #[derive(Default)]
-pub struct Desk {
+pub struct DocumentIo {
     /// A document that is in no file, and the path that stands for it.
     pub text: Option<(PathBuf, String)>,
     pub told: Option<Arc<Mutex<String>>>,
 }
 
-impl Desk {
+impl DocumentIo {
     pub fn read(&self, path: &Path) -> Result<String, Failure> {
         self.text.as_ref().filter(|(own, _)| own == path).map_or_else(|| read_text(path), |(_, text)| Ok(text.clone()))
     }
@@ -39,7 +37,7 @@ impl Desk {
     /// A document to run, in which a `GRADE` has no part.
     pub fn accept_runnable(&self, mut analysis: Analysis, has_author: bool) -> Result<Checked, Failure> {
         analysis.checked = analysis.checked.map(Checked::without_grades);
-        self.accept(if has_author { author::screen(analysis) } else { analysis })
+        self.accept(if has_author { author::refuse_dates(analysis) } else { analysis })
     }
 
     /// Tells of the errors and warnings, and gives the document if it may run.
@@ -48,9 +46,7 @@ impl Desk {
             return Err(Failure::Usage(message));
         }
         match self.told.as_ref().and_then(|told| told.lock().ok()) {
-            Some(mut told) => told.extend(
-                analysis.diagnostics.iter().take(MAX_SHOWN).map(|found| render(found, &analysis.sources, false)),
-            ),
+            Some(mut told) => *told += &render_all(&analysis.diagnostics, &analysis.sources, false),
             None => print_diagnostics(&analysis.diagnostics, &analysis.sources),
         }
         analysis.checked.ok_or(Failure::Reported)
@@ -60,13 +56,8 @@ impl Desk {
 pub fn print_diagnostics(diagnostics: &[Diagnostic], sources: &Sources) {
     let mut stderr = io::stderr().lock();
     let colour = stderr.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-    let shown = diagnostics.iter().take(MAX_SHOWN);
-    let mut text: String = shown.map(|diagnostic| render(diagnostic, sources, colour)).collect();
-    if let more @ 1.. = diagnostics.len().saturating_sub(MAX_SHOWN) {
-        text += &format!("and {more} more; `kestrelc check --json` lists them all\n");
-    }
     // With standard error closed there is nowhere left to say it.
-    let _ = stderr.write_all(text.as_bytes());
+    let _ = stderr.write_all(render_all(diagnostics, sources, colour).as_bytes());
 }
 
 pub fn analyse(path: &Path, set: &[(String, String)]) -> Result<Analysis, Failure> {
@@ -87,12 +78,10 @@ pub fn paths(arguments: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
             paths.push(argument.clone());
             continue;
         }
-        let (known, walk) = (paths.len(), WalkDir::new(argument).sort_by_file_name().into_iter());
-        for entry in
-            walk.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
-        {
+        let known = paths.len();
+        for entry in visible_files(argument) {
             let path = entry.map_err(|error| Failure::Refused(error.to_string()))?.into_path();
-            if has_its_ending(&path) && path.is_file() {
+            if is_document_path(&path) && path.is_file() {
                 paths.push(path);
             }
         }
@@ -104,10 +93,6 @@ pub fn paths(arguments: &[PathBuf]) -> Result<Vec<PathBuf>, Failure> {
         }
     }
     Ok(paths)
-}
-
-pub fn has_its_ending(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("kst") || ending.eq_ignore_ascii_case("kestrel"))
 }
 
 pub fn name_of(path: &Path) -> String {

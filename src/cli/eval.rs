@@ -41,7 +41,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let check = |symbol| check_expression(&arguments.expr, calendar, symbol);
     let named = arguments.symbol.as_deref().map(Symbol::new);
     // The expression is checked before any tape is opened, and bound to its symbol afterwards.
-    let others = document::Desk::default().accept(check(Symbol::new("")))?.symbols().split_off(1);
+    let others = document::DocumentIo::default().accept(check(Symbol::new("")))?.symbols().split_off(1);
     let symbols = named.iter().flat_map(|named| [named].into_iter().chain(&others)).cloned().collect();
     let options = TapeOptions {
         unnamed: named.clone(),

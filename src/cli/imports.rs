@@ -55,8 +55,8 @@ impl Disk {
 fn neighbours(missing: &Path, written: &Path) -> Vec<String> {
     let entries = Path::new(".").join(missing).parent().and_then(|folder| fs::read_dir(folder).ok());
     let paths = entries.into_iter().flatten().flatten().take(MAX_NEIGHBOURS);
-    let documents =
-        (paths.map(|entry| written.with_file_name(entry.file_name()))).filter(|path| document::has_its_ending(path));
+    let documents = (paths.map(|entry| written.with_file_name(entry.file_name())))
+        .filter(|path| crate::lsp::is_document_path(path));
     let mut names: Vec<_> = documents.map(|path| path.display().to_string()).collect();
     names.sort();
     names

@@ -38,7 +38,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         return Err(Failure::Usage("standard input carries the protocol; give --document a file".into()));
     }
     let account = arguments.settings.settings().account();
-    let load = |path| document::Desk::default().accept_runnable(document::analyse(path, &[])?.on(account), true);
+    let load = |path| {
+        document::DocumentIo::default().accept_runnable(document::analyse(path, &[])?.for_account(account), true)
+    };
     let envelope = arguments.document.as_deref().map(load).transpose()?;
     let options = arguments.tape.options(Calendar::Nyse.into());
     let shelf = Shelf::open(&arguments.tapes, options, envelope.as_ref().map(|envelope| envelope.calendar))

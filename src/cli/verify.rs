@@ -42,9 +42,10 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         return verify_unfinished(arguments, &folder);
     }
     folder.check_finished()?;
-    if arguments.tapes.is_empty() && !folder.has_journal() {
+    if arguments.tapes.is_empty() && !folder.has_live_journal() {
         return Err(Failure::Usage(
-            "only a live run has a journal to be replayed from; give the tapes that it ran on".into(),
+            "give the tapes that the run had, after its folder; only a live run has a journal to be replayed from"
+                .into(),
         ));
     }
     let (manifest, json) = (folder.manifest()?, folder.result_json()?);

@@ -12,6 +12,17 @@ pub(super) fn is_unsafe(c: char) -> bool {
 }
 
 /// Keeps a spreadsheet from reading a name as a formula.
-pub fn as_text(name: &str) -> String {
+pub fn spreadsheet_safe(name: &str) -> String {
     if name.starts_with(['=', '+', '-', '@', '\t', '\r']) { format!("'{name}") } else { name.to_owned() }
+}
+
+/// The start of a line that another program wrote, for a message.
+pub fn excerpt(bytes: &[u8]) -> String {
+    format!("`{}`", shortened(&String::from_utf8_lossy(bytes.trim_ascii())))
+}
+
+pub fn shortened(text: &str) -> String {
+    const MAX_CHARS: usize = 200;
+    let (end, mark) = text.char_indices().nth(MAX_CHARS).map_or((text.len(), ""), |(end, _)| (end, "…"));
+    text[..end].replace('\n', "\\n") + mark
 }

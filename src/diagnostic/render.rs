@@ -12,6 +12,14 @@ const MARGIN: usize = 100;
 /// The most bytes from an excerpt's first label to the end of its last.
 const REACH: usize = 2_000;
 
+/// The first hundred, and how many more there are.
+pub fn render_all(diagnostics: &[Diagnostic], sources: &Sources, colour: bool) -> String {
+    const MAX_SHOWN: usize = 100;
+    let shown = diagnostics.iter().take(MAX_SHOWN).map(|diagnostic| render(diagnostic, sources, colour));
+    let more = diagnostics.get(MAX_SHOWN..).filter(|more| !more.is_empty());
+    shown.chain(more.map(|more| format!("and {} more; `kestrelc check --json` lists them all\n", more.len()))).collect()
+}
+
 /// The diagnostic with the lines that it points at, ending in a line break.
 pub fn render(diagnostic: &Diagnostic, sources: &Sources, colour: bool) -> String {
     let (word, tint) = match diagnostic.severity {

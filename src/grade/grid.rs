@@ -97,6 +97,7 @@ impl Grid {
                     band,
                     fill,
                     versus: versus.map(String::from),
+                    currency: Some(document.currency()).filter(|code| *code != "USD").map(String::from),
                     vs_hold: grade.versus.contains(&Versus::Hold),
                     dimensions: IndexSet::<_>::from_iter(grade.by.clone()).into_iter().collect(),
                 };
@@ -113,7 +114,8 @@ impl Axes {
     }
 
     fn bands_and_fills(&self, grade: &Grade) -> Vec<(Option<BandKind>, FillModel)> {
-        let written = if grade.fill.as_deref() == Some("touch-v1") { FillModel::Touch } else { FillModel::StrictCross };
+        let written = FillModel::ALL.into_iter().find(|model| Some(model.name()) == grade.fill.as_deref());
+        let written = written.unwrap_or(FillModel::StrictCross);
         let fills = if self.fills.is_empty() { &[written][..] } else { &self.fills };
         let bands = self.bands.iter().copied().map(Some).chain(self.bands.is_empty().then_some(None));
         let mut pairs = Vec::new();

@@ -20,11 +20,18 @@ pub struct Label {
     pub versus: Option<String>,
     pub vs_hold: bool,
     pub dimensions: Vec<String>,
+    /// Empty for US dollars.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub currency: Option<String>,
 }
 
 impl Label {
     pub fn is_of_grade(&self, other: &Self) -> bool {
         (&self.document, self.grade) == (&other.document, other.grade)
+    }
+
+    pub fn currency(&self) -> &str {
+        self.currency.as_deref().unwrap_or("USD")
     }
 
     /// What its `GRADE` covers.

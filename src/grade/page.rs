@@ -47,7 +47,9 @@ impl Report {
             let steps = walk.choices.iter().take(MAX_RUNS).map(|it| json!([it.from, it.to, names.of(&self.cells[it.cell].label), it.pnl]));
             json!({"tape": walk.tape, "pnl": walk.figures.pnl, "hold": walk.figures.baseline_pnl, "steps": steps.collect::<Value>()})
         });
+        let currencies: IndexSet<_> = self.cells.iter().map(|cell| cell.label.currency()).collect();
         crate::report::grid_page(&json!({
+            "sign": crate::wording::currency_sign(if currencies.len() == 1 { currencies[0] } else { "" }),
             "rank_by": self.rank_by.name(), "sweeps": sweeps.collect::<Value>(), "walks": walks.collect::<Value>(),
             "documents": documents.iter().take(3).collect::<Vec<_>>(), "document_count": documents.len(),
             "cell_count": self.variants, "run_count": self.runs, "failure_count": self.failed,

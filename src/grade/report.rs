@@ -11,7 +11,7 @@ use super::label::Label;
 use super::run::{Figures, Halves, WEEKDAYS};
 use super::walk::Walk;
 use super::{Choosing, FORMAT, RankBy, Run, deflated};
-use crate::diagnostic::as_text;
+use crate::diagnostic::spreadsheet_safe;
 use crate::instance::number;
 use crate::market::{BILLION, Number};
 use crate::venue::FillModel;
@@ -146,7 +146,8 @@ impl Report {
         csv.write_record(HEADINGS.split(','))?;
         for (label, run) in self.cells.iter().flat_map(|cell| cell.runs.iter().map(|run| (&cell.label, run))) {
             let variant = format!("{} {}", label.scope(), label.variant(true));
-            let mut row = vec![as_text(&label.document), as_text(variant.trim()), as_text(&run.tape)];
+            let mut row =
+                vec![spreadsheet_safe(&label.document), spreadsheet_safe(variant.trim()), spreadsheet_safe(&run.tape)];
             if let Some(run) = &run.figures {
                 let amounts = [run.pnl, run.ev_r, run.max_drawdown, run.baseline_pnl, run.alpha];
                 row.push(run.instance_run_id.clone());
@@ -154,7 +155,7 @@ impl Report {
             }
             let ratios = run.figures.as_ref().map_or([None; 3], |run| [run.sharpe, run.cagr, run.calmar]);
             row.resize(HEADINGS.split(',').count() - 1 - ratios.len(), String::new());
-            row.push(as_text(run.error.as_deref().unwrap_or_default()));
+            row.push(spreadsheet_safe(run.error.as_deref().unwrap_or_default()));
             row.extend(ratios.map(|ratio| ratio.map(|it| it.to_string()).unwrap_or_default()));
             csv.write_record(row)?;
         }

@@ -11,15 +11,16 @@ use super::{RankBy, Report};
 use crate::diagnostic::printable;
 use crate::market::{Money, Number};
 use crate::report::{counted, table};
+use crate::wording::in_currency;
 
 const MAX_ROWS: usize = 20;
 const MAX_FAULTS: usize = 5;
 
 impl Report {
     pub fn text(&self) -> String {
-        let mut text = String::new();
+        let mut page = String::new();
         for cells in self.cells.chunk_by(|one, next| one.label.is_of_grade(&next.label)) {
-            text += &grade(cells, self.rank_by);
+            let mut text = grade(cells, self.rank_by);
             let (is_its, with_fill) =
                 (|cell: usize| self.cells[cell].label.is_of_grade(&cells[0].label), varies_fill(cells));
             for sweep in self.sweeps.iter().filter(|sweep| is_its(sweep.cell)) {
@@ -34,11 +35,11 @@ impl Report {
                 text += &held_out(holdout, &self.cells[holdout.cell], with_fill);
             }
             text.extend(self.walks.iter().filter(|walk| is_its(walk.cell)).map(|walk| self.walked(walk, with_fill)));
-            text += "\n";
+            page += &(in_currency(text, cells[0].label.currency()) + "\n");
         }
         let tapes = counted(self.runs / self.variants, "tape");
-        text += &format!("{}: {} over {tapes}\n", counted(self.runs, "run"), counted(self.variants, "variant"));
-        printable(&(text + &self.faults()))
+        page += &format!("{}: {} over {tapes}\n", counted(self.runs, "run"), counted(self.variants, "variant"));
+        printable(&(page + &self.faults()))
     }
 
     fn walked(&self, walk: &Walk, with_fill: bool) -> String {
@@ -56,13 +57,13 @@ impl Report {
         let (run, rows) = (&walk.figures, table("lllrr", &Vec::from_iter([headings].into_iter().chain(rows))));
         format!(
             "\n  Walking forward over {}, as one run\n{rows}  In all it made {} in {}, against {} for buying and holding.\n  \
-             Sharpe {}, CAGR {}, drawdown {}; run {}\n",
+             Sharpe {}{}, drawdown {}; run {}\n",
             walk.tape,
             dollars(run.pnl),
             counted(run.trades, "trade"),
             dollars(run.baseline_pnl),
             ratio(run.sharpe),
-            percent(run.cagr),
+            run.cagr.map_or(String::new(), |_| format!(", CAGR {}", percent(run.cagr))),
             dollars(run.max_drawdown),
             &run.instance_run_id[..12]
         )

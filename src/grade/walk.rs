@@ -48,7 +48,8 @@ impl Report {
                 let mut choices = choose(&self.cells, &places, tape);
                 if choices.is_empty() {
                     return Err(first.runs[tape].error.clone().unwrap_or_else(|| {
-                        format!("--walk chooses on {} Sessions, and {name} has no more than that; choose on fewer, or give a longer tape", steps.chosen_on)
+                        let count = first.runs[tape].figures.as_ref().map_or(0, |figures| figures.sessions);
+                        format!("--walk chooses on {} Sessions, and {name} has only {count}; choose on fewer, or give a longer tape", steps.chosen_on)
                     }));
                 }
                 let result =

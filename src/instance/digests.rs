@@ -15,15 +15,16 @@ pub struct Digests(Arc<Mutex<Vec<String>>>);
 pub enum Hashing {
     #[default]
     Own,
-    /// It does, for others too.
+    /// This Instance hashes them, and shares the digests.
     Leads(Digests),
-    /// Another, which must close each Session first.
+    /// It takes the digests of another Instance, which must close each Session first.
     Follows(Digests),
 }
 
 impl Digests {
     /// A run with no plans that fills these in, since only a run knows which events each Session takes.
     pub fn hasher(&self, calendar: Calendar, period: Period) -> Instance {
+        // A document needs a symbol, which `forget_symbols` then drops.
         let idle = format!("USING EURUSD{}", calendar.as_written());
         let idle = check("", &idle, &Options::default()).checked.expect("the document is fixed");
         let mut hasher = Instance::new(Arc::new(idle), Settings::default(), period, Mode::Hash);

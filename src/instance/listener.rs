@@ -12,19 +12,19 @@ pub trait Listener: Send {
     /// A Session has settled, and the next has not opened. A break stops the run.
     fn closed(&mut self, lines: &[u8], journal: &[JournalEntry]) -> ControlFlow<()>;
 
-    /// The tick that is about to run holds the last event before the `Cut`. Its events start at `time`.
-    fn reached_cut(&mut self, lines: &[u8], time: Timestamp);
+    /// The tick that is about to run holds the last event before the `ResumePoint`. Its events start at `time`.
+    fn reached_resume_point(&mut self, lines: &[u8], time: Timestamp);
 }
 
 /// Where an earlier run's tape ended, as its last Session's `settle` record tells it.
 #[derive(Clone)]
-pub struct Cut {
+pub struct ResumePoint {
     pub ordinal: usize,
     pub events: u64,
     pub events_sha256: String,
 }
 
-impl Cut {
+impl ResumePoint {
     /// Whether the Session's events so far, with the first few of `tick`, are those that the earlier run had.
     #[cold]
     pub(super) fn is_in(&self, tick: &[Event], core: &mut SessionCore) -> bool {

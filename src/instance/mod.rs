@@ -14,7 +14,7 @@ mod trace;
 
 pub use blotter::{InstanceBlotter, run_id};
 pub use digests::{Digests, Hashing};
-pub use listener::{Cut, Listener};
+pub use listener::{Listener, ResumePoint};
 pub use profile::{Holding, Profile, Profiler};
 pub use returns::{Baseline, Year, number, spans};
 pub use sequence::{Checkpoint, Detail, Instance, Period};

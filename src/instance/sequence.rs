@@ -15,7 +15,7 @@ use super::coarseness::Tested;
 use super::day::missing_days;
 use super::dispatch;
 use super::returns::Closing;
-use super::{Cut, Hashing, InstanceBlotter, Listener, RunError, Trace};
+use super::{Hashing, InstanceBlotter, Listener, ResumePoint, RunError, Trace};
 use crate::author::{JournalEntry, WakeHandler};
 use crate::check::typed::Checked;
 use crate::market::{Action, Calendar, Date, Duration, Event, Receipt, SessionHours, Symbol, SymbolId, Timestamp};
@@ -61,7 +61,7 @@ pub struct BusLines {
 
 pub struct Instance {
     stage: Stage,
-    /// The starting one.
+    /// The document that the run began with.
     document: Arc<Checked>,
     settings: Settings,
     calendar: Calendar,
@@ -108,7 +108,7 @@ pub struct Instance {
     observed: Vec<(Timestamp, Value)>,
     handler: Option<Box<dyn WakeHandler>>,
     listener: Option<Box<dyn Listener>>,
-    cut: Option<Cut>,
+    resume_point: Option<ResumePoint>,
     /// Kept only for a chart.
     pub trace: Option<Box<Trace>>,
     pub detail: Detail,
@@ -158,7 +158,7 @@ impl Instance {
             backlog: None,
             regime_notes: Vec::new(),
             listener: None,
-            cut: None,
+            resume_point: None,
             why: None,
             trace: None,
             detail: Detail::Positions,
@@ -216,8 +216,8 @@ impl Instance {
     }
 
     /// Hands each Session's last lines to `listener` as it closes, and tells it when the tape reaches `cut`.
-    pub fn listen(&mut self, listener: Box<dyn Listener>, cut: Option<Cut>) {
-        (self.listener, self.cut) = (Some(listener), cut);
+    pub fn listen(&mut self, listener: Box<dyn Listener>, cut: Option<ResumePoint>) {
+        (self.listener, self.resume_point) = (Some(listener), cut);
     }
 
     /// Gathers evidence for `take_why`. It must come before the first event.

@@ -1,8 +1,8 @@
 //! A run, whole or one tick at a time.
 
 use super::tape::Subject;
-use super::{CompileError, Error, Event, LoadedTape, Program, Tape};
-use crate::author::{Author, Conversation, dated_parts};
+use super::{Error, Event, LoadedTape, Program, Tape};
+use crate::author::{Author, Conversation};
 use crate::instance::{self, Hashing, InstanceBlotter, Period};
 use crate::market::{self, Action, Batch, EventKind, Receipt, Symbol, SymbolId, SymbolTable, Timestamp};
 use crate::session::{Blotter, Fill, Mode, Settings};
@@ -20,10 +20,7 @@ pub struct Instance {
 impl Instance {
     /// Refuses settings that make no sense, such as an R of nothing.
     pub fn new(program: &Program, settings: Settings) -> Result<Self, Error> {
-        program.require_symbols()?;
-        if let Some(name) = settings.out_of_range() {
-            return Err(Error(format!("the setting `{name}` is out of range")));
-        }
+        program.check_runnable(&settings, false)?;
         let inner = instance::Instance::new(
             program.checked.clone(),
             settings,
@@ -37,10 +34,7 @@ impl Instance {
     /// The same, with an author who is woken and may rewrite the document. Frames show no date, so a
     /// program whose names look like one is refused.
     pub fn with_author(program: &Program, settings: Settings, author: impl Author + 'static) -> Result<Self, Error> {
-        let errors = dated_parts(&program.checked);
-        if !errors.is_empty() {
-            return Err(Error::new(CompileError::new(&errors, &program.checked.sources, None)));
-        }
+        program.check_runnable(&settings, true)?;
         let mut instance = Self::new(program, settings)?;
         instance.inner.attach(Box::new(Conversation::new(Box::new(author))));
         Ok(instance)

@@ -4,9 +4,12 @@ use std::fmt;
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::Error;
+use crate::author::dated_parts;
 use crate::check::typed::Checked;
 use crate::check::{self, Options};
 use crate::diagnostic::{self, Sources};
+use crate::session::Settings;
 
 const NAME: &str = "document";
 
@@ -68,6 +71,19 @@ pub struct Diagnostic {
     pub span: Range<usize>,
 }
 
+impl Program {
+    /// Frames show no date, so with an author a program whose names look like one is refused.
+    pub(super) fn check_runnable(&self, settings: &Settings, has_author: bool) -> Result<(), Error> {
+        self.require_symbols()?;
+        let errors = if has_author { dated_parts(&self.checked) } else { Vec::new() };
+        match settings.out_of_range() {
+            Some(name) => Err(Error(format!("the setting `{name}` is out of range"))),
+            None if errors.is_empty() => Ok(()),
+            None => Err(Error::new(CompileError::new(&errors, &self.checked.sources, None))),
+        }
+    }
+}
+
 /// All that is wrong with a document. It displays as `kestrelc check` prints it.
 #[derive(Clone, Debug)]
 pub struct CompileError {
@@ -76,11 +92,9 @@ pub struct CompileError {
 }
 
 impl CompileError {
-    const MAX_SHOWN: usize = 100;
-
     pub(super) fn new(diagnostics: &[diagnostic::Diagnostic], sources: &Sources, usage_error: Option<String>) -> Self {
-        let shown = diagnostics.iter().take(Self::MAX_SHOWN).map(|found| diagnostic::render(found, sources, false));
-        Self { diagnostics: placed(diagnostics, sources), text: shown.chain(usage_error).collect() }
+        let text = diagnostic::render_all(diagnostics, sources, false) + &usage_error.unwrap_or_default();
+        Self { diagnostics: placed(diagnostics, sources), text }
     }
 
     /// In the order of their places. Empty if the fault is in the `PARAM`s that were given.

@@ -2,11 +2,11 @@
 
 use std::path::PathBuf;
 
-use super::{CompileError, Error, Program};
-use crate::author::{Author, dated_parts};
+use super::{Error, Program};
+use crate::author::Author;
 use crate::instance::InstanceBlotter;
 use crate::live::broker::Broker;
-use crate::live::{Told, Trade, trade};
+use crate::live::{LiveOptions, Told, trade};
 use crate::market::Duration;
 use crate::session::Settings;
 
@@ -43,20 +43,14 @@ impl Trading {
         mut tell: impl FnMut(&str),
     ) -> Result<InstanceBlotter, Error> {
         let Self { folder, settings, bar, quotes, flatten, author } = self;
-        program.require_symbols()?;
-        let errors = if author.is_some() { dated_parts(&program.checked) } else { Vec::new() };
-        if let Some(name) = settings.out_of_range() {
-            return Err(Error(format!("the setting `{name}` is out of range")));
-        } else if !errors.is_empty() {
-            return Err(Error::new(CompileError::new(&errors, &program.checked.sources, None)));
-        }
+        program.check_runnable(&settings, author.is_some())?;
         let tell = &mut |told| {
             if let Told::News(text) = told {
                 tell(&text);
             }
         };
         let (document, folder, must_stop) = (program.checked.clone(), &folder, &must_stop);
-        let wish = Trade {
+        let options = LiveOptions {
             document,
             settings,
             folder,
@@ -68,6 +62,6 @@ impl Trading {
             must_stop,
             tell,
         };
-        trade(wish, broker).map_err(Error::new)
+        trade(options, broker).map_err(Error::new)
     }
 }

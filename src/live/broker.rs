@@ -5,6 +5,7 @@
 
 use serde::{Deserialize, Serialize};
 
+pub use super::bridge::Bridge;
 use crate::market::{Duration, Money, NamedEvent, Price, Quantity, Symbol, Timestamp};
 
 /// Somewhere to trade, with its market data.

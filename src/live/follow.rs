@@ -32,7 +32,7 @@ impl Recollection {
     /// Gives `replay` the answers that no Bus has yet.
     pub fn of(folder: &Folder, replay: &mut Replay) -> Result<Self, StoreError> {
         let mut all = Self::default();
-        for entry in folder.has_journal().then(|| folder.entries()).transpose()?.into_iter().flatten() {
+        for entry in folder.has_live_journal().then(|| folder.entries()).transpose()?.into_iter().flatten() {
             match entry? {
                 (place, Entry::Answer { session, answer, notes }) => {
                     replay.add(session, &answer, answer.decision(folder, &place)?);
@@ -60,13 +60,13 @@ impl Recollection {
     }
 
     pub fn add_printed(journal: &Journal, (session, bytes): (usize, usize)) -> Result<(), StoreError> {
-        journal.jot(&Entry::Printed { session, bytes })
+        journal.add_unsynced(&Entry::Printed { session, bytes })
     }
 }
 
 impl Followed {
     pub fn new(folder: &Folder, tape: Option<(Tape, Journal)>) -> Result<Self, StoreError> {
-        let earlier = folder.has_journal().then(|| folder.entries()).transpose()?.map(|it| Box::new(it) as _);
+        let earlier = folder.has_live_journal().then(|| folder.entries()).transpose()?.map(|it| Box::new(it) as _);
         Ok(Self { earlier, seen: Vec::new(), tape, tape_names: Vec::new(), symbols: SymbolTable::default() })
     }
 

@@ -6,6 +6,7 @@
 
 pub mod alpaca;
 mod book;
+mod bridge;
 pub mod broker;
 mod day;
 mod desk;
@@ -27,7 +28,7 @@ pub use follow::{Followed, Recollection};
 pub use run::{is_traded, replay};
 pub use shadow::Shadow;
 pub use thinker::{Thinker, Waiting};
-pub use trader::{Told, Trade, trade};
+pub use trader::{LiveOptions, Told, trade};
 
 use crate::instance::RunError;
 use crate::store::StoreError;

@@ -7,8 +7,8 @@ use super::broker::Holding;
 use crate::market::{Event, EventKind, Legs, Money, Overflow, Price, Quantity, Side, SymbolId, Timestamp};
 use crate::series::Market;
 use crate::venue::{
-    Change, Client, Command, Execution, Filled, Kind, OrderId, Owner, Report, Reserved, Role, Shown, Simulator, Stage,
-    Venue,
+    Change, Client, Command, DisplayedSize, Execution, Filled, Kind, OrderId, Owner, Report, Reserved, Role, Simulator,
+    Stage, Venue,
 };
 
 /// After so many refusals of a stop, its position is closed.
@@ -80,7 +80,8 @@ impl Sifted<'_> {
         }
         let hours = self.session.market().hours;
         let time = time.unwrap_or(self.session.now()).clamp(hours.open, hours.close);
-        let fill = Filled { order, trade, time, shown: Shown::Unknown, is_ambiguous: false, is_at_last_price: false };
+        let fill =
+            Filled { order, trade, time, shown: DisplayedSize::Unknown, is_ambiguous: false, is_at_last_price: false };
         self.session.report(Report::Filled(fill)).map(|()| true)
     }
 
@@ -101,7 +102,9 @@ impl Sifted<'_> {
             return Ok(false);
         };
         let refusal = working.refusals.pop().filter(|_| !working.is_ending);
-        self.session.report(refusal.map_or(Report::Cancelled(id), |why| Report::Refused(id, why.into()))).map(|()| true)
+        self.session
+            .report(refusal.map_or(Report::Cancelled(id), |why| Report::BrokerRefused(id, why.into())))
+            .map(|()| true)
     }
 
     /// A broker fills whatever it has, so entries go there only while they fit the limits all together. Those that are
@@ -240,8 +243,8 @@ impl Client for Sifted<'_> {
         self.session.report(report)
     }
 
-    fn turn(&self, owner: Owner, is_entry: bool) -> (i64, u32) {
-        self.session.turn(owner, is_entry)
+    fn place_in_line(&self, owner: Owner, is_entry: bool) -> (i64, u32) {
+        self.session.place_in_line(owner, is_entry)
     }
 
     fn most_units(&mut self, order: OrderId, execution: Execution) -> Result<Quantity, Overflow> {

@@ -94,7 +94,7 @@ impl Run {
         shadow: Option<Shadow>,
         mut collect: impl FnMut(&mut Self) -> Result<(), E>,
     ) -> Result<Option<Self>, E> {
-        let entries = folder.has_journal().then(|| folder.entries()).transpose().map_err(LiveError::from)?;
+        let entries = folder.has_live_journal().then(|| folder.entries()).transpose().map_err(LiveError::from)?;
         let mut entries = entries.into_iter().flatten().map(|entry| entry.map_err(LiveError::from));
         let mut run = match entries.next().transpose()? {
             Some((_, Entry::Begin(beginning))) => Self::new(folder, document, settings, beginning),

@@ -127,7 +127,7 @@ impl Client for Onlooker<'_> {
         Ok(())
     }
 
-    fn turn(&self, _: Owner, _: bool) -> (i64, u32) {
+    fn place_in_line(&self, _: Owner, _: bool) -> (i64, u32) {
         (0, 0)
     }
 

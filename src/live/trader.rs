@@ -32,7 +32,7 @@ const START_TRIES: u32 = 6;
 const PAUSE: std::time::Duration = std::time::Duration::from_millis(250);
 
 /// What to trade, and for how long.
-pub struct Trade<'a> {
+pub struct LiveOptions<'a> {
     pub document: Arc<Checked>,
     pub settings: Settings,
     pub folder: &'a Path,
@@ -91,7 +91,7 @@ pub(super) struct Trader<'a> {
 }
 
 /// Trades until it is stopped, or goes on with the run that the folder holds.
-pub fn trade<'a>(trade: Trade<'a>, broker: &'a mut dyn Broker) -> Result<InstanceBlotter, LiveError> {
+pub fn trade<'a>(trade: LiveOptions<'a>, broker: &'a mut dyn Broker) -> Result<InstanceBlotter, LiveError> {
     let must_stop = trade.must_stop;
     let mut trader = Trader::start(trade, broker)?;
     let outcome = trader.go_round(must_stop);
@@ -106,8 +106,8 @@ pub fn trade<'a>(trade: Trade<'a>, broker: &'a mut dyn Broker) -> Result<Instanc
 }
 
 impl<'a> Trader<'a> {
-    fn start(trade: Trade<'a>, broker: &'a mut dyn Broker) -> Result<Self, LiveError> {
-        let Trade { document, settings, folder, bar, quotes, last_day, flattens, author, tell, .. } = trade;
+    fn start(trade: LiveOptions<'a>, broker: &'a mut dyn Broker) -> Result<Self, LiveError> {
+        let LiveOptions { document, settings, folder, bar, quotes, last_day, flattens, author, tell, .. } = trade;
         let (missing, calendar) = (missing_limits(&document), document.calendar);
         if author.is_some() && !missing.is_empty() {
             let lines = missing.join(", ");
@@ -194,6 +194,10 @@ impl<'a> Trader<'a> {
             bus,
             tell,
         };
+        if !is_new {
+            let held = if trader.positions.is_empty() { "nothing".into() } else { trader.positions.join(", ") };
+            trader.say(format!("going on with the run in {}, which holds {held}", folder.display()));
+        }
         trader.take_events(missed)?;
         Ok(trader)
     }

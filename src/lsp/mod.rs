@@ -13,6 +13,8 @@ mod typing;
 mod uri;
 mod workspace;
 
+pub use workspace::{is_document_path, visible_files};
+
 use std::io::{self, BufRead, Write};
 use std::sync::Arc;
 

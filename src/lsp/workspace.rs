@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use indexmap::{IndexMap, IndexSet};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use super::uri;
 use crate::check::stdlib::MODULES;
@@ -84,15 +84,8 @@ impl Workspace {
 
     /// The analyses of the workspace's closed documents that hold `word`, or none if there is too much to search.
     pub fn closed_with(&self, word: &str) -> Option<Vec<Analysis>> {
-        let walks = self.roots.iter().flat_map(|root| {
-            let walk = WalkDir::new(root).sort_by_file_name().into_iter();
-            walk.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
-        });
-        let mut entries = walks.flatten().map(walkdir::DirEntry::into_path);
-        let documents = entries.by_ref().take(MAX_ENTRIES_SEARCHED).filter(|path| {
-            path.extension()
-                .is_some_and(|ending| ["kst", "kestrel"].iter().any(|known| ending.eq_ignore_ascii_case(known)))
-        });
+        let mut entries = self.roots.iter().flat_map(|root| visible_files(root)).flatten().map(DirEntry::into_path);
+        let documents = entries.by_ref().take(MAX_ENTRIES_SEARCHED).filter(|path| is_document_path(path));
         let names: IndexSet<String> = documents.map(|path| uri::name_of_path(&path)).collect();
         let (overlay, word) = (self.overlay(), word.to_lowercase());
         let closed = names.iter().filter(|name| self.named(name).is_none());
@@ -144,4 +137,14 @@ impl Importer for Overlay {
         };
         Ok(ImportedFile { name, text })
     }
+}
+
+/// All that is below a folder and not hidden, in order of name.
+pub fn visible_files(folder: &std::path::Path) -> impl Iterator<Item = walkdir::Result<DirEntry>> + use<> {
+    let walk = WalkDir::new(folder).sort_by_file_name().into_iter();
+    walk.filter_entry(|entry| entry.depth() == 0 || !entry.file_name().as_encoded_bytes().starts_with(b"."))
+}
+
+pub fn is_document_path(path: &std::path::Path) -> bool {
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("kst") || ending.eq_ignore_ascii_case("kestrel"))
 }

@@ -12,8 +12,8 @@ const MAX_LINES: usize = 20;
 /// The verdict on the text as sent, then what the sure fixes make of it.
 pub fn check(text: &str, envelope: Option<&Checked>, account: Account) -> String {
     let account = Account { starting: envelope.map(|envelope| Limits::of(envelope)), ..account };
-    let sent = report(&analyse(text, envelope).on(account));
-    let mended = mend(text, |text| analyse(text, envelope).on(account));
+    let sent = report(&analyse(text, envelope).for_account(account));
+    let mended = mend(text, |text| analyse(text, envelope).for_account(account));
     match mended.applied.is_empty() {
         true => sent,
         false => {
@@ -48,8 +48,7 @@ fn analyse(text: &str, envelope: Option<&Checked>) -> Analysis {
 fn report(analysis: &Analysis) -> String {
     let mut lines = vec![match analysis.diagnostics.iter().filter(|diagnostic| diagnostic.is_error()).count() {
         0 => "ok".into(),
-        1 => "1 error".into(),
-        errors => format!("{errors} errors"),
+        errors => crate::report::counted(errors, "error"),
     }];
     lines.extend(Some(rejection(analysis).text).filter(|text| !text.is_empty()));
     if let Some(document) = &analysis.checked {

@@ -152,7 +152,6 @@ impl fmt::Display for Survey {
         }
         let market = self.calendar.as_written();
         let kinds = self.kinds.iter().map(String::as_str).collect::<Vec<_>>().join(", ");
-        let sessions = self.sessions.len();
-        write!(f, "{market}; {kinds}; {sessions} session{}", if sessions == 1 { "" } else { "s" })
+        write!(f, "{market}; {kinds}; {}", crate::report::counted(self.sessions.len(), "session"))
     }
 }

@@ -35,7 +35,7 @@ struct Parameter {
     description: &'static str,
 }
 
-const TOPIC: Parameter = Parameter { name: "topic", kind: "string", description: "options or portfolios" };
+const TOPIC: Parameter = Parameter { name: "topic", kind: "string", description: "options, portfolios or markets" };
 const DOCUMENT: Parameter = Parameter { name: "document", kind: "string", description: "Whole Kestrel source text" };
 const TAPE: Parameter = Parameter { name: "tape", kind: "string", description: "An alias from `tapes`, such as t1" };
 const EPISODE: Parameter =

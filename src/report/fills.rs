@@ -1,6 +1,6 @@
 //! The fills of a run, for its tables.
 
-use crate::diagnostic::as_text;
+use crate::diagnostic::spreadsheet_safe;
 use crate::instance::InstanceBlotter;
 use crate::market::Money;
 use crate::session::{Blotter, Fill};
@@ -18,7 +18,7 @@ pub fn fills_csv(result: &InstanceBlotter) -> Result<Vec<u8>, csv::Error> {
     writer.write_record(["session", "time", "plan", "symbol", "side", "qty", "price", "fee", "reason"])?;
     for session in &result.sessions {
         for fill in &session.fills {
-            let (plan, symbol) = (as_text(&fill.plan), as_text(fill.symbol.as_str()));
+            let (plan, symbol) = (spreadsheet_safe(&fill.plan), spreadsheet_safe(fill.symbol.as_str()));
             writer.serialize((
                 session.ordinal,
                 fill.time,

@@ -50,7 +50,7 @@ pub struct Market {
     is_daily: bool,
     with_pre_market: Vec<SymbolId>,
     /// The latest value of each column that the tape has.
-    pub inputs: BTreeMap<SymbolId, Option<Number>>,
+    pub inputs: BTreeMap<SymbolId, Number>,
 }
 
 impl Market {

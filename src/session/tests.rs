@@ -52,7 +52,7 @@ impl Venue for Scripted {
                 order: order.id,
                 trade,
                 time: client.now(),
-                shown: crate::venue::Shown::Unknown,
+                shown: crate::venue::DisplayedSize::Unknown,
                 is_ambiguous: false,
                 is_at_last_price: false,
             };

@@ -113,9 +113,7 @@ fn checked(text: &str) -> Result<Arc<Checked>, String> {
 pub fn run(scenario: &Scenario, tape: &Reading) -> Result<Outcome, String> {
     let document = checked(&scenario.document.text)?;
     let handler = scenario.author.as_ref().map(|author| Handler::new(author, &document)).transpose()?;
-    let mut settings: Settings = serde_json::from_value(scenario.settings.json()).unwrap();
-    // An author's answers follow from the times of its wakes, which the pins therefore hold too.
-    settings.spaces_stops = handler.is_some() && std::env::var_os("KESTREL_URGENT").is_none();
+    let settings: Settings = serde_json::from_value(scenario.settings.json()).unwrap();
     let fresh = || {
         let mode = Mode::Trade { is_read: true };
         let mut instance = Instance::new(document.clone(), settings.clone(), Period::default(), mode);

@@ -35,7 +35,7 @@ impl Pins {
             fs::create_dir_all(&folder).unwrap();
             fs::write(Path::new(&folder).join(format!("{seed}.txt")), facts).unwrap();
         }
-        if seed >= THOROUGH_SEEDS || env::var_os("KESTREL_URGENT").is_some() {
+        if seed >= THOROUGH_SEEDS {
             return Ok(());
         }
         let digest: String = Sha256::digest(facts)[..8].iter().map(|byte| format!("{byte:02x}")).collect();

@@ -15,6 +15,8 @@ use crate::session::FORMAT;
 pub const MANIFEST: &str = "run.json";
 pub const RESULT: &str = "result.json";
 /// Stands in for a long result.
+/// What a run writes as it ends, and what is stale once it goes on.
+pub const RESULT_FILES: [&str; 4] = [RESULT, PACKED_RESULT, FILLS, TRADES];
 pub const PACKED_RESULT: &str = "result.json.zst";
 pub const JOURNAL: &str = "journal.json";
 pub const FILLS: &str = "fills.csv";

@@ -25,7 +25,7 @@ struct Writer {
 }
 
 impl Folder {
-    pub fn has_journal(&self) -> bool {
+    pub fn has_live_journal(&self) -> bool {
         self.path(LIVE_JOURNAL).metadata().is_ok_and(|file| file.len() > 0)
     }
 
@@ -59,7 +59,7 @@ impl Journal {
     }
 
     /// For what a power cut may lose.
-    pub fn jot(&self, entry: &impl Serialize) -> Result<(), StoreError> {
+    pub fn add_unsynced(&self, entry: &impl Serialize) -> Result<(), StoreError> {
         self.write(entry, |_| Ok(()))
     }
 

@@ -10,12 +10,12 @@ use std::path::Path;
 use memchr::memmem;
 use serde::{Deserialize, Serialize};
 
-use super::folder::{BUSES, FILLS, JOURNAL, MANIFEST, PACKED_RESULT, RESULT, TRADES, lines};
+use super::folder::{BUSES, JOURNAL, MANIFEST, RESULT_FILES, lines};
 use super::{
     Batches, Folder, Journal, Manifest, Replay, SavedBus, Start, StoreError, bus_name, difference, files, format_1,
 };
 use crate::author::JournalEntry;
-use crate::instance::{Cut, Instance, InstanceBlotter};
+use crate::instance::{Instance, InstanceBlotter, ResumePoint};
 use crate::market::Timestamp;
 use crate::report;
 use crate::session::{FORMAT, Settings};
@@ -103,7 +103,7 @@ impl SavedRun {
     pub fn live_journal(&self) -> Result<Option<(Journal, &Folder)>, StoreError> {
         if self.is_final() {
             return Ok(None);
-        } else if self.folder.has_journal() && !self.resumes {
+        } else if self.folder.has_live_journal() && !self.resumes {
             return Err(self.not_resumed("it is a live run that has not ended"));
         }
         Ok(Some((Journal::new(&self.folder, &self.manifest)?, &self.folder)))
@@ -138,9 +138,13 @@ impl SavedRun {
     }
 
     /// Where the earlier run's tape ended, if the replay will come by there.
-    pub fn cut(&self) -> Option<Cut> {
+    pub fn cut(&self) -> Option<ResumePoint> {
         let (_, settle) = &self.saved.last().filter(|_| self.resumes && self.ordinal < self.saved.len())?.settle;
-        Some(Cut { ordinal: self.saved.len() - 1, events: settle.events, events_sha256: settle.events_sha256.clone() })
+        Some(ResumePoint {
+            ordinal: self.saved.len() - 1,
+            events: settle.events,
+            events_sha256: settle.events_sha256.clone(),
+        })
     }
 
     /// Whether a resumed run has yet to reach the point at which it was left.
@@ -158,7 +162,7 @@ impl SavedRun {
     }
 
     /// The tick that holds the earlier run's last event is about to run, and its events start at `time`.
-    pub fn pass_cut(&mut self, time: Timestamp) {
+    pub fn pass_resume_point(&mut self, time: Timestamp) {
         self.cut = if self.earlier.is_old() {
             let path = self.earlier.path(&bus_name(self.ordinal));
             let how = format_1::difference(&path, &self.saved[self.ordinal], &self.bus, Some(time));
@@ -215,8 +219,7 @@ impl SavedRun {
                 saved.difference(&self.manifest).map(|how| format!("{}: {how}", self.earlier.path(MANIFEST).display()))
             }
             None => {
-                let stranger =
-                    [RESULT, PACKED_RESULT, FILLS, TRADES, JOURNAL].into_iter().find(|name| self.folder.has(name));
+                let stranger = RESULT_FILES.into_iter().chain([JOURNAL]).find(|name| self.folder.has(name));
                 let stranger = stranger.or((self.folder.session_count() > 0).then_some(BUSES));
                 stranger.map(|name| format!("it has {name}, but no {MANIFEST}"))
             }
@@ -248,7 +251,7 @@ impl SavedRun {
 
     /// Whether the open Session has all the events that it was saved with, and more.
     fn is_extended(&self) -> bool {
-        let has_more = |cut: Cut| memmem::rfind(&self.bus, cut.events_sha256.as_bytes()).is_none();
+        let has_more = |cut: ResumePoint| memmem::rfind(&self.bus, cut.events_sha256.as_bytes()).is_none();
         self.cut == CutState::Passed && self.cut().is_some_and(has_more)
     }
 
@@ -286,9 +289,7 @@ impl SavedRun {
         if self.earlier.is_old() {
             format_1::keep_files(&self.earlier, &self.folder.root)?;
         }
-        [RESULT, PACKED_RESULT, FILLS, TRADES]
-            .into_iter()
-            .try_for_each(|name| files::remove(&self.folder.path(name)))?;
+        RESULT_FILES.into_iter().try_for_each(|name| files::remove(&self.folder.path(name)))?;
         self.given_up.clone().rev().try_for_each(|ordinal| files::remove(&self.folder.path(&bus_name(ordinal))))?;
         ["", BUSES].into_iter().try_for_each(|name| files::remove_drafts(&self.folder.path(name)))?;
         // The manifest decides which run the folder holds, so it is a new run's first file and a migration's last.

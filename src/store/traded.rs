@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::path::Path;
 
-use super::folder::{FILLS, MANIFEST, PACKED_RESULT, RESULT, TRADES};
+use super::folder::{MANIFEST, RESULT_FILES};
 use super::{Folder, Journal, Manifest, StoreError, bus_name, files};
 use crate::instance::InstanceBlotter;
 
@@ -19,8 +19,8 @@ impl TradedRun {
         let (_lock, folder) = (files::lock(path)?, Folder::open(path)?);
         let has_results = folder.is_finished() || folder.session_count() > 0;
         let how = match folder.has(MANIFEST).then(|| folder.manifest()).transpose()? {
-            _ if has_results && !folder.has_journal() => Some("it was not traded at a broker".into()),
-            Some(saved) if folder.has_journal() => {
+            _ if has_results && !folder.has_live_journal() => Some("it was not traded at a broker".into()),
+            Some(saved) if folder.has_live_journal() => {
                 saved.difference(&manifest).map(|how| format!("{}: {how}", folder.path(MANIFEST).display()))
             }
             _ => None,
@@ -37,7 +37,8 @@ impl TradedRun {
 
     /// Takes away what told of the run's last stop, when so many Sessions had closed.
     pub fn go_on(&self, closed: usize) -> Result<(), StoreError> {
-        let stale = [RESULT, PACKED_RESULT, FILLS, TRADES, &bus_name(closed)];
+        let open_bus = bus_name(closed);
+        let stale = [&RESULT_FILES[..], &[&open_bus]].concat();
         stale.into_iter().try_for_each(|name| files::remove(&self.folder.path(name)))?;
         files::write_json(&self.folder.path(MANIFEST), &self.manifest)
     }

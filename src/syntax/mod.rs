@@ -27,6 +27,7 @@ mod unexpected;
 pub use format::format;
 pub use keyword::Keyword;
 pub use lexer::lex;
+pub use limits::MAX_BYTES;
 pub use print::{canonical, canonical_expression};
 
 use crate::diagnostic::{Diagnostic, FileId, Span};

@@ -49,6 +49,7 @@ pub enum Remark {
     DuplicateDropped,
     CoarserDropped,
     ZoneAssumed,
+    SymbolAssumed,
     FilesPassedOver,
     MissingDays,
     MissingHours,
@@ -168,6 +169,7 @@ impl Ledger {
                         "files that are named after no symbol of the document were not read, the first being {place}"
                     ),
                 ),
+                SymbolAssumed => ("symbol_assumed", place),
                 MissingDays => ("missing_days", place),
                 MissingHours => ("missing_hours", place),
                 OtherCompany => (

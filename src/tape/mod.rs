@@ -2,9 +2,9 @@
 //!
 //! Each `source` is first read by a `survey`, which learns what no single row tells: the length of its bars, how its
 //! dates are written and whether it is in order. Then its format's `decoder` hands rows, most through a `table`, to a
-//! `builder` of events. A file that needs it goes through `sort` and `trim`, the files `merge`, `fronts` makes a root
-//! of its futures, and the `gate` checks
-//! what comes out. Last, the `actions` that the surveys found join the stream.
+//! `builder` of events. A file that needs it goes through `sort` and `trim`, and the files `merge`. Then `aliases` renames
+//! companies, `fronts` makes a root of its futures, and the `gate` checks the result. Last, the `actions` that the
+//! surveys found join it, `blind` may disguise it, and the `queue` hands it to the thread that trades.
 
 mod actions;
 mod archive;

@@ -5,9 +5,9 @@ use std::rc::Rc;
 use indexmap::IndexMap;
 
 use super::error::{Fault, quoted};
-use super::ledger::Ledger;
+use super::ledger::{Ledger, Remark};
 use super::source::Source;
-use crate::diagnostic::as_text;
+use crate::diagnostic::spreadsheet_safe;
 use crate::market::{Contract, Symbol, SymbolId};
 
 const MAX_SYMBOL_BYTES: usize = 128;
@@ -20,6 +20,8 @@ pub struct Names {
     renamed: Option<(Symbol, Option<Symbol>)>,
     /// The symbol of rows that name none.
     implied: Option<Symbol>,
+    /// What the file is named after, if that is not the symbol which it is taken for.
+    other_ticker: Option<String>,
     /// A row named no symbol, and none is implied.
     pub is_nameless: bool,
     /// Small letters mean something, as they do at Polygon.
@@ -34,6 +36,9 @@ impl Names {
     pub fn new(source: &Source, ledger: Rc<Ledger>) -> Self {
         let options = &ledger.options;
         let own = source.stem().and_then(|stem| ledger.needed_by_name(stem));
+        let is_a_ticker = |stem: &&str| (1..=5).contains(&stem.len()) && stem.bytes().all(|it| it.is_ascii_uppercase());
+        let is_named = source.symbol.is_some() || own.is_some() || options.needs.symbols.is_empty();
+        let other_ticker = source.stem().filter(|_| !is_named).filter(is_a_ticker).map(String::from);
         let implied = source.symbol.clone().or(own).or_else(|| match options.needs.symbols.as_slice() {
             _ if source.is_beside_named => None,
             _ if options.unnamed.is_some() => options.unnamed.clone(),
@@ -45,6 +50,7 @@ impl Names {
             file: source.name.clone(),
             renamed: source.symbol.clone().map(|symbol| (symbol, None)),
             implied,
+            other_ticker,
             is_nameless: false,
             has_suffixes: false,
             knows_splits: false,
@@ -58,6 +64,7 @@ impl Names {
     pub fn assume(&mut self, name: &str, whence: &str) {
         if self.renamed.is_none() && name.len() <= MAX_SYMBOL_BYTES && !name.contains(char::is_control) {
             self.ledger.note(&self.file, format!("the symbol is from {whence}"));
+            self.other_ticker = None;
             self.implied = Some(self.ledger.needed(name).cloned().unwrap_or_else(|| Symbol::new(name)));
         }
     }
@@ -119,6 +126,11 @@ impl Names {
     pub fn resolve(&mut self, name: &str) -> Result<Symbol, Fault> {
         let written = self.spelled(name)?;
         if written.as_str().is_empty() {
+            if let Some((ticker, symbol)) = self.other_ticker.take().zip(self.implied.as_ref()) {
+                let mend = format!("if it holds {ticker}, write that in USING");
+                let message = || format!("{} names no symbol, and was read as {symbol}; {mend}", self.file);
+                self.ledger.remark(Remark::SymbolAssumed, 1, message);
+            }
             self.is_nameless = self.implied.is_none() && self.spellings.is_empty();
             return self.implied.clone().ok_or_else(|| {
                 let (first, file) = (&self.ledger.options.needs.symbols[0], &self.file);
@@ -143,7 +155,7 @@ impl Names {
 
     /// Without the guard against formulas, and in one spelling for all vendors: `I:SPX` is `SPX`, `BCpC` is `BC.PRC`.
     fn respelled(&self, name: &str) -> Symbol {
-        let name = name.strip_prefix('\'').filter(|bare| as_text(bare) == name).unwrap_or(name);
+        let name = name.strip_prefix('\'').filter(|bare| spreadsheet_safe(bare) == name).unwrap_or(name);
         let is_needed = |name| self.ledger.options.needs.symbols.contains(&Symbol::new(name));
         if let Some(index) = name.strip_prefix("I:").filter(|_| !is_needed(name)) {
             return Symbol::new(index);

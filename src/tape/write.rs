@@ -7,7 +7,7 @@ use std::io::{self, Write};
 use super::survey::Steps;
 use super::table::Field;
 use super::{Announced, SymbolChange, TapeError};
-use crate::diagnostic::as_text;
+use crate::diagnostic::spreadsheet_safe;
 use crate::market::{
     Action, Bar, Batch, Calendar, Date, Duration, Event, EventKind, Interval, Number, Symbol, SymbolId, Timestamp,
 };
@@ -209,9 +209,9 @@ impl Format {
         match (self, symbol.as_str()) {
             (Self::JsonLines, name) => serde_json::Value::from(name).to_string(),
             (Self::Csv, name) if name.contains([',', '"', ';', '|']) => {
-                format!("\"{}\"", as_text(name).replace('"', "\"\""))
+                format!("\"{}\"", spreadsheet_safe(name).replace('"', "\"\""))
             }
-            (Self::Csv, name) => as_text(name),
+            (Self::Csv, name) => spreadsheet_safe(name),
         }
     }
 }

@@ -30,10 +30,10 @@ pub enum Command {
 
 #[derive(Clone, Debug)]
 pub enum Report {
-    Accepted(OrderId),
+    /// The limits allow none of it at its price.
     Rejected(OrderId),
-    /// The same, by a broker and for its own reason.
-    Refused(OrderId, Box<str>),
+    /// A broker has turned it down, for its own reason.
+    BrokerRefused(OrderId, Box<str>),
     Cancelled(OrderId),
     /// All or part of an order. It is always booked.
     Filled(Filled),
@@ -50,7 +50,7 @@ pub struct Filled {
     pub order: OrderId,
     pub trade: Trade,
     pub time: Timestamp,
-    pub shown: Shown,
+    pub shown: DisplayedSize,
     /// Whether its bar reached a target too or, for an entry, an opposite entry.
     pub is_ambiguous: bool,
     /// Whether it took a price that had passed, since which its position then counts as held.
@@ -59,7 +59,7 @@ pub struct Filled {
 
 /// What the size that a market displayed did to a fill.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Shown {
+pub enum DisplayedSize {
     Unknown,
     /// It was the most that could fill.
     Capped,
@@ -121,7 +121,7 @@ pub trait Client {
     fn report(&mut self, report: Report) -> Result<(), Overflow>;
 
     /// Where an owner comes among those whose entries, or exits, meet the same tick. Lower goes first.
-    fn turn(&self, owner: Owner, is_entry: bool) -> (i64, u32);
+    fn place_in_line(&self, owner: Owner, is_entry: bool) -> (i64, u32);
 
     /// The most units that an entry may take at this price. It is a term of every entry, which a venue honours
     /// before it fills if it can.

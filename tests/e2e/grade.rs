@@ -165,3 +165,20 @@ fn a_holdout_of_one_variant_names_no_winner() {
     let text = visit(PLAN).run("grade a.kst --tape up.csv --holdout 30%").exits(0).stdout;
     assert!(text.contains("as written made $3.00 on the early Sessions.\n  On the last 30% it made -$5.00"), "{text}");
 }
+
+#[test]
+fn each_fill_model_that_a_grade_names_is_the_one_that_it_runs() {
+    for model in ["strict-cross-v1", "touch-v1", "last-price-v1"] {
+        let visit = visit(&format!("{PLAN}GRADE all FILL {model}"));
+        let cell = visit.run("grade a.kst --tape up.csv --json").exits(0).json()["cells"][0].take();
+        assert_eq!(cell["runs"][0]["instance_run_id"], id_of(&visit, &format!("a.kst up.csv --fill {model}")));
+    }
+}
+
+#[test]
+fn amounts_have_the_sign_of_the_documents_currency() {
+    let visit = visit(&PLAN.replace("XYZ", "XYZ on XETR"));
+    let printed = visit.run("grade a.kst --tape up.csv --html grid.html").exits(0).stdout;
+    assert!(printed.contains("-€2.00"), "{printed}");
+    assert!(!printed.contains('$') && visit.read("grid.html").contains(r#""sign":"€""#), "{printed}");
+}

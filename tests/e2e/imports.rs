@@ -70,3 +70,13 @@ fn fix_adds_imports_and_never_edits_for_a_fault_in_another_file() {
     visit.run("check plans/main.kst --fix").exits(1).says("lib/dip.kst:1:");
     assert_eq!(visit.read("plans/main.kst"), before);
 }
+
+#[test]
+fn a_warning_about_money_points_at_its_import_under_any_account() {
+    let visit = Visit::new().file("lib.kst", "PLAN p budget 0.1R WHEN spot > 1 DO buy $50000");
+    visit.write("m.kst", "IMPORT p FROM ./lib.kst USING XYZ");
+    for flags in ["", "--cash 90000"] {
+        let outcome = visit.run(&format!("check m.kst {flags}")).says("W0403");
+        assert_eq!(outcome.stderr.matches("imported here").count(), outcome.stderr.matches("[W0").count());
+    }
+}

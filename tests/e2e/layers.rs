@@ -11,13 +11,17 @@ use walkdir::WalkDir;
 const LAYERS: &str = "diagnostic market syntax check series bytecode tape venue session wording author instance \
                       report store live grade library assist lsp mcp cli simulation";
 
+/// All other folders stay away from files, the environment, processes, sockets and the terminal.
+const WORLDLY: &str = "tape store live grade library lsp mcp cli simulation";
+const WORLD: &str = "std::fs std::env std::process std::net std::io::stdout std::io::stderr println eprintln";
+
 /// What a module must not know besides.
 const BANS: &[(&str, &str)] = &[
     ("market", "diagnostic"),
     ("series", "syntax check"),
     ("tape", "syntax check bytecode"),
     ("venue", "syntax check bytecode tape"),
-    ("session", "tape std::fs std::env std::process std::net"),
+    ("session", "tape"),
     ("session::plans", "session::core venue::simulator venue::Venue"),
     ("session::risk", "session::core session::state session::plans session::wakes bytecode check venue::simulator"),
     ("session::orders", "session::core session::state session::plans bytecode venue::simulator venue::Venue"),
@@ -90,6 +94,8 @@ fn faults(sources: &BTreeMap<String, String>) -> Vec<String> {
             continue;
         }
         let bans = BANS.iter().filter(|(room, _)| is_within(module, room)).flat_map(|(_, bans)| bans.split(' '));
+        let is_worldly = WORLDLY.split(' ').any(|folder| is_within(module, folder));
+        let bans = bans.chain(WORLD.split(' ').filter(|_| !is_worldly));
         for (path, is_ours) in paths.iter().map(|(path, _)| absolute(module, path)) {
             let path = origins.get(&path).filter(|_| is_ours).unwrap_or(&path);
             let is_banned = bans.clone().any(|ban| is_within(path, ban) && is_ours == rank(ban).is_some());

@@ -90,6 +90,8 @@ fn what_would_be_misread_in_another_market_is_refused() {
     let yen = "USING EURUSD forex PLAN a budget 1R WHEN (spot - prior_close) of USDJPY > 150pips";
     check(yen).exits(1).says("a pip of USDJPY is not");
     check(&yen.replace("150pips", "150c")).exits(0);
+    let yen = "USING EURUSD forex PLAN a budget 1R WHEN spot of USDJPY > prior_close of USDJPY + 20pips";
+    check(yen).exits(1).says("a pip of USDJPY is not");
     check("USING HSBC on XHKG PLAN a budget 1R WHEN atClockET 11:00").exits(1).says("clock >= 11:00");
 }
 

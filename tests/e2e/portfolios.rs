@@ -125,3 +125,31 @@ fn the_new_series_are_those_of_adjusted_prices_after_a_split() {
     let variance = returns.iter().map(|it| (it - mean) * (it - mean)).sum::<f64>() / 8.0;
     assert!((last("volatility(8)", "raw.csv") - (variance * 252.0).sqrt()).abs() < 1e-6);
 }
+
+#[test]
+fn the_days_loss_of_several_symbols_sells_them_at_the_next_open() {
+    let rows = |close| {
+        days(&format!(
+            "03-04 A 100; 03-04 B 100; 03-05 A 100; 03-05 B 100; 03-06 A 97; 03-06 B {close}; 03-07 A 96; 03-07 B 96"
+        ))
+    };
+    let plan = "USING A, B RISK day-loss $50 -> halt PLAN a budget 0.5R once DO buy 10";
+    let visit = Visit::new().file("p.kst", plan).file("t.csv", rows(99));
+    assert_eq!(fills(&visit, "--r-usd 5000"), "03-05 buy A; 03-05 buy B");
+    visit.write("t.csv", rows(98));
+    assert_eq!(fills(&visit, "--r-usd 5000"), "03-05 buy A; 03-05 buy B; 03-07 sell A; 03-07 sell B");
+    let printed = visit.run("run p.kst t.csv --r-usd 5000").stdout;
+    assert!(printed.contains("the session lost $50.00") && printed.contains("-$80.00"), "{printed}");
+}
+
+#[test]
+fn a_file_that_is_named_after_another_ticker_has_a_receipt() {
+    let rows = "date,open,high,low,close\n2024-03-04,9,9,9,9\n2024-03-05,9,9,9,9\n";
+    let visit = Visit::new().file("p.kst", "USING SPY PLAN a budget 1R DO buy 1");
+    for (name, flags, is_told) in [("AAPL", "", true), ("AAPL", "SPY=", false), ("SPY", "", false), ("data", "", false)]
+    {
+        visit.write(&format!("{name}.csv"), rows);
+        let printed = visit.run(&format!("run p.kst {flags}{name}.csv")).exits(0).stdout;
+        assert_eq!(printed.contains("names no symbol, and was read as SPY; if it holds AAPL"), is_told, "{printed}");
+    }
+}

@@ -1,4 +1,4 @@
-//! Lulls and stretches change no result. `--why` must see every evaluation, and so takes neither shortcut.
+//! Shortcuts change no result. `--why` must see every evaluation, and so takes none.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
@@ -43,6 +43,28 @@ fn a_run_is_the_same_without_its_shortcuts() {
     });
     outcome.unwrap();
     assert_eq!(Vec::from_iter(reasons.into_inner()), ["entry", "exit", "flatten", "halt", "reload", "stop", "tp"]);
+}
+
+/// Some symbols start late, stop early or miss days, so that the files fall in and out of step.
+#[test]
+fn many_files_of_daily_bars_trade_as_one_file_without_shortcuts() {
+    let (visit, symbols) = (Visit::new(), Vec::from_iter((0..40).map(|number| format!("S{number:02}"))).join(","));
+    visit.run(&format!("tape synth --seed 3 --symbol {symbols} --bar 1d --sessions 400 -o all.csv")).exits(0);
+    let all = visit.read("all.csv");
+    let (header, rows) = (all.lines().nth(1).unwrap(), all.lines().skip(2).enumerate());
+    let is_missing = |(day, symbol)| matches!((day, symbol), (..90, 3) | (300.., 7) | (150 | 151 | 220, 0 | 20 | 39));
+    let rows = Vec::from_iter(rows.filter(|(row, _)| !is_missing((row / 40, row % 40))).map(|(_, row)| row));
+    visit.write("all.csv", format!("{header}\n{}\n", rows.join("\n")));
+    for symbol in symbols.split(',') {
+        let own = Vec::from_iter(rows.iter().copied().filter(|row| row.contains(symbol)));
+        visit.write(&format!("each/{symbol}.csv"), format!("{header}\n{}\n", own.join("\n")));
+    }
+    let plan = "PLAN a budget 0.1R WHEN sma(3, 1d) crosses above sma(9, 1d) DO buy 10 STOP -3% EXIT days_held > 4";
+    visit.write("a.kst", format!("USING * {plan}"));
+    let run = |tapes| visit.run(&format!("run a.kst {tapes} --r-usd 10000 --json")).exits(0).json();
+    let (quick, plain) = (run("each"), run("all.csv --why"));
+    assert!(quick["trades"].as_u64() > Some(500));
+    assert_eq!((&quick["instance_run_id"], &quick["stats"]), (&plain["instance_run_id"], &plain["stats"]));
 }
 
 fn trigger() -> impl Strategy<Value = String> {

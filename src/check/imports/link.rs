@@ -4,7 +4,7 @@ use indexmap::{IndexMap, IndexSet};
 
 use super::load::{Files, Origin};
 use super::{Kind, saved_path};
-use crate::diagnostic::{Diagnostic, FileId, Span};
+use crate::diagnostic::{FileId, Span};
 use crate::syntax::ast::{self, Import, Name, Statement, StatementKind};
 use crate::syntax::canonical;
 
@@ -27,7 +27,7 @@ pub struct Imports {
     pub(super) statements: Vec<(Import, FileId)>,
     /// Where a new `IMPORT` can go.
     pub(super) top: Span,
-    entrances: Vec<Option<Span>>,
+    pub entrances: Vec<Option<Span>>,
 }
 
 impl Files {
@@ -102,18 +102,4 @@ fn canonical_by_place(tree: &mut ast::Document, targets: &IndexMap<Span, FileId>
     }
     let traded = tree.statements.iter().filter(|statement| !matches!(statement.kind, StatementKind::Grade(_)));
     canonical(&ast::Document { statements: traded.cloned().collect(), ..ast::Document::default() })
-}
-
-impl Imports {
-    /// Ties a diagnostic about another file to the document, which is the only file that a fix may edit.
-    pub fn relate(&self, diagnostic: &mut Diagnostic) {
-        let foreign =
-            diagnostic.fixes.extract_if(.., |fix| fix.edits.iter().any(|edit| edit.span.file != FileId::ROOT));
-        let advice = foreign.map(|fix| fix.title).reduce(|first, second| format!("{first}, or {second}"));
-        diagnostic.help = diagnostic.help.take().or(advice);
-        let entrance = self.entrances.get(diagnostic.span().file.0 as usize).copied().flatten();
-        if let Some(path) = entrance.filter(|_| diagnostic.labels.iter().all(|label| label.span.file != FileId::ROOT)) {
-            *diagnostic = diagnostic.clone().also(path, "imported here");
-        }
-    }
 }

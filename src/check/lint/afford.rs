@@ -272,7 +272,8 @@ mod tests {
 
     #[test]
     fn the_account_decides() {
-        let codes = |text, account| Vec::from_iter(analyse(text).on(account).diagnostics.iter().map(|it| it.code));
+        let codes =
+            |text, account| Vec::from_iter(analyse(text).for_account(account).diagnostics.iter().map(|it| it.code));
         let with_r = |r| Account { r_usd: Some(Money::whole(r)), ..Account::default() };
         let under = |text| Account { starting: Some(Limits::of(&accepted(text))), ..Account::default() };
         let (plain, allowed) = ("~ DO buy 100 @ 410 STOP 395", "RISK allowance $3000 ~ DO buy 100 @ 410 STOP 395");

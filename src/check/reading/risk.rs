@@ -84,7 +84,7 @@ impl Reader<'_> {
                     (_, Some(cost)) => budget.over(cost).ok().map(|share| percent(to_basis_points(share))),
                     _ => None,
                 };
-                let over = widest.map(|widest| format!(", so the entry is {fate} if that is over {widest}"));
+                let over = widest.map(|widest| format!(", so the entry is {fate} if that distance is over {widest}"));
                 format!("It risks its size times the distance to its stop{}", over.unwrap_or_default())
             }
         }

@@ -330,7 +330,14 @@ impl Exprs {
     pub fn pips_beside_others(&self) -> Vec<(Span, &Symbol)> {
         let other =
             |id| self.nodes_of(id).find_map(|it| if let ExprKind::Of(_, of) = &it.kind { Some(of) } else { None });
-        let pips = |id| self.nodes_of(id).find(|it| matches!(it.kind, ExprKind::Pip)).filter(|_| other(id).is_none());
+        let pips_in = |id| self.nodes_of(id).filter(|it| matches!(it.kind, ExprKind::Pip));
+        let is_of_another = |side, pip: &Expr| {
+            let inners = self
+                .nodes_of(side)
+                .filter_map(|it| if let ExprKind::Of(inner, _) = it.kind { Some(inner) } else { None });
+            inners.flat_map(pips_in).any(|inner| std::ptr::eq(inner, pip))
+        };
+        let pips = |id| pips_in(id).find(|pip| !is_of_another(id, pip));
         let has_pips = self.0.iter().any(|it| matches!(it.kind, ExprKind::Pip));
         let sides = self.0.iter().filter(|_| has_pips).filter_map(|it| match it.kind {
             ExprKind::Compare(_, a, b) | ExprKind::CrossesAbove(a, b) | ExprKind::CrossesBelow(a, b) => {
@@ -338,7 +345,7 @@ impl Exprs {
             }
             _ => None,
         });
-        sides.flatten().filter_map(|(a, b)| Some((pips(a)?.span, other(b)?))).collect()
+        sides.flatten().filter_map(|(a, b)| Some((pips(a)?.span, other(b).or_else(|| other(a))?))).collect()
     }
 
     /// Where they read the morning before the open.

@@ -14,10 +14,9 @@ use serde_json::{Map, Value};
 use super::failure::Failure;
 use super::print;
 use crate::author::{Answer, Author, Frame, NoAnswer, Rejection};
+use crate::diagnostic::{excerpt, shortened};
 use crate::market::Duration;
 pub use process::{Fault, LINE_LIMIT_MIB, Process};
-
-const EXCERPT_CHARS: usize = 200;
 
 pub struct Agent {
     /// The process, or why it was ended.
@@ -97,7 +96,7 @@ impl Agent {
             }
             Fault::TooLong => ("the agent's answer is too long", format!("the limit is {LINE_LIMIT_MIB} MiB a line")),
             Fault::Stray(lines) => (NONSENSE, format!("more than one line for a message: {}; {MEND}", excerpt(&lines))),
-            Fault::Nonsense { line, why } => (NONSENSE, format!("{} in {}; {MEND}", cut(&why), excerpt(&line))),
+            Fault::Nonsense { line, why } => (NONSENSE, format!("{} in {}; {MEND}", shortened(&why), excerpt(&line))),
         };
         let why = lose(&self.loss, reason, &detail);
         self.process = Err(why.clone());
@@ -143,15 +142,6 @@ fn answer(line: &[u8]) -> Result<Answer, Fault> {
         serde_json::from_value(fields.into())
     });
     answer.map_err(|error| Fault::Nonsense { line: line.to_vec(), why: error.to_string() })
-}
-
-pub fn excerpt(bytes: &[u8]) -> String {
-    format!("`{}`", cut(&String::from_utf8_lossy(bytes.trim_ascii())))
-}
-
-fn cut(text: &str) -> String {
-    let (end, mark) = text.char_indices().nth(EXCERPT_CHARS).map_or((text.len(), ""), |(end, _)| (end, "…"));
-    text[..end].replace('\n', "\\n") + mark
 }
 
 /// A command, split into words as a shell would split it. Nothing is expanded.

@@ -4,13 +4,13 @@ use serde::Serialize;
 
 use crate::check::typed::Ceiling;
 use crate::check::{Analysis, Proof, Readings, prove};
-use crate::diagnostic::Finding;
+use crate::diagnostic::DiagnosticJson;
 use crate::market::Number;
 
 pub fn report(analyses: &[Analysis], ok: bool, mended: Option<String>) -> impl Serialize {
     let mut report = Report { format: 1, ok, diagnostics: Vec::new(), plans: Vec::new(), mended };
     for Analysis { sources, diagnostics, checked, account, .. } in analyses {
-        report.diagnostics.extend(diagnostics.iter().map(|diagnostic| Finding::new(diagnostic, sources)));
+        report.diagnostics.extend(diagnostics.iter().map(|diagnostic| DiagnosticJson::new(diagnostic, sources)));
         let Some(document) = checked else { continue };
         let readings = Readings::new(document, account);
         report.plans.extend(document.plans.iter().map(|plan| {
@@ -38,7 +38,7 @@ pub fn report(analyses: &[Analysis], ok: bool, mended: Option<String>) -> impl S
 struct Report<'a> {
     format: u32,
     ok: bool,
-    diagnostics: Vec<Finding<'a>>,
+    diagnostics: Vec<DiagnosticJson<'a>>,
     plans: Vec<Plan<'a>>,
     /// Standard input after `--fix`.
     #[serde(skip_serializing_if = "Option::is_none")]

@@ -36,9 +36,9 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     for path in document::paths(&arguments.files)? {
         let analysis = if arguments.fix { fix(&path)? } else { document::analyse(&path, &[])? };
         if arguments.fix && path == *"-" {
-            mended_input = Some(analysis.sources.text(FileId::default()).to_owned());
+            mended_input = Some(analysis.sources.text(FileId::ROOT).to_owned());
         }
-        analyses.push(analysis.on(arguments.settings.settings().account()));
+        analyses.push(analysis.for_account(arguments.settings.settings().account()));
     }
     let passes = |analysis: &Analysis| {
         analysis.checked.is_some() && (!arguments.deny_warnings || analysis.diagnostics.is_empty())
@@ -84,7 +84,7 @@ pub fn verdict(analysis: &Analysis) -> String {
     }];
     let warnings = analysis.diagnostics.len() - errors;
     verdict.extend((warnings > 0).then(|| counted(warnings, "warning")));
-    format!("{}: {}\n{}", analysis.sources.name(FileId::default()), verdict.join(", "), plans(analysis))
+    format!("{}: {}\n{}", analysis.sources.name(FileId::ROOT), verdict.join(", "), plans(analysis))
 }
 
 fn plans(analysis: &Analysis) -> String {

@@ -40,8 +40,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     let (period, tapes) =
         (flags::period(arguments.from, arguments.to)?, Tapes::new(&arguments.tapes, &arguments.tape)?);
     let settings = arguments.money.settings();
-    let document = document::Desk::default()
-        .accept_runnable(document::analyse(file, &arguments.set)?.on(settings.account()), true)?;
+    let document = document::DocumentIo::default()
+        .accept_runnable(document::analyse(file, &arguments.set)?.for_account(settings.account()), true)?;
     let (document, blinded) = arguments.blind.apply(tapes.list_symbols(document, period.to)?)?;
     let (band, fill) = (arguments.band.first().copied(), arguments.fill.first().copied().unwrap_or(settings.fill));
     let contest = Contest {
@@ -72,7 +72,8 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     contest.loss.verdict(if arguments.output.json {
         print::json(&comparison)
     } else {
-        io::stdout().write_all(comparison.text().as_bytes()).map_err(Failure::from)
+        let text = crate::wording::in_currency(comparison.text(), contest.document.currency());
+        io::stdout().write_all(text.as_bytes()).map_err(Failure::from)
     })
 }
 

@@ -88,7 +88,7 @@ pub struct Arguments {
     #[command(flatten)]
     pub tape: TapeFlags,
     #[arg(skip)]
-    pub desk: document::Desk,
+    pub documents: document::DocumentIo,
 }
 
 #[derive(clap::Subcommand)]
@@ -217,7 +217,9 @@ impl Arguments {
         let load = |path: &PathBuf| {
             Ok((
                 document::name_of(path),
-                self.desk.accept(document::analyse_text(path, &self.desk.read(path)?, &self.set).on(account))?,
+                self.documents.accept(
+                    document::analyse_text(path, &self.documents.read(path)?, &self.set).for_account(account),
+                )?,
             ))
         };
         paths.iter().map(load).collect::<Vec<_>>().into_iter().collect()

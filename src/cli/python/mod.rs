@@ -10,10 +10,10 @@ use std::sync::{Arc, Mutex};
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 
-use super::document::{Desk, analyse_text};
+use super::document::{DocumentIo, analyse_text};
 use super::failure::Failure;
 use super::flags::{self, SettingsFlags};
-use super::run::Wishes;
+use super::run::CallerOptions;
 use crate::diagnostic::render;
 use crate::tape::Given;
 use frame::Frame;
@@ -65,7 +65,7 @@ fn check(
 ) -> PyResult<(String, String)> {
     let checked = worker::work(py, &Given::default(), None, move |_| {
         let account = flags::parse::<SettingsFlags>(&words)?.settings().account();
-        let analyses = [analyse_text(&path, &Desk { text, told: None }.read(&path)?, &set).on(account)];
+        let analyses = [analyse_text(&path, &DocumentIo { text, told: None }.read(&path)?, &set).for_account(account)];
         let [analysis] = &analyses;
         if let Some(message) = &analysis.usage_error {
             return Err(Failure::Usage(message.clone()));
@@ -87,11 +87,11 @@ fn run(
     draws_page: bool,
 ) -> PyResult<Run> {
     let (told, given) = (Arc::<Mutex<String>>::default(), given(frames));
-    let (desk, lent) = (Desk { text, told: Some(told.clone()) }, given.clone());
+    let (documents, lent) = (DocumentIo { text, told: Some(told.clone()) }, given.clone());
     let ran = worker::work(py, &given, agent.as_ref(), move |author| {
         let mut arguments: super::run::Arguments = flags::parse(&words)?;
-        (arguments.desk, arguments.tape.given) = (desk, lent);
-        let ran = super::run::trade(&arguments, Wishes { author, keeps_fills: true, draws_page })?;
+        (arguments.documents, arguments.tape.given) = (documents, lent);
+        let ran = super::run::trade(&arguments, CallerOptions { author, keeps_fills: true, draws_page })?;
         Run::new(ran, &arguments)
     })?;
     let warnings = taken(&told);
@@ -107,10 +107,10 @@ fn grade(
     frames: Frames,
 ) -> PyResult<(String, String, String, String, Vec<u8>)> {
     let (told, given) = (Arc::<Mutex<String>>::default(), given(frames));
-    let (desk, lent) = (Desk { text, told: Some(told.clone()) }, given.clone());
+    let (documents, lent) = (DocumentIo { text, told: Some(told.clone()) }, given.clone());
     let graded = worker::work(py, &given, None, move |_| {
         let mut arguments: super::grade::Arguments = flags::parse(&words)?;
-        (arguments.desk, arguments.tape.given) = (desk, lent);
+        (arguments.documents, arguments.tape.given) = (documents, lent);
         let report = super::grade::report(&arguments)?;
         Ok((json(&report), report.text(), report.page(), report.runs_csv().map_err(std::io::Error::from)?))
     })?;

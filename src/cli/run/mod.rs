@@ -71,7 +71,7 @@ pub struct Arguments {
     #[command(flatten)]
     pub tape: TapeFlags,
     #[arg(skip)]
-    pub desk: document::Desk,
+    pub documents: document::DocumentIo,
 }
 
 #[derive(serde::Serialize)]
@@ -91,7 +91,7 @@ impl Explained<'_> {
 
 /// What a program in the same process wants of a run.
 #[derive(Default)]
-pub struct Wishes {
+pub struct CallerOptions {
     pub author: Option<Box<dyn Author>>,
     pub keeps_fills: bool,
     pub draws_page: bool,
@@ -107,42 +107,44 @@ pub struct Ran {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
-    let Ran { result, why, ending, .. } = trade(arguments, Wishes::default())?;
+    let Ran { result, why, ending, .. } = trade(arguments, CallerOptions::default())?;
     let printed = arguments.print(&Explained { result: &result, why: why.as_deref() });
     // The process ends next, and freeing a long run piece by piece would only delay that.
     std::mem::forget(result);
     ending.and(arguments.verdict(printed))
 }
 
-pub fn trade(arguments: &Arguments, wishes: Wishes) -> Result<Ran, Failure> {
+pub fn trade(arguments: &Arguments, caller: CallerOptions) -> Result<Ran, Failure> {
     let period = flags::period(arguments.from, arguments.to)?;
     arguments.check_inputs()?;
     let inputs = || arguments.tape_paths().chain([&*arguments.file]);
     check_page_path(arguments.html.as_deref(), inputs())?;
     check_output("--trades", "trades.csv", arguments.trades.as_deref(), inputs())?;
-    let text = arguments.desk.read(&arguments.file)?;
+    let text = arguments.documents.read(&arguments.file)?;
     let analysis = document::analyse_text(&arguments.file, &text, &arguments.set);
-    let has_author = arguments.author.is_wanted() || wishes.author.is_some();
-    let document = arguments.desk.accept_runnable(analysis.on(arguments.settings.settings().account()), has_author)?;
+    let has_author = arguments.author.is_wanted() || caller.author.is_some();
+    let document = arguments
+        .documents
+        .accept_runnable(analysis.for_account(arguments.settings.settings().account()), has_author)?;
     let (document, surveys) = arguments.tape.list_symbols(document, &[&arguments.tapes], period.to)?;
     let (document, blinded) = arguments.blind.apply(document)?;
     let document = Arc::new(document);
-    let (calendar, has_agent) = (document.calendar, wishes.author.is_some());
+    let (calendar, has_agent) = (document.calendar, caller.author.is_some());
     let resumed = arguments.out.as_deref().filter(|_| arguments.resume).and_then(|out| Folder::open(out).ok());
-    let has_journal = resumed.as_ref().is_some_and(Folder::has_journal);
+    let has_live_journal = resumed.as_ref().is_some_and(Folder::has_live_journal);
     let earlier = resumed.map(|folder| folder.last_closes()).unwrap_or_default();
     let options = arguments.tape.options_for(&document, period.to).blinding(&blinded);
     let tell_skip = Some((|fault| print::aside(format_args!("warning: skipped {fault}"))) as fn(&TapeError));
     let options =
-        TapeOptions { follow: arguments.follow, tell_skip, earlier, goes_on: has_journal, surveys, ..options };
+        TapeOptions { follow: arguments.follow, tell_skip, earlier, goes_on: has_live_journal, surveys, ..options };
     let mut tape = Tape::open(&arguments.tapes, &options)?;
-    let author = wishes.author.or_else(|| arguments.author.author(arguments.json || arguments.follow));
+    let author = caller.author.or_else(|| arguments.author.author(arguments.json || arguments.follow));
     let begin = |folder| SavedRun::begin(folder, arguments.manifest(&document, &blinded), arguments.resume);
     let (saved, replay) = arguments.out.as_deref().map(begin).transpose()?.unzip();
     let settings = saved.as_ref().map_or_else(|| arguments.settings.settings(), |saved| saved.settings().clone());
     let is_read = saved.is_some() || arguments.follow;
     let is_watched = is_read || arguments.why || author.is_some() || tape.is_live();
-    let trace = (arguments.html.is_some() || wishes.draws_page)
+    let trace = (arguments.html.is_some() || caller.draws_page)
         .then(|| Box::new(Trace::new(document.symbols(), settings.cash)));
     let mut instance = Instance::new(document, settings.clone(), period, Mode::Trade { is_read });
     if arguments.why {
@@ -150,13 +152,13 @@ pub fn trade(arguments: &Arguments, wishes: Wishes) -> Result<Ran, Failure> {
     }
     instance.detail = match () {
         _ if is_read || arguments.json || trace.is_some() => Detail::Positions,
-        _ if is_watched || wishes.keeps_fills || arguments.trades.is_some() => Detail::Fills,
+        _ if is_watched || caller.keeps_fills || arguments.trades.is_some() => Detail::Fills,
         _ => Detail::Summary,
     };
     instance.trace = trace;
 
     let (stopper, mut replay) = (tape.stopper(), replay.unwrap_or_default());
-    let is_journalled = arguments.follow || has_journal;
+    let is_journalled = arguments.follow || has_live_journal;
     let live = saved.as_ref().filter(|_| is_journalled).map(SavedRun::live_journal).transpose()?.flatten();
     let (journal, folder) = live.map(|(journal, folder)| (journal, folder.clone())).unzip();
     let Recollection { notes, printed } =
@@ -190,7 +192,7 @@ pub fn trade(arguments: &Arguments, wishes: Wishes) -> Result<Ran, Failure> {
         None => play_unwatched(&mut tape, &mut instance, (calendar, period)),
     };
     let result = recorder.finish(played, &instance)?;
-    let is_unread = recorder.outlets().is_unread;
+    let is_stdout_closed = recorder.outlets().is_stdout_closed;
     let why = instance.take_why().map(|why| report::explain(&why, &result));
     let page = instance.trace.as_deref().map(|trace| {
         let (name, set, tapes) = (&document::name_of(&arguments.file), &arguments.set, &arguments.tapes);
@@ -204,7 +206,7 @@ pub fn trade(arguments: &Arguments, wishes: Wishes) -> Result<Ran, Failure> {
         arguments.html.as_ref().zip(page.as_ref()).map_or(Ok(()), |(path, page)| write_whole(path, page.as_bytes()));
     let written = written.and(arguments.write_trades(&result));
     let ending = match () {
-        _ if is_unread => Err(arguments.stopped("nobody reads its output any more")),
+        _ if is_stdout_closed => Err(arguments.stopped("nobody reads its output any more")),
         _ if interrupt.has_come() => Err(arguments.stopped("it was interrupted")),
         _ => written,
     };
@@ -244,7 +246,7 @@ impl Arguments {
     }
 
     fn check_inputs(&self) -> Result<(), Failure> {
-        if let Some(path) = self.tape_paths().find(|path| document::has_its_ending(path) && path.is_file()) {
+        if let Some(path) = self.tape_paths().find(|path| crate::lsp::is_document_path(path) && path.is_file()) {
             let mend = "`run` takes one document and then tapes, and `grade` compares several";
             return Err(Failure::Usage(format!("{} is a document, where a tape belongs; {mend}", path.display())));
         }

@@ -30,7 +30,7 @@ pub struct Outlets {
     pub printed: (usize, usize),
     /// Whether the events are a journal's, of which an author that thinks aside has heard already.
     pub is_replaying: bool,
-    pub is_unread: bool,
+    pub is_stdout_closed: bool,
     pub has_agent: bool,
     /// The wake at which the saved run lost its agent, if this one is asked again from there.
     pub retakes_from: Option<Timestamp>,
@@ -66,7 +66,9 @@ impl Recorder {
         instance.take_lines().iter().for_each(|lines| outlets.add(&lines.bytes));
         outlets.failure.take().map_or(Ok(()), Err)?;
         let place = outlets.saved.as_ref().map(SavedRun::place).filter(|place| *place > outlets.printed);
-        if let Some((journal, place)) = outlets.journal.as_ref().zip(place).filter(|_| is_new && !outlets.is_unread) {
+        if let Some((journal, place)) =
+            outlets.journal.as_ref().zip(place).filter(|_| is_new && !outlets.is_stdout_closed)
+        {
             Recollection::add_printed(journal, place)?;
             outlets.printed = place;
         }
@@ -100,10 +102,10 @@ impl Listener for Recorder {
         if outlets.failure.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
-    fn reached_cut(&mut self, lines: &[u8], time: Timestamp) {
+    fn reached_resume_point(&mut self, lines: &[u8], time: Timestamp) {
         let mut outlets = self.outlets();
         outlets.add(lines);
-        outlets.saved.iter_mut().for_each(|saved| saved.pass_cut(time));
+        outlets.saved.iter_mut().for_each(|saved| saved.pass_resume_point(time));
     }
 }
 
@@ -134,13 +136,13 @@ impl Outlets {
     }
 
     fn print(&mut self, lines: &[u8]) -> Result<(), Failure> {
-        let Some(stopper) = self.follows.as_ref().filter(|_| !self.is_unread) else { return Ok(()) };
+        let Some(stopper) = self.follows.as_ref().filter(|_| !self.is_stdout_closed) else { return Ok(()) };
         let (mut stdout, mut lines) = (io::stdout().lock(), lines.split_inclusive(|byte| *byte == b'\n'));
         let printed = lines.try_for_each(|line| stdout.write_all(with_message(line).as_deref().unwrap_or(line)));
         match printed.and_then(|()| stdout.flush()).map_err(Failure::from) {
             Err(Failure::ClosedPipe) => {
                 stopper.stop();
-                self.is_unread = true;
+                self.is_stdout_closed = true;
                 Ok(())
             }
             printed => printed,

@@ -1,6 +1,6 @@
 //! `kestrelc trade`: trades a document at a broker.
 
-mod bridge;
+mod process;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
@@ -17,11 +17,10 @@ use super::{document, print};
 use crate::diagnostic::printable;
 use crate::live::alpaca::{Alpaca, Loopback};
 use crate::live::broker::Broker;
-use crate::live::{Told, Trade, trade};
+use crate::live::{LiveOptions, Told, trade};
 use crate::market::{Date, Duration};
 use crate::report;
 use crate::tape::bar_length;
-use bridge::Bridge;
 
 /// A longer status would scroll the terminal.
 const STATUS_LINES: usize = 20;
@@ -72,8 +71,9 @@ enum BrokerName {
 }
 
 pub fn run(arguments: &Arguments) -> Result<(), Failure> {
-    let analysis = document::analyse(&arguments.file, &arguments.set)?.on(arguments.settings.settings().account());
-    let document = document::Desk::default().accept_runnable(analysis, arguments.author.is_wanted())?;
+    let analysis =
+        document::analyse(&arguments.file, &arguments.set)?.for_account(arguments.settings.settings().account());
+    let document = document::DocumentIo::default().accept_runnable(analysis, arguments.author.is_wanted())?;
     if document.unlisted().is_some() {
         return Err(Failure::Usage(
             "`USING *` takes its symbols from tapes, and a live run has none; list them".into(),
@@ -99,7 +99,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
     if arguments.author.loss.has_come() {
         return Err(Failure::AgentLost("nothing is sent to the broker without the agent".into()));
     }
-    let wish = Trade {
+    let options = LiveOptions {
         document: Arc::new(document),
         settings: arguments.settings.settings(),
         folder: &arguments.out,
@@ -111,7 +111,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
         must_stop: &|| interrupt.has_come(),
         tell: &mut tell,
     };
-    let result = trade(wish, &mut *broker)?;
+    let result = trade(options, &mut *broker)?;
     let printed = match () {
         _ if arguments.json => print::json(&result),
         _ if result.sessions.is_empty() => Ok(()),
@@ -126,7 +126,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
 impl Arguments {
     fn broker(&self) -> Result<Box<dyn Broker>, Failure> {
         Ok(match &self.broker_cmd {
-            Some(command) => Box::new(Bridge::start(command)?),
+            Some(command) => Box::new(process::start(command)?),
             None => Box::new(Alpaca::new(self.broker_url).map_err(Failure::Usage)?),
         })
     }

@@ -32,7 +32,7 @@ impl Instance {
         let is_blank = |event: &Event| event.kind == EventKind::Input(None);
         let has_blanks = self.reads_inputs && batch.events.iter().any(is_blank);
         if self.symbols_are_the_markets && !has_blanks {
-            return self.take(&batch.events, batch_index);
+            return self.take_events(&batch.events, batch_index);
         }
         let mut events = std::mem::take(&mut self.renumbered);
         events.clone_from(&batch.events);
@@ -44,15 +44,17 @@ impl Instance {
         }
         let taken = if has_blanks {
             events.retain(|event| !is_blank(event));
-            self.take(&events, &BatchIndex::default())
+            self.take_events(&events, &BatchIndex::default())
         } else {
-            self.take(&events, batch_index)
+            self.take_events(&events, batch_index)
         };
         self.renumbered = events;
         taken
     }
 
-    fn take(&mut self, batch: &[Event], batch_index: &BatchIndex) -> Result<(), RunError> {
+    /// Splits events into ticks. A lone ordinary event runs where it lies, and so does a day of daily bars. Anything else
+    /// gathers in `self.tick` until a later time ends it.
+    fn take_events(&mut self, batch: &[Event], batch_index: &BatchIndex) -> Result<(), RunError> {
         let mut events = batch;
         while let Some(event) = events.first() {
             if self.tick.first().is_none_or(|first| first.time != event.time) {
@@ -144,7 +146,7 @@ impl Instance {
 
     /// Whether anybody looks at single ticks.
     fn is_watched(&self) -> bool {
-        self.cut.is_some() || self.trace.is_some() || self.handler.is_some() || self.mode == Mode::Observe
+        self.resume_point.is_some() || self.trace.is_some() || self.handler.is_some() || self.mode == Mode::Observe
     }
 
     /// Whether no event from this one on can be of that Session.
@@ -170,12 +172,15 @@ impl Instance {
             let early = self.inputs.extract_if(.., |input| input.time <= time).map(|input| Event { time, ..input });
             self.tick.splice(..0, Vec::from_iter(early));
         }
-        if self.cut.is_some()
-            && self.cut.take_if(|cut| cut.ordinal == self.blotters.len() && cut.is_in(&self.tick, core)).is_some()
+        if self.resume_point.is_some()
+            && self
+                .resume_point
+                .take_if(|cut| cut.ordinal == self.blotters.len() && cut.is_in(&self.tick, core))
+                .is_some()
         {
             let start = |event: &Event| if let EventKind::Bar(bar) = event.kind { bar.start } else { time };
             let start = self.tick.iter().map(start).fold(time, Ord::min);
-            self.listener.iter_mut().for_each(|listener| listener.reached_cut(&core.take_lines(), start));
+            self.listener.iter_mut().for_each(|listener| listener.reached_resume_point(&core.take_lines(), start));
         }
         let count =
             self.tick.iter().filter(|event| !matches!(event.kind, EventKind::Clock | EventKind::Input(_))).count();

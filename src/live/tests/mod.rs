@@ -12,7 +12,7 @@ use tempfile::TempDir;
 
 use super::broker::{Account, Broker, Events, Fault, Holding, News, Order, OrderState, Wanted};
 use super::entry::{Row, batch_of};
-use super::{LiveError, Shadow, Told, Trade, replay, trade};
+use super::{LiveError, LiveOptions, Shadow, Told, replay, trade};
 use crate::author::{Answer, Author, Frame, NoAnswer};
 use crate::check::typed::Checked;
 use crate::instance::{Instance, InstanceBlotter, Period};
@@ -150,7 +150,7 @@ impl Trial {
 
     fn once(&mut self, author: Option<Box<dyn Author>>) -> Result<InstanceBlotter, LiveError> {
         let (now, last_day, said) = (Cell::new(self.broker.now), Some(self.day(3)), RefCell::new(&mut self.said));
-        let wish = Trade {
+        let wish = LiveOptions {
             document: self.document.clone(),
             settings: Settings { stale_after: Duration::minutes(20), ..Settings::default() },
             folder: self.folder.path(),

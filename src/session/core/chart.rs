@@ -26,7 +26,7 @@ impl SessionCore {
         let program = self.program().clone();
         let lines = program.lines.iter().filter(|line| line.symbol == symbol);
         let (machine, reader) = self.plans.reader(&mut self.state);
-        lines.map(|line| machine.glance(&line.value, &reader).to_f64()).collect()
+        lines.map(|line| machine.read_and_restore(&line.value, &reader).to_f64()).collect()
     }
 
     pub fn stop_on(&self, symbol: SymbolId) -> Option<Price> {

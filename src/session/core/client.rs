@@ -49,13 +49,12 @@ impl Client for Rooms<'_> {
     fn report(&mut self, report: Report) -> Result<(), Overflow> {
         let Self { plans, state, wakes } = self;
         match report {
-            Report::Accepted(order) => state.orders.accepted(order),
             Report::Rejected(order) | Report::Cancelled(order) => {
                 if let Some((role, reason)) = state.orders.ended(order) {
                     plans.lost(order, role, reason, state)?;
                 }
             }
-            Report::Refused(order, cause) => {
+            Report::BrokerRefused(order, cause) => {
                 state.log.write(Record::Cancel { time: state.now, id: order.number, why: "rejected" });
                 state.note(Note::BrokerRefused { plan: plans.name(order.owner).clone(), cause: cause.into() });
                 return self.report(Report::Rejected(order));
@@ -74,7 +73,7 @@ impl Client for Rooms<'_> {
                 if state.orders.ended(order).is_some() {
                     state.log.write(Record::Cancel { time: state.now, id: order.number, why: "touched" });
                 }
-                plans.touched(order);
+                plans.target_reached(order);
             }
             Report::Peak(plan, price) => plans.trail(plan, price, state),
             Report::ChainQuoted(plan) => plans.chain_quoted(plan, state)?,
@@ -82,8 +81,8 @@ impl Client for Rooms<'_> {
         Ok(())
     }
 
-    fn turn(&self, owner: Owner, is_entry: bool) -> (i64, u32) {
-        self.plans.turn(owner, is_entry)
+    fn place_in_line(&self, owner: Owner, is_entry: bool) -> (i64, u32) {
+        self.plans.place_in_line(owner, is_entry)
     }
 
     fn most_units(&mut self, order: OrderId, execution: Execution) -> Result<Quantity, Overflow> {

@@ -55,7 +55,7 @@ impl SessionCore {
         }
     }
 
-    /// Gives how many.
+    /// Skips the leading ticks at which no room has work, and gives how many.
     #[inline(always)]
     fn pass_idle_ticks(&mut self, ticks: TickBatch) -> Result<usize, SessionError> {
         let Self { state, plans, wakes, .. } = self;
@@ -89,7 +89,7 @@ impl SessionCore {
         let is_venue_busy = self.match_shares(events)?;
         self.state.market.apply(event);
         self.state.machine.show_bars(self.state.market.tick);
-        self.mark(events, is_venue_busy)?;
+        self.after_series(events, is_venue_busy)?;
         self.plans.enforce_limits(&mut self.state, || self.wakes.note_halt())?;
         self.state.machine.show_evaluation();
         self.act(true)

@@ -62,7 +62,8 @@ pub struct SessionCore {
 
 impl SessionCore {
     /// Takes all the events of one time, ordered by symbol and then as bars, a quote and trades.
-    /// `count` includes the quotes that a later one of the tick replaced.
+    /// `count` includes the quotes that a later one of the tick replaced. The ticks of a batch go through
+    /// `tick_of_batch` instead, which must keep this order of phases.
     #[inline(always)]
     pub fn tick(&mut self, time: Timestamp, events: &[Event], count: usize) -> Result<(), SessionError> {
         self.state.advance_to(time);
@@ -79,10 +80,15 @@ impl SessionCore {
         }
         let is_venue_busy = self.match_shares(events)?;
         self.update_series(events);
-        self.mark(events, is_venue_busy)?;
+        self.after_series(events, is_venue_busy)?;
+        // Triggers are worked out at every tick, unless there is a `barsInterval`.
         let is_due = self.schedule.is_due(time, events, &self.state.market);
         if self.ends_the_day(events) {
             self.owe_evaluation(events, count, is_due);
+            // Daily bars have no other tick at which several symbols' loss could be seen.
+            if are_daily_bars(events) {
+                self.plans.enforce_day_loss(&mut self.state, || self.wakes.note_halt())?;
+            }
             self.plans.watch_option_stops(&mut self.state)?;
             return self.send_commands();
         }
@@ -141,7 +147,7 @@ impl SessionCore {
 
     /// Matches options, takes up what has fallen due, and marks the account.
     #[inline(always)]
-    fn mark(&mut self, events: &[Event], is_venue_busy: bool) -> Result<(), SessionError> {
+    fn after_series(&mut self, events: &[Event], is_venue_busy: bool) -> Result<(), SessionError> {
         if is_venue_busy && self.plans.trades_options() {
             self.let_venue_work(Stage::AfterSeries, events)?;
         }
@@ -242,9 +248,8 @@ impl SessionCore {
     #[inline(never)]
     fn take_inputs(&mut self, events: &[Event]) {
         for event in events {
-            if let EventKind::Input(value) = event.kind {
-                let known = self.state.market.inputs.entry(event.symbol).or_default();
-                *known = value.or(*known);
+            if let EventKind::Input(Some(value)) = event.kind {
+                self.state.market.inputs.insert(event.symbol, value);
                 self.state.machine.mark_symbol(event.symbol);
             }
         }

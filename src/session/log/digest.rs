@@ -94,11 +94,8 @@ impl EventDigest {
                 self.turn_to(*tag, market);
                 self.pack(Kind::Regime, event, [self.numbers[event.symbol.index()].into()]);
             }
-            EventKind::Input(value) => {
-                let value = value.map_or(i128::MIN, |value| value.0);
-                self.pack(Kind::Input, event, [value as u64, (value >> 64) as u64]);
-            }
-            EventKind::Action(_) => {}
+            EventKind::Input(Some(value)) => self.pack(Kind::Input, event, [value.0 as u64, (value.0 >> 64) as u64]),
+            EventKind::Action(_) | EventKind::Input(None) => {}
             EventKind::Clock => self.pack(Kind::Clock, event, []),
         }
     }

@@ -42,8 +42,7 @@ pub struct Order {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 enum Status {
-    Sent,
-    Accepted,
+    Working,
     /// It may yet fill, until the venue says that it is cancelled.
     Cancelling,
 }
@@ -155,7 +154,7 @@ impl Orders {
             portion,
             done,
             filled: Quantity::ZERO,
-            status: Status::Sent,
+            status: Status::Working,
         });
         id
     }
@@ -242,12 +241,6 @@ impl Orders {
         to.log.write(Record::Amend { time: to.time, id: id.number, price: OrderPrice::Limit(None) });
         self.note_change(id.owner);
         Some(role)
-    }
-
-    pub fn accepted(&mut self, id: OrderId) {
-        if let Some(order) = self.find(id).filter(|order| order.status == Status::Sent) {
-            order.status = Status::Accepted;
-        }
     }
 
     /// Forgets an order that the venue is done with. Gives what it was, if its plan still wanted it.

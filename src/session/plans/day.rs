@@ -16,7 +16,7 @@ impl Plans {
         self.is_halted &= window_goes_on;
         (self.is_halt_carried, self.earlier_evaluations) = (self.is_halted, self.evaluations);
         self.next_deadline = state.windows.next_end();
-        self.is_called = false;
+        self.has_margin_call = false;
         self.tape_tags.clear();
         let changed = self.touched_and([]);
         self.touched.clear();

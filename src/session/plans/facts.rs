@@ -77,7 +77,7 @@ impl Plans {
             kind: Kind::Unpriced,
         });
         let lasts = |(first, count): (u32, u32)| state.market.session + 1 < first.saturating_add(count);
-        let is_spent = plan.is_retired || plan.life.is_over || plan.life.has_had_its_one;
+        let is_spent = plan.is_retired || plan.life.is_over || plan.life.has_used_once;
         Ok(PlanFacts {
             name: plan.name.clone(),
             exec: code.exec,
@@ -93,14 +93,14 @@ impl Plans {
 
     fn state_of(&self, id: PlanId, state: &State) -> &'static str {
         let (plan, is_holding) = (&self[id], state.account.position(id).is_some());
-        let was_ready = self.evaluations > self.earlier_evaluations && plan.resting.is_some();
+        let was_ready = self.evaluations > self.earlier_evaluations && plan.ready_and_known.is_some();
         match () {
             _ if plan.is_retired && is_holding => "removed, exits still working",
             _ if plan.is_retired => "removed",
             _ if is_holding => "holding",
             _ if !plan.entries.is_empty() => "entering",
             _ if plan.entries_left() == 0 => "done",
-            _ if self.is_stood_down || self.is_halted || self.is_paused => "barred",
+            _ if self.holds_entries_back() => "barred",
             _ if !plan.is_armed() => "dormant",
             _ if was_ready && !state.machine.value(self.code(id, state).when).is_known() => "armed, WHEN unknown",
             _ if plan.today.awaits_reset => "armed once WHEN has been false",

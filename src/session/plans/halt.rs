@@ -9,25 +9,30 @@ impl Plans {
     /// What comes before the triggers, at every tick.
     #[inline(always)]
     pub fn enforce_limits(&mut self, state: &mut State, on_halt: impl FnOnce()) -> Result<(), Overflow> {
-        if let Some(limit) = self.limit_to_watch() {
-            let loss = -state.account.fair_pnl(&state.market, state.now)?;
-            if loss >= limit {
-                self.is_halted = true;
-                state.note(Note::Halted { loss, limit });
-                on_halt();
-                self.flatten(Reason::Halt, state)?;
-            }
-        }
+        self.enforce_day_loss(state, on_halt)?;
         if let Some(needed) = state.account.margin(state.settings.leverage, &state.market)
             && let equity = state.account.equity()
             && equity + equity < needed
         {
-            if !std::mem::replace(&mut self.is_called, true) {
+            if !std::mem::replace(&mut self.has_margin_call, true) {
                 state.note(Note::MarginCall { equity, needed });
             }
             self.flatten(Reason::MarginCall, state)?;
         }
         if state.account.option_holders().is_empty() { Ok(()) } else { self.watch_option_stops(state) }
+    }
+
+    #[inline(always)]
+    pub fn enforce_day_loss(&mut self, state: &mut State, on_halt: impl FnOnce()) -> Result<(), Overflow> {
+        let Some(limit) = self.limit_to_watch() else { return Ok(()) };
+        let loss = -state.account.fair_pnl(&state.market, state.now)?;
+        if loss >= limit {
+            self.is_halted = true;
+            state.note(Note::Halted { loss, limit });
+            on_halt();
+            self.flatten(Reason::Halt, state)?;
+        }
+        Ok(())
     }
 
     #[inline(always)]

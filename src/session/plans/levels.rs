@@ -25,7 +25,7 @@ impl Plans {
         state: &mut State,
     ) -> Option<Price> {
         let (machine, reader) = self.reader(state);
-        first_stop(id, code, basis, last_fill, machine, reader)
+        tightest_entry_stop(id, code, basis, last_fill, machine, reader)
     }
 
     /// Reads the trails and targets of a position whose basis is new.
@@ -188,6 +188,7 @@ impl Plans {
     }
 
     pub(super) fn stand_stop(&mut self, id: PlanId, stop: Price, reason: Reason, time: Timestamp, state: &mut State) {
+        // `stop` is in the position's terms, where higher is better. Its order buys the reversed legs, so the sign flips.
         let (plan, kind, arrival) = (self.touch(id), Kind::Stop(-stop), Arrival::at(time));
         plan.exits.stop = Some(stop);
         plan.exits.first_stop.get_or_insert(stop);
@@ -226,7 +227,7 @@ impl Plans {
 
 /// The tightest of a plan's unconditional stops, for a position entered at `basis`.
 #[inline(always)]
-pub(super) fn first_stop(
+pub(super) fn tightest_entry_stop(
     id: PlanId,
     code: &PlanCode,
     basis: Price,

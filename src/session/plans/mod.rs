@@ -63,9 +63,11 @@ pub struct Plans {
     /// Those that have a `WRITE`, and take a turn each Session.
     writers: Vec<PlanId>,
     waiting: waiting::Queue,
-    /// Those that have changed this Session, that take the next turn, and whose commitment is out of date.
+    /// Those that have changed this Session. The close and the next open visit only these.
     touched: Vec<PlanId>,
+    /// Those that take the next turn.
     dirty: Vec<PlanId>,
+    /// Those whose commitment must be worked out again.
     stale: Vec<PlanId>,
     /// Whether that of every position is out of date too.
     are_holders_stale: bool,
@@ -79,7 +81,7 @@ pub struct Plans {
     next_deadline: Timestamp,
     ceilings: limits::Ceilings,
     /// Whether this Session has had a margin call.
-    is_called: bool,
+    has_margin_call: bool,
     trades_options: bool,
     /// Whether a `WHEN` reads plans, which may have entered earlier in the same evaluation.
     read_each_other: bool,
@@ -183,7 +185,7 @@ impl Plans {
     }
 
     /// Entries go by priority, and exits in the document's order.
-    pub fn turn(&self, id: PlanId, is_entry: bool) -> (i64, u32) {
+    pub fn place_in_line(&self, id: PlanId, is_entry: bool) -> (i64, u32) {
         (if is_entry { self[id].rank } else { 0 }, self[id].index as u32)
     }
 

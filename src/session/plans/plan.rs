@@ -21,7 +21,7 @@ pub struct Plan {
     /// Its priority when it last competed, negated so that the lowest goes first.
     pub(super) rank: i64,
     pub(super) is_dropped: bool,
-    /// These five are its code's.
+    /// Copied from its `PlanCode`, down to `may_move`.
     pub(super) repeat: u32,
     pub(super) starts_dormant: bool,
     pub(super) is_retired: bool,
@@ -34,9 +34,10 @@ pub struct Plan {
     pub(super) exits: Exits,
     pub(super) commitment: Commitment,
     pub(super) activity: Activity,
-    /// The evaluations that `activity` has counted. If it has been ready since, whether its `WHEN` was known.
+    /// The evaluations that `activity` has counted.
     pub(super) counted: u64,
-    pub(super) resting: Option<bool>,
+    /// Empty if it was not ready at its last turn, or else whether its `WHEN` was known. Later evaluations count alike.
+    pub(super) ready_and_known: Option<bool>,
     pub(super) is_touched: bool,
     pub(super) is_dirty: bool,
     pub(super) is_stale: bool,
@@ -47,7 +48,7 @@ pub struct Plan {
 pub struct Life {
     /// The session of the market in which it was first evaluated.
     pub first_session: Option<u32>,
-    pub has_had_its_one: bool,
+    pub has_used_once: bool,
     pub is_over: bool,
 }
 
@@ -126,6 +127,7 @@ pub struct Sent {
 pub struct Exits {
     /// The tightest so far.
     pub stop: Option<Price>,
+    /// The first since the entry, from which `stop_distance` is measured.
     pub first_stop: Option<Price>,
     pub stop_order: Option<OrderId>,
     pub trails: Vec<Trail>,
@@ -185,7 +187,7 @@ impl Plan {
     }
 
     pub(super) fn entries_left(&self) -> u32 {
-        if self.is_barred() || self.life.has_had_its_one {
+        if self.is_barred() || self.life.has_used_once {
             0
         } else {
             self.repeat.saturating_sub(self.today.entries_filled)
@@ -222,8 +224,8 @@ impl Plan {
         let Activity { evaluations, ready, unknown, .. } = self.activity;
         Activity {
             evaluations: evaluations + passed,
-            ready: ready + if self.resting.is_some() { passed } else { 0 },
-            unknown: unknown + if self.resting == Some(false) { passed } else { 0 },
+            ready: ready + if self.ready_and_known.is_some() { passed } else { 0 },
+            unknown: unknown + if self.ready_and_known == Some(false) { passed } else { 0 },
             ..self.activity
         }
     }

@@ -93,7 +93,7 @@ impl Context for Reader<'_> {
             Fact::BookPnl => self.account.pnl().into(),
             Fact::Volatility(symbol, days) => self.market.volatility(symbol, days).map(Value::from_f64).into(),
             Fact::Input(symbol, input) => {
-                self.market.inputs.get(&input).copied().flatten().filter(|_| !self.market.is_stale(symbol)).into()
+                self.market.inputs.get(&input).copied().filter(|_| !self.market.is_stale(symbol)).into()
             }
             Fact::Trade(plan, series) => self.trade(id(plan), series),
             Fact::Plan(index, flag) => {

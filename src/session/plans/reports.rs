@@ -11,7 +11,7 @@ use crate::session::log::{Note, Reason, Record};
 use crate::session::orders::Progress;
 use crate::session::risk::same_loss;
 use crate::session::state::State;
-use crate::venue::{Command, Filled, OrderId, Role, Shown, Trade};
+use crate::venue::{Command, DisplayedSize, Filled, OrderId, Role, Trade};
 
 impl Plans {
     /// Books a fill, whatever has become of its order or its plan.
@@ -28,7 +28,7 @@ impl Plans {
         if !progress.is_complete {
             self.filled_in_part(fill, progress, state);
         }
-        if let Shown::Ignored(shown) = fill.shown
+        if let DisplayedSize::Ignored(shown) = fill.shown
             && shown.0 > 0
             && trade.legs.units() > shown
         {
@@ -41,6 +41,7 @@ impl Plans {
         if progress.role == Role::Roll && booked.has_added && booked.round_trip.is_none() && !self[id].is_dropped {
             return self.rolled(fill, progress, booked, state);
         }
+        // No plan wants this position: its plan has left the document, or an exit sold more than was held.
         if booked.round_trip.is_none() && (self[id].is_dropped || (booked.has_added && !is_entry)) {
             self.edit(id).today.realized += booked.realized;
             self.clear_exits(id, state)?;
@@ -72,7 +73,8 @@ impl Plans {
             .filter(|clause| matches!(clause, ClauseId::Ticket(1..)));
         let tier = plan.exits.tiers().find(|(_, tier)| tier.order() == Some(order)).map(|(clause, _)| clause);
         also.or(tier).into_iter().for_each(|clause| plan.exits.add_done(clause, units));
-        if let Some(rest) = state.orders.get(order).filter(|_| progress.is_first && fill.shown == Shown::Capped) {
+        if let Some(rest) = state.orders.get(order).filter(|_| progress.is_first && fill.shown == DisplayedSize::Capped)
+        {
             state.note(Note::FilledInParts {
                 plan: plan.name.clone(),
                 units,
@@ -134,7 +136,7 @@ impl Plans {
         }
         plan.today.realized += booked.realized;
         plan.today.has_filled = true;
-        plan.life.has_had_its_one |= code.once;
+        plan.life.has_used_once |= code.once;
         if is_opening {
             plan.exits.first_stop = None;
         }
@@ -230,7 +232,7 @@ impl Plans {
     }
 
     /// The level of a `TP … @ price` has been reached.
-    pub fn touched(&mut self, order: OrderId) {
+    pub fn target_reached(&mut self, order: OrderId) {
         self.forget(order, Target::Reached);
     }
 

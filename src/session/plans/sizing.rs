@@ -98,8 +98,12 @@ impl Plans {
         let test = |units, state: &mut State| self.test(proposal, legs.with_units(units)?, limits, state);
         let (from, lot) = (legs.units(), state.market.lot(&legs));
         let may_cut = cut == Cut::ToFit || (cut == Cut::ToCash && matches!(*why, Refusal::ShortOfCash { .. }));
+        // A stop is rounded from the basis, so near the limit a larger size may pass, and the order of tries matters.
+        let is_plain =
+            self[proposal.plan].exits.stop.is_none() && proposal.code.stops.is_empty() && !legs.has_options();
+        let guess = why.likely_to_fit(from).filter(|_| is_plain);
         let to = match may_cut {
-            true => risk::largest_size(from, lot, why.likely_to_fit(from), |units| test(units, state).is_ok()),
+            true => risk::largest_size(from, lot, guess, |units| test(units, state).is_ok()),
             false => Quantity::ZERO,
         };
         let least_refused = if may_cut { to + lot } else { from };
@@ -134,7 +138,7 @@ impl Plans {
     ) -> Verdict<Projection> {
         let (machine, reader) = self.reader(state);
         risk::project(reader.account.position(id), self[id].exits.stop, trade, reader.market, |basis, last_fill| {
-            super::levels::first_stop(id, code, basis, last_fill, machine, reader).or(fallback_stop)
+            super::levels::tightest_entry_stop(id, code, basis, last_fill, machine, reader).or(fallback_stop)
         })
     }
 

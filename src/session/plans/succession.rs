@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Plans;
-use super::levels::first_stop;
+use super::levels::tightest_entry_stop;
 use super::plan::{Life, Plan, Target, Today};
 use super::turn::rank_of;
 use crate::bytecode::{Likeness, PlanCode, PlanSource, Program};
@@ -99,7 +99,7 @@ impl Plans {
         let stops = changed.filter_map(|&(id, _)| {
             let (held, code) = (state.account.position(id)?, self.code(id, state));
             let machine = copy.get_or_insert_with(|| state.machine.clone());
-            Some((id, first_stop(id, code, held.basis(), held.last_fill(), machine, self.onlooker(state))))
+            Some((id, tightest_entry_stop(id, code, held.basis(), held.last_fill(), machine, self.onlooker(state))))
         });
         stops.collect()
     }
@@ -109,7 +109,7 @@ impl Plans {
     fn withdraw(&mut self, id: PlanId, old: &PlanCode, new: &PlanCode, state: &mut State) {
         self.cancel_entries(id, "changed", state);
         let Plan { today, exits, life, .. } = self.edit(id);
-        *life = Life { has_had_its_one: new.once && state.account.position(id).is_some(), ..Life::default() };
+        *life = Life { has_used_once: new.once && state.account.position(id).is_some(), ..Life::default() };
         let Today { entries_filled, realized, has_fired, has_filled, has_written, roll, .. } = *today;
         *today = Today { entries_filled, realized, has_fired, has_filled, has_written, roll, ..Today::default() };
         exits.tiers().filter_map(|(_, tier)| tier.order()).for_each(|order| state.cancel(order, "changed"));
@@ -178,7 +178,7 @@ impl Plans {
         let id = (0..self.all.len() as u32).map(PlanId).find(is_vacant).unwrap_or(PlanId(self.all.len() as u32));
         self.all.resize_with(self.all.len().max(id.index() + 1), Plan::default);
         let plan = &mut self.all[id.index()];
-        (plan.life, plan.today, plan.counted, plan.resting) =
+        (plan.life, plan.today, plan.counted, plan.ready_and_known) =
             (Life::default(), Today::default(), self.evaluations, None);
         id
     }

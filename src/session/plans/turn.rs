@@ -51,7 +51,12 @@ impl Plans {
     #[inline(always)]
     fn gates_at(&self, state: &State) -> (bool, bool) {
         let is_open = state.windows.is_open(state.now);
-        (is_open, is_open && !self.is_halted && !self.is_stood_down && !self.is_paused)
+        (is_open, is_open && !self.holds_entries_back())
+    }
+
+    #[inline(always)]
+    pub(super) fn holds_entries_back(&self) -> bool {
+        self.is_halted || self.is_stood_down || self.is_paused
     }
 
     /// Before this time they have nothing to do, unless a trigger changes or the venue reports.
@@ -101,7 +106,7 @@ impl Plans {
         for &id in turns.iter().filter(|_| is_due && may_open) {
             self.work_out_priority(id, state);
         }
-        turns.sort_unstable_by_key(|id| self.turn(*id, true));
+        turns.sort_unstable_by_key(|id| self.place_in_line(*id, true));
         for &id in &turns {
             if self[id].exits.next_ticket.is_some() {
                 self.send_next_ticket(id, may_open, state)?;
@@ -246,7 +251,7 @@ impl Plans {
         plan.today.awaits_reset &= when.is_true();
         plan.life.first_session.get_or_insert(state.market.session);
         plan.count_up_to(self.evaluations);
-        plan.resting = is_ready.then_some(when.is_known());
+        plan.ready_and_known = is_ready.then_some(when.is_known());
         if is_ready && when.is_true() && !plan.today.awaits_reset { self.attempt_entry(id, state) } else { Ok(()) }
     }
 
@@ -292,7 +297,7 @@ impl Plans {
     #[inline(always)]
     pub(super) fn send_next_entry(&mut self, id: PlanId, state: &mut State) -> Result<(), Overflow> {
         let Some(arrival) = self.all[id.index()].today.next_entry.take() else { return Ok(()) };
-        let is_barred = self.is_halted || self.is_stood_down || self.is_paused || self.is_called;
+        let is_barred = self.holds_entries_back() || self.has_margin_call;
         let is_allowed = !is_barred && self[id].entries_left() > 0;
         if is_allowed { self.send_entry_from(id, ClauseId::Ticket(0), arrival, state) } else { Ok(()) }
     }

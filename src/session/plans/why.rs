@@ -121,7 +121,7 @@ impl Plans {
         let reader = Reader { subject: Subject::Levels { basis: spot, last_fill: spot }, ..reader };
         let mut stops = code.stops.iter().filter(|stop| stop.when.is_none()).peekable();
         if stops.peek().is_some() {
-            truths.push(stops.all(|stop| machine.peek(&stop.level.amount, &reader).is_known()).into());
+            truths.push(stops.all(|stop| machine.read_and_restore(&stop.level.amount, &reader).is_known()).into());
         }
         truths
     }

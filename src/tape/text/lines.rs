@@ -191,3 +191,16 @@ fn count_of(piece: &[u8], text: &[u8]) -> usize {
     );
     in_blocks + text[whole..].windows(piece.len()).filter(|other| *other == piece).count()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_piece_is_counted_wherever_it_lies_among_the_blocks() {
+        for lead in 0..300 {
+            let text = "x".repeat(lead) + &"1,AB,2,ABC,\n".repeat(40) + ",AB,";
+            assert_eq!(count_of(b",AB,", text.as_bytes()), 41);
+        }
+    }
+}

@@ -4,7 +4,7 @@ use super::matching::Outcome;
 use super::opportunity::{Opportunity, Source};
 use super::{Simulator, Working};
 use crate::market::Quantity;
-use crate::venue::{Arrival, Client, Execution, Filled, Kind, OrderId, Report, Role, Shown};
+use crate::venue::{Arrival, Client, DisplayedSize, Execution, Filled, Kind, OrderId, Report, Role};
 
 impl Simulator {
     /// Gives whether anything filled.
@@ -53,7 +53,7 @@ impl Simulator {
         if order.role.may_open() {
             self.groups[id.owner.index()].last_entry = Some((time, trade.net_price()?));
         }
-        let shown = if self.liquidity.caps() { Shown::Capped } else { Shown::Ignored(offer.shown) };
+        let shown = if self.liquidity.caps() { DisplayedSize::Capped } else { DisplayedSize::Ignored(offer.shown) };
         if self.liquidity.caps() {
             self.liquidity.take(&trade.legs, offer, client.market(), time);
         }

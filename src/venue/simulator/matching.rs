@@ -221,7 +221,7 @@ impl Simulator {
 #[inline(always)]
 fn sort(turns: &mut Vec<Turn>, is_entry: bool, client: &dyn Client) {
     if turns.len() > 1 {
-        turns.iter_mut().for_each(|turn| turn.place = client.turn(turn.owner, is_entry));
+        turns.iter_mut().for_each(|turn| turn.place = client.place_in_line(turn.owner, is_entry));
         turns.sort_by_key(|turn| (turn.place, turn.owner));
         turns.dedup_by_key(|turn| turn.owner);
     }

@@ -126,7 +126,6 @@ impl Simulator {
                         _ => {}
                     }
                     self.edit(id.owner).orders.push(Working::new(order));
-                    client.report(Report::Accepted(id))?;
                 }
                 Command::Amend(id, change) => {
                     if matches!(change, super::Change::Price(Kind::LastPrice(_), _)) {

@@ -45,7 +45,7 @@ impl Simulator {
     ) -> Outcome {
         orders.sort_by_cached_key(|id| {
             let is_entry = self.groups[id.owner.index()].find(*id).is_some_and(|working| working.order.role.may_open());
-            (is_entry, client.turn(id.owner, is_entry))
+            (is_entry, client.place_in_line(id.owner, is_entry))
         });
         for id in orders {
             let Some(order) = self.groups[id.owner.index()].find(id).map(|working| &working.order) else { continue };

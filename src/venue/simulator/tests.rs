@@ -38,7 +38,7 @@ impl Client for Trader {
         Ok(())
     }
 
-    fn turn(&self, owner: Owner, _: bool) -> (i64, u32) {
+    fn place_in_line(&self, owner: Owner, _: bool) -> (i64, u32) {
         (0, owner.0)
     }
 

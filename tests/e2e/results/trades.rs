@@ -45,3 +45,20 @@ fn a_short_is_at_its_best_at_the_low_and_counts_as_invested() {
     let invested = (100.0 / 1000.0 + 110.0 / 990.0 + 90.0 / 1010.0) / 5.0;
     assert!((super::figure(&result["stats"]["invested"]) - invested).abs() < 1e-8);
 }
+
+#[test]
+fn an_assigned_options_row_has_its_own_prices() {
+    let quotes = "time,symbol,bid,ask
+2024-03-04T15:00:00Z,A,100,100
+2024-03-04T15:00:00Z,A240304P00095000,1,1.1
+2024-03-04T15:01:00Z,A240304P00095000,1,1.1
+2024-03-04T20:59:00Z,A,90,90
+2024-03-05T15:00:00Z,A,103,103
+2024-03-05T15:01:00Z,A,103,103
+";
+    let visit = Visit::new().file("t.csv", quotes);
+    visit.write("a.kst", "USING A PLAN a budget 1R once DO sell 1 95 P 0dte EXIT spot > 101");
+    visit.run("run a.kst t.csv --r-usd 10000 --trades trips.csv").exits(0);
+    let row = "a,A240304P00095000,sell,1,2024-03-04T15:01:00Z,1,2024-03-05T15:01:00Z,0,exit,4,0,900,";
+    assert!(visit.read("trips.csv").contains(row), "{}", visit.read("trips.csv"));
+}

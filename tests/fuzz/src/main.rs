@@ -2,6 +2,7 @@
 
 #![no_main]
 
+mod bridge;
 mod documents;
 mod tapes;
 
@@ -18,5 +19,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| match TARGET.as_str() {
     "dbn" => tapes::read(&["spy.dbn"], bytes),
     "parquet" => tapes::read(&["spy.parquet"], bytes),
     "lean" => tapes::read(tapes::LEAN_PATHS, bytes),
+    "actions" => tapes::read_beside_prices(bytes),
+    "markets" => tapes::read_in_other_markets(bytes),
+    "bridge" => bridge::trade(bytes),
     other => panic!("there is no target `{other}`"),
 });

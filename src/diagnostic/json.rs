@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::{Diagnostic, Severity, Sources, Span};
 
 #[derive(Serialize)]
-pub struct Finding<'a> {
+pub struct DiagnosticJson<'a> {
     code: &'static str,
     severity: Severity,
     message: &'a str,
@@ -48,7 +48,7 @@ struct Edit<'a> {
     text: &'a str,
 }
 
-impl<'a> Finding<'a> {
+impl<'a> DiagnosticJson<'a> {
     pub fn new(diagnostic: &'a Diagnostic, sources: &'a Sources) -> Self {
         let place = |span: Span| {
             let at = sources.position(span);

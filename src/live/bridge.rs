@@ -1,19 +1,18 @@
-//! `--broker-cmd`: a broker in another process, with one line of JSON each way for each request.
+//! A broker that is asked in lines of JSON, one each way for each request.
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::cli::agent::{self, CommandLine, LINE_LIMIT_MIB, Process};
-use crate::cli::failure::Failure;
-use crate::live::broker::{Account, Broker, Events, Fault, Holding, News, Order, OrderState, Wanted};
+use super::broker::{Account, Broker, Events, Fault, Holding, News, Order, OrderState, Wanted};
+use crate::diagnostic::excerpt;
 use crate::market::{Duration, NamedEvent, Number, Price, Quantity, Symbol, Timestamp};
 
-const TIMEOUT: std::time::Duration = std::time::Duration::from_secs(60);
 /// One request for history spans at most so many bars, so that its answer fits a line.
 const MOST_BARS: i64 = 10_000;
 
-pub struct Bridge {
-    process: Process,
+/// The protocol of `kestrelc trade --broker-cmd`, over any means of exchanging lines.
+pub struct Bridge<E> {
+    exchange: E,
     bar: Duration,
 }
 
@@ -84,37 +83,18 @@ enum Kind {
     Unknown,
 }
 
-impl Bridge {
-    pub fn start(command: &CommandLine) -> Result<Self, Failure> {
-        let process = command.start().map_err(|cause| {
-            Failure::Usage(format!("cannot start the broker {cause}; --broker-cmd takes a program and its arguments, such as \"python3 bridge.py\""))
-        })?;
-        Ok(Self { process, bar: Duration::ZERO })
+impl<E: FnMut(String) -> Result<Vec<u8>, Fault>> Bridge<E> {
+    /// `exchange` sends a request's line, and gives that of the reply.
+    pub fn new(exchange: E) -> Self {
+        Self { exchange, bar: Duration::ZERO }
     }
 
     /// Only their order ties replies to requests, so a bridge that once breaks the protocol is not asked again.
     fn ask<T: DeserializeOwned>(&mut self, request: &Request) -> Result<T, Fault> {
         let line = serde_json::to_string(request).expect("a request holds only text and numbers") + "\n";
-        let reply = self.process.exchange(line, TIMEOUT).map_err(|fault| {
-            Fault::Broken(match fault {
-                agent::Fault::Silent => {
-                    "its command gave no reply in 60s; end each with a newline, and flush it".into()
-                }
-                agent::Fault::Stopped(status) => format!(
-                    "its command stopped ({})",
-                    status.map_or("it closed its output".into(), |it| it.to_string())
-                ),
-                agent::Fault::TooLong => format!("a reply is longer than {LINE_LIMIT_MIB} MiB, which is the limit"),
-                agent::Fault::Stray(line) | agent::Fault::Nonsense { line, .. } => {
-                    format!("its command wrote {} unasked; log to standard error", agent::excerpt(&line))
-                }
-            })
-        })?;
+        let reply = (self.exchange)(line)?;
         let nonsense = |error| {
-            Fault::Broken(format!(
-                "{error} in its reply {}; write one object, with numbers as text",
-                agent::excerpt(&reply)
-            ))
+            Fault::Broken(format!("{error} in its reply {}; write one object, with numbers as text", excerpt(&reply)))
         };
         match serde_json::from_slice(&reply).map_err(nonsense)? {
             Reply { broken: Some(why), .. } => Err(Fault::Broken(why)),
@@ -141,7 +121,7 @@ fn named(events: Vec<Event>, bar: Duration) -> impl Iterator<Item = (Timestamp, 
     })
 }
 
-impl Broker for Bridge {
+impl<E: FnMut(String) -> Result<Vec<u8>, Fault>> Broker for Bridge<E> {
     fn start(&mut self, wanted: &Wanted) -> Result<Account, Fault> {
         self.bar = wanted.bar;
         self.ask(&Request::Start(wanted))
