@@ -10,6 +10,8 @@ mod span;
 pub use json::DiagnosticJson;
 pub use printable::{excerpt, printable, shortened, spreadsheet_safe};
 pub use record::{Diagnostic, Edit, Label, Severity};
-pub use render::{render, render_all};
+#[cfg(test)]
+pub use render::render;
+pub use render::render_all;
 pub use sources::{Position, Sources};
 pub use span::{FileId, Span};

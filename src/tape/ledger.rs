@@ -8,7 +8,7 @@ use indexmap::{IndexMap, IndexSet};
 use super::actions::Book;
 use super::error::Fault;
 use super::hours::KnownHours;
-use super::table::letters;
+use super::table::{LastTable, letters};
 use super::{TapeError, TapeOptions};
 use crate::market::{Calendar, Receipt, Root, Symbol, SymbolId, SymbolTable};
 
@@ -21,6 +21,7 @@ pub struct Ledger {
     pub options: Rc<TapeOptions>,
     pub book: RefCell<Book>,
     pub hours: Rc<KnownHours>,
+    pub last_table: Rc<RefCell<LastTable>>,
     /// The document's symbols, by their own spelling and by their letters alone.
     needed: Rc<IndexMap<String, Symbol>>,
     symbols: RefCell<SymbolTable>,
@@ -69,7 +70,7 @@ impl Ledger {
     /// One for a pass whose counts are thrown away.
     pub fn scratch(&self) -> Rc<Self> {
         let (options, needed, hours) = (self.options.clone(), self.needed.clone(), self.hours.clone());
-        Rc::new(Self { options, needed, hours, ..Self::default() })
+        Rc::new(Self { options, needed, hours, last_table: self.last_table.clone(), ..Self::default() })
     }
 
     /// The document's symbol of this name, or failing that of these letters: `BTCUSDT` is `BTC/USDT`.
@@ -96,6 +97,10 @@ impl Ledger {
 
     pub fn find(&self, symbol: &Symbol) -> Option<SymbolId> {
         self.symbols.borrow().find(symbol)
+    }
+
+    pub fn has_one_symbol(&self) -> bool {
+        self.symbols.borrow().len() == 1
     }
 
     pub fn name(&self, id: SymbolId) -> Symbol {

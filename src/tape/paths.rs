@@ -41,7 +41,7 @@ pub fn split_symbol(tape: &str) -> (Option<Symbol>, &str) {
     let exists = |path: &str| path == "-" || Path::new(path).exists();
     // So may a symbol, as in `ES=F`.
     let splits = || tape.match_indices('=').map(|(at, _)| (&tape[..at], &tape[at + 1..]));
-    match splits().find(|(_, path)| exists(path)).or_else(|| splits().next()) {
+    match splits().nth(1).and_then(|_| splits().find(|(_, path)| exists(path))).or_else(|| splits().next()) {
         Some((symbol, path)) if !exists(tape) && !symbol.is_empty() && !path.is_empty() => {
             (Some(Symbol::new(symbol)), path)
         }

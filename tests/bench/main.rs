@@ -19,6 +19,7 @@ const BENCHMARKS: &[(&str, fn())] = &[
     ("lsp", lsp::run),
     ("scale", scale::run),
     ("tick", tick::run),
+    ("universe", scale::universe),
     ("wake", wake::run),
 ];
 const CROSS: &str = "PLAN cross budget 1R repeat 1000 WHEN sma(10, 1m) crosses above sma(30, 1m)

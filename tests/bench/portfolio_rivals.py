@@ -2,9 +2,10 @@
 
     portfolio_rivals.py RIVAL JOB FOLDER
 
-polars reads only the closes and one file's dates, and signals are worked out as whole columns. A rotation is traded on
-the months' last days alone, and a sweep is shared among a process for each core. Neither Python's start-up nor imports
-are timed.
+polars reads only the closes and one file's dates, and signals are worked out as whole columns. The job `rotation` has
+the rival go through every day and give the equity. In `month-ends` it sees the months' last days alone, and numpy works
+out the equity between them. A sweep is shared among a process for each core. Neither Python's start-up nor imports are
+timed.
 """
 
 import json
@@ -40,6 +41,8 @@ shared: dict[str, Any] = {}
 class Rival:
     # Takes closes and weights on the same days.
     rebalance: Callable[[pd.DataFrame, pd.DataFrame], Holdings]
+    # Takes every day's closes and some days' weights, and gives each day's equity.
+    rotate: Callable[[pd.DataFrame, pd.DataFrame], "pd.Series[float]"]
     # Takes closes and each variant's crosses, and gives each day's equity, with a column for each variant.
     follow: Callable[[pd.DataFrame, list[Crosses]], pd.DataFrame]
 
@@ -54,15 +57,24 @@ def read_closes(folder: str) -> pd.DataFrame:
     return pd.DataFrame(closes.reshape(len(files), -1).T, pd.DatetimeIndex(days), [file.stem for file in files])
 
 
-def rotation(rival: Rival, closes: pd.DataFrame) -> list[float]:
+def monthly_weights(closes: pd.DataFrame) -> pd.DataFrame:
     months = closes.iloc[np.flatnonzero(np.diff(pd.DatetimeIndex(closes.index).month))]
     prices, count = months.to_numpy(), leaders(closes.shape[1])
     best = np.argsort(-prices[12:] / prices[:-12], kind="stable")[:, :count]
     weights = np.zeros_like(prices[12:])
     np.put_along_axis(weights, best, 1 / count, axis=1)
-    shares, cash = rival.rebalance(months[12:], pd.DataFrame(weights, months.index[12:], closes.columns))
-    days = closes.loc[months.index[12] :]
-    latest = months.index[12:].searchsorted(days.index, side="right") - 1
+    return pd.DataFrame(weights, months.index[12:], closes.columns)
+
+
+def rotation(rival: Rival, closes: pd.DataFrame) -> list[float]:
+    return [rival.rotate(closes, monthly_weights(closes)).iloc[-1] - CASH]
+
+
+def month_ends(rival: Rival, closes: pd.DataFrame) -> list[float]:
+    weights = monthly_weights(closes)
+    shares, cash = rival.rebalance(closes.loc[weights.index], weights)
+    days = closes.loc[weights.index[0] :]
+    latest = weights.index.searchsorted(days.index, side="right") - 1
     equity = np.einsum("ij,ij->i", shares.to_numpy()[latest], days.to_numpy()) + cash.to_numpy()[latest]
     return [equity[-1] - CASH]
 
@@ -98,9 +110,15 @@ def import_vectorbt() -> Rival:
     vbt.settings["engine"] = "rust"
     account = dict(init_cash=float(CASH), cash_sharing=True)
 
+    def hold(closes: pd.DataFrame, weights: pd.DataFrame) -> Any:  # noqa: ANN401
+        return vbt.Portfolio.from_orders(closes, weights, "targetpercent", call_seq="auto", group_by=True, **account)
+
     def rebalance(closes: pd.DataFrame, weights: pd.DataFrame) -> Holdings:
-        run = vbt.Portfolio.from_orders(closes, weights, "targetpercent", call_seq="auto", group_by=True, **account)
+        run = hold(closes, weights)
         return run.assets(), run.cash()
+
+    def rotate(closes: pd.DataFrame, weights: pd.DataFrame) -> "pd.Series[float]":
+        return pd.Series(hold(closes, weights.reindex(closes.index)).value(), dtype=float)
 
     def follow(closes: pd.DataFrame, signals: list[Crosses]) -> pd.DataFrame:
         rises, falls = (np.hstack(side) for side in zip(*signals, strict=True))
@@ -109,7 +127,7 @@ def import_vectorbt() -> Rival:
         run = vbt.Portfolio.from_signals(prices, rises, falls, group_by=variants, **orders, **account)
         return pd.DataFrame(run.value())
 
-    return Rival(rebalance, follow)
+    return Rival(rebalance, rotate, follow)
 
 
 def import_bt() -> Rival:
@@ -120,10 +138,16 @@ def import_bt() -> Rival:
         backtest.run()
         return backtest.strategy
 
-    def rebalance(closes: pd.DataFrame, weights: pd.DataFrame) -> Holdings:
+    def hold(closes: pd.DataFrame, weights: pd.DataFrame) -> Any:  # noqa: ANN401
         # bt skips the symbols that have no weight, and sells what it holds of them.
-        done = run(closes, bt.algos.WeighTarget(weights.where(weights > 0)), bt.algos.Rebalance())
+        return run(closes, bt.algos.WeighTarget(weights.where(weights > 0)), bt.algos.Rebalance())
+
+    def rebalance(closes: pd.DataFrame, weights: pd.DataFrame) -> Holdings:
+        done = hold(closes, weights)
         return done.positions.reindex_like(closes).fillna(0), done.cash[closes.index]
+
+    def rotate(closes: pd.DataFrame, weights: pd.DataFrame) -> "pd.Series[float]":
+        return pd.Series(hold(closes, weights).values, dtype=float)
 
     def trader(closes: pd.DataFrame, rises: NDArray[np.bool_], falls: NDArray[np.bool_]) -> Callable[[Any], bool]:
         signals: dict[pd.Timestamp, list[tuple[str, bool]]] = {}
@@ -143,20 +167,20 @@ def import_bt() -> Rival:
     def follow(closes: pd.DataFrame, signals: list[Crosses]) -> pd.DataFrame:
         return pd.DataFrame(np.column_stack([run(closes, trader(closes, *variant)).values for variant in signals]))
 
-    return Rival(rebalance, follow)
+    return Rival(rebalance, rotate, follow)
 
 
 RIVALS = {"vectorbt": import_vectorbt, "bt": import_bt}
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    rival, job = RIVALS[sys.argv[1]](), {"rotation": rotation, "sweep": sweep}[sys.argv[2]]
+    rival, job = RIVALS[sys.argv[1]](), {"rotation": rotation, "month-ends": month_ends, "sweep": sweep}[sys.argv[2]]
     # A first, small backtest does any compiling and late imports.
     sample = pd.DataFrame(np.ones((10, 400)).T, pd.date_range("2020-01-01", periods=400), list("ABCDEFGHIJ"))
-    if job is rotation:
-        rotation(rival, sample)
-    else:
+    if job is sweep:
         rival.follow(sample, [crosses(sample.to_numpy())] * 2)
+    else:
+        job(rival, sample)
     start = perf_counter()
     pnls = job(rival, read_closes(sys.argv[3]))
     print(json.dumps({"seconds": perf_counter() - start, "pnls": pnls}))

@@ -72,7 +72,7 @@ def main() -> int:
     if not LEAST_SCALE <= options.scale < math.inf or options.turns < 1:
         parser.error(f"--scale must be at least {LEAST_SCALE}, and --turns at least 1")
     days, many, few = (round(size * options.scale) for size in (DAYS, 500, 50))
-    jobs = [("rotation", rotation(many), many), ("sweep", SWEEP, few)]
+    jobs = [("rotation", rotation(many), many), ("month-ends", rotation(many), many), ("sweep", SWEEP, few)]
     return int(not all([compare(job, text, symbols, days, options.turns) for job, text, symbols in jobs]))
 
 
@@ -114,7 +114,7 @@ def synthesise(tapes: Path, symbols: int, days: int) -> None:
 
 def time_kestrelc(job: str, document: str, tapes: str) -> Timing:
     flags = ["--cash", str(CASH), "--fill", "last-price-v1"]
-    if job == "rotation":
+    if job != "sweep":
         printed, seconds, mib = watch(KESTRELC, "run", document, tapes, *flags, "--lot", "0.000001")
         # `--json` would list every position of every day, which the others are not asked for.
         pnl = printed.decode().split("P&L")[1].split()[0]

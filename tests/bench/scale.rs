@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
 
-use crate::{CROSS, RICH, best_times, kestrelc, synth, trade, watchlist};
+use crate::{CROSS, RICH, best_times, kestrelc, run_to_end, synth, trade, watchlist};
 
 /// Its indicators run at every tick, and it never trades: a run keeps its fills.
 const IDLE: &str = "USING SYNTH crypto PLAN a budget 1R WHEN sma(10, 1m) > 9 * sma(30, 1m) DO buy 1 STOP -1%";
@@ -41,6 +41,24 @@ pub fn run() {
         write(plan, &format!("USING {symbols} {CROSS}"));
     }
     compare("watchlists of 100 and 1,000, 3,900 bars each", [(plan, tape), (large_plan, large_tape)]);
+}
+
+/// A file of daily bars for each symbol, in one account.
+pub fn universe() {
+    let folder = tempfile::tempdir().expect("a scratch folder");
+    let [plan, few, many] = ["plan.kst", "few", "many"].map(|name| folder.path().join(name));
+    fs::create_dir(&few).expect("room for the tapes");
+    for (seed, symbol) in watchlist(3000).iter().enumerate() {
+        let name = format!("{symbol}.csv");
+        let flags = format!("tape synth --seed {seed} --symbol {symbol} --bar 1d --from 2005-01-03 --sessions 5040 -o");
+        run_to_end(kestrelc().args(flags.split(' ')).arg(many.join(&name)));
+        if seed < 500 {
+            fs::hard_link(many.join(&name), few.join(&name)).expect("room for the tapes");
+        }
+    }
+    let cross = CROSS.replace("1m", "1d").replace("1R repeat 1000", "0.0001R");
+    fs::write(&plan, format!("USING * {cross}")).expect("room for the plan");
+    compare("500 and 3,000 files of 5,040 daily bars", [(&plan, &few), (&plan, &many)]);
 }
 
 fn compare(name: &str, runs: [(&Path, &Path); 2]) {

@@ -14,7 +14,7 @@ use super::document::{DocumentIo, analyse_text};
 use super::failure::Failure;
 use super::flags::{self, SettingsFlags};
 use super::run::CallerOptions;
-use crate::diagnostic::render;
+use crate::diagnostic::render_all;
 use crate::tape::Given;
 use frame::Frame;
 use ran::Run;
@@ -70,7 +70,7 @@ fn check(
         if let Some(message) = &analysis.usage_error {
             return Err(Failure::Usage(message.clone()));
         }
-        let found = String::from_iter(analysis.diagnostics.iter().map(|found| render(found, &analysis.sources, false)));
+        let found = render_all(&analysis.diagnostics, &analysis.sources, false);
         let report = json(&super::check::json::report(&analyses, analysis.checked.is_some(), None));
         Ok((report, found + &super::check::verdict(analysis)))
     })?;

@@ -246,11 +246,12 @@ impl Arguments {
     }
 
     fn check_inputs(&self) -> Result<(), Failure> {
-        if let Some(path) = self.tape_paths().find(|path| crate::lsp::is_document_path(path) && path.is_file()) {
+        let paths = Vec::from_iter(self.tape_paths());
+        if let Some(path) = paths.iter().find(|path| crate::lsp::is_document_path(path) && path.is_file()) {
             let mend = "`run` takes one document and then tapes, and `grade` compares several";
             return Err(Failure::Usage(format!("{} is a document, where a tape belongs; {mend}", path.display())));
         }
-        match self.tape_paths().any(|path| path == "-") {
+        match paths.contains(&Path::new("-")) {
             true if self.file == *"-" => {
                 Err(Failure::Usage("the document and a tape cannot both be standard input; put one in a file".into()))
             }

@@ -90,8 +90,20 @@ impl Delivery {
             self.held.append(events);
             mem::swap(&mut self.held, events);
         }
+        let has_one_symbol = self.ledger.has_one_symbol();
         while let Some(event) = events.get(index) {
             match self.tracks.get_mut(event.symbol.index()) {
+                // Of a lone symbol's bars in a Session, only the last tells its close.
+                Some(track)
+                    if has_one_symbol
+                        && event.bar().is_some()
+                        && track.sessions >= self.sessions
+                        && let last @ 1.. = events[index + 1..].partition_point(|later| later.time < self.until)
+                        && events[index + last].bar().is_some() =>
+                {
+                    index += last;
+                    track.close.follow(&events[index]);
+                }
                 Some(track) if event.time < self.until && track.sessions >= self.sessions => track.close.follow(event),
                 // Each daily bar is its symbol's first price of a Session.
                 Some(track)

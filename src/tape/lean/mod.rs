@@ -24,6 +24,10 @@ use rows::{RowReader, wall_time};
 /// The decoder of a file whose path and first row are both Lean's.
 pub fn open(source: &Source, pass: Pass, ledger: &Ledger) -> Result<Option<Box<dyn Decoder>>, TapeError> {
     let options = &ledger.options;
+    // Lean's rows have no header, which most files with such a name show at once.
+    if source.path().is_none() || source.start()?.first().is_some_and(|it| it.is_ascii_alphabetic() || *it == b'#') {
+        return Ok(None);
+    }
     let path = source.path().and_then(|path| LeanPath::parse(path, source.is_entry()));
     let Some(path) = path.filter(|_| options.columns.is_none()) else { return Ok(None) };
     let mut lines = Lines::new(source, pass)?;

@@ -28,6 +28,10 @@ use parts::Part;
 
 pub const LAYOUTS: &str = "bars need time,open,high,low,close, quotes time,bid,ask and trades time,price";
 
+/// The headings and the index that were last read, and their table. Most files of a folder have the same.
+pub type LastTable = Option<((Vec<String>, Option<usize>), Table)>;
+
+#[derive(Clone)]
 pub struct Table {
     /// As written; empty if the columns were given by their places.
     pub headings: Vec<String>,
@@ -46,7 +50,13 @@ pub struct Table {
 
 impl Table {
     /// The column `index` holds the time if none is named for it.
-    pub fn of(mut headings: Vec<String>, index: Option<usize>, ledger: &Ledger) -> Self {
+    pub fn of(headings: Vec<String>, index: Option<usize>, ledger: &Ledger) -> Self {
+        let (mut last, header) = (ledger.last_table.borrow_mut(), (headings, index));
+        last.take_if(|(known, _)| *known != header);
+        last.get_or_insert_with(|| (header.clone(), Self::work_out(header.0, index, ledger))).1.clone()
+    }
+
+    fn work_out(mut headings: Vec<String>, index: Option<usize>, ledger: &Ledger) -> Self {
         let tickers = parts::take_tickers(&mut headings);
         let (layout, columns) = (Layout::of_header(&headings), ledger.options.columns.as_ref());
         // The user's word comes first, then the layout's, then the usual meaning.

@@ -8,6 +8,7 @@ use crate::tape::ledger::Ledger;
 const MAX_TICKER_BYTES: usize = 16;
 
 /// The columns of one symbol.
+#[derive(Clone)]
 pub struct Part {
     /// What sets it apart: its symbol, or whether it is the call or the put.
     pub given: (Field, String),
