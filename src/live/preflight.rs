@@ -46,6 +46,9 @@ impl Demands {
     /// Every reason why the account cannot serve. `cash` is what a new run starts with.
     pub fn faults(&self, account: &Account, cash: Option<Money>) -> Vec<String> {
         let mut faults = Vec::from_iter(account.blocked.iter().map(|why| format!("the account is blocked: {why}")));
+        if !account.now.is_in_range() {
+            faults.push(format!("the clock reads {}; set it to a time from 1900 to 2099", account.now));
+        }
         for symbol in &self.traded {
             faults.extend(match account.listings.iter().find(|listing| listing.symbol == *symbol) {
                 None => Some(format!("{symbol} cannot be traded there; check its spelling, or take it out")),

@@ -27,6 +27,8 @@ const WARM_UP: Duration = Duration::minutes(30 * 24 * 60);
 const DAILY_WARM_UP: Duration = Duration::minutes(3 * 366 * 24 * 60);
 /// How long a run that is told to stop waits for its orders to settle.
 const LAST_WAIT: Duration = Duration::seconds(45);
+/// A clock that moves further at once is wrong, and to follow it would close every Session on the way for good.
+const LONGEST_LEAP: Duration = Duration::minutes(31 * 24 * 60);
 /// How often a request at the start is tried again, after a pause in real time that doubles.
 const START_TRIES: u32 = 6;
 const PAUSE: std::time::Duration = std::time::Duration::from_millis(250);
@@ -217,6 +219,12 @@ impl<'a> Trader<'a> {
             let last = if let Aim::Stop(time) = self.aim { time } else { Timestamp::NEVER };
             match self.broker.news(self.desk_is_due().min(self.clock_is_due()).min(last).min(self.now + Duration::DAY))
             {
+                Ok(news) if news.now - self.now > LONGEST_LEAP => {
+                    return Err(broken(&format!(
+                        "its clock leapt from {} to {}, which is over 31 days; set it right, and start the run again",
+                        self.now, news.now
+                    )));
+                }
                 Ok(news) => {
                     (self.now, self.trouble) = (self.now.max(news.now), None);
                     news.orders.into_iter().try_for_each(|state| self.hear(state))?;

@@ -19,6 +19,7 @@ fn a_broker_that_breaks_the_protocol_ends_the_run_with_the_cause() {
         (r#"read -r _; echo '{"now":"2024-03-04T14:00:00Z","cash":5}'"#, "with numbers as text"),
         (r#"read -r _; echo '{"broken":"the keys are wrong"}'"#, "the keys are wrong"),
         (r#"read -r _; echo '{"now":"2024-03-04T14:00:00Z","cash":"5"}'"#, "X cannot be traded there"),
+        (r#"read -r _; echo '{"now":"2204-03-04T14:00:00Z","cash":"5"}'"#, "the clock reads 2204-03-04T14:00:00Z"),
     ] {
         let visit = Visit::new().file("plan.kst", PLAN).file("broker.sh", script);
         trade(&visit, &[]).exits(3).says(cause);
@@ -28,6 +29,17 @@ fn a_broker_that_breaks_the_protocol_ends_the_run_with_the_cause() {
     trade(&visit, &["--bar", "7m"]).exits(3).says("a length that divides 30m");
     trade(&visit, &["--flatten"]).exits(3).says("nothing to flatten");
     trade(&visit, &["--agent", "cat"]).exits(3).says("RISK per-symbol");
+}
+
+#[test]
+fn a_clock_that_leaps_ends_the_run_and_closes_no_session() {
+    let script = format!(
+        r#"read -r _; echo '{START}'; while read -r _; do echo '{{"now":"2042-03-04T14:00:00Z","positions":[]}}'; done"#
+    );
+    let visit = Visit::new().file("plan.kst", PLAN).file("broker.sh", &script);
+    trade(&visit, &[]).exits(3).says("leapt from 2024-03-04T14:00:00Z to 2042-03-04T14:00:00Z");
+    let journal = std::fs::read_to_string(visit.path("saved/live.jsonl")).unwrap();
+    assert_eq!(journal.lines().count(), 1, "{journal}");
 }
 
 #[test]
