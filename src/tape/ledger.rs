@@ -182,10 +182,7 @@ impl Ledger {
                     format!("prices from before the company had its symbol were dropped, the first of {place}"),
                 ),
                 UnappliedSplit => ("unapplied_split", place),
-                SplitWithoutMove => (
-                    "split_without_move",
-                    format!("{place}; if the prices already allow for it, pass --prices-adjusted"),
-                ),
+                SplitWithoutMove => ("split_without_move", place),
             };
             Receipt { kind: kind.into(), count, message }
         };

@@ -169,7 +169,16 @@ fn prices_adjusted_skips_actions_unless_the_file_jumps_at_its_own() {
     assert_eq!(brief(visit(&[&adjusted]).run("tape convert t --to jsonl --prices-adjusted")), "04 A; 05 A");
     let traded = days(",split", "04 A 100,; 05 A 51,2");
     run(&[&traded], "--prices-adjusted").exits(3).says("0.csv, line 3").says("leave out --prices-adjusted");
-    visit(&[&days(",split", "04 A 50,; 05 A 51,2")]).run("tape convert t").exits(0).says("split_without_move");
+}
+
+#[test]
+fn a_split_that_the_prices_already_allow_for_refuses_a_run_and_does_not_double_its_money() {
+    let (adjusted, split) = (days("", "01 A 50; 04 A 50; 05 A 51"), format!("{SIDE}2024-03-05,A,2,\n"));
+    run(&[&adjusted, &split], "").exits(3).says("1.csv, line 2").says("went from 50 to 51").says("--prices-adjusted");
+    run(&[&adjusted, &split], "--prices-adjusted").exits(0);
+    visit(&[&adjusted, &split]).run("tape convert t").exits(0).says("split_without_move");
+    let risen = days("", "01 A 50; 04 A 50; 05 A 44");
+    assert!(run(&[&risen, &split], "").exits(0).stdout.contains("split_without_move"));
 }
 
 #[test]

@@ -140,13 +140,21 @@ impl Night<'_> {
         let (origin, is_skipped) = (&listed.origin, self.ledger.options.prices_adjusted);
         let moved = || self.describe(close);
         match ratio.shows_in(close, self.open) {
-            Some(true) if is_skipped && listed.is_own => self.object(format!(
-                "{origin}: {}, at this split of {ratio}, so its prices are as traded; leave out --prices-adjusted",
-                moved()
-            )),
+            Some(true) if is_skipped && listed.is_own => {
+                let mend = "so its prices are as traded; leave out --prices-adjusted";
+                self.object(Remark::UnappliedSplit, format!("{origin}: {}, at this split of {ratio}, {mend}", moved()))
+            }
             Some(false) if !is_skipped => {
-                let message = || format!("{origin}: {}, which does not show this split of {ratio}", moved());
-                self.ledger.remark(Remark::SplitWithoutMove, 1, message);
+                let cause = format!(
+                    "{origin}: {}, which does not show this split of {ratio}; mend its date, or if the prices already \
+                     allow for it, pass --prices-adjusted",
+                    moved()
+                );
+                // A larger move may be the market's own, on top of the split.
+                if (self.open - close).abs() <= Price(close.0 / 10) {
+                    return self.object(Remark::SplitWithoutMove, cause);
+                }
+                self.ledger.remark(Remark::SplitWithoutMove, 1, || cause);
                 Ok(())
             }
             _ => Ok(()),
@@ -163,13 +171,14 @@ impl Night<'_> {
         if !is_stock || is_known || options.prices_adjusted || calendar.days_after(eve).next() != Some(date) {
             return Ok(());
         }
-        self.object(format!(
+        let cause = format!(
             "{}, as after a split of {ratio}, but no tape lists its splits; add a file with the header \
              `date,symbol,split,dividend` and the row `{date},{name},{},`, or with a split of 1 if the move is real; \
              if the prices already allow for splits, pass --prices-adjusted",
             self.describe(close),
             ratio.to_number()
-        ))
+        );
+        self.object(Remark::UnappliedSplit, cause)
     }
 
     fn describe(&self, close: Price) -> String {
@@ -182,12 +191,12 @@ impl Night<'_> {
     }
 
     /// Refuses a run of a document that reads the symbol, and otherwise only reports.
-    fn object(&self, cause: String) -> Result<(), TapeError> {
+    fn object(&self, remark: Remark, cause: String) -> Result<(), TapeError> {
         let options = &self.ledger.options;
         if !options.only_reports_splits && options.needs.symbols.contains(&self.ledger.name(self.event.symbol)) {
             return Err(TapeError::new(cause));
         }
-        self.ledger.remark(Remark::UnappliedSplit, 1, || cause);
+        self.ledger.remark(remark, 1, || cause);
         Ok(())
     }
 }
