@@ -31,6 +31,10 @@ def of_pandas(frame: pd.DataFrame) -> list[tuple[str, Any]]:
 
 
 def of_values(values: Any) -> Any:
+    if values.dtype.kind == "M" and isinstance(values.array, pd.arrays.DatetimeArray) and not values.hasnans:
+        # Arrow would look for NaT itself, and far more slowly.
+        zone = None if values.array.tz is None else "UTC"
+        return pa.array(values.array.view("int64")).view(pa.timestamp(values.array.unit, zone))
     try:
         # Looking for NaN takes as long as the run, and the engine reads it as missing anyway.
         return pa.array(values.to_numpy() if str(values.dtype).startswith("float") else values)

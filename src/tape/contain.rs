@@ -19,8 +19,8 @@ pub fn contained<T, E: ToString>(decode: impl FnOnce() -> Result<T, E>) -> Resul
             }
         }));
     });
-    CONTAINED.set(true);
+    let was_contained = CONTAINED.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(decode));
-    CONTAINED.set(false);
+    CONTAINED.set(was_contained);
     outcome.map_err(|_| "its parts do not fit together")?.map_err(|error| error.to_string())
 }

@@ -41,6 +41,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 mod text;
+mod threads;
 mod trim;
 mod venues;
 mod write;
@@ -242,5 +243,6 @@ fn read_all(
     gate.finish(&mut rows)?;
     actions.admit(&mut rows.events, true, &aliases)?;
     hand_over(&rows)?;
+    queue.finish_chore();
     Ok((ledger.receipts(), ledger.take_notes()))
 }

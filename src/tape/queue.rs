@@ -11,9 +11,11 @@ use crate::market::Batch;
 /// Sees every batch, in order, before it is taken.
 pub type Chore = Box<dyn FnMut(&Batch) + Send>;
 
-/// The reader is at most so many batches ahead, and has time for the chore once it is half as many. Few stay in the
-/// cache, so it is four more only each time that the taker has had to wait, as it does while Parquet is unpacked.
-const DEPTHS: (usize, usize) = (16, 48);
+/// The reader is at most so many batches ahead. Few stay in the cache, so it is four more only each time that the taker
+/// has had to wait, as it does while Parquet is unpacked.
+const DEPTHS: (usize, usize) = (16, 64);
+/// With room for only so many more, the reader has time for the chore.
+const NEARLY_FULL: usize = 8;
 /// So many wake the taker.
 const FEW: usize = 3;
 
@@ -54,7 +56,7 @@ impl Queue {
             if (is_urgent || state.len() >= FEW) && std::mem::take(&mut state.is_taker_asleep) {
                 self.changed.notify_all();
             }
-            if state.len() >= state.depth() / 2 && state.has_chore_to_do() {
+            if state.len() + NEARLY_FULL >= state.depth() && state.has_chore_to_do() {
                 state = self.do_chore(state);
             } else if state.len() < state.depth() {
                 return Some(state.spent.pop().unwrap_or_default());
@@ -66,6 +68,22 @@ impl Queue {
         None
     }
 
+    /// After its last batch, the reader has time for what is left of the chore.
+    pub fn finish_chore(&self) {
+        let mut state = self.lock();
+        while !state.is_closed && (state.has_chore_to_do() || (state.is_at_chore && !state.unseen.is_empty())) {
+            if std::mem::take(&mut state.is_taker_asleep) {
+                self.changed.notify_all();
+            }
+            if state.is_at_chore {
+                state.is_reader_asleep = true;
+                state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
+            } else {
+                state = self.do_chore(state);
+            }
+        }
+    }
+
     /// Replaces `batch` with the next, unless the queue is closed and empty.
     pub fn take(&self, batch: &mut Batch) -> bool {
         let mut state = self.lock();
@@ -73,7 +91,7 @@ impl Queue {
             let has_no_chore = state.chore.is_none() && !state.is_at_chore;
             if let Some(next) = if has_no_chore { state.unseen.pop_front() } else { state.seen.pop_front() } {
                 state.spent.push(std::mem::replace(batch, next));
-                if state.len() <= state.depth() / 2 && std::mem::take(&mut state.is_reader_asleep) {
+                if state.len() + NEARLY_FULL <= state.depth() && std::mem::take(&mut state.is_reader_asleep) {
                     drop(state);
                     self.changed.notify_all();
                 }
@@ -148,6 +166,7 @@ mod tests {
             thread::scope(|scope| {
                 scope.spawn(|| {
                     (0..500).for_each(|number| queue.put(numbered(number), false).map_or((), |_| dawdle("reader")));
+                    queue.finish_chore();
                     queue.close();
                 });
                 let counted = seen.clone();

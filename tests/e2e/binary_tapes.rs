@@ -98,6 +98,21 @@ fn a_tape_of_several_row_groups_comes_back_from_parquet() {
 }
 
 #[test]
+fn damage_in_a_large_row_group_is_refused_whichever_thread_meets_it() {
+    let visit = Visit::new();
+    visit.run("tape synth --seed 1 --crypto --sessions 20 -o t.parquet").exits(0);
+    let whole = std::fs::read(visit.path("t.parquet")).unwrap();
+    for start in [0, 1, 2].map(|quarter| 4 + whole.len() * quarter / 4) {
+        let mut bytes = whole.clone();
+        bytes[start..whole.len() * 9 / 10].fill(0xff);
+        visit.write("t.parquet", bytes);
+        let outcome =
+            visit.run("tape info t.parquet").exits(3).says("t.parquet: the Parquet file is cut short or damaged");
+        assert!(!outcome.stderr.contains("panicked"), "{}", outcome.stderr);
+    }
+}
+
+#[test]
 fn dbn_bars_are_stamped_at_their_start_in_each_version() {
     for version in 1..=3 {
         assert_eq!(rows(minute_bar(version)), "2024-03-04T14:30:00Z,X,2,3,1,1.000000001,5,1m\n");

@@ -1,6 +1,7 @@
 //! One column of a Parquet file, a batch of values at a time.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use parquet::basic::Type;
 use parquet::column::reader::{ColumnReader, ColumnReaderImpl};
@@ -55,14 +56,13 @@ enum Values {
 
 struct Typed<T: DataType> {
     supply: Supply<T>,
-    /// By row. That of a null means nothing.
-    values: Vec<T::T>,
+    unpacked: Vec<T::T>,
 }
 
 enum Supply<T: DataType> {
     Pages(Box<ColumnReaderImpl<T>>),
-    /// With the count of those that have been read.
-    Lent(Lent<T::T>, usize),
+    /// With the rows of the batch.
+    Lent(Lent<T::T>, Range<usize>),
 }
 
 impl Column {
@@ -144,15 +144,15 @@ impl Column {
         match &self.values {
             _ if self.levels.get(row).is_some_and(|level| *level != self.present) => Value::Null,
             Values::Same(same) => same.as_ref().map_or(Value::Null, |same| self.of_bytes(same.data())),
-            Values::Int32(typed) if is_unsigned() => Value::Integer(typed.values[row].cast_unsigned().into()),
-            Values::Int64(typed) if is_unsigned() => Value::Integer(typed.values[row].cast_unsigned().into()),
-            Values::Int32(typed) => Value::Integer(typed.values[row].into()),
-            Values::Int64(typed) => Value::Integer(typed.values[row].into()),
-            Values::Int96(typed) => Value::Integer(nanos(&typed.values[row])),
-            Values::Float(typed) => Value::Float(typed.values[row]),
-            Values::Double(typed) => Value::Double(typed.values[row]),
-            Values::Bytes(typed) => self.of_bytes(typed.values[row].data()),
-            Values::FixedBytes(typed) => self.of_bytes(typed.values[row].data()),
+            Values::Int32(typed) if is_unsigned() => Value::Integer(typed.values()[row].cast_unsigned().into()),
+            Values::Int64(typed) if is_unsigned() => Value::Integer(typed.values()[row].cast_unsigned().into()),
+            Values::Int32(typed) => Value::Integer(typed.values()[row].into()),
+            Values::Int64(typed) => Value::Integer(typed.values()[row].into()),
+            Values::Int96(typed) => Value::Integer(nanos(&typed.values()[row])),
+            Values::Float(typed) => Value::Float(typed.values()[row]),
+            Values::Double(typed) => Value::Double(typed.values()[row]),
+            Values::Bytes(typed) => self.of_bytes(typed.values()[row].data()),
+            Values::FixedBytes(typed) => self.of_bytes(typed.values()[row].data()),
             Values::Places(places, dictionary) => self.entry(dictionary, places.values[row]),
         }
     }
@@ -166,14 +166,14 @@ impl Column {
         to.resize(count, 0);
         match &self.values {
             Values::Same(_) => to.clear(),
-            Values::Double(typed) if self.levels.is_empty() => convert(&typed.values, to, numbers::of_usual_double),
+            Values::Double(typed) if self.levels.is_empty() => convert(typed.values(), to, numbers::of_usual_double),
             Values::Int64(typed)
                 if self.levels.is_empty()
                     && let Some(unit) = numbers::unit(self.meaning) =>
             {
                 let most = i64::MAX / unit;
                 convert(
-                    &typed.values,
+                    typed.values(),
                     to,
                     |value| if (0..=most).contains(&value) { value.wrapping_mul(unit) } else { -1 },
                 );
@@ -191,7 +191,7 @@ impl Column {
         to.clear();
         match (&self.values, self.meaning) {
             (Values::Int64(typed), Meaning::Instant { unit, is_utc }) if self.levels.is_empty() => {
-                to.extend(typed.values.iter().map(|count| numbers::instant(*count, unit, is_utc)))
+                to.extend(typed.values().iter().map(|count| numbers::instant(*count, unit, is_utc)))
             }
             _ => to.extend((0..count).map(|row| numbers::stamp(self.value(row), self.meaning, date))),
         }
@@ -243,31 +243,39 @@ fn convert<T: Copy>(values: &[T], to: &mut [i64], convert: impl Fn(T) -> i64) {
 
 impl<T: DataType> Typed<T> {
     fn new(reader: ColumnReaderImpl<T>) -> Self {
-        Self { supply: Supply::Pages(Box::new(reader)), values: Vec::new() }
+        Self { supply: Supply::Pages(Box::new(reader)), unpacked: Vec::new() }
     }
 
     fn lent(values: Lent<T::T>) -> Self {
-        Self { supply: Supply::Lent(values, 0), values: Vec::new() }
+        Self { supply: Supply::Lent(values, 0..0), unpacked: Vec::new() }
+    }
+
+    /// By row. That of a null means nothing.
+    #[inline(always)]
+    fn values(&self) -> &[T::T] {
+        match &self.supply {
+            Supply::Pages(_) => &self.unpacked,
+            Supply::Lent(all, rows) => &(**all).as_ref()[rows.clone()],
+        }
     }
 
     fn read(&mut self, count: usize, levels: &mut Vec<i16>, present: i16) -> Result<()> {
-        self.values.clear();
+        self.unpacked.clear();
         let (rows, ..) = match &mut self.supply {
-            Supply::Pages(reader) => reader.read_records(count, Some(levels), None, &mut self.values)?,
-            Supply::Lent(all, done) => {
-                *done += count;
-                self.values.extend_from_slice((**all).as_ref().get(*done - count..*done).ok_or_else(too_few_rows)?);
-                return Ok(());
+            Supply::Pages(reader) => reader.read_records(count, Some(levels), None, &mut self.unpacked)?,
+            Supply::Lent(all, rows) => {
+                *rows = rows.end..rows.end + count;
+                return (**all).as_ref().get(rows.clone()).map(drop).ok_or_else(too_few_rows);
             }
         };
-        let unplaced = self.values.len();
+        let unplaced = self.unpacked.len();
         if unplaced == count {
             levels.clear();
         } else if rows != count || levels.iter().filter(|level| **level == present).count() != unplaced {
             return Err(too_few_rows());
         }
-        self.values.resize_with(count, Default::default);
-        spread(&mut self.values, levels, present, unplaced);
+        self.unpacked.resize_with(count, Default::default);
+        spread(&mut self.unpacked, levels, present, unplaced);
         Ok(())
     }
 }

@@ -13,7 +13,8 @@ mod write;
 
 use std::hint::black_box;
 use std::io::{BufReader, Read};
-use std::sync::{Arc, Once};
+use std::iter::from_fn;
+use std::sync::{Arc, Mutex, Once};
 
 use bytes::Bytes;
 use parquet::data_type::ByteArray;
@@ -35,11 +36,15 @@ use super::source::{Pass, Source, unreadable};
 use super::span::{Handle, Span};
 use super::stream::BATCH_EVENTS;
 use super::table::{DecimalMark, Field, Table, TableReader};
+use super::threads::side_by_side;
 use crate::market::Symbol;
 use column::{Column, Value};
 use fast::FastPath;
 
 pub const MAGIC: &[u8] = b"PAR1";
+/// The first pages of so many rows are unpacked on several threads, since the run would wait for one.
+const LARGE_GROUP: usize = 20_000;
+const MOST_THREADS: usize = 3;
 
 pub struct Parquet {
     name: String,
@@ -97,22 +102,34 @@ impl Parquet {
 
     /// Fills the columns with the next rows, and counts them.
     fn advance(&mut self, most: usize) -> Result<usize, TapeError> {
-        let read = || {
-            while self.left_in_group == 0 {
-                let Some(file) = self.file.as_ref().filter(|file| self.next_group < file.num_row_groups()) else {
-                    return Ok(0);
-                };
-                let group = file.get_row_group(self.next_group)?;
-                self.columns.iter_mut().flatten().try_for_each(|column| column.start(&*group))?;
-                self.left_in_group = group.metadata().num_rows().try_into()?;
-                self.next_group += 1;
+        contained(|| self.read_rows(most)).map_err(|cause| damaged(&self.name, &cause))
+    }
+
+    fn read_rows(&mut self, most: usize) -> Result<usize, ParquetError> {
+        while self.left_in_group == 0 {
+            let Some(file) = self.file.as_ref().filter(|file| self.next_group < file.num_row_groups()) else {
+                return Ok(0);
+            };
+            let group = file.get_row_group(self.next_group)?;
+            let rows: usize = group.metadata().num_rows().try_into()?;
+            let (count, columns) = (rows.min(most), Mutex::new(self.columns.iter_mut().flatten()));
+            let next = || columns.lock().ok()?.next();
+            let start_all = || {
+                contained(|| {
+                    from_fn(next).try_for_each(|column| column.start(&*group).and_then(|()| column.read(count)))
+                })
+            };
+            let threads = if rows < LARGE_GROUP { 1 } else { MOST_THREADS };
+            side_by_side(threads, start_all).into_iter().collect::<Result<(), _>>().map_err(ParquetError::General)?;
+            (self.next_group, self.left_in_group) = (self.next_group + 1, rows - count);
+            if count > 0 {
+                return Ok(count);
             }
-            let count = self.left_in_group.min(most);
-            self.left_in_group -= count;
-            self.columns.iter_mut().flatten().try_for_each(|column| column.read(count))?;
-            Ok::<_, ParquetError>(count)
-        };
-        contained(read).map_err(|cause| damaged(&self.name, &cause))
+        }
+        let count = self.left_in_group.min(most);
+        self.left_in_group -= count;
+        self.columns.iter_mut().flatten().try_for_each(|column| column.read(count))?;
+        Ok(count)
     }
 }
 

@@ -2,12 +2,12 @@
 
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::{panic, thread};
 
 use super::Findings;
 use crate::tape::actions::MAX_ACTIONS;
 use crate::tape::ledger::Ledger;
 use crate::tape::source::Source;
+use crate::tape::threads::side_by_side;
 use crate::tape::{TapeError, TapeOptions};
 
 /// Each holds a file or two open.
@@ -31,16 +31,7 @@ pub fn findings(sources: &[Source], options: &TapeOptions) -> Vec<Result<Option<
         }
         done
     };
-    // Rayon's threads may all be waiting for this tape.
-    let others = 1..thread::available_parallelism().map_or(1, usize::from).min(MAX_THREADS);
-    let mut done = thread::scope(|scope| {
-        let others = Vec::from_iter(others.flat_map(|_| thread::Builder::new().spawn_scoped(scope, work)));
-        let mut done = work();
-        done.extend(
-            others.into_iter().flat_map(|other| other.join().unwrap_or_else(|cause| panic::resume_unwind(cause))),
-        );
-        done
-    });
+    let mut done = Vec::from_iter(side_by_side(MAX_THREADS, work).into_iter().flatten());
     done.sort_by_key(|(index, _)| *index);
     done.into_iter().map(|(_, found)| found).collect()
 }

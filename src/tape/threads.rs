@@ -1,0 +1,15 @@
+//! Helpers for the thread that reads. They cannot be Rayon's, which may all be waiting for this tape.
+
+use std::sync::LazyLock;
+use std::{panic, thread};
+
+/// Does `work` here and on other threads, `most` times at most and once a core. Gives what each came to.
+pub fn side_by_side<T: Send>(most: usize, work: impl Fn() -> T + Sync) -> Vec<T> {
+    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+    thread::scope(|scope| {
+        let others =
+            Vec::from_iter((1..most.min(*CORES)).flat_map(|_| thread::Builder::new().spawn_scoped(scope, &work)));
+        let others = others.into_iter().map(|other| other.join().unwrap_or_else(|cause| panic::resume_unwind(cause)));
+        [work()].into_iter().chain(others).collect()
+    })
+}
