@@ -48,7 +48,9 @@ class Runs(unittest.TestCase):
             "an index": frame().set_index("time"),
             "local times": frame().assign(time=lambda it: it["time"].dt.tz_convert("America/New_York")),
             "times in seconds": frame().assign(time=lambda it: it["time"].dt.as_unit("s")),
-            "no zone": frame().assign(time=lambda it: it["time"].dt.tz_convert("America/New_York").dt.tz_localize(None)),
+            "no zone": frame().assign(
+                time=lambda it: it["time"].dt.tz_convert("America/New_York").dt.tz_localize(None)
+            ),
             "times as text": pd.read_csv("spy.csv", comment="#"),
             "capitals": {"SPY": bare.set_index("time").rename(columns=str.title)},
             "categories": frame().astype({"symbol": "category"}),
