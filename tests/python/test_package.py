@@ -125,6 +125,8 @@ class Failures(unittest.TestCase):
             kestrelc.run("USING SPY", "spy.csv", agent=lambda _: 1 / 0)
 
     def test_ctrl_c_stops_a_run_while_other_threads_go_on(self):
+        # A shell starts its background jobs deaf to Ctrl-C.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
         # The tape never ends, so only the signal can end the run, and only a thread that has the GIL can send it.
         os.mkfifo("endless.csv")
         is_over = threading.Event()
