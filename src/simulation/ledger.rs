@@ -282,6 +282,16 @@ impl Deal {
         shares().map(|(symbol, shares)| (symbol, shares / unit)).collect()
     }
 
+    /// A limit counts a hundred shares to each set of the legs, where `net_price` may count fewer. How many times more.
+    pub fn shares_in_a_price(&self, market: &Market) -> Amount {
+        let ratios = self.ratios(market);
+        let as_contracts = |(symbol, ratio): &(&str, Amount)| ratio * 100 / market.shares(symbol, 1);
+        let divides_all = |step: &Amount| ratios.iter().all(|leg| as_contracts(leg) % step == 0);
+        let most = ratios.iter().map(|leg| as_contracts(leg).abs()).min().unwrap_or(1);
+        let unit = (1..=most).rev().find(divides_all).unwrap_or(1);
+        if self.has_options(market) { unit } else { 1 }
+    }
+
     /// What it paid for each share of the ticket.
     pub fn net_price(&self, market: &Market) -> Amount {
         self.ratios(market).iter().zip(&self.fills).map(|((_, ratio), fill)| ratio * fill.price).sum()

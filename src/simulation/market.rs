@@ -78,10 +78,11 @@ impl Offer {
 }
 
 impl<'a> Market<'a> {
-    pub fn new(scenario: &'a Scenario) -> Self {
+    /// `is_held` tells whether a Session ended with a position in a symbol.
+    pub fn new(scenario: &'a Scenario, is_held: &dyn Fn(usize, &str) -> bool) -> Self {
         let sessions = scenario.tape.days.iter().map(Session::new).collect();
         let mut market = Self { scenario, sessions, prints: BTreeMap::new() };
-        market.note_prints();
+        market.note_prints(is_held);
         for session in 0..market.sessions.len() {
             for ticket in scenario.tape.symbols.iter().flat_map(|symbol| [(*symbol, 1), (*symbol, -1)]) {
                 let offers = market.share_offers(session, ticket);
@@ -91,10 +92,10 @@ impl<'a> Market<'a> {
         market
     }
 
-    fn note_prints(&mut self) {
+    fn note_prints(&mut self, is_held: &dyn Fn(usize, &str) -> bool) {
         let mut traded = Vec::new();
         for session in 0..self.sessions.len() {
-            self.scenario.tape.days[session].actions.iter().for_each(|action| self.restate(session, *action));
+            self.scenario.tape.days[session].actions.iter().for_each(|action| self.restate(session, *action, is_held));
             let events = &self.sessions[session].events;
             for (&symbol, &(time, event)) in
                 events.iter().flat_map(|(name, all)| all.iter().map(move |one| (name, one)))
@@ -115,10 +116,12 @@ impl<'a> Market<'a> {
         }
     }
 
-    /// Gives a symbol, and the options that follow its split, new last prices just before the open.
-    fn restate(&mut self, session: usize, (symbol, action): (&'a str, Action)) {
+    /// Gives a symbol, and the held options that follow its split, new last prices just before the open.
+    fn restate(&mut self, session: usize, (symbol, action): (&'a str, Action), is_held: &dyn Fn(usize, &str) -> bool) {
         let (contracts, time) = (&self.scenario.tape.contracts, self.sessions[session].hours.open - 1);
-        let following = contracts.iter().filter(|_| matches!(action, Action::Split { .. }));
+        let following = contracts
+            .iter()
+            .filter(|(old, _)| matches!(action, Action::Split { .. }) && session > 0 && is_held(session - 1, old));
         let heirs =
             following.filter_map(|(old, it)| Some((&**old, &**contracts.get_key_value(&it.after(action).symbol())?.0)));
         for (old, new) in Vec::from_iter(heirs).into_iter().chain([(symbol, symbol)]) {
@@ -242,8 +245,13 @@ impl<'a> Market<'a> {
             slipped += self.slipped(far * ratio.signum()) * ratio.abs();
         }
         let held: Vec<_> = legs.iter().map(|&(symbol, ratio)| (symbol, -ratio * ONE)).collect();
-        let waits =
-            is_spread_exit && purpose == Purpose::Close && self.worst_payoff(&held).is_some_and(|worst| price > -worst);
+        // Only then is the worst payoff known here.
+        let expiries = Vec::from_iter(legs.iter().filter_map(|leg| Some(self.contract(leg.0)?.expiry)));
+        let expire_together = expiries.windows(2).all(|pair| pair[0] == pair[1]);
+        let waits = is_spread_exit
+            && purpose == Purpose::Close
+            && expire_together
+            && self.worst_payoff(&held).is_some_and(|worst| price > -worst);
         let place = Place::QuoteOrTrade;
         (!waits).then_some(Offer { place, since: time, tick: time, price, slipped, best: price, worst: price })
     }

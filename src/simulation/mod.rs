@@ -29,6 +29,9 @@ use pins::Pins;
 
 const QUICK_SEEDS: u64 = 40;
 const THOROUGH_SEEDS: u64 = 300;
+/// Each brings about what hardly any other does: a target's new price that meets no event before the close, an entry
+/// that waits for an exit past its `ttl`, and one for the close that waits until it is too late.
+const RARE_SEEDS: [u64; 3] = [324, 777, 1629];
 /// A seed makes one tape, which costs more to write and read than a document does to run.
 const DOCUMENTS_A_SEED: usize = 7;
 /// The last of a seed's documents have an author, who revises them.
@@ -54,7 +57,8 @@ fn generated_runs_keep_the_rules() {
     let root = tempfile::Builder::new().prefix("simulation-").disable_cleanup(chosen.is_some()).tempdir().unwrap();
     chosen.inspect(|seed| println!("The files of seed {seed} are in {}", root.path().display()));
 
-    let seeds = chosen.map_or(0..count, |seed| seed..seed + 1).into_par_iter();
+    let all = (0..count).chain(RARE_SEEDS.into_iter().filter(|seed| *seed >= count));
+    let seeds = chosen.map_or_else(|| all.collect(), |seed| vec![seed]).into_par_iter();
     let outcomes = seeds.map(|seed| {
         let folder =
             tempfile::Builder::new().prefix("seed-").disable_cleanup(chosen.is_some()).tempdir_in(&root).unwrap();

@@ -194,12 +194,11 @@ impl Plans {
     }
 
     pub(super) fn entry_deadline(&self, id: PlanId, clause: ClauseId, state: &State) -> Timestamp {
-        self[id]
-            .today
-            .deadline
-            .filter(|_| can_be_barred(clause))
-            .unwrap_or(Timestamp::NEVER)
-            .min(state.windows.next_end())
+        self.end_of_ttl(id, clause).min(state.windows.next_end())
+    }
+
+    pub(super) fn end_of_ttl(&self, id: PlanId, clause: ClauseId) -> Timestamp {
+        self[id].today.deadline.filter(|_| can_be_barred(clause)).unwrap_or(Timestamp::NEVER)
     }
 
     /// Tells the venue of a `ttl` or a window that has changed under working entries.

@@ -59,7 +59,7 @@ impl Plans {
         );
         self.reduced(id, booked, *time, state)?;
         self.release_waiting(*time, state)?;
-        if booked.round_trip.is_some() { self.send_next_entry(id, state) } else { Ok(()) }
+        if booked.round_trip.is_some() { self.send_next_entry(id, *time, state) } else { Ok(()) }
     }
 
     /// If its clause's order is sent again, it must be for the rest alone.

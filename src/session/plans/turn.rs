@@ -11,7 +11,7 @@ use crate::series::Value;
 use crate::session::PlanId;
 use crate::session::log::{Note, Reason};
 use crate::session::state::State;
-use crate::venue::Kind;
+use crate::venue::{Arrival, Kind};
 
 /// More plans than this would push each other out of the cache.
 const MAX_PREFETCHED: usize = 128;
@@ -293,10 +293,11 @@ impl Plans {
             && plan.entries_left() > 0
     }
 
-    /// Sends that entry, now that the plan is flat.
+    /// Sends that entry, now that the plan has been flat since `time`.
     #[inline(always)]
-    pub(super) fn send_next_entry(&mut self, id: PlanId, state: &mut State) -> Result<(), Overflow> {
+    pub(super) fn send_next_entry(&mut self, id: PlanId, time: Timestamp, state: &mut State) -> Result<(), Overflow> {
         let Some(arrival) = self.all[id.index()].today.next_entry.take() else { return Ok(()) };
+        let arrival = arrival.later(Arrival::at(time));
         let is_barred = self.holds_entries_back() || self.has_margin_call;
         let is_allowed = !is_barred && self[id].entries_left() > 0;
         if is_allowed { self.send_entry_from(id, ClauseId::Ticket(0), arrival, state) } else { Ok(()) }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::Plans;
 use super::plan::Entry;
 use crate::bytecode::ClauseId;
-use crate::market::{Money, Overflow, Timestamp};
+use crate::market::{Duration, Money, Overflow, Timestamp};
 use crate::session::PlanId;
 use crate::session::state::State;
 use crate::venue::{Arrival, Kind};
@@ -59,6 +59,12 @@ impl Plans {
     fn send_waiting(&mut self, time: Timestamp, state: &mut State) -> Result<(), Overflow> {
         while let Some(&(id, clause, _)) = self.waiting.entries.front() {
             if let Some(index) = self[id].entries.iter().position(|entry| entry.clause == clause) {
+                // The venue works before deadlines pass, so this one may be over.
+                if time.min(state.now - Duration::NANOSECOND) >= self.end_of_ttl(id, clause) {
+                    self.bar_entries(id, "ttl", state);
+                    self.waiting.remove(id, clause);
+                    continue;
+                }
                 let entry = &mut self.edit(id).entries[index];
                 entry.arrival = entry.arrival.later(Arrival::at(time));
                 match self.draft_again(id, index, Money::ZERO, state)? {

@@ -49,7 +49,9 @@ pub fn causes(run: &Run, deal: &Deal) -> Vec<Cause> {
         let (sent, terms) = order.terms[step];
         let latest = Arrival(sent + run.scenario.settings.latency);
         let is_first = [arrivals[step], arrival(run, deal.session, sent), latest].into_iter().any(is_first_for);
-        causes.push(Cause { offer, terms, is_first });
+        // An entry that waited for an exit may have arrived at any time in between.
+        let may_be_first = order.released.is_some() && !offers[..index].iter().any(|offer| latest.meets(offer));
+        causes.push(Cause { offer, terms, is_first: is_first || may_be_first });
     }
     // With no event left before the exchange shuts, a window flattens at the last price.
     let is_last = deal.time == run.market.sessions[deal.session].hours.close

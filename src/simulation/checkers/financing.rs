@@ -37,8 +37,12 @@ pub fn check(run: &Run) -> Verdict {
         // What fills at the close is judged at the next Session's first tick, when prices have moved.
         let close = &run.record(eve, "session")["close"];
         let is_settled = run.records(eve, "fill").all(|fill| fill["time"] != *close);
+        // At the last price, an exit that was owed fills before anything is judged.
+        let open = &run.record(session, "session")["open"];
+        let has_left = run.records(session, "receipt").any(|receipt| receipt["kind"] == "optimistic_fills")
+            && run.records(session, "fill").any(|fill| fill["time"] == *open);
         ensure!(
-            !is_under || !is_settled || is_called(eve) || is_called(session),
+            !is_under || !is_settled || has_left || is_called(eve) || is_called(session),
             "d{eve} ends under its margin, with no call"
         );
     }

@@ -87,7 +87,11 @@ pub struct Run<'a> {
 impl<'a> Run<'a> {
     pub fn new(scenario: &'a Scenario, outcome: &'a Outcome) -> Self {
         let records = |bus: &String| bus.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
-        let (buses, market): (Vec<_>, _) = (outcome.buses.iter().map(records).collect(), Market::new(scenario));
+        let is_held = |session: usize, symbol: &str| {
+            list(&outcome.result["sessions"][session]["positions"]).iter().any(|held| held["symbol"] == symbol)
+        };
+        let (buses, market): (Vec<_>, _) =
+            (outcome.buses.iter().map(records).collect(), Market::new(scenario, &is_held));
         assert_eq!(buses.len(), market.sessions.len(), "each day of the tape has one Session");
         let (mut ledger, bookings) = (Ledger::default(), orders::bookings(&buses, &market, |_, _, _| Ok(())));
         let orders = bookings.map(|bookings| {

@@ -6,6 +6,7 @@ use super::{Run, Verdict, agree, ensure};
 use crate::simulation::amount::{self, Amount};
 use crate::simulation::booking::Fill;
 use crate::simulation::calendar::read_time;
+use crate::simulation::generate::Action;
 use crate::simulation::ledger::{list, text};
 
 pub fn check(run: &Run) -> Verdict {
@@ -50,14 +51,19 @@ fn after_actions(run: &Run, session: usize, carried: &[Value]) -> Vec<Leg> {
     let mut legs = Vec::from_iter(carried.iter().map(read));
     let assigned =
         run.records(session, "fill").filter(|it| it["reason"] == "assigned" && read_time(&it["time"]) == open);
-    legs.extend(assigned.map(Fill::read).map(|fill| (fill.symbol, fill.qty, 0)));
+    for fill in assigned.map(Fill::read) {
+        let mark = legs.iter().find(|leg| leg.0 == fill.symbol).map_or(0, |leg| leg.2);
+        legs.push((fill.symbol, fill.qty, mark));
+    }
     for &(shares, action) in &run.scenario.tape.days[session].actions {
         let restate = |(symbol, qty, mark): Leg| {
             if market.underlier(&symbol) != shares {
                 return Some((symbol, qty, mark));
             }
             let (symbol, qty) = market.leg_after(action, &symbol, qty)?;
-            let mark = market.mark(session, &symbol, open - 1).unwrap_or(mark);
+            // An option that was only ever quoted on one side keeps the price of its entry.
+            let entered = if matches!(action, Action::Split { .. }) { action.price(mark) } else { mark };
+            let mark = market.mark(session, &symbol, open - 1).unwrap_or(entered);
             Some((symbol, qty - qty % amount::ONE, mark))
         };
         legs = legs.into_iter().filter_map(restate).collect();

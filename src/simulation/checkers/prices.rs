@@ -28,6 +28,7 @@ fn prices(run: &Run, deal: &Deal, Cause { offer, terms, is_first }: &Cause) -> [
         Terms::Market => [has_price.then_some(offer.slipped), None],
         Terms::Waiting | Terms::OnClose => [None, None],
         Terms::Limit(limit) => {
+            let limit = limit * deal.shares_in_a_price(&run.market);
             let is_reached = offer.best < limit || (offer.best == limit && run.scenario.settings.fills_on_touch);
             // What is left of a limit that took the market's price may take it again.
             let takes = (*is_first || run.scenario.is_capped()) && has_price && offer.price <= limit;

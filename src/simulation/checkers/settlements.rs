@@ -2,11 +2,11 @@
 //! closes, and a symbol whose prices have stopped.
 
 use super::{Run, Verdict, ensure};
-use crate::simulation::amount::{Amount, CENT};
+use crate::simulation::amount::{self, Amount, CENT};
 use crate::simulation::booking::Fill;
 use crate::simulation::calendar::{HOUR, Time};
 use crate::simulation::generate::{Action, Contract};
-use crate::simulation::ledger::Deal;
+use crate::simulation::ledger::{Deal, list};
 
 const SESSIONS_UNTIL_DELISTED: usize = 20;
 
@@ -39,7 +39,8 @@ pub fn check(run: &Run) -> Verdict {
             // With a long option, the call may have other cover.
             let is_plain =
                 session + 1 < run.buses.len() && legs.iter().all(|leg| leg.1 < 0 || market.contract(leg.0).is_none());
-            for (symbol, ..) in legs.iter().filter(|leg| is_plain && is_worth_exercising(run, session + 1, leg.0)) {
+            for (symbol, ..) in legs.iter().filter(|leg| is_plain && is_worth_exercising(run, session + 1, plan, leg.0))
+            {
                 let mut assigned =
                     run.ledger.deals.iter().filter(|it| it.session == session + 1 && it.order.reason == "assigned");
                 let is_done =
@@ -80,7 +81,7 @@ fn is_assigned(run: &Run, deal: &Deal, pair: &[Fill]) -> bool {
     let ([option, shares], hours) = (pair, run.market.sessions[deal.session].hours) else { return false };
     let Some(contract) = run.market.contract(&option.symbol) else { return false };
     let is_due = match deal.time == hours.open {
-        true => is_worth_exercising(run, deal.session, &option.symbol),
+        true => is_worth_exercising(run, deal.session, &deal.order.plan, &option.symbol),
         false => {
             (deal.time, contract.expiry) == (hours.close, hours.date) && final_value(run, deal, contract) >= Some(CENT)
         }
@@ -90,11 +91,14 @@ fn is_assigned(run: &Run, deal: &Deal, pair: &[Fill]) -> bool {
 }
 
 /// Whether a call ended the eve of an ex-date in the money, with less time value than the dividend.
-fn is_worth_exercising(run: &Run, session: usize, symbol: &str) -> bool {
+fn is_worth_exercising(run: &Run, session: usize, plan: &str, symbol: &str) -> bool {
     let (market, actions) = (&run.market, &run.scenario.tape.days[session].actions[..]);
     let (Some(call), [(_, Action::Dividend(cash))]) = (market.contract(symbol).filter(|it| it.is_call), actions) else {
         return false;
     };
     let intrinsic = market.intrinsic(session - 1, call, Time::MAX);
-    intrinsic >= CENT && market.mark(session - 1, symbol, Time::MAX).is_some_and(|mark| mark - intrinsic < *cash)
+    // `books` checks this mark.
+    let mut carried = list(&run.outcome.result["sessions"][session - 1]["positions"]).iter();
+    let held = carried.find(|held| held["plan"] == plan && held["symbol"] == symbol);
+    intrinsic >= CENT && held.is_some_and(|held| amount::read(&held["mark"]) - intrinsic < *cash)
 }

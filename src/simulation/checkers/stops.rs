@@ -14,10 +14,11 @@ pub fn check(run: &Run) -> Verdict {
                 pair[1].restated.map_or(pair[1].pays <= pair[0].pays, |due| (pair[1].pays - due).abs() < 5 * CENT);
             ensure!(is_right, "the stop that {plan} has had since {opened}Z loosens, or strays at an action");
         }
+        let is_first = |stop: &Stop| std::ptr::eq(stop, &trip.stops[0]);
         for offer in run.offers_passed_over(trip) {
             // Of a stop logged at a bar's end, the Bus shows only for a position's first that it stood in that bar.
             let stood = |stop: &&Stop| {
-                let is_known = stop.logged < offer.tick || (stop.logged == offer.tick && stop.since == trip.opened);
+                let is_known = stop.logged < offer.tick || (stop.logged == offer.tick && is_first(stop));
                 stop.since <= offer.since && stop.since < offer.tick && (is_known || stop.restated.is_some())
             };
             let Some(stop) = trip.stops.iter().rfind(stood) else { continue };

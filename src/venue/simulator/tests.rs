@@ -116,6 +116,21 @@ fn an_old_price_stands_until_the_new_one_arrives() {
 }
 
 #[test]
+fn a_new_price_that_met_no_event_still_gains_from_the_mornings_gap() {
+    let commands = [submit(1, Role::Target, Kind::Limit(Price::whole(-110)))].into();
+    let mut trader = Trader { market: market(), now: minute(1), commands, most_units: 0, fills: Vec::new() };
+    let mut venue = Simulator::new(FillModel::StrictCross, costs(), None, true);
+    venue.work(Stage::BeforeSeries, &[bar(0, [100; 4])], &mut trader).unwrap();
+    let lower = Change::Price(Kind::Limit(Price::whole(-105)), Arrival::at(minute(1)));
+    trader.commands.push_back(Command::Amend(id(1), lower));
+    venue.take_commands(&mut trader).unwrap();
+    venue.open_session();
+    trader.now = minute(2);
+    venue.work(Stage::BeforeSeries, &[bar(1, [108; 4])], &mut trader).unwrap();
+    assert_eq!(trader.fills, [(1, -10, 108.0)]);
+}
+
+#[test]
 fn an_entry_takes_no_more_than_its_client_allows() {
     let order = [submit(1, Role::Entry, Kind::Market)];
     assert_eq!(fills(FillModel::StrictCross, 7, &order, &[[100; 4]; 2]), [(1, 7, 100.0)]);

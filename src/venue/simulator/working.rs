@@ -36,13 +36,16 @@ impl Working {
         Self { order, amendment: None, earlier_stops: Vec::new() }
     }
 
-    /// Standing limits count as new in the morning, and so gain from a gap. Gives whether this one does.
+    /// Standing limits count as new in the morning, and so gain from a gap. Gives whether this one has changed.
     pub fn open_session(&mut self) -> bool {
         if !self.earlier_stops.is_empty() {
             self.earlier_stops.clear();
             self.order.arrival = Arrival::at(Timestamp::EARLIEST);
         }
-        matches!(self.order.kind, Kind::Limit(_)) && !std::mem::replace(&mut self.order.is_fresh, true)
+        // A new price that no event met last night has arrived all the same.
+        let is_amended = self.amendment.is_some();
+        self.take_amendment();
+        is_amended | (matches!(self.order.kind, Kind::Limit(_)) && !std::mem::replace(&mut self.order.is_fresh, true))
     }
 
     pub fn amend(&mut self, change: Change, market: &Market, now: Timestamp) {
