@@ -11,11 +11,9 @@ use crate::market::Batch;
 /// Sees every batch, in order, before it is taken.
 pub type Chore = Box<dyn FnMut(&Batch) + Send>;
 
-/// The reader is at most so many batches ahead. Few stay in the cache, so it is four more only each time that the taker
-/// has had to wait, as it does while Parquet is unpacked.
-const DEPTHS: (usize, usize) = (16, 64);
-/// With room for only so many more, the reader has time for the chore.
-const NEARLY_FULL: usize = 8;
+/// The reader is at most so many batches ahead, and has time for the chore once it is half as many. Few stay in the
+/// cache, so it is four more only each time that the taker has had to wait, as it does while Parquet is unpacked.
+const DEPTHS: (usize, usize) = (16, 48);
 /// So many wake the taker.
 const FEW: usize = 3;
 
@@ -56,7 +54,7 @@ impl Queue {
             if (is_urgent || state.len() >= FEW) && std::mem::take(&mut state.is_taker_asleep) {
                 self.changed.notify_all();
             }
-            if state.len() + NEARLY_FULL >= state.depth() && state.has_chore_to_do() {
+            if state.len() >= state.depth() / 2 && state.has_chore_to_do() {
                 state = self.do_chore(state);
             } else if state.len() < state.depth() {
                 return Some(state.spent.pop().unwrap_or_default());
@@ -91,7 +89,7 @@ impl Queue {
             let has_no_chore = state.chore.is_none() && !state.is_at_chore;
             if let Some(next) = if has_no_chore { state.unseen.pop_front() } else { state.seen.pop_front() } {
                 state.spent.push(std::mem::replace(batch, next));
-                if state.len() + NEARLY_FULL <= state.depth() && std::mem::take(&mut state.is_reader_asleep) {
+                if state.len() <= state.depth() / 2 && std::mem::take(&mut state.is_reader_asleep) {
                     drop(state);
                     self.changed.notify_all();
                 }
