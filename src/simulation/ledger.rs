@@ -282,7 +282,7 @@ impl Deal {
         shares().map(|(symbol, shares)| (symbol, shares / unit)).collect()
     }
 
-    /// A limit counts a hundred shares to each set of the legs, where `net_price` may count fewer. How many times more.
+    /// What a limit is multiplied by to compare with `net_price`. It is 1 unless options are held with an odd lot.
     pub fn shares_in_a_price(&self, market: &Market) -> Amount {
         let ratios = self.ratios(market);
         let as_contracts = |(symbol, ratio): &(&str, Amount)| ratio * 100 / market.shares(symbol, 1);

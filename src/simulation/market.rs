@@ -245,7 +245,7 @@ impl<'a> Market<'a> {
             slipped += self.slipped(far * ratio.signum()) * ratio.abs();
         }
         let held: Vec<_> = legs.iter().map(|&(symbol, ratio)| (symbol, -ratio * ONE)).collect();
-        // Only then is the worst payoff known here.
+        // `worst_payoff` is exact only for options that expire together.
         let expiries = Vec::from_iter(legs.iter().filter_map(|leg| Some(self.contract(leg.0)?.expiry)));
         let expire_together = expiries.windows(2).all(|pair| pair[0] == pair[1]);
         let waits = is_spread_exit

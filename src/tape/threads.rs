@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 use std::{panic, thread};
 
-/// Does `work` here and on other threads, `most` times at most and once a core. Gives what each came to.
+/// Runs `work` on up to `most` threads at once, this one among them and at most one a core. Gives each one's result.
 pub fn side_by_side<T: Send>(most: usize, work: impl Fn() -> T + Sync) -> Vec<T> {
     static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
     thread::scope(|scope| {

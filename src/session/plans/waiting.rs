@@ -59,7 +59,7 @@ impl Plans {
     fn send_waiting(&mut self, time: Timestamp, state: &mut State) -> Result<(), Overflow> {
         while let Some(&(id, clause, _)) = self.waiting.entries.front() {
             if let Some(index) = self[id].entries.iter().position(|entry| entry.clause == clause) {
-                // The venue works before deadlines pass, so this one may be over.
+                // Fills come before a tick's deadlines are applied, so its `ttl` may have ended before the exit filled.
                 if time.min(state.now - Duration::NANOSECOND) >= self.end_of_ttl(id, clause) {
                     self.bar_entries(id, "ttl", state);
                     self.waiting.remove(id, clause);

@@ -42,7 +42,7 @@ use column::{Column, Value};
 use fast::FastPath;
 
 pub const MAGIC: &[u8] = b"PAR1";
-/// The first pages of so many rows are unpacked on several threads, since the run would wait for one.
+/// A row group of this many rows has its columns' first pages unpacked on several threads, or the run would wait.
 const LARGE_GROUP: usize = 20_000;
 const MOST_THREADS: usize = 3;
 
