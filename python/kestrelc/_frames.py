@@ -31,8 +31,8 @@ def of_pandas(frame: pd.DataFrame) -> list[tuple[str, Any]]:
 
 
 def of_values(values: Any) -> Any:
-    if values.dtype.kind == "M" and isinstance(values.array, pd.arrays.DatetimeArray) and not values.hasnans:
-        # Arrow would look for NaT itself, and far more slowly.
+    if values.dtype.kind == "M" and isinstance(values.array, pd.arrays.DatetimeArray):
+        # Arrow would look for NaT, which the engine reads as missing anyway.
         zone = None if values.array.tz is None else "UTC"
         return pa.array(values.array.view("int64")).view(pa.timestamp(values.array.unit, zone))
     try:

@@ -32,13 +32,13 @@ impl Machine {
 
     /// Gives the part that it has read, all of which must then be shown. No opening range may end within it.
     pub fn read_ahead<'a>(&mut self, ticks: TickBatch<'a>, context: &impl Context) -> TickBatch<'a> {
-        let is_of_it = |symbol| ticks.events().first().is_some_and(|first| first.symbol == symbol);
+        let is_of_it = |symbol| symbol == ticks.symbol;
         let Some(columns) = self.columns.as_mut().filter(|columns| columns.symbol.is_none_or(is_of_it)) else {
             return ticks.take(0);
         };
         let ticks = ticks.take(MAX_TICKS);
         columns.fill(ticks, &mut self.registers, &self.dirty.triggers, context);
-        ticks.prefetch(columns.changed_rows(ticks.len()));
+        ticks.prefetch_events(columns.changed_rows(ticks.len()));
         (self.ahead.rows, self.next_bar_end) = (0..ticks.len(), self.registers.next_bar_end());
         self.dirty.mark_all();
         ticks
@@ -49,11 +49,16 @@ impl Machine {
         self.columns.as_ref().map_or(0, |columns| columns.unchanged_from(self.ahead.rows.start))
     }
 
-    /// Passes so many ticks that change no trigger, the last being the one of that number.
+    /// Passes so many ticks that change no trigger, and shows the bars of the next, which has that number.
     #[inline]
-    pub fn pass_ticks(&mut self, count: usize, tick: u64) {
-        self.ahead.rows.start += count - 1;
+    pub fn pass_to(&mut self, count: usize, tick: u64) {
+        self.ahead.rows.start += count;
         self.show_bars(tick);
+    }
+
+    /// Stands for an `evaluate` that changes no trigger.
+    #[inline]
+    pub fn pass_evaluation(&mut self) {
         self.dirty.changed.clear();
         self.end_row();
     }
@@ -69,7 +74,9 @@ impl Machine {
     pub fn show_evaluation(&mut self) {
         let (Some(columns), row) = (&self.columns, self.ahead.rows.start) else { return };
         self.dirty.changed.clear();
-        self.dirty.note_triggers(&self.program.on_evaluation.triggers, |trigger| columns.value(trigger, row));
+        for &trigger in &self.program.on_evaluation.triggers {
+            self.dirty.note_trigger(trigger, columns.value(trigger, row));
+        }
         self.end_row();
     }
 

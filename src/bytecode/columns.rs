@@ -336,8 +336,8 @@ fn fill_series(column: &mut [Value], symbol: SymbolId, series: MarketSeries, tic
             column.fill(instrument_series(&instrument, series, market.tick, Default::default));
         }
         _ => {
-            let values = ticks.events().iter().zip(market.tick + 1..).map(|(event, tick)| {
-                instrument.apply(event, tick);
+            let values = ticks.events().zip(market.tick + 1..).map(|(event, tick)| {
+                instrument.apply(&event, tick);
                 instrument_series(&instrument, series, tick, || market.live_quote_of(&instrument, event.time))
             });
             fill(column, values);

@@ -154,7 +154,14 @@ impl DirtySet {
     }
 
     #[inline(always)]
-    pub fn note_triggers(&mut self, triggers: &[Register], read: impl Fn(Register) -> Value) {
+    pub fn note_trigger(&mut self, trigger: Register, value: Value) {
+        if std::mem::replace(&mut self.triggers[trigger.index()], value) != value {
+            self.changed.push(trigger);
+        }
+    }
+
+    #[inline(always)]
+    fn note_triggers(&mut self, triggers: &[Register], read: impl Fn(Register) -> Value) {
         // Which of them change is anybody's guess, so the first loop takes no branch on it.
         for triggers in triggers.chunks(64) {
             let mut changes = 0u64;

@@ -12,7 +12,7 @@ use crate::market::{Batch, Calendar, Receipt};
 use crate::series::BatchIndex;
 use crate::session::Backlog;
 use crate::store::Batches;
-use crate::tape::{Tape, TapeError};
+use crate::tape::{Chore, Tape, TapeError};
 
 const QUIET_START: Duration = Duration::from_millis(400);
 
@@ -42,14 +42,14 @@ pub fn play_unwatched(
     let hasher = Arc::new(Mutex::new(digests.hasher(calendar, period)));
     let ((deliver, indices), (spend, spent)) = (mpsc::channel(), mpsc::channel::<BatchIndex>());
     let shared = hasher.clone();
-    tape.share(Box::new(move |batch| {
+    let see = Box::new(move |batch: &Batch| {
         let mut index = spent.try_recv().unwrap_or_default();
         index.build(&batch.events);
         // The run meets whatever stops the hasher, and words it for its own document.
         let _ = shared.lock().map(|mut hasher| hasher.push_indexed(batch, &index));
         let _ = deliver.send(index);
-        backlog.work_off();
-    }));
+    });
+    tape.share(Chore { see, catch_up: Box::new(move || backlog.work_off()) });
     each_batch::<Failure>(tape, true, |batch| {
         let index = indices.try_recv().expect("the chore has seen the batch");
         instance.push_indexed(batch, &index)?;

@@ -141,7 +141,11 @@ impl Spans<'_> {
         let mut span = spent.unwrap_or_default();
         span.end =
             self.read(&mut span).map_or_else(|error| Some(Err(error.to_string())), |more| (!more).then_some(Ok(())));
-        self.kept_bytes += span.batches.iter().map(|(batch, _)| batch.events.len() * size_of::<Event>()).sum::<usize>();
+        self.kept_bytes += span
+            .batches
+            .iter()
+            .map(|(batch, _)| (batch.events.len() + batch.bars.len()) * size_of::<Event>())
+            .sum::<usize>();
         self.kept.take_if(|_| self.kept_bytes > MAX_KEPT_BYTES);
         let span = Arc::new(span);
         self.kept.iter_mut().for_each(|kept| kept.push(span.clone()));

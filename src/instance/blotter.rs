@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::returns::{Baseline, Closing, Returns, Year, spans};
-use super::stats::{Exposure, Stats};
+use super::stats::{Exposure, Stats, Trades};
 use crate::check::typed::Document;
 use crate::market::{Calendar, Interval, Money, Number, Overflow, Price, Quantity, Receipt, SessionHours};
 use crate::session::{Activity, Blotter, FORMAT, Fill, Reason, SessionCarry, Settings, Settlement};
@@ -100,7 +100,7 @@ impl InstanceBlotter {
         totals: Totals,
     ) -> Result<Self, Overflow> {
         let calendar = document.calendar;
-        let trades = || sessions.iter().flat_map(|session| &session.trades).map(|trade| trade.pnl);
+        let trades = totals.trades;
         let pnl: Money = sessions.iter().map(|session| session.pnl).sum();
         let baseline_pnl = totals.baseline_pnl(settings.cash)?;
         let settings = &Settings { r_usd: totals.mean_r().unwrap_or(settings.r_usd), ..settings.clone() };
@@ -124,11 +124,11 @@ impl InstanceBlotter {
             multiplier: settings.multiplier,
             events: totals.events,
             pnl,
-            realized_pnl: trades().sum(),
+            realized_pnl: trades.won + trades.lost,
             fees: stats.fees,
             financing: sessions.iter().map(|session| session.financing).sum(),
             dividends: sessions.iter().map(|session| session.dividends).sum(),
-            trades: trades().count() as u64,
+            trades: trades.count,
             ev_r: totals.ev_r()?,
             max_drawdown: totals.max_drawdown,
             baseline_pnl,
@@ -160,6 +160,7 @@ pub struct Totals {
     peak: Money,
     max_drawdown: Money,
     pub exposure: Exposure,
+    pub trades: Trades,
     /// The value of all fills that a market made, in dollars.
     pub traded: f64,
     pub fees: Money,
@@ -177,7 +178,8 @@ impl Totals {
         hours: SessionHours,
     ) -> Closing {
         self.exposure.add(session, &hours);
-        self.traded += session.fills.iter().map(|fill| traded_value(fill, carry)).sum::<f64>();
+        session.trades.iter().for_each(|trade| self.trades.add(trade.pnl));
+        self.traded += traded_value(&session.fills, carry);
         self.fees += session.fills.iter().map(|fill| fill.fee).sum();
         let equity = settlement.equity;
         self.events += settlement.events;
@@ -236,9 +238,18 @@ impl Totals {
 }
 
 /// What is booked without a market, such as an expiry, costs nothing and counts as nothing.
-fn traded_value(fill: &Fill, carry: &SessionCarry) -> f64 {
-    match fill.reason {
-        Reason::Expiry | Reason::Assigned | Reason::Split | Reason::Delisted => 0.0,
-        _ => carry.terms(&fill.symbol).map_or(0.0, |terms| fill.qty.to_f64() * terms.value_of_one(fill.price).to_f64()),
-    }
+fn traded_value(fills: &[Fill], carry: &SessionCarry) -> f64 {
+    let is_traded =
+        |fill: &&Fill| !matches!(fill.reason, Reason::Expiry | Reason::Assigned | Reason::Split | Reason::Delisted);
+    let of_one_symbol = |fills: &[Fill]| {
+        let terms = carry.terms(&fills[0].symbol)?;
+        Some(
+            fills
+                .iter()
+                .filter(is_traded)
+                .map(|fill| fill.qty.to_f64() * terms.value_of_one(fill.price).to_f64())
+                .sum::<f64>(),
+        )
+    };
+    fills.chunk_by(|a, b| std::ptr::eq(a.symbol.as_str(), b.symbol.as_str())).filter_map(of_one_symbol).sum()
 }

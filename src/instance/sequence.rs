@@ -407,11 +407,7 @@ impl Instance {
                 if self.detail == Detail::Totals {
                     (blotter.fills, blotter.wakes, blotter.notes) = Default::default();
                 }
-                // Most Sessions have the receipts of the one before.
-                (blotter.receipts, blotter.notes) = match self.blotters.last() {
-                    Some(last) if last.notes == blotter.notes => (last.receipts.clone(), last.notes.clone()),
-                    _ => (blotter.notes.iter().map(wording::receipt).collect(), blotter.notes),
-                };
+                word_receipts(&mut blotter, self.blotters.last());
                 self.hand_over(BusLines { ordinal: blotter.ordinal, bytes: closed.lines, is_end: true })?;
                 self.unthinned.1 += blotter.fills.len();
                 self.blotters.push(blotter);
@@ -450,6 +446,20 @@ impl Instance {
             Receipt::tally(&mut self.receipts, kind, 1, message);
         }
     }
+}
+
+/// Most Sessions have the receipts of the one before, at most with other counts.
+fn word_receipts(blotter: &mut Blotter, last: Option<&Blotter>) {
+    if let Some(last) = last.filter(|last| last.notes == blotter.notes) {
+        (blotter.receipts, blotter.notes) = (last.receipts.clone(), last.notes.clone());
+        return;
+    }
+    let known = || last.into_iter().flat_map(|last| last.notes.iter().zip(&*last.receipts));
+    let receipt = |counted @ (note, count): &(_, u64)| match known().find(|((known, _), _)| known == note) {
+        Some((_, receipt)) => Receipt { count: *count, ..receipt.clone() },
+        None => wording::receipt(counted),
+    };
+    blotter.receipts = blotter.notes.iter().map(receipt).collect();
 }
 
 impl Stage {

@@ -61,10 +61,8 @@ impl Stats {
         settings: &Settings,
         sessions_per_year: u32,
     ) -> Result<Self, Overflow> {
-        let trades = || sessions.iter().flat_map(|session| &session.trades).map(|trade| trade.pnl);
-        let (won, lost) = (|| trades().filter(|pnl| *pnl > Money::ZERO), || trades().filter(|pnl| *pnl < Money::ZERO));
-        let count = trades().count() as i128;
-        let average_trade = trades().sum::<Money>().share(Quantity(1), Quantity(count)).ok();
+        let Trades { count, wins, losses, won, lost, worst } = totals.trades;
+        let average_trade = (won + lost).share(Quantity(1), Quantity(count.into())).ok();
         let (returns, exposure) =
             (Returns::of_run(sessions, closings, settings.cash, sessions_per_year), &totals.exposure);
         let (figures, pnl) = (returns.figures(), sessions.iter().map(|session| session.pnl).sum::<Money>());
@@ -74,13 +72,13 @@ impl Stats {
         });
         let receipts = sessions.iter().flat_map(|session| session.receipts.iter());
         Ok(Self {
-            wins: won().count() as u64,
-            losses: lost().count() as u64,
-            win_rate: Number(won().count() as i128).over(Number(count)).ok(),
-            profit_factor: won().sum::<Money>().ratio(-lost().sum::<Money>()).ok(),
+            wins,
+            losses,
+            win_rate: Number(wins.into()).over(Number(count.into())).ok(),
+            profit_factor: won.ratio(-lost).ok(),
             expectancy_r: average_trade.map(|average| average.ratio(settings.r_usd)).transpose()?,
             average_trade,
-            worst_trade: trades().min(),
+            worst_trade: worst,
             exposure: Number(exposure.held).over(Number(exposure.open)).ok(),
             total_return: figures.total_return,
             cagr: figures.cagr,
@@ -98,6 +96,27 @@ impl Stats {
                 .map(|receipt| receipt.count)
                 .sum(),
         })
+    }
+}
+
+/// The sums of a run's round trips.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Trades {
+    pub count: u64,
+    wins: u64,
+    losses: u64,
+    pub won: Money,
+    pub lost: Money,
+    worst: Option<Money>,
+}
+
+impl Trades {
+    pub fn add(&mut self, pnl: Money) {
+        self.count += 1;
+        (self.wins, self.losses) =
+            (self.wins + u64::from(pnl > Money::ZERO), self.losses + u64::from(pnl < Money::ZERO));
+        (self.won, self.lost) = (self.won + pnl.max(Money::ZERO), self.lost + pnl.min(Money::ZERO));
+        self.worst = Some(self.worst.map_or(pnl, |worst| worst.min(pnl)));
     }
 }
 

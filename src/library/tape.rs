@@ -87,7 +87,7 @@ impl Tape {
     /// Opens what `kestrelc run` takes: files, folders or `SYMBOL=path`. They must hold the program's symbols.
     pub fn open(program: &Program, tapes: &[impl AsRef<str>], settings: &TapeSettings) -> Result<Self, Error> {
         program.require_symbols()?;
-        let options = settings.options(program)?;
+        let options = TapeOptions { takes_columns: true, ..settings.options(program)? };
         let tapes: Vec<String> = tapes.iter().map(|tape| tape.as_ref().to_owned()).collect();
         Ok(Self { files: tape::Tape::open(&tapes, &options).map_err(Error::new)?, subject: Subject::of(program) })
     }

@@ -122,5 +122,5 @@ pub fn batch_of(rows: &[Row], symbols: &mut SymbolTable) -> Batch {
     };
     let events = rows.iter().map(event).collect();
     let new = (known..symbols.len()).map(|index| symbols.name(crate::market::SymbolId(index as u32)).clone());
-    Batch { new_symbols: new.collect(), events }
+    Batch { new_symbols: new.collect(), events, ..Batch::default() }
 }

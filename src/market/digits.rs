@@ -29,10 +29,31 @@ impl DecimalText {
     /// Gives its length. The bytes after that are spoilt.
     #[inline(never)]
     pub fn write(billionths: i128, text: &mut [u8; Self::ROOM]) -> usize {
-        if billionths == 0 {
-            text[0] = b'0';
-            return 1;
+        text[0] = b'-';
+        let sign = usize::from(billionths < 0);
+        match i64::try_from(billionths).map(i64::unsigned_abs) {
+            Ok(size) if size < 10_000 * BILLION && size.is_multiple_of(100_000) => {
+                sign + Self::write_short(size / 100_000, &mut text[sign..])
+            }
+            _ => sign + Self::write_any(billionths, &mut text[sign..]),
         }
+    }
+
+    /// Most amounts have at most four digits on each side of the point, which one word holds.
+    #[inline(always)]
+    fn write_short(ten_thousandths: u64, text: &mut [u8]) -> usize {
+        let digits = eight_digits(ten_thousandths);
+        let (leading_zeros, places) = ((digits | 1 << 24).trailing_zeros() / 8, (digits >> 32) as u32);
+        let point = 4 - leading_zeros as usize;
+        text[..8].copy_from_slice(&((digits | ZEROS) >> (8 * leading_zeros)).to_le_bytes());
+        text[point..point + 8]
+            .copy_from_slice(&(u64::from(places | ZEROS as u32) << 8 | u64::from(b'.')).to_le_bytes());
+        point + if places == 0 { 0 } else { 5 - places.leading_zeros() as usize / 8 }
+    }
+
+    /// Without its sign.
+    #[inline(never)]
+    fn write_any(billionths: i128, text: &mut [u8]) -> usize {
         // Division of 128 bits is slow, and few amounts need it.
         let (whole, fraction) = match i64::try_from(billionths).map(i64::unsigned_abs) {
             Ok(small) => (small / BILLION, small % BILLION),
@@ -41,9 +62,7 @@ impl DecimalText {
                 ((large / u128::from(BILLION)) as u64, (large % u128::from(BILLION)) as u64)
             }),
         };
-        text[0] = b'-';
-        let sign = usize::from(billionths < 0);
-        let length = sign + Self::write_count(whole, &mut text[sign..]);
+        let length = Self::write_count(whole, text);
         length + Self::write_fraction(fraction, &mut text[length..])
     }
 

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Duration, Number, Price, Quantity, Symbol, SymbolId, Timestamp};
+use super::{Action, BarColumns, Duration, Number, Price, Quantity, Symbol, SymbolId, Timestamp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Event {
@@ -260,4 +260,6 @@ pub struct Batch {
     /// The names that this batch is the first to use. Ids count on from the batch before, from 0.
     pub new_symbols: Vec<Symbol>,
     pub events: Vec<Event>,
+    /// They follow the events, for a reader that has asked for columns.
+    pub bars: BarColumns,
 }

@@ -3,6 +3,7 @@
 mod action;
 pub mod black_scholes;
 mod calendar;
+mod columns;
 mod contract;
 mod cycle;
 mod decimal;
@@ -28,6 +29,7 @@ mod zone;
 
 pub use action::{Action, Ratio};
 pub use calendar::{Calendar, Placing, SessionHours};
+pub use columns::{BarColumns, TickColumns};
 pub use contract::{Contract, Right};
 pub use cycle::{CalendarWord, Cycle, WeekAndMonth};
 pub use decimal::{BILLION, DecimalError, Money, Number, Overflow, Price, Quantity, grouped};
@@ -37,7 +39,7 @@ pub use futures::{Future, ROOTS, Root};
 pub use legs::{Leg, Legs};
 pub use named::NamedEvent;
 pub use pair::{CURRENCIES, Pair};
-pub use quick::{EVENTS_AHEAD, List, prefetch, prefetch_room, rarely};
+pub use quick::{EVENTS_AHEAD, List, prefetch, prefetch_item, prefetch_room, rarely};
 pub use receipt::Receipt;
 pub use side::Side;
 pub use symbol::{Needs, Symbol, SymbolId, SymbolTable};

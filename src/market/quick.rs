@@ -17,6 +17,12 @@ pub fn prefetch<T: ?Sized>(item: &T) {
     prefetch_bytes(std::ptr::from_ref(item).cast(), size_of_val(item));
 }
 
+/// The same for the start of a list's item, which it need not have.
+#[inline(always)]
+pub fn prefetch_item<T>(list: &[T], index: usize) {
+    prefetch_bytes(list.as_ptr().wrapping_add(index).cast(), 1);
+}
+
 /// The same for the place of a list's first item, which it may not have yet.
 #[inline(always)]
 pub fn prefetch_room<T>(list: &Vec<T>) {
@@ -27,8 +33,11 @@ pub fn prefetch_room<T>(list: &Vec<T>) {
 fn prefetch_bytes(_start: *const i8, _count: usize) {
     #[cfg(target_arch = "x86_64")]
     if let Some(sse) = pulp::core_arch::x86::Sse::try_new() {
-        for line in 0.._count.div_ceil(64) {
-            sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_start.wrapping_add(64 * line));
+        let fetch = |offset| sse._mm_prefetch::<{ std::arch::x86_64::_MM_HINT_T0 }>(_start.wrapping_add(offset));
+        (0.._count.div_ceil(64)).for_each(|line| fetch(64 * line));
+        // Most things start inside a cache line, and may then end in one more.
+        if _count > 8 {
+            fetch(_count - 1);
         }
     }
 }

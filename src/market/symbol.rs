@@ -68,7 +68,7 @@ impl SymbolId {
 /// Numbers symbols in the order in which they are first met.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct SymbolTable {
-    names: IndexSet<Symbol>,
+    names: IndexSet<Symbol, foldhash::fast::RandomState>,
     /// Each name's first bytes as a number, which nearly always settles their order.
     heads: Vec<u128>,
 }

@@ -16,6 +16,8 @@ pub struct Terms {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+// A whole word leaves a `Leg` no padding, which is slow to copy.
+#[repr(u64)]
 pub enum Settlement {
     /// It is paid for in full, and held until it is sold.
     Outright,

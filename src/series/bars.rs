@@ -155,7 +155,7 @@ impl BarBuilder {
 
     /// Takes in a batch if each of its events is a whole bar, and gives whether it is so.
     pub fn take_one_each(&mut self, ticks: TickBatch) -> bool {
-        let Some(first) = ticks.events().first() else { return false };
+        let Some(first) = ticks.first() else { return false };
         let is_whole = match (self.timeframe, &first.kind) {
             (Timeframe::Tick, _) => true,
             (Timeframe::Intraday(length), EventKind::Bar(bar)) if !self.is_forming => bar.interval.length() == length,

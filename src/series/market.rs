@@ -302,17 +302,17 @@ impl Market {
     /// Takes in the next ticks, of a symbol that has printed this session. Its day's range, volume and VWAP take
     /// them all in only if they are read.
     pub fn apply_batch(&mut self, ticks: TickBatch, is_day_read: bool) {
-        let Some(last) = ticks.events().last() else { return };
+        let Some(last) = ticks.last() else { return };
         (self.tick, self.is_daily) = (self.tick + ticks.len() as u64, false);
         let instrument = &mut self.instruments[last.symbol.index()];
-        let has_volume = |event: &Event| matches!(event.kind, EventKind::Bar(bar) if bar.volume.0 > 0);
+        let has_volume = |event: Event| matches!(event.kind, EventKind::Bar(bar) if bar.volume.0 > 0);
         if !instrument.has_volume && matches!(last.kind, EventKind::Bar(bar) if bar.volume.known().is_some()) {
-            instrument.has_volume = ticks.events().iter().any(has_volume);
+            instrument.has_volume = ticks.events().any(has_volume);
         }
         if is_day_read {
             instrument.extend_day(ticks.take(ticks.len() - 1));
         }
-        instrument.apply(last, self.tick);
+        instrument.apply(&last, self.tick);
     }
 
     #[inline(never)]

@@ -1,19 +1,17 @@
 //! Runs of ticks that are all alike, so that a loop over them asks nothing about each one's kind.
 
-use super::Print;
-use crate::market::{Event, EventKind, Price, Timestamp, Volume, prefetch, same_time};
+use std::ops::Range;
 
-/// Where the runs of like ticks lie in a batch, with what most loops read. It holds for every run of the batch.
+use super::Print;
+use crate::market::{
+    BarColumns, Event, EventKind, Price, SymbolId, TickColumns, Timestamp, Volume, prefetch, prefetch_item, same_time,
+};
+
+/// Where the runs of like ticks lie among a batch's events, with what most loops read.
 #[derive(Default)]
 pub struct BatchIndex {
-    times: Vec<Timestamp>,
-    /// The `spot` that each event of a batch stands for.
-    spots: Vec<Price>,
-    /// Of bars alone.
-    lows: Vec<Price>,
-    highs: Vec<Price>,
-    /// The sum of the spots up to each, which may wrap.
-    sums: Vec<i64>,
+    /// By event. They hold within the runs.
+    columns: TickColumns,
     /// The start and the end of each run.
     runs: Vec<(usize, usize)>,
 }
@@ -22,10 +20,18 @@ pub struct BatchIndex {
 /// two-sided quotes.
 #[derive(Clone, Copy)]
 pub struct TickBatch<'a> {
-    batch: &'a [Event],
-    batch_index: &'a BatchIndex,
+    source: Source<'a>,
+    columns: &'a TickColumns,
+    pub symbol: SymbolId,
+    pub is_of_bars: bool,
     start: usize,
     end: usize,
+}
+
+#[derive(Clone, Copy)]
+enum Source<'a> {
+    Events(&'a [Event]),
+    Bars(&'a BarColumns),
 }
 
 impl BatchIndex {
@@ -34,11 +40,12 @@ impl BatchIndex {
 
     /// The last event may have company to come, and is in no run.
     pub fn build(&mut self, batch: &[Event]) {
-        self.times.resize(batch.len(), Timestamp::EARLIEST);
-        self.spots.resize(batch.len(), Price::ZERO);
-        self.sums.resize(batch.len(), 0);
+        let TickColumns { times, spots, lows, highs, sums } = &mut self.columns;
+        times.resize(batch.len(), Timestamp::EARLIEST);
+        spots.resize(batch.len(), Price::ZERO);
+        sums.resize(batch.len(), 0);
         self.runs.clear();
-        let (mut start, mut ranges) = (0, [&mut self.lows, &mut self.highs].map(std::mem::take));
+        let (mut start, mut ranges) = (0, [lows, highs].map(std::mem::take));
         while start + Self::SHORTEST < batch.len() {
             let first = &batch[start];
             let count = match &first.kind {
@@ -57,9 +64,10 @@ impl BatchIndex {
                             return None;
                         };
                         (*low, *high) = (bar.low, bar.high);
+                        let holds_open = (bar.low..=bar.high).contains(&bar.open);
                         let gap = bar.start.0 - std::mem::replace(&mut end, event.time.0);
                         let fits = end - bar.start.0 == length && (gap == 0 || gap.checked_rem(length) == Some(0));
-                        (fits && bar.interval == interval && !bar.is_daily()).then_some(bar.close)
+                        (fits && holds_open && bar.interval == interval && !bar.is_daily()).then_some(bar.close)
                     })
                 }
                 EventKind::Quote(_) => self.take_alike(batch, start, |event| {
@@ -75,14 +83,15 @@ impl BatchIndex {
             }
             start += count.max(1);
         }
-        [self.lows, self.highs] = ranges;
+        [self.columns.lows, self.columns.highs] = ranges;
     }
 
     /// Gives how many events from `start` on have a `spot_of`, and their ticks to themselves.
     #[inline(always)]
     fn take_alike(&mut self, batch: &[Event], start: usize, mut spot_of: impl FnMut(&Event) -> Option<Price>) -> usize {
         let (symbol, mut total) = (batch[start].symbol, 0i64);
-        let fields = self.times[start..].iter_mut().zip(&mut self.spots[start..]).zip(&mut self.sums[start..]);
+        let TickColumns { times, spots, sums, .. } = &mut self.columns;
+        let fields = times[start..].iter_mut().zip(&mut spots[start..]).zip(&mut sums[start..]);
         let other = batch[start..].array_windows().zip(fields).position(|([event, next], ((time, spot), sum))| {
             let Some(alike) = spot_of(event).filter(|_| event.time < next.time && event.symbol == symbol) else {
                 return true;
@@ -97,11 +106,17 @@ impl BatchIndex {
     /// The first run that ends after `index`, from there on.
     pub fn ticks_from<'a>(&'a self, batch: &'a [Event], index: usize) -> Option<TickBatch<'a>> {
         let &(start, end) = self.runs.get(self.runs.partition_point(|(_, end)| *end <= index))?;
-        Some(TickBatch { batch, batch_index: self, start: start.max(index), end })
+        let (source, symbol, is_of_bars) = (Source::Events(batch), batch[start].symbol, batch[start].bar().is_some());
+        Some(TickBatch { source, columns: &self.columns, symbol, is_of_bars, start: start.max(index), end })
     }
 }
 
 impl<'a> TickBatch<'a> {
+    /// The bars, as those of `symbol`.
+    pub fn of_bars(bars: &'a BarColumns, symbol: SymbolId) -> Self {
+        Self { source: Source::Bars(bars), columns: &bars.ticks, symbol, is_of_bars: true, start: 0, end: bars.len() }
+    }
+
     /// Its place in the batch.
     pub fn start(self) -> usize {
         self.start
@@ -111,30 +126,69 @@ impl<'a> TickBatch<'a> {
         self.end - self.start
     }
 
-    pub fn events(self) -> &'a [Event] {
-        &self.batch[self.start..self.end]
+    #[inline(always)]
+    fn event(self, row: usize) -> Event {
+        match self.source {
+            Source::Events(events) => events[row],
+            Source::Bars(bars) => Event { symbol: self.symbol, ..bars.event(row) },
+        }
+    }
+
+    #[inline(always)]
+    pub fn first(self) -> Option<Event> {
+        if self.start < self.end { Some(self.event(self.start)) } else { None }
+    }
+
+    #[inline(always)]
+    pub fn first_start(self) -> Option<Timestamp> {
+        match self.source {
+            Source::Events(events) => events[self.start..self.end].first().map(Event::start),
+            Source::Bars(bars) => self.times().first().map(|end| *end - bars.length),
+        }
+    }
+
+    #[inline(always)]
+    pub fn last(self) -> Option<Event> {
+        if self.start < self.end { Some(self.event(self.end - 1)) } else { None }
+    }
+
+    #[inline(always)]
+    pub fn events(self) -> impl ExactSizeIterator<Item = Event> {
+        (self.start..self.end).map(
+            #[inline(always)]
+            move |row| self.event(row),
+        )
+    }
+
+    /// The events where they lie, or else the columns that they come of, with their rows there.
+    pub fn as_stored(self) -> Result<&'a [Event], (&'a BarColumns, Range<usize>)> {
+        match self.source {
+            Source::Events(events) => Ok(&events[self.start..self.end]),
+            Source::Bars(bars) => Err((bars, self.start..self.end)),
+        }
     }
 
     pub fn times(self) -> &'a [Timestamp] {
-        &self.batch_index.times[self.start..self.end]
+        &self.columns.times[self.start..self.end]
     }
 
     pub fn spots(self) -> &'a [Price] {
-        &self.batch_index.spots[self.start..self.end]
+        &self.columns.spots[self.start..self.end]
     }
 
     /// Each event's worst price for a position that is long, or else short.
+    #[inline(always)]
     pub fn worst_prices(self, is_long: bool) -> &'a [Price] {
-        match self.events().first().map(|event| &event.kind) {
-            Some(EventKind::Bar(_)) if is_long => &self.batch_index.lows[self.start..self.end],
-            Some(EventKind::Bar(_)) => &self.batch_index.highs[self.start..self.end],
-            _ => self.spots(),
+        match (self.is_of_bars, is_long) {
+            (true, true) => &self.columns.lows[self.start..self.end],
+            (true, false) => &self.columns.highs[self.start..self.end],
+            (false, _) => self.spots(),
         }
     }
 
     /// The difference of two is the sum of the spots after the first, as far as the second.
     pub fn sums(self) -> &'a [i64] {
-        &self.batch_index.sums[self.start..self.end]
+        &self.columns.sums[self.start..self.end]
     }
 
     pub fn take(self, most: usize) -> Self {
@@ -145,37 +199,61 @@ impl<'a> TickBatch<'a> {
         Self { start: self.end.min(self.start + count), ..self }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn before(self, end: Timestamp) -> Self {
         match self.times() {
             [.., last] if *last < end => self,
             [first, ..] if *first >= end => self.take(0),
-            times => {
-                // Bars are mostly evenly spaced, and then need no search.
-                let guess = if let [first, second, ..] = times {
-                    (end.0.saturating_sub(first.0 + 1) / (second.0 - first.0)) as usize
-                } else {
-                    0
-                };
-                match times.get(guess..) {
-                    Some([earlier, later, ..]) if *earlier < end && end <= *later => self.take(guess + 1),
-                    _ => self.take(times.partition_point(|time| *time < end)),
-                }
-            }
+            times => self.take(count_before(times, end)),
         }
     }
 
-    /// Fetches the times, and the events around those places: the last to be passed, two that are ticks, and the next
-    /// to be passed.
-    pub fn prefetch(self, places: impl Iterator<Item = usize>) {
-        prefetch(self.times());
-        places.for_each(|place| prefetch(self.skip(place.saturating_sub(1)).take(4).events()));
+    /// Fetches the events around those places: the last to be passed, two that are ticks, and the next to be passed.
+    pub fn prefetch_events(self, places: impl Iterator<Item = usize>) {
+        if let Ok(events) = self.as_stored() {
+            prefetch(self.times());
+            places.for_each(|place| prefetch(&events[place.saturating_sub(1)..events.len().min(place + 3)]));
+        }
+    }
+
+    /// Fetches the columns of bars some way ahead, from the row `fetched` on, and gives how far. Another core wrote
+    /// them, and many requests at once would be dropped.
+    #[inline(always)]
+    pub fn prefetch_bars(self, fetched: usize) -> usize {
+        const NEAR: usize = 96;
+        const FAR: usize = 512;
+        let (Source::Bars(bars), mut row) = (self.source, fetched.max(self.start)) else { return fetched };
+        let TickColumns { times, spots, lows, highs, sums } = &bars.ticks;
+        while row < self.start + NEAR {
+            [lows, highs, &bars.opens].into_iter().for_each(|prices| prefetch_item(prices, row));
+            prefetch_item(&bars.volumes, row);
+            prefetch_item(times, row);
+            // The next part's series are worked out from these before any of its ticks.
+            prefetch_item(spots, row + FAR);
+            prefetch_item(sums, row + FAR);
+            row += 8;
+        }
+        row
     }
 
     /// Gives `take` each event's place and time, and the update of `spot` that it stands for.
     #[inline(always)]
     pub fn each_print(self, mut take: impl FnMut(usize, Timestamp, Print)) {
-        for (index, (event, spot)) in self.events().iter().zip(self.spots()).enumerate() {
+        let events = match self.as_stored() {
+            Ok(events) => events,
+            Err((bars, rows)) => {
+                let (times, opens, volumes) = (self.times(), &bars.opens[rows.clone()], &bars.volumes[rows]);
+                let (highs, lows, closes) = (self.worst_prices(false), self.worst_prices(true), self.spots());
+                let length = bars.interval.length();
+                for index in 0..times.len() {
+                    let (open, high, low, close) = (opens[index], highs[index], lows[index], closes[index]);
+                    let volume = Volume(volumes[index].into());
+                    take(index, times[index], Print { open, high, low, close, volume, length });
+                }
+                return;
+            }
+        };
+        for (index, (event, spot)) in events.iter().zip(self.spots()).enumerate() {
             match &event.kind {
                 EventKind::Bar(bar) => take(index, event.time, Print::from(bar)),
                 kind => {
@@ -184,5 +262,16 @@ impl<'a> TickBatch<'a> {
                 }
             }
         }
+    }
+}
+
+/// Bars are mostly evenly spaced, and then need no search.
+#[inline(never)]
+fn count_before(times: &[Timestamp], end: Timestamp) -> usize {
+    let [first, second, ..] = times else { return times.partition_point(|time| *time < end) };
+    let guess = (end.0.saturating_sub(first.0 + 1) / (second.0 - first.0)) as usize;
+    match times.get(guess..) {
+        Some([earlier, later, ..]) if *earlier < end && end <= *later => guess + 1,
+        _ => times.partition_point(|time| *time < end),
     }
 }

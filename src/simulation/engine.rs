@@ -55,7 +55,7 @@ pub fn read(tape: &generate::Tape, days: &[Day], folder: &Path) -> Vec<Batch> {
     // A root is made of its contracts only if it is asked for.
     let symbols = tape.symbols.iter().filter(|_| calendar == Calendar::Futures).map(|name| Symbol::new(name)).collect();
     let needs = Needs { symbols, ..calendar.into() };
-    let options = TapeOptions { bar_stamp: Some(BarStamp::Open), needs, ..TapeOptions::default() };
+    let options = TapeOptions { bar_stamp: Some(BarStamp::Open), needs, takes_columns: true, ..TapeOptions::default() };
     let mut reader = Tape::open(&[folder.display().to_string()], &options).unwrap();
     let (mut batches, mut batch) = (Vec::new(), Batch::default());
     while reader.next_batch(&mut batch).unwrap() {

@@ -1,7 +1,6 @@
 //! From the values of a row to an event: the rules that hold whatever the format.
 
 use std::mem;
-use std::ops::Range;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -11,18 +10,19 @@ use super::actions::{Origin, Steps};
 use super::clock::Clock;
 use super::error::{Fault, quoted};
 use super::fronts::is_spread;
+use super::grid::{Grid, SHORTEST_RUN, is_sound};
 use super::ledger::{Ledger, Remark};
 use super::names::Names;
 use super::sieve::Skipper;
 use super::source::{Pass, Source};
-use super::stamp::{DAY, Stamp, StampReader, Written};
+use super::stamp::{DAY, SAFE_WALLS, Stamp, StampReader, Written};
 use super::stream::{Place, Rows};
 use super::survey::{Reading, Sample};
 use super::venues::Venues;
 use super::{BarStamp, TapeError, bar_length};
 use crate::market::{
-    Bar, Calendar, Duration, Event, EventKind, Interval, Price, Quantity, Quote, Symbol, SymbolId, Timestamp, Trade,
-    Volume, Zone, rarely,
+    Bar, BarColumns, Calendar, Duration, Event, EventKind, Interval, Price, Quantity, Quote, Symbol, SymbolId,
+    Timestamp, Trade, Volume, Zone, rarely,
 };
 
 /// Gathers the events of one pass over a file.
@@ -30,7 +30,8 @@ pub struct Builder {
     pub rows: Rows,
     /// About how many of them make a batch.
     pub batch_events: usize,
-    /// The count of rows at which this batch is full.
+    /// The counts of events at which this batch began, and at which it is full.
+    began_at: usize,
     full_at: usize,
     /// The row being read.
     pub place: Place,
@@ -101,6 +102,7 @@ impl Builder {
         Self {
             rows: Rows::default(),
             batch_events: source.batch_events(pass),
+            began_at: 0,
             full_at: 0,
             place: Place { file: source.index, line: 0 },
             venue: None,
@@ -244,10 +246,7 @@ impl Builder {
         volume: Volume,
         spans: &Spans,
     ) -> Result<(), Fault> {
-        // Far enough inside the years of a tape that no zone or length takes a bar out of them.
-        const SAFE: Range<i64> = -25_000 * DAY..47_000 * DAY;
-        let margins = |price: Price| price.0.wrapping_sub(low.0) | high.0.wrapping_sub(price.0);
-        let is_sound = low > Price::ZERO && (margins(open) | margins(close)) >= 0 && SAFE.contains(&stamp.wall);
+        let is_sound = is_sound([open, high, low, close]) && SAFE_WALLS.contains(&stamp.wall);
         let (start, time, interval) = match (stamp.written, spans.timed) {
             (Written::DateAlone, _) if is_sound && spans.are_dates_days => {
                 self.sample_bar(stamp, symbol, spans.length.interval);
@@ -264,6 +263,40 @@ impl Builder {
         let kind = EventKind::Bar(Bar { start, open, high, low, close, volume, interval });
         self.rows.push(Event { time, symbol, kind }, self.place);
         Ok(())
+    }
+
+    /// That of the rows which may go into `rows.columns`, after `usual_bar` has read one with this stamp. `end_columns`
+    /// must follow.
+    pub fn start_columns(&mut self, stamp: Stamp, spans: &Spans) -> Option<Grid> {
+        let (_, length, interval) = spans.timed?;
+        let bars = self.rows.columns.as_mut()?;
+        let (last, place) = (self.rows.events.last()?, self.rows.places.last()?);
+        // `Trim` counts on no bar being longer than these.
+        if *place != self.place
+            || self.reading.bar.is_some_and(|usual| usual.0 != length)
+            || !SAFE_WALLS.contains(&stamp.wall)
+        {
+            return None;
+        }
+        (bars.symbol, bars.length, bars.interval) = (last.symbol, Duration(length), interval);
+        let until = self.clock.steady_until(stamp).min(SAFE_WALLS.end);
+        Some(Grid { stamp, length, shift: last.time.0 - stamp.wall, until })
+    }
+
+    /// Gives how many of the rows count as read, which end the batch. The last never does, since it must be an event.
+    pub fn end_columns(&mut self, grid: Grid) -> usize {
+        let Some(bars) = &mut self.rows.columns else { return 0 };
+        let count = if bars.len() > SHORTEST_RUN { bars.len() - 1 } else { 0 };
+        bars.truncate(count);
+        let mut total = 0i64;
+        bars.ticks.sums.extend(bars.ticks.spots.iter().map(move |spot| {
+            total = total.wrapping_add(spot.0);
+            total
+        }));
+        self.clock.pass(grid.stamp.written, count);
+        self.place.line += count as u64;
+        self.full_at = if count > 0 { 0 } else { self.full_at };
+        count
     }
 
     /// A root's file at Databento has the spreads between its contracts too, such as `ESZ3-ESH4`, whose prices may be
@@ -469,7 +502,7 @@ impl Builder {
 
     /// Starts a batch after these rows.
     pub fn start_batch(&mut self, rows: Rows) {
-        (self.full_at, self.rows) = (rows.events.len() + self.batch_events, rows);
+        (self.began_at, self.full_at, self.rows) = (rows.events.len(), rows.events.len() + self.batch_events, rows);
     }
 
     /// Closes a batch, which may be the file's last, and gives back the rows.
@@ -484,7 +517,10 @@ impl Builder {
             self.note(format!("times name no zone and are read as {}", self.ledger.options.needs.calendar.zone()));
         }
         self.ledger.remark(Remark::ZoneAssumed, mem::take(&mut self.clock.assumed), || self.file.to_string());
-        self.ledger.count_kept(self.place.file, (self.rows.events.len() + self.batch_events - self.full_at) as i64);
+        self.ledger.count_kept(
+            self.place.file,
+            (self.rows.events.len() + self.rows.bars().map_or(0, BarColumns::len) - self.began_at) as i64,
+        );
         Ok(mem::take(&mut self.rows))
     }
 }

@@ -49,6 +49,25 @@ impl Clock {
         }
     }
 
+    /// After `moment` has read a stamp, the later ones before this that are written alike are as far from their instants.
+    pub fn steady_until(&self, stamp: Stamp) -> i64 {
+        let last = self.calendar.extended_hours().filter(|_| !self.zone_given).map(|(_, last)| last.elapsed().0 % DAY);
+        match (stamp.written, self.offset) {
+            (Written::Offset(_), _) => i64::MAX,
+            (Written::NoZone, Some((day, Some(_)))) => {
+                day * DAY + last.filter(|last| stamp.wall <= day * DAY + last).unwrap_or(DAY)
+            }
+            _ => stamp.wall,
+        }
+    }
+
+    /// Counts so many of those as read.
+    pub fn pass(&mut self, written: Written, count: usize) {
+        if written == Written::NoZone && !self.zone_given {
+            self.assumed += count as u64;
+        }
+    }
+
     /// The instant of a stamp that has a time of day, whatever that time is.
     pub fn instant(&self, stamp: Stamp) -> Timestamp {
         if stamp.written == Written::NoZone { self.look_up(stamp.wall) } else { stamp.as_if_utc() }

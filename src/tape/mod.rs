@@ -18,6 +18,7 @@ mod error;
 mod frame;
 mod fronts;
 mod gate;
+mod grid;
 mod hours;
 mod lean;
 mod ledger;
@@ -57,6 +58,7 @@ pub use error::TapeError;
 pub use options::{BarStamp, DateOrder, Given, TapeOptions, bar_length};
 pub use parquet::ParquetWriter;
 pub use paths::{files, may_be_tape, split_symbol};
+pub use queue::Chore;
 pub use scratch::Scratch;
 pub use stocks::stocks;
 pub use survey::Surveys;
@@ -73,7 +75,7 @@ use crate::market::{Batch, Receipt, TimeOfDay, Timestamp};
 use actions::Aliases;
 use gate::Gate;
 use ledger::{Ledger, Notes};
-use queue::{Chore, Queue};
+use queue::Queue;
 use source::{Meter, Source};
 use stream::Rows;
 
@@ -214,19 +216,23 @@ fn read_all(
     lean::read_actions(&ledger)?;
     let dropped = || TapeError::new("the tape was dropped");
     announce.send(ledger.book.borrow().announced(!ledger.options.prices_adjusted)).map_err(|_| dropped())?;
-    let mut rows = Rows::default();
     let (mut batch, mut announced) = (Batch::default(), 0);
     let mut blinder = blind::Blinder::of(&ledger.options);
-    let mut hand_over = |rows: &Rows| {
-        if rows.events.is_empty() {
+    // These steps change events, or put others between them.
+    let is_edited = is_live || fronts.is_some() || blinder.is_some() || ledger.book.borrow().count() > 0;
+    let mut rows = Rows { columns: (ledger.options.takes_columns && !is_edited).then(Box::default), ..Rows::default() };
+    let mut hand_over = |rows: &mut Rows| {
+        if rows.last_time().is_none() {
             return Ok(());
         }
         // To write events one by one into memory that another core has just read is slower than to copy them all.
         batch.events.clone_from(&rows.events);
+        rows.columns.iter_mut().for_each(|bars| mem::swap(&mut batch.bars, bars));
         batch.new_symbols = ledger.symbols_from(announced);
         announced += batch.new_symbols.len();
         blinder.iter_mut().try_for_each(|blinder| blinder.apply(&mut batch))?;
-        batch = queue.put(mem::take(&mut batch), is_live).ok_or_else(dropped)?;
+        let is_urgent = is_live || !batch.new_symbols.is_empty();
+        batch = queue.put(mem::take(&mut batch), is_urgent).ok_or_else(dropped)?;
         Ok::<_, TapeError>(())
     };
     let end_of = |day| ledger.options.needs.calendar.zone().instant(day, TimeOfDay::at(24, 0));
@@ -235,14 +241,17 @@ fn read_all(
         let has_more = stream.refill(&mut rows)?;
         aliases.apply(&mut rows)?;
         fronts.iter_mut().try_for_each(|fronts| fronts.apply(&mut rows, !has_more))?;
-        gate.admit(&mut rows)?;
-        is_over = !has_more || rows.events.last().is_some_and(|last| last.time > until);
+        let mut bars_seen = gate.admit(&mut rows)?;
+        is_over = !has_more || rows.last_time().is_some_and(|last| last > until);
         actions.admit(&mut rows.events, false, &aliases)?;
-        hand_over(&rows)?;
+        if !bars_seen.is_empty() {
+            actions.admit(&mut bars_seen, false, &aliases)?;
+        }
+        hand_over(&mut rows)?;
     }
     gate.finish(&mut rows)?;
     actions.admit(&mut rows.events, true, &aliases)?;
-    hand_over(&rows)?;
+    hand_over(&mut rows)?;
     queue.finish_chore();
     Ok((ledger.receipts(), ledger.take_notes()))
 }

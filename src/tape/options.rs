@@ -31,6 +31,8 @@ pub struct TapeOptions {
     pub unnamed: Option<Symbol>,
     /// The events are only copied or described, and go into no Session.
     pub ignores_hours: bool,
+    /// Runs of plain bars may come as `Batch::bars`, which only an Instance reads.
+    pub takes_columns: bool,
     /// Standard input is live: hand over each line as it comes.
     pub follow: bool,
     /// Hears of each line of it that is skipped.

@@ -8,14 +8,20 @@ use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 
 use crate::market::Batch;
 
-/// Sees every batch, in order, before it is taken.
-pub type Chore = Box<dyn FnMut(&Batch) + Send>;
+pub struct Chore {
+    /// Sees every batch, in order, before it is taken.
+    pub see: Box<dyn FnMut(&Batch) + Send>,
+    /// Does what the taker has left for later. It follows each `see`, and fills the reader's time after its last batch.
+    pub catch_up: Box<dyn FnMut() + Send>,
+}
 
 /// The reader is at most so many batches ahead, and has time for the chore once it is half as many. Few stay in the
 /// cache, so it is four more only each time that the taker has had to wait, as it does while Parquet is unpacked.
 const DEPTHS: (usize, usize) = (16, 48);
 /// So many wake the taker.
 const FEW: usize = 3;
+/// Room for so many wakes the reader.
+const ROOM: usize = 8;
 
 #[derive(Default)]
 pub struct Queue {
@@ -59,25 +65,24 @@ impl Queue {
             } else if state.len() < state.depth() {
                 return Some(state.spent.pop().unwrap_or_default());
             } else {
-                state.is_reader_asleep = true;
-                state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
+                state = self.let_reader_sleep(state);
             }
         }
         None
     }
 
-    /// After its last batch, the reader has time for what is left of the chore.
+    /// After its last batch, the reader has time for the chore until that batch is taken.
     pub fn finish_chore(&self) {
         let mut state = self.lock();
-        while !state.is_closed && (state.has_chore_to_do() || (state.is_at_chore && !state.unseen.is_empty())) {
+        while !state.is_closed && state.len() > 0 && (state.chore.is_some() || state.is_at_chore) {
+            if !state.is_at_chore {
+                state = self.do_chore(state);
+            }
             if std::mem::take(&mut state.is_taker_asleep) {
                 self.changed.notify_all();
             }
-            if state.is_at_chore {
-                state.is_reader_asleep = true;
-                state = self.changed.wait(state).unwrap_or_else(PoisonError::into_inner);
-            } else {
-                state = self.do_chore(state);
+            if !state.is_closed && state.len() > 0 && !state.has_chore_to_do() {
+                state = self.let_reader_sleep(state);
             }
         }
     }
@@ -89,7 +94,7 @@ impl Queue {
             let has_no_chore = state.chore.is_none() && !state.is_at_chore;
             if let Some(next) = if has_no_chore { state.unseen.pop_front() } else { state.seen.pop_front() } {
                 state.spent.push(std::mem::replace(batch, next));
-                if state.len() <= state.depth() / 2 && std::mem::take(&mut state.is_reader_asleep) {
+                if state.len() + ROOM <= state.depth() && std::mem::take(&mut state.is_reader_asleep) {
                     drop(state);
                     self.changed.notify_all();
                 }
@@ -112,14 +117,21 @@ impl Queue {
     }
 
     fn do_chore<'a>(&'a self, mut state: Locked<'a>) -> Locked<'a> {
-        let (Some(mut chore), Some(batch)) = (state.chore.take(), state.unseen.pop_front()) else { return state };
+        let Some(mut chore) = state.chore.take() else { return state };
+        let batch = state.unseen.pop_front();
         state.is_at_chore = true;
         drop(state);
-        chore(&batch);
+        batch.iter().for_each(&mut chore.see);
+        (chore.catch_up)();
         let mut state = self.lock();
         (state.chore, state.is_at_chore) = (Some(chore), false);
-        state.seen.push_back(batch);
+        state.seen.extend(batch);
         state
+    }
+
+    fn let_reader_sleep<'a>(&'a self, mut state: Locked<'a>) -> Locked<'a> {
+        state.is_reader_asleep = true;
+        self.changed.wait(state).unwrap_or_else(PoisonError::into_inner)
     }
 
     fn lock(&self) -> Locked<'_> {
@@ -168,7 +180,7 @@ mod tests {
                     queue.close();
                 });
                 let counted = seen.clone();
-                queue.share(Box::new(move |batch| {
+                let see = Box::new(move |batch: &Batch| {
                     dawdle("chore");
                     let _ = counted.compare_exchange(
                         batch.events[0].time.0 as usize,
@@ -176,7 +188,8 @@ mod tests {
                         SeqCst,
                         SeqCst,
                     );
-                }));
+                });
+                queue.share(Chore { see, catch_up: Box::new(move || dawdle("chore")) });
                 let (mut batch, mut taken) = (Batch::default(), Vec::new());
                 while queue.take(&mut batch) {
                     taken.push((batch.events[0].time.0 as usize, seen.load(SeqCst) > taken.len()));

@@ -218,7 +218,7 @@ impl Source {
 
     /// How many bytes are read at a time. Many files may all be under way at once.
     pub fn buffer_bytes(&self) -> usize {
-        if self.one_of_many { 1 << 15 } else { 1 << 16 }
+        if self.one_of_many { 1 << 14 } else { 1 << 16 }
     }
 
     /// The same for events.

@@ -1,11 +1,15 @@
 //! Times as people and programs write them.
 
+use std::ops::Range;
+
 use super::DateOrder;
 use super::error::{Fault, quoted};
 use crate::market::{BILLION, Date, Number, Timestamp, Zone};
 
 pub const HOUR: i64 = 3600 * BILLION;
 pub const DAY: i64 = 24 * HOUR;
+/// Far enough inside the years of a tape that no zone or length takes a bar out of them.
+pub const SAFE_WALLS: Range<i64> = -25_000 * DAY..47_000 * DAY;
 const DAYS_FROM_MARCH_1896_TO_1970: i64 = 26_968;
 const MONTHS: [&str; 12] = [
     "january",

@@ -4,7 +4,7 @@ use std::mem;
 use std::ops::Range;
 
 use super::TapeError;
-use crate::market::{Bar, Event, EventKind, Timestamp};
+use crate::market::{Bar, BarColumns, Event, EventKind, Timestamp};
 
 /// About how many events travel together.
 pub const BATCH_EVENTS: usize = 1536;
@@ -20,6 +20,9 @@ pub struct Place {
 pub struct Rows {
     pub events: Vec<Event>,
     pub places: Vec<Place>,
+    /// If it is there, whoever fills these may add bars as columns. They are the rows after the last event, which is
+    /// like them. So is the row after them, which comes as an event. A check of neighbours therefore need not see them.
+    pub columns: Option<Box<BarColumns>>,
 }
 
 impl Rows {
@@ -31,6 +34,29 @@ impl Rows {
 
     pub fn clear(&mut self) {
         self.truncate(0);
+        self.columns.iter_mut().for_each(|bars| bars.truncate(0));
+    }
+
+    /// Those in columns, if there are any.
+    pub fn bars(&self) -> Option<&BarColumns> {
+        self.columns.as_deref().filter(|bars| !bars.is_empty())
+    }
+
+    pub fn last_time(&self) -> Option<Timestamp> {
+        self.bars().and_then(|bars| bars.ticks.times.last().copied()).or(self.events.last().map(|event| event.time))
+    }
+
+    pub fn place_of_bar(&self, row: usize) -> Place {
+        let before = self.places.last().copied().unwrap_or_default();
+        Place { line: before.line + 1 + row as u64, ..before }
+    }
+
+    /// Makes events of the bars in columns.
+    pub fn end_columns(&mut self) {
+        let Some(mut bars) = self.columns.take() else { return };
+        (0..bars.len()).for_each(|row| self.push(bars.event(row), self.place_of_bar(0)));
+        bars.truncate(0);
+        self.columns = Some(bars);
     }
 
     pub fn truncate(&mut self, count: usize) {

@@ -105,7 +105,7 @@ fn batch(kinds: u8) -> impl Strategy<Value = Batch> {
             Event { time, symbol: SymbolId(symbol), kind }
         };
         let new_symbols = ["BRK.B", "A,\"B\\", ""].map(Symbol::new).into();
-        Batch { new_symbols, events: rows.into_iter().map(event).collect() }
+        Batch { new_symbols, events: rows.into_iter().map(event).collect(), ..Batch::default() }
     })
 }
 

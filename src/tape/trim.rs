@@ -119,12 +119,13 @@ impl Stream for Trim {
             // Each event is copied only a few times, however many symbols there are.
             let (mut has_more, enough) = (true, 2 * self.held.events.len() + self.batch_events / 2);
             self.held.move_to(0, rows);
-            while has_more && rows.events.len() - first < enough {
+            while has_more && rows.events.len() - first < enough && rows.bars().is_none() {
                 let seen = rows.events.len() - first;
                 has_more = self.events.append(rows)?;
                 self.trim(&mut rows.events[first..], &rows.places[first..], seen)?;
             }
-            self.hold(if has_more { self.latest - self.length } else { Timestamp::NEVER }, rows, first);
+            let may_change = has_more && rows.bars().is_none();
+            self.hold(if may_change { self.latest - self.length } else { Timestamp::NEVER }, rows, first);
             if !has_more || rows.events.len() > first {
                 return Ok(rows.events.len() > first);
             }

@@ -1,7 +1,7 @@
 //! The prices of a symbol between which its orders have nothing to do.
 
 use crate::market::{Event, EventKind, Price, Quote, Side};
-use crate::series::Market;
+use crate::series::{Market, TickBatch};
 
 /// It holds the prices that lie strictly between these.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,6 +45,18 @@ impl PriceBand {
                     && (quote.bid.max(quote.ask) == Price::ZERO || self.holds_quote(quote))
             }
             EventKind::Action(_) | EventKind::Regime(_) | EventKind::Input(_) | EventKind::Clock => true,
+        }
+    }
+
+    /// How many of the first ticks it holds.
+    #[inline(always)]
+    pub fn count_held(&self, ticks: TickBatch, market: &Market) -> usize {
+        match ticks.as_stored() {
+            Ok(events) if !ticks.is_of_bars => events.iter().take_while(|event| self.holds(event, market)).count(),
+            _ => {
+                let ranges = ticks.worst_prices(true).iter().zip(ticks.worst_prices(false));
+                ranges.take_while(|(low, high)| self.holds_range(**low, **high)).count()
+            }
         }
     }
 

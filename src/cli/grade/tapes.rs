@@ -86,7 +86,7 @@ impl<'a> Tapes<'a> {
             let (tape, cell) = (place / grid.cells.len(), &grid.cells[place % grid.cells.len()]);
             let (needs, last_day) = (&cell.subject.needs, cell.subject.period.to);
             let waves = groups.entry((tape, needs, last_day)).or_insert_with(|| {
-                let options = TapeOptions { last_day, ..self.flags.options(needs.clone()) };
+                let options = TapeOptions { last_day, takes_columns: true, ..self.flags.options(needs.clone()) };
                 Waves { sequence: &self.sequences[tape], options, cells: Vec::new() }
             });
             waves.cells.push((place, cell));

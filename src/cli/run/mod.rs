@@ -135,8 +135,17 @@ pub fn trade(arguments: &Arguments, caller: CallerOptions) -> Result<Ran, Failur
     let earlier = resumed.map(|folder| folder.last_closes()).unwrap_or_default();
     let options = arguments.tape.options_for(&document, period.to).blinding(&blinded);
     let tell_skip = Some((|fault| print::aside(format_args!("warning: skipped {fault}"))) as fn(&TapeError));
-    let options =
-        TapeOptions { follow: arguments.follow, tell_skip, earlier, goes_on: has_live_journal, surveys, ..options };
+    // A run that is saved or followed reads the events itself.
+    let takes_columns = arguments.out.is_none() && !arguments.follow && !arguments.why;
+    let options = TapeOptions {
+        takes_columns,
+        follow: arguments.follow,
+        tell_skip,
+        earlier,
+        goes_on: has_live_journal,
+        surveys,
+        ..options
+    };
     let mut tape = Tape::open(&arguments.tapes, &options)?;
     let author = caller.author.or_else(|| arguments.author.author(arguments.json || arguments.follow));
     let begin = |folder| SavedRun::begin(folder, arguments.manifest(&document, &blinded), arguments.resume);

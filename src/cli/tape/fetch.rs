@@ -72,6 +72,7 @@ pub fn run(arguments: &Arguments) -> Result<(), Failure> {
                 write(&Batch {
                     new_symbols: new.map(|id| sieve.symbols.name(SymbolId(id as u32)).clone()).collect(),
                     events,
+                    ..Batch::default()
                 })?;
             }
             if barless.is_empty() {

@@ -5,7 +5,7 @@ use crate::instance::coarseness::Tested;
 use crate::instance::day::normalise;
 use crate::instance::{RunError, dispatch};
 use crate::market::{Batch, Duration, Event, EventKind, Interval, Placing, SessionHours, SymbolId, same_time};
-use crate::series::BatchIndex;
+use crate::series::{BatchIndex, TickBatch};
 use crate::session::Mode;
 
 /// A tick is held whole, so a tape whose time stands still would fill the memory.
@@ -28,6 +28,12 @@ impl Instance {
             self.symbols_are_the_markets &= id.index() == self.symbols.len();
             self.symbols.push(id);
         }
+        self.take_renumbered(batch, batch_index)?;
+        let Some(&symbol) = self.symbols.get(batch.bars.symbol.index()) else { return Ok(()) };
+        self.take_bars(TickBatch::of_bars(&batch.bars, symbol))
+    }
+
+    fn take_renumbered(&mut self, batch: &Batch, batch_index: &BatchIndex) -> Result<(), RunError> {
         // An empty cell only shows that its column is there, which its symbol has now done.
         let is_blank = |event: &Event| event.kind == EventKind::Input(None);
         let has_blanks = self.reads_inputs && batch.events.iter().any(is_blank);
@@ -52,13 +58,37 @@ impl Instance {
         taken
     }
 
+    /// Runs bars from their columns. Those that no Session takes so become events.
+    fn take_bars(&mut self, mut bars: TickBatch) -> Result<(), RunError> {
+        while let Some(first) = bars.first() {
+            self.end_tick()?;
+            let (is_plain, mut as_events) = (!self.is_watched() && self.lunch.is_none(), bars.take(1));
+            if let (Stage::Open(core), Some(hours)) = (&mut self.stage, self.hours) {
+                if !is_plain || !core.takes_batches() {
+                    as_events = bars.take(bars.before(hours.close).len() + 1);
+                } else if is_ordinary(&first, &hours, &self.tested)
+                    && let ran @ 1.. = core.run_batch(bars).map_err(|error| RunError::at(core.now(), error))?
+                {
+                    bars = bars.skip(ran);
+                    continue;
+                }
+            }
+            let mut events = std::mem::take(&mut self.renumbered);
+            events.clear();
+            events.extend(as_events.events());
+            self.take_events(&events, &BatchIndex::default())?;
+            (self.renumbered, bars) = (events, bars.skip(as_events.len()));
+        }
+        Ok(())
+    }
+
     /// Splits events into ticks. A lone ordinary event runs where it lies, and so does a day of daily bars. Anything else
     /// gathers in `self.tick` until a later time ends it.
     fn take_events(&mut self, batch: &[Event], batch_index: &BatchIndex) -> Result<(), RunError> {
         let mut events = batch;
         while let Some(event) = events.first() {
             if self.tick.first().is_none_or(|first| first.time != event.time) {
-                self.end_tick()?;
+                self.end_tick_before(event)?;
                 let index = batch.len() - events.len();
                 if events.get(1).is_some_and(|next| next.time != event.time)
                     && let ran @ 1.. = self.run_ordinary_ticks(batch, index, batch_index)? - index
@@ -84,6 +114,19 @@ impl Instance {
             events = rest;
         }
         Ok(())
+    }
+
+    /// A day of daily bars may have come in parts.
+    #[inline(always)]
+    fn end_tick_before(&mut self, next: &Event) -> Result<(), RunError> {
+        if self.tick.len() > 1 {
+            let mut tick = std::mem::take(&mut self.tick);
+            if self.run_day(&tick, Some(next))? {
+                tick.clear();
+            }
+            self.tick = tick;
+        }
+        self.end_tick()
     }
 
     /// Runs the events from `index` on where they lie, as long as each is an ordinary tick by itself.

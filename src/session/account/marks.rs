@@ -155,7 +155,7 @@ impl Account {
 
     #[inline(never)]
     fn pass_held_prices(&mut self, symbol: SymbolId, ticks: TickBatch, floor: Option<Money>) -> Option<usize> {
-        let (start, holders) = (ticks.events().first()?.start(), &self.holders[symbol.index()]);
+        let (start, holders) = (ticks.first_start()?, &self.holders[symbol.index()]);
         let (mut others, mut shares) = (self.equity(), Some(0));
         for plan in holders {
             let position = self.position(*plan).filter(|held| held.last_entered() <= start)?;
@@ -164,10 +164,16 @@ impl Account {
             (others, shares) = (others - position.worth(), shares.zip(whole).map(|(sum, whole)| sum + whole));
         }
         let spots = ticks.spots();
-        let worsts = self.sole_holding(symbol).map_or(spots, |held| ticks.worst_prices(held > Quantity::ZERO));
+        let is_long = self.sole_holding(symbol).map(|held| held > Quantity::ZERO);
+        let worsts = is_long.map_or(spots, |is_long| ticks.worst_prices(is_long));
         let is_above = |equity: &Money| floor.is_none_or(|floor| *equity > floor);
-        let mut count = spots.len();
-        match shares.and_then(|shares| self.range.after(spots, worsts, shares, others)) {
+        let (mut count, mut reached) = (spots.len(), Extremes::of(ticks));
+        let marked = match is_long {
+            Some(true) => [reached.prices[0], reached.spots[1]],
+            Some(false) => [reached.spots[0], reached.prices[1]],
+            None => reached.spots,
+        };
+        match shares.and_then(|shares| self.range.after(spots, worsts, marked, shares, others)) {
             Some(range) if is_above(&range.low) => self.range = range,
             _ => rarely(|| {
                 let held = || holders.iter().filter_map(|plan| self.positions[plan.index()].as_ref());
@@ -176,12 +182,11 @@ impl Account {
                 let equities = (worsts.iter().zip(spots))
                     .map_while(|(worst, spot)| Some([equity_at(worst).filter(is_above)?, equity_at(spot)?]));
                 count = equities.map(|equities| equities.map(|equity| self.range.add(equity))).count();
+                reached = Extremes::of(ticks.take(count));
             }),
         }
-        let passed = Some(ticks.take(count)).filter(|_| count > 0)?;
-        let (high, low) = extremes(passed.worst_prices(false), passed.worst_prices(true));
-        for plan in holders {
-            self.positions[plan.index()].as_mut()?.reach_prices([low, high].map(Price));
+        for plan in holders.iter().filter(|_| count > 0) {
+            self.positions[plan.index()].as_mut()?.reach_prices(reached.prices.map(Price));
         }
         Some(count)
     }
@@ -223,14 +228,36 @@ impl Position {
     }
 }
 
-/// The highest of some prices, and the lowest of as many others.
-#[inline(never)]
-fn extremes(highs: &[Price], lows: &[Price]) -> (i64, i64) {
-    let wider = |(high, low): (i64, i64), (a, b): (&Price, &Price)| (high.max(a.0), low.min(b.0));
-    with_vectors(
-        #[inline(always)]
-        || highs.iter().zip(lows).fold((i64::MIN, i64::MAX), wider),
-    )
+/// Each is the lowest and the highest.
+struct Extremes {
+    spots: [i64; 2],
+    /// With the lows and highs of bars.
+    prices: [i64; 2],
+}
+
+impl Extremes {
+    /// Most stretches are short. One plain loop for all four is then quicker than the vector instructions.
+    #[inline(always)]
+    fn of(ticks: TickBatch) -> Self {
+        let (spots, lows, highs) = (ticks.spots(), ticks.worst_prices(true), ticks.worst_prices(false));
+        if spots.len() < 64 {
+            return Self::among(spots, lows, highs);
+        }
+        with_vectors(
+            #[inline(always)]
+            || Self::among(spots, lows, highs),
+        )
+    }
+
+    #[inline(always)]
+    fn among(spots: &[Price], lows: &[Price], highs: &[Price]) -> Self {
+        let wider = |[least, most]: [i64; 2], low: &Price, high: &Price| [least.min(low.0), most.max(high.0)];
+        let none = Self { spots: [i64::MAX, i64::MIN], prices: [i64::MAX, i64::MIN] };
+        spots.iter().zip(lows).zip(highs).fold(none, |known, ((spot, low), high)| Self {
+            spots: wider(known.spots, spot, spot),
+            prices: wider(known.prices, low, high),
+        })
+    }
 }
 
 impl EquityRange {
@@ -242,11 +269,17 @@ impl EquityRange {
 
     /// The worth of whole shares is in proportion to their price, so only its extremes and its deepest fall count.
     #[inline(always)]
-    fn after(mut self, spots: &[Price], worsts: &[Price], shares: i64, others: Money) -> Option<Self> {
+    fn after(
+        mut self,
+        spots: &[Price],
+        worsts: &[Price],
+        [low, high]: [i64; 2],
+        shares: i64,
+        others: Money,
+    ) -> Option<Self> {
         let (Some(&last), true) = (spots.last(), shares != 0) else { return Some(self) };
         // With this sign, a higher price is better.
         let (sign, prices) = (shares.signum(), spots.iter().zip(worsts));
-        let (high, low) = if sign > 0 { extremes(spots, worsts) } else { extremes(worsts, spots) };
         let (high, low) = (high.max(last.0), low.min(last.0));
         let (best, worst) = if sign > 0 { (high, low) } else { (-low, -high) };
         let worth = |price: i64| Money::from_billionths(i128::from(price) * i128::from(shares.abs())).ok();
@@ -283,7 +316,8 @@ mod tests {
                 let (spots, worsts): (Vec<i32>, Vec<i32>) = run.iter().map(|(spot, wick)| (*spot, spot - wick * shares / 3)).unzip();
                 worsts.iter().zip(&spots).flat_map(|(a, b)| [a, b]).for_each(|price| plain.add(others + Money::whole(price * shares)));
                 let [spots, worsts] = [spots, worsts].map(|prices| Vec::from_iter(prices.into_iter().map(Price::whole)));
-                quick = quick.after(&spots, &worsts, shares.into(), others).unwrap();
+                let reached = Extremes::among(&spots, if shares > 0 { &worsts } else { &spots }, if shares > 0 { &spots } else { &worsts });
+                quick = quick.after(&spots, &worsts, reached.prices, shares.into(), others).unwrap();
                 prop_assert_eq!(quick, plain);
             }
         }

@@ -33,12 +33,13 @@ impl SessionCore {
         // At these times, what code reads changes without an event.
         let (state, ranges) = (&self.state, self.state.machine.next_end_of_range(self.state.now));
         let ticks = ticks.before(state.market.hours.close.min(state.windows.next_end()).min(ranges));
-        let Some(first) = ticks.events().first() else { return Ok(0) };
+        let Some(first) = ticks.first() else { return Ok(0) };
         let instrument = &state.market[first.symbol];
         if instrument.today.is_none() || (instrument.last.is_some() && matches!(first.kind, EventKind::Quote(_))) {
             return Ok(0);
         }
         let (machine, reader) = self.plans.reader(&mut self.state);
+        let mut fetched = ticks.prefetch_bars(0);
         let mut rest = machine.read_ahead(ticks, &reader);
         let count = rest.len();
         self.events += count as u64;
@@ -46,37 +47,51 @@ impl SessionCore {
         if let Some(digest) = &mut self.digest {
             digest.add_batch(rest, &self.state.market);
         }
-        loop {
-            rest = rest.skip(self.pass_idle_ticks(rest)?);
-            let Some(event) = rest.events().first() else { return Ok(count) };
-            self.briefing_before(event.time);
-            self.tick_of_batch(event)?;
-            rest = rest.skip(1);
+        while let Some(&time) = rest.times().first() {
+            fetched = rest.prefetch_bars(fetched);
+            let passed = self.pass_idle_ticks(rest)?;
+            if passed == 0
+                && let Some(event) = rest.first()
+            {
+                self.briefing_before(time);
+                self.tick_of_batch(&event)?;
+            }
+            rest = rest.skip(passed.max(1));
         }
+        Ok(count)
     }
 
-    /// Skips the leading ticks at which no room has work, and gives how many.
+    /// Takes the leading ticks at which no room has work before the triggers are read, as far as the first that changes
+    /// one. Gives how many.
     #[inline(always)]
     fn pass_idle_ticks(&mut self, ticks: TickBatch) -> Result<usize, SessionError> {
         let Self { state, plans, wakes, .. } = self;
+        let band = self.venue.band(ticks.symbol);
+        if band == PriceBand::CLOSED {
+            return Ok(0);
+        }
         let until = plans.idle_until(state).min(self.documents.next_due()).min(wakes.next_briefing());
-        let Some(first) = ticks.events().first().filter(|first| first.time < until) else { return Ok(0) };
-        let (mut ticks, band) =
-            (ticks.take(state.machine.unchanged_ticks()).before(until), self.venue.band(first.symbol));
+        let unchanged = state.machine.unchanged_ticks();
+        let mut ticks = ticks.take(unchanged + 1).before(until);
         if band != PriceBand::OPEN {
-            ticks = ticks.take(ticks.events().iter().take_while(|event| band.holds(event, &state.market)).count());
+            ticks = ticks.take(band.count_held(ticks, &state.market));
         }
         if ticks.len() == 0 {
             return Ok(0);
         }
-        let ticks = ticks.take(state.account.pass_prices(first.symbol, ticks, plans.equity_floor(state)));
-        let Some(&last) = ticks.times().last() else { return Ok(0) };
-        wakes.pass_times(ticks.times(), state);
+        let ticks = ticks.take(state.account.pass_prices(ticks.symbol, ticks, plans.equity_floor(state)));
+        let (Some(&last), quiet) = (ticks.times().last(), ticks.take(unchanged)) else { return Ok(0) };
+        wakes.pass_times(quiet.times(), state);
         state.advance_to(last);
         state.market.apply_batch(ticks, state.machine.reads_the_day());
-        state.account.mark_holders(first.symbol, &state.market)?;
-        state.machine.pass_ticks(ticks.len(), state.market.tick);
-        plans.pass_evaluations(ticks.len());
+        state.account.mark_holders(ticks.symbol, &state.market)?;
+        state.machine.pass_to(ticks.len() - 1, state.market.tick);
+        plans.pass_evaluations(quiet.len());
+        if quiet.len() < ticks.len() {
+            self.act_on_row()?;
+        } else {
+            state.machine.pass_evaluation();
+        }
         Ok(ticks.len())
     }
 
@@ -91,6 +106,11 @@ impl SessionCore {
         self.state.machine.show_bars(self.state.market.tick);
         self.after_series(events, is_venue_busy)?;
         self.plans.enforce_limits(&mut self.state, || self.wakes.note_halt())?;
+        self.act_on_row()
+    }
+
+    #[inline(never)]
+    fn act_on_row(&mut self) -> Result<(), SessionError> {
         self.state.machine.show_evaluation();
         self.act(true)
     }

@@ -1,11 +1,13 @@
-//! The lines of a run's Buses that wait to be hashed, so that a thread which does not trade can do it.
+//! The records of a run's Buses that wait to be written and hashed, so that a thread which does not trade can do it.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use sha2::{Digest, Sha256};
 
-/// With more pieces waiting, the thread that writes them hashes them too.
+use super::line::{Drafts, Text};
+
+/// With more pieces waiting, the thread that trades works them off too.
 const MOST_PIECES: usize = 64;
 const LONG_PIECE: usize = 32 << 10;
 
@@ -15,21 +17,22 @@ pub struct Backlog(Arc<(Mutex<Pieces>, Mutex<Hashed>)>);
 #[derive(Default)]
 struct Pieces {
     /// Each with whether it ends its Bus.
-    waiting: VecDeque<(Vec<u8>, bool)>,
-    spare: Vec<Vec<u8>>,
+    waiting: VecDeque<(Drafts, bool)>,
+    spare: Vec<Drafts>,
 }
 
 #[derive(Default)]
 struct Hashed {
     ids: Vec<String>,
     next: Sha256,
+    lines: Text,
 }
 
 impl Backlog {
-    /// Adds lines to a piece, and takes that once it is long or ends its Bus.
-    pub(super) fn add(&self, piece: &mut Vec<u8>, lines: &[u8], is_end: bool) {
-        piece.extend_from_slice(lines);
-        if !is_end && piece.len() < LONG_PIECE {
+    /// Adds records to a piece, and takes that once it is long or ends its Bus.
+    pub(super) fn add(&self, piece: &mut Drafts, more: &mut Drafts, is_end: bool) {
+        piece.append(more);
+        if !is_end && piece.size() < LONG_PIECE {
             return;
         }
         let mut pieces = lock(&self.0.0);
@@ -43,10 +46,11 @@ impl Backlog {
 
     pub fn work_off(&self) {
         let (mut hashed, next) = (lock(&self.0.1), || lock(&self.0.0).waiting.pop_front());
-        while let Some((mut lines, is_end)) = next() {
-            hashed.next.update(&lines);
-            lines.clear();
-            lock(&self.0.0).spare.push(lines);
+        while let Some((mut piece, is_end)) = next() {
+            let Hashed { next, lines, .. } = &mut *hashed;
+            piece.write(lines);
+            next.update(lines.take());
+            lock(&self.0.0).spare.push(piece);
             if is_end {
                 let id = super::hex(std::mem::take(&mut hashed.next));
                 hashed.ids.push(id);

@@ -18,7 +18,7 @@ pub use blotter::{Blotter, Fill, HeldPosition, RoundTrip, Wake};
 pub use digest::EventDigest;
 pub use header::Header;
 pub use inbox::{Inbox, InboxEvent, Item};
-use line::LineWriter;
+use line::{Drafts, Text};
 pub use note::Note;
 pub use record::*;
 
@@ -28,23 +28,24 @@ use crate::market::Timestamp;
 #[derive(Default)]
 pub struct Log {
     hash: Sha256,
-    unread: LineWriter,
+    drafts: Drafts,
+    unread: Text,
     /// Whether the bytes are kept until someone takes them.
     is_read: bool,
-    /// Where lines that nobody reads are hashed, if not here, with those that have yet to go there.
-    backlog: Option<(Backlog, Vec<u8>)>,
+    /// Where records that nobody reads are written and hashed, if not here, with those that have yet to go there.
+    backlog: Option<(Backlog, Drafts)>,
     blotter: OpenBlotter,
     /// Kept only for an author.
     inbox: Option<Inbox>,
 }
 
 impl Log {
-    /// Lines that nobody reads go on in pieces of this size, which stay in the processor's nearest cache.
+    /// Records go on in pieces of this size, which stay in the processor's nearest cache.
     const PIECE: usize = 2048;
 
     /// Its Blotters lack their ids, which the `backlog` gives.
     pub fn hashed_in(backlog: Backlog) -> Self {
-        Self { backlog: Some((backlog, Vec::new())), ..Self::default() }
+        Self { backlog: Some((backlog, Drafts::default())), ..Self::default() }
     }
 
     pub fn open(&mut self, is_read: bool, inbox: Option<Inbox>) {
@@ -53,7 +54,10 @@ impl Log {
 
     #[inline(always)]
     pub fn write(&mut self, record: Record) {
-        self.append(&record);
+        self.drafts.add(&record);
+        if self.inbox.is_some() || self.drafts.size() > Self::PIECE {
+            self.pass_on(&record);
+        }
         self.blotter.absorb(record);
     }
 
@@ -63,16 +67,16 @@ impl Log {
     }
 
     #[inline(never)]
-    fn append(&mut self, record: &Record) {
-        self.unread.write(record);
-        if !self.is_read && self.unread.length() > Self::PIECE {
-            match &mut self.backlog {
-                Some((backlog, piece)) => backlog.add(piece, self.unread.take(), false),
-                None => self.hash.update(self.unread.take()),
-            }
-        }
+    fn pass_on(&mut self, latest: &Record) {
         if let Some(inbox) = &mut self.inbox {
-            inbox.absorb(record, self.blotter.ordinal);
+            inbox.absorb(latest, self.blotter.ordinal);
+        }
+        match &mut self.backlog {
+            Some((backlog, piece)) => backlog.add(piece, &mut self.drafts, false),
+            None => self.drafts.write(&mut self.unread),
+        }
+        if !self.is_read {
+            self.hash.update(self.unread.take());
         }
     }
 
@@ -94,6 +98,7 @@ impl Log {
 
     /// The lines written since the last call.
     pub fn take_lines(&mut self) -> Vec<u8> {
+        self.drafts.write(&mut self.unread);
         let lines = self.unread.take();
         self.hash.update(lines);
         if self.is_read { lines.to_vec() } else { Vec::new() }
@@ -106,7 +111,7 @@ impl Log {
     /// Gives the Blotter, and the lines that had not been taken.
     pub fn finish(&mut self) -> (Blotter, Vec<u8>) {
         if let Some((backlog, piece)) = &mut self.backlog {
-            backlog.add(piece, self.unread.take(), true);
+            backlog.add(piece, &mut self.drafts, true);
             return (self.blotter.close(String::new()), Vec::new());
         }
         let lines = self.take_lines();

@@ -232,7 +232,9 @@ impl Plan {
 
     #[inline(always)]
     pub(super) fn count_up_to(&mut self, evaluations: u64) {
-        (self.activity, self.counted) = (self.activity_after(evaluations), evaluations);
+        let Activity { evaluations: count, ready, unknown, .. } = self.activity_after(evaluations);
+        (self.activity.evaluations, self.activity.ready, self.activity.unknown) = (count, ready, unknown);
+        self.counted = evaluations;
     }
 }
 

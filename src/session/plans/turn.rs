@@ -144,13 +144,19 @@ impl Plans {
             prefetch(&*code.name);
             prefetch(&code.tickets[..]);
             prefetch(&code.exit_triggers[..]);
+            prefetch(&code.exits[..]);
             prefetch(state.market.name(code.exec).as_str());
             prefetch_room(&self[id].entries);
             state.orders.prefetch(id);
             state.account.prefetch(id);
         }
         let tickets = turns.iter().filter_map(|id| self.code(*id, state).tickets.first());
-        tickets.for_each(|ticket| prefetch(&ticket.legs[..]));
+        for ticket in tickets {
+            prefetch(&ticket.legs[..]);
+            prefetch(&ticket.pricing.steps[..]);
+        }
+        let exits = turns.iter().filter_map(|id| self.code(*id, state).exits.first());
+        exits.for_each(|exit| prefetch(&exit.pricing.steps[..]));
     }
 
     /// Only for a plan that is about to enter, so that it does not matter how often plans take their turns.

@@ -236,7 +236,7 @@ impl Wakes {
     #[inline(always)]
     pub fn pass_times(&mut self, mut times: &[Timestamp], state: &mut State) {
         while times.last().is_some_and(|last| *last >= self.next_look) {
-            let index = times.partition_point(|time| *time < self.next_look);
+            let index = times.iter().take_while(|time| **time < self.next_look).count();
             (state.now, times) = (times[index], &times[index + 1..]);
             self.look(true, state);
         }

@@ -12,7 +12,7 @@ use super::ledger::Ledger;
 use super::source::Source;
 use super::stream::{Place, Rows, run_after};
 use super::survey::step_back;
-use crate::market::{Bar, Interval, Symbol, Timestamp};
+use crate::market::{Bar, Event, Interval, Symbol, Timestamp};
 use holes::Holes;
 use overlaps::Overlaps;
 
@@ -39,9 +39,23 @@ impl Gate {
         Self { files: Files { ledger, names }, latest: Timestamp::EARLIEST, long_interval: None, overlaps, holes }
     }
 
-    /// Drops what would count twice among `rows.events`, whose places mean nothing afterwards.
-    pub fn admit(&mut self, rows: &mut Rows) -> Result<(), TapeError> {
-        let mut row = 0;
+    /// Drops what would count twice among `rows.events`, whose places mean nothing afterwards. Gives those of
+    /// `rows.bars()` that it had to look at, among which are the first and the last of each Session.
+    pub fn admit(&mut self, rows: &mut Rows) -> Result<Vec<Event>, TapeError> {
+        self.see_events(rows, 0)?;
+        let count = rows.events.len();
+        let is_clear =
+            |last: &Event| last.bar().is_some_and(|bar| self.overlaps.is_clear_after(last.symbol, bar, count - 1));
+        if rows.bars().is_some() && !rows.events.last().is_some_and(is_clear) {
+            rows.end_columns();
+            self.see_events(rows, count)?;
+        }
+        let seen = self.see_bars(rows)?;
+        self.overlaps.mend(rows);
+        Ok(seen)
+    }
+
+    fn see_events(&mut self, rows: &Rows, mut row: usize) -> Result<(), TapeError> {
         while let Some(event) = rows.events.get(row) {
             if event.time < self.latest {
                 let place = rows.places[row];
@@ -66,8 +80,21 @@ impl Gate {
             };
             row += run_after(&rows.events[row..], until).max(1);
         }
-        self.overlaps.mend(rows);
         Ok(())
+    }
+
+    fn see_bars(&mut self, rows: &Rows) -> Result<Vec<Event>, TapeError> {
+        let Some(bars) = rows.bars() else { return Ok(Vec::new()) };
+        let (times, mut seen, mut row) = (&bars.ticks.times, Vec::with_capacity(32), 0);
+        while row < times.len() {
+            let event = bars.event(row);
+            self.holes.see(&event).map_err(|cause| self.files.refusal(rows.place_of_bar(row), cause))?;
+            seen.push(event);
+            let until = self.holes.quiet_until(event.symbol);
+            // A search from the far end would wait for more of the memory.
+            row += times[row + 1..].iter().take_while(|time| **time < until).count().max(1);
+        }
+        Ok(seen)
     }
 
     /// Gives the events that were held back to the end.

@@ -18,8 +18,10 @@ use super::meaning::{Meaning, nanos, unscaled};
 use super::numbers;
 use crate::series::with_vectors;
 use crate::tape::frame::{Cells, Lent};
-use crate::tape::stamp::Stamp;
+use crate::tape::stamp::{SAFE_WALLS, Written};
 use crate::tape::text::scan::LastDate;
+
+pub const NO_WALL: i64 = i64::MIN;
 
 pub struct Column {
     index: usize,
@@ -146,6 +148,12 @@ impl Column {
             Values::Same(same) => same.as_ref().map_or(Value::Null, |same| self.of_bytes(same.data())),
             Values::Int32(typed) if is_unsigned() => Value::Integer(typed.values()[row].cast_unsigned().into()),
             Values::Int64(typed) if is_unsigned() => Value::Integer(typed.values()[row].cast_unsigned().into()),
+            // NumPy's NaT.
+            Values::Int64(typed)
+                if typed.values()[row] == i64::MIN && matches!(self.meaning, Meaning::Instant { .. }) =>
+            {
+                Value::Null
+            }
             Values::Int32(typed) => Value::Integer(typed.values()[row].into()),
             Values::Int64(typed) => Value::Integer(typed.values()[row].into()),
             Values::Int96(typed) => Value::Integer(nanos(&typed.values()[row])),
@@ -186,15 +194,22 @@ impl Column {
         }
     }
 
-    /// The same for stamps.
-    pub fn stamps(&self, count: usize, to: &mut Vec<Option<Stamp>>, date: &mut LastDate) {
-        to.clear();
+    /// The same for stamps, which are all written as the first is. One that is not, or is in doubt, is `NO_WALL`.
+    pub fn walls(&self, count: usize, to: &mut Vec<i64>, date: &mut LastDate) -> Written {
+        let written = numbers::stamp(self.value(0), self.meaning, date).map_or(Written::NoZone, |first| first.written);
+        to.resize(count, 0);
         match (&self.values, self.meaning) {
             (Values::Int64(typed), Meaning::Instant { unit, is_utc }) if self.levels.is_empty() => {
-                to.extend(typed.values().iter().map(|count| numbers::instant(*count, unit, is_utc)))
+                let safe = SAFE_WALLS.start / unit..SAFE_WALLS.end / unit;
+                convert(typed.values(), to, |it| if safe.contains(&it) { it.wrapping_mul(unit) } else { NO_WALL });
+                return if is_utc { Written::Offset(0) } else { Written::NoZone };
             }
-            _ => to.extend((0..count).map(|row| numbers::stamp(self.value(row), self.meaning, date))),
+            _ => to.iter_mut().enumerate().for_each(|(row, to)| {
+                let stamp = numbers::stamp(self.value(row), self.meaning, date);
+                *to = stamp.filter(|stamp| stamp.written == written).map_or(NO_WALL, |stamp| stamp.wall);
+            }),
         }
+        written
     }
 
     #[inline(always)]

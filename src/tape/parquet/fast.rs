@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use super::column::{Column, Value};
+use super::column::{Column, NO_WALL, Value};
 use super::numbers;
-use crate::market::{Duration, Price, Quantity, Quote, SymbolId, Trade};
+use crate::market::{Duration, Price, Quantity, Quote, SymbolId, Trade, rarely};
 use crate::tape::TapeError;
-use crate::tape::builder::{Builder, Length};
+use crate::tape::builder::{Builder, Length, Spans};
 use crate::tape::error::Fault;
-use crate::tape::stamp::Stamp;
+use crate::tape::grid::SHORTEST_RUN;
+use crate::tape::stamp::{Stamp, Written};
 use crate::tape::table::{ActionReader, Field, Figures, Kind, Table};
 use crate::tape::text::scan::LastDate;
 
@@ -18,7 +19,9 @@ pub struct FastPath {
     /// Nothing if each row names its own.
     kind: Option<Kind>,
     date: LastDate,
-    stamps: Vec<Option<Stamp>>,
+    /// By row, the stamps that are written so.
+    walls: Vec<i64>,
+    written: Written,
     /// By field and row, in billionths. One that is missing, unusual or too large for this is negative.
     amounts: [Vec<i64>; Field::COUNT],
     length: LastLength,
@@ -32,6 +35,8 @@ struct LastLength(Vec<u8>, Length);
 struct Fields<'a> {
     columns: [Option<&'a Column>; Field::COUNT],
     amounts: &'a [Vec<i64>; Field::COUNT],
+    walls: &'a [i64],
+    written: Written,
 }
 
 /// What a row holds beside its time and symbol.
@@ -47,15 +52,15 @@ impl FastPath {
         table.read_columns().for_each(|(column, field)| places[field as usize] = Some(column));
         let suits = table.has(Field::Time) != table.has(Field::Date) && !table.is_chain();
         places[Field::Time as usize] = places[Field::Time as usize].or(places[Field::Date as usize]);
-        let (date, stamps, length) = Default::default();
-        suits.then(|| Self { places, kind: table.kind(), date, stamps, amounts: [const { Vec::new() }; _], length })
+        let ((date, walls, length), amounts) = (Default::default(), [const { Vec::new() }; _]);
+        suits.then(|| Self { places, kind: table.kind(), date, walls, written: Written::NoZone, amounts, length })
     }
 
     /// Converts a new batch of `count` rows, a column at a time.
     pub fn prepare(&mut self, columns: &[Option<Column>], count: usize) {
         let column = |field: Field| columns[self.places[field as usize]?].as_ref();
         if let Some(column) = column(Field::Time) {
-            column.stamps(count, &mut self.stamps, &mut self.date);
+            self.written = column.walls(count, &mut self.walls, &mut self.date);
         }
         for field in Field::PRICES.into_iter().chain([Field::Volume, Field::Size, Field::BidSize, Field::AskSize]) {
             if let Some(column) = column(field) {
@@ -64,7 +69,7 @@ impl FastPath {
         }
     }
 
-    /// Reads from the start of `rows` until one needs the general path, and leaves the rest.
+    /// Reads from the start of `rows` until one needs the general path or columns end the batch, and leaves the rest.
     pub fn read(
         &mut self,
         columns: &[Option<Column>],
@@ -72,19 +77,23 @@ impl FastPath {
         actions: Option<&ActionReader>,
         builder: &mut Builder,
     ) -> Result<(), TapeError> {
-        let fields = Fields { columns: self.places.map(|place| columns[place?].as_ref()), amounts: &self.amounts };
+        let columns = self.places.map(|place| columns[place?].as_ref());
+        let fields = Fields { columns, amounts: &self.amounts, walls: &self.walls, written: self.written };
         let same_kind = self.kind.or_else(|| fields.kind(rows.start).filter(|_| fields.is_same(Field::Kind)));
         let same_length = self.length.of(&fields, rows.start).filter(|_| fields.is_same(Field::Interval));
         match (same_kind, same_length.filter(|_| actions.is_none())) {
-            (Some(Kind::Bar), Some(length)) => fields.read_bars(&self.stamps, length, rows, builder)?,
-            (Some(Kind::Quote), Some(_)) => fields.read_quotes(&self.stamps, rows, builder)?,
+            (Some(Kind::Bar), Some(length)) => fields.read_bars(length, rows, builder)?,
+            (Some(Kind::Quote), Some(_)) => fields.read_quotes(rows, builder)?,
             _ => {}
+        }
+        if builder.rows.bars().is_some() {
+            return Ok(());
         }
         for row in rows.clone() {
             let Some(kind) = same_kind.or_else(|| fields.kind(row)) else { break };
             let Some(length) = same_length.or_else(|| self.length.of(&fields, row)) else { break };
             let Some(content) = fields.content(row, kind, length) else { break };
-            let (Some(stamp), Some(symbol)) = (self.stamps[row], fields.text(Field::Symbol, row)) else {
+            let (Some(stamp), Some(symbol)) = (fields.stamp(row), fields.text(Field::Symbol, row)) else {
                 break;
             };
             let figures = actions.map(|actions| fields.figures(row).filter(|figures| actions.is_quiet(figures)));
@@ -130,60 +139,70 @@ impl LastLength {
 /// Short loops for the first rows, as far as they have all their amounts at hand.
 impl Fields<'_> {
     #[inline(never)]
-    fn read_bars(
-        &self,
-        stamps: &[Option<Stamp>],
-        length: Length,
-        rows: &mut Range<usize>,
-        builder: &mut Builder,
-    ) -> Result<(), TapeError> {
+    fn read_bars(&self, length: Length, rows: &mut Range<usize>, builder: &mut Builder) -> Result<(), TapeError> {
         use Field::{Close, High, Low, Open, Volume};
         let spans = builder.spans(length);
-        if self.is_same(Volume) && self.amount(Volume, rows.start) == Some(None) {
-            return self.read_each(
-                [Open, High, Low, Close],
-                stamps,
-                rows,
-                builder,
-                #[inline(always)]
-                |builder, stamp, symbol, [open, high, low, close]| {
-                    builder.usual_bar(
-                        stamp,
-                        symbol,
-                        [Price(open), Price(high), Price(low), Price(close)],
-                        None.into(),
-                        &spans,
-                    )
-                },
-            );
+        let has_volumes = !self.is_same(Volume) || self.amount(Volume, rows.start) != Some(None);
+        let may_be_columns = builder.rows.columns.is_some() && self.is_same(Field::Symbol);
+        while rows.start < rows.end && builder.rows.bars().is_none() {
+            // Columns begin after an event. Where they do not, they are tried again some rows on.
+            let count = if builder.rows.events.len() < 2 { 1 } else { SHORTEST_RUN };
+            let mut events = rows.start..if may_be_columns { rows.end.min(rows.start + count) } else { rows.end };
+            if has_volumes {
+                self.read_each(
+                    [Open, High, Low, Close, Volume],
+                    &mut events,
+                    builder,
+                    #[inline(always)]
+                    |builder, stamp, symbol, [open, high, low, close, volume]| {
+                        let prices = [Price(open), Price(high), Price(low), Price(close)];
+                        builder.usual_bar(stamp, symbol, prices, Quantity(volume.into()).into(), &spans)
+                    },
+                )?;
+            } else {
+                self.read_each(
+                    [Open, High, Low, Close],
+                    &mut events,
+                    builder,
+                    #[inline(always)]
+                    |builder, stamp, symbol, prices| {
+                        builder.usual_bar(stamp, symbol, prices.map(Price), None.into(), &spans)
+                    },
+                )?;
+            }
+            rows.start = events.start;
+            if !events.is_empty() {
+                break;
+            }
+            rows.start += self.read_columns(rows.clone(), has_volumes, &spans, builder).unwrap_or(0);
         }
-        self.read_each(
-            [Open, High, Low, Close, Volume],
-            stamps,
-            rows,
-            builder,
-            #[inline(always)]
-            |builder, stamp, symbol, [open, high, low, close, volume]| {
-                let prices = [Price(open), Price(high), Price(low), Price(close)];
-                builder.usual_bar(stamp, symbol, prices, Quantity(volume.into()).into(), &spans)
-            },
-        )
+        Ok(())
+    }
+
+    /// Gives how many of the rows it has read. The one before them has just become an event.
+    fn read_columns(
+        &self,
+        rows: Range<usize>,
+        has_volumes: bool,
+        spans: &Spans,
+        builder: &mut Builder,
+    ) -> Option<usize> {
+        let amounts = |field: Field| self.amounts[field as usize].get(rows.clone());
+        let prices = [amounts(Field::Open)?, amounts(Field::High)?, amounts(Field::Low)?, amounts(Field::Close)?];
+        let volumes = if has_volumes { Some(amounts(Field::Volume)?) } else { None };
+        let grid = builder.start_columns(Stamp { wall: self.walls[rows.start - 1], written: self.written }, spans)?;
+        grid.extend(&self.walls[rows], prices, volumes, builder.rows.columns.as_mut()?);
+        Some(builder.end_columns(grid))
     }
 
     #[inline(never)]
-    fn read_quotes(
-        &self,
-        stamps: &[Option<Stamp>],
-        rows: &mut Range<usize>,
-        builder: &mut Builder,
-    ) -> Result<(), TapeError> {
+    fn read_quotes(&self, rows: &mut Range<usize>, builder: &mut Builder) -> Result<(), TapeError> {
         use Field::{Ask, AskSize, Bid, BidSize, Size};
         if !self.is_same(Size) || self.text(Size, rows.start) != Some(&[]) {
             return Ok(());
         }
         self.read_each(
             [Bid, Ask, BidSize, AskSize],
-            stamps,
             rows,
             builder,
             #[inline(always)]
@@ -198,7 +217,6 @@ impl Fields<'_> {
     fn read_each<const N: usize>(
         &self,
         fields: [Field; N],
-        stamps: &[Option<Stamp>],
         rows: &mut Range<usize>,
         builder: &mut Builder,
         build: impl Fn(&mut Builder, Stamp, SymbolId, [i64; N]) -> Result<(), Fault>,
@@ -206,18 +224,20 @@ impl Fields<'_> {
         let columns = fields.map(|field| self.amounts[field as usize].get(rows.clone()).unwrap_or_default());
         let count = columns.iter().map(|column| column.len()).min().unwrap_or(0);
         let (has_one_symbol, mut last) = (self.is_same(Field::Symbol), None);
-        for (index, stamp) in stamps[rows.clone()][..count].iter().enumerate() {
+        for (index, &wall) in self.walls[rows.clone()][..count].iter().enumerate() {
             let mut amounts = [0; N];
             amounts.iter_mut().zip(&columns).for_each(|(amount, column)| *amount = column[index]);
             // None is negative, or near the limit of a price.
             let are_usual = amounts.iter().fold(0, |bits, amount| bits | amount) >> Price::LIMIT.ilog2() == 0;
-            let Some(stamp) = stamp.filter(|_| are_usual) else { break };
+            if !are_usual || wall == NO_WALL {
+                break;
+            }
             if !has_one_symbol || last.is_none() {
                 last = self.text(Field::Symbol, rows.start).and_then(|symbol| builder.names.id(symbol).ok());
             }
             let Some(symbol) = last else { break };
             (rows.start, builder.place.line) = (rows.start + 1, builder.place.line + 1);
-            if let Err(fault) = build(builder, stamp, symbol, amounts) {
+            if let Err(fault) = build(builder, Stamp { wall, written: self.written }, symbol, amounts) {
                 builder.refuse(builder.place.line, fault)?;
             }
         }
@@ -260,6 +280,14 @@ impl Fields<'_> {
             }
             Kind::Quote | Kind::QuoteAndTrade | Kind::Actions => return None,
         })
+    }
+
+    #[inline(always)]
+    fn stamp(&self, row: usize) -> Option<Stamp> {
+        match (self.walls[row], self.columns[Field::Time as usize]?) {
+            (NO_WALL, column) => rarely(|| numbers::stamp(column.value(row), column.meaning, &mut LastDate::default())),
+            (wall, _) => Some(Stamp { wall, written: self.written }),
+        }
     }
 
     fn kind(&self, row: usize) -> Option<Kind> {

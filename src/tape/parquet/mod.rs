@@ -14,6 +14,7 @@ mod write;
 use std::hint::black_box;
 use std::io::{BufReader, Read};
 use std::iter::from_fn;
+use std::ops::Range;
 use std::sync::{Arc, Mutex, Once};
 
 use bytes::Bytes;
@@ -36,7 +37,7 @@ use super::source::{Pass, Source, unreadable};
 use super::span::{Handle, Span};
 use super::stream::BATCH_EVENTS;
 use super::table::{DecimalMark, Field, Table, TableReader};
-use super::threads::side_by_side;
+use super::threads::{cores, side_by_side};
 use crate::market::Symbol;
 use column::{Column, Value};
 use fast::FastPath;
@@ -57,6 +58,9 @@ pub struct Parquet {
     shape: Shape,
     next_group: usize,
     left_in_group: usize,
+    /// Of the rows that the columns hold.
+    unread: Range<usize>,
+    gives_columns: bool,
 }
 
 impl Parquet {
@@ -76,7 +80,18 @@ impl Parquet {
         let (fast, mut shape) = (FastPath::new(&table), table.shape());
         shape.mixes_kinds &= !has_one_kind(&table, &columns, file.metadata().row_groups());
         let reader = TableReader::new(table, "Parquet", DecimalMark::Point);
-        Ok(Self { name, file: Some(file), reader, columns, fast, shape, next_group: 0, left_in_group: 0 })
+        Ok(Self {
+            name,
+            file: Some(file),
+            reader,
+            columns,
+            fast,
+            shape,
+            next_group: 0,
+            left_in_group: 0,
+            unread: 0..0,
+            gives_columns: false,
+        })
     }
 
     pub fn of_frame(name: &str, frame: &Frame, ledger: &Ledger) -> Result<Self, TapeError> {
@@ -97,6 +112,8 @@ impl Parquet {
             shape,
             next_group: 0,
             left_in_group: frame.rows,
+            unread: 0..0,
+            gives_columns: false,
         })
     }
 
@@ -119,7 +136,9 @@ impl Parquet {
                     from_fn(next).try_for_each(|column| column.start(&*group).and_then(|()| column.read(count)))
                 })
             };
-            let threads = if rows < LARGE_GROUP { 1 } else { MOST_THREADS };
+            // After the first group, one core is trading.
+            let threads =
+                if rows < LARGE_GROUP { 1 } else { MOST_THREADS.min(cores() - usize::from(self.next_group > 0)) };
             side_by_side(threads, start_all).into_iter().collect::<Result<(), _>>().map_err(ParquetError::General)?;
             (self.next_group, self.left_in_group) = (self.next_group + 1, rows - count);
             if count > 0 {
@@ -131,26 +150,39 @@ impl Parquet {
         self.columns.iter_mut().flatten().try_for_each(|column| column.read(count))?;
         Ok(count)
     }
-}
 
-impl Decoder for Parquet {
-    fn decode(&mut self, builder: &mut Builder) -> Result<bool, TapeError> {
-        let mut rows = 0..self.advance(builder.batch_events)?;
-        if let Some(fast) = self.fast.as_mut().filter(|_| !rows.is_empty()) {
-            fast.prepare(&self.columns, rows.end);
-        }
-        while !rows.is_empty() {
+    /// Reads the rows that the columns hold, unless the batch ends first.
+    fn build_rows(&mut self, builder: &mut Builder) -> Result<(), TapeError> {
+        while !self.unread.is_empty() {
             if let Some(fast) = self.fast.as_mut().filter(|_| self.reader.is_plain()) {
-                fast.read(&self.columns, &mut rows, self.reader.actions.as_ref(), builder)?;
+                fast.read(&self.columns, &mut self.unread, self.reader.actions.as_ref(), builder)?;
             }
-            let Some(row) = rows.next() else { break };
+            let Some(row) = builder.rows.bars().is_none().then(|| self.unread.next()).flatten() else { break };
             builder.place.line += 1;
             if self.columns.iter().flatten().any(|column| !matches!(column.value(row), Value::Null | Value::Text([]))) {
                 let cell = |column: usize| self.columns[column].as_ref().map_or("".into(), |column| column.text(row));
                 self.reader.read(cell, builder)?;
             }
         }
-        Ok(rows.end > 0)
+        Ok(())
+    }
+}
+
+impl Decoder for Parquet {
+    fn decode(&mut self, builder: &mut Builder) -> Result<bool, TapeError> {
+        self.build_rows(builder)?;
+        if builder.is_full() {
+            return Ok(true);
+        }
+        // Bars in columns are small, and the queue must hold enough of them to last while pages are unpacked.
+        let count = self.advance(builder.batch_events * if self.gives_columns { 3 } else { 1 })?;
+        if let Some(fast) = self.fast.as_mut().filter(|_| count > 0) {
+            fast.prepare(&self.columns, count);
+        }
+        self.unread = 0..count;
+        self.build_rows(builder)?;
+        self.gives_columns = builder.rows.bars().is_some();
+        Ok(count > 0)
     }
 
     fn shape(&self) -> Shape {

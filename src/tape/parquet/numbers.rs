@@ -94,7 +94,7 @@ fn of_text(value: impl ToString) -> Option<i128> {
 }
 
 #[inline(always)]
-pub fn instant(count: i64, unit: i64, is_utc: bool) -> Option<Stamp> {
+fn instant(count: i64, unit: i64, is_utc: bool) -> Option<Stamp> {
     let written = if is_utc { Written::Offset(0) } else { Written::NoZone };
     Some(Stamp { wall: in_range(count.checked_mul(unit)?.into())?.0, written })
 }

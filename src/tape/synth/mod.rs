@@ -55,7 +55,7 @@ impl Synth {
         let mut chains: Vec<_> = self.symbols.iter().map(|symbol| Chain::new(self.listing?, symbol)).collect();
         let (mut names, mut named) = (self.symbols.clone(), self.symbols.len() as u32);
         iter::from_fn(move || {
-            let mut batch = Batch { new_symbols: mem::take(&mut names), events: Vec::new() };
+            let mut batch = Batch { new_symbols: mem::take(&mut names), ..Batch::default() };
             while batch.events.len() < BATCH_EVENTS
                 && let Some(event) = events.next()
             {

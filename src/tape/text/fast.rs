@@ -5,9 +5,10 @@
 use super::four::Four;
 use super::lines::Lines;
 use super::scan::{self, LastDate, PriceShape};
-use crate::market::{Price, Quantity, Quote, SymbolId, Trade, prefetch};
+use crate::market::{Price, Quantity, Quote, SymbolId, Trade, Volume, prefetch};
 use crate::series::with_vectors;
 use crate::tape::builder::{Builder, Length, Spans};
+use crate::tape::grid::Grid;
 use crate::tape::stamp::{Stamp, Written};
 use crate::tape::table::{ActionReader, DecimalMark, Field, Figures, Kind, Table};
 
@@ -121,7 +122,7 @@ impl FastPath {
         // Among many files, this one's text has left the cache since it was read.
         prefetch(&rest[..rest.len().min(2048)]);
         let (mut line, spans, mut last) = (lines.number, builder.spans(Length::default()), None);
-        let mut last_cell = Cell::NONE;
+        let (mut last_name, mut last_cell) = (&[][..], Cell::NONE);
         // No usual row starts as a comment does.
         while !builder.is_full() && (usual || !rest.starts_with(b"#")) {
             builder.place.line = line + 1;
@@ -136,7 +137,7 @@ impl FastPath {
                 scanned.is_some() && row.end().is_some() && actions.is_none_or(|actions| actions.is_quiet(&figures));
             if is_plain && (last.is_none() || (self.names_symbols && !row.repeats_symbol)) {
                 last = builder.names.id(row.symbol).ok();
-                last_cell = Cell::of(row.symbol, self.delimiter);
+                (last_name, last_cell) = (row.symbol, Cell::of(row.symbol, self.delimiter));
             }
             let (true, Some(symbol)) = (is_plain, last) else { break };
             if row.build(symbol, &spans, builder).is_none() {
@@ -147,8 +148,42 @@ impl FastPath {
                 break;
             }
             (rest, line) = (row.rest, line + 1);
+            // The first row may be the last of a run.
+            if kind == Kind::Bar
+                && (line - lines.number) % 64 == 2
+                && actions.is_none()
+                && let Some(grid) = builder.start_columns(row.stamp, &spans)
+            {
+                rest = self.read_columns(usual, rest, (last_name, last_cell), grid, builder);
+                line = builder.place.line;
+            }
         }
         lines.skip(line - lines.number, lines.ready().len() - rest.len());
+    }
+
+    /// Reads the plain bars of `symbol` that come next, if there are many. Gives the text that is left.
+    #[inline(always)]
+    fn read_columns<'a>(
+        &mut self,
+        usual: bool,
+        text: &'a [u8],
+        (symbol, cell): (&[u8], Cell),
+        mut grid: Grid,
+        builder: &mut Builder,
+    ) -> &'a [u8] {
+        let (mut from_last, mut rest, Some(bars)) = (text, text, &mut builder.rows.columns) else { return text };
+        while bars.len() < builder.batch_events && (usual || !rest.starts_with(b"#")) {
+            let mut row = Row::new(rest, Kind::Bar, self);
+            let scanned = if usual { self.scan_usual(&mut row, cell) } else { self.scan_any(&mut row, None) };
+            let is_alike =
+                scanned.is_some() && row.end().is_some() && (row.repeats_symbol || row.symbol.iter().eq(symbol));
+            let Ok(volume) = i64::try_from(Volume::from(row.has_size.then_some(row.sizes[0])).0) else { break };
+            if !(is_alike && grid.push(row.stamp, row.prices, volume, bars)) {
+                break;
+            }
+            (from_last, rest) = (rest, row.rest);
+        }
+        if builder.end_columns(grid) > 0 { from_last } else { text }
     }
 
     #[inline(always)]

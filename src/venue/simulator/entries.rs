@@ -20,7 +20,7 @@ impl Simulator {
             && let Some((symbol, _)) = events.inside_of_bar()
             && let Some((side, distance)) = self.reached_entry(owner, events, client)
         {
-            for rival in self.listings[symbol.index()].owners.clone() {
+            for rival in self.listings.all[symbol.index()].owners.clone() {
                 match self.reached_entry(rival, events, client).filter(|(other, _)| *other != side) {
                     Some((_, nearer)) if nearer < distance => self.match_share_entries(rival, events, true, client)?,
                     Some(_) => is_ambiguous = true,

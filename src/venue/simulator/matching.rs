@@ -96,14 +96,14 @@ impl Simulator {
         self.relist();
         self.has_new_entry = false;
         let is_outside =
-            |event: &Event| self.listings.get(event.symbol.index()).is_some_and(|it| !it.band.holds(event, market));
+            |event: &Event| self.listings.all.get(event.symbol.index()).is_some_and(|it| !it.band.holds(event, market));
         let mut end = 0;
         while let Some(found) = tick[end..].iter().position(is_outside).map(|index| end + index) {
             let is_alike = |event: &&Event| event.symbol == tick[found].symbol;
             let start = found - tick[end..found].iter().rev().take_while(is_alike).count();
             end = found + 1 + tick[found + 1..].iter().take_while(is_alike).count();
             if !(is_for_shares && market[tick[found].symbol].option.is_some()) {
-                for &owner in &self.listings[tick[found].symbol.index()].owners {
+                for &owner in &self.listings.all[tick[found].symbol.index()].owners {
                     turns.push(Turn { owner, events: start..end, place: (0, 0) });
                 }
             }

@@ -20,6 +20,9 @@ use super::{Client, Command, Costs, Kind, OrderId, Owner, PriceBand, Report, Sta
 use crate::market::{Event, List, Number, Overflow, Price, Side, SymbolId, Timestamp, rarely};
 use crate::series::Market;
 
+/// So many keep their own lists of orders in the cache.
+const FEW_GROUPS: usize = 16;
+
 pub struct Simulator {
     model: FillModel,
     costs: Costs,
@@ -28,13 +31,10 @@ pub struct Simulator {
     uses_bands: bool,
     /// By owner.
     groups: Vec<Group>,
-    /// By symbol, as far as the last that has had an order.
-    listings: Vec<Listing>,
-    /// How many of those have an owner.
-    listed: usize,
-    /// The owners whose orders have changed since they were listed.
+    listings: Listings,
+    /// The owners whose orders have changed since their bands were worked out.
     changed: Vec<Owner>,
-    /// Their symbols, while they are listed again.
+    /// Their symbols, while those are worked out again.
     stale: Vec<SymbolId>,
     awaiting_chain: Vec<(Owner, SymbolId)>,
     /// The orders that fill at the close, and those that fill at once.
@@ -46,6 +46,8 @@ pub struct Simulator {
     has_new_entry: bool,
     /// Kept, so that a tick allocates nothing.
     turns: Vec<matching::Turn>,
+    /// The lists of groups that have emptied. The latest is still in the cache, where a group's own would not be.
+    spare: Vec<Vec<Working>>,
 }
 
 /// One owner's orders.
@@ -57,6 +59,13 @@ struct Group {
     last_entry: Option<(Timestamp, Price)>,
     /// Where it is listed.
     symbols: SmallVec<[SymbolId; 4]>,
+}
+
+#[derive(Default)]
+struct Listings {
+    /// By symbol, as far as the last that has had an order.
+    all: Vec<Listing>,
+    with_owners: usize,
 }
 
 #[derive(Default)]
@@ -77,7 +86,6 @@ impl Simulator {
             uses_bands,
             groups,
             listings,
-            listed: 0,
             changed,
             stale,
             awaiting_chain,
@@ -86,6 +94,7 @@ impl Simulator {
             has_shorts,
             has_new_entry,
             turns,
+            spare: Vec::new(),
         }
     }
 
@@ -116,20 +125,19 @@ impl Simulator {
                 Command::Submit(order) => {
                     let id = order.id;
                     self.has_new_entry |= order.role.may_open();
-                    order.legs.each(|leg| {
-                        self.has_shorts |= order.role.may_open() && !leg.is_long() && !leg.is_option();
-                        self.liquidity.prefetch(leg.symbol);
-                    });
                     match order.kind {
                         Kind::OnClose => self.at_close.push(id),
                         Kind::Market if self.model == FillModel::LastPrice => self.at_once.push(id),
                         _ => {}
                     }
-                    self.edit(id.owner).orders.push(Working::new(order));
+                    self.add(Working::new(order));
                 }
                 Command::Amend(id, change) => {
                     if matches!(change, super::Change::Price(Kind::LastPrice(_), _)) {
                         self.at_close.push(id);
+                    }
+                    if let super::Change::Size(legs) = &change {
+                        legs.each(|leg| self.list(leg.symbol, id.owner));
                     }
                     if let Some(working) = self.edit(id.owner).find(id) {
                         working.amend(change, client.market(), client.now());
@@ -139,7 +147,10 @@ impl Simulator {
                     self.remove(id);
                     client.report(Report::Cancelled(id))?;
                 }
-                Command::WatchPeak(owner, peak) => self.edit(owner).peak = peak,
+                Command::WatchPeak(owner, peak) => {
+                    self.edit(owner).peak = peak;
+                    peak.into_iter().for_each(|(symbol, _)| self.list(symbol, owner));
+                }
                 Command::WatchChain(owner, symbol) => {
                     self.edit(owner);
                     self.awaiting_chain.push((owner, symbol));
@@ -149,7 +160,31 @@ impl Simulator {
         Ok(())
     }
 
-    /// Lists each changed owner under its symbols, and works out each of their bands once, however many share it.
+    fn list(&mut self, symbol: SymbolId, owner: Owner) {
+        self.listings.list(symbol, owner, &mut self.groups.grown_to(owner.index()).symbols);
+    }
+
+    /// A new order only narrows the bands of its symbols.
+    #[inline(always)]
+    fn add(&mut self, working: Working) {
+        let (order, band) = (&working.order, if self.uses_bands { working.band() } else { PriceBand::CLOSED });
+        let group = self.groups.grown_to(order.id.owner.index());
+        order.legs.each(
+            #[inline(always)]
+            |leg| {
+                self.has_shorts |= order.role.may_open() && !leg.is_long() && !leg.is_option();
+                self.liquidity.prefetch(leg.symbol);
+                let listing = self.listings.list(leg.symbol, order.id.owner, &mut group.symbols);
+                listing.band = listing.band.within(band);
+            },
+        );
+        if group.orders.capacity() == 0 {
+            group.orders = self.spare.pop().unwrap_or_default();
+        }
+        group.orders.push(working);
+    }
+
+    /// Works out the band of each symbol of the changed owners once, however many share it.
     #[inline(always)]
     fn relist(&mut self) {
         if !self.changed.is_empty() {
@@ -160,29 +195,18 @@ impl Simulator {
     #[inline(never)]
     fn relist_changed(&mut self) {
         while let Some(owner) = self.changed.pop() {
-            let group = &mut self.groups[owner.index()];
-            let mut list = |symbol: SymbolId| {
-                if !group.symbols.contains(&symbol) {
-                    group.symbols.push(symbol);
-                    let owners = &mut self.listings.grown_to(symbol.index()).owners;
-                    self.listed += usize::from(owners.is_empty());
-                    owners.push(owner);
-                }
-            };
-            for working in &group.orders {
-                working.order.legs.each(|leg| list(leg.symbol));
-            }
-            if let Some((symbol, _)) = group.peak {
-                list(symbol);
+            let (has_many, group) = (self.groups.len() > FEW_GROUPS, &mut self.groups[owner.index()]);
+            if has_many && group.orders.is_empty() && group.orders.capacity() > 0 {
+                self.spare.push(std::mem::take(&mut group.orders));
             }
             for &symbol in &group.symbols {
-                if !std::mem::replace(&mut self.listings[symbol.index()].is_stale, true) {
+                if !std::mem::replace(&mut self.listings.all[symbol.index()].is_stale, true) {
                     self.stale.push(symbol);
                 }
             }
         }
         while let Some(symbol) = self.stale.pop() {
-            let (listing, mut band) = (&mut self.listings[symbol.index()], PriceBand::OPEN);
+            let (listing, mut band) = (&mut self.listings.all[symbol.index()], PriceBand::OPEN);
             let (owners, mut kept) = (&mut listing.owners[..], 0);
             for index in 0..owners.len() {
                 let group = &mut self.groups[owners[index].index()];
@@ -197,8 +221,22 @@ impl Simulator {
             }
             listing.owners.truncate(kept);
             (listing.band, listing.is_stale) = (band, false);
-            self.listed -= usize::from(listing.owners.is_empty());
+            self.listings.with_owners -= usize::from(kept == 0);
         }
+    }
+}
+
+impl Listings {
+    /// `symbols` are those under which the owner is listed.
+    #[inline(always)]
+    fn list(&mut self, symbol: SymbolId, owner: Owner, symbols: &mut SmallVec<[SymbolId; 4]>) -> &mut Listing {
+        let listing = self.all.grown_to(symbol.index());
+        if symbols.iter().all(|known| *known != symbol) {
+            symbols.push(symbol);
+            self.with_owners += usize::from(listing.owners.is_empty());
+            listing.owners.push(owner);
+        }
+        listing
     }
 }
 
@@ -251,7 +289,7 @@ impl Venue for Simulator {
     fn open_session(&mut self) {
         self.awaiting_chain.clear();
         self.at_close.clear();
-        for (owner, group) in (0..).zip(if self.listed > 0 { &mut self.groups[..] } else { &mut [] }) {
+        for (owner, group) in (0..).zip(if self.listings.with_owners > 0 { &mut self.groups[..] } else { &mut [] }) {
             for working in &mut group.orders {
                 self.changed.extend(working.open_session().then_some(Owner(owner)));
             }
@@ -261,7 +299,7 @@ impl Venue for Simulator {
 
     #[inline(always)]
     fn band(&self, symbol: SymbolId) -> PriceBand {
-        match self.listings.get(symbol.index()) {
+        match self.listings.all.get(symbol.index()) {
             _ if !self.awaiting_chain.is_empty() => PriceBand::CLOSED,
             Some(listing) => listing.band,
             None => PriceBand::OPEN,
@@ -270,6 +308,6 @@ impl Venue for Simulator {
 
     fn is_idle(&self, tick: &[Event], market: &Market) -> bool {
         self.awaiting_chain.is_empty()
-            && (self.listed == 0 || tick.iter().all(|event| self.band(event.symbol).holds(event, market)))
+            && (self.listings.with_owners == 0 || tick.iter().all(|event| self.band(event.symbol).holds(event, market)))
     }
 }

@@ -1,95 +1,65 @@
-//! Writes a record as a line of JSON. The frequent ones are written by hand, to the same bytes as serde's and
-//! several times as fast, since they would otherwise be half of what a trade or a quiet Session costs.
+//! Writes records as lines of JSON. The frequent ones are written by hand, to the same bytes as serde's and several
+//! times as fast, since they would otherwise be half of what a trade or a quiet Session costs.
 
+mod brief;
 #[cfg(test)]
 mod tests;
 mod text;
 
-use text::{Pen, Text};
+use brief::Brief;
+use text::Pen;
+pub use text::Text;
 
-use super::{
-    CarryRecord, EquityRange, Fill, Note, OrderPrice, OwedEvaluation, PlanInstance, PlanRecord, PositionRecord, Reason,
-    Record, Settlement, Wake,
-};
-use crate::market::Side;
+use super::{CarryRecord, EquityRange, Note, OwedEvaluation, PlanRecord, PositionRecord, Record, Settlement};
 
+/// Records that wait to be written. That is quicker for many together, and another thread can do it.
 #[derive(Default)]
-pub struct LineWriter(Text);
+pub struct Drafts {
+    briefs: Vec<Brief>,
+    /// The names and the whole lines that those stand for, in order.
+    text: Text,
+}
 
-impl LineWriter {
+impl Drafts {
     #[inline(always)]
-    pub fn write(&mut self, record: &Record) {
-        let start = self.0.length;
-        if by_hand(record, &mut self.0).is_none() {
-            self.by_serde(record, start);
-        }
-    }
-
-    pub fn length(&self) -> usize {
-        self.0.length
-    }
-
-    /// The lines written since the last call.
-    pub fn take(&mut self) -> &[u8] {
-        &self.0.bytes[..std::mem::take(&mut self.0.length)]
+    pub fn add(&mut self, record: &Record) {
+        let start = self.text.length;
+        let brief = Brief::of(record, &mut self.text).unwrap_or_else(|| self.write_now(record, start));
+        self.briefs.push(brief);
     }
 
     #[inline(never)]
-    fn by_serde(&mut self, record: &Record, start: usize) {
-        self.0.length = start;
-        serde_json::to_writer(&mut self.0, record).expect("records hold only text and numbers");
-        self.0.extend(b"\n");
+    fn write_now(&mut self, record: &Record, start: usize) -> Brief {
+        self.text.length = start;
+        if once_a_session(record, &mut self.text).is_none() {
+            self.text.length = start;
+            serde_json::to_writer(&mut self.text, record).expect("records hold only text and numbers");
+            self.text.extend(b"\n");
+        }
+        Brief::Written(self.text.length - start)
+    }
+
+    /// The bytes that they take as they are.
+    #[inline(always)]
+    pub fn size(&self) -> usize {
+        size_of_val(&self.briefs[..]) + self.text.length
+    }
+
+    /// Takes the other's after its own.
+    pub fn append(&mut self, other: &mut Self) {
+        self.briefs.append(&mut other.briefs);
+        self.text.extend(other.text.take());
+    }
+
+    /// Adds their lines, and forgets them.
+    #[inline(never)]
+    pub fn write(&mut self, lines: &mut Text) {
+        let mut text = self.text.take_with_room();
+        self.briefs.drain(..).for_each(|brief| brief.write(&mut text, lines));
     }
 }
 
 /// Gives up on a record that is rare, long or in need of escapes.
-#[inline(always)]
-fn by_hand(record: &Record, text: &mut Text) -> Option<()> {
-    match record {
-        Record::Order {
-            time,
-            id,
-            plan: PlanInstance(plan, day),
-            reason,
-            side,
-            legs: [(symbol, qty)],
-            price,
-            standing,
-        } => text.add(|pen| {
-            let pen = pen.raw(r#"{"type":"order","time":""#).time(*time).raw(r#"","id":"#).count(*id);
-            let pen = pen.raw(r#","plan":""#).name(plan)?.raw("@d").count(*day).raw(r#"","reason":""#).reason(*reason);
-            let pen = pen.side(*side).raw(r#"","legs":[[""#).name(symbol.as_str())?.raw(r#"",""#).decimal(qty.0);
-            let pen = pen.raw("\"]]").price(*price)?;
-            Some(pen.either(*standing, ",\"standing\":true}\n", "}\n"))
-        }),
-        Record::Amend { time, id, price } => text.add(|pen| {
-            let pen = pen.raw(r#"{"type":"amend","time":""#).time(*time).raw(r#"","id":"#).count(*id);
-            Some(pen.price(Some(*price))?.raw("}\n"))
-        }),
-        Record::Cancel { time, id, why } => text.add(|pen| {
-            let pen = pen.raw(r#"{"type":"cancel","time":""#).time(*time).raw(r#"","id":"#).count(*id);
-            Some(pen.raw(r#","why":""#).name(why)?.raw("\"}\n"))
-        }),
-        Record::Fill(Fill { time, plan, symbol, side, qty, price, fee, reason, order }) => text.add(|pen| {
-            let pen = pen.raw(r#"{"type":"fill","time":""#).time(*time).raw(r#"","plan":""#).name(plan)?;
-            let pen = pen.raw(r#"","symbol":""#).name(symbol.as_str())?.side(*side).raw(r#"","qty":""#).decimal(qty.0);
-            let pen = pen.raw(r#"","price":""#).decimal(price.billionths()).raw(r#"","fee":""#).decimal(fee.0);
-            Some(pen.raw(r#"","reason":""#).reason(*reason).raw(r#"","order":"#).count(*order).raw("}\n"))
-        }),
-        Record::Trade { time, plan, pnl, best, worst, .. } => text.add(|pen| {
-            let pen = pen.raw(r#"{"type":"trade","time":""#).time(*time).raw(r#"","plan":""#).name(plan)?;
-            let pen = pen.raw(r#"","pnl":""#).decimal(pnl.0).raw(r#"","best":""#).decimal(best.0);
-            Some(pen.raw(r#"","worst":""#).decimal(worst.0).raw("\"}\n"))
-        }),
-        Record::Wake(Wake { time, names }) if names.len() == 1 => text.add(|pen| {
-            let pen = pen.raw(r#"{"type":"wake","time":""#).time(*time);
-            Some(pen.raw(r#"","names":[""#).name(&names[0])?.raw("\"]}\n"))
-        }),
-        _ => once_a_session(record, text),
-    }
-}
-
-#[inline(never)]
 fn once_a_session(record: &Record, text: &mut Text) -> Option<()> {
     match record {
         Record::Session { format, ordinal, date, open, close, header } => text.add(|pen| {
@@ -177,32 +147,6 @@ fn carry(record: &CarryRecord, text: &mut Text) -> Option<()> {
 }
 
 impl Pen<'_> {
-    #[inline(always)]
-    fn price(self, price: Option<OrderPrice>) -> Option<Self> {
-        let (pen, price) = match price {
-            None => return Some(self),
-            Some(OrderPrice::Limit(limit)) => (self.raw(r#","limit":""#), limit?),
-            Some(OrderPrice::Stop(stop)) => (self.raw(r#","stop":""#), stop),
-            Some(OrderPrice::Touch(level)) => (self.raw(r#","touch":""#), level),
-            Some(OrderPrice::Moc(_)) => return None,
-        };
-        Some(pen.decimal(price.billionths()).raw("\""))
-    }
-
-    #[inline(always)]
-    fn side(self, side: Side) -> Self {
-        self.either(side == Side::Buy, r#"","side":"buy"#, r#"","side":"sell"#)
-    }
-
-    #[inline(always)]
-    fn reason(self, reason: Reason) -> Self {
-        match reason {
-            Reason::Entry => self.raw(Reason::Entry.name()),
-            Reason::Exit => self.raw(Reason::Exit.name()),
-            _ => self.raw(reason.name()),
-        }
-    }
-
     /// One of shares or coins, with at most a stop.
     fn position(self, position: &PositionRecord) -> Option<Self> {
         let PositionRecord { legs, entered, opened, fills, realized, stop, peak, .. } = position;

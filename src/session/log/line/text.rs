@@ -11,7 +11,7 @@ const ROOM: usize = LONGEST + LONGEST_PIECE;
 
 pub struct Text {
     /// The lines, and after them room for more.
-    pub bytes: Vec<u8>,
+    bytes: Vec<u8>,
     pub length: usize,
     last_time: LastTime,
 }
@@ -47,6 +47,23 @@ impl Text {
         let room = self.bytes[self.length..].first_chunk_mut()?;
         self.length += write(Pen { room, length: 0, last_time: &mut self.last_time })?.length;
         Some(())
+    }
+
+    /// Gives their lengths, unless one is long or needs escapes.
+    #[inline(always)]
+    pub fn add_names<const N: usize>(&mut self, names: [&str; N]) -> Option<[u8; N]> {
+        self.add(|pen| names.into_iter().try_fold(pen, Pen::name)).map(|()| names.map(|name| name.len() as u8))
+    }
+
+    /// What has been written since the last call.
+    pub fn take(&mut self) -> &[u8] {
+        &self.bytes[..std::mem::take(&mut self.length)]
+    }
+
+    /// The same, with spare bytes after it for `Pen::next`.
+    pub fn take_with_room(&mut self) -> &[u8] {
+        self.extend(&[0; LONGEST_PIECE]);
+        self.take()
     }
 
     pub fn extend(&mut self, more: &[u8]) {
@@ -101,6 +118,16 @@ impl Pen<'_> {
         is_plain.then_some(pen)
     }
 
+    /// Takes a name of that length from the start of `names`.
+    #[inline(always)]
+    pub fn next(self, names: &mut &[u8], length: u8) -> Self {
+        self.put(|room, _| {
+            room[..LONGEST_NAME].copy_from_slice(&names[..LONGEST_NAME]);
+            *names = &names[length.into()..];
+            length.into()
+        })
+    }
+
     #[inline(always)]
     pub fn count(self, count: impl Into<u64>) -> Self {
         self.put(|room, _| write_count(count.into(), room))
@@ -108,6 +135,9 @@ impl Pen<'_> {
 
     #[inline(always)]
     pub fn decimal(self, billionths: i128) -> Self {
+        if billionths == 0 {
+            return self.raw("0");
+        }
         self.put(|room, _| room.first_chunk_mut().map_or(0, |room| DecimalText::write(billionths, room)))
     }
 
@@ -123,7 +153,7 @@ impl Pen<'_> {
     }
 }
 
-#[inline(never)]
+#[inline(always)]
 fn copy_plain(name: &str, room: &mut [u8; LONGEST_PIECE]) -> bool {
     let plain = room.iter_mut().zip(name.bytes()).take_while(|(_, byte)| IS_PLAIN[usize::from(*byte)]);
     plain.map(|(place, byte)| *place = byte).count() == name.len() && name.len() <= LONGEST_NAME
