@@ -8,6 +8,7 @@ use super::maps::{IndexMap, IndexSet};
 use super::op::{Instruction, Op, Register};
 use super::registers::{Memory, Registers, execute};
 use crate::check::typed::{BarField, MarketSeries};
+use crate::market::{EVENTS_AHEAD, prefetch_item};
 
 #[derive(Debug, Default)]
 pub struct Sweep {
@@ -42,9 +43,6 @@ pub fn depths(ops: &IndexSet<Op>, groups: &Groups) -> Vec<u32> {
 }
 
 impl Sweep {
-    /// The state of so many indicators stays in the nearest cache.
-    const FETCHED_TOGETHER: usize = 64;
-
     /// Whether it is quicker than running so many of all the pieces of code one by one.
     #[inline(always)]
     pub fn pays(due: usize, all: usize) -> bool {
@@ -65,19 +63,15 @@ impl Sweep {
     pub fn run(&self, is_open: impl Fn(u32) -> bool, registers: &mut Registers, context: &impl Context) {
         let Registers { values, memories, feeds, tallies, .. } = registers;
         let (memories, values, feeds) = (&mut memories[..values.len()], &mut values[..], &mut feeds[..]);
-        for steps in self.loops.iter().flat_map(|steps| steps.chunks(Self::FETCHED_TOGETHER)) {
-            if matches!(steps[0].op, Op::Indicator { .. }) && is_open(steps[0].gate) {
-                for step in steps {
-                    if let Memory::Indicator(indicator) = &memories[step.target.index()] {
-                        indicator.prefetch();
-                    }
-                }
-            }
+        for steps in &self.loops {
             // A loop for each of these kinds, in which the compiler keeps only that kind's code.
             macro_rules! loops {
                 ($($kind:pat),*) => {
                     match steps[0].op {$(
-                        $kind => for Step { op, target, gate } in steps {
+                        $kind => for (index, Step { op, target, gate }) in steps.iter().enumerate() {
+                            if matches!(op, $kind) {
+                                prefetch_state(op, &steps[index..], memories);
+                            }
                             if let $kind = op && is_open(*gate) {
                                 values[target.index()] = match op.pure(|operand| values[operand.index()]) {
                                     Some(value) => value,
@@ -109,6 +103,19 @@ impl Sweep {
                 _
             );
         }
+    }
+}
+
+/// Fetches what later steps like this one remember, and for nearer ones what that points to.
+#[inline(always)]
+fn prefetch_state(op: &Op, steps: &[Step], memories: &[Memory]) {
+    if let (Op::Indicator { .. } | Op::CrossesAbove(..), Some(far)) = (op, steps.get(4 * EVENTS_AHEAD)) {
+        prefetch_item(memories, far.target.index());
+    }
+    if let (Op::Indicator { .. }, Some(near)) = (op, steps.get(2 * EVENTS_AHEAD))
+        && let Memory::Indicator(indicator) = &memories[near.target.index()]
+    {
+        indicator.prefetch();
     }
 }
 

@@ -131,6 +131,12 @@ impl Instrument {
         })
     }
 
+    #[inline(always)]
+    pub(super) fn has_jumped(&self) -> bool {
+        let days = self.today.as_ref().zip(self.prior.as_ref());
+        days.is_some_and(|(today, prior)| (today.bar.open - prior.close).abs().0 > prior.close.0 / 4)
+    }
+
     /// The change from the prior close to the open.
     pub fn gap(&self) -> Value {
         match (&self.today, &self.prior) {

@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 use super::option_quotes::OptionQuotes;
 use super::{Instrument, Print, Restatement, TickBatch};
 use crate::market::{
-    Calendar, Contract, Date, Duration, Event, EventKind, Leg, Legs, Margin, Money, Number, Price, Quantity, Quote,
-    SessionHours, Settlement, Symbol, SymbolId, SymbolTable, Terms, Timeframe, Timestamp, WeekAndMonth,
+    Calendar, Contract, Date, Duration, EVENTS_AHEAD, Event, EventKind, Leg, Legs, Margin, Money, Number, Price,
+    Quantity, Quote, SessionHours, Settlement, Symbol, SymbolId, SymbolTable, Terms, Timeframe, Timestamp,
+    WeekAndMonth, prefetch,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -49,6 +50,9 @@ pub struct Market {
     /// Whether this session's events have all been daily bars of shares or coins, which leave nothing to forget.
     is_daily: bool,
     with_pre_market: Vec<SymbolId>,
+    /// Whether a symbol `has_jumped` this session.
+    #[serde(skip)]
+    has_jumps: bool,
     /// The latest value of each column that the tape has.
     pub inputs: BTreeMap<SymbolId, Number>,
 }
@@ -80,6 +84,7 @@ impl Market {
             last_sessions,
             is_daily: true,
             with_pre_market: Vec::new(),
+            has_jumps: false,
             inputs: BTreeMap::new(),
         }
     }
@@ -202,7 +207,7 @@ impl Market {
     /// for the evaluation of the closing tick.
     pub fn open_session(&mut self, hours: SessionHours) {
         self.session += u32::from(self.hours.date != Date::MIN);
-        (self.hours, self.order_date) = (hours, hours.date);
+        (self.hours, self.order_date, self.has_jumps) = (hours, hours.date, false);
         let last_day = hours.last_day(self.calendar);
         self.week_and_month = [last_day, self.calendar.next_last_day(&hours).unwrap_or(last_day)].map(WeekAndMonth::of);
         self.sessions_until_stale = hours.sessions_in(Self::DAYS_UNTIL_STALE);
@@ -277,7 +282,14 @@ impl Market {
     }
 
     pub fn end_days(&mut self) {
-        self.active.drain(..).for_each(|id| self.instruments[id.index()].end_day());
+        for (index, id) in self.active.iter().enumerate() {
+            if let Some(later) = self.active.get(index + EVENTS_AHEAD).map(|id| &self.instruments[id.index()]) {
+                prefetch(&later.today);
+                prefetch(&later.prior);
+            }
+            self.instruments[id.index()].end_day();
+        }
+        self.active.clear();
     }
 
     /// Takes in an event, and gives the update of `spot` if it makes one.
@@ -296,7 +308,14 @@ impl Market {
             self.apply_to_option(event);
             return None;
         }
-        instrument.apply(event, self.tick)
+        let (is_first, print) = (instrument.today.is_none(), instrument.apply(event, self.tick));
+        self.has_jumps |= is_first && instrument.has_jumped();
+        print
+    }
+
+    /// The symbols whose open was over a quarter away from their prior close.
+    pub fn jumped(&self) -> impl Iterator<Item = SymbolId> {
+        self.active.iter().copied().take_while(|_| self.has_jumps).filter(|id| self[*id].has_jumped())
     }
 
     /// Takes in the next ticks, of a symbol that has printed this session. Its day's range, volume and VWAP take

@@ -1,10 +1,9 @@
 //! Runs of ticks that are all alike, so that a loop over them asks nothing about each one's kind.
 
-use std::ops::Range;
-
 use super::Print;
 use crate::market::{
-    BarColumns, Event, EventKind, Price, SymbolId, TickColumns, Timestamp, Volume, prefetch, prefetch_item, same_time,
+    BarColumns, Duration, Event, EventKind, Interval, Price, SymbolId, TickColumns, Timestamp, Volume, prefetch,
+    prefetch_item, same_time,
 };
 
 /// Where the runs of like ticks lie among a batch's events, with what most loops read.
@@ -32,6 +31,16 @@ pub struct TickBatch<'a> {
 enum Source<'a> {
     Events(&'a [Event]),
     Bars(&'a BarColumns),
+}
+
+pub enum Stored<'a> {
+    Events(&'a [Event]),
+    /// What columns hold beside the times and prices that every batch gives.
+    Bars {
+        length: Duration,
+        opens: &'a [Price],
+        volumes: &'a [i64],
+    },
 }
 
 impl BatchIndex {
@@ -160,11 +169,15 @@ impl<'a> TickBatch<'a> {
         )
     }
 
-    /// The events where they lie, or else the columns that they come of, with their rows there.
-    pub fn as_stored(self) -> Result<&'a [Event], (&'a BarColumns, Range<usize>)> {
+    /// Its own part of what it comes of.
+    #[inline(always)]
+    pub fn stored(self) -> Stored<'a> {
+        let rows = self.start..self.end;
         match self.source {
-            Source::Events(events) => Ok(&events[self.start..self.end]),
-            Source::Bars(bars) => Err((bars, self.start..self.end)),
+            Source::Events(events) => Stored::Events(&events[rows]),
+            Source::Bars(bars) => {
+                Stored::Bars { length: bars.length, opens: &bars.opens[rows.clone()], volumes: &bars.volumes[rows] }
+            }
         }
     }
 
@@ -210,7 +223,7 @@ impl<'a> TickBatch<'a> {
 
     /// Fetches the events around those places: the last to be passed, two that are ticks, and the next to be passed.
     pub fn prefetch_events(self, places: impl Iterator<Item = usize>) {
-        if let Ok(events) = self.as_stored() {
+        if let Stored::Events(events) = self.stored() {
             prefetch(self.times());
             places.for_each(|place| prefetch(&events[place.saturating_sub(1)..events.len().min(place + 3)]));
         }
@@ -239,12 +252,11 @@ impl<'a> TickBatch<'a> {
     /// Gives `take` each event's place and time, and the update of `spot` that it stands for.
     #[inline(always)]
     pub fn each_print(self, mut take: impl FnMut(usize, Timestamp, Print)) {
-        let events = match self.as_stored() {
-            Ok(events) => events,
-            Err((bars, rows)) => {
-                let (times, opens, volumes) = (self.times(), &bars.opens[rows.clone()], &bars.volumes[rows]);
+        let events = match self.stored() {
+            Stored::Events(events) => events,
+            Stored::Bars { length, opens, volumes } => {
+                let (times, length) = (self.times(), Interval::of(length).length());
                 let (highs, lows, closes) = (self.worst_prices(false), self.worst_prices(true), self.spots());
-                let length = bars.interval.length();
                 for index in 0..times.len() {
                     let (open, high, low, close) = (opens[index], highs[index], lows[index], closes[index]);
                     let volume = Volume(volumes[index].into());

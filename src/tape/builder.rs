@@ -33,6 +33,8 @@ pub struct Builder {
     /// The counts of events at which this batch began, and at which it is full.
     began_at: usize,
     full_at: usize,
+    /// The first batch is shorter by this, so that files which go in step do not all need their next at once.
+    stagger: usize,
     /// The row being read.
     pub place: Place,
     /// The exchange that the row comes from, in a file that has records for each.
@@ -104,6 +106,11 @@ impl Builder {
             batch_events: source.batch_events(pass),
             began_at: 0,
             full_at: 0,
+            stagger: if pass == Pass::Final && source.is_one_of_many_on_disk() {
+                source.index as usize % source.batch_events(pass)
+            } else {
+                0
+            },
             place: Place { file: source.index, line: 0 },
             venue: None,
             stamps: StampReader { has_serial_times: reading.has_serial_times, ..StampReader::new(reading.date_order) },
@@ -502,7 +509,8 @@ impl Builder {
 
     /// Starts a batch after these rows.
     pub fn start_batch(&mut self, rows: Rows) {
-        (self.began_at, self.full_at, self.rows) = (rows.events.len(), rows.events.len() + self.batch_events, rows);
+        (self.began_at, self.full_at, self.rows) =
+            (rows.events.len(), rows.events.len() + self.batch_events - mem::take(&mut self.stagger), rows);
     }
 
     /// Closes a batch, which may be the file's last, and gives back the rows.

@@ -30,6 +30,8 @@ pub struct Names {
     pub knows_splits: bool,
     spellings: IndexMap<Box<[u8]>, SymbolId>,
     last_spelling: usize,
+    /// That of the empty spelling, which then needs no visit to other memory.
+    of_unnamed: Option<SymbolId>,
 }
 
 impl Names {
@@ -56,6 +58,7 @@ impl Names {
             knows_splits: false,
             spellings: IndexMap::new(),
             last_spelling: 0,
+            of_unnamed: None,
             ledger,
         }
     }
@@ -72,6 +75,9 @@ impl Names {
     /// The symbol of a row, given its text, which is empty if the row names none.
     #[inline(always)]
     pub fn id(&mut self, spelling: &[u8]) -> Result<SymbolId, Fault> {
+        if let (Some(id), []) = (self.of_unnamed, spelling) {
+            return Ok(id);
+        }
         match self.spellings.get_index(self.last_spelling) {
             Some((last, id)) if last.len() == spelling.len() && last.iter().eq(spelling) => Ok(*id),
             _ => self.other_id(spelling),
@@ -95,6 +101,7 @@ impl Names {
             self.ledger.book.borrow_mut().splits_known.insert(symbol);
         }
         self.last_spelling = self.spellings.insert_full(spelling.into(), id).0;
+        self.of_unnamed = self.of_unnamed.or(spelling.is_empty().then_some(id));
         Ok(id)
     }
 

@@ -60,6 +60,10 @@ pub fn partition_symbol(path: &Path) -> Option<String> {
 
 /// The file or pipe at `path`, or those below it in the order of their names.
 pub fn files(path: &Path) -> Result<Vec<(PathBuf, Metadata)>, TapeError> {
+    // A walk costs several calls of the system, and a watchlist may name thousands of files.
+    if let Some(metadata) = path.metadata().ok().filter(|metadata| !metadata.is_dir()) {
+        return Ok(vec![(path.into(), metadata)]);
+    }
     let walk = WalkDir::new(path).follow_links(true).sort_by_file_name().into_iter();
     let mut found = Vec::new();
     let entries = walk.filter_entry(|entry| entry.depth() == 0 || may_be_tape(entry.path()));

@@ -1,7 +1,7 @@
 //! The prices of a symbol between which its orders have nothing to do.
 
 use crate::market::{Event, EventKind, Price, Quote, Side};
-use crate::series::{Market, TickBatch};
+use crate::series::{Market, Stored, TickBatch};
 
 /// It holds the prices that lie strictly between these.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,13 +51,13 @@ impl PriceBand {
     /// How many of the first ticks it holds.
     #[inline(always)]
     pub fn count_held(&self, ticks: TickBatch, market: &Market) -> usize {
-        match ticks.as_stored() {
-            Ok(events) if !ticks.is_of_bars => events.iter().take_while(|event| self.holds(event, market)).count(),
-            _ => {
-                let ranges = ticks.worst_prices(true).iter().zip(ticks.worst_prices(false));
-                ranges.take_while(|(low, high)| self.holds_range(**low, **high)).count()
-            }
+        if !ticks.is_of_bars
+            && let Stored::Events(events) = ticks.stored()
+        {
+            return events.iter().take_while(|event| self.holds(event, market)).count();
         }
+        let ranges = ticks.worst_prices(true).iter().zip(ticks.worst_prices(false));
+        ranges.take_while(|(low, high)| self.holds_range(**low, **high)).count()
     }
 
     #[inline(always)]

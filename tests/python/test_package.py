@@ -64,6 +64,13 @@ class Runs(unittest.TestCase):
                 self.assertEqual(result.instance_run_id, printed["instance_run_id"])
                 self.assertEqual(result.pnl, float(printed["pnl"]))
 
+    def test_a_missing_time_is_an_empty_cell(self):
+        gappy = frame().assign(time=lambda it: it["time"].mask(it.index == 100))
+        with self.assertRaisesRegex(kestrelc.RefusedError, "line 101: this row has no time"):
+            kestrelc.run(CROSS, gappy)
+        skipped, dropped = kestrelc.run(CROSS, gappy, skip_bad_rows=True), kestrelc.run(CROSS, gappy.dropna())
+        self.assertEqual(skipped.instance_run_id, dropped.instance_run_id)
+
     def test_the_tables_add_up(self):
         result = kestrelc.run("cross.kst", frame(), fee_per_share=0.005)
         self.assertAlmostEqual(result.equity["equity"].iloc[-1], 100_000 + result.pnl)

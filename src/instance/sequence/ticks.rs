@@ -101,7 +101,7 @@ impl Instance {
                     self.close_session()?;
                 }
             }
-            let (tick, rest) = events.split_at(same_time(events));
+            let (tick, rest) = events.split_at(self.count_same_time(events));
             if tick.len() > 1 && self.run_day(tick, rest.first())? {
                 events = rest;
                 continue;
@@ -114,6 +114,17 @@ impl Instance {
             events = rest;
         }
         Ok(())
+    }
+
+    /// Most ticks are as long as the usual one, which spares a search through memory that another core has written.
+    #[inline(always)]
+    fn count_same_time(&self, events: &[Event]) -> usize {
+        let (usual, time) = (self.usual_order.len().saturating_sub(self.tick.len()), events[0].time);
+        match &events[usual.clamp(1, events.len()) - 1..] {
+            [last] if last.time == time => events.len(),
+            [last, next, ..] if last.time == time && next.time != time => usual.max(1),
+            _ => same_time(events),
+        }
     }
 
     /// A day of daily bars may have come in parts.

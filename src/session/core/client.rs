@@ -59,9 +59,9 @@ impl Client for Rooms<'_> {
                 state.note(Note::BrokerRefused { plan: plans.name(order.owner).clone(), cause: cause.into() });
                 return self.report(Report::Rejected(order));
             }
-            Report::Filled(fill) => {
+            Report::Filled(ref fill) => {
                 wakes.note_fill(state.orders.get(fill.order).is_some_and(|order| order.is_unfilled_stop()));
-                plans.filled(&fill, state)?;
+                plans.filled(fill, state)?;
             }
             Report::Triggered(order) => {
                 let (orders, to) = state.orders_at(state.now);

@@ -113,11 +113,7 @@ impl SessionCore {
 
     fn note_suspected_splits(&mut self) {
         let State { market, log, now, .. } = &mut self.state;
-        let has_jumped = |symbol: &&SymbolId| {
-            let prices = market[**symbol].today.as_ref().zip(market[**symbol].prior.as_ref());
-            prices.is_some_and(|(today, prior)| (today.bar.open - prior.close).abs().0 > prior.close.0 / 4)
-        };
-        for &symbol in market.active.iter().filter(has_jumped) {
+        for symbol in market.jumped() {
             if let Some(gap) = market[symbol].gap().to_f64().filter(|gap| gap.abs() > SUSPECT_GAP) {
                 let percent = libm::rint(gap * 100.0) as i64;
                 log.note(*now, Note::SuspectedSplit { symbol: market.name(symbol).clone(), percent });

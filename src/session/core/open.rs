@@ -232,7 +232,9 @@ impl SessionCore {
             }
         }
         self.state.market.end_days();
-        let is_read = self.is_trading() && self.program().demands.values().any(|demands| demands.reads_pre_market);
+        let is_read = !pre_market.is_empty()
+            && self.is_trading()
+            && self.program().demands.values().any(|demands| demands.reads_pre_market);
         let State { market, log, now, .. } = &mut self.state;
         for &(id, prices) in pre_market {
             market.set_pre_market(id, prices);

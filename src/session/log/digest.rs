@@ -7,7 +7,7 @@
 use sha2::{Digest, Sha256};
 
 use crate::market::{Event, EventKind, Price, Quantity, Quote, SymbolId, rarely};
-use crate::series::{Market, TickBatch, with_vectors};
+use crate::series::{Market, Stored, TickBatch, with_vectors};
 
 const ROWS: usize = 256;
 /// The symbol with the kind, the step in time, a bar's length, four prices and two sizes.
@@ -86,14 +86,13 @@ impl EventDigest {
     pub fn add_batch(&mut self, mut ticks: TickBatch, market: &Market) {
         while let Some(&first) = ticks.times().first() {
             let part = ticks.take(ROWS - self.rows);
-            match part.as_stored() {
-                Ok(events) => self.add_all(events, market),
-                Err((bars, rows)) => {
+            match part.stored() {
+                Stored::Events(events) => self.add_all(events, market),
+                Stored::Bars { length, opens, volumes } => {
                     let tag = self.number(part.symbol, first.0, market) << 3 | Kind::Bar as i64;
-                    let (opens, volumes) = (&bars.opens[rows.clone()], &bars.volumes[rows]);
                     with_vectors(
                         #[inline(always)]
-                        || self.set_bars(part, (tag, bars.length.0), opens, volumes),
+                        || self.set_bars(part, (tag, length.0), opens, volumes),
                     );
                     self.count_rows(part.len());
                 }

@@ -14,7 +14,7 @@ use crate::session::state::State;
 use crate::venue::{Arrival, Kind};
 
 /// More plans than this would push each other out of the cache.
-const MAX_PREFETCHED: usize = 128;
+const MAX_PREFETCHED: usize = 384;
 
 impl Plans {
     /// Works out the triggers, among them those that read a plan which has changed.

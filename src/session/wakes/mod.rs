@@ -260,11 +260,14 @@ impl Wakes {
             if has_halt {
                 names.push(("halt", now));
             }
-            view = self.take_waiting(if is_open { &state.machine.program.wakes } else { &[] }, now, &mut names);
+            if has_halt || self.waiting_fill.is_some() || !self.alarms.is_empty() {
+                view = self.take_waiting(if is_open { &state.machine.program.wakes } else { &[] }, now, &mut names);
+            }
         }
         let end = state.windows.end_of_trading(state.market.hours.close);
         let mut ramp = self.limits.ramp.iter().map(|before| Timestamp(end.0 - before.0));
-        if is_holding && is_open && ramp.clone().find(|mark| *mark > self.last_look).is_some_and(|mark| mark <= now) {
+        let mark = ramp.find(|mark| *mark > self.last_look).unwrap_or(Timestamp::NEVER);
+        if is_holding && is_open && mark <= now {
             names.push(("close", now));
         }
         if is_holding && names.is_empty() && now >= self.last_woken + self.limits.backstop {
@@ -276,7 +279,8 @@ impl Wakes {
             self.wake(woken, state);
         }
 
-        let mut next = ramp.find(|mark| *mark > now).unwrap_or(Timestamp::NEVER).min(state.windows.next_end());
+        let mark = if mark > now { mark } else { ramp.find(|mark| *mark > now).unwrap_or(Timestamp::NEVER) };
+        let mut next = mark.min(state.windows.next_end());
         let (spaced, backstop) = (self.last_authored + self.limits.spacing, self.last_woken + self.limits.backstop);
         for alarm in &self.alarms {
             next = next.min(if alarm.waiting.is_some() { spaced } else { alarm.due });

@@ -37,7 +37,7 @@ use super::source::{Pass, Source, unreadable};
 use super::span::{Handle, Span};
 use super::stream::BATCH_EVENTS;
 use super::table::{DecimalMark, Field, Table, TableReader};
-use super::threads::{cores, side_by_side};
+use super::threads::side_by_side;
 use crate::market::Symbol;
 use column::{Column, Value};
 use fast::FastPath;
@@ -60,7 +60,8 @@ pub struct Parquet {
     left_in_group: usize,
     /// Of the rows that the columns hold.
     unread: Range<usize>,
-    gives_columns: bool,
+    /// How many usual batches the next one holds.
+    batch_factor: usize,
 }
 
 impl Parquet {
@@ -90,7 +91,7 @@ impl Parquet {
             next_group: 0,
             left_in_group: 0,
             unread: 0..0,
-            gives_columns: false,
+            batch_factor: 1,
         })
     }
 
@@ -113,7 +114,7 @@ impl Parquet {
             next_group: 0,
             left_in_group: frame.rows,
             unread: 0..0,
-            gives_columns: false,
+            batch_factor: 1,
         })
     }
 
@@ -136,9 +137,7 @@ impl Parquet {
                     from_fn(next).try_for_each(|column| column.start(&*group).and_then(|()| column.read(count)))
                 })
             };
-            // After the first group, one core is trading.
-            let threads =
-                if rows < LARGE_GROUP { 1 } else { MOST_THREADS.min(cores() - usize::from(self.next_group > 0)) };
+            let threads = if rows < LARGE_GROUP { 1 } else { MOST_THREADS };
             side_by_side(threads, start_all).into_iter().collect::<Result<(), _>>().map_err(ParquetError::General)?;
             (self.next_group, self.left_in_group) = (self.next_group + 1, rows - count);
             if count > 0 {
@@ -174,14 +173,14 @@ impl Decoder for Parquet {
         if builder.is_full() {
             return Ok(true);
         }
-        // Bars in columns are small, and the queue must hold enough of them to last while pages are unpacked.
-        let count = self.advance(builder.batch_events * if self.gives_columns { 3 } else { 1 })?;
+        let count = self.advance(builder.batch_events * self.batch_factor)?;
         if let Some(fast) = self.fast.as_mut().filter(|_| count > 0) {
             fast.prepare(&self.columns, count);
         }
         self.unread = 0..count;
         self.build_rows(builder)?;
-        self.gives_columns = builder.rows.bars().is_some();
+        // Bars in columns are small, and the queue must hold enough of them to last while pages are unpacked.
+        self.batch_factor = if builder.rows.bars().is_some() && self.file.is_some() { 3 } else { 1 };
         Ok(count > 0)
     }
 
