@@ -14,7 +14,7 @@ pub struct Tape {
     pub(super) subject: Subject,
 }
 
-/// A tape that has been read into memory, at about 120 bytes an event.
+/// A tape that has been read into memory, at about 120 bytes an event, or 56 a plain bar.
 pub struct LoadedTape {
     pub(super) batches: Vec<(Batch, BatchIndex)>,
     pub(super) receipts: Vec<Receipt>,

@@ -220,7 +220,9 @@ fn read_all(
     let mut blinder = blind::Blinder::of(&ledger.options);
     // These steps change events, or put others between them.
     let is_edited = is_live || fronts.is_some() || blinder.is_some() || ledger.book.borrow().count() > 0;
-    let mut rows = Rows { columns: (ledger.options.takes_columns && !is_edited).then(Box::default), ..Rows::default() };
+    // How far reading runs past a last day shows in the receipts, and must not depend on a shortcut.
+    let takes_columns = ledger.options.takes_columns && !is_edited && ledger.options.last_day.is_none();
+    let mut rows = Rows { columns: takes_columns.then(Box::default), ..Rows::default() };
     let mut hand_over = |rows: &mut Rows| {
         if rows.last_time().is_none() {
             return Ok(());

@@ -45,6 +45,34 @@ fn a_run_is_the_same_without_its_shortcuts() {
     assert_eq!(Vec::from_iter(reasons.into_inner()), ["entry", "exit", "flatten", "halt", "reload", "stop", "tp"]);
 }
 
+/// Minute bars from 04:00 to 20:00, some missing, so that columns run in and out of Sessions.
+#[test]
+fn bars_in_columns_trade_as_events_do_and_nothing_after_the_last_day_is_counted() {
+    let (visit, mut tape) = (Visit::new(), "time,open,high,low,close,volume\n".to_owned());
+    for (day, minute) in (4..=8).flat_map(|day| (240..1200).map(move |minute| (day, minute))) {
+        let (price, time) = (100 + (minute * day / 40) % 7, format!("{:02}:{:02}", minute / 60, minute % 60));
+        if minute % 300 != 299 {
+            tape += &format!("2024-03-0{day}T{time}:00-05:00,{price},{price}.5,99,{price}.25,900\n");
+        }
+    }
+    visit.write("A.csv", tape);
+    visit.run("tape convert A.csv -o A.parquet").exits(0);
+    visit.write(
+        "a.kst",
+        "USING A PLAN a budget 1R repeat 99 WHEN spot crosses above sma(9, 1m) DO buy 5 STOP -3% TP +2%",
+    );
+    let run = |words: &str| {
+        let mut result = visit.run(&format!("run a.kst {words} --json")).exits(0).json();
+        result.as_object_mut().unwrap().remove("why");
+        result
+    };
+    let plain = run("A.csv --why");
+    assert!(plain["trades"].as_u64() > Some(30) && run("A.csv") == plain && run("A.parquet") == plain);
+    // Each day has 568 bars outside its hours. Friday's evening is nearer to Wednesday's close than to Monday's open.
+    let skipped = &run("A.csv --from 2024-03-06 --to 2024-03-06")["receipts"][0];
+    assert_eq!((&skipped["kind"], &skipped["count"]), (&"outside_session".into(), &568.into()));
+}
+
 /// Some symbols start late, stop early or miss days, so that the files fall in and out of step.
 #[test]
 fn many_files_of_daily_bars_trade_as_one_file_without_shortcuts() {
