@@ -59,7 +59,7 @@ def plain(column: Any) -> Any:
     if not column.null_count and (types.is_timestamp(kind) or types.is_date32(kind)):
         return column
     if not column.null_count and types.is_integer(kind) and kind != pa.uint64():
-        return column.cast(pa.int64())
+        return column if kind == pa.int64() else column.cast(pa.int64())
     if types.is_nested(kind) or types.is_binary(kind) or types.is_duration(kind):
         return None
     return column.cast(pa.large_string()).fill_null("").dictionary_encode()

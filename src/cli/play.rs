@@ -31,14 +31,17 @@ pub fn play(
 }
 
 /// The same, while the events and the Buses are hashed on whichever thread has time. That closes each Session first,
-/// and leaves the ids to the end, so this is only for a run that starts with its tape and that nobody watches.
+/// and leaves the ids and fills to the end, so this is only for a run that starts with its tape and that nobody watches.
 pub fn play_unwatched(
     tape: &mut Tape,
     instance: &mut Instance,
     (calendar, period): (Calendar, Period),
+    is_for_summary: bool,
 ) -> Result<InstanceBlotter, Failure> {
-    let (digests, backlog) = (Digests::default(), Backlog::default());
-    (instance.hashing, instance.backlog) = (Hashing::Follows(digests.clone()), Some(backlog.clone()));
+    let (digests, backlog) = (Digests::default(), Backlog::new(is_for_summary));
+    instance.hashing = Hashing::Follows(digests.clone());
+    // A chart takes each fill as it comes.
+    instance.backlog = instance.trace.is_none().then(|| backlog.clone());
     let hasher = Arc::new(Mutex::new(digests.hasher(calendar, period)));
     let ((deliver, indices), (spend, spent)) = (mpsc::channel(), mpsc::channel::<BatchIndex>());
     let shared = hasher.clone();

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::returns::{Baseline, Closing, Returns, Year, spans};
-use super::stats::{Exposure, Stats, Trades};
+use super::stats::{Exposure, Stats};
 use crate::check::typed::Document;
 use crate::market::{Calendar, Interval, Money, Number, Overflow, Price, Quantity, Receipt, SessionHours};
-use crate::session::{Activity, Blotter, FORMAT, Fill, Reason, SessionCarry, Settings, Settlement};
+use crate::session::{Activity, Blotter, Dealings, FORMAT, SessionCarry, Settings, Settlement, Trades};
 
 /// What a whole run did. As JSON, it is what `kestrelc run --json` prints.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -172,15 +172,15 @@ pub struct Totals {
 impl Totals {
     pub fn add(
         &mut self,
-        session: &Blotter,
+        dealings: &Dealings,
         settlement: &Settlement,
         carry: &SessionCarry,
         hours: SessionHours,
     ) -> Closing {
-        self.exposure.add(session, &hours);
-        session.trades.iter().for_each(|trade| self.trades.add(trade.pnl));
-        self.traded += traded_value(&session.fills, carry);
-        self.fees += session.fills.iter().map(|fill| fill.fee).sum();
+        self.exposure.add(dealings, &hours);
+        self.trades.add(dealings.trades);
+        self.traded += dealings.traded.to_f64();
+        self.fees += dealings.fees;
         let equity = settlement.equity;
         self.events += settlement.events;
         match self.by_r.last_mut() {
@@ -235,21 +235,4 @@ impl Totals {
         });
         gains.sum()
     }
-}
-
-/// What is booked without a market, such as an expiry, costs nothing and counts as nothing.
-fn traded_value(fills: &[Fill], carry: &SessionCarry) -> f64 {
-    let is_traded =
-        |fill: &&Fill| !matches!(fill.reason, Reason::Expiry | Reason::Assigned | Reason::Split | Reason::Delisted);
-    let of_one_symbol = |fills: &[Fill]| {
-        let terms = carry.terms(&fills[0].symbol)?;
-        Some(
-            fills
-                .iter()
-                .filter(is_traded)
-                .map(|fill| fill.qty.to_f64() * terms.value_of_one(fill.price).to_f64())
-                .sum::<f64>(),
-        )
-    };
-    fills.chunk_by(|a, b| std::ptr::eq(a.symbol.as_str(), b.symbol.as_str())).filter_map(of_one_symbol).sum()
 }

@@ -40,15 +40,9 @@ pub struct Period {
 pub enum Detail {
     /// Their P&L and round trips, and the last one's positions.
     Totals,
-    /// Their receipts, their counts of fills, and the run's last fills.
-    Summary,
-    /// All fills and wakes.
+    /// Their receipts, fills and wakes.
     Fills,
     Positions,
-}
-
-impl Detail {
-    pub const LAST_FILLS: usize = 6;
 }
 
 /// Lines of a Session's Bus.
@@ -112,8 +106,6 @@ pub struct Instance {
     /// Kept only for a chart.
     pub trace: Option<Box<Trace>>,
     pub detail: Detail,
-    /// The first Session that has not been thinned, and how many fills there are from it on.
-    unthinned: (usize, usize),
     totals: Totals,
     /// Kept only for a checkpoint.
     progress: Option<Box<Progress>>,
@@ -126,7 +118,7 @@ pub struct Instance {
     /// Why a live run holds entries back, if it does.
     paused: Option<String>,
     pub hashing: Hashing,
-    /// Where the Buses are hashed, if nobody reads them or needs an id before the end.
+    /// Where the Buses are written, if nobody needs their lines, ids or fills before the end.
     pub backlog: Option<Backlog>,
     /// Those of the closed Sessions.
     pub regime_notes: Vec<crate::session::RegimeNote>,
@@ -162,7 +154,6 @@ impl Instance {
             why: None,
             trace: None,
             detail: Detail::Positions,
-            unthinned: (0, 0),
             stage: Stage::Between(Box::new(SessionCarry::first(document.clone(), settings.clone()))),
             settings,
             mode,
@@ -248,9 +239,7 @@ impl Instance {
             last.positions = carry.positions();
             self.totals.count_activity(carry);
         }
-        for (blotter, id) in self.blotters.iter_mut().zip(self.backlog.iter().flat_map(Backlog::take_ids)) {
-            blotter.sim_run_id = id.into();
-        }
+        self.backlog.iter().for_each(|backlog| backlog.complete(&mut self.blotters));
         self.note_end();
         let (blotters, receipts) = (std::mem::take(&mut self.blotters), std::mem::take(&mut self.receipts));
         self.handler.iter_mut().for_each(|handler| handler.conclude(&blotters));
@@ -348,7 +337,8 @@ impl Instance {
                 actions.iter().for_each(|(symbol, action)| trace.note_action(carry.market().name(*symbol), *action));
             }
             // What a Session that only warms up writes is thrown away.
-            let first = || self.backlog.clone().map_or_else(Log::default, Log::hashed_in).into();
+            let own = || if self.detail == Detail::Totals { Log::of_trades() } else { Log::default() };
+            let first = || self.backlog.clone().map_or_else(own, Log::written_in).into();
             let log = matches!(mode, Mode::Trade { .. }).then(|| self.log.take().unwrap_or_else(first));
             let opening = Opening {
                 hours,
@@ -400,31 +390,20 @@ impl Instance {
             if let Some((mut blotter, settlement)) = closed.blotter {
                 self.log = Some(closed.log);
                 self.trace.iter_mut().for_each(|trace| trace.close(&blotter.fills, settlement.equity));
-                self.closings.push(self.totals.add(&blotter, &settlement, &closed.carry, hours));
+                self.closings.push(self.totals.add(&closed.dealings, &settlement, &closed.carry, hours));
                 if self.detail == Detail::Positions {
                     blotter.positions = closed.carry.positions();
                 }
                 if self.detail == Detail::Totals {
-                    (blotter.fills, blotter.wakes, blotter.notes) = Default::default();
+                    blotter.notes = Arc::default();
                 }
                 word_receipts(&mut blotter, self.blotters.last());
                 self.hand_over(BusLines { ordinal: blotter.ordinal, bytes: closed.lines, is_end: true })?;
-                self.unthinned.1 += blotter.fills.len();
                 self.blotters.push(blotter);
-                self.thin_blotters();
             }
             self.stage = Stage::Between(closed.carry);
         }
         Ok(())
-    }
-
-    fn thin_blotters(&mut self) {
-        let (first, fills) = &mut self.unthinned;
-        while self.detail == Detail::Summary && *fills >= self.blotters[*first].fills.len() + Detail::LAST_FILLS {
-            *fills -= self.blotters[*first].fills.len();
-            self.blotters[*first].thin();
-            *first += 1;
-        }
     }
 
     fn hand_over(&mut self, last: BusLines) -> Result<(), RunError> {

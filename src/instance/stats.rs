@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::blotter::Totals;
 use super::returns::{Closing, Returns, number};
-use crate::market::{Duration, Money, Number, Overflow, Quantity, SessionHours};
-use crate::session::{Blotter, Settings};
+use crate::market::{Money, Number, Overflow, Quantity, SessionHours};
+use crate::session::{Blotter, Dealings, Settings, Trades};
 
 /// A run's statistics. A figure that has nothing to rest on is empty.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -99,45 +99,16 @@ impl Stats {
     }
 }
 
-/// The sums of a run's round trips.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct Trades {
-    pub count: u64,
-    wins: u64,
-    losses: u64,
-    pub won: Money,
-    pub lost: Money,
-    worst: Option<Money>,
-}
-
-impl Trades {
-    pub fn add(&mut self, pnl: Money) {
-        self.count += 1;
-        (self.wins, self.losses) =
-            (self.wins + u64::from(pnl > Money::ZERO), self.losses + u64::from(pnl < Money::ZERO));
-        (self.won, self.lost) = (self.won + pnl.max(Money::ZERO), self.lost + pnl.min(Money::ZERO));
-        self.worst = Some(self.worst.map_or(pnl, |worst| worst.min(pnl)));
-    }
-}
-
 /// How long the market was open, and for how much of that any plan held a position, in nanoseconds.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Exposure {
     open: i128,
     held: i128,
-    is_holding: bool,
 }
 
 impl Exposure {
-    pub fn add(&mut self, session: &Blotter, hours: &SessionHours) {
-        let (mut clock, mut held) = (hours.open, Duration::ZERO);
-        for (fill, trade) in session.steps() {
-            let time = fill.map(|fill| fill.time).or(trade.map(|trade| trade.time)).unwrap_or(clock).max(clock);
-            held.0 += if self.is_holding { (time - clock).0 } else { 0 };
-            (clock, self.is_holding) = (time, !trade.is_some_and(|trade| trade.leaves_flat));
-        }
-        held.0 += if self.is_holding { (hours.close - clock).0 } else { 0 };
-        self.held += i128::from(held.0);
+    pub fn add(&mut self, dealings: &Dealings, hours: &SessionHours) {
+        self.held += i128::from(dealings.held_until(hours.close).0);
         self.open += i128::from((hours.close - hours.open).0);
     }
 }

@@ -51,6 +51,19 @@ impl BarColumns {
         times.truncate(count);
     }
 
+    /// `clone_from`, which keeps the memory of each column.
+    pub fn copy_from(&mut self, other: &Self) {
+        (self.symbol, self.length, self.interval) = (other.symbol, other.length, other.interval);
+        let TickColumns { times, spots, lows, highs, sums } = &other.ticks;
+        self.ticks.times.clone_from(times);
+        self.ticks.spots.clone_from(spots);
+        self.ticks.lows.clone_from(lows);
+        self.ticks.highs.clone_from(highs);
+        self.ticks.sums.clone_from(sums);
+        self.opens.clone_from(&other.opens);
+        self.volumes.clone_from(&other.volumes);
+    }
+
     #[inline(always)]
     pub fn event(&self, row: usize) -> Event {
         let Self { symbol, length, interval, ref ticks, .. } = *self;

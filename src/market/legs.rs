@@ -1,5 +1,6 @@
 //! What a ticket trades or a position holds, and its division into whole units.
 
+use std::hint::cold_path;
 use std::ops::{Deref, DerefMut};
 
 use serde::{Deserialize, Serialize};
@@ -128,23 +129,21 @@ impl Legs {
 
     #[inline(always)]
     pub fn has_options(&self) -> bool {
-        match &self.0 {
-            Count::None => false,
-            Count::One(leg) => leg.is_option(),
-            Count::Several(legs) => rarely(|| legs.iter().any(Leg::is_option)),
-        }
+        self.single().map_or_else(|| self.others().iter().any(Leg::is_option), Leg::is_option)
+    }
+
+    /// All of them, where there is not just one.
+    #[inline(always)]
+    fn others(&self) -> &[Leg] {
+        cold_path();
+        if let Count::Several(legs) = &self.0 { legs } else { &[] }
     }
 
     /// How many times the legs hold their smallest whole ratio; for shares or coins, their quantity.
     #[inline(always)]
     pub fn units(&self) -> Quantity {
-        match &self.0 {
-            Count::None => Quantity::ZERO,
-            Count::One(leg) => leg.qty.abs(),
-            Count::Several(legs) => {
-                rarely(|| Quantity(legs.iter().fold(0, |units, leg| greatest_common_divisor(units, leg.qty.0.abs()))))
-            }
-        }
+        let of_all = || self.others().iter().fold(0, |units, leg| greatest_common_divisor(units, leg.qty.0.abs()));
+        self.single().map_or_else(|| Quantity(of_all()), |leg| leg.qty.abs())
     }
 
     /// The quantity by which a net price is multiplied to give dollars.
@@ -266,11 +265,11 @@ impl Legs {
 impl Clone for Legs {
     #[inline(always)]
     fn clone(&self) -> Self {
-        Self(match &self.0 {
-            Count::None => Count::None,
-            Count::One(leg) => Count::One(*leg),
-            Count::Several(legs) => Count::Several(rarely(|| legs.clone())),
-        })
+        match self.single() {
+            Some(leg) => Self::one(*leg),
+            None if self.is_empty() => Self::default(),
+            None => rarely(|| self.iter().copied().collect()),
+        }
     }
 }
 
@@ -279,11 +278,7 @@ impl Deref for Legs {
 
     #[inline(always)]
     fn deref(&self) -> &[Leg] {
-        match &self.0 {
-            Count::None => &[],
-            Count::One(leg) => std::slice::from_ref(leg),
-            Count::Several(legs) => legs,
-        }
+        self.single().map_or_else(|| self.others(), std::slice::from_ref)
     }
 }
 

@@ -48,6 +48,9 @@ pub trait List<T> {
     where
         T: Default;
 
+    /// `push`, which would make a large item on the stack and then copy it.
+    fn push_new(&mut self, make: impl FnOnce() -> T);
+
     /// `remove`, which calls the library to move nothing when the item is the last.
     fn take_out(&mut self, index: usize) -> T;
 }
@@ -62,6 +65,16 @@ impl<T> List<T> for Vec<T> {
             rarely(|| self.resize_with(index + 1, T::default));
         }
         &mut self[index]
+    }
+
+    #[inline(always)]
+    fn push_new(&mut self, make: impl FnOnce() -> T) {
+        if self.len() == self.capacity() {
+            rarely(|| self.reserve(1));
+        }
+        // The compiler now knows that `push` needs no more room.
+        assert!(self.len() != self.capacity());
+        self.push(make());
     }
 
     #[inline(always)]

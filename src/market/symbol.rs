@@ -20,6 +20,15 @@ impl Symbol {
         Self(name.trim().to_uppercase().into())
     }
 
+    pub(crate) fn shared(&self) -> &Arc<str> {
+        &self.0
+    }
+
+    /// For the text of another.
+    pub(crate) fn from_shared(name: Arc<str>) -> Self {
+        Self(name)
+    }
+
     /// What the values of one of its columns go by. No symbol of a tape has such a character.
     pub(crate) fn input(&self, column: &str) -> Self {
         Self::new(&format!("{self}\t{column}"))

@@ -6,9 +6,9 @@ use super::percent::{side_by_side, years};
 use super::table::{counted, table};
 use super::time::civil;
 use crate::diagnostic::printable;
-use crate::instance::{Detail, InstanceBlotter};
+use crate::instance::InstanceBlotter;
 use crate::market::{Money, Number, Zone, grouped};
-use crate::session::{Blotter, Fill, Wake};
+use crate::session::{Blotter, Fill, LAST_FILLS, Wake};
 use crate::wording::Audience;
 
 /// A longer run shows this many Sessions at each end.
@@ -122,7 +122,7 @@ fn last_fills(result: &InstanceBlotter, zone: &Zone) -> String {
             pnl.map(gain).unwrap_or_default(),
         ]
     };
-    let mut rows: Vec<_> = latest_first(&result.sessions).take(Detail::LAST_FILLS).map(row).collect();
+    let mut rows: Vec<_> = latest_first(&result.sessions).take(LAST_FILLS).map(row).collect();
     rows.reverse();
     section(&format!("Last trades ({zone})"), "lllrlllr", rows)
 }

@@ -131,6 +131,7 @@ impl Instrument {
         })
     }
 
+    /// Whether its open was over a quarter away from its prior close.
     #[inline(always)]
     pub(super) fn has_jumped(&self) -> bool {
         let days = self.today.as_ref().zip(self.prior.as_ref());

@@ -169,7 +169,7 @@ impl<'a> TickBatch<'a> {
         )
     }
 
-    /// Its own part of what it comes of.
+    /// Its rows, in the form in which they are held.
     #[inline(always)]
     pub fn stored(self) -> Stored<'a> {
         let rows = self.start..self.end;

@@ -105,10 +105,6 @@ impl SessionCarry {
         self.kept.history.is_some()
     }
 
-    pub fn terms(&self, symbol: &crate::market::Symbol) -> Option<&crate::market::Terms> {
-        self.kept.market.find(symbol).map(|id| self.kept.market.terms(id))
-    }
-
     pub fn invested(&self) -> Money {
         self.kept.account.invested()
     }

@@ -8,6 +8,7 @@
 mod account;
 mod carry;
 mod core;
+mod dealings;
 mod log;
 mod orders;
 mod plans;
@@ -22,9 +23,10 @@ mod windows;
 
 pub use self::core::{Mode, Opening, SUSPECT_GAP, SessionCore, ShortcutCounts, Situation};
 pub use carry::{SavedCarry, SessionCarry};
+pub use dealings::{Dealings, Trades};
 pub use log::{
-    Backlog, Blotter, EquityRange, FORMAT, Fill, HeldPosition, InboxEvent, Item, Log, Note, Reason, RoundTrip,
-    Settlement, Wake,
+    Backlog, Blotter, EquityRange, FORMAT, Fill, HeldPosition, InboxEvent, Item, LAST_FILLS, Log, Note, Reason,
+    RoundTrip, Settlement, Wake,
 };
 pub use plans::{
     Activity, Closeout, Evidence, Miss, NearFill, OrderFacts, PlanFacts, PositionFacts, Refusals, RegimeNote,

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use super::PlanId;
 use super::account::{Account, Booked, Booking};
-use super::log::{Fill, Log, Note, Reason, Record};
+use super::dealings::Dealings;
+use super::log::{FillRecord, Log, Name, Note, Reason, Record};
 use super::orders::{Draft, Orders, Progress, Recorder};
 use super::settings::Settings;
 use super::windows::Windows;
@@ -28,6 +29,7 @@ pub struct State {
     pub account: Account,
     pub orders: Orders,
     pub log: Box<Log>,
+    pub dealings: Dealings,
 }
 
 impl State {
@@ -54,7 +56,7 @@ impl State {
     }
 
     #[inline(always)]
-    pub fn send(&mut self, draft: Draft, plan_name: &str) -> OrderId {
+    pub fn send(&mut self, draft: Draft, plan_name: &Arc<str>) -> OrderId {
         let (orders, to) = self.orders_at(self.now);
         orders.send(draft, plan_name, to)
     }
@@ -68,7 +70,7 @@ impl State {
 
     /// What an entry would cost.
     #[inline(always)]
-    pub fn price(&self, legs: Legs, execution: Execution) -> Result<Trade, Overflow> {
+    pub fn price(&self, legs: &Legs, execution: Execution) -> Result<Trade, Overflow> {
         self.settings.costs().trade(legs, execution, false, &self.market, self.now)
     }
 
@@ -110,9 +112,11 @@ impl State {
             #[inline(always)]
             |leg| {
                 let Some(&(price, fee)) = prices.next() else { return };
-                let (plan, symbol) = (plan.clone(), self.market.name(leg.symbol).clone());
+                let plan = Name::of_plan(order.owner, plan);
+                let symbol = Name::of_symbol(leg.symbol, self.market.name(leg.symbol));
                 let (side, qty, order) = (leg.side(), leg.qty.abs(), order.number);
-                self.log.write(Record::Fill(Fill { time, plan, symbol, side, qty, price, fee, reason, order }));
+                self.log.write(Record::Fill(FillRecord { time, plan, symbol, side, qty, price, fee, reason, order }));
+                self.dealings.add_fill(time, leg, fee, reason);
             },
         );
     }

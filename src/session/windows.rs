@@ -7,6 +7,10 @@ use crate::market::{OnClose, SessionHours, Timestamp, Window, WindowSpan};
 pub struct Windows {
     starting: Option<Lane>,
     authored: Option<Lane>,
+    /// These follow from the lanes, and most ticks read them. The starts are those of each lane's current window.
+    starts: [Timestamp; 2],
+    next_end: Timestamp,
+    end_of_trading: Timestamp,
 }
 
 /// One document's windows.
@@ -20,12 +24,26 @@ struct Lane {
 
 impl Windows {
     pub fn new(starting: &[Window], hours: &SessionHours) -> Self {
-        Self { starting: Lane::new(starting, hours.open, hours.close), authored: None }
+        Self::of(Lane::new(starting, hours.open, hours.close), None)
+    }
+
+    fn of(starting: Option<Lane>, authored: Option<Lane>) -> Self {
+        let lanes = || starting.iter().chain(&authored);
+        let start = |lane: &Lane| lane.current().map_or(Timestamp::NEVER, |span| span.start);
+        let earliest_end = |end: Timestamp, span: &WindowSpan| end.min(span.end);
+        let last_spans = lanes().filter_map(|lane| lane.current().or(lane.spans.last()));
+        Self {
+            starts: [&starting, &authored].map(|lane| lane.as_ref().map_or(Timestamp::EARLIEST, start)),
+            next_end: lanes().filter_map(Lane::current).fold(Timestamp::NEVER, earliest_end),
+            end_of_trading: last_spans.fold(Timestamp::NEVER, earliest_end),
+            starting,
+            authored,
+        }
     }
 
     /// Sets the standing document's windows, from `now` on.
     pub fn narrow(&mut self, windows: &[Window], now: Timestamp, close: Timestamp) {
-        self.authored = Lane::new(windows, now, close);
+        *self = Self::of(self.starting.take(), Lane::new(windows, now, close));
     }
 
     fn lanes(&self) -> impl Iterator<Item = &Lane> {
@@ -39,19 +57,17 @@ impl Windows {
 
     #[inline]
     pub fn is_open(&self, now: Timestamp) -> bool {
-        let is_open =
-            |lane: &Option<Lane>| lane.as_ref().is_none_or(|lane| lane.current().is_some_and(|span| span.start <= now));
-        is_open(&self.starting) && is_open(&self.authored)
+        self.starts.iter().all(|start| *start <= now)
     }
 
     /// When a window next opens.
     pub fn next_start(&self, now: Timestamp) -> Timestamp {
-        let starts = self.lanes().filter_map(Lane::current).map(|span| span.start);
-        starts.filter(|start| *start > now).min().unwrap_or(Timestamp::NEVER)
+        let [first, second] = self.starts.map(|start| if start > now { start } else { Timestamp::NEVER });
+        first.min(second)
     }
 
     pub fn next_end(&self) -> Timestamp {
-        self.current().map_or(Timestamp::NEVER, |span| span.end)
+        self.next_end
     }
 
     /// The first end, among those still to take effect, of a window that flattens.
@@ -70,6 +86,7 @@ impl Windows {
     pub fn pass(&mut self, now: Timestamp) -> Option<WindowSpan> {
         let span = self.current().copied().filter(|span| span.end <= now)?;
         self.starting.iter_mut().chain(&mut self.authored).find(|lane| lane.current() == Some(&span))?.ended += 1;
+        *self = Self::of(self.starting.take(), self.authored.take());
         Some(span)
     }
 
@@ -81,7 +98,7 @@ impl Windows {
 
     /// What `time_left` counts down to.
     pub fn end_of_trading(&self, close: Timestamp) -> Timestamp {
-        self.lanes().filter_map(|lane| lane.current().or(lane.spans.last())).fold(close, |end, span| end.min(span.end))
+        self.end_of_trading.min(close)
     }
 
     /// The first time after `after` at which plans come to be free to act.

@@ -102,7 +102,6 @@ impl SavedBus {
             pnl: trade.pnl,
             best: trade.best,
             worst: trade.worst,
-            leaves_flat: false,
         };
         self.trades.iter().map(round_trip).collect()
     }

@@ -272,8 +272,8 @@ impl Builder {
         Ok(())
     }
 
-    /// That of the rows which may go into `rows.columns`, after `usual_bar` has read one with this stamp. `end_columns`
-    /// must follow.
+    /// Starts a run of bars in `rows.columns`, after `usual_bar` has read one with this stamp. Gives the grid on which
+    /// they must lie. `end_columns` must follow.
     pub fn start_columns(&mut self, stamp: Stamp, spans: &Spans) -> Option<Grid> {
         let (_, length, interval) = spans.timed?;
         let bars = self.rows.columns.as_mut()?;

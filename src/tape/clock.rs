@@ -49,7 +49,7 @@ impl Clock {
         }
     }
 
-    /// After `moment` has read a stamp, the later ones before this that are written alike are as far from their instants.
+    /// The wall time up to which stamps written like this one keep its offset from UTC. `moment` must have read it.
     pub fn steady_until(&self, stamp: Stamp) -> i64 {
         let last = self.calendar.extended_hours().filter(|_| !self.zone_given).map(|(_, last)| last.elapsed().0 % DAY);
         match (stamp.written, self.offset) {

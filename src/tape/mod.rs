@@ -223,16 +223,17 @@ fn read_all(
     // How far reading runs past a last day shows in the receipts, and must not depend on a shortcut.
     let takes_columns = ledger.options.takes_columns && !is_edited && ledger.options.last_day.is_none();
     let mut rows = Rows { columns: takes_columns.then(Box::default), ..Rows::default() };
-    let mut hand_over = |rows: &mut Rows| {
-        if rows.last_time().is_none() {
+    let mut hand_over = |rows: &Rows| {
+        if rows.events.is_empty() && rows.bars().is_none() {
             return Ok(());
         }
-        // To write events one by one into memory that another core has just read is slower than to copy them all.
+        // To write rows one by one into memory that another core has just read is slower than to copy them all.
         batch.events.clone_from(&rows.events);
-        rows.columns.iter_mut().for_each(|bars| mem::swap(&mut batch.bars, bars));
+        rows.columns.iter().for_each(|bars| batch.bars.copy_from(bars));
         batch.new_symbols = ledger.symbols_from(announced);
         announced += batch.new_symbols.len();
         blinder.iter_mut().try_for_each(|blinder| blinder.apply(&mut batch))?;
+        // The first batches of a run should not wait for company.
         let is_urgent = is_live || !batch.new_symbols.is_empty();
         batch = queue.put(mem::take(&mut batch), is_urgent).ok_or_else(dropped)?;
         Ok::<_, TapeError>(())
@@ -244,16 +245,16 @@ fn read_all(
         aliases.apply(&mut rows)?;
         fronts.iter_mut().try_for_each(|fronts| fronts.apply(&mut rows, !has_more))?;
         let mut bars_seen = gate.admit(&mut rows)?;
-        is_over = !has_more || rows.last_time().is_some_and(|last| last > until);
+        is_over = !has_more || rows.events.last().is_some_and(|last| last.time > until);
         actions.admit(&mut rows.events, false, &aliases)?;
         if !bars_seen.is_empty() {
             actions.admit(&mut bars_seen, false, &aliases)?;
         }
-        hand_over(&mut rows)?;
+        hand_over(&rows)?;
     }
     gate.finish(&mut rows)?;
     actions.admit(&mut rows.events, true, &aliases)?;
-    hand_over(&mut rows)?;
+    hand_over(&rows)?;
     queue.finish_chore();
     Ok((ledger.receipts(), ledger.take_notes()))
 }

@@ -42,17 +42,13 @@ impl Rows {
         self.columns.as_deref().filter(|bars| !bars.is_empty())
     }
 
-    pub fn last_time(&self) -> Option<Timestamp> {
-        self.bars().and_then(|bars| bars.ticks.times.last().copied()).or(self.events.last().map(|event| event.time))
-    }
-
     pub fn place_of_bar(&self, row: usize) -> Place {
         let before = self.places.last().copied().unwrap_or_default();
         Place { line: before.line + 1 + row as u64, ..before }
     }
 
     /// Makes events of the bars in columns.
-    pub fn end_columns(&mut self) {
+    pub fn make_events(&mut self) {
         let Some(mut bars) = self.columns.take() else { return };
         (0..bars.len()).for_each(|row| self.push(bars.event(row), self.place_of_bar(0)));
         bars.truncate(0);

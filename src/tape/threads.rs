@@ -3,9 +3,10 @@
 use std::sync::LazyLock;
 use std::{panic, thread};
 
+pub static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
+
 /// Runs `work` on up to `most` threads at once, this one among them and at most one a core. Gives each one's result.
 pub fn side_by_side<T: Send>(most: usize, work: impl Fn() -> T + Sync) -> Vec<T> {
-    static CORES: LazyLock<usize> = LazyLock::new(|| thread::available_parallelism().map_or(1, usize::from));
     thread::scope(|scope| {
         let others =
             Vec::from_iter((1..most.min(*CORES)).flat_map(|_| thread::Builder::new().spawn_scoped(scope, &work)));

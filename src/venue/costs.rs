@@ -63,10 +63,10 @@ impl Costs {
     }
 
     /// Each leg but the first trades at its far side as of `now`, and the first takes what is left of the net price.
-    #[inline(never)]
+    #[inline(always)]
     pub fn trade(
         &self,
-        legs: Legs,
+        legs: &Legs,
         execution: Execution,
         is_exit: bool,
         market: &Market,
@@ -84,7 +84,9 @@ impl Costs {
             };
             let others = legs[1..].iter().map(|leg| leg.value_at(far(leg))).sum::<Result<Money, _>>()?;
             let mut first = Some((execution.price.times(legs.scale())? - others).per(legs[0].exposure())?);
-            Trade::new(legs, |leg| self.with_costs(leg, first.take().unwrap_or_else(|| far(leg)), execution.slips))
+            Trade::new(legs.clone(), |leg| {
+                self.with_costs(leg, first.take().unwrap_or_else(|| far(leg)), execution.slips)
+            })
         })
     }
 

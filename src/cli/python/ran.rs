@@ -8,6 +8,8 @@ use crate::cli::run::{Arguments, Explained, Ran};
 use crate::instance::InstanceBlotter;
 use crate::report::{self, Explanation};
 
+const MANY_TRADES: u64 = 2000;
+
 #[pyclass(frozen, module = "kestrelc._native")]
 pub struct Run {
     #[pyo3(get)]
@@ -33,8 +35,19 @@ impl Run {
         Ok(Self { pnl, instance_run_id, currency, warnings: String::new(), page, name, result, why })
     }
 
-    pub fn with(self, warnings: String) -> Self {
-        Self { warnings, ..self }
+    pub fn with(mut self, warnings: String) -> Self {
+        self.warnings = warnings;
+        self
+    }
+}
+
+/// Python holds the GIL while it frees a result, and a long run's fills take milliseconds.
+impl Drop for Run {
+    fn drop(&mut self) {
+        if self.result.trades > MANY_TRADES {
+            let sessions = std::mem::take(&mut self.result.sessions);
+            let _ = std::thread::Builder::new().spawn(move || drop(sessions));
+        }
     }
 }
 

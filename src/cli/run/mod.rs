@@ -135,7 +135,7 @@ pub fn trade(arguments: &Arguments, caller: CallerOptions) -> Result<Ran, Failur
     let earlier = resumed.map(|folder| folder.last_closes()).unwrap_or_default();
     let options = arguments.tape.options_for(&document, period.to).blinding(&blinded);
     let tell_skip = Some((|fault| print::aside(format_args!("warning: skipped {fault}"))) as fn(&TapeError));
-    // A run that is saved or followed reads the events itself.
+    // A run that is saved or followed reads the events itself, and `--why` takes no shortcuts.
     let takes_columns = arguments.out.is_none() && !arguments.follow && !arguments.why;
     let options = TapeOptions {
         takes_columns,
@@ -159,11 +159,8 @@ pub fn trade(arguments: &Arguments, caller: CallerOptions) -> Result<Ran, Failur
     if arguments.why {
         instance.ask_why();
     }
-    instance.detail = match () {
-        _ if is_read || arguments.json || trace.is_some() => Detail::Positions,
-        _ if is_watched || caller.keeps_fills || arguments.trades.is_some() => Detail::Fills,
-        _ => Detail::Summary,
-    };
+    instance.detail = if is_read || arguments.json || trace.is_some() { Detail::Positions } else { Detail::Fills };
+    let is_for_summary = instance.detail == Detail::Fills && !caller.keeps_fills && arguments.trades.is_none();
     instance.trace = trace;
 
     let (stopper, mut replay) = (tape.stopper(), replay.unwrap_or_default());
@@ -198,7 +195,7 @@ pub fn trade(arguments: &Arguments, caller: CallerOptions) -> Result<Ran, Failur
         None if is_watched => begin(recorder.start(&mut tape, &mut instance)?, &mut instance, true).and_then(|()| {
             play(&mut tape, &mut instance, !arguments.author.frames, |instance| collect(instance, true))
         }),
-        None => play_unwatched(&mut tape, &mut instance, (calendar, period)),
+        None => play_unwatched(&mut tape, &mut instance, (calendar, period), is_for_summary),
     };
     let result = recorder.finish(played, &instance)?;
     let is_stdout_closed = recorder.outlets().is_stdout_closed;

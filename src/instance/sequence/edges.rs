@@ -155,7 +155,7 @@ impl Instance {
             let is_of_the_morning = !has_closed && self.morning.see(event, &hours, self.calendar);
             if !(is_of_the_morning && self.reads_pre_market) {
                 let nearer = self.hours.filter(|open| event.time - open.close < hours.open - event.time);
-                // After the last day, the latest Session stays the nearer one for a while.
+                // An event from after `--to` does not count, even if the nearer Session is the last one traded.
                 let is_wanted = |to| hours.date <= to || self.calendar.zone().date(event.time) <= to;
                 if self.period.to.is_none_or(is_wanted) {
                     self.skip(nearer.unwrap_or(hours).date, event);

@@ -62,7 +62,7 @@ impl Instance {
     fn take_bars(&mut self, mut bars: TickBatch) -> Result<(), RunError> {
         while let Some(first) = bars.first() {
             self.end_tick()?;
-            let (is_plain, mut as_events) = (!self.is_watched() && self.lunch.is_none(), bars.take(1));
+            let (is_plain, mut as_events) = (self.is_plain_day(), bars.take(1));
             if let (Stage::Open(core), Some(hours)) = (&mut self.stage, self.hours) {
                 if !is_plain || !core.takes_batches() {
                     as_events = bars.take(bars.before(hours.close).len() + 1);
@@ -149,7 +149,7 @@ impl Instance {
         mut index: usize,
         batch_index: &BatchIndex,
     ) -> Result<usize, RunError> {
-        let is_plain = !self.is_watched() && self.lunch.is_none();
+        let is_plain = self.is_plain_day();
         let (Stage::Open(core), Some(hours), true) = (&mut self.stage, self.hours, is_plain) else { return Ok(index) };
         let mut ticks = batch_index.ticks_from(batch, index).filter(|_| core.takes_batches());
         while let [event, next, ..] = &batch[index..]
@@ -201,6 +201,11 @@ impl Instance {
     /// Whether anybody looks at single ticks.
     fn is_watched(&self) -> bool {
         self.resume_point.is_some() || self.trace.is_some() || self.handler.is_some() || self.mode == Mode::Observe
+    }
+
+    /// Whether the open Session's ordinary ticks may run where they lie.
+    fn is_plain_day(&self) -> bool {
+        !self.is_watched() && self.lunch.is_none()
     }
 
     /// Whether no event from this one on can be of that Session.

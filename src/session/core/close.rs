@@ -6,7 +6,7 @@ use crate::session::carry::{Kept, SessionCarry};
 use crate::session::log::{Blotter, Log, Note, OwedEvaluation, Record, Settlement};
 use crate::session::plans::{RegimeNote, Why};
 use crate::session::state::State;
-use crate::session::{PlanId, SessionError};
+use crate::session::{Dealings, PlanId, SessionError};
 use crate::venue::{Stage, Venue};
 
 /// The overnight move, as a share of the prior close, beyond which a split is suspected.
@@ -15,6 +15,7 @@ pub const SUSPECT_GAP: f64 = 0.4;
 pub struct Closed {
     /// Empty if the Session did not trade. Its positions are left to be taken from the carry.
     pub blotter: Option<(Blotter, Settlement)>,
+    pub dealings: Dealings,
     /// That of its events, if it hashed them.
     pub digest: Option<String>,
     /// The Bus's lines that had not been taken.
@@ -85,6 +86,7 @@ impl SessionCore {
         }
         Ok(Closed {
             blotter,
+            dealings: self.state.dealings,
             digest,
             lines,
             carry,

@@ -63,7 +63,7 @@ pub struct SessionCore {
 impl SessionCore {
     /// Takes all the events of one time, ordered by symbol and then as bars, a quote and trades.
     /// `count` includes the quotes that a later one of the tick replaced. The ticks of a batch go through
-    /// `tick_of_batch` instead, which must keep this order of phases.
+    /// `idle.rs` instead, which must keep this order of phases.
     #[inline(always)]
     pub fn tick(&mut self, time: Timestamp, events: &[Event], count: usize) -> Result<(), SessionError> {
         self.state.advance_to(time);

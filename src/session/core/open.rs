@@ -3,7 +3,6 @@
 use super::{Mode, SessionCore, ShortcutCounts};
 use crate::market::{Action, Calendar, Date, Duration, Event, Ratio, SessionHours, SymbolId, WindowSpan};
 use crate::series::{Print, Restatement};
-use crate::session::SessionError;
 use crate::session::carry::{Kept, SessionCarry};
 use crate::session::log::{FORMAT, Log, Note, OwedEvaluation, Record};
 use crate::session::plans::Why;
@@ -11,6 +10,7 @@ use crate::session::schedule::Schedule;
 use crate::session::state::State;
 use crate::session::wakes::Wakes;
 use crate::session::windows::Windows;
+use crate::session::{Dealings, SessionError};
 use crate::venue::{Arrival, FillModel, Simulator, Venue};
 
 pub struct Opening {
@@ -96,6 +96,7 @@ impl SessionCore {
                 arrival,
                 follows_daily_bars: matches!(owed_evaluation, OwedEvaluation::ClosingTick { is_daily: true, .. }),
                 windows,
+                dealings: Dealings::new(now, carry.kept.account.is_holding()),
                 market: carry.kept.market,
                 machine: carry.machine,
                 account: carry.kept.account,

@@ -104,9 +104,6 @@ pub struct RoundTrip {
     pub pnl: Money,
     pub best: Money,
     pub worst: Money,
-    /// Whether no plan held anything after it. Only the run that made it knows.
-    #[serde(skip)]
-    pub leaves_flat: bool,
 }
 
 impl Wake {
@@ -116,12 +113,6 @@ impl Wake {
 }
 
 impl Blotter {
-    /// Forgets what a summary only counts: its fills, and all wakes but the first that its document asked for.
-    pub(crate) fn thin(&mut self) {
-        self.thinned += take(&mut self.fills).len();
-        self.wakes = self.wakes.iter().find(|wake| wake.is_authored()).cloned().into_iter().collect();
-    }
-
     /// Its fills and the ends of its round trips, in order. A fill that ends one comes with it; a split may end one
     /// with no fill, by leaving less than a share.
     pub(crate) fn steps(&self) -> impl Iterator<Item = (Option<&Fill>, Option<&RoundTrip>)> {
@@ -137,14 +128,12 @@ impl Blotter {
     }
 }
 
-/// A Blotter whose Session is still open.
+/// A Blotter whose Session is still open, without its long lists.
 #[derive(Default)]
 pub struct OpenBlotter {
     pub ordinal: u32,
     date: Box<str>,
-    pub fills: Vec<Fill>,
-    trades: Vec<RoundTrip>,
-    wakes: Vec<Wake>,
+    pub fill_count: usize,
     notes: Vec<(Note, u64)>,
     pnl: Money,
     gap_pnl: Money,
@@ -157,11 +146,7 @@ impl OpenBlotter {
     pub fn absorb(&mut self, record: Record) {
         match record {
             Record::Session { ordinal, date, .. } => (self.ordinal, self.date) = (ordinal, date.into()),
-            Record::Fill(fill) => self.fills.push(fill),
-            Record::Trade { time, plan, pnl, best, worst, leaves_flat } => {
-                let (fills_before, plan) = (self.fills.len(), plan.clone());
-                self.trades.push(RoundTrip { fills_before, time, plan, pnl, best, worst, leaves_flat })
-            }
+            Record::Fill(_) => self.fill_count += 1,
             Record::Receipt { note, count, .. } => {
                 match self.notes.iter_mut().find(|(first, _)| first.is_same_kind(&note)) {
                     Some((_, total)) => *total += count,
@@ -170,7 +155,6 @@ impl OpenBlotter {
             }
             Record::Dividend { cash, .. } => self.dividends += cash,
             Record::Financing { cash, .. } => self.financing += cash,
-            Record::Wake(wake) => self.wakes.push(wake),
             Record::Settle(Settlement { equity, gap_pnl, .. }) => {
                 (self.pnl, self.gap_pnl) = (equity.close - equity.open, *gap_pnl);
             }
@@ -178,30 +162,24 @@ impl OpenBlotter {
         }
     }
 
-    /// A long run keeps every Blotter, so each is small. Its receipts have yet to be worded.
-    pub fn close(&mut self, sim_run_id: String) -> Blotter {
+    /// It has yet to be given its id and its lists, and its receipts to be worded.
+    pub fn close(&mut self) -> Blotter {
+        self.fill_count = 0;
         Blotter {
             ordinal: self.ordinal,
             date: take(&mut self.date),
-            sim_run_id: sim_run_id.into(),
+            sim_run_id: Box::default(),
             pnl: self.pnl,
             gap_pnl: self.gap_pnl,
             dividends: take(&mut self.dividends),
             financing: take(&mut self.financing),
-            fills: moved(&mut self.fills),
+            fills: Box::default(),
             positions: Box::default(),
-            wakes: moved(&mut self.wakes),
+            wakes: Box::default(),
             receipts: Arc::default(),
             thinned: 0,
             notes: self.notes.drain(..).collect(),
-            trades: moved(&mut self.trades),
+            trades: Box::default(),
         }
     }
-}
-
-/// The list keeps its memory for the next Session.
-fn moved<T>(list: &mut Vec<T>) -> Box<[T]> {
-    let mut exact = Vec::with_capacity(list.len());
-    exact.append(list);
-    exact.into()
 }

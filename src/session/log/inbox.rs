@@ -71,8 +71,8 @@ impl Inbox {
 
     pub(super) fn absorb(&mut self, record: &Record, day: u32) {
         let (time, event) = match record {
-            Record::Fill(fill) => (fill.time, InboxEvent::Fill(fill.clone())),
-            Record::Trade { time, plan, pnl, .. } => (*time, InboxEvent::Trade { plan: Arc::clone(plan), pnl: *pnl }),
+            Record::Fill(fill) => (fill.time, InboxEvent::Fill(fill.into())),
+            Record::Trade { time, plan, pnl, .. } => (*time, InboxEvent::Trade { plan: plan.text.clone(), pnl: *pnl }),
             Record::Action { time, symbol, action } => (*time, InboxEvent::Action(Symbol::clone(symbol), *action)),
             Record::Receipt { time, count, note } if note.is_told() => {
                 match note {
@@ -83,7 +83,7 @@ impl Inbox {
                 (*time, InboxEvent::Receipt { note: note.clone(), count: *count })
             }
             Record::Answer(answer) => return self.gathering.has_flatten |= answer.flatten,
-            Record::Wake(_) => return self.deliver(),
+            Record::Wake { .. } => return self.deliver(),
             _ => return,
         };
         let item = Item { day, time, event };

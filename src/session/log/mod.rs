@@ -7,6 +7,7 @@ mod digest;
 mod header;
 mod inbox;
 mod line;
+mod lists;
 mod note;
 mod record;
 
@@ -18,34 +19,42 @@ pub use blotter::{Blotter, Fill, HeldPosition, RoundTrip, Wake};
 pub use digest::EventDigest;
 pub use header::Header;
 pub use inbox::{Inbox, InboxEvent, Item};
-use line::{Drafts, Text};
+use line::{Drafts, Writer};
+pub use lists::LAST_FILLS;
+use lists::Lister;
 pub use note::Note;
 pub use record::*;
 
-use crate::market::Timestamp;
+use crate::market::{Timestamp, rarely};
 
 /// Hashes each record, and folds it into the Blotter. One serves Session after Session, so that it keeps its memory.
 #[derive(Default)]
 pub struct Log {
     hash: Sha256,
     drafts: Drafts,
-    unread: Text,
+    writer: Writer,
     /// Whether the bytes are kept until someone takes them.
     is_read: bool,
-    /// Where records that nobody reads are written and hashed, if not here, with those that have yet to go there.
-    backlog: Option<(Backlog, Drafts)>,
+    /// Where records that nobody reads are written, hashed and listed, if not here.
+    backlog: Option<Backlog>,
     blotter: OpenBlotter,
+    lister: Lister,
     /// Kept only for an author.
     inbox: Option<Inbox>,
 }
 
 impl Log {
-    /// Records go on in pieces of this size, which stay in the processor's nearest cache.
-    const PIECE: usize = 2048;
+    /// Records go on in pieces of this size, which stay in the cache and are quick to copy.
+    const PIECE: usize = 16 << 10;
 
-    /// Its Blotters lack their ids, which the `backlog` gives.
-    pub fn hashed_in(backlog: Backlog) -> Self {
-        Self { backlog: Some((backlog, Drafts::default())), ..Self::default() }
+    /// Its Blotters lack their ids and long lists, which the `backlog` gives.
+    pub fn written_in(backlog: Backlog) -> Self {
+        Self { backlog: Some(backlog), ..Self::default() }
+    }
+
+    /// Its Blotters list their round trips, but no fills or wakes.
+    pub fn of_trades() -> Self {
+        Self { lister: Lister::of_trades(), ..Self::default() }
     }
 
     pub fn open(&mut self, is_read: bool, inbox: Option<Inbox>) {
@@ -54,11 +63,31 @@ impl Log {
 
     #[inline(always)]
     pub fn write(&mut self, record: Record) {
+        // A call that borrowed the record would force it out of the registers.
+        if self.inbox.is_some() || !self.drafts.add_brief(&record) {
+            return rarely(move || self.write_any(record));
+        }
+        self.absorb(record);
+    }
+
+    #[inline(never)]
+    fn write_any(&mut self, record: Record) {
         self.drafts.add(&record);
-        if self.inbox.is_some() || self.drafts.size() > Self::PIECE {
-            self.pass_on(&record);
+        if let Some(inbox) = &mut self.inbox {
+            inbox.absorb(&record, self.blotter.ordinal);
+        }
+        self.absorb(record);
+    }
+
+    #[inline(always)]
+    fn absorb(&mut self, record: Record) {
+        if self.backlog.is_none() {
+            self.lister.absorb(&record);
         }
         self.blotter.absorb(record);
+        if self.drafts.size() > Self::PIECE {
+            self.pass_on();
+        }
     }
 
     #[inline(never)]
@@ -67,16 +96,13 @@ impl Log {
     }
 
     #[inline(never)]
-    fn pass_on(&mut self, latest: &Record) {
-        if let Some(inbox) = &mut self.inbox {
-            inbox.absorb(latest, self.blotter.ordinal);
-        }
-        match &mut self.backlog {
-            Some((backlog, piece)) => backlog.add(piece, &mut self.drafts, false),
-            None => self.drafts.write(&mut self.unread),
+    fn pass_on(&mut self) {
+        match &self.backlog {
+            Some(backlog) => backlog.add(&mut self.drafts, false),
+            None => self.writer.write(&mut self.drafts, |_| {}),
         }
         if !self.is_read {
-            self.hash.update(self.unread.take());
+            self.hash.update(self.writer.lines.take());
         }
     }
 
@@ -85,7 +111,11 @@ impl Log {
     }
 
     pub fn fills(&self) -> &[Fill] {
-        &self.blotter.fills
+        &self.lister.fills
+    }
+
+    pub fn fill_count(&self) -> usize {
+        self.blotter.fill_count
     }
 
     pub fn inbox(&self) -> Option<&Inbox> {
@@ -98,8 +128,8 @@ impl Log {
 
     /// The lines written since the last call.
     pub fn take_lines(&mut self) -> Vec<u8> {
-        self.drafts.write(&mut self.unread);
-        let lines = self.unread.take();
+        self.writer.write(&mut self.drafts, |_| {});
+        let lines = self.writer.lines.take();
         self.hash.update(lines);
         if self.is_read { lines.to_vec() } else { Vec::new() }
     }
@@ -110,12 +140,15 @@ impl Log {
 
     /// Gives the Blotter, and the lines that had not been taken.
     pub fn finish(&mut self) -> (Blotter, Vec<u8>) {
-        if let Some((backlog, piece)) = &mut self.backlog {
-            backlog.add(piece, &mut self.drafts, true);
-            return (self.blotter.close(String::new()), Vec::new());
+        let mut blotter = self.blotter.close();
+        if let Some(backlog) = &self.backlog {
+            backlog.add(&mut self.drafts, true);
+            return (blotter, Vec::new());
         }
         let lines = self.take_lines();
-        (self.blotter.close(hex(std::mem::take(&mut self.hash))), lines)
+        blotter.sim_run_id = hex(std::mem::take(&mut self.hash)).into();
+        self.lister.close().give_to(&mut blotter);
+        (blotter, lines)
     }
 }
 

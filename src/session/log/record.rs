@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
-use super::{Fill, Header, HeldPosition, Note, Wake};
-use crate::market::{Action, Money, Number, Price, Quantity, Side, Symbol, Timestamp, WindowSpan};
+use super::{Fill, Header, HeldPosition, Note};
+use crate::market::{Action, Money, Number, Price, Quantity, Side, Symbol, SymbolId, Timestamp, WindowSpan};
+use crate::session::PlanId;
 
 /// The version of the Bus, and of the files of a saved run.
 pub const FORMAT: u32 = 2;
@@ -88,7 +89,7 @@ pub enum Record<'a> {
         plan: PlanInstance<'a>,
         reason: Reason,
         side: Side,
-        legs: &'a [(&'a Symbol, Quantity)],
+        legs: &'a [(Name<'a>, Quantity)],
         #[serde(flatten)]
         price: Option<OrderPrice>,
         #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -104,14 +105,14 @@ pub enum Record<'a> {
     Resize {
         time: Timestamp,
         id: u32,
-        legs: &'a [(&'a Symbol, Quantity)],
+        legs: &'a [(Name<'a>, Quantity)],
     },
     Cancel {
         time: Timestamp,
         id: u32,
         why: &'static str,
     },
-    Fill(Fill),
+    Fill(FillRecord<'a>),
     /// What a symbol did before the open, if the document reads that.
     PreMarket {
         time: Timestamp,
@@ -142,19 +143,16 @@ pub enum Record<'a> {
     Split {
         time: Timestamp,
         plan: &'a str,
-        legs: &'a [(&'a Symbol, Quantity)],
+        legs: &'a [(Name<'a>, Quantity)],
         cash: Money,
     },
     /// A round trip ended. `best` and `worst` are the extremes of its P&L on the way.
     Trade {
         time: Timestamp,
-        plan: &'a Arc<str>,
+        plan: Name<'a>,
         pnl: Money,
         best: Money,
         worst: Money,
-        /// Whether no plan holds anything now, which follows from the records before.
-        #[serde(skip)]
-        leaves_flat: bool,
     },
     Receipt {
         time: Timestamp,
@@ -162,11 +160,42 @@ pub enum Record<'a> {
         #[serde(flatten)]
         note: Note,
     },
-    Wake(Wake),
+    Wake {
+        time: Timestamp,
+        /// One on each line.
+        #[serde(serialize_with = "as_list")]
+        names: &'a str,
+    },
     /// An answer to the wake before it that changed something.
     Answer(AnswerRecord<'a>),
     Settle(&'a Settlement),
     Carry(&'a CarryRecord<'a>),
+}
+
+/// A `Fill` that borrows its names.
+#[derive(Clone, Copy, Serialize)]
+pub struct FillRecord<'a> {
+    pub time: Timestamp,
+    pub plan: Name<'a>,
+    pub symbol: Name<'a>,
+    pub side: Side,
+    pub qty: Quantity,
+    pub price: Price,
+    pub fee: Money,
+    pub reason: Reason,
+    pub order: u32,
+}
+
+impl From<&FillRecord<'_>> for Fill {
+    #[inline(always)]
+    fn from(&FillRecord { time, plan, symbol, side, qty, price, fee, reason, order }: &FillRecord) -> Self {
+        let (plan, symbol) = (plan.text.clone(), Symbol::from_shared(symbol.text.clone()));
+        Self { time, plan, symbol, side, qty, price, fee, reason, order }
+    }
+}
+
+fn as_list<S: Serializer>(lines: &str, to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(lines.lines())
 }
 
 /// As its author would write it, so that a credit is positive.
@@ -193,12 +222,31 @@ pub struct AnswerRecord<'a> {
     pub late: bool,
 }
 
+/// The name of a plan or a symbol. Its number stands for that text throughout a run.
+#[derive(Clone, Copy, Serialize)]
+#[serde(transparent)]
+pub struct Name<'a> {
+    #[serde(skip)]
+    pub(super) number: u32,
+    pub(super) text: &'a Arc<str>,
+}
+
+impl<'a> Name<'a> {
+    pub fn of_plan(id: PlanId, text: &'a Arc<str>) -> Self {
+        Self { number: 2 * id.0, text }
+    }
+
+    pub fn of_symbol(id: SymbolId, symbol: &'a Symbol) -> Self {
+        Self { number: 2 * id.0 + 1, text: symbol.shared() }
+    }
+}
+
 /// A plan's name with its Session, as `name@d3`.
-pub struct PlanInstance<'a>(pub &'a str, pub u32);
+pub struct PlanInstance<'a>(pub Name<'a>, pub u32);
 
 impl Serialize for PlanInstance<'_> {
     fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.collect_str(&format_args!("{}@d{}", self.0, self.1))
+        to.collect_str(&format_args!("{}@d{}", self.0.text, self.1))
     }
 }
 

@@ -5,14 +5,15 @@
 mod tests;
 
 use std::collections::VecDeque;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use super::PlanId;
 use super::account::{Portion, Position};
-use super::log::{Log, OrderPrice, PlanInstance, Reason, Record};
-use crate::market::{Leg, Legs, List, Overflow, Quantity, Side, Symbol, Timestamp, prefetch_room, rarely};
+use super::log::{Log, Name, OrderPrice, PlanInstance, Reason, Record};
+use crate::market::{Leg, Legs, List, Overflow, Quantity, Side, Timestamp, prefetch_room, rarely};
 use crate::series::Market;
 use crate::venue::{self, Arrival, Change, Command, Kind, OrderId, Role};
 
@@ -142,12 +143,12 @@ impl Order {
 
 impl Orders {
     #[inline(always)]
-    pub fn send(&mut self, draft: Draft, plan_name: &str, to: Recorder) -> OrderId {
+    pub fn send(&mut self, draft: Draft, plan_name: &Arc<str>, to: Recorder) -> OrderId {
         let id = self.record(&draft, plan_name, to);
         let Draft { role, reason, side, legs, kind, arrival, until, portion, done, is_fresh, is_standing, .. } = draft;
         let terms = venue::Order { id, role, legs, kind, arrival, until, is_fresh, is_standing };
         self.outbox.push_back(Command::Submit(terms.clone()));
-        self.lists.grown_to(id.owner.index()).push(Order {
+        self.lists.grown_to(id.owner.index()).push_new(|| Order {
             terms,
             reason,
             side,
@@ -160,13 +161,13 @@ impl Orders {
     }
 
     /// Numbers an order and puts it on the Bus. That is all there is to a settlement, which no venue fills.
-    pub fn record(&mut self, draft: &Draft, plan_name: &str, to: Recorder) -> OrderId {
+    pub fn record(&mut self, draft: &Draft, plan_name: &Arc<str>, to: Recorder) -> OrderId {
         self.sent += 1;
         self.note_change(draft.plan);
         to.log.write(Record::Order {
             time: to.time,
             id: self.sent,
-            plan: PlanInstance(plan_name, to.log.ordinal()),
+            plan: PlanInstance(Name::of_plan(draft.plan, plan_name), to.log.ordinal()),
             reason: draft.reason,
             side: draft.side,
             legs: &named(&draft.legs, to.market),
@@ -331,8 +332,8 @@ impl Orders {
 }
 
 #[inline(always)]
-pub fn named<'a>(legs: &Legs, market: &'a Market) -> SmallVec<[(&'a Symbol, Quantity); 1]> {
-    let named = |leg: &Leg| (market.name(leg.symbol), leg.qty);
+pub fn named<'a>(legs: &Legs, market: &'a Market) -> SmallVec<[(Name<'a>, Quantity); 1]> {
+    let named = |leg: &Leg| (Name::of_symbol(leg.symbol, market.name(leg.symbol)), leg.qty);
     legs.single().map_or_else(|| rarely(|| legs.iter().map(named).collect()), |leg| SmallVec::from_buf([named(leg)]))
 }
 

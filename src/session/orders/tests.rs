@@ -26,7 +26,7 @@ impl Desk {
     fn send(&mut self, role: Role, qty: i32) -> OrderId {
         let legs = legs(&mut self.market, &[("XYZ", qty)]);
         let draft = Draft::new(PLAN, role, Reason::Exit, legs[0].side(), legs, Arrival::at(minute(0)));
-        self.with(|orders, to| orders.send(draft, "a", to))
+        self.with(|orders, to| orders.send(draft, &"a".into(), to))
     }
 
     fn commands(&mut self) -> Vec<Command> {

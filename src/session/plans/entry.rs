@@ -4,7 +4,7 @@ use super::Plans;
 use super::plan::{Entry, Sent};
 use super::sizing::{Admission, Cut, Proposal};
 use crate::bytecode::{ClauseId, PlanCode, Sizing, TicketCode};
-use crate::market::{Legs, Money, Overflow, Price, Quantity, Side, Timestamp};
+use crate::market::{Legs, List, Money, Overflow, Price, Quantity, Side, Timestamp};
 use crate::session::PlanId;
 use crate::session::log::{Note, Reason};
 use crate::session::orders::Draft;
@@ -39,7 +39,7 @@ impl Plans {
         let plan = self.edit(id);
         plan.today.has_fired = true;
         plan.activity.sent += 1;
-        plan.entries.push(entry);
+        plan.entries.push_new(|| entry);
         Ok(())
     }
 

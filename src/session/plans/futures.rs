@@ -67,5 +67,5 @@ fn closing(leg: Leg) -> Leg {
 /// With the spread and the costs of a market order, in a contract that is dearer by `step`.
 fn at_market(leg: Leg, step: Price, state: &State) -> Result<Trade, Overflow> {
     let price = state.market.far_side(&leg, false, state.now).ok_or(Overflow)? + step;
-    state.price(Legs::one(leg), Execution { price: leg.side().signed(price), slips: true })
+    state.price(&Legs::one(leg), Execution { price: leg.side().signed(price), slips: true })
 }

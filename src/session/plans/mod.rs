@@ -116,12 +116,18 @@ impl Plans {
     /// A plan that is about to change, in a way that asks for no turn.
     #[inline(always)]
     fn touch(&mut self, id: PlanId) -> &mut Plan {
+        if !(self[id].is_touched & self[id].is_stale) {
+            self.mark_touched(id);
+        }
+        &mut self.all[id.index()]
+    }
+
+    #[inline(never)]
+    fn mark_touched(&mut self, id: PlanId) {
         self.mark_stale(id);
-        let plan = &mut self.all[id.index()];
-        if !std::mem::replace(&mut plan.is_touched, true) {
+        if !std::mem::replace(&mut self.all[id.index()].is_touched, true) {
             self.touched.push(id);
         }
-        plan
     }
 
     #[inline(always)]
@@ -134,8 +140,16 @@ impl Plans {
     /// A plan that is about to change.
     #[inline(always)]
     fn edit(&mut self, id: PlanId) -> &mut Plan {
+        if !(self[id].is_touched & self[id].is_stale & self[id].is_dirty) {
+            self.mark_edited(id);
+        }
+        &mut self.all[id.index()]
+    }
+
+    #[inline(never)]
+    fn mark_edited(&mut self, id: PlanId) {
         self.mark_dirty(id);
-        self.touch(id)
+        self.touch(id);
     }
 
     #[inline(always)]

@@ -32,7 +32,7 @@ impl Plans {
             let taped = self.tape_tags.iter().find(|(name, _)| name == regime);
             written.or_else(|| Some(state.market.name(taped?.1).to_string().to_lowercase()))
         });
-        let (ordinal, fills_before) = (state.log.ordinal(), state.log.fills().len());
+        let (ordinal, fills_before) = (state.log.ordinal(), state.log.fill_count());
         self.regime_notes.push(RegimeNote { ordinal, fills_before, plan: code.name.clone(), tags: tags.collect() });
     }
 }

@@ -47,7 +47,7 @@ impl Plans {
     ) -> Verdict<Legs> {
         let Proposal { plan: id, code, execution, .. } = proposal;
         let money = self.read(&first.size, Subject::Nothing, state).to_money().ok_or(Refusal::UnknownSize)?;
-        let one = state.price(unit.clone(), execution)?;
+        let one = state.price(unit, execution)?;
         let each = match first.sizing {
             Sizing::Risk if unit.has_options() => self.project(id, code, &one, None, state)?.added_risk,
             Sizing::Risk => {
@@ -78,7 +78,7 @@ impl Plans {
     ) -> Verdict<Admission> {
         let mut limits = self.limits(proposal.plan, state)?;
         limits.others.risk += reserved.unwrap_or_default();
-        match self.test(proposal, legs.clone(), &limits, state) {
+        match self.test(proposal, &legs, &limits, state) {
             Ok(projection) => Ok(Admission::Now(legs, projection)),
             Err(why) if *why == Refusal::Overflow => Err(why),
             Err(why) => self.admit_less(proposal, legs, why, (cut, reserved.is_some()), &limits, state),
@@ -95,7 +95,7 @@ impl Plans {
         limits: &Limits,
         state: &mut State,
     ) -> Verdict<Admission> {
-        let test = |units, state: &mut State| self.test(proposal, legs.with_units(units)?, limits, state);
+        let test = |units, state: &mut State| self.test(proposal, &legs.with_units(units)?, limits, state);
         let (from, lot) = (legs.units(), state.market.lot(&legs));
         let may_cut = cut == Cut::ToFit || (cut == Cut::ToCash && matches!(*why, Refusal::ShortOfCash { .. }));
         // A stop is rounded from the basis, so near the limit a larger size may pass, and the order of tries matters.
@@ -109,7 +109,7 @@ impl Plans {
         let least_refused = if may_cut { to + lot } else { from };
         if may_wait && test(least_refused, state).is_err_and(|why| why.is_of_a_shared_limit()) && self.is_exiting(state)
         {
-            let trade = state.price(legs, proposal.execution)?;
+            let trade = state.price(&legs, proposal.execution)?;
             let risk = self.project(proposal.plan, proposal.code, &trade, None, state)?.added_risk;
             return Ok(Admission::AfterExits(risk.min(limits.budget - limits.own.risk)));
         }
@@ -120,7 +120,7 @@ impl Plans {
         Ok(Admission::Now(legs.with_units(to)?, test(to, state)?))
     }
 
-    fn test(&self, proposal: Proposal, legs: Legs, limits: &Limits, state: &mut State) -> Verdict<Projection> {
+    fn test(&self, proposal: Proposal, legs: &Legs, limits: &Limits, state: &mut State) -> Verdict<Projection> {
         let Proposal { plan, code, execution, fallback_stop } = proposal;
         let projection = self.project(plan, code, &state.price(legs, execution)?, fallback_stop, state)?;
         limits.judge(&projection).map(|()| projection)
@@ -155,7 +155,7 @@ impl Plans {
                 && self.limits(id, state).is_ok_and(|mut limits| {
                     (limits.cash, limits.shorts.0) = (limits.cash - beside.cash, limits.shorts.0 + beside.shorts);
                     limits.in_symbol.iter_mut().for_each(|(used, _)| *used += beside.in_symbol);
-                    self.test(proposal, legs, &limits, state).is_ok()
+                    self.test(proposal, &legs, &limits, state).is_ok()
                 });
         self.touch(id).entries.insert(index, entry);
         passes

@@ -12,7 +12,7 @@ use alarm::Alarm;
 pub use documents::{Decision, Documents};
 use limits::WakeLimits;
 
-use super::log::{Note, Record, Wake};
+use super::log::{Log, Note, Record};
 use super::settings::Settings;
 use super::state::State;
 use crate::bytecode::{Program, Register, WakeCode, WakeTrigger};
@@ -23,8 +23,6 @@ use crate::series::Market;
 type Names<'a> = smallvec::SmallVec<[(&'a str, Timestamp); 4]>;
 
 const BRIEFING_LEAD: Duration = Duration::minutes(5);
-/// The most lists of names that are kept for sharing.
-const MAX_LISTS: usize = 32;
 
 /// Wakes that are due together, and share a frame.
 #[derive(Clone, Debug)]
@@ -66,7 +64,6 @@ pub struct Wakes {
     briefed: Timestamp,
     /// Kept only for an author.
     woken: Option<Woken>,
-    lists: NameLists,
 }
 
 /// What of the wakes passes to the next Session.
@@ -77,13 +74,7 @@ pub struct CarriedWakes {
     last_woken: Option<Timestamp>,
     /// Whether the closing tick had a fill.
     has_fill: bool,
-    #[serde(skip)]
-    lists: NameLists,
 }
-
-/// A run keeps the names of every wake, so equal lists are one.
-#[derive(Clone, Debug, Default)]
-struct NameLists(Vec<Arc<[Arc<str>]>>);
 
 impl Woken {
     /// Takes in the wakes of an earlier frame that was never shown.
@@ -133,7 +124,6 @@ impl Wakes {
             next_opening: Timestamp::NEVER,
             briefed: Timestamp::EARLIEST,
             woken: None,
-            lists: carried.lists,
         }
     }
 
@@ -220,8 +210,7 @@ impl Wakes {
         if time > open {
             state.advance_to(time);
         }
-        let woken = self.woken(time, &[("open", time)], None, state);
-        self.wake(woken, state);
+        self.wake(time, &[("open", time)], None, &mut state.log);
     }
 
     /// Authored wakes are looked at only if `is_due`.
@@ -273,10 +262,8 @@ impl Wakes {
         if is_holding && names.is_empty() && now >= self.last_woken + self.limits.backstop {
             names.push(("backstop", now));
         }
-        let woken = (!names.is_empty()).then(|| self.woken(now, &names, view, state));
-        drop(names);
-        if let Some(woken) = woken {
-            self.wake(woken, state);
+        if !names.is_empty() {
+            self.wake(now, &names, view, &mut state.log);
         }
 
         let mark = if mark > now { mark } else { ramp.find(|mark| *mark > now).unwrap_or(Timestamp::NEVER) };
@@ -331,16 +318,15 @@ impl Wakes {
         waiting.iter().find_map(|(code, _)| code.view)
     }
 
-    /// Only an author is told since when, so a run without one allocates nothing.
-    fn woken(&mut self, time: Timestamp, names: &[(&str, Timestamp)], view: Option<usize>, state: &State) -> Woken {
-        let since = state.log.inbox().map_or_else(Vec::new, |_| names.iter().map(|(_, since)| *since).collect());
-        Woken { time, names: self.lists.share(names.iter().map(|(name, _)| *name)), view, since }
-    }
-
-    fn wake(&mut self, woken: Woken, state: &mut State) {
-        self.woken = state.log.inbox().map(|_| woken.clone());
-        let Woken { time, names, .. } = woken;
-        state.log.write(Record::Wake(Wake { time, names }));
+    #[inline(never)]
+    fn wake(&mut self, time: Timestamp, wakes: &[(&str, Timestamp)], view: Option<usize>, log: &mut Log) {
+        let (names, since) = (wakes.iter().map(|(name, _)| *name), wakes.iter().map(|(_, since)| *since));
+        if log.inbox().is_some() {
+            let names = names.clone().map(Arc::from).collect();
+            self.woken = Some(Woken { time, names, view, since: since.collect() });
+        }
+        let names = if let [(only, _)] = wakes { *only } else { &Vec::from_iter(names).join("\n") };
+        log.write(Record::Wake { time, names });
         (self.last_woken, self.next_look) = (time, Timestamp::EARLIEST);
     }
 
@@ -359,8 +345,7 @@ impl Wakes {
             let note = Note::WakeDropped { wakes: self.limits.wakes, spacing: self.limits.spacing };
             state.log.write(Record::Receipt { time: state.now, count, note });
         }
-        let lists = std::mem::take(&mut self.lists);
-        CarriedWakes { due, last_woken: Some(self.last_woken), has_fill: self.has_fill, lists }
+        CarriedWakes { due, last_woken: Some(self.last_woken), has_fill: self.has_fill }
     }
 }
 
@@ -369,16 +354,5 @@ impl CarriedWakes {
     pub fn due<'a>(&self, program: &'a Program) -> Vec<(&'a str, Timestamp)> {
         let wakes = program.wakes.iter().zip(&self.due).filter(|(_, due)| **due != Timestamp::NEVER);
         wakes.map(|(wake, due)| (&*wake.name, *due)).collect()
-    }
-}
-
-impl NameLists {
-    fn share<'a>(&mut self, names: impl Iterator<Item = &'a str> + Clone) -> Arc<[Arc<str>]> {
-        if let Some(known) = self.0.iter().find(|known| known.iter().map(|name| &**name).eq(names.clone())) {
-            return known.clone();
-        }
-        let list: Arc<[Arc<str>]> = names.map(Arc::from).collect();
-        self.0.extend((self.0.len() < MAX_LISTS).then(|| list.clone()));
-        list
     }
 }

@@ -41,7 +41,6 @@ impl Aliases {
         if self.spans.is_empty() {
             return Ok(());
         }
-        rows.end_columns();
         let mut kept = 0;
         for row in 0..rows.events.len() {
             let mut event = rows.events[row];

@@ -47,7 +47,7 @@ impl Gate {
         let is_clear =
             |last: &Event| last.bar().is_some_and(|bar| self.overlaps.is_clear_after(last.symbol, bar, count - 1));
         if rows.bars().is_some() && !rows.events.last().is_some_and(is_clear) {
-            rows.end_columns();
+            rows.make_events();
             self.see_events(rows, count)?;
         }
         let seen = self.see_bars(rows)?;

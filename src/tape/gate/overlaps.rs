@@ -13,7 +13,7 @@ pub struct Overlaps {
     /// By symbol.
     seen: Vec<Seen>,
     /// By symbol, its last bar before this batch.
-    last_bars: Vec<Option<Box<(Event, Place)>>>,
+    last_bars: Vec<Option<(Event, Place)>>,
     /// The symbols that have a bar in this batch.
     with_bars: Vec<SymbolId>,
     /// The coarse bars of the latest time, whose closes are wanted if no finer bar ends with them.
@@ -83,8 +83,7 @@ impl Overlaps {
         let (this, place) = (rows.events[row], rows.places[row]);
         let seen = self.seen[this.symbol.index()];
         let in_batch = seen.row.map(|row| (rows.events[row as usize], rows.places[row as usize]));
-        let Some((last, last_place)) = in_batch.or_else(|| self.last_bars[this.symbol.index()].as_deref().copied())
-        else {
+        let Some((last, last_place)) = in_batch.or(self.last_bars[this.symbol.index()]) else {
             return Ok(true);
         };
         let EventKind::Bar(last_bar) = last.kind else { return Ok(true) };
@@ -153,8 +152,7 @@ impl Overlaps {
     pub fn mend(&mut self, rows: &mut Rows) {
         for symbol in self.with_bars.drain(..) {
             if let Some(row) = self.seen[symbol.index()].row.take() {
-                let bar = (rows.events[row as usize], rows.places[row as usize]);
-                **self.last_bars[symbol.index()].get_or_insert_with(|| Box::new(bar)) = bar;
+                self.last_bars[symbol.index()] = Some((rows.events[row as usize], rows.places[row as usize]));
             }
         }
         if self.changes.is_empty() {

@@ -16,11 +16,13 @@ use parquet::file::statistics::Statistics;
 use super::dictionary::{Dictionary, Places};
 use super::meaning::{Meaning, nanos, unscaled};
 use super::numbers;
+use super::plain::Plain;
 use crate::series::with_vectors;
 use crate::tape::frame::{Cells, Lent};
 use crate::tape::stamp::{SAFE_WALLS, Written};
 use crate::tape::text::scan::LastDate;
 
+/// Stands for a stamp that the general path must read.
 pub const NO_WALL: i64 = i64::MIN;
 
 pub struct Column {
@@ -54,6 +56,8 @@ enum Values {
     Bytes(Typed<ByteArrayType>),
     FixedBytes(Typed<FixedLenByteArrayType>),
     Places(Box<Places>, Dictionary),
+    PlainIntegers(Plain),
+    PlainDoubles(Plain),
 }
 
 struct Typed<T: DataType> {
@@ -105,6 +109,11 @@ impl Column {
             self.values = Values::Places(Box::new(places), dictionary);
             return Ok(());
         }
+        if let Some(plain) = Plain::of(group, self.index)? {
+            let is_of_doubles = group.metadata().column(self.index).column_type() == Type::DOUBLE;
+            self.values = if is_of_doubles { Values::PlainDoubles(plain) } else { Values::PlainIntegers(plain) };
+            return Ok(());
+        }
         self.values = match group.get_column_reader(self.index)? {
             Int32ColumnReader(reader) => Values::Int32(Typed::new(reader)),
             Int64ColumnReader(reader) => Values::Int64(Typed::new(reader)),
@@ -125,6 +134,7 @@ impl Column {
         match values {
             Values::Same(_) => Ok(()),
             Values::Places(places, _) => places.read(count, levels, *present),
+            Values::PlainIntegers(plain) | Values::PlainDoubles(plain) => plain.read(count, *present),
             Values::Int32(typed) => typed.read(count, levels, *present),
             Values::Int64(typed) => typed.read(count, levels, *present),
             Values::Int96(typed) => typed.read(count, levels, *present),
@@ -147,15 +157,10 @@ impl Column {
             _ if self.levels.get(row).is_some_and(|level| *level != self.present) => Value::Null,
             Values::Same(same) => same.as_ref().map_or(Value::Null, |same| self.of_bytes(same.data())),
             Values::Int32(typed) if is_unsigned() => Value::Integer(typed.values()[row].cast_unsigned().into()),
-            Values::Int64(typed) if is_unsigned() => Value::Integer(typed.values()[row].cast_unsigned().into()),
-            // NumPy's NaT.
-            Values::Int64(typed)
-                if typed.values()[row] == i64::MIN && matches!(self.meaning, Meaning::Instant { .. }) =>
-            {
-                Value::Null
-            }
             Values::Int32(typed) => Value::Integer(typed.values()[row].into()),
-            Values::Int64(typed) => Value::Integer(typed.values()[row].into()),
+            Values::Int64(typed) => self.of_integer(typed.values()[row]),
+            Values::PlainIntegers(plain) => self.of_integer(i64::from_le_bytes(plain.values()[row])),
+            Values::PlainDoubles(plain) => Value::Double(f64::from_le_bytes(plain.values()[row])),
             Values::Int96(typed) => Value::Integer(nanos(&typed.values()[row])),
             Values::Float(typed) => Value::Float(typed.values()[row]),
             Values::Double(typed) => Value::Double(typed.values()[row]),
@@ -175,17 +180,11 @@ impl Column {
         match &self.values {
             Values::Same(_) => to.clear(),
             Values::Double(typed) if self.levels.is_empty() => convert(typed.values(), to, numbers::of_usual_double),
-            Values::Int64(typed)
-                if self.levels.is_empty()
-                    && let Some(unit) = numbers::unit(self.meaning) =>
-            {
-                let most = i64::MAX / unit;
-                convert(
-                    typed.values(),
-                    to,
-                    |value| if (0..=most).contains(&value) { value.wrapping_mul(unit) } else { -1 },
-                );
+            Values::PlainDoubles(plain) => {
+                convert(plain.values(), to, |bytes| numbers::of_usual_double(f64::from_le_bytes(bytes)));
             }
+            _ if let Some(unit) = numbers::unit(self.meaning)
+                && self.scale_integers(to, unit, 0..i64::MAX / unit, -1) => {}
             Values::Places(places, dictionary) if self.levels.is_empty() => {
                 let amounts = dictionary.amounts(|place| amount(self.entry(dictionary, place)));
                 to.iter_mut().zip(&places.values).for_each(|(to, place)| *to = amounts[*place as usize]);
@@ -196,20 +195,29 @@ impl Column {
 
     /// The same for stamps, which are all written as the first is. One that is not, or is in doubt, is `NO_WALL`.
     pub fn walls(&self, count: usize, to: &mut Vec<i64>, date: &mut LastDate) -> Written {
-        let written = numbers::stamp(self.value(0), self.meaning, date).map_or(Written::NoZone, |first| first.written);
         to.resize(count, 0);
-        match (&self.values, self.meaning) {
-            (Values::Int64(typed), Meaning::Instant { unit, is_utc }) if self.levels.is_empty() => {
-                let safe = SAFE_WALLS.start / unit..SAFE_WALLS.end / unit;
-                convert(typed.values(), to, |it| if safe.contains(&it) { it.wrapping_mul(unit) } else { NO_WALL });
-                return if is_utc { Written::Offset(0) } else { Written::NoZone };
-            }
-            _ => to.iter_mut().enumerate().for_each(|(row, to)| {
-                let stamp = numbers::stamp(self.value(row), self.meaning, date);
-                *to = stamp.filter(|stamp| stamp.written == written).map_or(NO_WALL, |stamp| stamp.wall);
-            }),
+        if let Meaning::Instant { unit, is_utc } = self.meaning
+            && self.scale_integers(to, unit, SAFE_WALLS.start / unit..SAFE_WALLS.end / unit, NO_WALL)
+        {
+            return if is_utc { Written::Offset(0) } else { Written::NoZone };
         }
+        let written = numbers::stamp(self.value(0), self.meaning, date).map_or(Written::NoZone, |first| first.written);
+        to.iter_mut().enumerate().for_each(|(row, to)| {
+            let stamp = numbers::stamp(self.value(row), self.meaning, date);
+            *to = stamp.filter(|stamp| stamp.written == written).map_or(NO_WALL, |stamp| stamp.wall);
+        });
         written
+    }
+
+    /// Multiplies those that are `safe` by `unit`, and marks the `others`. Gives false unless all are 64-bit integers.
+    fn scale_integers(&self, to: &mut [i64], unit: i64, safe: Range<i64>, others: i64) -> bool {
+        let scaled = move |value: i64| if safe.contains(&value) { value.wrapping_mul(unit) } else { others };
+        match &self.values {
+            Values::Int64(typed) if self.levels.is_empty() => convert(typed.values(), to, scaled),
+            Values::PlainIntegers(plain) => convert(plain.values(), to, move |bytes| scaled(i64::from_le_bytes(bytes))),
+            _ => return false,
+        }
+        true
     }
 
     #[inline(always)]
@@ -219,6 +227,16 @@ impl Column {
             (Type::INT64, Ok(word)) => Value::Integer(i64::from_le_bytes(word).into()),
             (Type::DOUBLE, Ok(word)) => Value::Double(f64::from_le_bytes(word)),
             _ => self.of_bytes(bytes),
+        }
+    }
+
+    #[inline(always)]
+    fn of_integer(&self, value: i64) -> Value<'_> {
+        match self.meaning {
+            Meaning::Unsigned => Value::Integer(value.cast_unsigned().into()),
+            // NumPy's NaT.
+            Meaning::Instant { .. } if value == i64::MIN => Value::Null,
+            _ => Value::Integer(value.into()),
         }
     }
 

@@ -11,6 +11,7 @@ use parquet::file::reader::RowGroupReader;
 
 use super::column::{spread, too_few_rows};
 use super::meaning::Meaning;
+use super::plain::split_levels;
 use super::runs::Runs;
 
 const BY_DICTIONARY: [Encoding; 2] = [Encoding::RLE_DICTIONARY, Encoding::PLAIN_DICTIONARY];
@@ -100,18 +101,7 @@ impl Places {
     }
 
     fn start(&mut self, page: &Page, present: i16) -> Option<()> {
-        let (levels, places) = match page {
-            _ if !BY_DICTIONARY.contains(&page.encoding()) => return None,
-            Page::DataPage { buf, .. } if present == 0 => (&[][..], &buf[..]),
-            Page::DataPage { buf, def_level_encoding: Encoding::RLE, .. } => {
-                let (length, rest) = buf.split_first_chunk()?;
-                rest.split_at_checked(u32::from_le_bytes(*length) as usize)?
-            }
-            Page::DataPageV2 { buf, rep_levels_byte_len, def_levels_byte_len, .. } => {
-                buf.get(*rep_levels_byte_len as usize..)?.split_at_checked(*def_levels_byte_len as usize)?
-            }
-            _ => return None,
-        };
+        let (levels, places) = split_levels(page, present).filter(|_| BY_DICTIONARY.contains(&page.encoding()))?;
         // A page of nulls may stop after its levels.
         let (width, places) = places.split_first().unwrap_or((&0, &[]));
         self.left = page.num_values() as usize;

@@ -6,6 +6,7 @@ mod fast;
 mod heading;
 mod meaning;
 mod numbers;
+mod plain;
 mod runs;
 #[cfg(test)]
 mod tests;
@@ -37,7 +38,7 @@ use super::source::{Pass, Source, unreadable};
 use super::span::{Handle, Span};
 use super::stream::BATCH_EVENTS;
 use super::table::{DecimalMark, Field, Table, TableReader};
-use super::threads::side_by_side;
+use super::threads::{CORES, side_by_side};
 use crate::market::Symbol;
 use column::{Column, Value};
 use fast::FastPath;
@@ -137,7 +138,8 @@ impl Parquet {
                     from_fn(next).try_for_each(|column| column.start(&*group).and_then(|()| column.read(count)))
                 })
             };
-            let threads = if rows < LARGE_GROUP { 1 } else { MOST_THREADS };
+            // One core is busy trading.
+            let threads = if rows < LARGE_GROUP { 1 } else { MOST_THREADS.min(*CORES - 1) };
             side_by_side(threads, start_all).into_iter().collect::<Result<(), _>>().map_err(ParquetError::General)?;
             (self.next_group, self.left_in_group) = (self.next_group + 1, rows - count);
             if count > 0 {

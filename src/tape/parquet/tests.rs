@@ -1,5 +1,6 @@
 //! The fast path against the general one.
 
+use parquet::basic::Encoding;
 use parquet::data_type::{ByteArrayType, DataType, DoubleType, FixedLenByteArrayType, FloatType, Int32Type, Int64Type};
 use parquet::file::properties::{EnabledStatistics, WriterProperties, WriterVersion};
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
@@ -61,7 +62,7 @@ fn put<T: DataType>(column: &mut SerializedColumnWriter, cells: &[Option<f64>], 
 }
 
 /// The hints are dictionaries and statistics.
-fn file(layout: &str, time: (&str, f64), amount: (&str, f64), rows: &[Row], has_hints: bool) -> Vec<u8> {
+fn file(layout: &str, time: (&str, f64), amount: (&str, f64), rows: &[Row], hints: [bool; 2]) -> Vec<u8> {
     let words = |name| match name {
         "symbol" => &["A", "A", "b ", ""][..],
         "kind" => &["bar", "bar", "quote", "trade", "Trade", "clock"],
@@ -79,9 +80,9 @@ fn file(layout: &str, time: (&str, f64), amount: (&str, f64), rows: &[Row], has_
     };
     let declare = |name| format!("optional {};", form(name).0.replace(" _", &format!(" {name}")));
     let schema = parse_message_type(&format!("message m {{ {} }}", String::from_iter(layout.split(' ').map(declare))));
-    let statistics = if has_hints { EnabledStatistics::Chunk } else { EnabledStatistics::None };
+    let statistics = if hints[1] { EnabledStatistics::Chunk } else { EnabledStatistics::None };
     let properties =
-        WriterProperties::builder().set_dictionary_enabled(has_hints).set_statistics_enabled(statistics).build();
+        WriterProperties::builder().set_dictionary_enabled(hints[0]).set_statistics_enabled(statistics).build();
     let mut file = SerializedFileWriter::new(Vec::new(), Arc::new(schema.unwrap()), Arc::new(properties)).unwrap();
     for (group, rows) in rows.chunks(8).enumerate() {
         let mut out = file.next_row_group().unwrap();
@@ -132,8 +133,9 @@ fn outcome(source: &Source, pass: Pass, skip_bad_rows: bool, is_fast: bool) -> S
 }
 
 #[test]
-fn a_dictionary_gives_back_what_was_written_across_pages() {
-    let shapes = [(1, 1), (3, 0), (3, 2), (700, 900), (20_000, 0), (20_000, 7)];
+fn a_dictionary_or_a_plain_column_gives_back_what_was_written_across_pages() {
+    const PLAIN: usize = 19_999;
+    let shapes = [(1, 1), (3, 0), (3, 2), (700, 900), (20_000, 0), (20_000, 7), (PLAIN, 0)];
     let versions = [WriterVersion::PARQUET_1_0, WriterVersion::PARQUET_2_0];
     for ((distinct, null_step), version) in
         shapes.into_iter().flat_map(|shape| versions.map(|version| (shape, version)))
@@ -143,6 +145,7 @@ fn a_dictionary_gives_back_what_was_written_across_pages() {
         let cells = Vec::from_iter((1..25_000).map(|row| Some(value(row)).filter(|_| !row.is_multiple_of(null_step))));
         let schema = Arc::new(parse_message_type("message m { optional int64 a; }").unwrap());
         let properties = WriterProperties::builder().set_writer_version(version).set_data_page_row_count_limit(2000);
+        let properties = properties.set_dictionary_enabled(distinct != PLAIN).set_encoding(Encoding::PLAIN);
         let mut file = SerializedFileWriter::new(Vec::new(), schema, Arc::new(properties.build())).unwrap();
         let mut group = file.next_row_group().unwrap();
         let mut out = group.next_column().unwrap().unwrap();
@@ -150,7 +153,9 @@ fn a_dictionary_gives_back_what_was_written_across_pages() {
         out.close().and_then(|()| group.close()).unwrap();
         let file = SerializedFileReader::new(Bytes::from(file.into_inner().unwrap())).unwrap();
         let group = file.get_row_group(0).unwrap();
-        assert!(null_step == 1 || dictionary::Dictionary::of(&*group, 0, Meaning::AsStored).unwrap().is_some());
+        let is_coded = dictionary::Dictionary::of(&*group, 0, Meaning::AsStored).unwrap().is_some();
+        assert_eq!(plain::Plain::of(&*group, 0).unwrap().is_some(), distinct == PLAIN);
+        assert!(null_step == 1 || is_coded == (distinct != PLAIN));
         let mut column = Column::new(0, Meaning::AsStored, 1);
         column.start(&*group).unwrap();
         for cells in cells.chunks(333) {
@@ -174,14 +179,15 @@ proptest! {
     ) {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("x.parquet");
-        let read = |has_hints, is_fast| {
-            std::fs::write(&path, file(layout, time, amount, &rows, has_hints)).unwrap();
+        let read = |hints, is_fast| {
+            std::fs::write(&path, file(layout, time, amount, &rows, hints)).unwrap();
             let source = &Source::list(&[path.display().to_string()], false, &Arc::default()).unwrap()[0];
             [Pass::Survey, Pass::Final].map(|pass| outcome(source, pass, skips, is_fast))
         };
-        let general = read(false, false);
-        prop_assert_eq!(&read(true, true), &general);
-        prop_assert_eq!(&read(false, true), &general);
+        let general = read([false; 2], false);
+        for hints in [[true, true], [false, true], [false, false]] {
+            prop_assert_eq!(&read(hints, true), &general);
+        }
     }
 
     /// Halves of a billionth, and their neighbours, are where rounding twice would show.

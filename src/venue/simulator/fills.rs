@@ -44,7 +44,7 @@ impl Simulator {
             rest.arrival = rest.arrival.later(Arrival::at(offer.time));
         }
         let trade = self.costs.trade(
-            order.legs.with_units(units)?,
+            &order.legs.with_units(units)?,
             execution,
             order.role != Role::Entry,
             client.market(),

@@ -16,11 +16,11 @@ use liquidity::Liquidity;
 pub use working::FillModel;
 use working::Working;
 
-use super::{Client, Command, Costs, Kind, OrderId, Owner, PriceBand, Report, Stage, Venue};
+use super::{Client, Command, Costs, Kind, Order, OrderId, Owner, PriceBand, Report, Stage, Venue};
 use crate::market::{Event, List, Number, Overflow, Price, Side, SymbolId, Timestamp, rarely};
 use crate::series::Market;
 
-/// So many keep their own lists of orders in the cache.
+/// With more groups than this, one that empties gives its list of orders to `spare`.
 const FEW_GROUPS: usize = 16;
 
 pub struct Simulator {
@@ -119,42 +119,49 @@ impl Simulator {
         self.obey(client)
     }
 
+    #[inline(always)]
     fn obey(&mut self, client: &mut dyn Client) -> Result<(), Overflow> {
         while let Some(command) = client.next_command() {
-            match command {
-                Command::Submit(order) => {
-                    let id = order.id;
-                    self.has_new_entry |= order.role.may_open();
-                    match order.kind {
-                        Kind::OnClose => self.at_close.push(id),
-                        Kind::Market if self.model == FillModel::LastPrice => self.at_once.push(id),
-                        _ => {}
-                    }
-                    self.add(Working::new(order));
+            self.carry_out(command, client)?;
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn carry_out(&mut self, command: Command, client: &mut dyn Client) -> Result<(), Overflow> {
+        match command {
+            Command::Submit(order) => {
+                let id = order.id;
+                self.has_new_entry |= order.role.may_open();
+                match order.kind {
+                    Kind::OnClose => self.at_close.push(id),
+                    Kind::Market if self.model == FillModel::LastPrice => self.at_once.push(id),
+                    _ => {}
                 }
-                Command::Amend(id, change) => {
-                    if matches!(change, super::Change::Price(Kind::LastPrice(_), _)) {
-                        self.at_close.push(id);
-                    }
-                    if let super::Change::Size(legs) = &change {
-                        legs.each(|leg| self.list(leg.symbol, id.owner));
-                    }
-                    if let Some(working) = self.edit(id.owner).find(id) {
-                        working.amend(change, client.market(), client.now());
-                    }
+                self.add(order);
+            }
+            Command::Amend(id, change) => {
+                if matches!(change, super::Change::Price(Kind::LastPrice(_), _)) {
+                    self.at_close.push(id);
                 }
-                Command::Cancel(id) => {
-                    self.remove(id);
-                    client.report(Report::Cancelled(id))?;
+                if let super::Change::Size(legs) = &change {
+                    legs.each(|leg| self.list(leg.symbol, id.owner));
                 }
-                Command::WatchPeak(owner, peak) => {
-                    self.edit(owner).peak = peak;
-                    peak.into_iter().for_each(|(symbol, _)| self.list(symbol, owner));
+                if let Some(working) = self.edit(id.owner).find(id) {
+                    working.amend(change, client.market(), client.now());
                 }
-                Command::WatchChain(owner, symbol) => {
-                    self.edit(owner);
-                    self.awaiting_chain.push((owner, symbol));
-                }
+            }
+            Command::Cancel(id) => {
+                self.remove(id);
+                client.report(Report::Cancelled(id))?;
+            }
+            Command::WatchPeak(owner, peak) => {
+                self.edit(owner).peak = peak;
+                peak.into_iter().for_each(|(symbol, _)| self.list(symbol, owner));
+            }
+            Command::WatchChain(owner, symbol) => {
+                self.edit(owner);
+                self.awaiting_chain.push((owner, symbol));
             }
         }
         Ok(())
@@ -166,8 +173,8 @@ impl Simulator {
 
     /// A new order only narrows the bands of its symbols.
     #[inline(always)]
-    fn add(&mut self, working: Working) {
-        let (order, band) = (&working.order, if self.uses_bands { working.band() } else { PriceBand::CLOSED });
+    fn add(&mut self, order: Order) {
+        let band = if self.uses_bands { order.band() } else { PriceBand::CLOSED };
         let group = self.groups.grown_to(order.id.owner.index());
         order.legs.each(
             #[inline(always)]
@@ -181,7 +188,7 @@ impl Simulator {
         if group.orders.capacity() == 0 {
             group.orders = self.spare.pop().unwrap_or_default();
         }
-        group.orders.push(working);
+        group.orders.push_new(|| Working::new(order));
     }
 
     /// Works out the band of each symbol of the changed owners once, however many share it.

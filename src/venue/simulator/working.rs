@@ -122,13 +122,19 @@ impl Working {
     }
 
     pub fn band(&self) -> PriceBand {
-        let side = self.order.legs[0].side();
-        match (self.order.kind, self.order.legs.has_options()) {
+        if self.amendment.is_some() && !self.order.legs.has_options() { PriceBand::CLOSED } else { self.order.band() }
+    }
+}
+
+impl Order {
+    #[inline(always)]
+    pub(super) fn band(&self) -> PriceBand {
+        let side = self.legs[0].side();
+        match (self.kind, self.legs.has_options()) {
             // The owner of a stop on options sets it off.
             (Kind::Stop(_), true) => PriceBand::OPEN,
             (_, true) => PriceBand::CLOSED,
-            _ if self.amendment.is_some() => PriceBand::CLOSED,
-            (Kind::Limit(limit), _) if !self.order.is_fresh => PriceBand::paying_more_than(side, limit),
+            (Kind::Limit(limit), _) if !self.is_fresh => PriceBand::paying_more_than(side, limit),
             (Kind::OnClose, _) => PriceBand::OPEN,
             (Kind::Touch(level), _) => PriceBand::paying_more_than(side, level),
             (Kind::Stop(stop), _) => PriceBand::paying_less_than(side, stop),

@@ -2,61 +2,125 @@
 //! times as fast, since they would otherwise be half of what a trade or a quiet Session costs.
 
 mod brief;
+mod frequent;
 #[cfg(test)]
 mod tests;
 mod text;
 
-use brief::Brief;
-use text::Pen;
-pub use text::Text;
+use std::sync::Arc;
 
-use super::{CarryRecord, EquityRange, Note, OwedEvaluation, PlanRecord, PositionRecord, Record, Settlement};
+use brief::Brief;
+use text::{Pen, Text};
+
+use super::{CarryRecord, EquityRange, Name, Note, OwedEvaluation, PlanRecord, PositionRecord, Record, Settlement};
+use crate::market::{List, rarely};
 
 /// Records that wait to be written. That is quicker for many together, and another thread can do it.
 #[derive(Default)]
 pub struct Drafts {
     briefs: Vec<Brief>,
-    /// The names and the whole lines that those stand for, in order.
+    /// What those keep apart, in order: names, and whole lines.
+    names: String,
     text: Text,
+    /// By number, whether a name has been set down, here or in earlier drafts.
+    is_named: Vec<bool>,
+}
+
+/// Turns a run's drafts into its lines.
+#[derive(Default)]
+pub struct Writer {
+    pub lines: Text,
+    /// By number. They are its own, since a count of references is slow to share between cores.
+    names: Vec<Arc<str>>,
 }
 
 impl Drafts {
+    /// Adds a frequent record, and gives whether it was one.
     #[inline(always)]
-    pub fn add(&mut self, record: &Record) {
-        let start = self.text.length;
-        let brief = Brief::of(record, &mut self.text).unwrap_or_else(|| self.write_now(record, start));
-        self.briefs.push(brief);
+    pub fn add_brief(&mut self, record: &Record) -> bool {
+        let Some(brief) = Brief::of(
+            record,
+            #[inline(always)]
+            |name| {
+                if self.is_named.get(name.number as usize) != Some(&true) {
+                    self.add_name(name);
+                }
+                name.number
+            },
+        ) else {
+            return false;
+        };
+        if let Record::Wake { names, .. } = record {
+            self.names.push_str(names);
+        }
+        self.briefs.push_new(|| brief);
+        true
     }
 
-    #[inline(never)]
-    fn write_now(&mut self, record: &Record, start: usize) -> Brief {
-        self.text.length = start;
+    #[cold]
+    fn add_name(&mut self, Name { number, text }: Name) {
+        *self.is_named.grown_to(number as usize) = true;
+        self.names.push_str(text);
+        self.briefs.push(Brief::Name(number, text.len()));
+    }
+
+    pub fn add(&mut self, record: &Record) {
+        if self.add_brief(record) {
+            return;
+        }
+        let start = self.text.length;
         if once_a_session(record, &mut self.text).is_none() {
             self.text.length = start;
-            serde_json::to_writer(&mut self.text, record).expect("records hold only text and numbers");
-            self.text.extend(b"\n");
+            write_any(record, &mut self.text);
         }
-        Brief::Written(self.text.length - start)
+        self.briefs.push(Brief::Written(self.text.length - start));
     }
 
     /// The bytes that they take as they are.
     #[inline(always)]
     pub fn size(&self) -> usize {
-        size_of_val(&self.briefs[..]) + self.text.length
+        size_of_val(&self.briefs[..]) + self.names.len() + self.text.length
     }
 
     /// Takes the other's after its own.
     pub fn append(&mut self, other: &mut Self) {
         self.briefs.append(&mut other.briefs);
+        self.names.push_str(&other.names);
+        other.names.clear();
         self.text.extend(other.text.take());
     }
+}
 
-    /// Adds their lines, and forgets them.
+impl Writer {
+    /// Empties the drafts into its lines, and shows `see` the frequent records.
     #[inline(never)]
-    pub fn write(&mut self, lines: &mut Text) {
-        let mut text = self.text.take_with_room();
-        self.briefs.drain(..).for_each(|brief| brief.write(&mut text, lines));
+    pub fn write(&mut self, drafts: &mut Drafts, mut see: impl FnMut(&Record)) {
+        let (mut names, mut text, lines) = (&drafts.names[..], drafts.text.take(), &mut self.lines);
+        for brief in drafts.briefs.drain(..) {
+            let name;
+            (name, names) =
+                names.split_at(if let Brief::Wake(_, length) | Brief::Name(_, length) = brief { length } else { 0 });
+            match brief {
+                Brief::Written(length) => lines.extend(text.split_off(..length).unwrap_or_default()),
+                Brief::Name(number, _) => *self.names.grown_to(number as usize) = name.into(),
+                _ => brief.as_record(
+                    &self.names,
+                    name,
+                    #[inline(always)]
+                    |record| {
+                        see(&record);
+                        lines.add_frequent(&record).unwrap_or_else(|| rarely(|| write_any(&{ record }, lines)));
+                    },
+                ),
+            }
+        }
+        drafts.names.clear();
     }
+}
+
+fn write_any(record: &Record, text: &mut Text) {
+    serde_json::to_writer(&mut *text, record).expect("records hold only text and numbers");
+    text.extend(b"\n");
 }
 
 /// Gives up on a record that is rare, long or in need of escapes.

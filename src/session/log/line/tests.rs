@@ -2,9 +2,10 @@ use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 
-use super::super::{Fill, Header, HeldPosition, OrderPrice, PlanInstance, Reason, Wake};
+use super::super::{FillRecord, Header, HeldPosition, OrderPrice, PlanInstance, Reason};
 use super::*;
-use crate::market::{BILLION, Money, Price, Quantity, Side, Symbol, Timestamp};
+use crate::market::{BILLION, Money, Price, Quantity, Side, Symbol, SymbolId, Timestamp};
+use crate::session::PlanId;
 
 proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
@@ -16,18 +17,20 @@ proptest! {
         reason in select(&[Reason::Entry, Reason::Reload, Reason::Tp, Reason::Stop, Reason::Exit, Reason::Flatten, Reason::Halt, Reason::Expiry][..]),
         side in select(&[Side::Buy, Side::Sell][..]),
     ) {
-        let (mut writer, mut expected, symbol) = (Drafts::default(), String::new(), Symbol::new(name));
+        let (mut drafts, mut expected, symbol) = (Drafts::default(), String::new(), Symbol::new(name));
         let (qty, price, fee) = (Quantity(i128::from(amount) * 1000), Price(amount / 100), Money(amount.into()));
+        let text = name.into();
+        let (of_plan, of_symbol) = (Name::of_plan(PlanId(3), &text), Name::of_symbol(SymbolId(3), &symbol));
         for (seconds, nanos) in times {
             let time = Timestamp(seconds * BILLION + nanos);
             let prices = [OrderPrice::Limit(None), OrderPrice::Limit(Some(price)), OrderPrice::Stop(price), OrderPrice::Touch(price), OrderPrice::Moc(true)];
             let priced = prices[seconds.rem_euclid(5) as usize];
-            let (plan, legs) = (PlanInstance(name, 12), [(&symbol, qty), (&symbol, -qty)]);
+            let (plan, legs) = (PlanInstance(of_plan, 12), [(of_symbol, qty), (of_symbol, -qty)]);
             let order = Record::Order { time, id: 7, plan, reason, side, legs: &legs[..1 + usize::from(nanos == 1)], price: Some(priced).filter(|_| nanos > 0), standing: amount % 2 == 0 };
-            let fill = Record::Fill(Fill { time, plan: name.into(), symbol: symbol.clone(), side, qty, price, fee, reason, order: 1_000_007 });
+            let fill = Record::Fill(FillRecord { time, plan: of_plan, symbol: of_symbol, side, qty, price, fee, reason, order: 1_000_007 });
             let (amend, cancel) = (Record::Amend { time, id: 0, price: priced }, Record::Cancel { time, id: 9, why: name });
-            let trade = Record::Trade { time, plan: &name.into(), pnl: fee, best: fee + fee, worst: -fee, leaves_flat: true };
-            let wake = Record::Wake(Wake { time, names: vec![name.into(); 1 + usize::from(nanos == 1)].into() });
+            let trade = Record::Trade { time, plan: of_plan, pnl: fee, best: fee + fee, worst: -fee };
+            let wake = Record::Wake { time, names: if nanos == 1 { "dip\nfill" } else { name } };
             let mut header = Header::new(Default::default(), name, &[]);
             if nanos > 0 {
                 header.keep_only_hashes();
@@ -45,12 +48,12 @@ proptest! {
             let owed_evaluation = match count % 4 { 0 => OwedEvaluation::None, kind => OwedEvaluation::ClosingTick { is_due: kind > 1, is_daily: kind == 2 } };
             let carry = CarryRecord { cash: fee, realized: -fee, plans, window: None, is_halted: false, owed_evaluation, wakes_due: Vec::new(), pending: Vec::new(), is_stood_down: false };
             for record in [session, receipt, order, amend, cancel, fill, trade, wake, Record::Settle(&settlement), Record::Carry(&carry)] {
-                writer.add(&record);
+                drafts.add(&record);
                 expected += &(serde_json::to_string(&record).unwrap() + "\n");
             }
         }
-        let mut lines = Text::default();
-        writer.write(&mut lines);
-        prop_assert_eq!(str::from_utf8(lines.take()).unwrap(), expected);
+        let mut writer = Writer::default();
+        writer.write(&mut drafts, |_| {});
+        prop_assert_eq!(str::from_utf8(writer.lines.take()).unwrap(), expected);
     }
 }

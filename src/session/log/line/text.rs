@@ -49,21 +49,9 @@ impl Text {
         Some(())
     }
 
-    /// Gives their lengths, unless one is long or needs escapes.
-    #[inline(always)]
-    pub fn add_names<const N: usize>(&mut self, names: [&str; N]) -> Option<[u8; N]> {
-        self.add(|pen| names.into_iter().try_fold(pen, Pen::name)).map(|()| names.map(|name| name.len() as u8))
-    }
-
     /// What has been written since the last call.
     pub fn take(&mut self) -> &[u8] {
         &self.bytes[..std::mem::take(&mut self.length)]
-    }
-
-    /// The same, with spare bytes after it for `Pen::next`.
-    pub fn take_with_room(&mut self) -> &[u8] {
-        self.extend(&[0; LONGEST_PIECE]);
-        self.take()
     }
 
     pub fn extend(&mut self, more: &[u8]) {
@@ -116,16 +104,6 @@ impl Pen<'_> {
             name.len()
         });
         is_plain.then_some(pen)
-    }
-
-    /// Takes a name of that length from the start of `names`.
-    #[inline(always)]
-    pub fn next(self, names: &mut &[u8], length: u8) -> Self {
-        self.put(|room, _| {
-            room[..LONGEST_NAME].copy_from_slice(&names[..LONGEST_NAME]);
-            *names = &names[length.into()..];
-            length.into()
-        })
     }
 
     #[inline(always)]
