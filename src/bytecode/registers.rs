@@ -131,6 +131,7 @@ pub fn execute(
             cross(sides, std::mem::replace(before, sides))
         }
         (Op::Bar(feed, field), _) => feeds[feed as usize].field(field),
+        (Op::HoldsTick(feed), _) => feeds[feed as usize].holds_tick(context),
         (Op::Less(a, b), _) => read(a).less(read(b)),
         (Op::And(a, b), _) => read(a).and(read(b)),
         (Op::Market(symbol, MarketSeries::Spot), _) => {
@@ -205,7 +206,7 @@ fn step(
             samples.add(read(sample), context.market().session);
             samples.percentile(percent)
         }
-        (Op::HoldsTick(feed) | Op::OpeningHigh(feed) | Op::OpeningLow(feed) | Op::Velocity(feed), _) => {
+        (Op::OpeningHigh(feed) | Op::OpeningLow(feed) | Op::Velocity(feed), _) => {
             feeds[feed as usize].read(op, context)
         }
         (_, memory) => remember(op, memory, read(target), context.now(), read),
@@ -266,12 +267,18 @@ impl FeedState {
         if let Self::Bars(bars) = self { bar_field(bars.completed(), field) } else { Value::UNKNOWN }
     }
 
+    #[inline(always)]
+    fn holds_tick(&self, context: &impl Context) -> Value {
+        matches!(self, Self::Bars(bars) if bars.completed_tick == context.market().tick).into()
+    }
+
+    /// An opening range's high or low, or a velocity.
     pub fn read(&mut self, op: &Op, context: &impl Context) -> Value {
         match (self, op) {
-            (Self::Bars(bars), _) => (bars.completed_tick == context.market().tick).into(),
             (Self::OpeningRange(range), Op::OpeningHigh(_)) => range.at(context.now()).map(|range| range.high).into(),
             (Self::OpeningRange(range), _) => range.at(context.now()).map(|range| range.low).into(),
             (Self::Velocity(velocity), _) => velocity.at(context.now()),
+            (Self::Bars(_), _) => Value::UNKNOWN,
         }
     }
 }

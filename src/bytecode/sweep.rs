@@ -6,9 +6,9 @@ use super::groups::Groups;
 use super::machine::Context;
 use super::maps::{IndexMap, IndexSet};
 use super::op::{Instruction, Op, Register};
-use super::registers::{Memory, Registers, execute};
+use super::registers::{FeedState, Memory, Registers, execute};
 use crate::check::typed::{BarField, MarketSeries};
-use crate::market::{EVENTS_AHEAD, prefetch_item};
+use crate::market::{EVENTS_AHEAD, prefetch, prefetch_item};
 
 #[derive(Debug, Default)]
 pub struct Sweep {
@@ -70,7 +70,7 @@ impl Sweep {
                     match steps[0].op {$(
                         $kind => for (index, Step { op, target, gate }) in steps.iter().enumerate() {
                             if matches!(op, $kind) {
-                                prefetch_state(op, &steps[index..], memories);
+                                prefetch_state(op, &steps[index..], memories, feeds);
                             }
                             if let $kind = op && is_open(*gate) {
                                 values[target.index()] = match op.pure(|operand| values[operand.index()]) {
@@ -100,6 +100,7 @@ impl Sweep {
                 And(..),
                 Or(..),
                 If(..),
+                HoldsTick(_),
                 _
             );
         }
@@ -108,7 +109,13 @@ impl Sweep {
 
 /// Fetches what later steps like this one remember, and for nearer ones what that points to.
 #[inline(always)]
-fn prefetch_state(op: &Op, steps: &[Step], memories: &[Memory]) {
+fn prefetch_state(op: &Op, steps: &[Step], memories: &[Memory], feeds: &[FeedState]) {
+    prefetch_item(steps, 8 * EVENTS_AHEAD);
+    if let (Op::Bar(..) | Op::HoldsTick(_), Some(near)) = (op, steps.get(2 * EVENTS_AHEAD))
+        && let Op::Bar(feed, _) | Op::HoldsTick(feed) = near.op
+    {
+        prefetch(&feeds[feed as usize]);
+    }
     if let (Op::Indicator { .. } | Op::CrossesAbove(..), Some(far)) = (op, steps.get(4 * EVENTS_AHEAD)) {
         prefetch_item(memories, far.target.index());
     }
@@ -138,7 +145,6 @@ mod tests {
     use proptest::sample::select;
     use proptest::test_runner::{Config, RngSeed, TestRunner};
 
-    use super::super::registers::FeedState;
     use super::super::{Fact, lower};
     use super::*;
     use crate::check::{Options, check};

@@ -9,7 +9,7 @@ pub fn rarely<T>(work: impl FnOnce() -> T) -> T {
 }
 
 /// A loop over many symbols fetches what it needs of each so many steps early.
-pub const EVENTS_AHEAD: usize = 8;
+pub const EVENTS_AHEAD: usize = 16;
 
 /// Has the processor fetch what will be wanted soon, while it goes on with other work.
 #[inline(always)]

@@ -282,6 +282,8 @@ impl Market {
     }
 
     pub fn end_days(&mut self) {
+        // The first symbols are then still in the cache when the day's prices come.
+        self.active.reverse();
         for (index, id) in self.active.iter().enumerate() {
             if let Some(later) = self.active.get(index + EVENTS_AHEAD).map(|id| &self.instruments[id.index()]) {
                 prefetch(&later.today);

@@ -112,7 +112,9 @@ impl Merge {
 
 impl Stream for Merge {
     fn append(&mut self, rows: &mut Rows) -> Result<bool, TapeError> {
-        let (first, full) = (rows.events.len(), rows.events.len() + BATCH_EVENTS);
+        // A tick that lies across batches must be copied.
+        let count = (2 * self.turns.in_order.len()).clamp(BATCH_EVENTS, 4 * BATCH_EVENTS);
+        let (first, full) = (rows.events.len(), rows.events.len() + count);
         while self.fault.is_none() && rows.events.len() < full {
             if self.go_round(rows) {
                 continue;

@@ -17,20 +17,18 @@ impl Simulator {
         client: &mut dyn Client,
     ) -> Outcome<bool> {
         // An earlier fill may have cancelled it.
-        let Some(order) = self.groups[id.owner.index()].find(id).map(|working| working.order.clone()) else {
-            return Ok(false);
-        };
+        let Some(Working { order, .. }) = self.groups[id.owner.index()].find(id) else { return Ok(false) };
+        let (legs, role, kind) = (order.legs.clone(), order.role, order.kind);
         let time = if offer.is_inside_bar() { client.now() } else { offer.time };
-        let (offered, mut wanted) =
-            (self.liquidity.units_for(&order.legs, offer, client.market(), time), order.legs.units());
-        if order.role.may_open() && offered > Quantity::ZERO {
+        let (offered, mut wanted) = (self.liquidity.units_for(&legs, offer, client.market(), time), legs.units());
+        if role.may_open() && offered > Quantity::ZERO {
             wanted = client.most_units(id, execution)?;
             if wanted == Quantity::ZERO {
                 self.remove(id);
                 return self.report(Report::Rejected(id), client).map(|()| false);
             }
         }
-        if offered < wanted && matches!(order.kind, Kind::Stop(_)) {
+        if offered < wanted && matches!(kind, Kind::Stop(_)) {
             self.trigger(id, client)?;
         }
         let units = offered.min(wanted);
@@ -39,18 +37,13 @@ impl Simulator {
         } else if units == wanted {
             self.remove(id);
         } else if let Some(Working { order: rest, .. }) = self.edit(id.owner).find(id) {
-            rest.legs = order.legs.with_units(wanted - units)?;
+            rest.legs = legs.with_units(wanted - units)?;
             // A bar that began before this part is in the past.
             rest.arrival = rest.arrival.later(Arrival::at(offer.time));
         }
-        let trade = self.costs.trade(
-            &order.legs.with_units(units)?,
-            execution,
-            order.role != Role::Entry,
-            client.market(),
-            time,
-        )?;
-        if order.role.may_open() {
+        let trade =
+            self.costs.trade(&legs.with_units(units)?, execution, role != Role::Entry, client.market(), time)?;
+        if role.may_open() {
             self.groups[id.owner.index()].last_entry = Some((time, trade.net_price()?));
         }
         let shown = if self.liquidity.caps() { DisplayedSize::Capped } else { DisplayedSize::Ignored(offer.shown) };

@@ -91,6 +91,12 @@ impl Brief {
         })
     }
 
+    /// Those of an order's or a fill's plan and symbol.
+    pub fn names(&self) -> Option<[Number; 2]> {
+        let (Self::Order { head, .. } | Self::Fill { head, .. }) = self else { return None };
+        Some([head.plan, head.symbol])
+    }
+
     /// Gives `take` the record that it was made of, if any, with `names` by their numbers and the text that was kept apart.
     #[inline(always)]
     pub fn as_record(self, names: &[Arc<str>], text: &str, take: impl FnOnce(Record)) {

@@ -13,7 +13,10 @@ use brief::Brief;
 use text::{Pen, Text};
 
 use super::{CarryRecord, EquityRange, Name, Note, OwedEvaluation, PlanRecord, PositionRecord, Record, Settlement};
-use crate::market::{List, rarely};
+use crate::market::{List, prefetch, rarely};
+
+/// So many stay in the cache.
+const FEW_NAMES: usize = 64;
 
 /// Records that wait to be written. That is quicker for many together, and another thread can do it.
 #[derive(Default)]
@@ -95,6 +98,9 @@ impl Writer {
     /// Empties the drafts into its lines, and shows `see` the frequent records.
     #[inline(never)]
     pub fn write(&mut self, drafts: &mut Drafts, mut see: impl FnMut(&Record)) {
+        if self.names.len() > FEW_NAMES {
+            self.prefetch_names(&drafts.briefs);
+        }
         let (mut names, mut text, lines) = (&drafts.names[..], drafts.text.take(), &mut self.lines);
         for brief in drafts.briefs.drain(..) {
             let name;
@@ -115,6 +121,13 @@ impl Writer {
             }
         }
         drafts.names.clear();
+    }
+
+    /// One of many plans trades too seldom to stay in the cache. Asked for together, they wait for the memory once.
+    fn prefetch_names(&self, briefs: &[Brief]) {
+        let names = || briefs.iter().filter_map(Brief::names).flatten().filter_map(|it| self.names.get(it as usize));
+        names().for_each(prefetch);
+        names().for_each(|name| prefetch(&**name));
     }
 }
 
