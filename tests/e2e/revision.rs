@@ -149,3 +149,23 @@ fn a_new_document_cannot_read_a_symbol_whose_prices_have_stopped() {
         assert_eq!(sessions.map(|day| day["fills"].as_array().unwrap().len()).sum::<usize>(), fills, "{count} days");
     }
 }
+
+#[test]
+fn the_bus_spells_a_plan_as_its_latest_document_does() {
+    let agent = r#"while read -r wake; do case $wake in
+        *'"fill"'*) echo '{"document":"USING XYZ PLAN Dip budget 1R DO buy 1 EXIT spot > 52"}';;
+        *) echo '{}';;
+    esac; done"#;
+    let rows = (0..6).map(|minute| format!("2024-03-04T14:3{minute}:00Z,{}\n", 50 + minute));
+    let visit = Visit::new()
+        .file("plan.kst", "USING XYZ PLAN dip budget 1R DO buy 1")
+        .file("tape.csv", format!("time,price\n{}", String::from_iter(rows)))
+        .file("agent.sh", agent);
+    let command = ["run", "plan.kst", "tape.csv", "--agent", "sh agent.sh", "--out", "out"];
+    visit.run_with(&command, "").exits(0);
+    let shown = visit.run("show out --json").exits(0).json();
+    let fills = shown["sessions"][0]["fills"].as_array().unwrap();
+    assert_eq!(Vec::from_iter(fills.iter().map(|fill| &fill["plan"])), ["dip", "Dip"]);
+    let bus = visit.read("out/bus/d0.jsonl");
+    assert!(bus.contains(r#""plan":"Dip","symbol":"XYZ","side":"sell""#), "{bus}");
+}

@@ -106,6 +106,11 @@ impl Log {
         }
     }
 
+    /// It must follow any change in the text that a `Name`'s number stands for.
+    pub fn forget_names(&mut self) {
+        self.drafts.forget_names();
+    }
+
     pub fn ordinal(&self) -> u32 {
         self.blotter.ordinal
     }

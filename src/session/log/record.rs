@@ -222,7 +222,7 @@ pub struct AnswerRecord<'a> {
     pub late: bool,
 }
 
-/// The name of a plan or a symbol. Its number stands for that text throughout a run.
+/// The name of a plan or a symbol. Its number stands for that text until `Log::forget_names`.
 #[derive(Clone, Copy, Serialize)]
 #[serde(transparent)]
 pub struct Name<'a> {

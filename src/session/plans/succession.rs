@@ -142,6 +142,8 @@ impl Plans {
             self.ids.push(id);
         }
         self.take_up(&program);
+        // A plan may have kept its id, and changed the case of its name.
+        state.log.forget_names();
         self.set_limits(starting, Some(&program.document), state)?;
         self.is_stood_down = false;
         self.next_deadline = self.next_deadline.min(state.windows.next_end());

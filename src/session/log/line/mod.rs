@@ -67,6 +67,11 @@ impl Drafts {
         self.briefs.push(Brief::Name(number, text.len()));
     }
 
+    /// Each name is then set down again when it next comes.
+    pub fn forget_names(&mut self) {
+        self.is_named.clear();
+    }
+
     pub fn add(&mut self, record: &Record) {
         if self.add_brief(record) {
             return;
