@@ -38,10 +38,11 @@ pub fn play_unwatched(
     (calendar, period): (Calendar, Period),
     is_for_summary: bool,
 ) -> Result<InstanceBlotter, Failure> {
-    let (digests, backlog) = (Digests::default(), Backlog::new(is_for_summary));
+    let digests = Digests::default();
     instance.hashing = Hashing::Follows(digests.clone());
     // A chart takes each fill as it comes.
-    instance.backlog = instance.trace.is_none().then(|| backlog.clone());
+    let backlog = instance.trace.is_none().then(|| Backlog::new(is_for_summary));
+    instance.backlog.clone_from(&backlog);
     let hasher = Arc::new(Mutex::new(digests.hasher(calendar, period)));
     let ((deliver, indices), (spend, spent)) = (mpsc::channel(), mpsc::channel::<BatchIndex>());
     let shared = hasher.clone();
@@ -52,7 +53,7 @@ pub fn play_unwatched(
         let _ = shared.lock().map(|mut hasher| hasher.push_indexed(batch, &index));
         let _ = deliver.send(index);
     });
-    tape.share(Chore { see, catch_up: Box::new(move || backlog.work_off()) });
+    tape.share(Chore { see, catch_up: Box::new(move || backlog.iter().for_each(Backlog::work_off)) });
     each_batch::<Failure>(tape, true, |batch| {
         let index = indices.try_recv().expect("the chore has seen the batch");
         instance.push_indexed(batch, &index)?;

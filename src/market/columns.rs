@@ -51,7 +51,7 @@ impl BarColumns {
         times.truncate(count);
     }
 
-    /// `clone_from`, which keeps the memory of each column.
+    /// Copies into the memory that its columns have, which a derived `clone_from` would throw away.
     pub fn copy_from(&mut self, other: &Self) {
         (self.symbol, self.length, self.interval) = (other.symbol, other.length, other.interval);
         let TickColumns { times, spots, lows, highs, sums } = &other.ticks;

@@ -20,11 +20,12 @@ impl Symbol {
         Self(name.trim().to_uppercase().into())
     }
 
+    /// Its text, in the form that a plan's name has too.
     pub(crate) fn shared(&self) -> &Arc<str> {
         &self.0
     }
 
-    /// For the text of another.
+    /// The reverse of `shared`. The text must be a symbol's, since it is not trimmed or put in capitals.
     pub(crate) fn from_shared(name: Arc<str>) -> Self {
         Self(name)
     }

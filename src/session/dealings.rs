@@ -8,6 +8,7 @@ use crate::market::{Duration, Leg, Money, Timestamp};
 #[derive(Clone, Copy, Debug)]
 pub struct Dealings {
     pub trades: Trades,
+    pub fills: usize,
     pub fees: Money,
     /// The value of the fills that a market made.
     pub traded: Money,
@@ -19,13 +20,14 @@ pub struct Dealings {
 
 impl Dealings {
     pub fn new(open: Timestamp, is_holding: bool) -> Self {
-        let (trades, fees, traded, held) = Default::default();
-        Self { trades, fees, traded, held, clock: open, is_holding }
+        let (trades, fills, fees, traded, held) = Default::default();
+        Self { trades, fills, fees, traded, held, clock: open, is_holding }
     }
 
     #[inline(always)]
     pub fn add_fill(&mut self, time: Timestamp, leg: &Leg, fee: Money, reason: Reason) {
-        self.fees += fee;
+        (self.fills, self.fees) = (self.fills + 1, self.fees + fee);
+        // These change a position with no trade in a market, so they are no part of the turnover.
         if !matches!(reason, Reason::Expiry | Reason::Assigned | Reason::Split | Reason::Delisted) {
             self.traded += leg.outlay().abs();
         }

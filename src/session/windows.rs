@@ -30,12 +30,11 @@ impl Windows {
     fn of(starting: Option<Lane>, authored: Option<Lane>) -> Self {
         let lanes = || starting.iter().chain(&authored);
         let start = |lane: &Lane| lane.current().map_or(Timestamp::NEVER, |span| span.start);
-        let earliest_end = |end: Timestamp, span: &WindowSpan| end.min(span.end);
         let last_spans = lanes().filter_map(|lane| lane.current().or(lane.spans.last()));
         Self {
             starts: [&starting, &authored].map(|lane| lane.as_ref().map_or(Timestamp::EARLIEST, start)),
-            next_end: lanes().filter_map(Lane::current).fold(Timestamp::NEVER, earliest_end),
-            end_of_trading: last_spans.fold(Timestamp::NEVER, earliest_end),
+            next_end: first_to_end(lanes()).map_or(Timestamp::NEVER, |span| span.end),
+            end_of_trading: last_spans.map(|span| span.end).min().unwrap_or(Timestamp::NEVER),
             starting,
             authored,
         }
@@ -52,7 +51,7 @@ impl Windows {
 
     /// Of the windows that are open now or come next, the one that ends first.
     pub fn current(&self) -> Option<&WindowSpan> {
-        self.lanes().filter_map(Lane::current).min_by_key(|span| span.end)
+        first_to_end(self.lanes())
     }
 
     #[inline]
@@ -110,6 +109,10 @@ impl Windows {
         };
         starts.filter(|start| *start > after && is_inside(*start)).min()
     }
+}
+
+fn first_to_end<'a>(lanes: impl Iterator<Item = &'a Lane>) -> Option<&'a WindowSpan> {
+    lanes.filter_map(Lane::current).min_by_key(|span| span.end)
 }
 
 impl Lane {

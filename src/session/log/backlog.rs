@@ -128,6 +128,7 @@ mod tests {
         let mut log = Log::written_in(backlog.clone());
         let mut blotters = counts.map(|fills| blotter_of(fills, &mut log));
         assert!(lock(&backlog.0.0).waiting.len() <= MOST_PIECES);
+        assert!(blotters.iter().all(|blotter| blotter.sim_run_id.is_empty() && blotter.fills.is_empty()));
         backlog.complete(&mut blotters);
         blotters
     }

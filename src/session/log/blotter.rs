@@ -133,7 +133,6 @@ impl Blotter {
 pub struct OpenBlotter {
     pub ordinal: u32,
     date: Box<str>,
-    pub fill_count: usize,
     notes: Vec<(Note, u64)>,
     pnl: Money,
     gap_pnl: Money,
@@ -146,7 +145,6 @@ impl OpenBlotter {
     pub fn absorb(&mut self, record: Record) {
         match record {
             Record::Session { ordinal, date, .. } => (self.ordinal, self.date) = (ordinal, date.into()),
-            Record::Fill(_) => self.fill_count += 1,
             Record::Receipt { note, count, .. } => {
                 match self.notes.iter_mut().find(|(first, _)| first.is_same_kind(&note)) {
                     Some((_, total)) => *total += count,
@@ -164,7 +162,6 @@ impl OpenBlotter {
 
     /// It has yet to be given its id and its lists, and its receipts to be worded.
     pub fn close(&mut self) -> Blotter {
-        self.fill_count = 0;
         Blotter {
             ordinal: self.ordinal,
             date: take(&mut self.date),

@@ -20,7 +20,7 @@ pub struct Lists {
     fill_count: usize,
 }
 
-/// One serves Session after Session, so that wakes of equal names share them.
+/// Gathers the lists of the Session that is open. It lasts for the run, so that each wake's names are kept only once.
 #[derive(Default)]
 pub struct Lister {
     /// Whether fills and wakes are left out.

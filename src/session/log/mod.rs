@@ -63,16 +63,19 @@ impl Log {
 
     #[inline(always)]
     pub fn write(&mut self, record: Record) {
+        let is_drafted = self.drafts.add_brief(&record);
         // A call that borrowed the record would force it out of the registers.
-        if self.inbox.is_some() || !self.drafts.add_brief(&record) {
-            return rarely(move || self.write_any(record));
+        if self.inbox.is_some() || !is_drafted {
+            return rarely(move || self.write_rest(record, is_drafted));
         }
         self.absorb(record);
     }
 
     #[inline(never)]
-    fn write_any(&mut self, record: Record) {
-        self.drafts.add(&record);
+    fn write_rest(&mut self, record: Record, is_drafted: bool) {
+        if !is_drafted {
+            self.drafts.add_line(&record);
+        }
         if let Some(inbox) = &mut self.inbox {
             inbox.absorb(&record, self.blotter.ordinal);
         }
@@ -117,10 +120,6 @@ impl Log {
 
     pub fn fills(&self) -> &[Fill] {
         &self.lister.fills
-    }
-
-    pub fn fill_count(&self) -> usize {
-        self.blotter.fill_count
     }
 
     pub fn inbox(&self) -> Option<&Inbox> {

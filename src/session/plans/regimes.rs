@@ -32,7 +32,7 @@ impl Plans {
             let taped = self.tape_tags.iter().find(|(name, _)| name == regime);
             written.or_else(|| Some(state.market.name(taped?.1).to_string().to_lowercase()))
         });
-        let (ordinal, fills_before) = (state.log.ordinal(), state.log.fill_count());
+        let (ordinal, fills_before) = (state.log.ordinal(), state.dealings.fills);
         self.regime_notes.push(RegimeNote { ordinal, fills_before, plan: code.name.clone(), tags: tags.collect() });
     }
 }

@@ -105,7 +105,7 @@ impl Places {
         // A page of nulls may stop after its levels.
         let (width, places) = places.split_first().unwrap_or((&0, &[]));
         self.left = page.num_values() as usize;
-        self.levels.start(levels, (i16::BITS - present.leading_zeros()) as usize)?;
+        self.levels.start_levels(levels, present)?;
         self.places.start(places, (*width).into())
     }
 

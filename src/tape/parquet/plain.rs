@@ -55,7 +55,7 @@ impl Plain {
 fn values_of(page: &Page, present: i16) -> Option<&[u8]> {
     let ((levels, values), count) = (split_levels(page, present)?, page.num_values() as usize);
     let (values, mut runs) = (values.get(..8 * count).filter(|_| page.encoding() == Encoding::PLAIN)?, Runs::default());
-    runs.start(levels, (i16::BITS - present.leading_zeros()) as usize)?;
+    runs.start_levels(levels, present)?;
     if present == 0 || count == 0 || runs.skip_repeats(present as u32, count)? {
         return Some(values);
     }

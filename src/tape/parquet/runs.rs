@@ -24,6 +24,11 @@ impl Runs {
         (width <= 32).then_some(())
     }
 
+    /// Starts on a page's levels, of which `present` is the highest.
+    pub fn start_levels(&mut self, bytes: &[u8], present: i16) -> Option<()> {
+        self.start(bytes, (i16::BITS - present.leading_zeros()) as usize)
+    }
+
     /// Passes over the next `count` numbers if one run shows them all to be `number`.
     pub fn skip_repeats(&mut self, number: u32, count: usize) -> Option<bool> {
         self.find_run()?;

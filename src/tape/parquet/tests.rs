@@ -61,8 +61,14 @@ fn put<T: DataType>(column: &mut SerializedColumnWriter, cells: &[Option<f64>], 
     column.typed::<T>().write_batch(&values, Some(&levels), None).unwrap();
 }
 
-/// The hints are dictionaries and statistics.
-fn file(layout: &str, time: (&str, f64), amount: (&str, f64), rows: &[Row], hints: [bool; 2]) -> Vec<u8> {
+/// What a writer may add to a file, and a reader take a shortcut by.
+#[derive(Clone, Copy)]
+struct Hints {
+    dictionaries: bool,
+    statistics: bool,
+}
+
+fn file(layout: &str, time: (&str, f64), amount: (&str, f64), rows: &[Row], hints: Hints) -> Vec<u8> {
     let words = |name| match name {
         "symbol" => &["A", "A", "b ", ""][..],
         "kind" => &["bar", "bar", "quote", "trade", "Trade", "clock"],
@@ -80,9 +86,9 @@ fn file(layout: &str, time: (&str, f64), amount: (&str, f64), rows: &[Row], hint
     };
     let declare = |name| format!("optional {};", form(name).0.replace(" _", &format!(" {name}")));
     let schema = parse_message_type(&format!("message m {{ {} }}", String::from_iter(layout.split(' ').map(declare))));
-    let statistics = if hints[1] { EnabledStatistics::Chunk } else { EnabledStatistics::None };
+    let statistics = if hints.statistics { EnabledStatistics::Chunk } else { EnabledStatistics::None };
     let properties =
-        WriterProperties::builder().set_dictionary_enabled(hints[0]).set_statistics_enabled(statistics).build();
+        WriterProperties::builder().set_dictionary_enabled(hints.dictionaries).set_statistics_enabled(statistics).build();
     let mut file = SerializedFileWriter::new(Vec::new(), Arc::new(schema.unwrap()), Arc::new(properties)).unwrap();
     for (group, rows) in rows.chunks(8).enumerate() {
         let mut out = file.next_row_group().unwrap();
@@ -184,9 +190,9 @@ proptest! {
             let source = &Source::list(&[path.display().to_string()], false, &Arc::default()).unwrap()[0];
             [Pass::Survey, Pass::Final].map(|pass| outcome(source, pass, skips, is_fast))
         };
-        let general = read([false; 2], false);
-        for hints in [[true, true], [false, true], [false, false]] {
-            prop_assert_eq!(&read(hints, true), &general);
+        let general = read(Hints { dictionaries: false, statistics: false }, false);
+        for (dictionaries, statistics) in [(true, true), (false, true), (false, false)] {
+            prop_assert_eq!(&read(Hints { dictionaries, statistics }, true), &general);
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::market::{Money, Price, Quantity, Side, Timestamp};
 use crate::session::log::{FillRecord, Name, OrderPrice, PlanInstance, Reason, Record};
 
-/// That of a `Name`.
+/// Stands for the name of a plan or a symbol, whose text is set down only once.
 type Number = u32;
 
 #[derive(Clone, Copy)]

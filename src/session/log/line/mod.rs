@@ -72,14 +72,12 @@ impl Drafts {
         self.is_named.clear();
     }
 
-    pub fn add(&mut self, record: &Record) {
-        if self.add_brief(record) {
-            return;
-        }
+    /// Adds any other record, as its whole line.
+    pub fn add_line(&mut self, record: &Record) {
         let start = self.text.length;
         if once_a_session(record, &mut self.text).is_none() {
             self.text.length = start;
-            write_any(record, &mut self.text);
+            write_by_serde(record, &mut self.text);
         }
         self.briefs.push(Brief::Written(self.text.length - start));
     }
@@ -120,7 +118,7 @@ impl Writer {
                     #[inline(always)]
                     |record| {
                         see(&record);
-                        lines.add_frequent(&record).unwrap_or_else(|| rarely(|| write_any(&{ record }, lines)));
+                        lines.add_frequent(&record).unwrap_or_else(|| rarely(|| write_by_serde(&{ record }, lines)));
                     },
                 ),
             }
@@ -136,7 +134,7 @@ impl Writer {
     }
 }
 
-fn write_any(record: &Record, text: &mut Text) {
+fn write_by_serde(record: &Record, text: &mut Text) {
     serde_json::to_writer(&mut *text, record).expect("records hold only text and numbers");
     text.extend(b"\n");
 }

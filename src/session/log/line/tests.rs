@@ -48,7 +48,9 @@ proptest! {
             let owed_evaluation = match count % 4 { 0 => OwedEvaluation::None, kind => OwedEvaluation::ClosingTick { is_due: kind > 1, is_daily: kind == 2 } };
             let carry = CarryRecord { cash: fee, realized: -fee, plans, window: None, is_halted: false, owed_evaluation, wakes_due: Vec::new(), pending: Vec::new(), is_stood_down: false };
             for record in [session, receipt, order, amend, cancel, fill, trade, wake, Record::Settle(&settlement), Record::Carry(&carry)] {
-                drafts.add(&record);
+                if !drafts.add_brief(&record) {
+                    drafts.add_line(&record);
+                }
                 expected += &(serde_json::to_string(&record).unwrap() + "\n");
             }
         }
