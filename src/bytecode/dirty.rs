@@ -8,7 +8,7 @@ use super::machine::Context;
 use super::op::{Instruction, Op, Register};
 use super::registers::{Memory, Registers};
 use super::sweep::Sweep;
-use crate::market::{Duration, Timestamp};
+use crate::market::{Chosen, Duration, Timestamp};
 use crate::series::Value;
 
 #[derive(Clone, Debug)]
@@ -162,17 +162,11 @@ impl DirtySet {
 
     #[inline(always)]
     fn note_triggers(&mut self, triggers: &[Register], read: impl Fn(Register) -> Value) {
-        // Which of them change is anybody's guess, so the first loop takes no branch on it.
-        for triggers in triggers.chunks(64) {
-            let mut changes = 0u64;
-            for (place, trigger) in triggers.iter().enumerate() {
+        for triggers in triggers.chunks(Chosen::<Register>::MOST) {
+            self.changed.extend(Chosen::among(triggers, |trigger| {
                 let value = read(*trigger);
-                changes |= u64::from(std::mem::replace(&mut self.triggers[trigger.index()], value) != value) << place;
-            }
-            while changes != 0 {
-                self.changed.push(triggers[changes.trailing_zeros() as usize]);
-                changes &= changes - 1;
-            }
+                std::mem::replace(&mut self.triggers[trigger.index()], value) != value
+            }));
         }
     }
 }

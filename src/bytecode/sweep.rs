@@ -64,15 +64,16 @@ impl Sweep {
         let Registers { values, memories, feeds, tallies, .. } = registers;
         let (memories, values, feeds) = (&mut memories[..values.len()], &mut values[..], &mut feeds[..]);
         for steps in &self.loops {
+            // Like steps of a watchlist's copies lie evenly apart in the registers.
+            let later = steps.get(2 * EVENTS_AHEAD).unwrap_or(&steps[0]);
+            let lead = later.target.index().wrapping_sub(steps[0].target.index());
             // A loop for each of these kinds, in which the compiler keeps only that kind's code.
             macro_rules! loops {
                 ($($kind:pat),*) => {
                     match steps[0].op {$(
-                        $kind => for (index, Step { op, target, gate }) in steps.iter().enumerate() {
-                            if matches!(op, $kind) {
-                                prefetch_state(op, &steps[index..], memories, feeds);
-                            }
+                        $kind => for Step { op, target, gate } in steps {
                             if let $kind = op && is_open(*gate) {
+                                prefetch_state(op, target.index(), lead, memories, feeds);
                                 values[target.index()] = match op.pure(|operand| values[operand.index()]) {
                                     Some(value) => value,
                                     None => execute(*target, op, values, memories, feeds, tallies, context),
@@ -107,21 +108,18 @@ impl Sweep {
     }
 }
 
-/// Fetches what later steps like this one remember, and for nearer ones what that points to.
+/// Fetches what later steps like this one remember, and for nearer ones, `lead` registers on, what that points to.
 #[inline(always)]
-fn prefetch_state(op: &Op, steps: &[Step], memories: &[Memory], feeds: &[FeedState]) {
-    prefetch_item(steps, 8 * EVENTS_AHEAD);
-    if let (Op::Bar(..) | Op::HoldsTick(_), Some(near)) = (op, steps.get(2 * EVENTS_AHEAD))
-        && let Op::Bar(feed, _) | Op::HoldsTick(feed) = near.op
-    {
-        prefetch(&feeds[feed as usize]);
+fn prefetch_state(op: &Op, register: usize, lead: usize, memories: &[Memory], feeds: &[FeedState]) {
+    let near = register.wrapping_add(lead);
+    match *op {
+        Op::Bar(feed, _) | Op::HoldsTick(feed) => {
+            feeds.get(feed as usize + 2 * EVENTS_AHEAD).into_iter().for_each(prefetch)
+        }
+        Op::Indicator { .. } | Op::CrossesAbove(..) => prefetch_item(memories, near.wrapping_add(lead)),
+        _ => {}
     }
-    if let (Op::Indicator { .. } | Op::CrossesAbove(..), Some(far)) = (op, steps.get(4 * EVENTS_AHEAD)) {
-        prefetch_item(memories, far.target.index());
-    }
-    if let (Op::Indicator { .. }, Some(near)) = (op, steps.get(2 * EVENTS_AHEAD))
-        && let Memory::Indicator(indicator) = &memories[near.target.index()]
-    {
+    if let (Op::Indicator { .. }, Some(Memory::Indicator(indicator))) = (op, memories.get(near)) {
         indicator.prefetch();
     }
 }

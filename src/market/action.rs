@@ -80,7 +80,7 @@ impl Ratio {
 
     /// The split that a night's move looks like, give or take 5%: 3 for 2, n for 1 or 1 for n.
     pub fn suggested_by(close: Price, open: Price) -> Option<Self> {
-        if (close.0 / 4 * 3..close.0 / 4 * 7).contains(&open.0) || close.min(open) <= Price::ZERO {
+        if close.min(open) <= Price::ZERO || (close.0 / 4 * 3..close.0 / 4 * 7).contains(&open.0) {
             return None;
         }
         let (close, open) = (close.to_f64(), open.to_f64());

@@ -39,7 +39,7 @@ pub use futures::{Future, ROOTS, Root};
 pub use legs::{Leg, Legs};
 pub use named::NamedEvent;
 pub use pair::{CURRENCIES, Pair};
-pub use quick::{EVENTS_AHEAD, List, prefetch, prefetch_item, prefetch_room, rarely};
+pub use quick::{Chosen, EVENTS_AHEAD, List, prefetch, prefetch_item, prefetch_room, prefetch_start, rarely};
 pub use receipt::Receipt;
 pub use side::Side;
 pub use symbol::{Needs, Symbol, SymbolId, SymbolTable};

@@ -17,6 +17,12 @@ pub fn prefetch<T: ?Sized>(item: &T) {
     prefetch_bytes(std::ptr::from_ref(item).cast(), size_of_val(item));
 }
 
+/// The same for its first bytes.
+#[inline(always)]
+pub fn prefetch_start<T>(item: &T, bytes: usize) {
+    prefetch_bytes(std::ptr::from_ref(item).cast(), bytes);
+}
+
 /// The same for the start of a list's item, which it need not have.
 #[inline(always)]
 pub fn prefetch_item<T>(list: &[T], index: usize) {
@@ -39,6 +45,38 @@ fn prefetch_bytes(_start: *const i8, _count: usize) {
         if _count > 8 {
             fetch(_count - 1);
         }
+    }
+}
+
+/// The items of a short list that pass a test. Where that is anybody's guess, a filter would often take the wrong
+/// branch, and this tests them all first without one.
+#[derive(Clone)]
+pub struct Chosen<'a, T> {
+    items: &'a [T],
+    /// A bit for each that is still to come.
+    left: u64,
+}
+
+impl<'a, T> Chosen<'a, T> {
+    /// How many items it takes at most.
+    pub const MOST: usize = 64;
+
+    #[inline(always)]
+    pub fn among(items: &'a [T], mut test: impl FnMut(&T) -> bool) -> Self {
+        assert!(items.len() <= Self::MOST);
+        let left = items.iter().enumerate().fold(0, |bits, (place, item)| bits | u64::from(test(item)) << place);
+        Self { items, left }
+    }
+}
+
+impl<'a, T> Iterator for Chosen<'a, T> {
+    type Item = &'a T;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<&'a T> {
+        let place = self.left.trailing_zeros() as usize;
+        self.left &= self.left.wrapping_sub(1);
+        self.items.get(place)
     }
 }
 
@@ -96,5 +134,13 @@ mod tests {
         *list.grown_to(4) = 5;
         assert_eq!((*list.grown_to(0), list.take_out(1), list.take_out(3)), (1, 2, 5));
         assert_eq!(list, [1, 3, 0]);
+    }
+
+    #[test]
+    fn the_chosen_are_those_that_a_filter_would_leave() {
+        for count in [0, 1, 63, 64] {
+            let (items, test) = (Vec::from_iter(0..count), |item: &u32| item.is_multiple_of(3));
+            assert!(Chosen::among(&items, test).copied().eq((0..count).filter(test)), "{count}");
+        }
     }
 }

@@ -4,28 +4,30 @@ use serde::{Deserialize, Serialize};
 
 use super::option_quotes::OptionQuotes;
 use super::{Print, Restatement, TickBatch, Value};
-use crate::market::{Event, EventKind, Price, Quote, Timestamp, Volume};
+use crate::market::{Event, EventKind, Price, Quote, Timestamp, Volume, prefetch_start};
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
+// What a bar touches comes first, in as few cache lines as it can.
+#[repr(C, align(64))]
 pub struct Instrument {
     pub spot: Option<Price>,
     pub spot_time: Timestamp,
     /// The latest trade or bar close.
     pub last: Option<Price>,
-    /// Empty on both sides until this session has quoted it.
-    pub quote: Quote,
+    pub option: Option<Box<OptionQuotes>>,
+    /// What all its splits and dividends have multiplied its first prices by, if it has had any.
+    restated_by: Option<f64>,
+    pub today: Option<Day>,
+    /// Whether a bar of it has had a volume above zero. Until then a zero only says that the tape has none.
+    pub has_volume: bool,
+    pub prior: Option<Print>,
+    /// This morning's prices from before the open.
+    pub pre_market: Option<Box<Print>>,
     pub quote_time: Timestamp,
     /// The number of the tick that last quoted it.
     pub quote_tick: u64,
-    pub today: Option<Day>,
-    pub prior: Option<Print>,
-    pub option: Option<Box<OptionQuotes>>,
-    /// This morning's prices from before the open.
-    pub pre_market: Option<Box<Print>>,
-    /// Whether a bar of it has had a volume above zero. Until then a zero only says that the tape has none.
-    pub has_volume: bool,
-    /// What all its splits and dividends have multiplied its first prices by, if it has had any.
-    restated_by: Option<f64>,
+    /// Empty on both sides until this session has quoted it.
+    pub quote: Quote,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -41,6 +43,12 @@ pub struct Day {
 impl Instrument {
     pub(super) fn with_option(option: Option<Box<OptionQuotes>>) -> Self {
         Self { option, ..Self::default() }
+    }
+
+    /// Fetches what a bar touches.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch_start(self, std::mem::offset_of!(Self, pre_market));
     }
 
     /// Takes in an event of shares or coins, and gives the update of `spot` if it makes one.

@@ -87,7 +87,7 @@ impl WholeMean {
 
     #[inline(always)]
     pub fn prefetch(&self) {
-        self.window.get(self.oldest).into_iter().for_each(crate::market::prefetch);
+        crate::market::prefetch_item(&self.window, self.oldest);
     }
 
     /// Oldest first.

@@ -257,8 +257,8 @@ impl Builder {
         let (start, time, interval) = match (stamp.written, spans.timed) {
             (Written::DateAlone, _) if is_sound && spans.are_dates_days => {
                 self.sample_bar(stamp, symbol, spans.length.interval);
-                let hours = self.clock.hours(stamp.wall.div_euclid(DAY));
-                (hours.open, hours.close, Interval::Day)
+                let (start, end) = self.clock.hours(stamp.wall.div_euclid(DAY));
+                (start, end, Interval::Day)
             }
             (Written::NoZone | Written::Offset(_), Some((lead, length, interval))) if is_sound => {
                 self.sample_bar(stamp, symbol, spans.length.interval);
@@ -300,7 +300,7 @@ impl Builder {
             total = total.wrapping_add(spot.0);
             total
         }));
-        self.clock.pass(grid.stamp.written, count);
+        self.clock.count_stamps(grid.stamp.written, count);
         self.place.line += count as u64;
         self.full_at = if count > 0 { 0 } else { self.full_at };
         count
@@ -395,7 +395,7 @@ impl Builder {
             .date_of_midnight(stamp)
             .filter(|_| self.clock.calendar.is_exchange() || stamp.written == Written::DateAlone)
         {
-            Some(day) => Ok(self.clock.hours(day).close),
+            Some(day) => Ok(self.clock.close(day)),
             None => Ok(self.clock.instant(stamp) + crate::market::Duration::NANOSECOND),
         }
     }
@@ -444,8 +444,8 @@ impl Builder {
                 Ok((start, start + length, Interval::of(length)))
             }
             None if stamp.written == Written::DateAlone => {
-                let hours = self.clock.hours(stamp.wall.div_euclid(DAY));
-                Ok((hours.open, hours.close, Interval::Day))
+                let (start, end) = self.clock.hours(stamp.wall.div_euclid(DAY));
+                Ok((start, end, Interval::Day))
             }
             _ => self.other_span(stamp, stated),
         }

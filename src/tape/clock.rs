@@ -45,7 +45,7 @@ impl Clock {
         match stamp.written {
             Written::Offset(_) => Ok(stamp.as_if_utc()),
             Written::NoZone => self.local(stamp.wall),
-            Written::DateAlone => Ok(self.hours(stamp.wall.div_euclid(DAY)).close),
+            Written::DateAlone => Ok(self.close(stamp.wall.div_euclid(DAY))),
         }
     }
 
@@ -61,8 +61,8 @@ impl Clock {
         }
     }
 
-    /// Counts so many of those as read.
-    pub fn pass(&mut self, written: Written, count: usize) {
+    /// Counts so many stamps that are written so, and have not gone through `moment`, for the receipt about the zone.
+    pub fn count_stamps(&mut self, written: Written, count: usize) {
         if written == Written::NoZone && !self.zone_given {
             self.assumed += count as u64;
         }
@@ -91,19 +91,21 @@ impl Clock {
 
     /// The start and end of a daily bar. In a file that is stamped `on_eves`, an afternoon stands for the next day.
     pub fn day_of_bar(&self, stamp: Stamp, is_stamped_at_end: bool, on_eves: bool) -> (Timestamp, Timestamp) {
-        let hours = match stamp.written {
+        match stamp.written {
             Written::DateAlone => self.hours(stamp.wall.div_euclid(DAY)),
             _ if self.calendar.never_closes() => {
                 let time = self.instant(stamp);
                 // The last second of a day stands for its end.
                 let end = Timestamp(time.0 + (-time.0).rem_euclid(DAY));
                 let end = if end - time <= Duration::seconds(1) { end } else { time };
-                return if is_stamped_at_end { (end - Duration::DAY, end) } else { (time, time + Duration::DAY) };
+                if is_stamped_at_end { (end - Duration::DAY, end) } else { (time, time + Duration::DAY) }
             }
             _ if let Some(day) = self.date_of_midnight(stamp) => self.hours(day),
-            _ => self.calendar.hours(self.session_of_stamp(self.instant(stamp), is_stamped_at_end, on_eves)),
-        };
-        (hours.open, hours.close)
+            _ => {
+                let hours = self.calendar.hours(self.session_of_stamp(self.instant(stamp), is_stamped_at_end, on_eves));
+                (hours.open, hours.close)
+            }
+        }
     }
 
     /// The week or month of a bar whose stamp is that of the day which starts at `start`. A Sunday may begin its week
@@ -140,10 +142,15 @@ impl Clock {
         Stamp { wall: Zone::UTC.instant(date, TimeOfDay::MIDNIGHT).0, written: Written::DateAlone }
     }
 
-    /// Those of a day counted from 1970.
+    /// The open and the close of a day counted from 1970.
     #[inline(always)]
-    pub fn hours(&self, day: i64) -> SessionHours {
+    pub fn hours(&self, day: i64) -> (Timestamp, Timestamp) {
         self.hours.of(day, self.calendar)
+    }
+
+    #[inline(always)]
+    pub fn close(&self, day: i64) -> Timestamp {
+        self.hours(day).1
     }
 
     fn local(&mut self, wall: i64) -> Result<Timestamp, Fault> {

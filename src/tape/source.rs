@@ -18,6 +18,8 @@ use crate::market::{Receipt, Symbol};
 
 /// With more files than this, none is held open between reads, and each is read a little at a time.
 const MAX_OPEN_FILES: usize = 32;
+/// What the files' buffers may take together, unless they are very many.
+const ALL_BUFFERS_BYTES: usize = 16 << 20;
 /// How much of a live tape is kept while its layout is worked out.
 const MAX_SURVEYED_MIB: usize = 64;
 
@@ -46,7 +48,8 @@ pub struct Source {
     /// The place of its folder or zip among the tapes that were given.
     argument: usize,
     origin: Origin,
-    one_of_many: bool,
+    /// How many files are read with it.
+    count: usize,
     /// The first bytes as they are stored and once unpacked, which each pass asks for.
     stored_start: OnceLock<Vec<u8>>,
     start: OnceLock<Vec<u8>>,
@@ -106,7 +109,7 @@ impl Source {
                     is_beside_named: false,
                     argument,
                     origin,
-                    one_of_many: false,
+                    count: 1,
                     stored_start: OnceLock::new(),
                     start: OnceLock::new(),
                     meter: meter.clone(),
@@ -134,8 +137,12 @@ impl Source {
                 given.iter().any(|source| source.stem().and_then(|stem| ledger.needed_by_name(stem)).is_some());
             given.iter_mut().for_each(|source| source.is_beside_named = has_named);
         }
-        let one_of_many = sources.len() > MAX_OPEN_FILES;
-        Ok(sources.into_iter().zip(0..).map(|(source, index)| Self { index, one_of_many, ..source }).collect())
+        let count = sources.len();
+        Ok(sources.into_iter().zip(0..).map(|(source, index)| Self { index, count, ..source }).collect())
+    }
+
+    fn is_one_of_many(&self) -> bool {
+        self.count > MAX_OPEN_FILES
     }
 
     /// Nothing unless it is a zip.
@@ -186,7 +193,7 @@ impl Source {
     /// Then it is opened for each read, and shares no place in a file with another.
     pub fn is_one_of_many_on_disk(&self) -> bool {
         let origin = if let Origin::Entry(zip, ..) = &self.origin { &zip.origin } else { &self.origin };
-        self.one_of_many && matches!(origin, Origin::File(_))
+        self.is_one_of_many() && matches!(origin, Origin::File(_))
     }
 
     pub fn frame(&self) -> Option<&Arc<Frame>> {
@@ -204,7 +211,7 @@ impl Source {
             return self.handle(path).map_err(unreadable);
         }
         let mut content = self.open(pass)?;
-        if !self.one_of_many {
+        if !self.is_one_of_many() {
             return Ok(Handle::Open(set_aside(content).map_err(unreadable)?.0));
         }
         let mut copy = Scratch(tempfile::NamedTempFile::new().map_err(unreadable)?);
@@ -213,18 +220,18 @@ impl Source {
     }
 
     fn handle(&self, path: &Path) -> io::Result<Handle> {
-        if self.one_of_many { Ok(Handle::Closed(path.into())) } else { File::open(path).map(Handle::Open) }
+        if self.is_one_of_many() { Ok(Handle::Closed(path.into())) } else { File::open(path).map(Handle::Open) }
     }
 
     /// How many bytes are read at a time. Many files may all be under way at once.
     pub fn buffer_bytes(&self) -> usize {
-        if self.one_of_many { 1 << 14 } else { 1 << 16 }
+        (ALL_BUFFERS_BYTES / self.count.next_power_of_two()).clamp(1 << 14, 1 << 16)
     }
 
     /// The same for events.
     pub fn batch_events(&self, pass: Pass) -> usize {
         match pass {
-            _ if !self.one_of_many => BATCH_EVENTS,
+            _ if !self.is_one_of_many() => BATCH_EVENTS,
             Pass::Survey => 128,
             Pass::Final => 64,
         }

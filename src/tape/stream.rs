@@ -32,6 +32,13 @@ impl Rows {
         self.places.push(place);
     }
 
+    /// `push` would take the event apart, and store it field by field.
+    #[inline(always)]
+    pub fn push_copy(&mut self, event: &Event, place: Place) {
+        self.events.extend_from_slice(std::slice::from_ref(event));
+        self.places.push(place);
+    }
+
     pub fn clear(&mut self) {
         self.truncate(0);
         self.columns.iter_mut().for_each(|bars| bars.truncate(0));
@@ -62,11 +69,6 @@ impl Rows {
 
     #[inline(always)]
     pub fn extend(&mut self, other: &Self, rows: Range<usize>) {
-        // A call to copy one row takes longer than the copy.
-        if rows.len() == 1 {
-            self.events.extend_from_slice(&other.events[rows.start..][..1]);
-            return self.places.push(other.places[rows.start]);
-        }
         self.events.extend_from_slice(&other.events[rows.clone()]);
         self.places.extend_from_slice(&other.places[rows]);
     }

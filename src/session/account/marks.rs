@@ -2,7 +2,7 @@
 
 use super::{Account, Position};
 use crate::market::{
-    Bar, EVENTS_AHEAD, Event, EventKind, Leg, List, Money, Overflow, Price, Quantity, SymbolId, Timestamp, rarely,
+    Bar, Chosen, Event, EventKind, Leg, List, Money, Overflow, Price, Quantity, SymbolId, Timestamp, rarely,
 };
 use crate::series::{Market, TickBatch, with_vectors};
 use crate::session::log::EquityRange;
@@ -71,21 +71,42 @@ impl Account {
     /// Takes in a tick, once the market has.
     #[inline(always)]
     pub fn mark(&mut self, events: &[Event], market: &Market) -> Result<(), Overflow> {
-        for (index, event) in events.iter().enumerate() {
-            if let Some(later) = events.get(index + EVENTS_AHEAD)
-                && let [plan, ..] = self.holders(later.symbol)
-            {
-                self.prefetch(*plan);
-            }
-            if self.awaiting_print.get(event.symbol.index()).is_some_and(|legs| !legs.is_empty()) {
-                self.note_gap(event, market)?;
-            }
-            if !self.holders(event.symbol).is_empty() {
-                self.mark_event(event, market)?;
-            }
+        match events {
+            [] => {}
+            [event] => self.take_in(event, market)?,
+            _ => self.take_in_many(events, market)?,
         }
         self.range.add(self.equity());
         Ok(())
+    }
+
+    #[inline(never)]
+    fn take_in_many(&mut self, events: &[Event], market: &Market) -> Result<(), Overflow> {
+        for events in events.chunks(Chosen::<Event>::MOST) {
+            let mut held = Chosen::among(events, |event| self.awaits_print(event) | self.is_held(event));
+            let holders = held.clone().filter_map(|event| self.holders(event.symbol).first());
+            holders.for_each(|plan| self.prefetch_marks(*plan));
+            held.try_for_each(|event| self.take_in(event, market))?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn take_in(&mut self, event: &Event, market: &Market) -> Result<(), Overflow> {
+        if self.awaits_print(event) {
+            self.note_gap(event, market)?;
+        }
+        if self.is_held(event) { self.mark_event(event, market) } else { Ok(()) }
+    }
+
+    #[inline(always)]
+    fn awaits_print(&self, event: &Event) -> bool {
+        self.awaiting_print.get(event.symbol.index()).is_some_and(|legs| !legs.is_empty())
+    }
+
+    #[inline(always)]
+    fn is_held(&self, event: &Event) -> bool {
+        self.holders.get(event.symbol.index()).is_some_and(|holders| !holders.is_empty())
     }
 
     #[inline(always)]

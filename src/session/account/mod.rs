@@ -13,7 +13,7 @@ pub use position::{Booked, Excursions, Portion, Position};
 
 use super::PlanId;
 use super::log::EquityRange;
-use crate::market::{Leg, Legs, List, Money, Overflow, Price, SymbolId, Timestamp, prefetch, rarely};
+use crate::market::{Leg, Legs, List, Money, Overflow, Price, SymbolId, Timestamp, prefetch, prefetch_start, rarely};
 use crate::series::Market;
 use crate::venue::Trade;
 
@@ -149,6 +149,14 @@ impl Account {
     #[inline(always)]
     pub fn prefetch(&self, plan: PlanId) {
         self.positions.get(plan.index()).into_iter().for_each(prefetch);
+    }
+
+    /// The same for only what a mark touches.
+    #[inline(always)]
+    fn prefetch_marks(&self, plan: PlanId) {
+        if let Some(position) = self.positions.get(plan.index()) {
+            prefetch_start(position, Position::MARKED_BYTES);
+        }
     }
 
     pub fn positions(&self) -> impl Iterator<Item = (PlanId, &Position)> {

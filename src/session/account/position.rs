@@ -92,6 +92,9 @@ pub struct Booked {
 }
 
 impl Position {
+    /// How far into it a mark reads and writes.
+    pub(super) const MARKED_BYTES: usize = std::mem::offset_of!(Self, opened_session);
+
     pub(super) fn opened_at(time: Timestamp, session: u32, gap_session: u32) -> Self {
         Self { opened: time, opened_session: session, gap_session, ..Self::default() }
     }

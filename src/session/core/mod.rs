@@ -24,7 +24,7 @@ use super::schedule::Schedule;
 use super::state::State;
 use super::wakes::{Documents, Wakes, Woken};
 use crate::bytecode::{Program, Routine};
-use crate::market::{Duration, EVENTS_AHEAD, Event, EventKind, Timestamp, prefetch};
+use crate::market::{Duration, EVENTS_AHEAD, Event, EventKind, Timestamp};
 use crate::series::{History, Market, Value};
 use crate::venue::{Stage, Venue};
 
@@ -215,17 +215,21 @@ impl SessionCore {
         if self.state.machine.program.has_inputs {
             self.take_inputs(events);
         }
+        let mut bars = 0;
         for (index, event) in events.iter().enumerate().filter(|(_, event)| is_bar(event)) {
             if let Some(later) = events.get(index + EVENTS_AHEAD) {
-                prefetch(&self.state.market[later.symbol]);
+                self.state.market[later.symbol].prefetch();
                 self.state.machine.prefetch_feeds(later.symbol);
             }
             self.apply(event);
+            bars += 1;
         }
         if now < self.state.market.hours.close {
             self.complete_bars(now);
         }
-        events.iter().filter(|event| !is_bar(event)).for_each(|event| self.apply(event));
+        if bars < events.len() {
+            events.iter().filter(|event| !is_bar(event)).for_each(|event| self.apply(event));
+        }
     }
 
     #[inline(always)]

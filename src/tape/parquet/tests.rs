@@ -87,8 +87,10 @@ fn file(layout: &str, time: (&str, f64), amount: (&str, f64), rows: &[Row], hint
     let declare = |name| format!("optional {};", form(name).0.replace(" _", &format!(" {name}")));
     let schema = parse_message_type(&format!("message m {{ {} }}", String::from_iter(layout.split(' ').map(declare))));
     let statistics = if hints.statistics { EnabledStatistics::Chunk } else { EnabledStatistics::None };
-    let properties =
-        WriterProperties::builder().set_dictionary_enabled(hints.dictionaries).set_statistics_enabled(statistics).build();
+    let properties = WriterProperties::builder()
+        .set_dictionary_enabled(hints.dictionaries)
+        .set_statistics_enabled(statistics)
+        .build();
     let mut file = SerializedFileWriter::new(Vec::new(), Arc::new(schema.unwrap()), Arc::new(properties)).unwrap();
     for (group, rows) in rows.chunks(8).enumerate() {
         let mut out = file.next_row_group().unwrap();

@@ -20,7 +20,7 @@ pub fn find(lines: &mut Lines, ledger: &Ledger) -> Result<(u8, Table), TapeError
         return by_place(lines, places);
     }
     // The line that came nearest to being a header: its known columns, its number and its fault.
-    let mut nearest = (0, lines.number + 1, no_header(lines.peek()));
+    let (mut nearest, first_line) = ((0, lines.number + 1, None), lines.peek().to_vec());
     // The cells of the lines so far under each delimiter, or under any if a line holds none.
     let mut titles: Vec<(Option<u8>, Vec<String>)> = Vec::new();
     for _ in 0..=MAX_TITLE_LINES {
@@ -56,17 +56,18 @@ pub fn find(lines: &mut Lines, ledger: &Ledger) -> Result<(u8, Table), TapeError
                     skip_name_of_index(lines, *delimiter)?;
                     return Ok((*delimiter, table));
                 }
-                Some(fault) if known > nearest.0 => nearest = (known, number, fault),
+                Some(fault) if known > nearest.0 => nearest = (known, number, Some(fault)),
                 Some(_) => {}
             }
         }
         titles.extend(readings.into_iter().map(|(delimiter, cells)| (Some(delimiter), cells)));
         titles.extend(whole.filter(|title| !title.is_empty()).map(|title| (None, vec![title])));
     }
+    let mut fault = nearest.2.unwrap_or_else(|| no_header(&first_line));
     if nearest.0 < 2 && !lines.ready().is_empty() {
-        nearest.2 += &format!("; at most {MAX_TITLE_LINES} lines may stand above a header");
+        fault += &format!("; at most {MAX_TITLE_LINES} lines may stand above a header");
     }
-    Err(TapeError::at(&lines.file, nearest.1, nearest.2))
+    Err(TapeError::at(&lines.file, nearest.1, fault))
 }
 
 fn is_row_number(cell: &str) -> bool {
@@ -98,8 +99,8 @@ fn two_levels(upper: &[String], lower: &[String]) -> Option<Vec<String>> {
 /// Under such a header, pandas gives the name of the index a row of its own.
 fn skip_name_of_index(lines: &mut Lines, delimiter: u8) -> Result<(), TapeError> {
     if let [name, rest @ ..] = &next_cells(lines, delimiter)?[..]
-        && matches!(Field::named(name, None), Some((Field::Time | Field::Date, _)))
         && rest.first().is_some_and(String::is_empty)
+        && matches!(Field::named(name, None), Some((Field::Time | Field::Date, _)))
     {
         lines.take();
     }
