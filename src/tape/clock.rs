@@ -61,7 +61,7 @@ impl Clock {
         }
     }
 
-    /// Counts so many stamps that are written so, and have not gone through `moment`, for the receipt about the zone.
+    /// Counts stamps that were read without `moment`, for the receipt that tells how many named no zone.
     pub fn count_stamps(&mut self, written: Written, count: usize) {
         if written == Written::NoZone && !self.zone_given {
             self.assumed += count as u64;

@@ -33,7 +33,7 @@ struct Cursor {
     stream: Pending,
     rows: Rows,
     next: usize,
-    /// That of the first row, if each other is on the next line. The list of places then need not stay in the cache.
+    /// The first row's, if the rows are on consecutive lines. The list of places then need not stay in the cache.
     first_place: Option<Place>,
 }
 
@@ -135,6 +135,7 @@ impl Stream for Merge {
         let count = (2 * self.turns.in_order.len()).clamp(BATCH_EVENTS, 4 * BATCH_EVENTS);
         let (first, full) = (rows.events.len(), rows.events.len() + count);
         while self.fault.is_none() && rows.events.len() < full {
+            // A stream that is alone in the ring gives many rows at once, below.
             if self.turns.in_order.len() > 1 && self.go_round(rows) {
                 continue;
             }

@@ -233,7 +233,7 @@ fn read_all(
         batch.new_symbols = ledger.symbols_from(announced);
         announced += batch.new_symbols.len();
         blinder.iter_mut().try_for_each(|blinder| blinder.apply(&mut batch))?;
-        // The taker is woken at once for a live batch or a first one, and otherwise only when several wait.
+        // The taker is woken at once if this is live or names new symbols, as the first does; else when several wait.
         let is_urgent = is_live || !batch.new_symbols.is_empty();
         batch = queue.put(mem::take(&mut batch), is_urgent).ok_or_else(dropped)?;
         Ok::<_, TapeError>(())

@@ -48,7 +48,7 @@ pub struct Source {
     /// The place of its folder or zip among the tapes that were given.
     argument: usize,
     origin: Origin,
-    /// How many files are read with it.
+    /// How many files the tape has, this one among them.
     count: usize,
     /// The first bytes as they are stored and once unpacked, which each pass asks for.
     stored_start: OnceLock<Vec<u8>>,

@@ -106,7 +106,7 @@ impl Account {
 
     #[inline(always)]
     fn is_held(&self, event: &Event) -> bool {
-        self.holders.get(event.symbol.index()).is_some_and(|holders| !holders.is_empty())
+        !self.holders(event.symbol).is_empty()
     }
 
     #[inline(always)]
