@@ -23,7 +23,7 @@ use crate::series::{BatchIndex, Market, Value};
 use crate::session::{
     Backlog, Blotter, Fill, Log, Mode, Opening, SessionCarry, SessionCore, Settings, ShortcutCounts, Why,
 };
-use crate::venue::Venue;
+use crate::venue::Destination;
 use crate::wording;
 pub use checkpoint::Checkpoint;
 use checkpoint::Progress;
@@ -113,7 +113,7 @@ pub struct Instance {
     shortcuts: ShortcutCounts,
     /// An open Session holds these three meanwhile.
     log: Option<Box<Log>>,
-    venue: Option<Box<dyn Venue>>,
+    venue: Option<Destination>,
     why: Option<Box<Why>>,
     /// Why a live run holds entries back, if it does.
     paused: Option<String>,

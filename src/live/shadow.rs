@@ -9,7 +9,7 @@ use crate::market::{Calendar, Event, Money, Overflow, Quantity, Side, Symbol, Sy
 use crate::report::{civil, counted, gain, table};
 use crate::series::Market;
 use crate::session::Settings;
-use crate::venue::{Client, Command, Execution, OrderId, Owner, Report, Simulator, Stage, Venue};
+use crate::venue::{Client, Command, Execution, OrderId, Owner, Report, Simulator, Stage};
 
 pub struct Shadow {
     settings: Settings,

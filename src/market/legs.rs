@@ -181,20 +181,23 @@ impl Legs {
     /// The same ratio at another number of units, with the costs in proportion.
     #[inline(always)]
     pub fn with_units(&self, units: Quantity) -> Result<Self, Overflow> {
-        match self.single() {
-            Some(leg) if leg.qty.abs() == units => Ok(Self::one(*leg)),
-            _ => self.with_other_units(units),
-        }
+        let mut legs = self.clone();
+        legs.set_units(units).map(|()| legs)
+    }
+
+    #[inline(always)]
+    pub fn set_units(&mut self, units: Quantity) -> Result<(), Overflow> {
+        if self.single().is_some_and(|leg| leg.qty.abs() == units) { Ok(()) } else { self.change_units(units) }
     }
 
     #[inline(never)]
-    fn with_other_units(&self, units: Quantity) -> Result<Self, Overflow> {
-        let (now, mut legs) = (self.units(), self.clone());
-        for leg in legs.iter_mut().filter(|_| units != now) {
+    fn change_units(&mut self, units: Quantity) -> Result<(), Overflow> {
+        let now = self.units();
+        for leg in self.iter_mut().filter(|_| units != now) {
             leg.qty = Quantity::from_billionths((leg.qty.0 / now.0).checked_mul(units.0).ok_or(Overflow)?)?;
             leg.cost = leg.cost.share(units, now)?;
         }
-        Ok(legs)
+        Ok(())
     }
 
     /// The trade that closes these legs.

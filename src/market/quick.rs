@@ -91,6 +91,9 @@ pub trait List<T> {
 
     /// `remove`, which calls the library to move nothing when the item is the last.
     fn take_out(&mut self, index: usize) -> T;
+
+    /// The same where the item is not wanted, and need not be copied out.
+    fn delete(&mut self, index: usize);
 }
 
 impl<T> List<T> for Vec<T> {
@@ -117,10 +120,21 @@ impl<T> List<T> for Vec<T> {
 
     #[inline(always)]
     fn take_out(&mut self, index: usize) -> T {
-        if index + 1 < self.len() {
-            rarely(|| self[index..].rotate_left(1));
-        }
+        move_to_end(self, index);
         self.pop().expect("the index is of an item")
+    }
+
+    #[inline(always)]
+    fn delete(&mut self, index: usize) {
+        move_to_end(self, index);
+        self.truncate(self.len() - 1);
+    }
+}
+
+#[inline(always)]
+fn move_to_end<T>(list: &mut [T], index: usize) {
+    if index + 1 != list.len() {
+        rarely(|| list[index..].rotate_left(1));
     }
 }
 
@@ -134,6 +148,8 @@ mod tests {
         *list.grown_to(4) = 5;
         assert_eq!((*list.grown_to(0), list.take_out(1), list.take_out(3)), (1, 2, 5));
         assert_eq!(list, [1, 3, 0]);
+        list.delete(0);
+        assert_eq!(list, [3, 0]);
     }
 
     #[test]

@@ -9,7 +9,7 @@ use jiff::civil::Weekday;
 
 use serde::{Deserialize, Serialize};
 
-use super::{BILLION, DecimalError, Number, serde_as_text};
+use super::{BILLION, DecimalError, Number, rarely, serde_as_text};
 
 /// An instant, in nanoseconds since 1970 began in UTC.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -65,24 +65,25 @@ impl FromStr for Timestamp {
 }
 serde_as_text!(Timestamp);
 
+// These saturate. A test for overflow is several times shorter than the instructions that do, and nearly never holds.
 impl Add<Duration> for Timestamp {
     type Output = Self;
     fn add(self, length: Duration) -> Self {
-        Self(self.0.saturating_add(length.0))
+        Self(self.0.checked_add(length.0).unwrap_or_else(|| rarely(move || self.0.saturating_add(length.0))))
     }
 }
 
 impl Sub<Duration> for Timestamp {
     type Output = Self;
     fn sub(self, length: Duration) -> Self {
-        Self(self.0.saturating_sub(length.0))
+        Self(self.0.checked_sub(length.0).unwrap_or_else(|| rarely(move || self.0.saturating_sub(length.0))))
     }
 }
 
 impl Sub for Timestamp {
     type Output = Duration;
     fn sub(self, earlier: Self) -> Duration {
-        Duration(self.0.saturating_sub(earlier.0))
+        Duration(self.0.checked_sub(earlier.0).unwrap_or_else(|| rarely(move || self.0.saturating_sub(earlier.0))))
     }
 }
 
@@ -104,6 +105,12 @@ impl Duration {
         ("us", 1_000),
         ("ns", 1),
     ];
+
+    /// The largest unit that it is a whole count of.
+    pub(crate) fn in_largest_unit(self) -> (i64, &'static str) {
+        let unit = Self::UNITS.into_iter().find(|(_, nanos)| self.0 != 0 && self.0 % nanos == 0);
+        unit.map_or((0, "s"), |(unit, nanos)| (self.0 / nanos, unit))
+    }
 
     /// So many seconds.
     pub const fn seconds(seconds: i64) -> Self {
@@ -136,10 +143,8 @@ impl Sub for Duration {
 
 impl fmt::Display for Duration {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match Self::UNITS.iter().find(|(_, nanos)| self.0 != 0 && self.0 % nanos == 0) {
-            Some((unit, nanos)) => write!(f, "{}{unit}", self.0 / nanos),
-            None => f.write_str("0s"),
-        }
+        let (count, unit) = self.in_largest_unit();
+        write!(f, "{count}{unit}")
     }
 }
 

@@ -85,8 +85,26 @@ impl Instrument {
         Some(print)
     }
 
+    /// Takes in the close of a bar, and nothing else of it.
+    #[inline(always)]
+    pub(super) fn close_at(&mut self, close: Price, time: Timestamp) {
+        (self.spot, self.last, self.spot_time) = (Some(close), Some(close), time);
+        self.today.iter_mut().for_each(|day| day.bar.close = close);
+    }
+
+    /// `tick` is the number of the last.
+    #[inline(never)]
+    pub(super) fn apply_batch(&mut self, ticks: TickBatch, is_day_read: bool, tick: u64) {
+        let Some(last) = ticks.last() else { return };
+        self.has_volume = self.has_volume || (ticks.is_of_bars && ticks.has_volume());
+        if is_day_read {
+            self.extend_day(ticks.take(ticks.len() - 1));
+        }
+        self.apply(&last, tick);
+    }
+
     /// All that ticks leave behind once another has followed them.
-    pub(super) fn extend_day(&mut self, ticks: TickBatch) {
+    fn extend_day(&mut self, ticks: TickBatch) {
         let Some(today) = &mut self.today else { return };
         let mut day = *today;
         ticks.each_print(

@@ -10,7 +10,7 @@ use super::{Instrument, Print, Restatement, TickBatch};
 use crate::market::{
     Calendar, Contract, Date, Duration, EVENTS_AHEAD, Event, EventKind, Leg, Legs, Margin, Money, Number, Price,
     Quantity, Quote, SessionHours, Settlement, Symbol, SymbolId, SymbolTable, Terms, Timeframe, Timestamp,
-    WeekAndMonth, prefetch,
+    WeekAndMonth, prefetch, rarely,
 };
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -165,8 +165,10 @@ impl Market {
     }
 
     /// The step between the sizes of a ticket.
+    #[inline(always)]
     pub fn lot(&self, legs: &Legs) -> Quantity {
-        legs.iter().map(|leg| self.lot_of(leg.symbol)).max().unwrap_or(Quantity::whole(1))
+        let of_all = || legs.iter().map(|leg| self.lot_of(leg.symbol)).max().unwrap_or(Quantity::whole(1));
+        legs.single().map_or_else(|| rarely(of_all), |leg| self.lot_of(leg.symbol))
     }
 
     pub fn tick_size(&self, id: SymbolId, price: Price) -> Price {
@@ -320,20 +322,18 @@ impl Market {
         self.active.iter().copied().take_while(|_| self.has_jumps).filter(|id| self[*id].has_jumped())
     }
 
-    /// Takes in the next ticks, of a symbol that has printed this session. Its day's range, volume and VWAP take
-    /// them all in only if they are read.
+    /// Takes in the ticks that have just been counted, of a symbol that has printed this session. Its day's range,
+    /// volume and VWAP take them in only if they are read.
+    #[inline(always)]
     pub fn apply_batch(&mut self, ticks: TickBatch, is_day_read: bool) {
-        let Some(last) = ticks.last() else { return };
-        (self.tick, self.is_daily) = (self.tick + ticks.len() as u64, false);
-        let instrument = &mut self.instruments[last.symbol.index()];
-        let has_volume = |event: Event| matches!(event.kind, EventKind::Bar(bar) if bar.volume.0 > 0);
-        if !instrument.has_volume && matches!(last.kind, EventKind::Bar(bar) if bar.volume.known().is_some()) {
-            instrument.has_volume = ticks.events().any(has_volume);
+        let (Some(&time), Some(&spot)) = (ticks.times().last(), ticks.spots().last()) else { return };
+        let instrument = &mut self.instruments[ticks.symbol.index()];
+        self.is_daily = false;
+        if ticks.is_of_bars && !is_day_read && (instrument.has_volume || !ticks.has_volume()) {
+            instrument.close_at(spot, time);
+        } else {
+            instrument.apply_batch(ticks, is_day_read, self.tick);
         }
-        if is_day_read {
-            instrument.extend_day(ticks.take(ticks.len() - 1));
-        }
-        instrument.apply(&last, self.tick);
     }
 
     #[inline(never)]

@@ -30,6 +30,6 @@ pub use payoff::worst_payoff;
 pub use recent::Ring;
 pub use restatement::{Degree, Restatement};
 pub use session_series::{OpeningRange, Samples, Velocity};
-pub use ticks::{BatchIndex, Stored, TickBatch};
+pub use ticks::{BatchIndex, Stored, TickBatch, count_before};
 pub use value::Value;
 pub use vectors::with_vectors;

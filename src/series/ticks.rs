@@ -204,6 +204,13 @@ impl<'a> TickBatch<'a> {
         &self.columns.sums[self.start..self.end]
     }
 
+    /// Whether any is a bar with a volume above zero. If the last tells none, the others are not looked at.
+    #[inline(never)]
+    pub fn has_volume(self) -> bool {
+        let volume = |event: Event| event.bar()?.volume.known();
+        self.last().and_then(volume).is_some() && self.events().filter_map(volume).any(|volume| volume.0 > 0)
+    }
+
     pub fn take(self, most: usize) -> Self {
         Self { end: self.end.min(self.start + most), ..self }
     }
@@ -279,7 +286,7 @@ impl<'a> TickBatch<'a> {
 
 /// Bars are mostly evenly spaced, and then need no search.
 #[inline(never)]
-fn count_before(times: &[Timestamp], end: Timestamp) -> usize {
+pub fn count_before(times: &[Timestamp], end: Timestamp) -> usize {
     let [first, second, ..] = times else { return times.partition_point(|time| *time < end) };
     let guess = (end.0.saturating_sub(first.0 + 1) / (second.0 - first.0)) as usize;
     match times.get(guess..) {

@@ -37,8 +37,13 @@ impl WholeMean {
     #[inline(always)]
     fn misfit(&self, sample: f64) -> u64 {
         let size = sample.abs();
-        (self.largest.to_bits().wrapping_sub(size.to_bits()) >> 63)
-            | ((size + Self::ROUNDER - Self::ROUNDER).to_bits() ^ size.to_bits())
+        self.excess(sample) >> 63 | ((size + Self::ROUNDER - Self::ROUNDER).to_bits() ^ size.to_bits())
+    }
+
+    /// Its top bit is set for a sample that is too large.
+    #[inline(always)]
+    fn excess(&self, sample: f64) -> u64 {
+        self.largest.to_bits().wrapping_sub(sample.abs().to_bits())
     }
 
     #[inline(always)]
@@ -51,7 +56,11 @@ impl WholeMean {
     #[inline(always)]
     pub fn push_all(&mut self, samples: &[Value], sums: Option<&[i64]>, results: &mut [Value]) -> usize {
         let samples = &samples[..results.len()];
-        let takes_all = samples.iter().fold(0, |any, sample| any | self.misfit(sample.0)) == 0;
+        // What has sums is whole.
+        let takes_all = match sums {
+            Some(_) => samples.iter().fold(0, |any, sample| any | self.excess(sample.0)) >> 63 == 0,
+            None => samples.iter().fold(0, |any, sample| any | self.misfit(sample.0)) == 0,
+        };
         let count =
             if takes_all { samples.len() } else { samples.iter().take_while(|sample| self.takes(sample.0)).count() };
         let (period, length, mut sum) = (self.window.len(), self.length, self.sum);

@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex};
 use super::*;
 use crate::market::{Calendar, Event, Money, Price, Quantity, Side};
 use crate::series::testing::bar;
-use crate::venue::{Change, Client, Command, Filled, Order, Report, Role, Stage, Trade, Venue};
+use crate::venue::{Change, Client, Command, Destination, Filled, Order, Report, Role, Stage, Trade, Venue};
 
 /// At a minute's bar, fills so many units of the latest order with a role, at a price, whatever has become of it.
 type Step = (i64, Role, i32, i32);
@@ -68,7 +68,7 @@ fn run(plan: &str, script: &[Step]) -> (Blotter, Vec<(Role, i64)>) {
     let document =
         crate::check::check("test", &format!("USING XYZ PLAN a budget 1R {plan}"), &Default::default()).checked;
     let (carry, book) = (SessionCarry::first(Arc::new(document.unwrap()), Settings::default()), Arc::default());
-    let venue: Box<dyn Venue> = Box::new(Scripted { script: script.to_vec(), book: Arc::clone(&book) });
+    let venue = Destination::Other(Box::new(Scripted { script: script.to_vec(), book: Arc::clone(&book) }));
     let opening = Opening::new(Calendar::Nyse.hours(jiff::civil::date(2024, 3, 4)), Mode::Trade { is_read: false });
     let mut core = SessionCore::open(Box::new(carry), Opening { venue: Some(venue), ..opening }).unwrap();
     core.start(&[]).unwrap();

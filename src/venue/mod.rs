@@ -6,11 +6,13 @@
 
 mod band;
 mod costs;
+mod destination;
 mod order;
 mod simulator;
 
 pub use band::PriceBand;
 pub use costs::{Costs, Execution, Trade};
+pub use destination::Destination;
 pub use order::{Arrival, Change, Kind, Order, OrderId, Owner, Role};
 pub use simulator::{FillModel, Simulator};
 
@@ -89,6 +91,7 @@ pub enum Stage {
     BetweenTicks,
 }
 
+/// One other than the simulator. It works at every tick.
 pub trait Venue: Send {
     /// Takes the client's commands.
     fn take_commands(&mut self, client: &mut dyn Client) -> Result<(), Overflow>;
@@ -98,16 +101,6 @@ pub trait Venue: Send {
     fn work(&mut self, stage: Stage, tick: &[Event], client: &mut dyn Client) -> Result<(), Overflow>;
 
     fn open_session(&mut self) {}
-
-    /// The prices of a symbol between which it has nothing to do.
-    fn band(&self, _symbol: SymbolId) -> PriceBand {
-        PriceBand::CLOSED
-    }
-
-    /// Whether it has nothing to do at any stage of this tick.
-    fn is_idle(&self, _tick: &[Event], _market: &Market) -> bool {
-        false
-    }
 }
 
 /// A Session, as its venue sees it.

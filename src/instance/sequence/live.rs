@@ -4,12 +4,12 @@ use super::{Instance, Stage};
 use crate::instance::RunError;
 use crate::market::SessionHours;
 use crate::session::{SessionCore, SessionError};
-use crate::venue::Venue;
+use crate::venue::{Destination, Venue};
 
 impl Instance {
     /// Trades there, and not at the simulator. It must come before the first event.
     pub fn trade_at(&mut self, venue: Box<dyn Venue>) {
-        self.venue = Some(venue);
+        self.venue = Some(Destination::Other(venue));
     }
 
     /// Opens a Session ahead of its first event.

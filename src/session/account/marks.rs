@@ -306,8 +306,10 @@ impl EquityRange {
         let worth = |price: i64| Money::from_billionths(i128::from(price) * i128::from(shares.abs())).ok();
         let (mut peak, mut fall) = (worst, 0);
         if worth(best - worst)? > self.drawdown {
-            for (spot, worst) in prices {
-                (fall, peak) = (fall.max(peak - worst.0 * sign), peak.max(spot.0 * sign));
+            let mut pass = |spot: i64, worst: i64| (fall, peak) = (fall.max(peak - worst), peak.max(spot));
+            match sign {
+                1 => prices.for_each(|(spot, worst)| pass(spot.0, worst.0)),
+                _ => prices.for_each(|(spot, worst)| pass(-spot.0, -worst.0)),
             }
         }
         // In this order, the marks show no fall but that from an earlier peak.

@@ -88,7 +88,7 @@ impl Account {
             Booking::Trade { trade, time, is_entry, is_new_order, .. } if trade.legs[0].is_inverse() => rarely(|| {
                 let paid = |position: &Position| position.legs().outlay() - position.realized();
                 let before = paid(position);
-                position.book(trade, time, is_entry, is_new_order).map(|booked| (before - paid(position), booked))
+                position.book_any(trade, time, is_entry, is_new_order).map(|booked| (before - paid(position), booked))
             })?,
             Booking::Trade { trade, time, is_entry, is_new_order, .. } => {
                 (-trade.legs.cost() - trade.fees, position.book(trade, time, is_entry, is_new_order)?)
@@ -107,8 +107,8 @@ impl Account {
             *slot = None;
         } else {
             position.mark(market)?;
+            self.list(plan, true, market);
         }
-        self.list(plan, true, market);
         Ok(booked)
     }
 
@@ -116,21 +116,19 @@ impl Account {
     #[inline(always)]
     fn list(&mut self, plan: PlanId, is_in: bool, market: &Market) {
         let Some(position) = &self.positions[plan.index()] else { return };
-        let set = |holders: &mut SmallVec<[PlanId; 2]>| match is_in {
-            _ if holders.last() == Some(&plan) => holders.truncate(holders.len() - usize::from(!is_in)),
-            true => holders.push(plan),
-            false => rarely(|| holders.retain(|holder| *holder != plan)),
-        };
         match position.legs().shares() {
-            Some(leg) => set(self.holders.grown_to(leg.symbol.index())),
-            None => rarely(|| {
-                let underlier = |leg: &Leg| Some(market[leg.symbol].option.as_ref()?.underlier);
-                for symbol in position.legs().iter().flat_map(|leg| [Some(leg.symbol), underlier(leg)]).flatten() {
-                    set(self.holders.grown_to(symbol.index()));
-                }
-                self.with_options.retain(|holder| *holder != plan);
-                self.with_options.extend((is_in && position.legs().has_options()).then_some(plan));
-            }),
+            Some(leg) => set_listed(self.holders.grown_to(leg.symbol.index()), plan, is_in),
+            None => {
+                let (holders, with_options) = (&mut self.holders, &mut self.with_options);
+                rarely(move || {
+                    let underlier = |leg: &Leg| Some(market[leg.symbol].option.as_ref()?.underlier);
+                    for symbol in position.legs().iter().flat_map(|leg| [Some(leg.symbol), underlier(leg)]).flatten() {
+                        set_listed(holders.grown_to(symbol.index()), plan, is_in);
+                    }
+                    with_options.retain(|holder| *holder != plan);
+                    with_options.extend((is_in && position.legs().has_options()).then_some(plan));
+                })
+            }
         }
         if position.is_short() {
             self.short_value += if is_in { -position.worth() } else { position.worth() };
@@ -199,5 +197,14 @@ impl Account {
     #[inline(always)]
     pub fn equity(&self) -> Money {
         self.cash + self.worth
+    }
+}
+
+#[inline(always)]
+fn set_listed(holders: &mut SmallVec<[PlanId; 2]>, plan: PlanId, is_in: bool) {
+    match is_in {
+        _ if holders.last() == Some(&plan) => holders.truncate(holders.len() - usize::from(!is_in)),
+        true => holders.push(plan),
+        false => rarely(move || holders.retain(|holder| *holder != plan)),
     }
 }

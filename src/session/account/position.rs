@@ -99,8 +99,36 @@ impl Position {
         Self { opened: time, opened_session: session, gap_session, ..Self::default() }
     }
 
+    /// Most trades are of one leg, and open the position or end it. One that has ended is left as it was.
     #[inline(always)]
     pub(super) fn book(
+        &mut self,
+        trade: &Trade,
+        time: Timestamp,
+        is_entry: bool,
+        is_new_order: bool,
+    ) -> Result<Booked, Overflow> {
+        let (excursions, changes_shape) = (self.excursions, true);
+        match (self.legs.single(), trade.legs.single().filter(|leg| !leg.is_inverse() && leg.qty != Quantity::ZERO)) {
+            (None, Some(leg)) if self.legs.is_empty() => {
+                (self.legs, self.entered) = (Legs::one(*leg), leg.qty.abs());
+                (self.basis, self.last_fill) = (leg.cost.per(trade.legs.scale())?, trade.net_price()?.abs());
+                (self.open_fees, self.last_entered, self.fill_count) = (trade.fees, time, is_new_order.into());
+                let (realized, before) = Default::default();
+                Ok(Booked { has_added: true, realized, round_trip: None, excursions, changes_shape, before })
+            }
+            (Some(held), Some(leg)) if !is_entry && (held.symbol, held.qty) == (leg.symbol, -leg.qty) => {
+                let pnl = -held.cost - leg.cost - trade.fees - self.open_fees;
+                let (realized, round_trip) = (pnl - self.carried, Some(self.realized + pnl));
+                let before = (self.basis, self.legs.scale());
+                Ok(Booked { has_added: false, realized, round_trip, excursions, changes_shape, before })
+            }
+            _ => self.book_any(trade, time, is_entry, is_new_order),
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn book_any(
         &mut self,
         trade: &Trade,
         time: Timestamp,
@@ -354,5 +382,37 @@ impl Position {
         };
         let lot = market.lot(&self.legs);
         Ok((share - done).round_down(lot).max(lot).min(self.legs.units()))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+    use crate::series::testing::{legs, market, minute};
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+        #[test]
+        fn the_usual_trades_are_booked_as_any_other_would_be(
+            trades in prop::collection::vec((prop::sample::select(&[-6, -3, 3, 6][..]), 90..110, 0..3, any::<[bool; 3]>()), 1..12),
+        ) {
+            let (mut market, mut quick) = (market(), Position::default());
+            for (index, (qty, price, fee, [is_entry, is_new_order, is_carried])) in (0..).zip(trades) {
+                let priced = |_: &Leg| Ok((Price::whole(price), Money::whole(fee)));
+                let trade = Trade::new(legs(&mut market, &[("XYZ", qty)]), priced).unwrap();
+                quick.count_from_mark(is_carried);
+                let mut plain = quick.clone();
+                let booked = quick.book(&trade, minute(index), is_entry, is_new_order).unwrap();
+                let expected = plain.book_any(&trade, minute(index), is_entry, is_new_order).unwrap();
+                prop_assert_eq!(format!("{booked:?}"), format!("{expected:?}"));
+                match booked.round_trip {
+                    Some(_) => quick = Position::default(),
+                    None => prop_assert_eq!(format!("{quick:?}"), format!("{plain:?}")),
+                }
+            }
+        }
     }
 }

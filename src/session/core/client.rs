@@ -33,31 +33,38 @@ impl SessionCore {
     }
 }
 
+impl Rooms<'_> {
+    fn end(&mut self, order: OrderId) -> Result<(), Overflow> {
+        let Self { plans, state, .. } = self;
+        state.orders.ended(order).map_or(Ok(()), |(role, reason)| plans.lost(order, role, reason, state))
+    }
+}
+
 impl Client for Rooms<'_> {
+    #[inline(always)]
     fn market(&self) -> &Market {
         &self.state.market
     }
 
+    #[inline(always)]
     fn now(&self) -> Timestamp {
         self.state.now
     }
 
+    #[inline(always)]
     fn next_command(&mut self) -> Option<Command> {
         self.state.orders.next_command()
     }
 
+    #[inline(always)]
     fn report(&mut self, report: Report) -> Result<(), Overflow> {
         let Self { plans, state, wakes } = self;
         match report {
-            Report::Rejected(order) | Report::Cancelled(order) => {
-                if let Some((role, reason)) = state.orders.ended(order) {
-                    plans.lost(order, role, reason, state)?;
-                }
-            }
+            Report::Rejected(order) | Report::Cancelled(order) => self.end(order)?,
             Report::BrokerRefused(order, cause) => {
                 state.log.write(Record::Cancel { time: state.now, id: order.number, why: "rejected" });
                 state.note(Note::BrokerRefused { plan: plans.name(order.owner).clone(), cause: cause.into() });
-                return self.report(Report::Rejected(order));
+                self.end(order)?;
             }
             Report::Filled(ref fill) => {
                 wakes.note_fill(state.orders.get(fill.order).is_some_and(|order| order.is_unfilled_stop()));
@@ -85,6 +92,7 @@ impl Client for Rooms<'_> {
         self.plans.place_in_line(owner, is_entry)
     }
 
+    #[inline(always)]
     fn most_units(&mut self, order: OrderId, execution: Execution) -> Result<Quantity, Overflow> {
         self.plans.most_units(order, execution, self.state)
     }

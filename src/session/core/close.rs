@@ -7,7 +7,7 @@ use crate::session::log::{Blotter, Log, Note, OwedEvaluation, Record, Settlement
 use crate::session::plans::{RegimeNote, Why};
 use crate::session::state::State;
 use crate::session::{Dealings, PlanId, SessionError};
-use crate::venue::{Stage, Venue};
+use crate::venue::{Destination, Stage};
 
 /// The overnight move, as a share of the prior close, beyond which a split is suspected.
 pub const SUSPECT_GAP: f64 = 0.4;
@@ -22,7 +22,7 @@ pub struct Closed {
     pub lines: Vec<u8>,
     pub carry: Box<SessionCarry>,
     pub log: Box<Log>,
-    pub venue: Box<dyn Venue>,
+    pub venue: Destination,
     pub why: Option<Box<Why>>,
     pub regime_notes: Vec<RegimeNote>,
     pub shortcuts: ShortcutCounts,

@@ -2,7 +2,7 @@
 //! it has nothing to do pass in one step.
 
 use super::{Mode, SessionCore};
-use crate::market::{Event, EventKind};
+use crate::market::EventKind;
 use crate::series::TickBatch;
 use crate::session::SessionError;
 use crate::venue::PriceBand;
@@ -49,12 +49,11 @@ impl SessionCore {
         }
         while let Some(&time) = rest.times().first() {
             fetched = rest.prefetch_bars(fetched);
-            let passed = self.pass_idle_ticks(rest)?;
-            if passed == 0
-                && let Some(event) = rest.first()
-            {
+            let band = self.venue.band(rest.symbol);
+            let passed = if band == PriceBand::CLOSED { 0 } else { self.pass_idle_ticks(rest, band)? };
+            if passed == 0 {
                 self.briefing_before(time);
-                self.tick_of_batch(&event)?;
+                self.tick_of_batch(rest.take(1))?;
             }
             rest = rest.skip(passed.max(1));
         }
@@ -64,12 +63,8 @@ impl SessionCore {
     /// Takes the leading ticks at which no room has work before the triggers are read, as far as the first that changes
     /// one. Gives how many.
     #[inline(always)]
-    fn pass_idle_ticks(&mut self, ticks: TickBatch) -> Result<usize, SessionError> {
+    fn pass_idle_ticks(&mut self, ticks: TickBatch, band: PriceBand) -> Result<usize, SessionError> {
         let Self { state, plans, wakes, .. } = self;
-        let band = self.venue.band(ticks.symbol);
-        if band == PriceBand::CLOSED {
-            return Ok(0);
-        }
         let until = plans.idle_until(state).min(self.documents.next_due()).min(wakes.next_briefing());
         let unchanged = state.machine.unchanged_ticks();
         let mut ticks = ticks.take(unchanged + 1).before(until);
@@ -83,6 +78,7 @@ impl SessionCore {
         let (Some(&last), quiet) = (ticks.times().last(), ticks.take(unchanged)) else { return Ok(0) };
         wakes.pass_times(quiet.times(), state);
         state.advance_to(last);
+        state.market.tick += ticks.len() as u64;
         state.market.apply_batch(ticks, state.machine.reads_the_day());
         state.account.mark_holders(ticks.symbol, &state.market)?;
         state.machine.pass_to(ticks.len() - 1, state.market.tick);
@@ -97,12 +93,13 @@ impl SessionCore {
 
     /// `tick`, for an event whose series have been read ahead.
     #[inline(always)]
-    fn tick_of_batch(&mut self, event: &Event) -> Result<(), SessionError> {
-        let events = std::slice::from_ref(event);
+    fn tick_of_batch(&mut self, tick: TickBatch) -> Result<(), SessionError> {
+        let Some(event) = tick.first() else { return Ok(()) };
+        let events = std::slice::from_ref(&event);
         self.state.advance_to(event.time);
         self.state.market.tick += 1;
         let is_venue_busy = self.match_shares(events)?;
-        self.state.market.apply(event);
+        self.state.market.apply_batch(tick, self.state.machine.reads_the_day());
         self.state.machine.show_bars(self.state.market.tick);
         self.after_series(events, is_venue_busy)?;
         self.plans.enforce_limits(&mut self.state, || self.wakes.note_halt())?;

@@ -26,7 +26,7 @@ use super::wakes::{Documents, Wakes, Woken};
 use crate::bytecode::{Program, Routine};
 use crate::market::{Duration, EVENTS_AHEAD, Event, EventKind, Timestamp};
 use crate::series::{History, Market, Value};
-use crate::venue::{Stage, Venue};
+use crate::venue::{Destination, Stage};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Mode {
@@ -45,7 +45,7 @@ pub struct SessionCore {
     ordinal: u32,
     state: State,
     plans: Plans,
-    venue: Box<dyn Venue>,
+    venue: Destination,
     wakes: Wakes,
     documents: Documents,
     schedule: Schedule,

@@ -11,13 +11,13 @@ use crate::session::state::State;
 use crate::session::wakes::Wakes;
 use crate::session::windows::Windows;
 use crate::session::{Dealings, SessionError};
-use crate::venue::{Arrival, FillModel, Simulator, Venue};
+use crate::venue::{Arrival, Destination, FillModel, Simulator};
 
 pub struct Opening {
     pub hours: SessionHours,
     pub mode: Mode,
     /// It has the orders that stand. Without one, a new simulator is told of them.
-    pub venue: Option<Box<dyn Venue>>,
+    pub venue: Option<Destination>,
     pub takes_shortcuts: bool,
     /// False if another run of the tape does.
     pub hashes_events: bool,
@@ -71,7 +71,12 @@ impl SessionCore {
         // Files of currencies count ticks or millions where others have a size.
         let participation = settings.participation.filter(|_| market.calendar != Calendar::Forex);
         let venue = venue.unwrap_or_else(|| {
-            Box::new(Simulator::new(settings.fill, settings.costs(), participation, takes_shortcuts))
+            Destination::Simulator(Box::new(Simulator::new(
+                settings.fill,
+                settings.costs(),
+                participation,
+                takes_shortcuts,
+            )))
         });
         let (owed_evaluation, window) = (kept.owed_evaluation, kept.window);
         // The rooms are large, so each goes straight from one box to the other.

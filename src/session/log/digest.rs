@@ -186,7 +186,11 @@ impl EventDigest {
 /// Writes the least value, a byte for the zeros and the width, and the distances.
 #[inline(always)]
 fn pack(values: &[i64], bytes: &mut Vec<u8>) {
-    let (least, most) = values.iter().fold((i64::MAX, i64::MIN), |(least, most), it| (least.min(*it), most.max(*it)));
+    // Many fields never change, which is quicker to see than the least and the most.
+    let first = values[0];
+    let is_same = values.last() == Some(&first) && values.iter().fold(0, |bits, value| bits | (value ^ first)) == 0;
+    let others = if is_same { &[] } else { values };
+    let (least, most) = others.iter().fold((first, first), |(least, most), it| (least.min(*it), most.max(*it)));
     bytes.extend(least.to_le_bytes());
     let (start, range) = (bytes.len(), most.abs_diff(least));
     if range == 0 {

@@ -146,21 +146,25 @@ impl Orders {
     pub fn send(&mut self, draft: Draft, plan_name: &Arc<str>, to: Recorder) -> OrderId {
         let id = self.record(&draft, plan_name, to);
         let Draft { role, reason, side, legs, kind, arrival, until, portion, done, is_fresh, is_standing, .. } = draft;
-        let terms = venue::Order { id, role, legs, kind, arrival, until, is_fresh, is_standing };
-        self.outbox.push_back(Command::Submit(terms.clone()));
-        self.lists.grown_to(id.owner.index()).push_new(|| Order {
-            terms,
-            reason,
-            side,
-            portion,
-            done,
-            filled: Quantity::ZERO,
-            status: Status::Working,
-        });
+        let terms = |legs| venue::Order { id, role, legs, kind, arrival, until, is_fresh, is_standing };
+        self.outbox.push_back(Command::Submit(terms(legs.clone())));
+        self.lists.grown_to(id.owner.index()).push_new(
+            #[inline(always)]
+            || Order {
+                terms: terms(legs),
+                reason,
+                side,
+                portion,
+                done,
+                filled: Quantity::ZERO,
+                status: Status::Working,
+            },
+        );
         id
     }
 
     /// Numbers an order and puts it on the Bus. That is all there is to a settlement, which no venue fills.
+    #[inline(always)]
     pub fn record(&mut self, draft: &Draft, plan_name: &Arc<str>, to: Recorder) -> OrderId {
         self.sent += 1;
         self.note_change(draft.plan);
@@ -245,17 +249,20 @@ impl Orders {
     }
 
     /// Forgets an order that the venue is done with. Gives what it was, if its plan still wanted it.
+    #[inline(always)]
     pub fn ended(&mut self, id: OrderId) -> Option<(Role, Reason)> {
         let list = self.lists.get_mut(id.owner.index())?;
-        let order = list.take_out(list.iter().position(|order| order.terms.id == id)?);
+        let index = list.iter().position(|order| order.terms.id == id)?;
+        let wanted = (list[index].status != Status::Cancelling).then_some((list[index].terms.role, list[index].reason));
+        list.delete(index);
         self.note_change(id.owner);
-        (order.status != Status::Cancelling).then_some((order.terms.role, order.reason))
+        wanted
     }
 
     /// Cuts an order to so many units without a word, since the venue has asked how many it may fill.
     pub fn cut(&mut self, id: OrderId, units: Quantity) -> Result<(), Overflow> {
         if let Some(order) = self.find(id) {
-            order.terms.legs = order.terms.legs.with_units(units)?;
+            order.terms.legs.set_units(units)?;
         }
         Ok(())
     }
@@ -276,6 +283,7 @@ impl Orders {
         Ok(Some(progress))
     }
 
+    #[inline(always)]
     pub fn get(&self, id: OrderId) -> Option<&Order> {
         self.lists.get(id.owner.index())?.iter().find(|order| order.terms.id == id)
     }

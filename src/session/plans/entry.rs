@@ -14,22 +14,23 @@ use crate::venue::{Arrival, Change, Command, Execution, Kind, Role};
 
 impl Plans {
     pub(super) fn send_entry(&mut self, id: PlanId, clause: ClauseId, state: &mut State) -> Result<(), Overflow> {
-        self.send_entry_from(id, clause, state.arrival, state)
+        self.send_entry_from(id, &self.code(id, state).clone(), clause, state.arrival, state)
     }
 
     #[inline(never)]
     pub(super) fn send_entry_from(
         &mut self,
         id: PlanId,
+        code: &PlanCode,
         clause: ClauseId,
         arrival: Arrival,
         state: &mut State,
     ) -> Result<(), Overflow> {
-        let (code, mut entry) = (self.code(id, state).clone(), Entry::unsent(clause, arrival));
+        let mut entry = Entry::unsent(clause, arrival);
         if code.ticket(clause).is_some_and(TicketCode::has_options) && state.market.chain(code.exec).next().is_none() {
             state.orders.ask(Command::WatchChain(id, code.exec));
         } else {
-            match self.draft_entry(id, &code, entry, self.waiting.risk(), state) {
+            match self.draft_entry(id, code, entry, self.waiting.risk(), state) {
                 Ok(Some(drafted)) => entry = drafted,
                 Ok(None) => return Ok(()),
                 Err(refusal) => return self.refuse(id, refusal, state),
@@ -39,7 +40,10 @@ impl Plans {
         let plan = self.edit(id);
         plan.today.has_fired = true;
         plan.activity.sent += 1;
-        plan.entries.push_new(|| entry);
+        plan.entries.push_new(
+            #[inline(always)]
+            || entry,
+        );
         Ok(())
     }
 
@@ -108,9 +112,9 @@ impl Plans {
             Sizing::Risk | Sizing::OfEquity => Cut::ToFit,
             _ => Cut::ToCash,
         };
-        let proposal = Proposal { plan: id, code, execution, fallback_stop: None };
-        let (legs, projection) = match self.admit(proposal, legs, cut, Some(reserved), state)? {
-            Admission::Now(legs, projection) => (legs, projection),
+        let proposal = Proposal { plan: id, execution, fallback_stop: None };
+        let projection = match self.admit(proposal, &mut legs, cut, Some(reserved), state)? {
+            Admission::Now(projection) => projection,
             Admission::AfterExits(risk) => return Ok(Some(Entry { awaits_exits: true, risk, ..entry })),
         };
         if let Some(stop) = projection.stop.filter(|stop| !projection.has_options && *stop >= execution.price) {
@@ -163,7 +167,7 @@ impl Plans {
             _ if code.holds => legs,
             Sizing::Quantity => legs,
             _ => {
-                self.sized_in_money(Proposal { plan: id, code, execution, fallback_stop: None }, first, &legs, state)?
+                self.sized_in_money(Proposal { plan: id, execution, fallback_stop: None }, code, first, &legs, state)?
             }
         };
         Ok((legs, kind, execution))

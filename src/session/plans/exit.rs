@@ -46,6 +46,7 @@ impl Plans {
     }
 
     /// Cancels a position's targets and closes all of it, unless an exit as sure is working already.
+    #[inline]
     pub(super) fn send_exit(
         &mut self,
         id: PlanId,
@@ -133,6 +134,7 @@ impl Plans {
         Vec::from_iter(reached).into_iter().try_for_each(|clause| self.send_tier(id, clause, is_priced, state))
     }
 
+    #[inline(always)]
     fn send_closing(
         &self,
         id: PlanId,

@@ -30,10 +30,7 @@ impl Plans {
 
     /// Reads the trails and targets of a position whose basis is new.
     pub(super) fn place_exits(&mut self, id: PlanId, code: &PlanCode, state: &mut State) -> Result<(), Overflow> {
-        let exits = &self[id].exits;
-        let has_none =
-            code.stops.is_empty() && code.targets.is_empty() && exits.stop.is_none() && !exits.is_peak_watched;
-        if exits.has_no_levels || has_none {
+        if !self.has_levels(id, code) {
             return Ok(());
         }
         self.read_trails(id, code, state);
@@ -41,6 +38,14 @@ impl Plans {
         exits.targets.resize(code.targets.len(), Target::Unknown);
         self.watch_peak(id, state);
         if code.targets.is_empty() { Ok(()) } else { self.place_targets(id, true, state) }
+    }
+
+    #[inline(always)]
+    pub(super) fn has_levels(&self, id: PlanId, code: &PlanCode) -> bool {
+        let exits = &self[id].exits;
+        let has_none =
+            code.stops.is_empty() && code.targets.is_empty() && exits.stop.is_none() && !exits.is_peak_watched;
+        !(exits.has_no_levels || has_none)
     }
 
     #[inline(always)]

@@ -101,7 +101,7 @@ impl Plans {
     }
 
     /// What an entry of this plan is tested against now.
-    #[inline(never)]
+    #[inline(always)]
     pub(super) fn limits(&mut self, id: PlanId, state: &State) -> Result<Limits, Overflow> {
         self.touch(id);
         let (all, account, one_r) = (self.committed(state)?, &state.account, self.one_r());

@@ -15,6 +15,7 @@ use crate::venue::{Command, DisplayedSize, Filled, OrderId, Role, Trade};
 
 impl Plans {
     /// Books a fill, whatever has become of its order or its plan.
+    #[inline(never)]
     pub fn filled(&mut self, fill: &Filled, state: &mut State) -> Result<(), Overflow> {
         let (Filled { order, trade, time, .. }, id) = (fill, fill.order.owner);
         let progress = state.orders.filled(*order, trade.legs.units())?.unwrap_or(Progress::UNASKED);
@@ -107,7 +108,7 @@ impl Plans {
         let (id, plan) = (order.owner, &self[order.owner]);
         plan.exits.stop.or(self.code(id, state).stops.first().map(|_| Price::ZERO))?;
         let fallback = plan.entry_of(order).and_then(|index| plan.entries[index].stop);
-        self.project(id, &self.code(id, state).clone(), trade, fallback, state).map_or(plan.exits.stop, |it| it.stop)
+        self.project(id, trade, fallback, state).map_or(plan.exits.stop, |it| it.stop)
     }
 
     #[inline(always)]
@@ -119,7 +120,7 @@ impl Plans {
         stop: Option<Price>,
         state: &mut State,
     ) -> Result<(), Overflow> {
-        let (id, code) = (order.owner, self.code(order.owner, state).clone());
+        let (id, code) = (order.owner, self.code(order.owner, state));
         let plan = self.edit(id);
         let index = plan.entry_of(*order);
         // The fill of a cancelled order comes without its clause, and counts as the plan's entry if it opens.
@@ -131,7 +132,7 @@ impl Plans {
                 let (risk, left) = (&mut plan.entries[index].risk, rest.terms().legs.units());
                 *risk = risk.share(left, left + trade.legs.units())?;
             }
-            (Some(index), None) => _ = plan.entries.take_out(index),
+            (Some(index), None) => plan.entries.delete(index),
             _ => {}
         }
         plan.today.realized += booked.realized;
@@ -164,6 +165,11 @@ impl Plans {
         if let Some(stop) = stop.filter(|_| stop != self[id].exits.stop) {
             self.set_stop(id, stop, *time, state);
         }
+        let code = self.code(id, state);
+        if clause.is_some() && code.arms.is_empty() && !self.has_levels(id, code) {
+            return Ok(());
+        }
+        let code = code.clone();
         self.place_exits(id, &code, state)?;
         for &other in code.arms.iter().filter(|_| is_opening) {
             if !self[self.ids[other]].is_armed() {
@@ -180,6 +186,7 @@ impl Plans {
     }
 
     /// Follows a booking that closed all or part of a position.
+    #[inline(always)]
     pub(super) fn reduced(
         &mut self,
         id: PlanId,
@@ -212,13 +219,16 @@ impl Plans {
     }
 
     fn clear_exits(&mut self, id: PlanId, state: &mut State) -> Result<(), Overflow> {
-        if std::mem::take(&mut self.edit(id).exits).is_peak_watched {
+        let exits = &mut self.edit(id).exits;
+        if exits.is_peak_watched {
             state.orders.ask(Command::WatchPeak(id, None));
         }
+        *exits = Exits::default();
         let (orders, to) = state.orders_at(state.now);
         orders.fit_to(id, None, to)
     }
 
+    #[inline(always)]
     fn note_realized(&mut self, id: PlanId, pnl: Money, state: &mut State) {
         let plan = self.edit(id);
         plan.today.realized += pnl;
@@ -252,7 +262,7 @@ impl Plans {
     fn forget(&mut self, order: OrderId, target: Target) {
         let plan = self.edit(order.owner);
         if let Some(index) = plan.entry_of(order) {
-            plan.entries.take_out(index);
+            plan.entries.delete(index);
         }
         let Exits { exit, stop_order, targets, parts, .. } = &mut plan.exits;
         exit.take_if(|exit| exit.id == order);

@@ -77,20 +77,20 @@ impl Plans {
         let (legs, market) = (swap(id, &opening, state), &state.market);
         let price = legs.net(|leg| Some(market.far_side(leg, true, state.now).unwrap_or_else(|| market.mark(leg))));
         let Some(price) = price.filter(|_| !legs.is_empty()) else { return Ok((opening, Money::ZERO)) };
-        let proposal = Proposal { plan: id, code, execution: Execution { price, slips: false }, fallback_stop: None };
+        let proposal = Proposal { plan: id, execution: Execution { price, slips: false }, fallback_stop: None };
         Ok((opening, self.admit_roll(proposal, legs, state)?))
     }
 
     /// Gives the risk that it adds. What only closes is always admitted.
-    pub(super) fn admit_roll(&mut self, proposal: Proposal, legs: Legs, state: &mut State) -> Verdict<Money> {
+    pub(super) fn admit_roll(&mut self, proposal: Proposal, mut legs: Legs, state: &mut State) -> Verdict<Money> {
         let held = state.account.position(proposal.plan);
         let opening = legs.only(|leg| held.is_none_or(|held| held.closed_by(leg).is_none()));
         if opening.is_empty() {
             return Ok(Money::ZERO);
         }
         market_price(&opening, state)?;
-        Ok(match self.admit(proposal, legs, Cut::Never, None, state)? {
-            Admission::Now(_, projection) => projection.added_risk,
+        Ok(match self.admit(proposal, &mut legs, Cut::Never, None, state)? {
+            Admission::Now(projection) => projection.added_risk,
             Admission::AfterExits(risk) => risk,
         })
     }

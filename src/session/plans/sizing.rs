@@ -12,9 +12,8 @@ use crate::venue::{Execution, OrderId, Reserved, Trade};
 
 /// An entry of any size.
 #[derive(Clone, Copy)]
-pub struct Proposal<'a> {
+pub struct Proposal {
     pub plan: PlanId,
-    pub code: &'a PlanCode,
     pub execution: Execution,
     /// It stands in for a level that is unknown.
     pub fallback_stop: Option<Price>,
@@ -30,7 +29,7 @@ pub enum Cut {
 }
 
 pub enum Admission {
-    Now(Legs, Projection),
+    Now(Projection),
     /// It needs what exits that have been sent will free. With the risk that it will add.
     AfterExits(Money),
 }
@@ -40,16 +39,16 @@ impl Plans {
     #[inline(never)]
     pub(super) fn sized_in_money(
         &mut self,
-        proposal: Proposal,
+        Proposal { plan: id, execution, .. }: Proposal,
+        code: &PlanCode,
         first: &LegCode,
         unit: &Legs,
         state: &mut State,
     ) -> Verdict<Legs> {
-        let Proposal { plan: id, code, execution, .. } = proposal;
         let money = self.read(&first.size, Subject::Nothing, state).to_money().ok_or(Refusal::UnknownSize)?;
         let one = state.price(unit, execution)?;
         let each = match first.sizing {
-            Sizing::Risk if unit.has_options() => self.project(id, code, &one, None, state)?.added_risk,
+            Sizing::Risk if unit.has_options() => self.project(id, &one, None, state)?.added_risk,
             Sizing::Risk => {
                 let stop =
                     self[id].exits.stop.max(self.read_stop(id, code, execution.price, execution.price.abs(), state));
@@ -65,23 +64,23 @@ impl Plans {
         Ok(unit.with_units(units)?)
     }
 
-    /// Tests an entry, and finds the largest size that breaks no rule if it may be cut. It may wait for exits only if it
+    /// Tests an entry, and cuts it to the largest size that breaks no rule if it may. It may wait for exits only if it
     /// is given the risk that is `reserved` for those that already do.
-    #[inline(always)]
+    #[inline(never)]
     pub(super) fn admit(
         &mut self,
         proposal: Proposal,
-        legs: Legs,
+        legs: &mut Legs,
         cut: Cut,
         reserved: Option<Money>,
         state: &mut State,
     ) -> Verdict<Admission> {
         let mut limits = self.limits(proposal.plan, state)?;
         limits.others.risk += reserved.unwrap_or_default();
-        match self.test(proposal, &legs, &limits, state) {
-            Ok(projection) => Ok(Admission::Now(legs, projection)),
+        match self.test_inlined(proposal, legs, &limits, state) {
+            Ok(projection) => Ok(Admission::Now(projection)),
             Err(why) if *why == Refusal::Overflow => Err(why),
-            Err(why) => self.admit_less(proposal, legs, why, (cut, reserved.is_some()), &limits, state),
+            Err(why) => self.admit_less(proposal, legs, why, (cut, reserved.is_some()), &{ limits }, state),
         }
     }
 
@@ -89,18 +88,19 @@ impl Plans {
     fn admit_less(
         &self,
         proposal: Proposal,
-        legs: Legs,
+        legs: &mut Legs,
         why: Box<Refusal>,
         (cut, may_wait): (Cut, bool),
         limits: &Limits,
         state: &mut State,
     ) -> Verdict<Admission> {
         let test = |units, state: &mut State| self.test(proposal, &legs.with_units(units)?, limits, state);
-        let (from, lot) = (legs.units(), state.market.lot(&legs));
+        let (from, lot) = (legs.units(), state.market.lot(legs));
         let may_cut = cut == Cut::ToFit || (cut == Cut::ToCash && matches!(*why, Refusal::ShortOfCash { .. }));
         // A stop is rounded from the basis, so near the limit a larger size may pass, and the order of tries matters.
-        let is_plain =
-            self[proposal.plan].exits.stop.is_none() && proposal.code.stops.is_empty() && !legs.has_options();
+        let is_plain = self[proposal.plan].exits.stop.is_none()
+            && self.code(proposal.plan, state).stops.is_empty()
+            && !legs.has_options();
         let guess = why.likely_to_fit(from).filter(|_| is_plain);
         let to = match may_cut {
             true => risk::largest_size(from, lot, guess, |units| test(units, state).is_ok()),
@@ -109,20 +109,28 @@ impl Plans {
         let least_refused = if may_cut { to + lot } else { from };
         if may_wait && test(least_refused, state).is_err_and(|why| why.is_of_a_shared_limit()) && self.is_exiting(state)
         {
-            let trade = state.price(&legs, proposal.execution)?;
-            let risk = self.project(proposal.plan, proposal.code, &trade, None, state)?.added_risk;
+            let trade = state.price(legs, proposal.execution)?;
+            let risk = self.project(proposal.plan, &trade, None, state)?.added_risk;
             return Ok(Admission::AfterExits(risk.min(limits.budget - limits.own.risk)));
         }
         if to == Quantity::ZERO || (cut == Cut::ToCash && to + to < from) {
             return Err(why);
         }
-        state.note(Note::SizeCut { plan: proposal.code.name.clone(), from, to, why });
-        Ok(Admission::Now(legs.with_units(to)?, test(to, state)?))
+        state.note(Note::SizeCut { plan: self.code(proposal.plan, state).name.clone(), from, to, why });
+        let projection = test(to, state)?;
+        legs.set_units(to)?;
+        Ok(Admission::Now(projection))
     }
 
+    #[inline(never)]
     fn test(&self, proposal: Proposal, legs: &Legs, limits: &Limits, state: &mut State) -> Verdict<Projection> {
-        let Proposal { plan, code, execution, fallback_stop } = proposal;
-        let projection = self.project(plan, code, &state.price(legs, execution)?, fallback_stop, state)?;
+        self.test_inlined(proposal, legs, limits, state)
+    }
+
+    #[inline(always)]
+    fn test_inlined(&self, proposal: Proposal, legs: &Legs, limits: &Limits, state: &mut State) -> Verdict<Projection> {
+        let Proposal { plan, execution, fallback_stop } = proposal;
+        let projection = self.project(plan, &state.price(legs, execution)?, fallback_stop, state)?;
         limits.judge(&projection).map(|()| projection)
     }
 
@@ -131,24 +139,26 @@ impl Plans {
     pub(super) fn project(
         &self,
         id: PlanId,
-        code: &PlanCode,
         trade: &Trade,
         fallback_stop: Option<Price>,
         state: &mut State,
     ) -> Verdict<Projection> {
+        let has_stop = fallback_stop.is_some() || !self.code(id, state).stops.is_empty();
         let (machine, reader) = self.reader(state);
-        risk::project(reader.account.position(id), self[id].exits.stop, trade, reader.market, |basis, last_fill| {
-            super::levels::tightest_entry_stop(id, code, basis, last_fill, machine, reader).or(fallback_stop)
-        })
+        let stop_at = has_stop.then_some(move |basis, last_fill| {
+            let code = machine.program.plans[self[id].index].clone();
+            super::levels::tightest_entry_stop(id, &code, basis, last_fill, machine, reader).or(fallback_stop)
+        });
+        risk::project(reader.account.position(id), self[id].exits.stop, trade, reader.market, stop_at)
     }
 
     /// Whether all of a working entry would pass at this price, were the others that are reserved for to fill first.
     pub fn would_admit(&mut self, order: OrderId, price: Price, beside: Reserved, state: &mut State) -> bool {
-        let (id, code) = (order.owner, self.code(order.owner, state).clone());
+        let id = order.owner;
         let (Some(index), Some(sent)) = (self[id].entry_of(order), state.orders.get(order)) else { return false };
         let (legs, entry) = (sent.terms().legs.clone(), self.touch(id).entries.take_out(index));
         let execution = Execution { price, slips: false };
-        let proposal = Proposal { plan: id, code: &code, execution, fallback_stop: entry.stop };
+        let proposal = Proposal { plan: id, execution, fallback_stop: entry.stop };
         // A roll was tested as it was sent, and takes no more cash than it was allowed then.
         let passes = matches!(entry.clause, ClauseId::Roll(_))
             || self.opponent(id, &legs, state).is_none()
@@ -172,11 +182,11 @@ impl Plans {
         let (Some(index), Some(sent)) = (self[id].entry_of(order), state.orders.get(order)) else {
             return Ok(Quantity::ZERO);
         };
-        let (legs, side, code) = (sent.terms().legs.clone(), sent.side(), self.code(id, state).clone());
+        let (mut legs, side) = (sent.terms().legs.clone(), sent.side());
         // The entry must not stand in its own way.
         let (entry, wanted) = (self.edit(id).entries.take_out(index), legs.units());
-        let proposal = Proposal { plan: id, code: &code, execution, fallback_stop: entry.stop };
-        let admitted = match code.ticket(entry.clause).map(|ticket| ticket.legs[0].sizing) {
+        let proposal = Proposal { plan: id, execution, fallback_stop: entry.stop };
+        let admitted = match self.code(id, state).ticket(entry.clause).map(|ticket| ticket.legs[0].sizing) {
             _ if matches!(entry.clause, ClauseId::Roll(_)) => self.admit_roll(proposal, legs, state).map(|_| wanted),
             _ if let Some(other) = self.opponent(id, &legs, state) => {
                 Err(Refusal::Opposed { plan: self.name(other).clone() }.into())
@@ -184,10 +194,9 @@ impl Plans {
             sizing => {
                 let cut = if sizing.is_some_and(|sizing| sizing != Sizing::Quantity) { Cut::ToFit } else { Cut::Never };
                 let admitted =
-                    check_sign(side, execution.price).and_then(|()| self.admit(proposal, legs, cut, None, state));
-                admitted.map(
-                    |admission| if let Admission::Now(legs, _) = admission { legs.units() } else { Quantity::ZERO },
-                )
+                    check_sign(side, execution.price).and_then(|()| self.admit(proposal, &mut legs, cut, None, state));
+                admitted
+                    .map(|admission| if matches!(admission, Admission::Now(_)) { legs.units() } else { Quantity::ZERO })
             }
         };
         match admitted {

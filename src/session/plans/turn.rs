@@ -40,8 +40,15 @@ impl Plans {
                 readers.iter().for_each(|index| self.mark_dirty(self.ids[*index as usize]));
             }
         }
-        if !self.dirty.is_empty() {
-            self.run_dirty(is_due, gates, state)?;
+        match self.dirty[..] {
+            [] => {}
+            // Compiled for one plan, a turn has no loops left.
+            [id] if !self[id].is_dropped => {
+                self.dirty.clear();
+                self.all[id.index()].is_dirty = false;
+                self.run_turns(&mut [id], is_due, gates, state)?;
+            }
+            _ => self.run_dirty(is_due, gates, state)?,
         }
         self.evaluations += u64::from(is_due);
         Ok(())
@@ -76,22 +83,29 @@ impl Plans {
     }
 
     #[inline(never)]
-    fn run_dirty(
-        &mut self,
-        is_due: bool,
-        (is_open, may_open): (bool, bool),
-        state: &mut State,
-    ) -> Result<(), Overflow> {
+    fn run_dirty(&mut self, is_due: bool, gates: (bool, bool), state: &mut State) -> Result<(), Overflow> {
         let mut turns = std::mem::replace(&mut self.dirty, std::mem::take(&mut self.taking_turns));
         turns.iter().for_each(|id| self.all[id.index()].is_dirty = false);
         if !self.are_in_order {
             turns.retain(|id| !self[*id].is_dropped);
         }
         self.sort(&mut turns);
-        if turns.len() > 1 {
-            self.prefetch(&turns[..turns.len().min(MAX_PREFETCHED)], state);
-        }
-        for &id in &turns {
+        self.prefetch(&turns[..turns.len().min(MAX_PREFETCHED)], state);
+        self.run_turns(&mut turns, is_due, gates, state)?;
+        turns.clear();
+        self.taking_turns = turns;
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn run_turns(
+        &mut self,
+        turns: &mut [PlanId],
+        is_due: bool,
+        (is_open, may_open): (bool, bool),
+        state: &mut State,
+    ) -> Result<(), Overflow> {
+        for &id in &*turns {
             let triggers = &self.code(id, state).exit_triggers;
             if is_due && is_open && triggers.iter().any(|trigger| state.machine.is_true(*trigger)) {
                 self.act_on_exit_triggers(id, state)?;
@@ -107,7 +121,7 @@ impl Plans {
             self.work_out_priority(id, state);
         }
         turns.sort_unstable_by_key(|id| self.place_in_line(*id, true));
-        for &id in &turns {
+        for &id in &*turns {
             if self[id].exits.next_ticket.is_some() {
                 self.send_next_ticket(id, may_open, state)?;
             }
@@ -128,8 +142,6 @@ impl Plans {
                 self.mark_dirty(id);
             }
         }
-        turns.clear();
-        self.taking_turns = turns;
         Ok(())
     }
 
@@ -283,7 +295,7 @@ impl Plans {
             self.note_regimes(&code, state);
             match state.account.position(id) {
                 Some(_) => self.edit(id).today.next_entry = Some(state.arrival),
-                None => self.send_entry(id, ClauseId::Ticket(0), state)?,
+                None => self.send_entry_from(id, &code, ClauseId::Ticket(0), state.arrival, state)?,
             }
         }
         Ok(())
@@ -293,8 +305,9 @@ impl Plans {
     #[inline(always)]
     fn may_enter_after_exit(&self, id: PlanId, state: &State) -> bool {
         let plan = &self[id];
-        plan.exits.exit.is_some_and(|exit| state.orders.kind(exit.id) == Some(Kind::Market))
-            && self.code(id, state).tickets.first().is_some_and(|ticket| ticket.pricing.kind == OrderKind::OnClose)
+        let Some(exit) = &plan.exits.exit else { return false };
+        self.code(id, state).tickets.first().is_some_and(|ticket| ticket.pricing.kind == OrderKind::OnClose)
+            && state.orders.kind(exit.id) == Some(Kind::Market)
             && plan.is_armed()
             && plan.entries_left() > 0
     }
@@ -306,7 +319,8 @@ impl Plans {
         let arrival = arrival.later(Arrival::at(time));
         let is_barred = self.holds_entries_back() || self.has_margin_call;
         let is_allowed = !is_barred && self[id].entries_left() > 0;
-        if is_allowed { self.send_entry_from(id, ClauseId::Ticket(0), arrival, state) } else { Ok(()) }
+        let code = self.code(id, state).clone();
+        if is_allowed { self.send_entry_from(id, &code, ClauseId::Ticket(0), arrival, state) } else { Ok(()) }
     }
 
     #[inline(never)]

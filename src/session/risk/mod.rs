@@ -101,34 +101,32 @@ impl Commitment {
     }
 }
 
-/// `stop_at` gives the plan's stop for a basis and a last fill.
+/// `stop_at` gives the plan's stop, if it has any, for a basis and a last fill.
 #[inline(always)]
 pub fn project(
     held: Option<&Position>,
     held_stop: Option<Price>,
     trade: &Trade,
     market: &Market,
-    stop_at: impl FnOnce(Price, Price) -> Option<Price>,
+    stop_at: Option<impl FnOnce(Price, Price) -> Option<Price>>,
 ) -> Verdict<Projection> {
-    let mut legs = held.map(|held| held.legs().clone()).unwrap_or_default();
-    let carried = held.map_or(Money::ZERO, Position::carried);
-    let netted_cost = legs.add(&trade.legs);
-    if legs.is_empty() {
-        Err(Refusal::LegsCancelOut)?;
-    }
-    let (basis, mut stop, mut held_risk) = (legs.cost().per(legs.scale())?, held_stop, Money::ZERO);
-    if let Some(held) = held {
-        held_risk = Commitment::of(&held.legs_at_risk(), held_stop, market)?.unwrap_or_default().risk;
-        if !held.legs().has_shape_of(&legs) {
-            stop = same_loss(stop, (held.basis(), held.legs().scale()), (basis, legs.scale()))?;
+    let merged;
+    let Merged { cost, mut stop, held_risk, legs } = match (held, trade.legs.single()) {
+        (None, Some(leg)) if leg.qty != Quantity::ZERO => {
+            Merged { legs: &trade.legs, cost: leg.cost, stop: held_stop, held_risk: Money::ZERO }
         }
+        _ => {
+            merged = merge(held, held_stop, trade, market)?;
+            Merged { legs: &merged.legs, cost: merged.cost, stop: merged.stop, held_risk: merged.held_risk }
+        }
+    };
+    if let Some(stop_at) = stop_at {
+        stop = stop.max(stop_at(cost.per(legs.scale())?, trade.net_price()?.abs()));
     }
-    let stop = stop.max(stop_at(basis, trade.net_price()?.abs()));
-    legs.add_to_cost(carried);
-    let Some(after) = Commitment::of(&legs, stop, market)? else {
+    let Some(after) = Commitment::of(legs, stop, market)? else {
         Err(if legs.has_options() { Refusal::Uncovered } else { Refusal::ShortWithoutStop })?
     };
-    let added_risk = after.risk + netted_cost.max(Money::ZERO) - held_risk;
+    let added_risk = after.risk - held_risk;
     Ok(Projection {
         stop,
         has_options: legs.has_options(),
@@ -139,6 +137,35 @@ pub fn project(
             + after.collateral
             + if market.margin.is_some() { Money::ZERO } else { trade.legs.outlay() },
     })
+}
+
+/// What is held, with a trade added.
+struct Merged<L> {
+    /// With the cost from which their risk counts.
+    legs: L,
+    /// That from which their basis does.
+    cost: Money,
+    stop: Option<Price>,
+    /// The risk from before, less what legs that cancel out have lost.
+    held_risk: Money,
+}
+
+#[inline(never)]
+fn merge(held: Option<&Position>, mut stop: Option<Price>, trade: &Trade, market: &Market) -> Verdict<Merged<Legs>> {
+    let mut legs = held.map(|held| held.legs().clone()).unwrap_or_default();
+    let mut held_risk = -legs.add(&trade.legs).max(Money::ZERO);
+    if legs.is_empty() {
+        Err(Refusal::LegsCancelOut)?;
+    }
+    let cost = legs.cost();
+    if let Some(held) = held {
+        held_risk += Commitment::of(&held.legs_at_risk(), stop, market)?.unwrap_or_default().risk;
+        if !held.legs().has_shape_of(&legs) {
+            stop = same_loss(stop, (held.basis(), held.legs().scale()), (cost.per(legs.scale())?, legs.scale()))?;
+        }
+        legs.add_to_cost(held.carried());
+    }
+    Ok(Merged { legs, cost, stop, held_risk })
 }
 
 /// A stop on legs of one basis and scale, as the price of other legs that allows the same loss in dollars.

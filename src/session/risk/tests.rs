@@ -5,7 +5,7 @@ fn projected(ticket: &[(&str, i32, i32)], stop: Option<i32>) -> Verdict<Projecti
     let (mut market, mut prices) = (market(), ticket.iter().map(|leg| Price::whole(leg.2)));
     let legs = legs(&mut market, &Vec::from_iter(ticket.iter().map(|leg| (leg.0, leg.1))));
     let trade = Trade::new(legs, |_| Ok((prices.next().unwrap(), Money::ZERO))).unwrap();
-    project(None, None, &trade, &market, |_, _| stop.map(Price::whole))
+    project(None, None, &trade, &market, Some(|_, _| stop.map(Price::whole)))
 }
 
 fn risk_and_cash(ticket: &[(&str, i32, i32)], stop: Option<i32>) -> [Money; 2] {

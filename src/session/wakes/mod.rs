@@ -17,7 +17,7 @@ use super::settings::Settings;
 use super::state::State;
 use crate::bytecode::{Program, Register, WakeCode, WakeTrigger};
 use crate::market::{Duration, Timestamp};
-use crate::series::Market;
+use crate::series::{Market, count_before};
 
 /// Each with the time at which it fell due.
 type Names<'a> = smallvec::SmallVec<[(&'a str, Timestamp); 4]>;
@@ -225,7 +225,7 @@ impl Wakes {
     #[inline(always)]
     pub fn pass_times(&mut self, mut times: &[Timestamp], state: &mut State) {
         while times.last().is_some_and(|last| *last >= self.next_look) {
-            let index = times.iter().take_while(|time| **time < self.next_look).count();
+            let index = count_before(times, self.next_look);
             (state.now, times) = (times[index], &times[index + 1..]);
             self.look(true, state);
         }
@@ -279,6 +279,7 @@ impl Wakes {
     }
 
     /// Gives whether an urgent one is now due.
+    #[inline(never)]
     fn fire_alarms(&mut self, is_open: bool, state: &State) -> bool {
         let (has_room, mut is_urgent) = (self.left() > 0, false);
         for (alarm, code) in self.alarms.iter_mut().zip(&state.machine.program.wakes) {

@@ -13,6 +13,7 @@ use super::source::Source;
 use super::stream::{Place, Rows, run_after};
 use super::survey::step_back;
 use crate::market::{Bar, Event, Interval, Symbol, Timestamp};
+use crate::series::count_before;
 use holes::Holes;
 use overlaps::Overlaps;
 
@@ -91,8 +92,7 @@ impl Gate {
             self.holes.see(&event).map_err(|cause| self.files.refusal(rows.place_of_bar(row), cause))?;
             seen.push(event);
             let until = self.holes.quiet_until(event.symbol);
-            // A search from the far end would wait for more of the memory.
-            row += times[row + 1..].iter().take_while(|time| **time < until).count().max(1);
+            row += count_before(&times[row + 1..], until).max(1);
         }
         Ok(seen)
     }

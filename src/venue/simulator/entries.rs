@@ -13,7 +13,7 @@ impl Simulator {
         &mut self,
         owner: Owner,
         events: SymbolEvents,
-        client: &mut dyn Client,
+        client: &mut impl Client,
     ) -> Outcome {
         let mut is_ambiguous = false;
         if self.has_shorts
@@ -32,7 +32,7 @@ impl Simulator {
     }
 
     /// The side of an entry that would fill inside a bar, and how far it lies from the open.
-    fn reached_entry(&self, owner: Owner, events: SymbolEvents, client: &dyn Client) -> Option<(Side, Price)> {
+    fn reached_entry(&self, owner: Owner, events: SymbolEvents, client: &impl Client) -> Option<(Side, Price)> {
         let entries = self.groups[owner.index()]
             .orders
             .iter()
@@ -49,7 +49,7 @@ impl Simulator {
         owner: Owner,
         events: SymbolEvents,
         is_ambiguous: bool,
-        client: &mut dyn Client,
+        client: &mut impl Client,
     ) -> Outcome {
         for index in 0..events.len() {
             let has_filled = self.meet_entries(owner, is_ambiguous, client, |Order { legs, .. }, client| {
@@ -81,7 +81,7 @@ impl Simulator {
         &mut self,
         owner: Owner,
         is_ambiguous: bool,
-        client: &mut dyn Client,
+        client: &mut impl Client,
         opportunity: impl Fn(&Order, &dyn Client) -> Option<Opportunity>,
     ) -> Outcome<bool> {
         let (model, mut has_filled) = (self.model, false);

@@ -8,17 +8,18 @@ use crate::venue::{Arrival, Client, DisplayedSize, Execution, Filled, Kind, Orde
 
 impl Simulator {
     /// Gives whether anything filled.
+    #[inline(never)]
     pub(super) fn fill(
         &mut self,
         id: OrderId,
         execution: Execution,
         offer: &Opportunity,
         is_ambiguous: bool,
-        client: &mut dyn Client,
+        client: &mut impl Client,
     ) -> Outcome<bool> {
         // An earlier fill may have cancelled it.
         let Some(Working { order, .. }) = self.groups[id.owner.index()].find(id) else { return Ok(false) };
-        let (legs, role, kind) = (order.legs.clone(), order.role, order.kind);
+        let (mut legs, role, kind) = (order.legs.clone(), order.role, order.kind);
         let time = if offer.is_inside_bar() { client.now() } else { offer.time };
         let (offered, mut wanted) = (self.liquidity.units_for(&legs, offer, client.market(), time), legs.units());
         if role.may_open() && offered > Quantity::ZERO {
@@ -41,8 +42,8 @@ impl Simulator {
             // A bar that began before this part is in the past.
             rest.arrival = rest.arrival.later(Arrival::at(offer.time));
         }
-        let trade =
-            self.costs.trade(&legs.with_units(units)?, execution, role != Role::Entry, client.market(), time)?;
+        legs.set_units(units)?;
+        let trade = self.costs.trade(&legs, execution, role != Role::Entry, client.market(), time)?;
         if role.may_open() {
             self.groups[id.owner.index()].last_entry = Some((time, trade.net_price()?));
         }
@@ -56,7 +57,7 @@ impl Simulator {
     }
 
     /// The rest of a stop that was reached is a market order.
-    fn trigger(&mut self, id: OrderId, client: &mut dyn Client) -> Outcome {
+    fn trigger(&mut self, id: OrderId, client: &mut impl Client) -> Outcome {
         if let Some(working) = self.edit(id.owner).find(id) {
             working.order.trigger();
         }

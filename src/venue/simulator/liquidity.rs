@@ -1,9 +1,7 @@
 //! How much of each event is left for orders to take.
 
-use smallvec::SmallVec;
-
 use super::opportunity::{Opportunity, Source};
-use crate::market::{Leg, Legs, List, Number, Quantity, Side, SymbolId, Timestamp, prefetch, rarely};
+use crate::market::{Leg, Legs, List, Number, Quantity, Side, SymbolId, Timestamp, prefetch};
 use crate::series::Market;
 
 pub struct Liquidity {
@@ -16,28 +14,28 @@ pub struct Liquidity {
 /// What has been taken of one symbol's events. Each owner meets all those of a tick in turn, and a quote outlasts its tick.
 #[derive(Clone, Default)]
 struct Taken {
-    /// Of the two sides of its latest quote that filled something, with that quote's tick.
-    quote: [(u64, Quantity); 2],
-    /// The same for the bar or the trades of one tick, by their places in it.
-    prints: SmallVec<[(u64, Quantity); 1]>,
+    /// By pool, each with the tick of its event. Only a tick with several trades needs the `later` ones.
+    first: [(u64, Quantity); FIRST_PRINT + 1],
+    later: Vec<(u64, Quantity)>,
 }
 
 /// What one leg draws on.
 struct Pool {
     tick: u64,
-    is_quote: bool,
-    /// A quote's side, or a trade's place.
+    /// The two sides of a quote come first, and then the bar or the trades of a tick by their places in it.
     index: usize,
     size: Quantity,
 }
 
+const FIRST_PRINT: usize = 2;
+
 impl Taken {
     #[inline(always)]
     fn of(&mut self, pool: &Pool) -> &mut Quantity {
-        if !pool.is_quote && self.prints.len() <= pool.index {
-            rarely(|| self.prints.resize(pool.index + 1, Default::default()));
-        }
-        let (tick, taken) = if pool.is_quote { &mut self.quote[pool.index] } else { &mut self.prints[pool.index] };
+        let (tick, taken) = match pool.index.checked_sub(self.first.len()) {
+            None => &mut self.first[pool.index],
+            Some(index) => self.later.grown_to(index),
+        };
         if std::mem::replace(tick, pool.tick) != pool.tick {
             *taken = Quantity::ZERO;
         }
@@ -74,10 +72,9 @@ impl Liquidity {
                 };
                 let left = size - *self.taken(leg, &pool);
                 if left < leg.qty.abs() {
-                    units = rarely(move || {
-                        let each = leg.qty.abs().0 / legs.units().0;
-                        units.min(Quantity(left.0.max(0) / each).round_down(market.lot(legs)))
-                    });
+                    std::hint::cold_path();
+                    let each = leg.qty.abs().0 / legs.units().0;
+                    units = units.min(Quantity(left.0.max(0) / each).round_down(market.lot(legs)));
                 }
             },
         );
@@ -106,18 +103,18 @@ impl Liquidity {
 #[inline(always)]
 fn pool(leg: &Leg, offer: &Opportunity, market: &Market, now: Timestamp) -> Option<Pool> {
     let (instrument, side) = (&market[leg.symbol], usize::from(leg.side() == Side::Sell));
-    let (tick, is_quote, index, size) = match offer.source {
+    let (tick, index, size) = match offer.source {
         Source::Bar(volume) => {
             let size = volume.known().filter(|size| size.0 > 0 || instrument.has_volume)?;
-            return Some(Pool { tick: market.tick, is_quote: false, index: 0, size });
+            return Some(Pool { tick: market.tick, index: FIRST_PRINT, size });
         }
-        Source::Trade(index, size) => (market.tick, false, index, size),
-        Source::Quote(size) => (market.tick, true, side, size),
+        Source::Trade(index, size) => (market.tick, FIRST_PRINT + index, size),
+        Source::Quote(size) => (market.tick, side, size),
         Source::LastPrice => return None,
         Source::Book => {
             let quote = market.live_quote(leg.symbol, now);
-            (instrument.quote_tick, true, side, if leg.is_long() { quote.ask_size } else { quote.bid_size })
+            (instrument.quote_tick, side, if leg.is_long() { quote.ask_size } else { quote.bid_size })
         }
     };
-    (size.0 > 0).then_some(Pool { tick, is_quote, index, size })
+    (size.0 > 0).then_some(Pool { tick, index, size })
 }

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::opportunity::{Opportunity, SymbolEvents};
 use super::{Group, Simulator, Working};
-use crate::market::{Event, Legs, Overflow, Price, Side};
+use crate::market::{Event, Legs, Overflow, Price, Side, rarely};
 use crate::series::{Market, worst_payoff};
 use crate::venue::{Client, Execution, Kind, Order, OrderId, Owner, Report, Role};
 
@@ -22,7 +22,8 @@ pub type Outcome<T = ()> = Result<T, Overflow>;
 
 impl Simulator {
     /// Each pass takes the opens of bars, or else all the rest.
-    pub(super) fn match_shares(&mut self, tick: &[Event], passes: &[bool], client: &mut dyn Client) -> Outcome {
+    #[inline(always)]
+    pub(super) fn match_shares(&mut self, tick: &[Event], passes: &[bool], client: &mut impl Client) -> Outcome {
         let mut turns = std::mem::take(&mut self.turns);
         self.list_turns(&mut turns, tick, true, client.market());
         for &is_open_of_bar in passes {
@@ -35,7 +36,7 @@ impl Simulator {
                 }
             }
             if self.has_new_entry {
-                self.list_turns(&mut turns, tick, true, client.market());
+                rarely(|| self.list_turns(&mut turns, tick, true, client.market()));
             }
             sort(&mut turns, true, client);
             for turn in &turns {
@@ -54,7 +55,7 @@ impl Simulator {
         Ok(())
     }
 
-    pub(super) fn match_options(&mut self, tick: &[Event], client: &mut dyn Client) -> Outcome {
+    pub(super) fn match_options(&mut self, tick: &[Event], client: &mut impl Client) -> Outcome {
         let mut turns = std::mem::take(&mut self.turns);
         self.list_turns(&mut turns, tick, false, client.market());
         let is_quoted = |(_, symbol): &mut (Owner, _)| client.market().chain(*symbol).next().is_some();
@@ -92,6 +93,7 @@ impl Simulator {
     }
 
     /// Adds the owners of the symbols that have left their bands. One may come twice, until they are sorted.
+    #[inline(always)]
     fn list_turns(&mut self, turns: &mut Vec<Turn>, tick: &[Event], is_for_shares: bool, market: &Market) {
         self.relist();
         self.has_new_entry = false;
@@ -115,7 +117,7 @@ impl Simulator {
         owner: Owner,
         events: SymbolEvents,
         from: usize,
-        client: &mut dyn Client,
+        client: &mut impl Client,
     ) -> Outcome {
         for index in from..events.len() {
             if let Some(offer) = self.exit_opportunity(owner, events, index, client.market()) {
@@ -144,7 +146,7 @@ impl Simulator {
         owner: Owner,
         events: SymbolEvents,
         index: usize,
-        client: &mut dyn Client,
+        client: &mut impl Client,
     ) -> Outcome {
         let Some((symbol, peak)) = self.groups[owner.index()].peak else { return Ok(()) };
         let Some(price) = events.peak(index, Side::paying(peak), client.market()).filter(|price| *price > peak) else {
@@ -154,7 +156,8 @@ impl Simulator {
         self.report(Report::Peak(owner, price), client)
     }
 
-    pub(super) fn meet_exits(&mut self, owner: Owner, offer: &Opportunity, client: &mut dyn Client) -> Outcome {
+    #[inline(always)]
+    pub(super) fn meet_exits(&mut self, owner: Owner, offer: &Opportunity, client: &mut impl Client) -> Outcome {
         let model = self.model;
         let group = self.edit(owner);
         let exit = group.orders.iter_mut().find(|working| working.order.role == Role::Exit);
@@ -178,7 +181,7 @@ impl Simulator {
         owner: Owner,
         offer: &Opportunity,
         is_ambiguous: bool,
-        client: &mut dyn Client,
+        client: &mut impl Client,
     ) -> Outcome<bool> {
         let group = &self.groups[owner.index()];
         let is_stop = |working: &&Working| working.order.role == Role::Stop && !working.order.legs.has_options();
@@ -194,7 +197,7 @@ impl Simulator {
     }
 
     /// The nearest target fills first.
-    fn meet_targets(&mut self, owner: Owner, offer: &Opportunity, client: &mut dyn Client) -> Outcome {
+    fn meet_targets(&mut self, owner: Owner, offer: &Opportunity, client: &mut impl Client) -> Outcome {
         let mut reached = SmallVec::<[(Price, OrderId, Option<Execution>); 2]>::new();
         for target in self.groups[owner.index()].orders.iter_mut().filter(|it| it.order.role == Role::Target) {
             let (id, execution) = (target.order.id, target.meet(offer, self.model));
@@ -219,7 +222,7 @@ impl Simulator {
 }
 
 #[inline(always)]
-fn sort(turns: &mut Vec<Turn>, is_entry: bool, client: &dyn Client) {
+fn sort(turns: &mut Vec<Turn>, is_entry: bool, client: &impl Client) {
     if turns.len() > 1 {
         turns.iter_mut().for_each(|turn| turn.place = client.place_in_line(turn.owner, is_entry));
         turns.sort_by_key(|turn| (turn.place, turn.owner));

@@ -16,7 +16,7 @@ use liquidity::Liquidity;
 pub use working::FillModel;
 use working::Working;
 
-use super::{Client, Command, Costs, Kind, Order, OrderId, Owner, PriceBand, Report, Stage, Venue};
+use super::{Client, Command, Costs, Kind, Order, OrderId, Owner, PriceBand, Report, Stage};
 use crate::market::{Event, List, Number, Overflow, Price, Side, SymbolId, Timestamp, rarely};
 use crate::series::Market;
 
@@ -108,19 +108,21 @@ impl Simulator {
     }
 
     /// Gives whether it was there.
+    #[inline(always)]
     fn remove(&mut self, id: OrderId) -> bool {
         let orders = &mut self.edit(id.owner).orders;
-        orders.iter().position(|working| working.order.id == id).map(|index| orders.take_out(index)).is_some()
+        orders.iter().position(|working| working.order.id == id).map(|index| orders.delete(index)).is_some()
     }
 
     /// Makes a report, and takes the commands that follow from it.
-    fn report(&mut self, report: Report, client: &mut dyn Client) -> Result<(), Overflow> {
+    #[inline(always)]
+    fn report(&mut self, report: Report, client: &mut impl Client) -> Result<(), Overflow> {
         client.report(report)?;
         self.obey(client)
     }
 
     #[inline(always)]
-    fn obey(&mut self, client: &mut dyn Client) -> Result<(), Overflow> {
+    fn obey(&mut self, client: &mut impl Client) -> Result<(), Overflow> {
         while let Some(command) = client.next_command() {
             self.carry_out(command, client)?;
         }
@@ -128,7 +130,7 @@ impl Simulator {
     }
 
     #[inline(never)]
-    fn carry_out(&mut self, command: Command, client: &mut dyn Client) -> Result<(), Overflow> {
+    fn carry_out(&mut self, command: Command, client: &mut impl Client) -> Result<(), Overflow> {
         match command {
             Command::Submit(order) => {
                 let id = order.id;
@@ -271,8 +273,10 @@ impl Group {
     }
 }
 
-impl Venue for Simulator {
-    fn take_commands(&mut self, client: &mut dyn Client) -> Result<(), Overflow> {
+/// What a `Destination` asks of it.
+impl Simulator {
+    #[inline(always)]
+    pub fn take_commands(&mut self, client: &mut impl Client) -> Result<(), Overflow> {
         self.obey(client)?;
         while !self.at_once.is_empty() {
             self.match_at_once(client)?;
@@ -281,19 +285,30 @@ impl Venue for Simulator {
         Ok(())
     }
 
-    fn work(&mut self, stage: Stage, tick: &[Event], client: &mut dyn Client) -> Result<(), Overflow> {
+    #[inline(never)]
+    pub fn work(&mut self, stage: Stage, tick: &[Event], client: &mut impl Client) -> Result<(), Overflow> {
         self.take_commands(client)?;
-        match stage {
-            Stage::BarOpens => self.match_shares(tick, &[true], client)?,
-            Stage::BeforeSeries => self.match_shares(tick, &[true, false], client)?,
-            Stage::AfterSeries => self.match_options(tick, client)?,
-            Stage::Close => self.match_at_close(client)?,
-            Stage::BetweenTicks => {}
+        match (stage, tick) {
+            // Compiled for one event, it has few loops left.
+            (Stage::BeforeSeries, [_]) => self.match_shares(&tick[..1], &[true, false], client)?,
+            _ => self.match_any(stage, tick, client)?,
         }
         self.take_commands(client)
     }
 
-    fn open_session(&mut self) {
+    #[inline(never)]
+    fn match_any(&mut self, stage: Stage, tick: &[Event], client: &mut impl Client) -> Result<(), Overflow> {
+        match stage {
+            Stage::BarOpens | Stage::BeforeSeries => {
+                self.match_shares(tick, if stage == Stage::BarOpens { &[true] } else { &[true, false] }, client)
+            }
+            Stage::AfterSeries => self.match_options(tick, client),
+            Stage::Close => self.match_at_close(client),
+            Stage::BetweenTicks => Ok(()),
+        }
+    }
+
+    pub fn open_session(&mut self) {
         self.awaiting_chain.clear();
         self.at_close.clear();
         for (owner, group) in (0..).zip(if self.listings.with_owners > 0 { &mut self.groups[..] } else { &mut [] }) {
@@ -305,7 +320,7 @@ impl Venue for Simulator {
     }
 
     #[inline(always)]
-    fn band(&self, symbol: SymbolId) -> PriceBand {
+    pub fn band(&self, symbol: SymbolId) -> PriceBand {
         match self.listings.all.get(symbol.index()) {
             _ if !self.awaiting_chain.is_empty() => PriceBand::CLOSED,
             Some(listing) => listing.band,
@@ -313,8 +328,13 @@ impl Venue for Simulator {
         }
     }
 
-    fn is_idle(&self, tick: &[Event], market: &Market) -> bool {
-        self.awaiting_chain.is_empty()
-            && (self.listings.with_owners == 0 || tick.iter().all(|event| self.band(event.symbol).holds(event, market)))
+    #[inline(always)]
+    pub fn is_idle(&self, tick: &[Event], market: &Market) -> bool {
+        match tick {
+            _ if !self.awaiting_chain.is_empty() => false,
+            _ if self.listings.with_owners == 0 => true,
+            [event] => self.band(event.symbol).holds(event, market),
+            _ => tick.iter().all(|event| self.band(event.symbol).holds(event, market)),
+        }
     }
 }

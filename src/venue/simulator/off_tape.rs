@@ -8,7 +8,7 @@ use crate::series::Market;
 use crate::venue::{Client, Costs, Execution, Kind, Order, OrderId};
 
 impl Simulator {
-    pub(super) fn match_at_close(&mut self, client: &mut dyn Client) -> Outcome {
+    pub(super) fn match_at_close(&mut self, client: &mut impl Client) -> Outcome {
         while !self.at_close.is_empty() {
             let (orders, costs) = (std::mem::take(&mut self.at_close), self.costs);
             self.fill_in_turn(orders, client, |order, market, now| {
@@ -28,7 +28,8 @@ impl Simulator {
         Ok(())
     }
 
-    pub(super) fn match_at_once(&mut self, client: &mut dyn Client) -> Outcome {
+    #[inline(never)]
+    pub(super) fn match_at_once(&mut self, client: &mut impl Client) -> Outcome {
         let orders = std::mem::take(&mut self.at_once);
         self.fill_in_turn(orders, client, |order, market, now| {
             let last = |leg: &Leg| market[leg.symbol].spot.filter(|_| !market.is_stale(leg.symbol));
@@ -40,7 +41,7 @@ impl Simulator {
     fn fill_in_turn(
         &mut self,
         mut orders: Vec<OrderId>,
-        client: &mut dyn Client,
+        client: &mut impl Client,
         opportunity: impl Fn(&Order, &Market, Timestamp) -> Option<Opportunity>,
     ) -> Outcome {
         orders.sort_by_cached_key(|id| {

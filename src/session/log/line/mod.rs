@@ -157,6 +157,12 @@ fn once_a_session(record: &Record, text: &mut Text) -> Option<()> {
                     .raw("\"}\n"),
             )
         }),
+        Record::Receipt { time, count, note: Note::WakeDropped { wakes, spacing } } => text.add(|pen| {
+            let pen = pen.raw(r#"{"type":"receipt","time":""#).time(*time).raw(r#"","count":"#).count(*count);
+            let pen = pen.raw(r#","kind":"wake_dropped","wakes":"#).count(*wakes).raw(r#","spacing":""#);
+            let (spacing, unit) = spacing.in_largest_unit();
+            Some(pen.count(u64::try_from(spacing).ok()?).name(unit)?.raw("\"}\n"))
+        }),
         Record::Settle(settlement) => settle(settlement, text),
         Record::Carry(record) => carry(record, text),
         _ => None,

@@ -4,7 +4,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use super::super::{FillRecord, Header, HeldPosition, OrderPrice, PlanInstance, Reason};
 use super::*;
-use crate::market::{BILLION, Money, Price, Quantity, Side, Symbol, SymbolId, Timestamp};
+use crate::market::{BILLION, Duration, Money, Price, Quantity, Side, Symbol, SymbolId, Timestamp};
 use crate::session::PlanId;
 
 proptest! {
@@ -36,7 +36,7 @@ proptest! {
                 header.keep_only_hashes();
             }
             let session = Record::Session { format: 2, ordinal: 31, date: "2024-03-04", open: time, close: Timestamp(time.0 / 2), header: &header };
-            let receipt = Record::Receipt { time, count: 1, note: Note::NoCosts };
+            let receipt = Record::Receipt { time, count: 1, note: if nanos == 0 { Note::NoCosts } else { Note::WakeDropped { wakes: 12, spacing: Duration(nanos * 4) } } };
             let (held, count) = (HeldPosition { plan: name.into(), symbol: symbol.clone(), qty, mark: price }, seconds.rem_euclid(30) as usize);
             let equity = EquityRange { open: fee, high: Money(qty.0), low: -fee, close: Money(1), drawdown: Money::ZERO };
             let settlement = Settlement { events: 1 << 40, events_sha256: "a".repeat(64), equity, positions: vec![held; count], ..Settlement::default() };
