@@ -291,10 +291,11 @@ impl Position {
     #[inline(always)]
     pub(super) fn count_reached(&mut self) {
         let PriceRange { low, high } = std::mem::take(&mut self.reached);
-        if self.legs.shares().is_some() && low <= high {
+        if let Some(leg) = self.legs.shares().filter(|_| low <= high) {
+            let rest = self.realized() - leg.outlay();
             for price in [low, high] {
                 if let Ok(worth) = self.worth_at(price) {
-                    self.reach(worth);
+                    self.excursions = self.excursions.with(worth + rest);
                 }
             }
         }

@@ -249,10 +249,8 @@ impl Orders {
     }
 
     /// Forgets an order that the venue is done with. Gives what it was, if its plan still wanted it.
-    #[inline(always)]
     pub fn ended(&mut self, id: OrderId) -> Option<(Role, Reason)> {
-        let list = self.lists.get_mut(id.owner.index())?;
-        let index = list.iter().position(|order| order.terms.id == id)?;
+        let (list, index) = self.place_of(id)?;
         let wanted = (list[index].status != Status::Cancelling).then_some((list[index].terms.role, list[index].reason));
         list.delete(index);
         self.note_change(id.owner);
@@ -271,12 +269,13 @@ impl Orders {
     #[inline(always)]
     pub fn filled(&mut self, id: OrderId, units: Quantity) -> Result<Option<Progress>, Overflow> {
         self.note_change(id.owner);
-        let Some(order) = self.find(id) else { return Ok(None) };
+        let Some((list, index)) = self.place_of(id) else { return Ok(None) };
+        let order = &mut list[index];
         let (left, is_first) = (order.terms.legs.units() - units, order.filled == Quantity::ZERO);
         let progress =
             Progress { role: order.terms.role, reason: order.reason, is_first, is_complete: left <= Quantity::ZERO };
         if progress.is_complete {
-            self.ended(id);
+            list.delete(index);
         } else {
             (order.filled, order.terms.legs) = (order.filled + units, order.terms.legs.with_units(left)?);
         }
@@ -303,7 +302,13 @@ impl Orders {
     }
 
     fn find(&mut self, id: OrderId) -> Option<&mut Order> {
-        self.lists.get_mut(id.owner.index())?.iter_mut().find(|order| order.terms.id == id)
+        self.place_of(id).map(|(list, index)| &mut list[index])
+    }
+
+    #[inline(always)]
+    fn place_of(&mut self, id: OrderId) -> Option<(&mut Vec<Order>, usize)> {
+        let list = self.lists.get_mut(id.owner.index())?;
+        list.iter().position(|order| order.terms.id == id).map(|index| (list, index))
     }
 
     /// For the commands that concern no order.
