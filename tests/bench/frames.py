@@ -1,7 +1,7 @@
 """Times a run over a frame of synthetic minute bars in kestrelc, and over the same arrays in raptorbt.
 
-They take turns, and the best time of each counts. Signals are included, and loading is not. The status is 1 if the
-counts of trades differ.
+They take turns. It prints the best time of each, and the middle of the turns' own ratios, whose two times have met the
+same load on the machine. Signals are included, and loading is not. The status is 1 if the counts of trades differ.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import sys
 import tempfile
 import warnings
 from collections.abc import Callable
+from statistics import median
 from time import perf_counter
 
 import kestrelc
@@ -43,11 +44,13 @@ def main() -> int:
     def ours() -> kestrelc.Result:
         return kestrelc.run(bars.document(), {"SYNTH": frame}, cash=CASH, r_usd=CASH)
 
-    own, other = map(min, zip(*[(timed(ours), timed(theirs)) for _ in range(options.turns)], strict=True))
+    turns = [(timed(ours), timed(theirs)) for _ in range(options.turns)]
+    own, other = map(min, zip(*turns, strict=True))
     counts = len(ours().trades), theirs()
     print(f"{len(frame):,} synthetic bars in memory")
     print(f"  kestrelc  {own:6.3f} s   1.0x   {counts[0]:,} trades")
     print(f"  raptorbt  {other:6.3f} s {other / own:5.1f}x   {counts[1]:,} trades")
+    print(f"  turn by turn       {median(turn[1] / turn[0] for turn in turns):5.1f}x")
     return int(counts[0] != counts[1])
 
 
