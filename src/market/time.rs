@@ -65,7 +65,7 @@ impl FromStr for Timestamp {
 }
 serde_as_text!(Timestamp);
 
-// These saturate. A test for overflow is several times shorter than the instructions that do, and nearly never holds.
+// These saturate, but test for overflow first: that takes two instructions, where saturating takes several more.
 impl Add<Duration> for Timestamp {
     type Output = Self;
     fn add(self, length: Duration) -> Self {

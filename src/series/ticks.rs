@@ -284,7 +284,7 @@ impl<'a> TickBatch<'a> {
     }
 }
 
-/// Bars are mostly evenly spaced, and then need no search.
+/// How many of the times, each later than the one before, lie before `end`. Evenly spaced ones need no search.
 #[inline(never)]
 pub fn count_before(times: &[Timestamp], end: Timestamp) -> usize {
     let [first, second, ..] = times else { return times.partition_point(|time| *time < end) };

@@ -56,7 +56,7 @@ impl WholeMean {
     #[inline(always)]
     pub fn push_all(&mut self, samples: &[Value], sums: Option<&[i64]>, results: &mut [Value]) -> usize {
         let samples = &samples[..results.len()];
-        // What has sums is whole.
+        // Samples that come with sums are prices in whole billionths, so only their size needs a test.
         let takes_all = match sums {
             Some(_) => samples.iter().fold(0, |any, sample| any | self.excess(sample.0)) >> 63 == 0,
             None => samples.iter().fold(0, |any, sample| any | self.misfit(sample.0)) == 0,

@@ -4,7 +4,7 @@ use super::{Client, PriceBand, Simulator, Stage, Venue};
 use crate::market::{Event, Overflow, SymbolId};
 use crate::series::Market;
 
-/// The simulator has the methods of a `Venue`, but is compiled for its client, whom it asks many things at each fill.
+/// The simulator is no `dyn Venue`, so that its many calls to the Session at each fill can be inlined.
 pub enum Destination {
     Simulator(Box<Simulator>),
     Other(Box<dyn Venue>),

@@ -91,7 +91,7 @@ pub enum Stage {
     BetweenTicks,
 }
 
-/// One other than the simulator. It works at every tick.
+/// A venue other than the simulator, such as a broker. It has no price bands, so it is asked to work at every tick.
 pub trait Venue: Send {
     /// Takes the client's commands.
     fn take_commands(&mut self, client: &mut dyn Client) -> Result<(), Overflow>;

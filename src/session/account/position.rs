@@ -99,7 +99,8 @@ impl Position {
         Self { opened: time, opened_session: session, gap_session, ..Self::default() }
     }
 
-    /// Most trades are of one leg, and open the position or end it. One that has ended is left as it was.
+    /// `book_any`, shortened for a trade of one leg that opens the position or ends it. A position that ends is not
+    /// updated, so the caller must drop it.
     #[inline(always)]
     pub(super) fn book(
         &mut self,

@@ -277,7 +277,8 @@ impl Orders {
         if progress.is_complete {
             list.delete(index);
         } else {
-            (order.filled, order.terms.legs) = (order.filled + units, order.terms.legs.with_units(left)?);
+            order.terms.legs.set_units(left)?;
+            order.filled += units;
         }
         Ok(Some(progress))
     }

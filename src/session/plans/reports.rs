@@ -166,6 +166,7 @@ impl Plans {
             self.set_stop(id, stop, *time, state);
         }
         let code = self.code(id, state);
+        // Nothing below applies to such an entry, which is spared the clone of a shared pointer.
         if clause.is_some() && code.arms.is_empty() && !self.has_levels(id, code) {
             return Ok(());
         }

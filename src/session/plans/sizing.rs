@@ -80,6 +80,7 @@ impl Plans {
         match self.test_inlined(proposal, legs, &limits, state) {
             Ok(projection) => Ok(Admission::Now(projection)),
             Err(why) if *why == Refusal::Overflow => Err(why),
+            // Lending a copy lets the limits stay in registers for an entry that passes.
             Err(why) => self.admit_less(proposal, legs, why, (cut, reserved.is_some()), &{ limits }, state),
         }
     }
@@ -127,6 +128,7 @@ impl Plans {
         self.test_inlined(proposal, legs, limits, state)
     }
 
+    /// For an entry's first test, which most pass. The rarer ones share the one copy in `test`.
     #[inline(always)]
     fn test_inlined(&self, proposal: Proposal, legs: &Legs, limits: &Limits, state: &mut State) -> Verdict<Projection> {
         let Proposal { plan, execution, fallback_stop } = proposal;

@@ -101,7 +101,7 @@ impl Commitment {
     }
 }
 
-/// `stop_at` gives the plan's stop, if it has any, for a basis and a last fill.
+/// `stop_at` gives the plan's stop for a basis and a last fill. A plan with no stop has none.
 #[inline(always)]
 pub fn project(
     held: Option<&Position>,
@@ -110,14 +110,15 @@ pub fn project(
     market: &Market,
     stop_at: Option<impl FnOnce(Price, Price) -> Option<Price>>,
 ) -> Verdict<Projection> {
-    let merged;
-    let Merged { cost, mut stop, held_risk, legs } = match (held, trade.legs.single()) {
+    let merged_legs;
+    let (legs, Merged { cost, mut stop, held_risk }) = match (held, trade.legs.single()) {
         (None, Some(leg)) if leg.qty != Quantity::ZERO => {
-            Merged { legs: &trade.legs, cost: leg.cost, stop: held_stop, held_risk: Money::ZERO }
+            (&trade.legs, Merged { cost: leg.cost, stop: held_stop, held_risk: Money::ZERO })
         }
         _ => {
-            merged = merge(held, held_stop, trade, market)?;
-            Merged { legs: &merged.legs, cost: merged.cost, stop: merged.stop, held_risk: merged.held_risk }
+            let merged;
+            (merged_legs, merged) = merge(held, held_stop, trade, market)?;
+            (&merged_legs, merged)
         }
     };
     if let Some(stop_at) = stop_at {
@@ -139,19 +140,18 @@ pub fn project(
     })
 }
 
-/// What is held, with a trade added.
-struct Merged<L> {
-    /// With the cost from which their risk counts.
-    legs: L,
-    /// That from which their basis does.
+/// The figures of a position once a trade is added to it.
+struct Merged {
+    /// What its legs cost, without what was carried into the Session. Its basis comes from this.
     cost: Money,
     stop: Option<Price>,
     /// The risk from before, less what legs that cancel out have lost.
     held_risk: Money,
 }
 
+/// The legs that it gives have the cost from which their risk counts.
 #[inline(never)]
-fn merge(held: Option<&Position>, mut stop: Option<Price>, trade: &Trade, market: &Market) -> Verdict<Merged<Legs>> {
+fn merge(held: Option<&Position>, mut stop: Option<Price>, trade: &Trade, market: &Market) -> Verdict<(Legs, Merged)> {
     let mut legs = held.map(|held| held.legs().clone()).unwrap_or_default();
     let mut held_risk = -legs.add(&trade.legs).max(Money::ZERO);
     if legs.is_empty() {
@@ -165,7 +165,7 @@ fn merge(held: Option<&Position>, mut stop: Option<Price>, trade: &Trade, market
         }
         legs.add_to_cost(held.carried());
     }
-    Ok(Merged { legs, cost, stop, held_risk })
+    Ok((legs, Merged { cost, stop, held_risk }))
 }
 
 /// A stop on legs of one basis and scale, as the price of other legs that allows the same loss in dollars.

@@ -27,6 +27,7 @@ struct Pool {
     size: Quantity,
 }
 
+/// The index of the pool of a tick's bar or first trade.
 const FIRST_PRINT: usize = 2;
 
 impl Taken {

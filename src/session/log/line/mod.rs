@@ -13,7 +13,7 @@ use brief::Brief;
 use text::{Pen, Text};
 
 use super::{CarryRecord, EquityRange, Name, Note, OwedEvaluation, PlanRecord, PositionRecord, Record, Settlement};
-use crate::market::{List, prefetch, rarely};
+use crate::market::{List, Timestamp, prefetch, rarely};
 
 /// So many stay in the cache.
 const FEW_NAMES: usize = 64;
@@ -150,7 +150,7 @@ fn once_a_session(record: &Record, text: &mut Text) -> Option<()> {
             Some(pen.raw(r#"","document_sha256":""#).raw(document).raw("\"}\n"))
         }),
         Record::Receipt { time, count, note: note @ (Note::NoCosts | Note::OptimisticFills) } => text.add(|pen| {
-            let pen = pen.raw(r#"{"type":"receipt","time":""#).time(*time).raw(r#"","count":"#).count(*count);
+            let pen = pen.receipt(*time, *count);
             Some(
                 pen.raw(r#","kind":""#)
                     .either(matches!(note, Note::NoCosts), "no_costs", "optimistic_fills")
@@ -158,7 +158,7 @@ fn once_a_session(record: &Record, text: &mut Text) -> Option<()> {
             )
         }),
         Record::Receipt { time, count, note: Note::WakeDropped { wakes, spacing } } => text.add(|pen| {
-            let pen = pen.raw(r#"{"type":"receipt","time":""#).time(*time).raw(r#"","count":"#).count(*count);
+            let pen = pen.receipt(*time, *count);
             let pen = pen.raw(r#","kind":"wake_dropped","wakes":"#).count(*wakes).raw(r#","spacing":""#);
             let (spacing, unit) = spacing.in_largest_unit();
             Some(pen.count(u64::try_from(spacing).ok()?).name(unit)?.raw("\"}\n"))
@@ -233,6 +233,11 @@ fn carry(record: &CarryRecord, text: &mut Text) -> Option<()> {
 }
 
 impl Pen<'_> {
+    /// The fields that every receipt starts with.
+    fn receipt(self, time: Timestamp, count: u64) -> Self {
+        self.raw(r#"{"type":"receipt","time":""#).time(time).raw(r#"","count":"#).count(count)
+    }
+
     /// One of shares or coins, with at most a stop.
     fn position(self, position: &PositionRecord) -> Option<Self> {
         let PositionRecord { legs, entered, opened, fills, realized, stop, peak, .. } = position;
